@@ -1,0 +1,3 @@
+"""A viewer for CPU profiles."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,25 @@
+"""What the user can choose about reading a file."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from profviewer.errors import ProfileError
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    member: str | None = None  # which file of a zip
+    sample_type: str | None = None  # which of a pprof file's sample types
+    max_unpacked_bytes: int = 3 << 30
+    max_nesting: int = 500
+    chunk_size: int = 1 << 20
+
+
+class ChoiceNeeded(ProfileError):
+    """The file holds several profiles. Read it again with `option` set to one of `choices`."""
+
+    def __init__(self, message: str, option: str, choices: tuple[str, ...]) -> None:
+        super().__init__(message)
+        self.option = option
+        self.choices = choices

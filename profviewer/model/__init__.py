@@ -1,0 +1,1 @@
+"""The columnar profile that every reader fills and every view reads."""

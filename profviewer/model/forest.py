@@ -1,0 +1,96 @@
+"""Vectorised walks over a `parent` column in which parents come before their children.
+
+Rows are handled a block at a time, by pointer doubling, so the work stays in the CPU's cache and a
+chain of any depth costs only its logarithm.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from profviewer.model.table import NONE, Bools, Ints
+
+BLOCK = 1 << 13
+
+
+def _blocks(count: int, *, backwards: bool = False) -> Iterator[tuple[int, int]]:
+    starts = range(0, count, BLOCK)
+    for start in reversed(starts) if backwards else starts:
+        yield start, min(start + BLOCK, count)
+
+
+def _local_links(parent: Ints, start: int, stop: int) -> Ints:
+    """Return the block's parents counted from 1; slot 0 stands for everything outside it."""
+    links = np.zeros(stop - start + 1, np.intp)
+    np.maximum(parent[start:stop] - (start - 1), 0, out=links[1:])
+    return links
+
+
+def nearest(parent: Ints, flagged: Bools) -> Ints:
+    """Return each row's closest flagged row among itself and its ancestors, or NONE."""
+    found = np.empty(len(parent) + 1, np.int32)
+    found[NONE] = NONE
+    for start, stop in _blocks(len(parent)):
+        block = found[start:stop]
+        block[:] = np.where(flagged[start:stop], np.arange(start, stop), parent[start:stop])
+        while not np.array_equal(jumped := found.take(block), block):
+            block[:] = jumped
+    return found[:-1]
+
+
+def sum_down(parent: Ints, values: NDArray[Any]) -> NDArray[Any]:
+    """Return each row's value plus those of its ancestors."""
+    total = np.zeros(len(parent) + 1, values.dtype)
+    for start, stop in _blocks(len(parent)):
+        links = _local_links(parent, start, stop)
+        sums = np.zeros(len(links), values.dtype)
+        # Totals inside the block are still 0, so only parents outside it add anything here.
+        sums[1:] = values[start:stop] + total.take(parent[start:stop])
+        while links.any():
+            sums += sums.take(links)
+            links = links.take(links)
+        total[start:stop] = sums[1:]
+    return total[:-1]
+
+
+def depths(parent: Ints) -> Ints:
+    """Return each row's number of ancestors."""
+    return sum_down(parent, (parent >= 0).astype(np.int32))
+
+
+def sum_up(parent: Ints, values: NDArray[Any]) -> NDArray[np.float64]:
+    """Return each row's value plus those of its descendants."""
+    total = np.append(values.astype(np.float64), 0.0)
+    for start, stop in _blocks(len(parent), backwards=True):
+        links = _local_links(parent, start, stop)
+        leaving = np.flatnonzero(links[1:] == 0) + start
+        sums = np.append(0.0, total[start:stop])
+        while links.any():
+            sums[1:] += np.bincount(links, sums, len(links))[1:]
+            links = links.take(links)
+        total[start:stop] = sums[1:]
+        np.add.at(total, parent[leaving], total[leaving])
+    return total[:-1]
+
+
+def with_ancestors(parent: Ints, rows: Ints) -> Bools:
+    """Mark the given rows, which may include NONE, and all their ancestors."""
+    marked = np.zeros(len(parent) + 1, np.bool_)
+    marked[rows] = True
+    for start, stop in _blocks(len(parent), backwards=True):
+        if not marked[start:stop].any():
+            continue
+        links = _local_links(parent, start, stop)
+        local = np.append(True, marked[start:stop])
+        count = 0
+        while len(current := np.flatnonzero(local)) > count:
+            count = len(current)
+            local[links.take(current)] = True
+            links = links.take(links)
+        marked[start:stop] = local[1:]
+        marked[parent.take(current[1:] + (start - 1))] = True
+    return marked[:-1]

@@ -1,0 +1,148 @@
+"""A whole profile: shared tables, threads and counters."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from profviewer.model.tables import (
+    CounterSamples,
+    Frames,
+    Funcs,
+    Locations,
+    Markers,
+    NativeSymbols,
+    Resources,
+    Samples,
+    Sources,
+    Stacks,
+)
+
+Json = Mapping[str, Any]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _Record:
+    extra: Json = field(default_factory=dict)
+    """Keys of the processed format that we do not interpret, under their names there."""
+
+    def replace(self, **changes: Any) -> Self:
+        return dataclasses.replace(self, **changes)
+
+
+@dataclass(frozen=True)
+class Lib:
+    """One build of a binary, or one jitdump. Missing text is empty."""
+
+    name: str
+    path: str = ""
+    debug_name: str = ""
+    debug_path: str = ""
+    debug_id: str = ""  # the Breakpad id
+    code_id: str = ""
+    arch: str = ""
+    extra: Json = field(default_factory=dict, compare=False)
+
+    @property
+    def key(self) -> str:
+        """The lib's identity. Without an id, only the path can tell two libs apart."""
+        identity = self.debug_id if self.debug_id.strip("0") else self.code_id or self.path
+        return f"{self.debug_name or self.name}/{identity}"
+
+
+@dataclass(frozen=True)
+class Category:
+    name: str
+    color: str = "grey"
+    subcategories: tuple[str, ...] = ("Other",)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Meta(_Record):
+    interval: float = 1.0
+    start_time: float = 0.0  # Unix time of the profile's zero, in milliseconds
+    product: str = ""
+    recorded_range: tuple[float, float] | None = None  # samples outside it do not count
+    time_unit: str = "ms"  # or "bytes"
+    cpu_unit: str | None = None  # of Samples.cpu: "ns", "µs" or "variable CPU cycles"
+    symbolicated: bool = True
+    visible_threads: tuple[int, ...] | None = None
+    selected_threads: tuple[int, ...] | None = None
+    keep_thread_order: bool = False
+    marker_schemas: Sequence[Json] = ()  # shaped as in the newest processed format
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Thread(_Record):
+    name: str
+    pid: str = "0"
+    tid: str | int = 0
+    process_name: str = ""
+    process_type: str = "default"
+    is_main: bool = False
+    start: float = 0.0
+    end: float | None = None
+    process_start: float = 0.0
+    process_end: float | None = None
+    samples: Samples = field(default_factory=Samples)
+    markers: Markers = field(default_factory=Markers)
+    js_allocations: Samples | None = None
+    native_allocations: Samples | None = None  # a free has a negative weight
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Counter(_Record):
+    name: str
+    category: str = ""
+    description: str = ""
+    pid: str = "0"
+    thread: int = 0  # its process's main thread
+    display: Json = field(default_factory=dict)  # shaped as in the newest processed format
+    samples: CounterSamples = field(default_factory=CounterSamples)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Profile(_Record):
+    """Immutable: symbolication and every other change make a new one that shares arrays."""
+
+    format: str = "processed"
+    version: int | None = None
+    meta: Meta = field(default_factory=Meta)
+    strings: Sequence[str] = ()  # may hold one text twice
+    categories: tuple[Category, ...] = (Category("Other"),)
+    libs: tuple[Lib, ...] = ()
+    resources: Resources = field(default_factory=Resources)
+    sources: Sources = field(default_factory=Sources)
+    locations: Locations = field(default_factory=Locations)
+    native_symbols: NativeSymbols = field(default_factory=NativeSymbols)
+    funcs: Funcs = field(default_factory=Funcs)
+    frames: Frames = field(default_factory=Frames)
+    stacks: Stacks = field(default_factory=Stacks)
+    threads: tuple[Thread, ...] = ()
+    counters: tuple[Counter, ...] = ()
+    packed: Mapping[str, Json] = field(default_factory=dict)
+    """Symbols and code that travel in the file, by `Lib.key`. Only `symbols` looks inside."""
+    warnings: tuple[str, ...] = ()
+    """What the reader skipped or repaired, for the user's eyes."""
+
+    @property
+    def default_category(self) -> int:
+        return next(i for i, category in enumerate(self.categories) if category.color == "grey")
+
+    def text(self, index: int) -> str | None:
+        return None if index < 0 else self.strings[index]
+
+    def func_name(self, func: int) -> str:
+        return self.strings[self.funcs.name.item(func)]
+
+    def func_resource(self, func: int) -> str | None:
+        resource = self.funcs.resource.item(func)
+        return None if resource < 0 else self.strings[self.resources.name.item(resource)]
+
+    def func_file(self, func: int) -> str | None:
+        return self.source_path(self.funcs.source.item(func))
+
+    def source_path(self, source: int) -> str | None:
+        return None if source < 0 else self.strings[self.sources.path.item(source)]

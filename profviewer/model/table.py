@@ -1,0 +1,167 @@
+"""The machinery of a table: equal-length, read-only numpy columns that know what they refer to."""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from profviewer.errors import ProfileError
+
+Ints = NDArray[np.integer[Any]]
+Floats = NDArray[np.floating[Any]]
+Bools = NDArray[np.bool_]
+
+NONE = -1
+"""The only spelling of "none" in an integer column. Float columns use NaN."""
+
+
+@dataclass(frozen=True)
+class Column:
+    dtype: np.dtype[Any]
+    fill: float | None  # what an omitted column holds; None if there is no such value
+    refers: str | None  # the attribute of the profile whose rows the values are
+    optional: bool  # an omitted column stays None
+
+
+def column(
+    dtype: DTypeLike = np.int32,
+    fill: float | None = None,
+    *,
+    refers: str | None = None,
+    optional: bool = False,
+) -> Any:
+    """Declare a column. A reference may be NONE only if that is its `fill`."""
+    return field(default=None, metadata={"column": Column(np.dtype(dtype), fill, refers, optional)})
+
+
+@functools.cache
+def _columns(table: type[Table]) -> dict[str, Column]:
+    return {f.name: f.metadata["column"] for f in dataclasses.fields(table) if f.metadata}
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Table:
+    """Takes lists or arrays, converts them without loss, and fills the columns left out."""
+
+    extra: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    """Columns of the file that we do not interpret, under their names there. They are saved."""
+
+    def __post_init__(self) -> None:
+        columns = self.columns()
+        length = len(next((v for n in columns if (v := getattr(self, n)) is not None), ()))
+        for name, spec in columns.items():
+            values = getattr(self, name)
+            label = f"the {type(self).__name__} column '{name}'"
+            if values is None and spec.optional:
+                continue
+            if values is None:
+                values = () if spec.fill is None else np.full(length, spec.fill, spec.dtype)
+            array = _convert(values, spec.dtype, label)
+            if len(array) != length:
+                raise ProfileError(
+                    f"columns of unequal length: {label} has {len(array):,} rows, not {length:,}"
+                )
+            object.__setattr__(self, name, array)
+
+    @classmethod
+    def columns(cls) -> dict[str, Column]:
+        return _columns(cls)
+
+    def __len__(self) -> int:
+        return len(getattr(self, next(iter(self.columns()))))
+
+    def replace(self, **changes: Any) -> Self:
+        return dataclasses.replace(self, **changes)
+
+    def take(self, rows: Ints) -> Self:
+        """Return these rows, in this order. References are not renumbered."""
+        present = {n: v for n in self.columns() if (v := getattr(self, n)) is not None}
+        return self.replace(
+            **{name: values.take(rows) for name, values in present.items()},
+            extra={name: [v[i] for i in rows.tolist()] for name, v in self.extra.items()},
+        )
+
+    @classmethod
+    def concat(cls, tables: Sequence[Self]) -> Self:
+        """Join tables end to end. What is not a column comes from the first."""
+        if len(tables) <= 1:
+            return tables[0] if tables else cls()
+        joined: dict[str, Any] = {}
+        for name, spec in cls.columns().items():
+            parts = [getattr(table, name) for table in tables]
+            if any(part is not None for part in parts):
+                joined[name] = np.concatenate(
+                    [
+                        np.full(len(table), spec.fill, spec.dtype) if part is None else part
+                        for table, part in zip(tables, parts, strict=True)
+                    ]
+                )
+        extra = {
+            name: [v for table in tables for v in table.extra.get(name, [None] * len(table))]
+            for name in dict.fromkeys(name for table in tables for name in table.extra)
+        }
+        return tables[0].replace(**joined, extra=extra)
+
+
+def _convert(values: Any, dtype: np.dtype[Any], label: str) -> NDArray[Any]:
+    try:
+        given = np.asarray(values)
+    except ValueError as error:
+        raise ProfileError(f"{label} is not a list of numbers") from error
+    if given.ndim != 1 or given.dtype.kind not in "biuf":
+        raise ProfileError(f"{label} is not a list of numbers")
+    with np.errstate(invalid="ignore"):
+        array = given.astype(dtype, copy=False).view()
+    if (
+        dtype.kind != "f"
+        and not np.can_cast(given.dtype, dtype)
+        and (wrong := array != given).any()
+    ):
+        raise ProfileError(f"{label} holds {given[wrong.argmax()]}, which is out of range")
+    array.flags.writeable = False
+    return array
+
+
+def follow(values: NDArray[Any], rows: Ints, missing: Any = NONE) -> NDArray[Any]:
+    """Return `values[rows]`, with `missing` where a row is NONE (numpy would read the last)."""
+    if len(values) <= 4 * len(rows) or not len(values):
+        return np.append(values, np.array(missing, values.dtype))[rows]
+    return np.where(rows < 0, np.array(missing, values.dtype), values[rows])
+
+
+def renumber(kept: Bools) -> Ints:
+    """Return each row's number once only the kept rows remain; NONE for the others."""
+    rows = np.flatnonzero(kept)
+    numbers = np.full(len(kept), NONE, np.int32)
+    numbers[rows] = np.arange(len(rows), dtype=np.int32)
+    return numbers
+
+
+def distinct_rows(*columns: NDArray[Any]) -> tuple[Ints, Ints]:
+    """Group equal rows. Returns each group's first row, ascending, and each row's group."""
+    count = len(columns[0])
+    if not count:
+        return np.zeros(0, np.int32), np.zeros(0, np.int32)
+    key = np.zeros(count, np.int64)
+    size = 1
+    for values in columns:
+        low, high = values.min().item(), values.max().item()
+        if low == high:
+            continue
+        if values.dtype.kind == "f" or high - low >= 2**31:
+            values, low, high = np.unique(values, return_inverse=True)[1], 0, count
+        if size * (high - low + 1) >= 2**63:
+            key, size = np.unique(key, return_inverse=True)[1], count
+        key = key * (high - low + 1) + (values.astype(np.int64) - low)
+        size *= high - low + 1
+    _, first, group = np.unique(key, return_index=True, return_inverse=True)
+    order = np.argsort(first)
+    rank = np.empty(len(first), np.int32)
+    rank[order] = np.arange(len(first))
+    return first[order], rank[group]

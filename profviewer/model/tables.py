@@ -1,0 +1,150 @@
+"""The tables of a profile. Text is a row of `Profile.strings`; times are milliseconds."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Self
+
+import numpy as np
+
+from profviewer.model.payloads import Payloads
+from profviewer.model.table import NONE, Bools, Floats, Ints, Table, column
+
+
+class ResourceKind(IntEnum):
+    UNKNOWN = 0
+    LIBRARY = 1
+    ADDON = 2
+    WEB_HOST = 3
+    OTHER_HOST = 4
+    URL = 5
+
+
+class Phase(IntEnum):
+    INSTANT = 0
+    INTERVAL = 1
+    START = 2
+    END = 3
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Resources(Table):
+    """What functions are grouped by: a library's name, a script, a host. Never a lib."""
+
+    name: Ints = column(refers="strings")
+    kind: Ints = column(np.int8, ResourceKind.UNKNOWN)
+    host: Ints = column(fill=NONE, refers="strings")
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Sources(Table):
+    path: Ints = column(refers="strings")
+    id: Ints = column(fill=NONE, refers="strings")
+    content: Ints = column(fill=NONE, refers="strings")  # the file's text, if embedded
+    start_line: Ints = column(fill=1)
+    start_column: Ints = column(fill=1)
+    map_url: Ints = column(fill=NONE, refers="strings")
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Locations(Table):
+    """Positions in original sources, found through source maps."""
+
+    source: Ints = column(refers="sources")
+    line: Ints = column(fill=NONE)
+    column: Ints = column(fill=NONE)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class NativeSymbols(Table):
+    """Machine functions: one for each compilation, however much is inlined into it."""
+
+    lib: Ints = column(refers="libs")
+    address: Ints = column(np.int64)
+    name: Ints = column(refers="strings")
+    size: Ints = column(np.int64, NONE)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Funcs(Table):
+    name: Ints = column(refers="strings")
+    resource: Ints = column(fill=NONE, refers="resources")
+    source: Ints = column(fill=NONE, refers="sources")
+    is_js: Bools = column(np.bool_, False)
+    relevant_for_js: Bools = column(np.bool_, False)
+    original: Ints = column(fill=NONE, refers="locations")
+    line: Ints = column(fill=NONE)  # where the function is declared
+    column: Ints = column(fill=NONE)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Frames(Table):
+    """Assembly follows `lib`; source and grouping follow `func`."""
+
+    func: Ints = column(refers="funcs")
+    lib: Ints = column(fill=NONE, refers="libs")
+    address: Ints = column(np.int64, NONE)  # lib-relative; callers hold the return address - 1
+    native_symbol: Ints = column(fill=NONE, refers="native_symbols")
+    inline_depth: Ints = column(fill=0)  # 0 is the machine function
+    category: Ints = column(np.int16, NONE, refers="categories")  # NONE: the caller's
+    subcategory: Ints = column(np.int16, 0)
+    window_id: Floats = column(np.float64, 0)  # the page; 0 for none
+    original: Ints = column(fill=NONE, refers="locations")
+    line: Ints = column(fill=NONE)  # what was executing
+    column: Ints = column(fill=NONE)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Stacks(Table):
+    frame: Ints = column(refers="frames")
+    parent: Ints = column(fill=NONE, refers="stacks")  # always an earlier row
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Samples(Table):
+    """Samples or allocations, in order of time."""
+
+    time: Floats = column(np.float64)
+    stack: Ints = column(fill=NONE, refers="stacks")
+    weight: Floats | None = column(np.float64, 1, optional=True)  # None: all 1
+    cpu: Floats | None = column(np.float64, np.nan, optional=True)  # since the row before
+    event_delay: Floats | None = column(np.float64, np.nan, optional=True)
+    responsiveness: Floats | None = column(np.float64, np.nan, optional=True)
+    memory_address: Floats | None = column(np.float64, np.nan, optional=True)
+    unit: str = "samples"  # or "ms" or "bytes"
+
+    def total_weight(self) -> float:
+        return float(len(self) if self.weight is None else self.weight.sum())
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Markers(Table):
+    """Rows as recorded: starts and ends are not paired yet."""
+
+    name: Ints = column(refers="strings")
+    start: Floats = column(np.float64, np.nan)  # NaN in END rows
+    end: Floats = column(np.float64, np.nan)  # NaN in INSTANT and START rows
+    phase: Ints = column(np.int8, Phase.INSTANT)
+    category: Ints = column(np.int16, NONE, refers="categories")  # NONE: the default
+    type: Ints = column(fill=NONE, refers="strings")  # the payload's "type", which picks a schema
+    stack: Ints = column(fill=NONE, refers="stacks")  # moved out of the payload's "cause"
+    payload: Ints = column(fill=NONE)  # an item of `payloads`
+    payloads: Payloads = Payloads()  # noqa: RUF009 (immutable)
+
+    @classmethod
+    def concat(cls, tables: Sequence[Self]) -> Self:
+        shifted, offset = [], 0
+        for table in tables:
+            payload = np.where(table.payload < 0, NONE, table.payload + offset)
+            shifted.append(table.replace(payload=payload))
+            offset += len(table.payloads)
+        return super().concat(shifted).replace(payloads=Payloads.join([t.payloads for t in tables]))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class CounterSamples(Table):
+    time: Floats = column(np.float64)
+    count: Floats = column(np.float64)  # the change since the row before
+    number: Floats | None = column(np.float64, np.nan, optional=True)  # operations since then

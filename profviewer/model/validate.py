@@ -1,0 +1,118 @@
+"""The one check that follows every reader. After it, no other code needs to distrust an index."""
+
+from __future__ import annotations
+
+import math
+from typing import TypeVar
+
+import numpy as np
+
+from profviewer.errors import ProfileError
+from profviewer.model.compact import drop_unused
+from profviewer.model.profile import Category, Profile, Thread
+from profviewer.model.references import all_tables, keep_rows, referenced
+from profviewer.model.table import NONE, Table, follow
+from profviewer.model.tables import CounterSamples, Samples
+
+Timed = TypeVar("Timed", Samples, CounterSamples)
+
+# Far beyond real times and weights, and small enough that sums and squares stay finite.
+_LARGEST = 1e100
+
+
+def validate(profile: Profile) -> Profile:
+    """Refuse a broken profile, and put a sound one in normal form.
+
+    Normal form: rows in order of time, no unused lib, a default category, subcategories in range.
+    """
+    check_references(profile)
+    if not all(type(text) is str for text in profile.strings):
+        raise ProfileError("the string table holds something that is not text")
+    meta = profile.meta
+    if not all(math.isfinite(x) for x in (meta.interval, *(meta.recorded_range or ()))):
+        raise ProfileError("the sampling interval or the recorded range is not a number")
+    profile = profile.replace(
+        threads=tuple(_sorted_thread(t, index) for index, t in enumerate(profile.threads)),
+        counters=tuple(
+            counter.replace(samples=_in_time_order(counter.samples, f"counters[{index}]"))
+            for index, counter in enumerate(profile.counters)
+        ),
+    )
+    return _without_unused_libs(_with_sound_categories(profile))
+
+
+def check_references(profile: Profile) -> None:
+    """Refuse an index out of range, or a stack that does not come after its parent."""
+    for label, table in all_tables(profile):
+        _check_table(profile, label, table)
+    parent = profile.stacks.parent
+    late = parent >= np.arange(len(parent), dtype=np.int32)
+    if late.any():
+        row = late.argmax()
+        raise ProfileError(
+            f"the stacks form a cycle or are out of order: stack {row} has stack {parent[row]} "
+            "as its parent, but a parent must come first"
+        )
+
+
+def _check_table(profile: Profile, label: str, table: Table) -> None:
+    for name, spec in table.columns().items():
+        values = getattr(table, name)
+        if spec.refers is None or not len(values):
+            continue
+        lowest, count = NONE if spec.fill == NONE else 0, len(getattr(profile, spec.refers))
+        if values.min() < lowest or values.max() >= count:
+            row = ((values < lowest) | (values >= count)).argmax()
+            raise ProfileError(
+                f"index out of range: row {row} of {label} has {name} {values[row]}, "
+                f"but there are {count:,} {spec.refers.replace('_', ' ')}"
+            )
+
+
+def _sorted_thread(thread: Thread, index: int) -> Thread:
+    return thread.replace(
+        **{
+            name: _in_time_order(table, f"threads[{index}].{name}")
+            for name in ("samples", "js_allocations", "native_allocations")
+            if (table := getattr(thread, name)) is not None
+        }
+    )
+
+
+def _in_time_order(table: Timed, label: str) -> Timed:
+    for name in ("time", "weight"):
+        values = getattr(table, name, None)
+        if (
+            values is not None
+            and len(values)
+            and not -_LARGEST < values.min() <= values.max() < _LARGEST
+        ):
+            row = (~(np.abs(values) < _LARGEST)).argmax()
+            raise ProfileError(f"row {row} of {label} has a {name} that is missing or absurd")
+    if (table.time[1:] >= table.time[:-1]).all():
+        return table
+    return table.take(np.argsort(table.time, kind="stable"))
+
+
+def _with_sound_categories(profile: Profile) -> Profile:
+    categories = tuple(
+        c if c.subcategories else Category(c.name, c.color) for c in profile.categories
+    )
+    if not any(category.color == "grey" for category in categories):
+        categories += (Category("Other"),)
+    frames = profile.frames
+    counts = np.array([len(category.subcategories) for category in categories], np.int32)
+    unknown = (frames.subcategory < 0) | (frames.subcategory >= follow(counts, frames.category, 1))
+    if unknown.any():
+        # A subcategory only refines a label, and subcategory 0 is the category itself.
+        frames = frames.replace(subcategory=np.where(unknown, 0, frames.subcategory))
+    return profile.replace(categories=categories, frames=frames)
+
+
+def _without_unused_libs(profile: Profile) -> Profile:
+    in_frames = np.zeros(len(profile.libs) + 1, np.bool_)
+    in_frames[profile.frames.lib] = True
+    if in_frames[:-1].all():
+        return profile
+    wanted = referenced(profile, "native_symbols") | in_frames[profile.native_symbols.lib]
+    return drop_unused(keep_rows(profile, "native_symbols", wanted), "libs")

@@ -1,0 +1,35 @@
+"""Progress reports and cancellation for long work."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from threading import Event
+
+
+class Cancelled(BaseException):
+    """The user gave up on the work. Not an Exception, so no error handler mistakes it for one."""
+
+
+class Progress:
+    """Passed down to long work, which calls it between steps."""
+
+    def __init__(
+        self,
+        report: Callable[[str, float | None], None] | None = None,
+        cancel: Event | None = None,
+    ) -> None:
+        self._report = report
+        self._cancel = cancel
+
+    def __call__(self, phase: str, fraction: float | None = None) -> None:
+        """Report a phase, and how much of it is done if that is known. May raise Cancelled."""
+        self.check()
+        if self._report is not None:
+            self._report(phase, fraction)
+
+    def check(self) -> None:
+        if self._cancel is not None and self._cancel.is_set():
+            raise Cancelled
+
+
+SILENT = Progress()

@@ -1,0 +1,99 @@
+"""Careful file access: untrusted paths in, atomic files out, caches under a size cap."""
+
+from __future__ import annotations
+
+import contextlib
+import errno
+import os
+import stat
+from collections.abc import Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+from profviewer.errors import ProfileError
+
+
+def open_regular(path: Path, max_bytes: int) -> BinaryIO:
+    """Open a path that a profile named. Raises OSError unless it is a regular file of sane size.
+
+    Never blocks on a pipe, and never opens a device, since opening one can have effects.
+    """
+    try:
+        _check_regular(path, os.stat(path), max_bytes)
+    except ValueError as error:
+        raise OSError(errno.EINVAL, "not a valid path", str(path)) from error
+    flags = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
+    file = os.fdopen(os.open(path, flags), "rb")
+    try:
+        _check_regular(path, os.fstat(file.fileno()), max_bytes)
+    except OSError:
+        file.close()
+        raise
+    return file
+
+
+def read_regular(path: Path, max_bytes: int) -> bytes:
+    """Read a whole file under the rules of `open_regular`."""
+    with open_regular(path, max_bytes) as file:
+        # Files under /proc claim to be empty and may never end, so trust the stated size.
+        return file.read(os.fstat(file.fileno()).st_size)
+
+
+def _check_regular(path: Path, status: os.stat_result, max_bytes: int) -> None:
+    if not stat.S_ISREG(status.st_mode):
+        raise OSError(errno.EINVAL, "not a regular file", str(path))
+    if status.st_size > max_bytes:
+        raise OSError(errno.EFBIG, f"larger than {max_bytes:,} bytes", str(path))
+
+
+@contextlib.contextmanager
+def atomic_write(path: Path, *, private: bool = False) -> Iterator[BinaryIO]:
+    """Write a file that appears whole or not at all. A failure is a ProfileError naming it.
+
+    `private` is for our own caches and settings: the folder is made, and only the user can read.
+    """
+    target = Path(os.path.realpath(path))
+    temporary = target.with_name(f".{target.name[:50]}.{os.urandom(4).hex()}.tmp")
+    try:
+        if private:
+            target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if target.exists() and not target.is_file():
+            raise OSError(errno.EINVAL, "it is not a regular file")
+        flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
+        with os.fdopen(os.open(temporary, flags, 0o600 if private else 0o666), "wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        if target.exists():
+            os.chmod(temporary, stat.S_IMODE(target.stat().st_mode))
+        os.replace(temporary, target)
+    except OSError as error:
+        raise ProfileError(f"{path}: cannot be written: {error.strerror or error}") from error
+    finally:
+        with contextlib.suppress(OSError):
+            temporary.unlink()
+
+
+def mark_used(path: Path) -> None:
+    """Move a cache entry to the back of the queue for eviction."""
+    # A read-only cache is still worth reading.
+    with contextlib.suppress(OSError):
+        os.utime(path)
+
+
+def trim_cache(folder: Path, max_bytes: int) -> None:
+    """Delete the least recently used files under a folder until the rest fit."""
+    entries = []
+    for path in folder.rglob("*"):
+        # Another process may be trimming too.
+        with contextlib.suppress(OSError):
+            status = path.lstat()
+            if stat.S_ISREG(status.st_mode):
+                entries.append((status.st_mtime_ns, status.st_size, path))
+    kept = 0
+    for _, size, path in sorted(entries, reverse=True):
+        if kept + size <= max_bytes:
+            kept += size
+            continue
+        with contextlib.suppress(OSError):
+            path.unlink()

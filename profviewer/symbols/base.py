@@ -1,0 +1,65 @@
+"""What every provider of symbols has in common. Addresses are always lib-relative."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+
+@dataclass(frozen=True)
+class SymbolOptions:
+    symbol_dirs: tuple[Path, ...] = ()
+    source_dirs: tuple[Path, ...] = ()
+    use_cache: bool = True
+    debuginfod: bool = False  # ask the servers in DEBUGINFOD_URLS
+    servers: tuple[str, ...] = ()  # symbol servers
+
+
+@dataclass(frozen=True)
+class SourceFrame:
+    function: str
+    file: str | None = None
+    line: int | None = None
+
+
+@dataclass(frozen=True)
+class Symbol:
+    address: int
+    size: int | None
+    name: str
+
+
+@dataclass(frozen=True)
+class Lookup:
+    symbol: Symbol
+    frames: tuple[SourceFrame, ...] = ()  # innermost first; empty without debug information
+    note: str | None = None  # for the user, if the lines were recovered or had to be discarded
+
+
+@dataclass(frozen=True)
+class Code:
+    arch: str  # "x86_64", "x86", "aarch64", "arm" or "thumb"
+    data: bytes
+    load_address: int | None = None  # where JIT code ran, which its calls are relative to
+
+
+@dataclass(frozen=True)
+class LibStatus:
+    """Where a lib's symbols came from, or why there are none."""
+
+    found: str | None  # a path
+    why: str | None  # a sentence; with `found`, what is still lacking
+    searched: tuple[str, ...] = ()
+    mismatched: bool = False  # a file of that name exists, but is another build
+
+
+class SymbolSource(Protocol):
+    """One lib's symbols. A corrupt file raises ProfileError."""
+
+    def lookup(self, addresses: Sequence[int]) -> list[Lookup | None]:
+        """Return a result for each address; None where no symbol covers it."""
+
+    def code(self, address: int, size: int) -> Code | None:
+        """Return the machine code of the symbol that starts here, if this source has it."""

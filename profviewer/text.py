@@ -1,0 +1,106 @@
+"""Numbers and untrusted names as text, spelt the same in the window and on the terminal."""
+
+from __future__ import annotations
+
+import re
+
+# C0 and C1 controls, line separators, and the bidirectional overrides that reorder a line.
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_MARKDOWN = re.compile(r"[\\`*_{}\[\]<>|~&#!@$:]")
+_KEPT_WHOLE = re.compile(
+    r"\(anonymous namespace\)|\boperator\s*(?:\(\)|<=>|<<=?|>>=?|<=|>=|->\*?|<|>)|->"
+)
+_TOKEN = re.compile(f"{_KEPT_WHOLE.pattern}|[<>()]")
+_CLOSERS = {"<": ">", "(": ")"}
+
+
+def printable(text: str) -> str:
+    """Spell out the characters that a terminal or a label would obey."""
+    if text.isprintable():
+        return text
+    return _CONTROLS.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def markdown_text(text: str) -> str:
+    """Escape text so that it makes no link, mention, tag or table cell."""
+    return _MARKDOWN.sub(lambda match: "\\" + match[0], printable(text))
+
+
+def spreadsheet_text(text: str) -> str:
+    """Keep a CSV cell from being read as a formula."""
+    text = printable(text)
+    return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+def short_name(name: str, fits: int = 40) -> str:
+    """Shorten a long name's templates and parameters to `sort<…>(…)`."""
+    if len(name) <= fits:
+        return name
+    pieces: list[str] = []
+    open_brackets: list[str] = []
+    copied = 0
+    for match in _TOKEN.finditer(name):
+        token, at = match[0], match.start()
+        if token in _CLOSERS:
+            # A bracket after a space or at the start holds the name itself, as in Rust's
+            # `<Type as Trait>::method`, so only what is nested in it is shortened.
+            if not open_brackets and (at == 0 or name[at - 1] in " :&*"):
+                continue
+            if not open_brackets:
+                pieces.append(name[copied : at + 1])
+                copied = at + 1
+            open_brackets.append(token)
+        elif open_brackets and token == _CLOSERS[open_brackets[-1]]:
+            open_brackets.pop()
+            if not open_brackets:
+                pieces.append("…" if at - copied > 1 else name[copied:at])
+                copied = at
+    return "".join(pieces) + name[copied:]
+
+
+def plain_number(value: float) -> int | float:
+    """Return a weight for JSON: whole numbers as integers, without the noise of float sums."""
+    value = round(float(value), 9)
+    return int(value) if value.is_integer() and abs(value) < 2**53 else value
+
+
+def format_weight(value: float, unit: str = "samples", *, signed: bool = False) -> str:
+    """Format a weight without its unit, which belongs in the column's header."""
+    value = plain_number(value)
+    if value == 0:
+        return "—"
+    size = abs(value)
+    if unit != "ms" and isinstance(value, int):
+        digits = f"{size:,}"
+    elif size < 0.001:
+        digits = "<0.001"
+    else:
+        digits = f"{size:,.{1 if size >= 1 else 3}f}"
+    return ("−" if value < 0 else "+" if signed else "") + digits
+
+
+def format_percent(part: float, whole: float, *, signed: bool = False) -> str:
+    if not whole or plain_number(part) == 0:
+        return "—"
+    percent = 100 * part / whole
+    digits = "<0.1%" if abs(percent) < 0.05 else f"{abs(percent):,.1f}%"
+    return ("−" if percent < 0 else "+" if signed else "") + digits
+
+
+def format_duration(milliseconds: float) -> str:
+    """Format a time with the unit that suits it."""
+    for unit, scale in (("s", 1e3), ("ms", 1.0), ("µs", 1e-3), ("ns", 1e-6)):
+        if abs(milliseconds) >= scale:
+            return f"{_three_digits(milliseconds / scale)} {unit}"
+    return "0 ms"
+
+
+def format_bytes(count: float) -> str:
+    for unit, scale in (("GB", 1e9), ("MB", 1e6), ("kB", 1e3)):
+        if abs(count) >= scale:
+            return f"{_three_digits(count / scale)} {unit}"
+    return f"{count:,.0f} B"
+
+
+def _three_digits(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"

@@ -1,0 +1,1 @@
+"""An open profile: its file, symbols and cached results."""
