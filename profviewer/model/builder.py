@@ -99,9 +99,8 @@ class ProfileBuilder:
         subcategory: int = 0,
         window_id: float = 0,
     ) -> int:
-        return self._frames[
-            func, lib, address, native_symbol, inline_depth, line, column, category, subcategory, window_id
-        ]  # fmt: skip
+        code = (func, lib, address, native_symbol, inline_depth, line, column)
+        return self._frames[*code, category, subcategory, window_id]
 
     def stack(self, parent: int, frame: int) -> int:
         return self._stacks[parent, frame]
@@ -128,7 +127,8 @@ class ProfileBuilder:
             "frames": _table(
                 Frames,
                 self._frames,
-                "func lib address native_symbol inline_depth line column category subcategory window_id",
+                "func lib address native_symbol inline_depth line column "
+                "category subcategory window_id",
             ),
             "stacks": _table(Stacks, self._stacks, "parent frame"),
         }

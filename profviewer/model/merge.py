@@ -1,4 +1,4 @@
-"""Joining profiles into one: for `convert`, for comparisons, and for files with tables per thread."""
+"""Joining profiles into one: for `convert`, comparisons, and files with tables per thread."""
 
 from __future__ import annotations
 

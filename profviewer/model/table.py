@@ -41,7 +41,7 @@ def column(
 
 
 @functools.cache
-def _columns(table: type[Table]) -> dict[str, Column]:
+def _columns(table: Any) -> dict[str, Column]:
     return {f.name: f.metadata["column"] for f in dataclasses.fields(table) if f.metadata}
 
 
