@@ -1,0 +1,120 @@
+"""The loops of a symbol, from its flow of control.
+
+A backward jump alone is no loop: compilers move rare paths to the end, and jump back from there.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from profviewer.model.table import NONE
+from profviewer.symbols.disassembly.decode import Flow, Instruction
+
+
+class Loop(NamedTuple):
+    header: int  # the row that each turn starts at
+    latch: int  # the last row that leads back to it
+    parent: int  # the enclosing loop, which comes later in the list; or NONE
+
+
+def target_rows(instructions: Sequence[Instruction]) -> list[int]:
+    """Return the row that each branch or jump leads to; NONE if it is not in this symbol."""
+    rows: dict[int | None, int] = {i.address: row for row, i in enumerate(instructions)}
+    return [NONE if i.flow is Flow.CALL else rows.get(i.target, NONE) for i in instructions]
+
+
+def find_loops(instructions: Sequence[Instruction]) -> tuple[list[Loop], list[int]]:
+    """Return the loops, inner ones first, and each row's innermost loop."""
+    successors = _successors(instructions)
+    order, entered, left = _depth_first(successors)
+    predecessors: list[list[int]] = [[] for _ in successors]
+    for row in order:
+        for successor in successors[row]:
+            predecessors[successor].append(row)
+
+    found: list[list[int]] = []
+    innermost = [NONE] * len(successors)
+    merged = _Merged(len(successors))
+    for header in reversed(order):
+        below = range(entered[header], left[header])
+        latches = [row for row in predecessors[header] if entered[row] in below]
+        if not latches:
+            continue
+        loop = innermost[header] = len(found)
+        found.append([*_ends(header, latches, predecessors, len(instructions)), NONE])
+        pending = latches
+        while pending:
+            # An inner loop stands for all its rows, so each row is visited once.
+            row = merged.find(pending.pop())
+            if row == header or entered[row] not in below:
+                continue
+            if innermost[row] == NONE:
+                innermost[row] = loop
+            else:
+                found[innermost[row]][2] = loop
+            merged.into[row] = header
+            pending += predecessors[row]
+    return [Loop(*loop) for loop in found], innermost[: len(instructions)]
+
+
+def _ends(
+    header: int, latches: list[int], predecessors: list[list[int]], table: int
+) -> tuple[int, int]:
+    """Return a loop's first and last row, with an indirect jump in place of the jump tables."""
+    if header == table:
+        return min(predecessors[table]), max(latches)
+    return header, max(max(predecessors[table]) if row == table else row for row in latches)
+
+
+def _successors(instructions: Sequence[Instruction]) -> list[list[int]]:
+    """List where each row can go. An extra last row stands for all jump tables."""
+    count = len(instructions)
+    successors: list[list[int]] = []
+    reached = {0}
+    for row, (this, target) in enumerate(zip(instructions, target_rows(instructions), strict=True)):
+        after = [] if target == NONE else [target]
+        if this.flow not in (Flow.JUMP, Flow.STOP) and row + 1 < count:
+            after.append(row + 1)
+        # Padding runs into the code after it, but nothing runs into the padding.
+        if row in reached or not _is_padding(this):
+            reached.update(after)
+        if this.flow is Flow.JUMP and this.target is None:
+            after.append(count)
+        successors.append(after)
+    cases = [r for r in range(count) if r not in reached and not _is_padding(instructions[r])]
+    return [*successors, cases]
+
+
+def _is_padding(instruction: Instruction) -> bool:
+    return "nop" in instruction.mnemonic or instruction.mnemonic == "int3"
+
+
+def _depth_first(successors: list[list[int]]) -> tuple[list[int], list[int], list[int]]:
+    """Return the rows in the order entered, and when each was entered and left."""
+    entered, left = [NONE] * len(successors), [NONE] * len(successors)
+    order, path = [0], [(0, iter(successors[0]))]
+    entered[0] = 0
+    while path:
+        row, rest = path[-1]
+        child = next((child for child in rest if entered[child] == NONE), None)
+        if child is None:
+            left[row] = len(order)
+            path.pop()
+        else:
+            entered[child] = len(order)
+            order.append(child)
+            path.append((child, iter(successors[child])))
+    return order, entered, left
+
+
+class _Merged:
+    def __init__(self, count: int) -> None:
+        self.into = list(range(count))
+
+    def find(self, row: int) -> int:
+        into = self.into
+        while into[row] != row:
+            into[row] = into[into[row]]
+            row = into[row]
+        return row

@@ -1,0 +1,1 @@
+"""Code that a runtime compiled while it ran: jitdump files, tiers and their lines."""

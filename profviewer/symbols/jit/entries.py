@@ -1,0 +1,78 @@
+"""The entries of a line record, also where the file names in it are garbage."""
+
+from __future__ import annotations
+
+import struct
+from typing import NamedTuple
+
+import numpy as np
+
+from profviewer.symbols.jit.records import LineRecord
+
+_FIXED_BYTES = 16  # address, line and column
+_ALIGNMENT = 8
+_MAX_SHIFT = 256
+_MAX_LINE = 2**31 - 1
+
+
+class Entries(NamedTuple):
+    offsets: list[int]  # from the start of the code, as written
+    lines: list[int]
+    columns: list[int]
+    files: list[str] | None  # None if they are damaged
+
+
+def read_entries(record: LineRecord, code_size: int) -> Entries | None:
+    """Return the entries, or None if no reading of the bytes makes sense."""
+    if not 0 < record.count <= len(record.data) // (_FIXED_BYTES + 1):
+        return None
+    limit = code_size + _MAX_SHIFT
+    return _of_one_length(record, limit) or _one_by_one(record, limit)
+
+
+def _of_one_length(record: LineRecord, limit: int) -> Entries | None:
+    """Read entries whose names all have one length, without looking at the names.
+
+    V8 writes freed memory for the name, NULs included, but of the right length. The record's size
+    leaves at most eight strides, and a wrong one cannot put every address inside the code.
+    """
+    _, count, data, order = record
+    fields = np.dtype([("address", f"{order}u8"), ("line", f"{order}u4"), ("column", f"{order}u4")])
+    for stride in range(len(data) // count, _FIXED_BYTES, -1):
+        if len(data) - count * stride >= _ALIGNMENT:
+            break
+        if any(data[stride - 1 : count * stride : stride]):
+            continue
+        rows = np.ndarray((count,), fields, data, strides=(stride,))
+        offsets = [address - record.base for address in rows["address"].tolist()]
+        names = [data[at + _FIXED_BYTES : at + stride] for at in range(0, count * stride, stride)]
+        if entries := _checked(
+            offsets, rows["line"].tolist(), rows["column"].tolist(), names, limit
+        ):
+            return entries
+    return None
+
+
+def _one_by_one(record: LineRecord, limit: int) -> Entries | None:
+    offsets, lines, columns, names, at = [], [], [], [], 0
+    for _ in range(record.count):
+        end = record.data.find(b"\0", at + _FIXED_BYTES)
+        if end < 0:
+            return None
+        address, line, column = struct.unpack_from(f"{record.order}QII", record.data, at)
+        offsets.append(address - record.base)
+        lines.append(line)
+        columns.append(column)
+        names.append(record.data[at + _FIXED_BYTES : end])
+        at = end + 1
+    return _checked(offsets, lines, columns, names, limit)
+
+
+def _checked(
+    offsets: list[int], lines: list[int], columns: list[int], names: list[bytes], limit: int
+) -> Entries | None:
+    if min(offsets) < 0 or max(offsets) > limit or max(lines) > _MAX_LINE:
+        return None
+    texts = {name: name.rstrip(b"\0").decode(errors="replace") for name in set(names)}
+    intact = all(text.isprintable() and "\ufffd" not in text for text in texts.values())
+    return Entries(offsets, lines, columns, [texts[name] for name in names] if intact else None)

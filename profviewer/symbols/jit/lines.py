@@ -1,0 +1,129 @@
+"""The source line of each byte of JIT code, where it can be shown to be right."""
+
+from __future__ import annotations
+
+import bisect
+import functools
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from profviewer.errors import ProfileError
+from profviewer.symbols.base import Code, SourceFrame
+from profviewer.symbols.disassembly.decode import decode
+from profviewer.symbols.jit.entries import Entries, read_entries
+from profviewer.symbols.jit.names import JitName, ScriptFunction, parse_name, script_url
+from profviewer.symbols.jit.records import DumpFile, Load
+from profviewer.symbols.jit.witnesses import Owner, Position, Witnesses
+
+_V8_SHIFTS = (64, 52, 0)
+"""V8 adds the size of an ELF header to each address, for the sake of `perf inject`."""
+
+RECOVERED = "Lines were recovered from V8's shifted line records."
+PARTLY = "Lines were recovered from V8's line records, except where their script is in doubt."
+NO_RECORD = "The jitdump has no lines for this code."
+BYTECODE = (
+    "V8's lines for baseline code refer to bytecode, not to instructions, so they are unused."
+)
+DAMAGED = "The jitdump's lines for this code are damaged, and were discarded."
+
+Chain = tuple[SourceFrame, ...]
+
+
+class LineTable(NamedTuple):
+    offsets: Sequence[int] = ()
+    chains: Sequence[Chain] = ()
+    note: str | None = None
+
+    def at(self, offset: int) -> Chain:
+        index = bisect.bisect_right(self.offsets, offset) - 1
+        return self.chains[index] if index >= 0 else ()
+
+
+class LineReader:
+    def __init__(self, file: DumpFile, loads: Sequence[Load]) -> None:
+        self._file, self._loads = file, loads
+
+    def table(self, load: Load) -> LineTable:
+        record = self._file.line_record(load)
+        if record is None:
+            return LineTable(note=NO_RECORD)
+        name = parse_name(load.name)
+        if name and _is_v8_baseline(name):
+            return LineTable(note=BYTECODE)
+        entries = read_entries(record, load.size)
+        if entries is None:
+            return LineTable(note=DAMAGED)
+        by_v8 = self._file.by_v8 or (name is not None and name.runtime == "v8")
+        offsets = self._unshifted(load, entries.offsets) if by_v8 else entries.offsets
+        if offsets is None:
+            return LineTable(note=DAMAGED)
+        if name and name.runtime == "v8" and name.function.script:
+            return self._v8_table(name.function, offsets, entries)
+        if entries.files is None:
+            return LineTable(note=DAMAGED)
+        function, runtime = (name.function.name, name.runtime) if name else (load.name, "")
+        chains = [
+            (SourceFrame(function, script_url(file, runtime) if name else file, line),)
+            if file and line
+            else ()
+            for file, line in zip(entries.files, entries.lines, strict=True)
+        ]
+        return _sorted_table(offsets, chains, None)
+
+    def _unshifted(self, load: Load, offsets: list[int]) -> list[int] | None:
+        """Remove the shift that puts every entry on the first byte of an instruction."""
+        try:
+            instructions = decode(Code(self._file.arch, self._file.code(load)), 0)
+        except ProfileError:
+            return None
+        starts = {instruction.address for instruction in instructions} | {load.size}
+        for shift in _V8_SHIFTS:
+            if starts.issuperset(moved := [offset - shift for offset in offsets]):
+                return moved
+        return None
+
+    def _v8_table(self, host: ScriptFunction, offsets: list[int], entries: Entries) -> LineTable:
+        positions = list(zip(entries.lines, entries.columns, strict=True))
+        owners = self._witnesses.owners(host, positions)
+        chains = [_chain(host, o, line) for o, line in zip(owners, entries.lines, strict=True)]
+        note = RECOVERED if all(chains) else PARTLY if any(chains) else DAMAGED
+        # The checks before the first entry belong to the function's header.
+        header = _chain(host, Owner(host.script or "", host), host.line or 0) if any(chains) else ()
+        return _sorted_table([0, *offsets], [header, *chains], note)
+
+    @functools.cached_property
+    def _witnesses(self) -> Witnesses:
+        return Witnesses(self._compiled())
+
+    def _compiled(self) -> Iterator[tuple[ScriptFunction, Iterator[Position] | None]]:
+        for load in self._loads:
+            name = parse_name(load.name)
+            if name is None or name.runtime != "v8" or name.tier == "Interpreter":
+                continue
+            record = self._file.line_record(load) if _is_v8_baseline(name) else None
+            # These entries count bytes of bytecode, which has no fixed relation to the code's size.
+            entries = record and read_entries(record, 2**31)
+            yield (
+                name.function,
+                zip(entries.lines, entries.columns, strict=True) if entries else None,
+            )
+
+
+def _is_v8_baseline(name: JitName) -> bool:
+    return name.runtime == "v8" and name.tier == "Baseline"
+
+
+def _chain(host: ScriptFunction, owner: Owner | None, line: int) -> Chain:
+    if owner is None or not line:
+        return ()
+    file, host_file = script_url(owner.script), script_url(host.script or "")
+    if owner.function == host or (owner.function is None and file == host_file):
+        return (SourceFrame(host.name, file, line),)
+    # The record does not say where the inlined call is.
+    callee = owner.function.name if owner.function else "(inlined)"
+    return SourceFrame(callee, file, line), SourceFrame(host.name, host_file)
+
+
+def _sorted_table(offsets: list[int], chains: list[Chain], note: str | None) -> LineTable:
+    order = sorted(range(len(offsets)), key=offsets.__getitem__)
+    return LineTable([offsets[i] for i in order], [chains[i] for i in order], note)

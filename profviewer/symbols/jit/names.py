@@ -1,0 +1,123 @@
+"""What the name of a piece of JIT code says: its function, script, position and tier."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+ANONYMOUS = "(anonymous)"
+
+
+class ScriptFunction(NamedTuple):
+    name: str
+    script: str | None = None
+    line: int | None = None
+    column: int | None = None
+
+
+class JitName(NamedTuple):
+    runtime: str
+    tier: str
+    function: ScriptFunction
+    label: str  # the name of the extra frame that samply puts above the code
+
+
+# An apostrophe marks code specialised for one closure, and `o` an entry in the middle of a loop.
+_V8 = re.compile(r"(?:JS|LazyCompile|Function|InterpretedFunction|Script|Eval):(o?[+*]|[~^?])?('?)")
+_V8_TIERS = {"~": "Interpreter", "^": "Baseline", "+": "Maglev", "*": "Turbofan"}
+_V8_WASM = re.compile(r"-(\d+)-(liftoff|turbofan)$")
+_SCRIPT_START = re.compile(r" (?=/|[A-Za-z][\w+.-]{0,20}:\S|\[(?:eval|stdin))")
+_POSITION = re.compile(r":(\d{1,9})(?::(\d{1,9}))?$")
+_JSC_CALL_KIND = re.compile(r"\[(?:Call|Construct)[^\]]{0,80}\]")
+_DOTNET = re.compile(
+    r"\[(QuickJitted|MinOptJitted|Optimized(?:Tier1(?:OSR)?)?|Tier[01](?:OSR)?|PreJIT|ReadyToRun"
+    r"|InstrumentedTier(?:Optimized)?)\]$"
+)
+_PREFIXES = {
+    "Interpreter: ": ("spidermonkey", "Interpreter"),
+    "BaselineInterpreter: ": ("spidermonkey", "Baseline interpreter"),
+    "Baseline: ": ("spidermonkey", "Baseline"),
+    "Ion: ": ("spidermonkey", "Ion"),
+    "Wasm: ": ("spidermonkey", "Wasm"),
+    "LLInt: ": ("jsc", "LLInt"),
+    "Baseline JIT code for ": ("jsc", "Baseline"),
+    "DFG JIT code for DFG: ": ("jsc", "DFG"),
+    "FTL B3 code for FTL: ": ("jsc", "FTL"),
+    "py::": ("python", "Python"),
+}
+_STARTS = (
+    *_PREFIXES,
+    "JS:",
+    "LazyCompile:",
+    "Function:",
+    "InterpretedFunction:",
+    "Script:",
+    "Eval:",
+)
+
+
+def parse_name(name: str) -> JitName | None:
+    """Read the name that a runtime gave its code; None if it is no script function's."""
+    if not name.startswith(_STARTS):
+        if name.endswith("]") and "::" in name and (tier := _DOTNET.search(name)):
+            method = name[: tier.start()]
+            return JitName("dotnet", tier[1], ScriptFunction(method), method)
+        return None
+    if marker := _V8.match(name):
+        return _v8_name(marker[1] or "", bool(marker[2]), name[marker.end() :])
+    prefix = next(prefix for prefix in _PREFIXES if name.startswith(prefix))
+    (runtime, tier_name), body = _PREFIXES[prefix], name[len(prefix) :]
+    if runtime == "python":
+        function, _, script = body.partition(":")
+        # A C++ namespace called `py` has a second colon, or none.
+        if not script or script.startswith(":") or "(" in function:
+            return None
+        return JitName(runtime, tier_name, ScriptFunction(function, script), body)
+    if runtime == "jsc":
+        body = _JSC_CALL_KIND.sub("", body, count=1)
+        return JitName(runtime, tier_name, _name_then_script(body), body)
+    return JitName(runtime, tier_name, _script_in_brackets(body), body)
+
+
+def _v8_name(marker: str, specialised: bool, body: str) -> JitName | None:
+    if not marker and (wasm := _V8_WASM.search(body)):
+        label = f"{body[: wasm.start()]} (WASM:{wasm[1]})"
+        return JitName("wasm", wasm[2].capitalize(), ScriptFunction(label), label)
+    function = _name_then_script(body)
+    # Without a tier or a position it may be anything, such as C++'s `JS::Call`.
+    if not marker and (function.line is None or body.startswith((":", " ("))):
+        return None
+    tier = _V8_TIERS.get(marker[-1:], "JIT")
+    tier += ", entered in a loop" * marker.startswith("o") + ", specialised" * specialised
+    return JitName("v8", tier, function, body)
+
+
+def _split_position(text: str) -> tuple[str, int | None, int | None]:
+    match = _POSITION.search(text)
+    if match is None:
+        return text, None, None
+    return text[: match.start()], int(match[1]), int(match[2]) if match[2] else None
+
+
+def _name_then_script(body: str) -> ScriptFunction:
+    """Split `name script:line:column`, where both name and script may hold spaces."""
+    head, line, column = _split_position(body)
+    if line is None or " " not in head:
+        return ScriptFunction(body.strip() or ANONYMOUS)
+    match = _SCRIPT_START.search(head)
+    space = 0 if head.startswith(" ") else match.start() if match else head.rindex(" ")
+    return ScriptFunction(head[:space] or ANONYMOUS, head[space + 1 :] or None, line, column)
+
+
+def _script_in_brackets(body: str) -> ScriptFunction:
+    """Split `name (script:line:column)`, or an anonymous function's `script:line:column`."""
+    name, bracket, rest = body.partition(" (")
+    if not (bracket and rest.endswith(")")):
+        name, rest = ANONYMOUS, body + ")"
+    script, line, column = _split_position(rest[:-1])
+    return ScriptFunction(body) if line is None else ScriptFunction(name, script, line, column)
+
+
+def script_url(script: str, runtime: str = "v8") -> str:
+    """Spell a JS file as V8's own profiles do, so that functions match across formats."""
+    return f"file://{script}" if script.startswith("/") and runtime != "python" else script
