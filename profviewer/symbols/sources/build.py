@@ -1,0 +1,78 @@
+"""The build that a source file should belong to, and whether a file still does."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from dataclasses import dataclass
+from enum import Enum
+from pathlib import Path
+
+from profviewer.paths import resource_path
+
+_COPY_SECONDS = 5
+"""The files of a copied folder get their dates in any order, within about this time."""
+
+
+class Doubt(Enum):
+    CHANGED = "has changed"
+    MAY_HAVE_CHANGED = "may have changed"
+
+
+@dataclass(frozen=True)
+class Build:
+    """What is known of the code whose line numbers the profile holds."""
+
+    id: str | None = None  # a build id; without one, text is kept for the profile's file
+    recorded_path: str = ""  # of the binary or jitdump
+    binary: Path | None = None  # a file with that id
+    rebuilt: bool = False  # another build has taken its place
+    recorded_at: float | None = None  # Unix seconds
+    checksum: tuple[str, str] | None = None  # of the source file: algorithm and hex digest
+
+
+def checksum_matches(data: bytes, checksum: tuple[str, str]) -> bool:
+    algorithm, digest = checksum
+    # A checkout on another system has the same lines with other endings.
+    unix = data.replace(b"\r\n", b"\n")
+    return any(
+        hashlib.new(algorithm, spelling, usedforsecurity=False).hexdigest() == digest.lower()
+        for spelling in (data, unix, unix.replace(b"\n", b"\r\n"))
+    )
+
+
+def doubt_by_date(source: Path, build: Build, profile_path: Path | None, moved: bool) -> str | None:
+    """Say why the dates suggest an edit since the build.
+
+    `moved` means that the file is away from its recorded path, as the build's binary may be.
+    """
+    status = _status(source)
+    if status is None or source.resolve().is_relative_to(resource_path("demos")):
+        return None
+    saved = _modified(profile_path)
+    recorded = min((time for time in (build.recorded_at, saved) if time), default=None)
+    built = _modified(build.binary)
+    if build.rebuilt and (built is None or not moved):
+        # Copying can preserve an old date of modification, but not the inode's.
+        touched = max(status.st_mtime, status.st_ctime)
+        is_newer = recorded is None or touched > recorded
+        return "the program was rebuilt after the recording" if is_newer else None
+    # A binary older than the recording is no fresh copy, so its date is that of the build.
+    if built is not None and built <= (build.recorded_at or 0) and not moved:
+        return "it is newer than the binary" if status.st_mtime > built else None
+    latest = max((time for time in (built, saved) if time), default=recorded)
+    if latest is not None and status.st_mtime > latest + _COPY_SECONDS:
+        return "it is newer than the recording"
+    return None
+
+
+def _status(path: Path | None) -> os.stat_result | None:
+    try:
+        return path.stat() if path else None
+    except OSError:
+        return None
+
+
+def _modified(path: Path | None) -> float | None:
+    status = _status(path)
+    return status.st_mtime if status else None

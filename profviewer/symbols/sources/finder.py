@@ -1,0 +1,138 @@
+"""Finding the text that a build's line numbers refer to."""
+
+from __future__ import annotations
+
+import dataclasses
+import errno
+import os
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+from profviewer.errors import ProfileError
+from profviewer.symbols.base import SymbolOptions
+from profviewer.symbols.sources import kept, remaps
+from profviewer.symbols.sources.build import Build, Doubt, checksum_matches, doubt_by_date
+from profviewer.symbols.sources.places import Folders, Place, places
+from profviewer.symbols.sources.recorded import RecordedPath, parse_path, shared_tail
+from profviewer.symbols.sources.text import decode_source, read_source, why_not_shareable
+
+_ABSENT = (errno.ENOENT, errno.ENOTDIR, errno.ENAMETOOLONG)
+
+
+@dataclass(frozen=True)
+class SourceText:
+    text: str | None = None
+    path: Path | None = None  # the file that it is, or was, read from; links resolved
+    is_kept: bool = False  # the text is the cache's, since that file has changed or gone
+    doubt: Doubt | None = None
+    why: str | None = None  # the reason for the doubt
+    searched: tuple[str, ...] = ()  # without text: where we looked
+
+
+class SourceFinder:
+    """One profile's. It holds no text, so an edit is noticed at the next call. Thread-safe."""
+
+    def __init__(self, profile_path: Path | None, options: SymbolOptions) -> None:
+        is_file = profile_path is not None and profile_path.is_file()
+        self._profile = Path(os.path.abspath(profile_path)) if profile_path and is_file else None
+        self._given = tuple(Path(os.path.abspath(folder)) for folder in options.source_dirs)
+        self._use_cache = options.use_cache
+        self._located: tuple[remaps.Remap, ...] = ()
+        self._profile_id = None
+        if self._profile:
+            status = self._profile.stat()
+            self._profile_id = f"{self._profile.resolve()}:{status.st_size}:{status.st_mtime_ns}"
+
+    def find(self, recorded: str, build: Build, namesakes: Collection[str] = ()) -> SourceText:
+        """Return a file's text. `namesakes` are the profile's other paths with the same name."""
+        path = parse_path(recorded)
+        found = self._search(path, build, [parse_path(other).parts for other in namesakes])
+        proven = build.checksum is not None or self._was_located(path, found)
+        if proven and found.text is not None and found.doubt is None:
+            return found
+        key = self._key(build)
+        earlier = kept.load(key, recorded) if key else None
+        if earlier is None:
+            return found
+        if earlier.text == found.text:
+            return dataclasses.replace(found, doubt=None, why=None)
+        return SourceText(earlier.text, Path(earlier.path), is_kept=True)
+
+    def keep(self, recorded: str, build: Build, found: SourceText) -> bool:
+        """Put what `find` gave in the cache, unless it may belong to another build.
+
+        Returns whether the cache grew; call `trim` after the last that did.
+        """
+        key = self._key(build)
+        if not key or found.text is None or found.path is None or found.doubt or found.is_kept:
+            return False
+        earlier = kept.load(key, recorded)
+        if why_not_shareable(found.path) or (earlier and earlier.text == found.text):
+            return False
+        kept.store(key, recorded, kept.Kept(found.text, str(found.path)))
+        return True
+
+    def trim(self) -> None:
+        kept.trim()
+
+    def locate(self, recorded: str, chosen: Path) -> None:
+        """Use this file, and from now on look for its neighbours in the same way."""
+        chosen = Path(os.path.abspath(chosen))
+        try:
+            read_source(chosen)
+        except OSError as error:
+            raise ProfileError(f"{chosen}: cannot be shown as source: {error.strerror}") from error
+        remap = remaps.learn(parse_path(recorded), chosen)
+        self._located = (remap, *self._located)
+        remaps.store(remap)
+
+    def _key(self, build: Build) -> str | None:
+        return (build.id or self._profile_id) if self._use_cache else None
+
+    def _was_located(self, path: RecordedPath, found: SourceText) -> bool:
+        files = (remap.applied(path) for remap in self._located)
+        return any(file and Path(os.path.realpath(file)) == found.path for file in files)
+
+    def _search(
+        self, path: RecordedPath, build: Build, others: list[tuple[str, ...]]
+    ) -> SourceText:
+        folder = self._profile.parent if self._profile else None
+        folders = Folders(folder, self._given, self._located, remaps.load())
+        searched: dict[Path, str] = {}
+        changed = None
+        for place in places(path, build, folders) if path.parts else ():
+            if place.path in searched:
+                continue
+            try:
+                if place.guessed and _fits_another(place.path, path, others):
+                    continue
+                data = read_source(place.path)
+            except OSError as error:
+                searched[place.path] = "" if error.errno in _ABSENT else f" ({error.strerror})"
+                continue
+            found = SourceText(decode_source(data), Path(os.path.realpath(place.path)))
+            if build.checksum is None:
+                why = self._why_doubted(place, path, build)
+                return (
+                    dataclasses.replace(found, doubt=Doubt.MAY_HAVE_CHANGED, why=why)
+                    if why
+                    else found
+                )
+            if checksum_matches(data, build.checksum):
+                return found
+            why = "its checksum is not the one that the compiler recorded"
+            changed = changed or dataclasses.replace(found, doubt=Doubt.CHANGED, why=why)
+        return changed or SourceText(searched=tuple(f"{p}{note}" for p, note in searched.items()))
+
+    def _why_doubted(self, place: Place, path: RecordedPath, build: Build) -> str | None:
+        if place.is_version is not None:
+            return None if place.is_version else "it is from another version of Rust"
+        at_home = place.path == path.local
+        return doubt_by_date(place.path, build, self._profile, moved=not at_home)
+
+
+def _fits_another(file: Path, path: RecordedPath, others: list[tuple[str, ...]]) -> bool:
+    """Tell whether a file's path ends more like another of the profile's paths than like ours."""
+    ours = shared_tail(file.parts, path.parts)
+    return any(shared_tail(file.parts, other) > ours for other in others)

@@ -1,0 +1,83 @@
+"""Where a source file may be, most likely first."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from profviewer.symbols.sources import rust
+from profviewer.symbols.sources.build import Build
+from profviewer.symbols.sources.recorded import RecordedPath, parse_path
+from profviewer.symbols.sources.remaps import Remap
+
+_MAX_LEVELS_UP = 3
+
+
+class Place(NamedTuple):
+    path: Path
+    guessed: bool = False  # only the end of its path speaks for it
+    is_version: bool | None = None  # of published code: whether it is the recorded version
+
+
+class Folders(NamedTuple):
+    profile: Path | None
+    given: Sequence[Path]
+    located: Sequence[Remap]  # by the user, for this profile
+    remembered: Sequence[Remap]
+
+
+def places(path: RecordedPath, build: Build, folders: Folders) -> Iterator[Place]:
+    yield from _remapped(path, folders.located)
+    yield from _with_suffixes(path, folders.given)
+    as_recorded = [Place(path.local, is_version=path.in_crate or None)] if path.local else []
+    # Once the binary has moved, the recorded path may hold the source of a later build.
+    moved = build.rebuilt or (
+        build.binary is not None and build.binary != Path(build.recorded_path)
+    )
+    if not moved:
+        yield from as_recorded
+    near = list(
+        dict.fromkeys(f for f in (build.binary and build.binary.parent, folders.profile) if f)
+    )
+    yield from _beside_binary(path, build, near)
+    yield from _with_suffixes(path, near)
+    if moved:
+        yield from as_recorded
+    yield from _remapped(path, folders.remembered)
+    if folders.profile:
+        yield from _with_suffixes(path, [folders.profile.parent], shortest=2)
+    if path.in_crate:
+        yield from (Place(file, is_version=True) for file in rust.crate_files(path))
+    if path.rust_commit:
+        yield from (
+            Place(file, is_version=same) for file, same in rust.standard_library_files(path)
+        )
+
+
+def _remapped(path: RecordedPath, remaps: Sequence[Remap]) -> Iterator[Place]:
+    for remap in remaps:
+        if local := remap.applied(path):
+            yield Place(local)
+
+
+def _with_suffixes(
+    path: RecordedPath, folders: Sequence[Path], shortest: int = 1
+) -> Iterator[Place]:
+    for suffix in path.suffixes(shortest):
+        for folder in folders:
+            yield Place(folder.joinpath(*suffix), guessed=True)
+
+
+def _beside_binary(path: RecordedPath, build: Build, folders: Sequence[Path]) -> Iterator[Place]:
+    """Assume that source and binary moved together, as in `../hot.js` from a jitdump."""
+    home = parse_path(build.recorded_path).parts[:-1]
+    common = 0
+    while common < min(len(home), len(path.parts) - 1) and home[common] == path.parts[common]:
+        common += 1
+    levels = len(home) - common
+    if common and levels <= _MAX_LEVELS_UP and not path.published:
+        for folder in folders:
+            above = (folder, *folder.parents)
+            if levels < len(above):
+                yield Place(above[levels].joinpath(*path.parts[common:]), guessed=True)

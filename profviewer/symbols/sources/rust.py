@@ -1,0 +1,52 @@
+"""Published Rust code on this machine: Cargo's registry and the standard library."""
+
+from __future__ import annotations
+
+import functools
+import mmap
+import os
+import shutil
+from pathlib import Path
+
+from profviewer.storage import open_regular
+from profviewer.symbols.sources.recorded import RecordedPath
+
+_SOURCES = Path("lib", "rustlib", "src", "rust")
+
+
+def crate_files(path: RecordedPath) -> list[Path]:
+    registries = _home("CARGO_HOME", ".cargo").glob("registry/src/*")
+    return [registry.joinpath(*path.parts) for registry in sorted(registries)]
+
+
+def standard_library_files(path: RecordedPath) -> list[tuple[Path, bool]]:
+    """Return the file in each toolchain, and whether that is the recorded version; those first."""
+    roots = sorted(_home("RUSTUP_HOME", ".rustup").glob("toolchains/*"))
+    if rustc := shutil.which("rustc"):
+        roots.append(Path(rustc).resolve().parent.parent)
+    files = [
+        (root.joinpath(_SOURCES, *path.parts), _is_built_from(root, path.rust_commit or ""))
+        for root in dict.fromkeys(roots)
+        if (root / _SOURCES).is_dir()
+    ]
+    return sorted(files, key=lambda file: not file[1])
+
+
+def _home(variable: str, default: str) -> Path:
+    return Path(os.environ.get(variable) or Path.home() / default)
+
+
+@functools.lru_cache(maxsize=64)
+def _is_built_from(root: Path, commit: str) -> bool:
+    """A toolchain's own libraries name their sources by the same `/rustc/COMMIT` prefix."""
+    prefix = f"/rustc/{commit}".encode(errors="replace")
+    for library in root.glob("lib/rustlib/*/lib/liballoc-*.rlib"):
+        try:
+            with (
+                open_regular(library, 1 << 30) as file,
+                mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data,
+            ):
+                return len(commit) >= 7 and data.find(prefix) >= 0
+        except (OSError, ValueError):
+            continue
+    return False

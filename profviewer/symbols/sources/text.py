@@ -1,0 +1,64 @@
+"""Reading a file that a profile named, and deciding whether it may leave this machine."""
+
+from __future__ import annotations
+
+import codecs
+import errno
+import re
+from pathlib import Path
+
+from profviewer.storage import read_regular
+
+MAX_BYTES = 32 << 20
+
+_PRIVATE_KEY = re.compile(
+    rb"^(?:-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----\r?$|PuTTY-User-Key-File)",
+    re.MULTILINE,
+)
+_LINE_BREAK = re.compile(r"\r\n?|\n")
+_SOURCE_SUFFIXES = frozenset(
+    "adb ads asm c c++ cc cjs cl clj cpp cppm cr cs cts cu cuh cxx d dart def el erl ex exs f f03 "
+    "f08 f90 f95 for fs glsl go groovy h h++ hh hlsl hpp hs htm html hxx inc inl ipp ispc ixx java "
+    "jl js jsm jsx kt kts l lean lisp ll lua m metal mjs ml mli mm mojo mts nim odin pas php pl pm "
+    "pxd pxi py pyi pyx r rb rs s scala scm svelte swift tcc tpp ts tsx txx v vala vue wat y yy "
+    "zig".split()
+)
+_SECRET_FOLDERS = frozenset(
+    ".aws .azure .docker .gnupg .kube .mozilla .password-store .pki .ssh .config keyrings".split()
+)
+
+
+def read_source(path: Path) -> bytes:
+    """Read a regular text file of a sane size. Raises OSError, with the reason, for any other."""
+    data = read_regular(path, MAX_BYTES)
+    if b"\0" in data and not data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise OSError(errno.EINVAL, "not a text file", str(path))
+    if (b"PRIVATE KEY" in data or b"PuTTY" in data) and _PRIVATE_KEY.search(data):
+        raise OSError(errno.EINVAL, "it holds a private key", str(path))
+    return data
+
+
+def decode_source(data: bytes) -> str:
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return data.decode("utf-16", errors="replace")
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return data.decode("cp1252", errors="replace")
+
+
+def split_lines(text: str) -> list[str]:
+    """Split as compilers count lines. `str.splitlines` would also split at a form feed."""
+    lines = _LINE_BREAK.split(text)
+    return lines[:-1] if lines[-1] == "" else lines
+
+
+def why_not_shareable(real_path: Path) -> str | None:
+    """Say why a file must not be copied on a profile's word. Links must be resolved already."""
+    if _SECRET_FOLDERS.intersection(real_path.parts) or real_path.name.startswith("."):
+        return "it is among settings or credentials"
+    # C++'s standard headers have no suffix.
+    is_header = not real_path.suffix and "include" in real_path.parts
+    if not is_header and real_path.suffix[1:].lower() not in _SOURCE_SUFFIXES:
+        return "its name is not that of a source file"
+    return None
