@@ -1,0 +1,1 @@
+"""Comparing two sets of runs: matching, noise, verdicts and aligned code."""

@@ -1,0 +1,99 @@
+"""Spelling names so that what differs between builds for no reason no longer differs."""
+
+from __future__ import annotations
+
+import re
+
+_CLONE_KINDS = "constprop|isra|part|cold|llvm|lto_priv|localalias|__uniq|specialized|warm|__part"
+_CLONES = re.compile(
+    rf" ?\[clone \.[^\]]*\]| \((?:\.(?:{_CLONE_KINDS})(?:\.\w+)?)+\)"
+    rf"|(?:\.(?:{_CLONE_KINDS})(?:\.[0-9A-Fa-f]+)*)+$"
+    r"|::h[0-9a-f]{16}\b|(?<=\w)\[[0-9a-f]{12,16}\]"  # Rust: legacy hashes, v0 crate ids
+)
+# Each of these numbers a function within its parent, or gives its place in a file.
+_ORDINALS = re.compile(
+    r"(?<=\)#)\d+(?=\})|(?<=closure#)\d+|(?<=impl#)\d+|(?<=_env#)\d+|(?<=type#)\d+"  # GCC, Rust
+    r"|(?<=\$_)\d+\b|(?<='lambda)\d*(?=')|(?<=<lambda_)[0-9a-f]+(?=>)"  # Clang, MSVC
+    r"|(?<=\$\$Lambda\$)\d+|(?<=\.func)\d+\b"  # Java, Go
+)
+_JAVA_LAMBDA = re.compile(r"(lambda\$\w+\$)(\d+)")
+_JAVA_ADDRESS = re.compile(r"[/.]0x[0-9a-f]{8,}")
+_POSITION = re.compile(r"([^\s()]*\.\w{1,4}):(\d+)(?::(\d+))?")
+_UNNAMED = re.compile(r"0x[0-9a-fA-F]+|fun_[0-9a-f]+")
+_VOLATILE_RESOURCE = re.compile(
+    r"-[0-9a-f]{16}(?=\.|$)"  # Cargo's hash
+    r"|(?<=^jit)-\d+(?=\.dump$)|(?<=^jitted)-\d+-\d+|(?<=^perf)-\d+(?=\.map$)"
+    r"|(?<=\.so)(?:\.\d+)+$|[.-][0-9a-f]{8,}(?=\.m?js$)"
+)
+_PORT = re.compile(r"^(\w+://[^/:]+):\d+")
+_BRACKETS = re.compile(r"<[^<>]*>|\([^()]*\)")
+
+
+def without_clone_suffix(name: str) -> str:
+    """Return the name of the source function that the compiler made this copy or piece of."""
+    return _CLONES.sub("", name) or name
+
+
+def split_ordinals(name: str) -> tuple[str, tuple[int, ...]]:
+    """Take the lambda numbers and file positions out of a name, and return them separately.
+
+    They tell functions apart within one build, but shift between builds.
+    """
+    numbers: list[int] = []
+
+    def ordinal(match: re.Match[str]) -> str:
+        digits = match[0]
+        # Clang counts 'lambda', 'lambda0', 'lambda1'; MSVC writes a hash.
+        numbers.append(int(digits[:15], 10 if digits.isdigit() else 16) if digits else -1)
+        return ""
+
+    def java_lambda(match: re.Match[str]) -> str:
+        numbers.append(int(match[2][:15]))
+        return match[1]
+
+    def position(match: re.Match[str]) -> str:
+        numbers.extend(int(number[:15]) for number in match.groups()[1:] if number)
+        return path_parts(match[1])[-1]
+
+    name = _ORDINALS.sub(ordinal, name)
+    if "$" in name:
+        name = _JAVA_LAMBDA.sub(java_lambda, _JAVA_ADDRESS.sub("", name))
+    if "." in name and len(name) < 1000:
+        name = _POSITION.sub(position, name)
+    return name, tuple(numbers)
+
+
+def is_unnamed(name: str) -> bool:
+    """Whether this is an address, which means nothing in another build."""
+    return _UNNAMED.fullmatch(name) is not None
+
+
+def bare_name(name: str) -> str:
+    """Return `f` for `void ns::Type<int>::f<T>(int) const`, as debug information may spell it."""
+    for _ in range(32):
+        name, removed = _BRACKETS.subn("", name)
+        if not removed:
+            break
+    words = name.rpartition("::")[2].removesuffix(" const").split()
+    return words[-1] if words else name
+
+
+def path_parts(path: str) -> tuple[str, ...]:
+    """Split a path or URL of any system, without its query."""
+    parts = path.partition("?")[0].replace("\\", "/").split("/")
+    return tuple(part for part in parts if part not in ("", ".")) or (path,)
+
+
+def resource_key(name: str) -> str:
+    """Return a library's or script's name without its folder, hash, version or process id."""
+    if "://" in name and not name.startswith("file:"):
+        name = _PORT.sub(r"\1", name.partition("?")[0])
+    else:
+        name = path_parts(name)[-1]
+    return _VOLATILE_RESOURCE.sub("", name)
+
+
+def pool_name(name: str) -> str:
+    """Return the name that a pool's workers share: `worker` for `worker-3` or `worker #3`."""
+    name = re.sub(r"(?<![A-Za-z0-9])\d+|\d+$|(?<=[a-z])\d+\b", "", name)
+    return re.sub(r"[\s#_:./<>()\[\]-]+$", "", name) or "Thread"

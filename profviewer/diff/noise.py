@@ -1,0 +1,101 @@
+"""Intervals for differences of weight. docs/compare.md explains the method."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from profviewer.diff.distributions import normal_bound
+from profviewer.diff.drift import SENSITIVITIES, Drift
+from profviewer.model.table import Floats, Ints
+
+FALSE_ALARMS = 0.04
+"""The chance of any false verdict in a whole comparison, which all its tests share."""
+_PRIOR_FREEDOM = 12
+
+
+@dataclass(frozen=True)
+class Intervals:
+    """One item for each row of weights. All are means per run."""
+
+    base: Floats
+    new: Floats
+    excess: Floats  # new - base, less what drift explains
+    error: Floats  # the standard error of that
+    low: Floats
+    high: Floats
+
+    @property
+    def delta(self) -> Floats:
+        return self.new - self.base
+
+    @property
+    def sign(self) -> Ints:
+        """1 where the interval lies above zero, -1 below, and 0 where it holds zero."""
+        return (self.low > 0).astype(np.int8) - (self.high < 0)
+
+
+def share_out(weights: Floats, budget: float) -> Floats:
+    """Divide a false-alarm budget among rows, mostly by weight (a weighted Bonferroni bound)."""
+    size = np.abs(weights).sum(axis=1)
+    return budget * (0.9 * size / (size.sum() or 1) + 0.1 / max(np.count_nonzero(size), 1))
+
+
+def intervals(weights: Floats, drift: Drift, risk: Floats | float) -> Intervals:
+    """Bound each row's change, missing with probability `risk` if it has not changed."""
+    runs, ratio = drift.runs, float(np.exp(drift.shift))
+    base, new = runs.means(weights)
+    base_quantum, new_quantum = runs.mean_quanta()
+    # The row's size in the new runs, had it only drifted: both sides' samples estimate it.
+    size_base, size_new = runs.means(np.abs(weights))
+    size = (size_base / base_quantum + size_new / new_quantum) / (
+        1 / (ratio * base_quantum) + 1 / new_quantum
+    )
+    sampling = size * (new_quantum + ratio * base_quantum)
+    residual, run_sampling = runs.residuals(np.abs(weights))
+    belief, residual = runs.sensitivity(residual, run_sampling + drift.spread**2)
+    spread = _own_spread(residual, run_sampling, drift)
+    between_runs = size**2 * (spread**2 * runs.mean_variance + drift.shift_variance)
+    error = np.sqrt(sampling + between_runs)
+    # An estimated spread gives heavier tails than a known one: the first term of Student's t.
+    freedom = drift.freedom * ((sampling + between_runs + 1e-300) / (between_runs + 1e-300)) ** 2
+    tail = np.broadcast_to(np.asarray(risk) / 2, size.shape)[:, None]
+    offsets = size[:, None] * np.expm1(SENSITIVITIES * drift.shift)
+    if drift.shift < 0:
+        belief, offsets = belief[:, ::-1], offsets[:, ::-1]
+
+    def reach(offsets: Floats, belief: Floats) -> Floats:
+        """How far up noise reaches, given offsets in descending order and the belief in each."""
+        chance = np.cumsum(belief, axis=1)
+        z = normal_bound(tail / np.maximum(chance, 1e-300))
+        z = z * (1 + (z**2 + 1) / (4 * freedom[:, None]))
+        return np.where(chance > tail, offsets + z * error[:, None], 0).max(axis=1)
+
+    # Counts are whole, so allow for half a sample more.
+    step = max(base_quantum, new_quantum) / 2
+    excess, delta = new - ratio * base, new - base
+    low = excess - reach(offsets[:, ::-1], belief[:, ::-1]) - step
+    high = excess + reach(-offsets, belief) + step
+    return Intervals(base, new, excess, error, np.minimum(low, delta), np.maximum(high, delta))
+
+
+def detectable(share: float, total: float, drift: Drift) -> float:
+    """The relative slowdown of a function with this share that is found four times in five."""
+    weights = share * total * np.ones((1, 1)) * drift.runs.speed
+    weights[:, drift.runs.sides[1]] *= np.exp(drift.shift)
+    found = intervals(weights, drift, FALSE_ALARMS * share * 0.6)
+    return float((found.excess[0] - found.low[0] + 0.84 * found.error[0]) / found.new[0])
+
+
+def _own_spread(residual: Floats, sampling: Floats, drift: Drift) -> Floats:
+    """Each row's run-to-run spread: the typical one, raised if its own runs disagree."""
+    freedom = drift.runs.freedom
+    if not freedom:
+        return np.full(len(residual), drift.spread)
+    precision = 1 / (sampling + drift.spread**2)
+    surprise = (residual**2 * precision).sum(axis=1) / freedom
+    # A little disagreement is luck, and is shrunk away. Much of it is the function's nature.
+    shrunk = (_PRIOR_FREEDOM + freedom * surprise) / (_PRIOR_FREEDOM + freedom)
+    inflation = np.maximum(np.maximum(shrunk, 1.5 * (surprise - 1.5)), 1)
+    return np.sqrt(drift.spread**2 + (inflation - 1) / precision.mean(axis=1))
