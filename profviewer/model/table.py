@@ -71,7 +71,7 @@ class Table:
 
     @classmethod
     def columns(cls) -> dict[str, Column]:
-        return _columns(cls)
+        return _columns(cls)  # type: ignore[arg-type]
 
     def __len__(self) -> int:
         return len(getattr(self, next(iter(self.columns()))))

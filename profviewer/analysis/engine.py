@@ -1,0 +1,120 @@
+"""The stages from a profile to call nodes, each cached on only the query fields that it reads."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+from typing import TypeVar
+
+import numpy as np
+
+from profviewer.analysis.cache import StageCache, lazy
+from profviewer.analysis.funcs import FuncIndex
+from profviewer.analysis.nodes import CallNodes
+from profviewer.analysis.query import Query, TimeRange
+from profviewer.analysis.samples import SampleSet, select_samples
+from profviewer.analysis.stacks import StackRows, cut_stacks, reach_stacks
+from profviewer.analysis.threads import ThreadChoice, choose_threads, full_range
+from profviewer.analysis.transforms import Step, first_collapsed_func, with_collapsed_funcs
+from profviewer.model.profile import Profile
+from profviewer.model.table import Bools, Ints
+
+T = TypeVar("T")
+
+_CACHE_BYTES = 1 << 30
+
+
+def structure_of(query: Query) -> Query:
+    """Keep the fields that shape the call nodes. The others only choose among samples."""
+    return Query(
+        threads=query.threads,
+        weight=query.weight,
+        fold_inlines=query.fold_inlines,
+        transforms=query.transforms,
+        only=query.only,
+    )
+
+
+class Engine:
+    """Holds one profile's cached results. Safe to use from several threads; see `View`."""
+
+    def __init__(self, profile: Profile) -> None:
+        self._plain = profile
+        self.profile = with_collapsed_funcs(profile)
+        self.funcs = FuncIndex(self.profile)
+        self._cache = StageCache(_CACHE_BYTES)
+
+    @lazy
+    def full_range(self) -> TimeRange:
+        return full_range(self.profile)
+
+    @lazy
+    def thread_choice(self) -> ThreadChoice:
+        return choose_threads(self.profile)
+
+    @lazy
+    def by_crate(self) -> Engine:
+        from profviewer.analysis.crates import with_crate_resources
+
+        return Engine(with_crate_resources(self._plain))
+
+    def default_query(self) -> Query:
+        return Query(threads=self.thread_choice.selected)
+
+    def cached(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Remember any result that depends only on the profile and the key."""
+        return self._cache.get(key, compute)
+
+    def samples(self, query: Query) -> SampleSet:
+        key = ("samples", query.threads, query.weight)
+        return self.cached(key, lambda: select_samples(self.profile, query.threads, query.weight))
+
+    def category_frames(self, query: Query) -> Ints:
+        """Return the frame that gives each sample its category; NONE for the default."""
+        return self._reached(query)[1]
+
+    def rows(self, query: Query) -> StackRows:
+        query = structure_of(query)
+        if query.only != "all":
+            return self.cached(("rows", query), lambda: self._filtered(query))
+        if query.transforms:
+            return self.cached(("rows", query), lambda: self._transformed(query))
+        rows = self._reached(query)[0]
+        if query.fold_inlines:
+            return self.cached(("rows", query), lambda: rows.without(self.inlined(rows)))
+        return rows
+
+    def nodes(self, query: Query) -> CallNodes:
+        return self.cached(("nodes", structure_of(query)), lambda: self._index(self.rows(query)))
+
+    def top_nodes(self, query: Query, depth: int) -> CallNodes:
+        """Quickly build nodes that are right to this depth, if the query changes no stack."""
+        # One level more takes the samples of everything deeper, so that self stays right.
+        stacks = cut_stacks(self.profile, self.samples(query).stack, depth + 1)
+        return self._index(reach_stacks(self.profile, stacks)[0])
+
+    def inlined(self, rows: StackRows) -> Bools:
+        inlined = (self.profile.frames.inline_depth > 0)[rows.frame]
+        return np.logical_and(inlined, rows.func < first_collapsed_func(self.profile), out=inlined)
+
+    def _reached(self, query: Query) -> tuple[StackRows, Ints]:
+        key = ("reached", query.threads, query.weight)
+        return self.cached(key, lambda: reach_stacks(self.profile, self.samples(query).stack))
+
+    def _filtered(self, query: Query) -> StackRows:
+        rows = self.rows(query.replace(only="all"))
+        return rows.without(~self.funcs.shown_by(query.only)[rows.func])
+
+    def _transformed(self, query: Query) -> StackRows:
+        before = query.replace(transforms=query.transforms[:-1])
+        return Step(
+            query.transforms[-1],
+            self.rows(before),
+            lambda: self.nodes(before),
+            self.samples(query),
+            self.profile,
+            self.funcs,
+        ).apply()
+
+    def _index(self, rows: StackRows) -> CallNodes:
+        inlined, default = self.inlined(rows), self.profile.default_category
+        return CallNodes(rows.parent, rows.func, rows.of_sample, rows.category, inlined, default)

@@ -1,0 +1,123 @@
+"""Finding functions: by key, by what the user typed, and by frame filter."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable
+
+import numpy as np
+
+from profviewer.analysis.cache import lazy
+from profviewer.analysis.query import FuncKey
+from profviewer.errors import ProfileError
+from profviewer.model.profile import Profile
+from profviewer.model.table import NONE, Bools, Ints, follow
+
+_CONTENT_SCHEMES = ("http://", "https://", "file://")
+_PLATFORM_SCHEMES = ("chrome://", "resource://")
+_ABSOLUTE_PATH = re.compile(r"/|[A-Za-z]:[\\/]")
+
+
+class FuncIndex:
+    def __init__(self, profile: Profile) -> None:
+        self._profile = profile
+        self._keys: dict[int, FuncKey] = {}
+        self._found: dict[FuncKey, tuple[int, ...]] = {}
+
+    @lazy
+    def names(self) -> list[str]:
+        return self._texts(self._profile.funcs.name)
+
+    @lazy
+    def _by_name(self) -> dict[str, list[int]]:
+        by_name: dict[str, list[int]] = {}
+        for func, name in enumerate(self.names):
+            by_name.setdefault(name, []).append(func)
+        return by_name
+
+    def key(self, func: int) -> FuncKey:
+        if func not in self._keys:
+            profile = self._profile
+            line, column = profile.funcs.line.item(func), profile.funcs.column.item(func)
+            self._keys[func] = FuncKey(
+                profile.func_name(func),
+                profile.func_resource(func),
+                profile.func_file(func),
+                None if line < 0 else line,
+                None if column < 0 else column,
+            )
+        return self._keys[func]
+
+    def find(self, key: FuncKey) -> tuple[int, ...]:
+        """Return the functions of that name which agree best with the rest of the key."""
+        if key not in self._found:
+            found = self._by_name.get(key.name, [])
+            for field in ("resource", "file", "line", "column"):
+                wanted = getattr(key, field)
+                found = [f for f in found if getattr(self.key(f), field) == wanted] or found
+            self._found[key] = tuple(found)
+        return self._found[key]
+
+    def named(self, name: str) -> list[int]:
+        return self._by_name.get(name, [])
+
+    def mask(self, keys: Iterable[FuncKey]) -> Bools:
+        mask = np.zeros(len(self._profile.funcs), np.bool_)
+        mask[[func for key in keys for func in self.find(key)]] = True
+        return mask
+
+    def search(self, text: str, regex: bool = False) -> list[Bools]:
+        """Return, for each term of a search, the functions whose name, file or resource match."""
+        if not regex:
+            terms = [term for part in text.lower().split(",") if (term := part.strip())]
+            return [self._matching(lambda s, t=term: t in s, self._lowered) for term in terms]  # type: ignore[misc]
+        try:
+            pattern = re.compile(text, re.IGNORECASE)
+        except (re.error, OverflowError) as error:
+            raise ProfileError(f"{text!r} is not a regular expression: {error}") from error
+        return [self._matching(pattern.search, self._searched)] if text else []
+
+    def shown_by(self, only: str) -> Bools:
+        """Return the functions that a frame filter keeps."""
+        funcs = self._profile.funcs
+        if only == "js":
+            return funcs.is_js | funcs.relevant_for_js
+        if only == "native":
+            # A bare address outside every library is taken to be JIT code.
+            bare = np.array([name.startswith("0x") for name in self.names], np.bool_)
+            return ~funcs.is_js & ~(bare & (funcs.resource == NONE))
+        if only == "content":
+            content = np.zeros(len(funcs), np.bool_)
+            scripts = np.flatnonzero(funcs.is_js).tolist()
+            content[scripts] = list(map(self._is_content, scripts))
+            return content
+        return np.ones(len(funcs), np.bool_)
+
+    def _is_content(self, func: int) -> bool:
+        profile, source = self._profile, self._profile.funcs.source.item(func)
+        url = profile.func_file(func) or profile.func_resource(func) or ""
+        # A script that a platform loader fetched has the whole chain of URLs as its id.
+        chain = source != NONE and profile.text(profile.sources.id.item(source))
+        if any(scheme in text for text in (url, chain or "") for scheme in _PLATFORM_SCHEMES):
+            return False
+        # Node and other runtimes give a script's path where a browser gives its file: URL.
+        return url.startswith(_CONTENT_SCHEMES) or bool(_ABSOLUTE_PATH.match(url))
+
+    def _texts(self, strings: Ints) -> list[str]:
+        return list(map(self._profile.strings.__getitem__, strings.tolist()))
+
+    @lazy
+    def _searched(self) -> list[list[str]]:
+        profile = self._profile
+        return [self.names, self._texts(profile.sources.path), self._texts(profile.resources.name)]
+
+    @lazy
+    def _lowered(self) -> list[list[str]]:
+        return [list(map(str.lower, texts)) for texts in self._searched]
+
+    def _matching(self, test: Callable[[str], object], columns: list[list[str]]) -> Bools:
+        names, files, resources = (
+            np.fromiter(map(bool, map(test, texts)), np.bool_, len(texts)) for texts in columns
+        )
+        funcs = self._profile.funcs
+        return names | follow(files, funcs.source, False) | follow(resources, funcs.resource, False)

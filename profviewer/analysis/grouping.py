@@ -1,0 +1,91 @@
+"""Merging the rows of a forest that have the same labels all the way from the root."""
+
+from __future__ import annotations
+
+import itertools
+from dataclasses import dataclass
+
+import numpy as np
+
+from profviewer.analysis.arrays import run_starts, sort_keys
+from profviewer.model.forest import depths, sum_down, sum_up
+from profviewer.model.table import NONE, Ints, distinct_rows, follow
+
+# A level costs about as much as this many rows, so deep, thin forests are hashed instead.
+_ROWS_PER_LEVEL = 200
+_ALWAYS_BY_LEVEL = 300
+
+
+@dataclass(frozen=True, eq=False)
+class Grouped:
+    """Nodes are numbered level by level, so `parent` is sorted and siblings are adjacent."""
+
+    parent: Ints
+    first_row: Ints  # one of each node's rows
+    of_row: Ints
+
+
+def group_paths(parent: Ints, label: Ints) -> Grouped:
+    depth = depths(parent)
+    levels = int(depth.max(initial=-1)) + 1
+    if levels > _ALWAYS_BY_LEVEL and (levels > 0xFFFF or levels * _ROWS_PER_LEVEL > len(parent)):
+        return group_by_hash(parent, label, depth)
+    return group_by_level(parent, label, depth)
+
+
+def group_by_level(parent: Ints, label: Ints, depth: Ints) -> Grouped:
+    labels = int(label.max(initial=0)) + 1
+    edges = np.cumsum(np.bincount(depth)).tolist()
+    # Narrow keys get numpy's radix sort.
+    by_depth = np.argsort(depth.astype(np.uint8 if len(edges) < 256 else np.uint16), kind="stable")
+    of_row = np.empty(len(parent) + 1, np.int32)
+    of_row[NONE] = NONE
+    node_parent, first_row = np.empty(len(parent), np.int32), np.empty(len(parent), np.int32)
+    above, count = NONE, 0  # the first node of the level above, and of this one
+    for start, stop in itertools.pairwise([0, *edges]):
+        rows = by_depth[start:stop]
+        keys = np.multiply(of_row.take(parent.take(rows)) - above, labels, dtype=np.int64)
+        keys += label.take(rows)
+        keys, order = sort_keys(keys, (count - above) * labels)
+        rows, starts = rows.take(order), run_starts(keys)
+        of_row[rows] = np.cumsum(starts, dtype=np.int32) + (count - 1)
+        firsts = np.flatnonzero(starts)
+        new = slice(count, count + len(firsts))
+        first_row[new] = rows.take(firsts)
+        node_parent[new] = keys.take(firsts) // labels + above
+        above, count = new.start, new.stop
+    return Grouped(node_parent[:count].copy(), first_row[:count].copy(), of_row[:-1])
+
+
+def group_by_hash(parent: Ints, label: Ints, depth: Ints) -> Grouped:
+    """Sum a hash of (label, depth) along each path, and verify the groups that this gives."""
+    steps = np.unique(depth.astype(np.int64) << 32 | label, return_inverse=True)[1]
+    for seed in itertools.count():
+        salts = np.random.default_rng(seed).integers(0, 2**64, len(parent), np.uint64)
+        first_row, of_row = distinct_rows(sum_down(parent, salts[steps]))
+        above = follow(of_row, parent)
+        twin = first_row[of_row]
+        if np.array_equal(above, above[twin]) and np.array_equal(label, label[twin]):
+            break
+    node_parent = above[first_row]
+    position, _ = preorder(node_parent, np.argsort(node_parent, kind="stable"))
+    order = np.lexsort((position, depth[first_row]))
+    number = np.empty(len(order), np.int32)
+    number[order] = np.arange(len(order))
+    return Grouped(follow(number, node_parent[order]), first_row[order], number[of_row])
+
+
+def preorder(parent: Ints, by_parent: Ints | None = None) -> tuple[Ints, Ints]:
+    """Return each node's depth-first position, and the position after its last descendant.
+
+    `by_parent` sorts the nodes by parent; leave it out if they are sorted already.
+    """
+    size = sum_up(parent, np.ones(len(parent), np.int8)).astype(np.int32)
+    order = slice(None) if by_parent is None else by_parent
+    before = np.cumsum(size[order], dtype=np.int64)
+    before -= size[order]
+    before -= np.maximum.accumulate(before * run_starts(parent[order]))
+    step = (parent >= 0).astype(np.int32)
+    step[order] += before
+    position = sum_down(parent, step)
+    return position, position + size

@@ -1,0 +1,89 @@
+"""What the user is looking at. Every view is a pure function of a profile and a Query."""
+
+from __future__ import annotations
+
+import dataclasses
+from dataclasses import dataclass
+from typing import Any
+
+TimeRange = tuple[float, float]
+"""Half-open, in milliseconds on the profile's own clock."""
+
+FRAME_FILTERS = {"all": "All frames", "js": "JavaScript", "native": "Native", "content": "Content"}
+
+WEIGHTS = {
+    "samples": "Samples",
+    "cpu": "CPU time",
+    "traced": "Traced time",
+    "js-allocations": "JS allocations",
+    "native-allocations": "Allocated memory",
+    "retained-memory": "Retained memory",
+    "deallocated-memory": "Freed memory",
+    "deallocation-sites": "Sites that free",
+}
+
+# Kind -> what its argument is, and its name in breadcrumbs.
+TRANSFORMS = {
+    "focus-subtree": ("path", "Focus node"),
+    "focus-subtree-inverted": ("path", "Focus node (inverted)"),
+    "focus-function": ("function", "Focus"),
+    "focus-self": ("function", "Focus self"),
+    "focus-category": ("text", "Focus category"),
+    "merge-call-node": ("path", "Merge node"),
+    "merge-function": ("function", "Merge"),
+    "drop-function": ("function", "Drop"),
+    "collapse-resource": ("text", "Collapse"),
+    "collapse-direct-recursion": ("function", "Collapse direct recursion"),
+    "collapse-recursion": ("function", "Collapse recursion"),
+    "collapse-function-subtree": ("function", "Collapse subtree"),
+    "filter-samples": ("text", "Within markers"),
+}
+
+
+@dataclass(frozen=True)
+class FuncKey:
+    """Names a function across symbolication, reloads and builds, where row numbers change."""
+
+    name: str
+    resource: str | None = None
+    file: str | None = None
+    line: int | None = None
+    column: int | None = None
+
+
+@dataclass(frozen=True)
+class Transform:
+    kind: str  # a key of TRANSFORMS
+    funcs: tuple[FuncKey, ...] = ()  # one function, or a path: root first, leaf first if inverted
+    text: str = ""  # a category's name, a resource's name, or a marker search
+    only: str = "all"  # the frame filter when it was made; frames that it hides are skipped
+
+    @property
+    def subject(self) -> str:
+        return self.funcs[-1].name if self.funcs else self.text
+
+
+@dataclass(frozen=True)
+class Query:
+    threads: tuple[int, ...] = ()
+    weight: str = "samples"  # a key of WEIGHTS
+    zooms: tuple[TimeRange, ...] = ()  # committed ranges, outermost first
+    range: TimeRange | None = None  # the selection within the last zoom
+    fold_inlines: bool = False
+    crates: bool = False  # each Rust crate is a resource
+    transforms: tuple[Transform, ...] = ()
+    idle: bool = True  # idle samples count
+    only: str = "all"  # a key of FRAME_FILTERS
+    search: str = ""
+    regex: bool = False  # the search is one regular expression, not terms and commas
+    invert: bool = False
+
+    def replace(self, **changes: Any) -> Query:
+        return dataclasses.replace(self, **changes)
+
+    def transformed(self, transform: Transform) -> Query:
+        return self.replace(transforms=(*self.transforms, transform))
+
+    @property
+    def selected_range(self) -> TimeRange | None:
+        return self.range or (self.zooms[-1] if self.zooms else None)

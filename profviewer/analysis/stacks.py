@@ -1,0 +1,72 @@
+"""The stacks that some samples reach, as transforms and filters have left them."""
+
+from __future__ import annotations
+
+import dataclasses
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from profviewer.model.categories import category_frames
+from profviewer.model.forest import depths, nearest, with_ancestors
+from profviewer.model.profile import Profile
+from profviewer.model.table import NONE, Bools, Ints, follow, renumber
+
+
+@dataclass(frozen=True, eq=False)
+class StackRows:
+    parent: Ints  # an earlier row, or NONE
+    frame: Ints
+    func: Ints  # the frame's, unless its resource was collapsed
+    category: Ints  # derived before any transform, and never again
+    of_sample: Ints  # each sample's row; NONE if it has no stack or was dropped
+
+    def replace(self, **changes: Any) -> StackRows:
+        return dataclasses.replace(self, **changes)
+
+    def only(self, kept: Bools) -> StackRows:
+        """Keep these rows. Other rows' samples are dropped, and their children become roots."""
+        return self._rebuilt(kept, renumber(kept))
+
+    def without(self, removed: Bools) -> StackRows:
+        """Splice these rows out. Their samples and children go to the nearest kept ancestor."""
+        if not removed.any():
+            return self
+        return self._rebuilt(~removed, follow(renumber(~removed), nearest(self.parent, ~removed)))
+
+    def reached(self) -> StackRows:
+        """Keep only the rows that some sample leads to."""
+        return self.only(with_ancestors(self.parent, self.of_sample))
+
+    def _rebuilt(self, kept: Bools, old_to_new: Ints) -> StackRows:
+        rows = np.flatnonzero(kept)
+        return StackRows(
+            follow(old_to_new, self.parent.take(rows)),
+            self.frame.take(rows),
+            self.func.take(rows),
+            self.category.take(rows),
+            follow(old_to_new, self.of_sample),
+        )
+
+
+def reach_stacks(profile: Profile, stacks: Ints) -> tuple[StackRows, Ints]:
+    """Copy out what these samples' stacks need. Also returns the frame that colours each sample."""
+    parent = profile.stacks.parent[: stacks.max(initial=NONE) + 1]
+    kept = with_ancestors(parent, stacks)
+    if kept.all():
+        frame = profile.stacks.frame[: len(parent)]
+    else:
+        rows, numbers = np.flatnonzero(kept), renumber(kept)
+        parent, stacks = follow(numbers, parent.take(rows)), follow(numbers, stacks)
+        frame = profile.stacks.frame.take(rows)
+    givers = category_frames(profile, parent, frame)
+    category = follow(profile.frames.category, givers, profile.default_category)
+    rows_out = StackRows(parent, frame, profile.frames.func[frame], category, stacks)
+    return rows_out, follow(givers, stacks)
+
+
+def cut_stacks(profile: Profile, stacks: Ints, length: int) -> Ints:
+    """Return each stack's first `length` frames from the root, as a stack."""
+    parent = profile.stacks.parent[: stacks.max(initial=NONE) + 1]
+    return follow(nearest(parent, depths(parent) < length), stacks)

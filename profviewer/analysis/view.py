@@ -1,0 +1,213 @@
+"""The answers to one query: trees, function list, and weights per line and per instruction."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Sequence
+
+import numpy as np
+
+from profviewer.analysis.arrays import sum_by
+from profviewer.analysis.cache import lazy
+from profviewer.analysis.engine import Engine, structure_of
+from profviewer.analysis.inverted import InvertedNodes
+from profviewer.analysis.labels import LabelIndex, Weights, frame_positions, weigh_labels
+from profviewer.analysis.nodes import CallNodes
+from profviewer.analysis.query import Query, TimeRange
+from profviewer.analysis.samples import SampleSet
+from profviewer.analysis.stacks import StackRows
+from profviewer.analysis.transforms import first_collapsed_func
+from profviewer.analysis.tree import CallTree, InvertedTree, Tree
+from profviewer.model.categories import idle_category
+from profviewer.model.table import NONE, Bools, Floats, Ints, follow
+
+
+class View:
+    """Making one costs nothing. Each answer is computed when first asked for, so ask on a worker.
+
+    Function, frame and source numbers are those of `view.profile`.
+    """
+
+    def __init__(self, engine: Engine, query: Query, weights: Floats | None = None) -> None:
+        """`weights` replaces the weight of each row of `samples`, as comparisons need."""
+        self.base_engine = engine
+        self.query = query
+        self._weights = weights
+        self.engine = engine.by_crate if query.crates else engine
+        self.profile = self.engine.profile
+        self.funcs = self.engine.funcs
+
+    def with_query(self, query: Query) -> View:
+        return View(self.base_engine, query, self._weights)
+
+    def reweighted(self, weights: Floats) -> View:
+        """Return a view with the same node numbers and other weights."""
+        return View(self.base_engine, self.query, weights)
+
+    # Samples
+
+    @lazy
+    def samples(self) -> SampleSet:
+        return self.engine.samples(self.query)
+
+    @property
+    def unit(self) -> str:
+        return self.samples.unit
+
+    @lazy
+    def span(self) -> TimeRange | None:
+        """The times that count; None for all."""
+        selected, recorded = self.query.selected_range, self.profile.meta.recorded_range
+        if selected and recorded:
+            return max(selected[0], recorded[0]), min(selected[1], recorded[1])
+        return selected or recorded
+
+    @lazy
+    def sample_categories(self) -> Ints:
+        """The category of each sample's original leaf."""
+        givers = self.engine.category_frames(self.query)
+        return follow(self.profile.frames.category, givers, self.profile.default_category)
+
+    @lazy
+    def sample_subcategories(self) -> Ints:
+        return follow(self.profile.frames.subcategory, self.engine.category_frames(self.query), 0)
+
+    @lazy
+    def search_matches(self) -> list[Bools]:
+        """For each term of the search, the functions that it matches."""
+        text, regex = self.query.search, self.query.regex
+        return self.engine.cached(("terms", text, regex), lambda: self.funcs.search(text, regex))
+
+    @lazy
+    def passing(self) -> Bools:
+        """The samples that keep a stack through every filter but the time range."""
+        query = self.query
+        key = ("passing", structure_of(query), query.idle, query.search, query.regex)
+        return self.engine.cached(key, self._passing)
+
+    @lazy
+    def counted(self) -> Bools:
+        return self.passing & self.samples.within(self.span)
+
+    @lazy
+    def sample_weights(self) -> Floats:
+        """Each sample's weight; 0 if it does not count."""
+        return self.counted * (self.samples.weight if self._weights is None else self._weights)
+
+    @lazy
+    def total(self) -> float:
+        return float(self.sample_weights.sum())
+
+    @lazy
+    def denominator(self) -> float:
+        """What percentages divide by: the total, unless weights are negative."""
+        if self.sample_weights.min(initial=0) >= 0:
+            return self.total
+        return float(np.abs(self.tip_weights).sum())
+
+    def samples_of(self, tips: Ints) -> Bools:
+        """Mark the passing samples that end at these tips, such as `tree.tips(node)`."""
+        wanted = np.zeros(len(self.nodes.tip_node) + 1, np.bool_)
+        wanted[tips] = True
+        return wanted[self.nodes.tip_of_sample] & self.passing
+
+    # Trees
+
+    @lazy
+    def rows(self) -> StackRows:
+        return self.engine.rows(self.query)
+
+    @lazy
+    def nodes(self) -> CallNodes:
+        return self.engine.nodes(self.query)
+
+    @lazy
+    def tip_weights(self) -> Floats:
+        return self.nodes.tip_weights(self.sample_weights)
+
+    @lazy
+    def call_tree(self) -> CallTree:
+        return CallTree(self.nodes, self.tip_weights)
+
+    @lazy
+    def inverted_tree(self) -> InvertedTree:
+        key = ("inverted", structure_of(self.query))
+        nodes = self.engine.cached(key, lambda: InvertedNodes(self.nodes))
+        return InvertedTree(nodes, self.tip_weights)
+
+    @property
+    def tree(self) -> Tree:
+        return self.inverted_tree if self.query.invert else self.call_tree
+
+    def tree_to_depth(self, depth: int | None) -> Tree:
+        """Return a tree that is right for `depth` levels, and quicker to build if it can be."""
+        query = self.query
+        plain = Query(query.threads, query.weight, query.zooms, query.range, crates=query.crates)
+        weights = self.samples.weight if self._weights is None else self._weights
+        if depth is None or query != plain or weights.min(initial=0) < 0:
+            return self.tree
+        nodes = self.engine.top_nodes(query, depth)
+        return CallTree(nodes, nodes.tip_weights(self.sample_weights))
+
+    # Lists
+
+    @lazy
+    def functions(self) -> Weights:
+        """Weights per function."""
+        selfs = sum_by(self.nodes.tip_label, self.tip_weights, len(self.profile.funcs))
+        return weigh_labels(self.nodes, self.tip_weights, selfs)
+
+    def line_weights(self, source: int) -> Weights:
+        """Return the weights per line of a source's path, over every function in it."""
+
+        def lines() -> Ints:
+            sources, line = self.engine.cached("positions", lambda: frame_positions(self.profile))
+            path = self.profile.source_path(source)
+            paths = map(self.profile.source_path, range(len(self.profile.sources)))
+            same_file = np.array([other == path for other in paths], np.bool_)
+            of_frame = np.where(follow(same_file, sources, False) & (line >= 0), line, NONE)
+            collapsed = self.rows.func >= first_collapsed_func(self.profile)
+            return np.where(collapsed, NONE, of_frame[self.rows.frame])
+
+        return self.row_weights(("lines", source), lines)
+
+    def address_weights(self, symbol: int, starts: Sequence[int] | Ints | None = None) -> Weights:
+        """Return the weights per address within a native symbol.
+
+        Given the ascending `starts` of its instructions, each hit goes to the one that holds it.
+        """
+        frames = self.profile.frames
+        inside = np.flatnonzero((frames.native_symbol == symbol) & (frames.address >= 0))
+        address = frames.address[inside]
+        if starts is not None:
+            edges = np.asarray(starts, np.int64)
+            address = follow(edges, edges.searchsorted(address, side="right") - 1)
+        labels = np.full(len(frames), NONE, np.int64)
+        labels[inside] = address
+        return self.frame_weights(labels)
+
+    def symbol_weights(self, funcs: Sequence[int]) -> Weights:
+        """Return the weights of these functions per native symbol that holds them."""
+        frames = self.profile.frames
+        return self.frame_weights(np.where(np.isin(frames.func, funcs), frames.native_symbol, NONE))
+
+    def frame_weights(self, labels: Ints) -> Weights:
+        """Return the weights per label, given one (or NONE) for each frame: a lib, a loop…"""
+        key = ("frames", hash(labels.tobytes()))
+        return self.row_weights(key, lambda: labels[self.rows.frame])
+
+    def row_weights(self, key: Hashable, labels: Callable[[], Ints]) -> Weights:
+        """Return the weights per label, given one for each of `rows`; `key` names the labelling."""
+        full_key = ("labels", structure_of(self.query), key)
+        index = self.engine.cached(full_key, lambda: LabelIndex(self.rows, labels()))
+        return index.weigh(self.sample_weights)
+
+    def _passing(self) -> Bools:
+        query = self.query
+        changed = query.transforms or query.fold_inlines or query.only != "all"
+        passing = (self.rows.of_sample if changed else self.samples.stack) >= 0
+        if not query.idle:
+            passing &= self.sample_categories != idle_category(self.profile)
+        for matches in self.search_matches:
+            tips = self.nodes.tips_under(matches[self.nodes.func])
+            passing &= follow(tips, self.nodes.tip_of_sample, False)
+        return passing

@@ -1,0 +1,128 @@
+"""Background work whose results arrive on the GUI thread. The latest request wins."""
+
+from __future__ import annotations
+
+import sys
+import threading
+import weakref
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import shiboken6
+from PySide6.QtCore import QCoreApplication, QObject, Qt, Signal
+
+from profviewer.errors import ProfileError
+from profviewer.progress import Cancelled, Progress
+
+T = TypeVar("T")
+
+_jobs: weakref.WeakSet[Job] = weakref.WeakSet()
+
+
+def any_job_busy() -> bool:
+    """Tell whether some result has yet to be delivered; screenshots and tests wait on this."""
+    return any(job.busy and shiboken6.isValid(job) for job in list(_jobs))
+
+
+@dataclass
+class _Request:
+    work: Callable[[Progress], Any]
+    done: Callable[[Any], None]
+    cancel: threading.Event = field(default_factory=threading.Event)
+
+
+class _Mailbox(QObject):
+    """Outlives every Job, so a worker never emits from an object that is being deleted."""
+
+    posted = Signal(object)
+    _instance: _Mailbox | None = None
+
+    @classmethod
+    def get(cls) -> _Mailbox:
+        if cls._instance is None or not shiboken6.isValid(cls._instance):
+            cls._instance = cls(QCoreApplication.instance())
+            cls._instance.posted.connect(cls._instance._open, Qt.ConnectionType.QueuedConnection)
+        return cls._instance
+
+    def post(self, call: Callable[[], None]) -> None:
+        # The application may have quit while the work ran.
+        if shiboken6.isValid(self):
+            self.posted.emit([call])
+
+    def _open(self, letter: list[Callable[[], None]]) -> None:
+        # Taking the call out frees what it holds here, not on the worker.
+        letter.pop()()
+
+
+class Job(QObject):
+    """Runs one piece of work at a time, and holds at most one more. Work must not touch widgets."""
+
+    progressed = Signal(str, object)  # the phase, and a fraction or None
+    failed = Signal(object)  # a ProfileError
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._running: _Request | None = None
+        self._waiting: _Request | None = None
+        _jobs.add(self)
+
+    @property
+    def busy(self) -> bool:
+        return self._running is not None
+
+    def start(
+        self, work: Callable[[Progress], T], done: Callable[[T], None], *, interrupt: bool = True
+    ) -> None:
+        """Call `done` with the result of `work`, unless a later request replaces this one.
+
+        Without `interrupt`, work under way is still delivered first, so that a drag which asks
+        faster than answers come keeps showing some.
+        """
+        if interrupt:
+            self.cancel()
+        self._waiting = _Request(work, done)
+        self._start_waiting()
+
+    def cancel(self) -> None:
+        self._waiting = None
+        if self._running is not None:
+            self._running.cancel.set()
+
+    def _start_waiting(self) -> None:
+        if self._running is None and self._waiting is not None:
+            self._running, self._waiting = self._waiting, None
+            arguments = (self._running, _Mailbox.get())
+            threading.Thread(target=self._run, args=arguments, daemon=True).start()
+
+    def _run(self, request: _Request, mailbox: _Mailbox) -> None:
+        def report(phase: str, fraction: float | None) -> None:
+            mailbox.post(lambda: self._wanted(request) and self.progressed.emit(phase, fraction))  # type: ignore[arg-type,func-returns-value]
+
+        result, failure = None, None
+        try:
+            result = request.work(Progress(report, request.cancel))
+        except Cancelled:
+            request.cancel.set()
+        except ProfileError as error:
+            failure = error
+        except MemoryError:
+            failure = ProfileError("there is not enough memory for this view")
+        except Exception as error:  # noqa: BLE001 (reported below, and the window goes on)
+            sys.excepthook(type(error), error, error.__traceback__)
+            failure = ProfileError(f"internal error: {type(error).__name__}: {error}")
+        mailbox.post(lambda: self._finish(request, result, failure))
+
+    def _wanted(self, request: _Request) -> bool:
+        return shiboken6.isValid(self) and not request.cancel.is_set()
+
+    def _finish(self, request: _Request, result: Any, failure: ProfileError | None) -> None:
+        self._running = None
+        try:
+            if self._wanted(request) and failure is None:
+                request.done(result)
+            elif self._wanted(request):
+                self.failed.emit(failure)
+        finally:
+            if shiboken6.isValid(self):
+                self._start_waiting()

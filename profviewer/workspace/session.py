@@ -1,0 +1,61 @@
+"""One open profile: its file, its symbols and sources, and its cached results."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from profviewer.analysis.engine import Engine
+from profviewer.analysis.query import Query
+from profviewer.analysis.view import View
+from profviewer.model.profile import Profile
+from profviewer.progress import SILENT, Progress
+from profviewer.symbols.sources.finder import SourceFinder
+from profviewer.symbols.symbolizer import Symbolizer
+from profviewer.workspace.options import OpenOptions
+
+
+class Session:
+    """Starts with the profile as recorded; `symbolicate` swaps in the one with names.
+
+    Work in progress should hold on to a View, whose profile never changes.
+    """
+
+    def __init__(
+        self, profile: Profile, path: Path | None = None, options: OpenOptions | None = None
+    ) -> None:
+        self.path = path
+        self.options = options or OpenOptions()
+        self.recorded = profile
+        self.profile = profile
+        self.engine = Engine(profile)
+        on_disk = None if path is None or str(path) == "-" else path
+        self.symbolizer = Symbolizer(on_disk, self.options.symbols, packed=profile.packed)
+        self.sources = SourceFinder(on_disk, self.options.symbols)
+
+    @property
+    def name(self) -> str:
+        if self.path is None:
+            return self.profile.meta.product or "profile"
+        return "standard input" if str(self.path) == "-" else self.path.name
+
+    def view(self, query: Query | None = None) -> View:
+        engine = self.engine
+        return View(engine, query or engine.default_query())
+
+    def symbolicate(self, progress: Progress = SILENT) -> None:
+        """Look up names, unless the options forbid it. Call it again after locating a lib."""
+        if not self.options.symbolicate:
+            return
+        profile = self.symbolizer.symbolicate(self.recorded, progress)
+        if profile is not self.profile:
+            self.profile, self.engine = profile, Engine(profile)
+
+    def keep(self, progress: Progress = SILENT) -> None:
+        """Cache the symbols, code and source that the profile needs, against a later rebuild."""
+        if self.options.use_cache and self.options.symbolicate:
+            from profviewer.workspace.code.keep import keep
+
+            keep(self, progress)
+
+    def close(self) -> None:
+        self.symbolizer.close()
