@@ -1,0 +1,93 @@
+"""Chooses the command, and turns its failures into messages and exit statuses."""
+
+from __future__ import annotations
+
+import argparse
+import importlib
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+from profviewer import __version__
+from profviewer.cli.output import report_error
+from profviewer.errors import ProfileError
+
+# Command -> its module, which has `add_arguments` and `run`, and its summary.
+# Only the chosen module is imported, so no command pays for another's libraries.
+COMMANDS = {
+    "compare": ("window", "open the comparison window"),
+    "demo": ("window", "open a bundled recording: native, jit or compare"),
+    "info": ("info", "show the format, the threads, and where symbols were found"),
+    "top": ("top", "list functions by self weight"),
+    "tree": ("tree", "print the call tree"),
+    "source": ("source", "print a function's source with weights"),
+    "asm": ("asm", "print a function's instructions with weights"),
+    "markers": ("markers", "list markers"),
+    "diff": ("diff", "compare two builds, as text"),
+    "convert": ("convert", "write, combine or pack profiles"),
+    "screenshot": ("screenshot", "draw the window into a PNG file"),
+    "desktop": ("desktop", "install or uninstall the launcher and file types"),
+}
+
+BAD_INPUT = 2
+_INTERRUPTED = 130
+_BROKEN_PIPE = 141
+
+
+def main(argv: Sequence[str]) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        status = _run(list(argv))
+        if sys.stdout is not None:
+            sys.stdout.flush()
+        return status
+    except ProfileError as error:
+        report_error(str(error))
+    except MemoryError:
+        report_error("there is not enough memory for this profile; try one thread or a range")
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:
+        _abandon_output()
+        return _BROKEN_PIPE
+    except OSError as error:
+        report_error(f"{error.filename or 'output'}: {error.strerror or error}")
+        _abandon_output()
+    return BAD_INPUT
+
+
+def _run(argv: list[str]) -> int:
+    if argv and argv[0] in COMMANDS:
+        command = argv.pop(0)
+        name, summary = COMMANDS[command]
+        parser = argparse.ArgumentParser(
+            f"profviewer {command}", description=summary.capitalize() + "."
+        )
+    else:
+        command = name = "window"
+        parser = _window_parser()
+    parser.set_defaults(command=command)
+    module = importlib.import_module(f"profviewer.cli.{name}")
+    module.add_arguments(parser)
+    return module.run(parser.parse_intermixed_args(argv))
+
+
+def _window_parser() -> argparse.ArgumentParser:
+    commands = "\n".join(f"  {name:<12}{summary}" for name, (_, summary) in COMMANDS.items())
+    parser = argparse.ArgumentParser(
+        "profviewer",
+        usage="profviewer [FILE...]\n       profviewer COMMAND [--help] ...",
+        description=f"View CPU profiles. With no command, opens the window.\n\ncommands:\n{commands}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=f"profviewer {__version__}")
+    return parser
+
+
+def _abandon_output() -> None:
+    """Keep the interpreter from trying, at exit, to flush what cannot be written."""
+    if sys.stdout is sys.__stdout__ is not None:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

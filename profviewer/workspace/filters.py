@@ -1,0 +1,158 @@
+"""Turning what a user types (names, seconds, KIND:ARG) into a Query."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from profviewer.analysis.engine import Engine
+from profviewer.analysis.query import (
+    FRAME_FILTERS,
+    TRANSFORMS,
+    WEIGHTS,
+    FuncKey,
+    Query,
+    TimeRange,
+    Transform,
+)
+from profviewer.analysis.samples import available_weights
+from profviewer.analysis.transforms import first_collapsed_func
+from profviewer.errors import ProfileError
+from profviewer.model.profile import Profile
+
+_MOST_LISTED = 12
+
+
+@dataclass(frozen=True, kw_only=True)
+class Filters:
+    """The command line's shared options, and the Python API's keyword arguments."""
+
+    thread: str | int | Sequence[str | int] | None = None
+    range: tuple[float | None, float | None] | None = None  # seconds from the profile's start
+    search: str = ""
+    regex: bool = False
+    only: str = "all"
+    transforms: Sequence[str] = ()
+    fold_inlines: bool = False
+    idle: bool = True
+    weight: str = "samples"
+    crates: bool = False
+
+    def query(self, engine: Engine, *, all_threads: bool = False) -> Query:
+        """`all_threads` is what to do if no thread is named."""
+        _check_choice("frame filter", self.only, list(FRAME_FILTERS))
+        _check_choice("weight", self.weight, list(WEIGHTS))
+        wanted = [self.thread] if isinstance(self.thread, str | int) else self.thread
+        wanted = wanted or (["all"] if all_threads else [])
+        threads = find_threads(engine.profile, wanted) if wanted else engine.thread_choice.selected
+        if self.weight != "samples" and self.weight not in (
+            offered := available_weights(engine.profile, threads)
+        ):
+            raise ProfileError(
+                f"the selected threads have no '{self.weight}' weight, only: {', '.join(offered)}"
+            )
+        names = engine.by_crate if self.crates else engine
+        return Query(
+            threads=threads,
+            weight=self.weight,
+            range=None if self.range is None else _absolute(self.range, engine.full_range),
+            fold_inlines=self.fold_inlines,
+            crates=self.crates,
+            transforms=tuple(parse_transform(names, text, self.only) for text in self.transforms),
+            idle=self.idle,
+            only=self.only,
+            search=self.search,
+            regex=self.regex,
+        )
+
+
+def find_threads(profile: Profile, wanted: Sequence[str | int]) -> tuple[int, ...]:
+    """Resolve indexes, names and "all". A name stands for every thread that has it."""
+    threads, found = profile.threads, set[int]()
+    for text in map(str, wanted):
+        if text == "all":
+            found.update(range(len(threads)))
+        elif text.isascii() and text.isdigit() and int(text) < len(threads):
+            found.add(int(text))
+        elif named := [index for index, thread in enumerate(threads) if thread.name == text]:
+            found.update(named)
+        else:
+            known = _listed([f"{index} ({thread.name})" for index, thread in enumerate(threads)])
+            raise ProfileError(f"there is no thread '{text}'; the threads are: {known}")
+    return tuple(sorted(found))
+
+
+def find_functions(engine: Engine, text: str) -> list[int]:
+    """Resolve a FUNCTION: a full name, else a substring of one name.
+
+    Several functions may have that name; `NAME@PLACE` keeps those whose file or resource ends so.
+    """
+    funcs, real = engine.funcs, first_collapsed_func(engine.profile)
+    if exact := funcs.named(text):
+        return [func for func in exact if func < real] or exact
+    names = sorted({name for name in funcs.names[:real] if text in name})
+    if len(names) > 1:
+        raise ProfileError(f"'{text}' matches {len(names):,} functions: {_listed(names)}")
+    if names:
+        return find_functions(engine, names[0])
+    name, _, place = text.rpartition("@")
+    if name and (
+        placed := [f for f in find_functions(engine, name) if _is_at(funcs.key(f), place)]
+    ):
+        return placed
+    raise ProfileError(f"no function matches '{text}'")
+
+
+def parse_transform(engine: Engine, text: str, only: str = "all") -> Transform:
+    kind, _, argument = text.partition(":")
+    _check_choice("transform", kind, list(TRANSFORMS))
+    if not argument:
+        raise ProfileError(f"the transform '{kind}' needs an argument, as in {kind}:NAME")
+    funcs, profile = engine.funcs, engine.profile
+    if TRANSFORMS[kind][0] == "function":
+        return Transform(kind, tuple(map(funcs.key, find_functions(engine, argument))), only=only)
+    if TRANSFORMS[kind][0] == "path":
+        steps = [find_functions(engine, name) for name in argument.split(";")]
+        keys = (funcs.key(s[0]) if len(s) == 1 else FuncKey(funcs.names[s[0]]) for s in steps)
+        return Transform(kind, tuple(keys), only=only)
+    if kind == "focus-category":
+        _check_choice("category", argument, [category.name for category in profile.categories])
+    elif kind == "collapse-resource":
+        argument = _find_resource(engine, argument)
+    return Transform(kind, text=argument, only=only)
+
+
+def _find_resource(engine: Engine, text: str) -> str:
+    """Resolve a resource's name, or else a FUNCTION that has one."""
+    profile = engine.profile
+    if any(profile.strings[name] == text for name in profile.resources.name.tolist()):
+        return text
+    for func in find_functions(engine, text):
+        if (resource := profile.func_resource(func)) is not None:
+            return resource
+    raise ProfileError(f"the function '{text}' has no resource to collapse")
+
+
+def _is_at(key: FuncKey, place: str) -> bool:
+    places = (key.file, key.resource, f"{key.file}:{key.line}")
+    return any(text is not None and text.endswith(place) for text in places)
+
+
+def _absolute(seconds: tuple[float | None, float | None], full: TimeRange) -> TimeRange:
+    start = -math.inf if seconds[0] is None else seconds[0]
+    end = math.inf if seconds[1] is None else seconds[1]
+    if not start < end:
+        raise ProfileError(f"the range {start:g}:{end:g} is empty: its end must follow its start")
+    # Rounding keeps 0.007 s from becoming 7.000000000000001 ms, which would lose a sample at 7.
+    return full[0] + round(start * 1000, 9), full[0] + round(end * 1000, 9)
+
+
+def _check_choice(what: str, value: str, choices: list[str]) -> None:
+    if value not in choices:
+        raise ProfileError(f"there is no {what} '{value}'; choose from: {', '.join(choices)}")
+
+
+def _listed(texts: list[str]) -> str:
+    more = f"; and {len(texts) - _MOST_LISTED:,} more" if len(texts) > _MOST_LISTED else ""
+    return "; ".join(texts[:_MOST_LISTED]) + more
