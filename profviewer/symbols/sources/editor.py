@@ -45,7 +45,7 @@ def editor_command(file: Path, line: int) -> list[str]:
             path = str(file.absolute())
             return [word.replace("{line}", str(line)).replace("{file}", path) for word in words]
     raise ProfileError(
-        "No editor was found. Set PROFVIEWER_EDITOR to a command such as 'code --goto {file}:{line}'."
+        "No editor found. Set PROFVIEWER_EDITOR to a command like 'code --goto {file}:{line}'."
     )
 
 

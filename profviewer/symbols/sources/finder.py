@@ -28,6 +28,7 @@ class SourceText:
     doubt: Doubt | None = None
     why: str | None = None  # the reason for the doubt
     searched: tuple[str, ...] = ()  # without text: where we looked
+    refused: tuple[str, ...] = ()  # and, as "path: reason", what was there but is no source file
 
 
 class SourceFinder:
@@ -58,6 +59,11 @@ class SourceFinder:
         if earlier.text == found.text:
             return dataclasses.replace(found, doubt=None, why=None)
         return SourceText(earlier.text, Path(earlier.path), is_kept=True)
+
+    def is_kept(self, recorded: str, build: Build) -> bool:
+        """Tell whether `keep` has nothing to add, without a search."""
+        key = self._key(build)
+        return key is None or (not self._located and kept.load(key, recorded) is not None)
 
     def keep(self, recorded: str, build: Build, found: SourceText) -> bool:
         """Put what `find` gave in the cache, unless it may belong to another build.
@@ -99,7 +105,7 @@ class SourceFinder:
     ) -> SourceText:
         folder = self._profile.parent if self._profile else None
         folders = Folders(folder, self._given, self._located, remaps.load())
-        searched: dict[Path, str] = {}
+        searched: dict[Path, str | None] = {}
         changed = None
         for place in places(path, build, folders) if path.parts else ():
             if place.path in searched:
@@ -109,7 +115,7 @@ class SourceFinder:
                     continue
                 data = read_source(place.path)
             except OSError as error:
-                searched[place.path] = "" if error.errno in _ABSENT else f" ({error.strerror})"
+                searched[place.path] = None if error.errno in _ABSENT else error.strerror
                 continue
             found = SourceText(decode_source(data), Path(os.path.realpath(place.path)))
             if build.checksum is None:
@@ -123,7 +129,8 @@ class SourceFinder:
                 return found
             why = "its checksum is not the one that the compiler recorded"
             changed = changed or dataclasses.replace(found, doubt=Doubt.CHANGED, why=why)
-        return changed or SourceText(searched=tuple(f"{p}{note}" for p, note in searched.items()))
+        refused = tuple(f"{file}: {reason}" for file, reason in searched.items() if reason)
+        return changed or SourceText(searched=tuple(map(str, searched)), refused=refused)
 
     def _why_doubted(self, place: Place, path: RecordedPath, build: Build) -> str | None:
         if place.is_version is not None:

@@ -16,15 +16,15 @@ _PRIVATE_KEY = re.compile(
     re.MULTILINE,
 )
 _LINE_BREAK = re.compile(r"\r\n?|\n")
-_SOURCE_SUFFIXES = frozenset(
-    "adb ads asm c c++ cc cjs cl clj cpp cppm cr cs cts cu cuh cxx d dart def el erl ex exs f f03 "
-    "f08 f90 f95 for fs glsl go groovy h h++ hh hlsl hpp hs htm html hxx inc inl ipp ispc ixx java "
-    "jl js jsm jsx kt kts l lean lisp ll lua m metal mjs ml mli mm mojo mts nim odin pas php pl pm "
-    "pxd pxi py pyi pyx r rb rs s scala scm svelte swift tcc tpp ts tsx txx v vala vue wat y yy "
-    "zig".split()
+_SOURCE_SUFFIX = re.compile(
+    r"\.(?:[ch](?:c|h|pp|xx|\+\+)?|cppm|[it](?:pp|xx)|tcc|inc|inl|def|cuh?|cl|ispc|[gh]lsl|metal|mm?"
+    r"|s|asm|wat|ll?|yy?|rs|go|zig|d|nim|odin|v|vala|swift|cr|mojo|ad[bs]|pas|f(?:or|\d\d)?"
+    r"|[cm]?[jt]s|[jt]sx|jsm|html?|vue|svelte|dart|py[ix]?|px[di]|rb|lua|php|p[lm]|r|jl"
+    r"|java|kts?|scala|groovy|clj|[cf]s|hs|mli?|lean|erl|exs?|el|lisp|scm)",
+    re.IGNORECASE,
 )
 _SECRET_FOLDERS = frozenset(
-    ".aws .azure .docker .gnupg .kube .mozilla .password-store .pki .ssh .config keyrings".split()
+    (".ssh", ".gnupg", ".pki", ".aws", ".azure", ".kube", ".docker", ".config", ".password-store")
 )
 
 
@@ -59,6 +59,6 @@ def why_not_shareable(real_path: Path) -> str | None:
         return "it is among settings or credentials"
     # C++'s standard headers have no suffix.
     is_header = not real_path.suffix and "include" in real_path.parts
-    if not is_header and real_path.suffix[1:].lower() not in _SOURCE_SUFFIXES:
+    if not is_header and not _SOURCE_SUFFIX.fullmatch(real_path.suffix):
         return "its name is not that of a source file"
     return None

@@ -1,0 +1,1 @@
+"""Source and assembly listings with their weights."""

@@ -1,0 +1,96 @@
+"""A compilation's instructions with their weights."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+
+from profviewer.analysis.labels import Weights
+from profviewer.analysis.view import View
+from profviewer.model.table import NONE, Bools, Floats, Ints
+from profviewer.symbols.disassembly.skid import skid_causes
+from profviewer.workspace.code.disassembly import disassembly, frames_of
+from profviewer.workspace.code.listings import AssemblyListing, Compilation, Disassembly
+from profviewer.workspace.session import Session
+
+_MAX_LOOP_DEPTH = 12
+
+
+def assembly_listing(
+    session: Session,
+    view: View,
+    funcs: Sequence[int],
+    compilation: Compilation,
+    syntax: str = "intel",
+) -> AssemblyListing:
+    """Weigh the whole symbol. `funcs` only decides which rows are the function's own."""
+    code = disassembly(session, view, compilation, syntax)
+    frames = frames_of(view, compilation)
+    # A caller's address is inside its call, so each hit goes to the instruction that holds it.
+    rows = code.starts.searchsorted(view.profile.frames.address[frames], side="right") - 1
+    key = (
+        "assembly",
+        compilation.lib.key,
+        compilation.symbol,
+        compilation.address,
+        len(code.starts),
+    )
+
+    def weigh(name: Hashable, of_row: Ints) -> Weights:
+        def labels() -> Ints:
+            of_frame = np.full(len(view.profile.frames), NONE, np.int32)
+            of_frame[frames] = np.append(of_row, NONE)[rows]
+            return of_frame[view.rows.frame]
+
+        return view.row_weights((key, code.problem is None, name), labels)
+
+    count = len(code.starts)
+    selfs, totals = spread(weigh("rows", np.arange(count)), np.arange(count))
+    # Under recursion the sum of the rows' totals would count a sample twice.
+    whole = float(weigh("whole", np.zeros(count, np.int32)).total.sum())
+    loop_totals: dict[int, float] = {}
+    for depth, of_row in enumerate(_loops_by_depth(code, rows)):
+        found = weigh(depth, of_row)
+        loop_totals.update(zip(found.label.tolist(), found.total.tolist(), strict=True))
+    skid = {} if code.problem else skid_causes(code.instructions, selfs.tolist())
+    own = _own_rows(view, funcs, code, frames, rows)
+    return AssemblyListing(selfs, totals, own, compilation, code, whole, loop_totals, skid)
+
+
+def spread(weights: Weights, labels: Ints) -> tuple[Floats, Floats]:
+    """Return self and total for each of these ascending labels, which include all with weight."""
+    selfs, totals = np.zeros(len(labels)), np.zeros(len(labels))
+    rows = labels.searchsorted(weights.label)
+    selfs[rows], totals[rows] = weights.self, weights.total
+    return selfs, totals
+
+
+def _loops_by_depth(code: Disassembly, sampled: Ints) -> list[Ints]:
+    """For each depth of nesting that has samples, return every row's loop at that depth."""
+    depth = [0] * len(code.loops)
+    for loop in reversed(range(len(code.loops))):
+        parent = code.loops[loop].parent
+        depth[loop] = 0 if parent == NONE else depth[parent] + 1
+    depths = np.array([*depth, NONE])
+    parents = np.array([*(loop.parent for loop in code.loops), NONE])
+    loop_of = np.array(code.loop_of, np.intp)
+    levels: list[Ints] = []
+    for level in range(depths[loop_of[sampled[sampled >= 0]]].max(initial=NONE), NONE, -1):
+        at_level = depths[loop_of] == level
+        if level < _MAX_LOOP_DEPTH:
+            levels.append(np.where(at_level, loop_of, NONE))
+        loop_of = np.where(at_level, parents[loop_of], loop_of)
+    return levels[::-1]
+
+
+def _own_rows(
+    view: View, funcs: Sequence[int], code: Disassembly, frames: Ints, rows: Ints
+) -> Bools:
+    is_ours = np.isin(view.profile.frames.func[frames], funcs)
+    if not code.problem and not view.profile.frames.inline_depth[frames[is_ours]].all():
+        return np.ones(len(code.starts), np.bool_)
+    names = {view.profile.func_name(func) for func in funcs}
+    own = np.array([any(f.function in names for f in chain) for chain in code.chains], np.bool_)
+    own[rows[is_ours & (rows >= 0)]] = True
+    return own if own.any() else ~own

@@ -1,0 +1,93 @@
+"""Naming what a symbol's instructions call."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from profviewer.analysis.view import View
+from profviewer.model.table import NONE, Ints, distinct_rows, follow
+from profviewer.symbols.apply import ADDRESS_NAME
+from profviewer.symbols.base import Symbol
+from profviewer.symbols.disassembly.decode import Flow, Instruction
+from profviewer.symbols.jit.names import parse_name
+from profviewer.workspace.code.listings import Callee, Compilation
+from profviewer.workspace.session import Session
+
+
+def name_callees(
+    session: Session,
+    view: View,
+    compilation: Compilation,
+    instructions: Sequence[Instruction],
+    jumps: Sequence[int],
+) -> dict[int, Callee]:
+    """Name, by row, the targets of calls and of jumps that leave the symbol."""
+    leaving = {
+        row: instruction.target
+        for row, instruction in enumerate(instructions)
+        if instruction.target is not None and jumps[row] == NONE
+    }
+    targets = sorted({target for target in leaving.values() if target < 2**63})
+    lookups = dict(zip(targets, session.symbolizer.lookup(compilation.lib, targets), strict=True))
+    funcs = _funcs_by_start(view, compilation)
+    callees = _sampled_callees(view, compilation.symbol, instructions)
+    for row, target in leaving.items():
+        if lookup := lookups.get(target):
+            callees[row] = _static_callee(view, lookup.symbol, target, funcs)
+    return callees
+
+
+def _static_callee(view: View, symbol: Symbol, target: int, funcs: dict[int, int]) -> Callee:
+    jit = parse_name(symbol.name)
+    name = jit.function.name if jit else symbol.name
+    if 0 < target - symbol.address < (symbol.size or 0):
+        name += f"+{target - symbol.address:#x}"
+    # A stub is only the way to a function of another lib.
+    behind_stub = view.funcs.named(name.removesuffix("@plt")) if name.endswith("@plt") else []
+    func = behind_stub[0] if behind_stub else funcs.get(symbol.address)
+    return Callee(name, None if func is None else view.funcs.key(func), symbol)
+
+
+def _funcs_by_start(view: View, compilation: Compilation) -> dict[int, int]:
+    """Map the address of each sampled symbol of the lib to its machine function."""
+    profile, frames = view.profile, view.profile.frames
+    in_lib = (frames.lib == profile.libs.index(compilation.lib)) & (frames.inline_depth == 0)
+    rows = np.flatnonzero(in_lib & (frames.native_symbol >= 0))
+    symbols, first = np.unique(frames.native_symbol[rows], return_index=True)
+    starts = profile.native_symbols.address[symbols]
+    return dict(zip(starts.tolist(), frames.func[rows[first]].tolist(), strict=True))
+
+
+def _sampled_callees(
+    view: View, symbol: int, instructions: Sequence[Instruction]
+) -> dict[int, Callee]:
+    """Read the targets of calls off the stacks: all there is to know of an indirect one."""
+    if symbol == NONE:
+        return {}
+    frames, stacks = view.profile.frames, view.profile.stacks
+    in_symbol = (frames.native_symbol == symbol)[stacks.frame]
+    children = np.flatnonzero(follow(in_symbol, stacks.parent, False))
+    children = children[frames.inline_depth[stacks.frame[children]] == 0]
+    address: Ints = frames.address[stacks.frame[stacks.parent[children]]]
+    func = frames.func[stacks.frame[children]]
+    first, group = distinct_rows(address, func)
+    commonest = first[np.argsort(-np.bincount(group), kind="stable")]
+    starts = np.array([instruction.address for instruction in instructions])
+    rows = starts.searchsorted(address[commonest], side="right") - 1
+    seen: dict[int, list[int]] = {}
+    for row, at, callee in zip(
+        *(a.tolist() for a in (rows, address[commonest], func[commonest])), strict=True
+    ):
+        # At the call's own address, what lies above it is an interrupt.
+        is_call = row >= 0 and instructions[row].flow is Flow.CALL and at > starts[row]
+        if is_call and not ADDRESS_NAME.fullmatch(view.profile.func_name(callee)):
+            seen.setdefault(row, []).append(callee)
+    return {row: _sampled_callee(view, funcs) for row, funcs in seen.items()}
+
+
+def _sampled_callee(view: View, funcs: list[int]) -> Callee:
+    key = view.funcs.key(funcs[0])
+    others = f" and {len(funcs) - 1} more" if len(funcs) > 1 else ""
+    return Callee(key.name + others, key, sampled=True)

@@ -1,0 +1,147 @@
+"""A compilation's instructions, with all that does not depend on the query."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from profviewer.analysis.labels import frame_positions
+from profviewer.analysis.view import View
+from profviewer.errors import ProfileError
+from profviewer.model.table import NONE, Ints, distinct_rows
+from profviewer.symbols.base import LibStatus, SourceFrame
+from profviewer.symbols.disassembly.decode import Instruction, decode
+from profviewer.symbols.disassembly.loops import find_loops, target_rows
+from profviewer.symbols.jit.dump import is_jitdump
+from profviewer.workspace.code.callees import name_callees
+from profviewer.workspace.code.listings import Chain, Compilation, Disassembly, Problem
+from profviewer.workspace.session import Session
+
+_LONGEST_INSTRUCTION = 15
+_MAX_BYTES = 4 << 20
+_JITDUMP_FLAGS = "Node writes it when run with --perf-prof, and SpiderMonkey with IONPERF=func."
+
+
+def disassembly(
+    session: Session, view: View, compilation: Compilation, syntax: str = "intel"
+) -> Disassembly:
+    status = session.symbolizer.status(compilation.lib)
+    key = (
+        "disassembly",
+        compilation.lib.key,
+        compilation.symbol,
+        compilation.address,
+        syntax,
+        status,
+    )
+    return view.engine.cached(key, lambda: _disassemble(session, view, compilation, syntax, status))
+
+
+def frames_of(view: View, compilation: Compilation) -> Ints:
+    """Return the frames whose addresses lie in a compilation."""
+    frames = view.profile.frames
+    if compilation.symbol == NONE and compilation.address is not None:
+        return np.zeros(0, np.intp)
+    in_lib = frames.lib == view.profile.libs.index(compilation.lib)
+    return np.flatnonzero(
+        in_lib & (frames.native_symbol == compilation.symbol) & (frames.address >= 0)
+    )
+
+
+def _disassemble(
+    session: Session, view: View, compilation: Compilation, syntax: str, status: LibStatus
+) -> Disassembly:
+    frames = frames_of(view, compilation)
+    try:
+        arch, instructions = _instructions(session, view, compilation, frames, syntax)
+    except ProfileError as error:
+        return _counts_only(view, compilation, frames, Problem("No assembly", f"{error}"))
+    if not instructions:
+        return _counts_only(view, compilation, frames, _why_no_code(session, compilation, status))
+    starts = np.array([instruction.address for instruction in instructions], np.int64)
+    lookups = session.symbolizer.lookup(compilation.lib, starts.tolist())
+    chains = [lookup.frames if lookup else () for lookup in lookups]
+    note = next((lookup.note for lookup in lookups if lookup and lookup.note), None)
+    if not any(chains):
+        chains = _recorded_chains(view, frames, starts)
+    jumps = target_rows(instructions)
+    callees = name_callees(session, view, compilation, instructions, jumps)
+    return Disassembly(
+        arch, instructions, starts, chains, jumps, callees, *find_loops(instructions), note
+    )
+
+
+def _instructions(
+    session: Session, view: View, compilation: Compilation, frames: Ints, syntax: str
+) -> tuple[str, list[Instruction]]:
+    lib, start, size = compilation.lib, compilation.address, compilation.size
+    if start is None:
+        return "", []
+    if size is None and (found := session.symbolizer.lookup(lib, [start])[0]):
+        size = found.symbol.size if found.symbol.address == start else None
+    last = int(view.profile.frames.address[frames].max(initial=start))
+    wanted = size or last - start + _LONGEST_INSTRUCTION
+    if wanted > _MAX_BYTES:
+        raise ProfileError(
+            f"{compilation.name} is {wanted:,} bytes long, which is too much to list."
+        )
+    code = session.symbolizer.code(lib, start, wanted)
+    if code is None:
+        return "", []
+    instructions = decode(code, start, syntax)
+    # Without a size, the symbol is known to reach only as far as its last sample.
+    return code.arch, instructions if size else [i for i in instructions if i.address <= last]
+
+
+def _counts_only(
+    view: View, compilation: Compilation, frames: Ints, problem: Problem
+) -> Disassembly:
+    starts = np.unique(view.profile.frames.address[frames])
+    rows = [Instruction(address, 1, "") for address in starts.tolist()]
+    chains = _recorded_chains(view, frames, starts)
+    none = [NONE] * len(rows)
+    return Disassembly(
+        compilation.lib.arch, rows, starts, chains, none, loop_of=none, problem=problem
+    )
+
+
+def _recorded_chains(view: View, rows: Ints, starts: Ints) -> list[Chain]:
+    """Return the inline chains that the profile itself has, which are of sampled addresses only."""
+    profile, frames = view.profile, view.profile.frames
+    sources, lines = view.engine.cached("positions", lambda: frame_positions(profile))
+    rows = rows[(sources[rows] >= 0) & ((frames.line[rows] >= 0) | (frames.original[rows] >= 0))]
+    at = starts.searchsorted(frames.address[rows], side="right") - 1
+    first = distinct_rows(at, frames.inline_depth[rows])[0]
+    first = first[np.argsort(-frames.inline_depth[rows[first]], kind="stable")]
+    chains: list[Chain] = [()] * len(starts)
+    for row, frame in zip(at[first].tolist(), rows[first].tolist(), strict=True):
+        if row >= 0:
+            name, file = (
+                profile.func_name(frames.func.item(frame)),
+                profile.source_path(sources.item(frame)),
+            )
+            chains[row] += (SourceFrame(name, file, lines.item(frame)),)
+    return chains
+
+
+def _why_no_code(session: Session, compilation: Compilation, status: LibStatus) -> Problem:
+    name, why = compilation.lib.name, status.why or ""
+    why = why and why[0].upper() + why[1:].rstrip(".") + "."
+    if compilation.address is None and status.has_code:
+        if not session.options.symbolicate:
+            return Problem("Symbols were not looked up", "Symbolication is turned off.")
+        return Problem(
+            "No symbol covers these addresses", f"They lie between the functions of {name}."
+        )
+    if status.mismatched:
+        title = (
+            f"{name} is of another run"
+            if is_jitdump(compilation.lib)
+            else f"{name} was rebuilt after recording"
+        )
+    elif status.found:
+        title = f"The machine code of {name} is not available"
+    else:
+        title = f"{name} was not found"
+    if is_jitdump(compilation.lib):
+        why = f"{why} {_JITDUMP_FLAGS}".strip()
+    return Problem(title, why, status.searched, can_locate=True)

@@ -1,0 +1,65 @@
+"""Guessing from its text where a function begins and ends. It decides only what is dimmed."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from profviewer.text import short_name
+
+_LOOK_BACK = 2000
+_CONTINUES = ("{", ")", "#", "where", ":", "/", "*", "->")
+_LABEL = re.compile(r"\w+:\s*$")
+
+
+def function_rows(
+    lines: Sequence[str], name: str, declared: int | None, hit: Sequence[int]
+) -> range:
+    """Return a function's rows, given the row of its declaration, if known, and its sampled rows."""
+    if declared is None and not hit:
+        return range(0)
+    first = declared if declared is not None else _header(lines, name, min(hit))
+    if first is None:
+        return range(min(hit), max(hit) + 1)
+    last = _last_row(lines, first)
+    # With a declaration, hits further away may be those of inlined callees.
+    return range(first, (last if declared is not None else max(last, *hit)) + 1)
+
+
+def _header(lines: Sequence[str], name: str, first_hit: int) -> int | None:
+    words = re.findall(
+        r"\w+", re.sub(r"[<(]…?[>)]|\([^()]*\)(?: const)?$", "", short_name(name, 0))
+    )
+    if not words:
+        return None
+    mention = re.compile(rf"\b{re.escape(words[-1])}\s*[(<]")
+    deepest = _indent(lines[first_hit])
+    for row in range(first_hit, max(first_hit - _LOOK_BACK, -1), -1):
+        line = lines[row]
+        if _indent(line) <= deepest and mention.search(line) and not line.rstrip().endswith(";"):
+            last = _last_row(lines, row)
+            if last > first_hit or (last == first_hit and line.rstrip().endswith(("}", "{", ":"))):
+                return row
+    return None
+
+
+def _last_row(lines: Sequence[str], first: int) -> int:
+    header = lines[first]
+    if "{" in header and header.count("{") == header.count("}"):
+        return first
+    depth, last = _indent(header), first
+    for row in range(first + 1, len(lines)):
+        text = lines[row].strip()
+        if not text:
+            continue
+        if _indent(lines[row]) <= depth and not text.startswith(_CONTINUES):
+            if text.startswith("}") or text == "end":
+                return row
+            if header.rstrip().endswith(":") or not _LABEL.fullmatch(text):
+                break
+        last = row
+    return last
+
+
+def _indent(line: str) -> int:
+    return len(line[: len(line) - len(line.lstrip())].expandtabs(4))

@@ -1,0 +1,91 @@
+"""Keeping what a profile needs: in the cache against a rebuild, or inside the profile itself."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from profviewer.analysis.engine import Engine
+from profviewer.model.profile import Profile
+from profviewer.model.table import NONE
+from profviewer.progress import SILENT, Progress
+from profviewer.symbols.sources.build import Build, Doubt
+from profviewer.symbols.sources.finder import SourceText
+from profviewer.symbols.sources.text import why_not_shareable
+from profviewer.workspace.code.texts import DOUBTS, SourceIndex, build_of, find_text
+from profviewer.workspace.session import Session
+
+
+@dataclass(frozen=True)
+class Packed:
+    """Show both lists before the profile is shared: it is the profile that named these files."""
+
+    profile: Profile
+    source_files: tuple[str, ...]  # every file whose text it now holds, by its real path
+    skipped: tuple[str, ...]  # "path: reason", for the files that were found and left out
+    missing: tuple[str, ...] = ()  # the recorded paths of those that were not found
+
+
+def keep(session: Session, progress: Progress = SILENT) -> None:
+    session.symbolizer.keep(session.profile, progress)
+    index, grew = SourceIndex.of(session.engine), False
+    for done, file in enumerate(index.libs):
+        progress("Keeping source", done / len(index.libs))
+        if all(map(index.embedded, index.rows[file])):
+            continue
+        for build in _builds(session, index, file):
+            if not session.sources.is_kept(file, build):
+                grew |= session.sources.keep(file, build, find_text(session, index, file, build))
+    if grew:
+        session.sources.trim()
+
+
+def pack(session: Session, progress: Progress = SILENT) -> Packed:
+    """Return the profile with its symbols, machine code and source text inside it."""
+    profile = session.symbolizer.pack(session.profile, progress)
+    index = SourceIndex(Engine(profile))
+    texts: dict[str, SourceText] = {}
+    included, skipped, missing = [], [], []
+    for done, file in enumerate(index.libs):
+        progress("Packing source", done / len(index.libs))
+        if all(map(index.embedded, index.rows[file])):
+            included.append(f"{file} (already in the profile)")
+            continue
+        found = [find_text(session, index, file, build) for build in _builds(session, index, file)]
+        first = next((text for text in found if text.text is not None), None)
+        if first is None:
+            skipped += found[0].refused
+            missing += [] if found[0].refused else [file]
+        elif why := _why_left_out(first, found):
+            skipped.append(f"{first.path}: {why}")
+        else:
+            texts[file] = next((text for text in found if text.doubt), first)
+            included.append(str(first.path))
+    return Packed(_embed(profile, index, texts), tuple(included), tuple(skipped), tuple(missing))
+
+
+def _builds(session: Session, index: SourceIndex, file: str) -> list[Build]:
+    libs = [index.profile.libs[lib] for lib in dict.fromkeys(index.libs[file])]
+    return [build_of(session, index, file, lib) for lib in libs] or [build_of(session, index, file)]
+
+
+def _why_left_out(first: SourceText, found: list[SourceText]) -> str | None:
+    if changed := next((text for text in found if text.doubt is Doubt.CHANGED), None):
+        return f"it has changed since the build: {changed.why}"
+    if any(text.text not in (None, first.text) for text in found):
+        return "the profile has several builds of it"
+    return why_not_shareable(first.path) if first.path else None
+
+
+def _embed(profile: Profile, index: SourceIndex, texts: dict[str, SourceText]) -> Profile:
+    strings, content = list(profile.strings), profile.sources.content.copy()
+    start_line = profile.sources.start_line.copy()
+    for file, found in texts.items():
+        rows = [row for row in index.rows[file] if content[row] == NONE]
+        content[rows], start_line[rows] = len(strings), 1
+        strings.append(found.text or "")
+    extra = dict(profile.extra)
+    if doubts := {file: found.why for file, found in texts.items() if found.doubt}:
+        earlier = extra.get(DOUBTS)
+        extra[DOUBTS] = {**earlier, **doubts} if isinstance(earlier, dict) else doubts
+    sources = profile.sources.replace(content=content, start_line=start_line)
+    return profile.replace(strings=strings, sources=sources, extra=extra)

@@ -1,0 +1,120 @@
+"""What the code panes and commands show. Weights are arrays with one item for each row."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from profviewer.analysis.query import FuncKey
+from profviewer.model.profile import Lib
+from profviewer.model.table import NONE, Bools, Floats, Ints
+from profviewer.symbols.base import SourceFrame, Symbol
+from profviewer.symbols.disassembly.decode import Instruction
+from profviewer.symbols.disassembly.loops import Loop
+from profviewer.symbols.sources.finder import SourceText
+
+Chain = tuple[SourceFrame, ...]
+"""Innermost first."""
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Why there is no text or machine code to show."""
+
+    title: str
+    detail: str = ""
+    searched: tuple[str, ...] = ()
+    can_locate: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.title}. {self.detail}".strip()
+
+
+@dataclass(frozen=True)
+class Compilation:
+    """A machine function that holds a function: its own, a host it is inlined into, or a tier."""
+
+    lib: Lib
+    symbol: int  # a native symbol; NONE if there is none, or it was never sampled
+    name: str
+    address: int | None  # None stands for all the lib's addresses that have no symbol
+    size: int | None
+    label: str  # the tier or the host
+    self: float = 0.0  # of the function and what is inlined into it
+    total: float = 0.0
+
+
+class Callee(NamedTuple):
+    name: str
+    func: FuncKey | None = None  # if it was ever sampled
+    symbol: Symbol | None = None  # if it is in the same lib
+    sampled: bool = False  # known only from the stacks, as for an indirect call
+
+
+@dataclass(frozen=True, eq=False)
+class Disassembly:
+    """With a `problem`, the rows are the sampled addresses, as instructions without text."""
+
+    arch: str
+    instructions: Sequence[Instruction]
+    starts: Ints
+    chains: Sequence[Chain]
+    jumps: Sequence[int] = ()  # the row that each row branches to, or NONE
+    callees: Mapping[int, Callee] = field(default_factory=dict)  # by row
+    loops: Sequence[Loop] = ()
+    loop_of: Sequence[int] = ()  # each row's innermost loop, or NONE
+    note: str | None = None  # about the lines
+    problem: Problem | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Listing:
+    self: Floats
+    total: Floats
+    own: Bools  # the rows of the function that was asked for
+
+    def __len__(self) -> int:
+        return len(self.own)
+
+    def heat(self) -> Floats:
+        """Weigh the function's rows: by self if the time is spent here, else by total."""
+        selfs, totals = np.abs(self.self) * self.own, np.abs(self.total) * self.own
+        return selfs if 2 * selfs.sum() >= totals.max(initial=0) else totals
+
+    def hottest_row(self) -> int:
+        """Return where to open the listing; the function's first row if nothing has weight."""
+        heat = self.heat()
+        return NONE if not len(heat) else int(heat.argmax() if heat.any() else self.own.argmax())
+
+
+@dataclass(frozen=True, eq=False)
+class AssemblyListing(Listing):
+    compilation: Compilation
+    code: Disassembly
+    symbol_total: float
+    loop_totals: Mapping[int, float]  # of the loops that have weight, callees included
+    skid: Mapping[int, str]  # row -> what the slow instruction above it is
+
+
+@dataclass(frozen=True, eq=False)
+class SourceListing(Listing):
+    """With a `problem`, the rows are the lines that have weight."""
+
+    file: str  # as recorded; empty if the function has none
+    found: SourceText
+    numbers: Ints  # ascending
+    lines: Sequence[str | None]
+    warning: str | None = None  # the text may not be what the numbers refer to
+    note: str | None = None
+    problem: Problem | None = None
+
+    def heat(self) -> Floats:
+        # A line's total holds what is inlined into it, which an instruction's self does.
+        return np.abs(self.total) * self.own
+
+    def row_of(self, line: int) -> int:
+        row = int(self.numbers.searchsorted(line))
+        return row if row < len(self) and self.numbers[row] == line else NONE

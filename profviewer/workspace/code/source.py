@@ -1,0 +1,209 @@
+"""A source file with its weights, over every function in it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from profviewer.analysis.labels import Weights
+from profviewer.analysis.transforms import first_collapsed_func
+from profviewer.analysis.view import View
+from profviewer.model.profile import Lib
+from profviewer.model.table import NONE, Bools, Ints
+from profviewer.symbols.jit.names import parse_name
+from profviewer.symbols.sources.finder import SourceText
+from profviewer.symbols.sources.recorded import file_name, parse_path
+from profviewer.symbols.sources.text import split_lines
+from profviewer.text import format_weight
+from profviewer.workspace.code.assembly import spread
+from profviewer.workspace.code.extent import function_rows
+from profviewer.workspace.code.listings import Problem, SourceListing
+from profviewer.workspace.code.texts import SourceIndex, build_of, find_text
+from profviewer.workspace.session import Session
+
+_NEAR_LINES = 5
+
+
+def source_listing(
+    session: Session,
+    view: View,
+    funcs: Sequence[int],
+    lib: Lib | None = None,
+    file: str | None = None,
+) -> SourceListing:
+    """List the file of a function, or another `file`. `lib` says which build's text is wanted."""
+    profile, index = view.profile, SourceIndex.of(view.engine)
+    frames = np.flatnonzero(np.isin(profile.frames.func, funcs))
+    home = _home_source(view, index, funcs, frames)
+    is_home = file is None or (home != NONE and file == index.paths[home])
+    if is_home and home == NONE:
+        return _without_file(view, frames)
+    file = index.paths[home] if file is None else file
+    source = home if is_home else index.rows.get(file, [NONE])[0]
+    if lib is None and (libs := profile.frames.lib[frames]).max(initial=NONE) >= 0:
+        lib = profile.libs[libs[libs >= 0][0]]
+
+    embedded = index.embedded(source)
+    found = embedded or find_text(session, index, file, build_of(session, index, file, lib))
+    text = split_lines(found.text) if found.text is not None else []
+    first = max(profile.sources.start_line.item(source), 1) if embedded else 1
+    same_file = _same_file(index, file, source)
+    weights = _line_weights(view, index, same_file)
+    ours = frames[np.isin(index.positions[0][frames], same_file)]
+    hit = np.unique(index.positions[1][ours])
+    numbers = np.union1d(np.arange(first, first + len(text)), weights.label)
+    lines = [text[n - first] if 0 <= n - first < len(text) else None for n in numbers.tolist()]
+    own = (
+        _own_rows(view, funcs[0], numbers, lines, hit)
+        if is_home
+        else np.ones(len(numbers), np.bool_)
+    )
+    notes = [_kept_note(file, found), _unplaced_note(view, funcs, frames) if is_home else None]
+    return SourceListing(
+        *spread(weights, numbers),
+        own,
+        file,
+        found,
+        numbers,
+        lines,
+        warning=_warning(file, found),
+        note=" ".join(filter(None, notes)) or None,
+        problem=None if found.text is not None else _not_found(file, found),
+    )
+
+
+def _home_source(view: View, index: SourceIndex, funcs: Sequence[int], frames: Ints) -> int:
+    table, locations = view.profile.funcs, view.profile.locations
+    for func in funcs:
+        if (original := table.original.item(func)) != NONE:
+            return locations.source.item(original)
+        if (source := table.source.item(func)) != NONE:
+            return source
+    return int(index.positions[0][frames].max(initial=NONE))
+
+
+def _same_file(index: SourceIndex, file: str, source: int) -> tuple[int, ...]:
+    """A file may have several rows. Those with other embedded text are other scripts of one page."""
+    profile = index.profile
+    rows = index.rows.get(file, [])
+    texts = {row: profile.text(profile.sources.content.item(row)) for row in rows}
+    return tuple(row for row in rows if texts[row] == texts[source])
+
+
+def _line_weights(view: View, index: SourceIndex, sources: tuple[int, ...]) -> Weights:
+    def labels() -> Ints:
+        of_source, line = index.positions
+        of_frame = np.where(np.isin(of_source, sources) & (line > 0), line, NONE)
+        collapsed = view.rows.func >= first_collapsed_func(view.profile)
+        return np.where(collapsed, NONE, of_frame[view.rows.frame])
+
+    return view.row_weights(("file lines", sources), labels)
+
+
+def _own_rows(
+    view: View, func: int, numbers: Ints, lines: Sequence[str | None], hit: Ints
+) -> Bools:
+    own = np.isin(numbers, hit)
+    rows = np.flatnonzero(own)
+    # JIT code is also hit in the callees inlined into it: join those lines up.
+    for start, stop in zip(rows.tolist(), rows[1:].tolist(), strict=False):
+        own[start:stop] |= numbers[stop] - numbers[start] <= _NEAR_LINES
+    if any(lines):
+        profile = view.profile
+        original = profile.funcs.original.item(func)
+        line = profile.funcs.line[func] if original == NONE else profile.locations.line[original]
+        declared = next(iter(np.flatnonzero(numbers == line).tolist()), None)
+        extent = function_rows(
+            [t or "" for t in lines], profile.func_name(func), declared, rows.tolist()
+        )
+        own[extent.start : extent.stop] = True
+    return own
+
+
+def _unplaced_note(view: View, funcs: Sequence[int], frames: Ints) -> str | None:
+    """Say how much of the function's weight is on no line of its own, and why."""
+    profile, table = view.profile, view.profile.frames
+    lineless = frames[(table.line[frames] <= 0) & (table.original[frames] == NONE)]
+    is_jit = (table.native_symbol[frames] >= 0) & profile.funcs.is_js[table.func[frames]]
+    elsewhere = frames[is_jit & (table.original[frames] >= 0)]
+    if not len(lineless) and not len(elsewhere):
+        return None
+    labels = np.full(len(table), NONE, np.int32)
+    labels[frames], labels[lineless], labels[elsewhere] = 0, 1, 2
+    weights = view.row_weights(("placed", tuple(funcs)), lambda: labels[view.rows.frame]).as_dict()
+    notes = []
+    if 1 in weights:
+        amount = f"{format_weight(weights[1][1], view.unit)} {view.unit}"
+        subject = (
+            f"No line is known for {amount}"
+            if 0 in weights
+            else "No lines are known for this function"
+        )
+        declared = profile.funcs.line.item(funcs[0])
+        counted = f"; {'they are' if 0 in weights else 'it is'} counted on line {declared}, its declaration"
+        notes.append(f"{subject}{_tiers(view, lineless)}{counted * (declared > 0)}.")
+    if 2 in weights:
+        sources = np.unique(profile.locations.source[table.original[elsewhere]]).tolist()
+        files = ", ".join(file_name(profile.source_path(source) or "") for source in sources[:3])
+        amount = f"{format_weight(weights[2][1], view.unit)} {view.unit}"
+        notes.append(f"Code inlined from {files} has {amount} more.")
+    return " ".join(notes) or None
+
+
+def _tiers(view: View, frames: Ints) -> str:
+    profile = view.profile
+    symbols = np.unique(profile.frames.native_symbol[frames])
+    names = (
+        profile.strings[name]
+        for name in profile.native_symbols.name[symbols[symbols >= 0]].tolist()
+    )
+    tiers = sorted({jit.tier.partition(",")[0] for jit in map(parse_name, names) if jit})
+    return f" ({', '.join(tiers)} code has no usable line records)" if tiers else ""
+
+
+def _kept_note(file: str, found: SourceText) -> str | None:
+    kept = f"This is the text that was kept for this build; {file_name(file)} has changed or gone."
+    return kept if found.is_kept else None
+
+
+def _warning(file: str, found: SourceText) -> str | None:
+    if found.doubt is None:
+        return None
+    return (
+        f"{file_name(file)} {found.doubt.value} since this build: {found.why}. "
+        "Counts may be beside the wrong lines."
+    )
+
+
+def _not_found(file: str, found: SourceText) -> Problem:
+    path = parse_path(file)
+    advice = ""
+    if path.rust_commit:
+        advice = " To get the standard library's source, run: rustup component add rust-src"
+    elif path.in_node:
+        advice = " It is one of Node's own modules."
+    refused = "".join(f" Not shown: {item}." for item in found.refused[:1])
+    detail = f"It was recorded as {file}.{refused}{advice}"
+    return Problem(f"{file_name(file)} was not found", detail, found.searched, can_locate=True)
+
+
+def _without_file(view: View, frames: Ints) -> SourceListing:
+    libs = view.profile.frames.lib[frames]
+    if libs.max(initial=NONE) >= 0:
+        name = view.profile.libs[libs.max()].name
+        advice = f"No debug information was found for this part of {name}. Build it with -g."
+        problem = Problem("No debug information", advice)
+    else:
+        problem = Problem("No source file", "The profile names no file for this function.")
+    empty = np.zeros(0)
+    return SourceListing(
+        empty,
+        empty,
+        empty.astype(np.bool_),
+        "",
+        SourceText(),
+        empty.astype(np.int64),
+        (),
+        problem=problem,
+    )
