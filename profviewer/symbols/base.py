@@ -15,6 +15,7 @@ class SymbolOptions:
     use_cache: bool = True
     debuginfod: bool = False  # ask the servers in DEBUGINFOD_URLS
     servers: tuple[str, ...] = ()  # symbol servers
+    isolated: bool = False  # run every native parser in a worker process, as a window must
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,10 @@ class LibStatus:
     why: str | None  # a sentence; with `found`, what is still lacking
     searched: tuple[str, ...] = ()
     mismatched: bool = False  # a file of that name exists, but is another build
+    origin: str | None = None  # "file", "server", "cache", "packed", "sidecar" or "map"
+    debug_file: str | None = None  # where the lines come from, if that is not `found`
+    has_code: bool = False
+    has_lines: bool = False
 
 
 class SymbolSource(Protocol):

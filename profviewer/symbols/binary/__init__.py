@@ -1,0 +1,1 @@
+"""Binaries and debug files: their ids, symbol tables and machine code."""

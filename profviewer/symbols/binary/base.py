@@ -1,0 +1,161 @@
+"""What ELF, Mach-O, PE, PDB and Breakpad files have in common."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import struct
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from pathlib import Path
+from typing import NamedTuple
+
+from profviewer.errors import ProfileError
+from profviewer.model.table import Ints
+from profviewer.storage import open_regular
+from profviewer.symbols.base import Code
+from profviewer.symbols.binary.table import SymbolTable
+
+MAX_FILE_BYTES = 32 << 30
+
+Chain = list[tuple[str, str | None, int | None]]
+"""Linkage name, file and line of each function at an address, innermost first."""
+
+
+class Rank(IntEnum):
+    """Where symbols come from. The first that covers an address names it."""
+
+    DEBUG = 0  # a PDB or a Breakpad file
+    FULL = 1
+    MINI = 2
+    EXPORTS = 3
+    STUBS = 4
+    PUBLIC = 5  # names without bounds, in a PDB
+    UNWIND = 6
+
+
+class Segment(NamedTuple):
+    address: int
+    offset: int
+    size: int  # in the file
+
+
+@contextlib.contextmanager
+def reading(path: Path | str) -> Iterator[None]:
+    """Turn whatever a damaged file makes a parser raise into an error that names the file."""
+    try:
+        yield
+    except OSError as error:
+        raise ProfileError(f"{path} cannot be read: {error.strerror or error}") from error
+    except (
+        ArithmeticError,
+        AttributeError,
+        EOFError,
+        LookupError,
+        MemoryError,
+        StopIteration,
+        TypeError,
+        ValueError,
+        struct.error,
+    ) as error:
+        raise ProfileError(f"{path} is corrupt ({str(error) or type(error).__name__})") from error
+
+
+@dataclass(frozen=True)
+class PinnedFile:
+    """One version of a file. Builds overwrite binaries, so every read checks that it is the same.
+
+    It is neither held open nor mapped: a mapped file that shrinks kills the process.
+    """
+
+    path: Path
+    size: int
+    stamp: tuple[int, ...]
+    is_cached: (
+        bool  # cache entries are replaced, never overwritten, and each use changes their times
+    )
+
+    @classmethod
+    def pin(cls, path: Path, *, is_cached: bool = False) -> PinnedFile:
+        with open_regular(path, MAX_FILE_BYTES) as file:
+            return cls._from_status(path, os.fstat(file.fileno()), is_cached)
+
+    @classmethod
+    def _from_status(cls, path: Path, status: os.stat_result, is_cached: bool) -> PinnedFile:
+        times = () if is_cached else (status.st_mtime_ns, status.st_ctime_ns)
+        return cls(path, status.st_size, (status.st_ino, *times), is_cached)
+
+    def has_changed(self) -> bool:
+        try:
+            return self != self._from_status(self.path, os.stat(self.path), self.is_cached)
+        except OSError:
+            return True
+
+    def check(self) -> None:
+        if self.has_changed():
+            raise ProfileError(f"{self.path} changed while it was being read")
+
+    def read(self, offset: int, size: int) -> bytes:
+        if not 0 <= offset <= offset + size <= self.size:
+            raise ValueError("it is cut short, or an offset in it is wrong")
+        with open_regular(self.path, MAX_FILE_BYTES) as file:
+            file.seek(offset)
+            data = file.read(size)
+        self.check()
+        return data
+
+    def chunks(self, size: int = 8 << 20) -> Iterator[bytes]:
+        for offset in range(0, self.size, size):
+            yield self.read(offset, min(size, self.size - offset))
+
+    def crc(self) -> int:
+        import zlib
+
+        value = 0
+        for chunk in self.chunks():
+            value = zlib.crc32(chunk, value)
+        return value
+
+
+class ObjectFile:
+    """One build's binary or debug file. Addresses are lib-relative."""
+
+    debug_id = ""
+    code_id = ""
+    arch = ""
+    base = 0  # the virtual address that lib-relative addresses count from
+    has_lines = False
+    segments: Sequence[Segment] = ()  # of machine code; debug files have none
+
+    def __init__(self, file: PinnedFile) -> None:
+        self.file = file
+        self._tables: dict[Rank, SymbolTable | None] = {}
+
+    @property
+    def path(self) -> Path:
+        return self.file.path
+
+    def symbols(self, rank: Rank, addresses: Ints) -> SymbolTable | None:
+        """Return the symbols of this rank: at least those that cover these addresses."""
+        if rank not in self._tables:
+            self._tables[rank] = self._load_symbols(rank)
+        return self._tables[rank]
+
+    def _load_symbols(self, rank: Rank) -> SymbolTable | None:
+        return None
+
+    def debug_links(self) -> list[tuple[Path, int | None]]:
+        """Return where the file says its debug file is, with that file's CRC-32 if it is known."""
+        return []
+
+    def arch_at(self, address: int) -> str:
+        return self.arch
+
+    def code(self, address: int, size: int) -> Code | None:
+        for segment in self.segments:
+            into = address - segment.address
+            if 0 <= into < segment.size and size > 0:
+                data = self.file.read(segment.offset + into, min(size, segment.size - into))
+                return Code(self.arch_at(address), data)
+        return None

@@ -1,0 +1,57 @@
+"""The functions in an ELF symbol table."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from profviewer.symbols.binary.elf_sections import EXECUTABLE, Elf, c_string
+from profviewer.symbols.binary.table import SymbolTable, ends_by_successor
+
+_WIDE = {"name": "u4", "info": "u1", "other": "u1", "section": "u2", "value": "u8", "size": "u8"}
+_NARROW = {"name": "u4", "value": "u4", "size": "u4", "info": "u1", "other": "u1", "section": "u2"}
+_LABEL, _FUNCTION, _INDIRECT_FUNCTION = 0, 2, 10
+_ARM = 40
+
+
+def read_symbols(elf: Elf, name: str) -> tuple[NDArray[Any], bytes]:
+    """Return a symbol section's rows and the strings that they refer to."""
+    layout = np.dtype([(k, elf.order + v) for k, v in (_WIDE if elf.wide else _NARROW).items()])
+    if (section := elf.named.get(name)) is None:
+        return np.zeros(0, layout), b"\0"
+    return np.frombuffer(elf.contents(section), layout), elf.contents(elf.sections[section.link])
+
+
+def function_table(elf: Elf, name: str, base: int) -> SymbolTable:
+    rows, strings = read_symbols(elf, name)
+    code_ends = np.array(
+        [s.address + s.size - base if s.flags & EXECUTABLE else 0 for s in elf.sections] + [0],
+        np.int64,
+    )
+    limits = code_ends[np.minimum(rows["section"].astype(np.int64), len(elf.sections))]
+    kinds = rows["info"] & 15
+    # Assembly routines are often plain labels; `$x` and `.L` labels only annotate code.
+    initials = np.frombuffer(strings, np.uint8)[rows["name"]]
+    labels = (kinds == _LABEL) & ~np.isin(initials, tuple(b"\0$."))
+    wanted = np.flatnonzero(
+        (labels | np.isin(kinds, (_FUNCTION, _INDIRECT_FUNCTION))) & (limits > 0)
+    )
+    # Among aliases, global names come before weak and local ones.
+    wanted = wanted[np.argsort(rows["info"][wanted] >> 4 != 1, kind="stable")]
+    rows, limits = rows[wanted], limits[wanted]
+
+    starts = (rows["value"].astype(np.uint64) - np.uint64(base)).astype(np.int64)
+    if elf.machine == _ARM:
+        starts &= ~1
+    ends = starts + rows["size"].astype(np.int64)
+    sized = ends > starts
+    # A symbol without a size counts only outside the functions that have one.
+    kept = sized | (SymbolTable(starts[sized], ends[sized]).find(starts) < 0)
+    ends = np.minimum(np.where(sized, ends, ends_by_successor(starts, limits, starts)), limits)
+    kept &= (starts >= 0) & (ends > starts)
+    names = rows["name"][kept]
+    return SymbolTable(
+        starts[kept], ends[kept], lambda row: c_string(strings, names.item(row)).partition("@")[0]
+    )

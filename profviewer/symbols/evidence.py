@@ -1,0 +1,123 @@
+"""Holding a file against the names in a recording: for libs with no id or shifted addresses."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from profviewer.model.profile import Profile
+from profviewer.model.table import distinct_rows
+from profviewer.symbols.apply import ADDRESS_NAME
+from profviewer.symbols.binary.base import Rank
+from profviewer.symbols.binary.source import BinarySource
+from profviewer.symbols.demangle import bare_name, demangle, source_name
+
+ADDRESS_KIND = "addressKind"
+"""In `Lib.extra`, from an importer: "fileOffset", "virtual" or "shifted" by a number of pages."""
+_PAGE = 4096
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What a recording says about one lib, in its own addresses."""
+
+    kind: str | None = None
+    first_address: int = 0
+    starts: tuple[tuple[int, str], ...] = ()  # of symbols
+    names: tuple[tuple[int, str], ...] = ()  # of the functions at sampled addresses
+
+    @classmethod
+    def of(cls, profile: Profile, lib: int) -> Evidence:
+        symbols, frames = profile.native_symbols, profile.frames
+        rows = np.flatnonzero(symbols.lib == lib)
+        starts = zip(symbols.address[rows].tolist(), symbols.name[rows].tolist(), strict=True)
+        rows = np.flatnonzero((frames.lib == lib) & (frames.address >= 0))
+        first = int(frames.address[rows].min()) if len(rows) else 0
+        rows = rows[frames.inline_depth[rows] == 0]
+        rows = rows[distinct_rows(frames.address[rows])[0]]
+        texts = profile.funcs.name[frames.func[rows]]
+        names = zip(frames.address[rows].tolist(), texts.tolist(), strict=True)
+
+        def named(pairs: Iterator[tuple[int, int]]) -> tuple[tuple[int, str], ...]:
+            # perf's names for stubs are often those of a neighbour.
+            return tuple(
+                (address, name)
+                for address, text in pairs
+                if not ADDRESS_NAME.fullmatch(name := profile.strings[text])
+                and not name.endswith("@plt")
+                and not name.startswith("fun_")
+            )
+
+        return cls(profile.libs[lib].extra.get(ADDRESS_KIND), first, named(starts), named(names))
+
+    def shift(self, source: BinarySource, *, trusted: bool) -> int | None:
+        """Return what makes the addresses lib-relative, or None if the file does not fit them.
+
+        A `trusted` file is known to be the right build.
+        """
+        shifts = list(dict.fromkeys(self._possible_shifts(source)))
+        if trusted and len(shifts) == 1:
+            return shifts[0]
+        return next((shift for shift in shifts if self._agrees(source, shift)), None)
+
+    def _possible_shifts(self, source: BinarySource) -> Iterator[int]:
+        if self.kind is None:
+            yield 0
+        elif self.kind == "virtual":
+            yield -source.files[0].base
+        elif self.kind == "fileOffset" and source.code_file is not None:
+            for segment in source.code_file.segments:
+                if segment.offset <= self.first_address < segment.offset + segment.size:
+                    yield segment.address - segment.offset
+        else:
+            for start, name in self.starts[:4]:
+                yield from _shifts_to_name(source, start, name)
+
+    def _agrees(self, source: BinarySource, shift: int) -> bool:
+        claims = self.starts or self.names
+        functions = source.functions([address + shift for address, _ in claims])
+        confirmed = refuted = 0
+        for (address, name), function in zip(claims, functions, strict=True):
+            if self.starts and (function is None or function.symbol.address != address + shift):
+                return False
+            if function is None:
+                refuted += 1
+            elif same_name(name, function.aliases):
+                confirmed += 1
+            elif function.rank == Rank.FULL:  # other tables may lack the alias that was recorded
+                refuted += 1
+        # Tools spell some names differently. Where starts agree, that is no reason for doubt.
+        return confirmed > refuted * (1 if self.starts else 19)
+
+
+def _shifts_to_name(source: BinarySource, start: int, name: str) -> Iterator[int]:
+    for file in source.files:
+        for rank in (Rank.FULL, Rank.MINI, Rank.EXPORTS):
+            if (table := file.symbols(rank, np.zeros(0, np.int64))) is not None:
+                for row in np.flatnonzero((table.starts - start) % _PAGE == 0).tolist():
+                    if same_name(name, table.aliases(row)):
+                        yield table.starts.item(row) - start
+
+
+def same_name(recorded: str, aliases: list[str]) -> bool:
+    return any(_spellings(recorded) & _spellings(alias) for alias in aliases)
+
+
+def _spellings(name: str) -> set[str]:
+    name = name.partition("@")[0]
+    return {name, demangle(name), bare_name(source_name(name)) or name}
+
+
+def rebased(profile: Profile, lib: int, shift: int) -> Profile:
+    """Make a lib's addresses lib-relative."""
+    libs, frames, symbols = list(profile.libs), profile.frames, profile.native_symbols
+    extra = {key: value for key, value in libs[lib].extra.items() if key != ADDRESS_KIND}
+    libs[lib] = replace(libs[lib], extra=extra)
+    moved = (frames.lib == lib) & (frames.address >= 0)
+    return profile.replace(
+        libs=tuple(libs),
+        frames=frames.replace(address=np.maximum(frames.address + shift * moved, -1)),
+        native_symbols=symbols.replace(address=symbols.address + shift * (symbols.lib == lib)),
+    )

@@ -1,0 +1,140 @@
+"""The part of a lib that one profile needs, as JSON: what packed profiles and the cache hold.
+
+Version 1 has `texts`, and lists of rows that refer to them by number:
+  symbols  [address, size, name]
+  frames   [function, file, line]
+  results  [symbol, note, frame...], innermost frame first
+  spans    [address, length, result], in order of address
+  code     [address, arch, load address, base64 bytes]
+"""
+
+from __future__ import annotations
+
+import base64
+import bisect
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from profviewer.errors import ProfileError
+from profviewer.model.builder import Interner
+from profviewer.symbols import plain
+from profviewer.symbols.base import Code, Lookup, SourceFrame, Symbol
+from profviewer.symbols.binary.base import reading
+
+VERSION = 1
+
+
+@dataclass
+class Extract:
+    spans: dict[int, tuple[int, Lookup]] = field(default_factory=dict)  # by address; with a length
+    codes: dict[int, Code] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self._starts = sorted(self.spans)
+        symbols = {lookup.symbol for _, lookup in self.spans.values()}
+        self._symbols = sorted(symbols, key=lambda symbol: symbol.address)
+        self.has_lines = any(lookup.frames for _, lookup in self.spans.values())
+
+    def covers(self, address: int) -> Lookup | None:
+        index = bisect.bisect_right(self._starts, address) - 1
+        if index < 0:
+            return None
+        length, lookup = self.spans[self._starts[index]]
+        return lookup if address < self._starts[index] + length else None
+
+    def lookup(self, addresses: Sequence[int]) -> list[Lookup | None]:
+        return [self.covers(address) or self._symbol_only(address) for address in addresses]
+
+    def _symbol_only(self, address: int) -> Lookup | None:
+        index = bisect.bisect_right(self._symbols, address, key=lambda symbol: symbol.address) - 1
+        if index >= 0 and address < (symbol := self._symbols[index]).address + (symbol.size or 1):
+            return Lookup(symbol)
+        return None
+
+    def code(self, address: int, size: int) -> Code | None:
+        code = self.codes.get(address)
+        if code is not None and code.load_address is None and 0 < size < len(code.data):
+            return Code(code.arch, code.data[:size])
+        return code
+
+    def to_json(self) -> dict[str, Any]:
+        texts: Interner[str] = Interner()
+        symbols: Interner[Symbol] = Interner()
+        frames: Interner[SourceFrame] = Interner()
+        results: Interner[Lookup] = Interner()
+
+        def text(value: str | None) -> int | None:
+            return None if value is None else texts[value]
+
+        spans: list[list[int]] = []
+        for address in self._starts:
+            length, lookup = self.spans[address]
+            result = results[lookup]
+            if spans and spans[-1][2] == result and address <= sum(spans[-1][:2]):
+                spans[-1][1] = max(spans[-1][1], address + length - spans[-1][0])
+            else:
+                spans.append([address, length, result])
+        return {
+            "version": VERSION,
+            "spans": spans,
+            "results": [
+                [symbols[item.symbol], text(item.note), *map(frames.__getitem__, item.frames)]
+                for item in results
+            ],
+            "frames": [[text(item.function), text(item.file), item.line] for item in frames],
+            "symbols": [[item.address, item.size, text(item.name)] for item in symbols],
+            "texts": list(texts),
+            "code": [
+                [address, code.arch, code.load_address, base64.b64encode(code.data).decode()]
+                for address, code in self.codes.items()
+            ],
+        }
+
+    @classmethod
+    def from_json(cls, document: Any, where: str) -> Extract:
+        """The document is untrusted. `where` names it in a message."""
+        number, optional = plain.address, plain.optional
+        with reading(where):
+            if (version := number(document["version"])) != VERSION:
+                raise ProfileError(f"{where} has version {version}; this release reads {VERSION}")
+
+            def text(index: Any) -> str:
+                return plain.text(document["texts"][number(index)])
+
+            symbols = [
+                Symbol(number(at), optional(number, size), text(name))
+                for at, size, name in document["symbols"]
+            ]
+            frames = [
+                SourceFrame(text(name), optional(text, file), optional(_line, line))
+                for name, file, line in document["frames"]
+            ]
+            results = [
+                Lookup(
+                    symbols[number(symbol)],
+                    tuple(frames[number(frame)] for frame in chain[:_MAX_INLINE_DEPTH]),
+                    optional(text, note),
+                )
+                for symbol, note, *chain in document["results"]
+            ]
+            spans = {
+                number(at): (number(length), results[number(result)])
+                for at, length, result in document["spans"]
+            }
+            codes = {
+                number(at): Code(
+                    plain.text(arch), base64.b64decode(data, validate=True), optional(number, load)
+                )
+                for at, arch, load, data in document["code"]
+            }
+        return cls(spans, codes)
+
+
+_MAX_INLINE_DEPTH = 1024
+
+
+def _line(value: Any) -> int:
+    if plain.address(value) >= 2**31:
+        raise ValueError("a line is out of range")
+    return value

@@ -1,0 +1,1 @@
+"""The parsers that are native libraries, and the worker process that contains them."""

@@ -1,0 +1,76 @@
+"""Inline chains from DWARF, PDB and Breakpad files, through symbolic. Plain data in and out."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from symbolic.debuginfo import Archive
+from symbolic.symcache import SymCache
+
+from profviewer.symbols.identity import breakpad_id
+
+_LAST_ADDRESS = 0xFFFFFFFE  # symbolic keeps 32 bits of an address
+
+
+class Indexes:
+    """Each file is indexed once. `version` tells one build at a path from the next."""
+
+    def __init__(self) -> None:
+        self._caches: dict[tuple[str, str, str], SymCache] = {}
+
+    def identify(self, path: str) -> list[str]:
+        return [breakpad_id(item.debug_id) for item in Archive.open(path).iter_objects()]
+
+    def _index(self, path: str, version: str, debug_id: str) -> SymCache:
+        key = path, version, debug_id
+        if key not in self._caches:
+            archive = Archive.open(path)
+            objects = list(archive.iter_objects())
+            if len(objects) > 1:
+                objects = [item for item in objects if breakpad_id(item.debug_id) == debug_id]
+            self._caches[key] = objects[0].make_symcache()
+        return self._caches[key]
+
+    def chains(self, path: str, version: str, debug_id: str, addresses: list[int]) -> Any:
+        """Return a list of texts and, per address, its function's start and its frames.
+
+        A frame is a name and a file, as numbers of texts, and a line.
+        """
+        index = self._index(path, version, debug_id)
+        texts: dict[str | None, int] = {}
+        rows = []
+        for address in addresses:
+            found = index.lookup(address) if 0 <= address <= _LAST_ADDRESS else []
+            frames = [
+                (
+                    texts.setdefault(frame.symbol, len(texts)),
+                    texts.setdefault(frame.full_path, len(texts)),
+                    frame.line,
+                )
+                for frame in found
+            ]
+            rows.append((found[-1].sym_addr if found else -1, frames))
+        return list(texts), rows
+
+    def functions(self, path: str, version: str, debug_id: str, addresses: list[int]) -> Any:
+        """Return start, end and name of the functions at these addresses."""
+        index = self._index(path, version, debug_id)
+        rows, end = [], 0
+        for address in sorted(addresses):
+            if end <= address <= _LAST_ADDRESS and (found := index.lookup(address)):
+                outer = found[-1]
+                end = _end_of(index, outer.sym_addr, address)
+                rows.append((outer.sym_addr, end, outer.symbol, bool(outer.full_path)))
+        return rows
+
+
+def _end_of(index: SymCache, start: int, inside: int) -> int:
+    """Find where a function ends by bisection, since symbolic does not tell sizes."""
+    outside = _LAST_ADDRESS + 1
+    while outside - inside > 1:
+        middle = (inside + outside) // 2
+        if (found := index.lookup(middle)) and found[-1].sym_addr == start:
+            inside = middle
+        else:
+            outside = middle
+    return outside

@@ -1,0 +1,222 @@
+"""The symbols of one profile's libs."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from profviewer.errors import ProfileError
+from profviewer.model.profile import Json, Lib, Profile
+from profviewer.model.table import Ints
+from profviewer.progress import SILENT, Progress
+from profviewer.symbols import cache
+from profviewer.symbols.apply import Found, apply_symbols
+from profviewer.symbols.base import Code, LibStatus, Lookup, SymbolOptions
+from profviewer.symbols.binary.base import reading
+from profviewer.symbols.evidence import ADDRESS_KIND, Evidence, rebased
+from profviewer.symbols.finder import Finder
+from profviewer.symbols.gather import gather
+from profviewer.symbols.identity import has_id
+from profviewer.symbols.jit.apply import apply_jit
+from profviewer.symbols.jit.dump import is_jitdump
+from profviewer.symbols.jit.fold import fold_tiers
+from profviewer.symbols.library import Context, Library
+from profviewer.symbols.search import Search
+from profviewer.symbols.twins import with_full_names
+
+KEPT_CODE_BYTES = 256 << 10
+"""How much code one opening adds to the extract of a lib that is too large to copy."""
+
+
+class Symbolizer:
+    """Thread-safe. Any call may read files or wait for another, so none suits the GUI thread.
+
+    A missing or corrupt file is never an error: it shows in the lib's status.
+    """
+
+    def __init__(
+        self,
+        profile_path: Path | None = None,
+        options: SymbolOptions | None = None,
+        packed: Mapping[str, Json] | None = None,
+    ) -> None:
+        self._context = Context(profile_path, options or SymbolOptions(), packed or {})
+        self._libraries: dict[str, Library] = {}
+        self._lock = threading.Lock()
+
+    def _library(self, lib: Lib) -> Library:
+        with self._lock:
+            if lib.key not in self._libraries:
+                self._libraries[lib.key] = Library(lib, self._context)
+            return self._libraries[lib.key]
+
+    def symbolicate(self, profile: Profile, progress: Progress = SILENT) -> Profile:
+        """Return the profile with names, lines and inline frames, and its JIT tiers folded.
+
+        Libs keep their rows. It can be called again, on either profile, after `locate`.
+        """
+        profile = fold_tiers(profile)
+        found = []
+        with self._context.host.watching(progress):
+            for index, lib in enumerate(profile.libs):
+                progress(f"Reading symbols of {lib.name}", index / len(profile.libs))
+                profile = self._prepared(profile, index)
+                library = self._library(lib)
+                if not library.providers() or ADDRESS_KIND in profile.libs[index].extra:
+                    continue
+                distinct = np.unique(profile.frames.address[_frames_of(profile, index)])
+                lookups = library.lookup(distinct.tolist())
+                if is_jitdump(lib):
+                    profile = apply_jit(profile, index, distinct.tolist(), lookups)
+                else:
+                    found.append((index, distinct, with_full_names(lookups, library)))
+        progress("Applying symbols")
+        applied = apply_symbols(profile, [_found(profile, *item) for item in found])
+        return profile if applied is profile else fold_tiers(applied)
+
+    def _prepared(self, profile: Profile, index: int) -> Profile:
+        """Tell a lib what the recording knows of it, and make its addresses lib-relative."""
+        lib = profile.libs[index]
+        if has_id(lib) and ADDRESS_KIND not in lib.extra:
+            return profile
+        library, evidence = self._library(lib), Evidence.of(profile, index)
+        with library.lock:
+            if library.evidence == Evidence() or not library.finder.matches:
+                library.evidence = evidence
+                library.forget()
+            if evidence.kind is None or not library.providers():
+                return profile
+            shift = None
+            try:
+                with reading(lib.name):
+                    shift = library.binary and evidence.shift(library.binary, trusted=True)
+            except ProfileError as error:
+                library.note(str(error))
+            if shift is None:
+                library.note("the recorded addresses could not be placed in the file")
+                return profile
+        return rebased(profile, index, shift)
+
+    def status(self, lib: Lib) -> LibStatus:
+        return self._library(lib).status()
+
+    def lookup(self, lib: Lib, addresses: Sequence[int]) -> list[Lookup | None]:
+        if ADDRESS_KIND in lib.extra:
+            return [None] * len(addresses)
+        return self._library(lib).lookup(addresses)
+
+    def code(self, lib: Lib, address: int, size: int) -> Code | None:
+        return None if ADDRESS_KIND in lib.extra else self._library(lib).code(address, size)
+
+    def locate(self, lib: Lib, path: Path) -> None:
+        """Use this file, or the right one under this folder, from now on and in later sessions.
+
+        Raises ProfileError, which says why, if that is not the recorded build.
+        """
+        context, path = self._context, path.absolute()
+        finder = Finder(lib, self._library(lib).evidence, context.host)
+        if path.is_dir():
+            finder.try_paths(Search(None, [path]).in_folders(lib), chosen=True)
+        else:
+            finder.try_paths([path], chosen=True)
+        finder.close()
+        if not finder.matches:
+            reasons = [*finder.mismatches, *finder.problems]
+            raise ProfileError(reasons[0] if reasons else f"{path} holds nothing of {lib.name}")
+        context.located.remember(lib, finder.matches[0].file.path)
+        if path.is_dir():
+            context.trees.append(path)
+        context.search = context.new_search()
+        self._forget()
+
+    def keep(self, profile: Profile, progress: Progress = SILENT) -> None:
+        """Store what a symbolicated profile needs, for when its binaries are rebuilt or deleted."""
+        if not self._context.options.use_cache:
+            return
+        written = False
+        with self._context.host.watching(progress):
+            for index, library in self._with_symbols(profile, "Keeping", progress):
+                try:
+                    written |= has_id(library.lib) and _keep(library, profile, index, progress)
+                except ProfileError as error:
+                    library.note(f"it was not kept for after a rebuild: {error}")
+        if written or self._context.servers:
+            cache.trim()
+
+    def pack(self, profile: Profile, progress: Progress = SILENT) -> Profile:
+        """Return a symbolicated profile that carries its own symbols, lines and machine code."""
+        packed = dict(profile.packed)
+        with self._context.host.watching(progress):
+            for index, library in self._with_symbols(profile, "Packing", progress):
+                extract = gather(library, _hottest_first(profile, index), progress)
+                if extract.spans:
+                    packed[library.lib.key] = extract.to_json()
+        return profile.replace(packed=packed)
+
+    def _with_symbols(
+        self, profile: Profile, verb: str, progress: Progress
+    ) -> Iterator[tuple[int, Library]]:
+        for index, lib in enumerate(profile.libs):
+            progress(f"{verb} symbols of {lib.name}", index / len(profile.libs))
+            if ADDRESS_KIND not in lib.extra and (library := self._library(lib)).providers():
+                yield index, library
+
+    def _forget(self) -> None:
+        with self._lock:
+            libraries = list(self._libraries.values())
+        for library in libraries:
+            library.forget()
+
+    def close(self) -> None:
+        """Stop the worker process and close files. Does not wait for calls in other threads."""
+        self._context.close()
+        with self._lock:
+            libraries, self._libraries = list(self._libraries.values()), {}
+        for library in libraries:
+            if library.lock.acquire(blocking=False):
+                library.forget()
+                library.lock.release()
+
+
+def _frames_of(profile: Profile, lib: int) -> Ints:
+    return np.flatnonzero((profile.frames.lib == lib) & (profile.frames.address >= 0))
+
+
+def _found(profile: Profile, lib: int, addresses: Ints, lookups: list[Lookup | None]) -> Found:
+    frames = _frames_of(profile, lib)
+    return Found(lib, frames, addresses.searchsorted(profile.frames.address[frames]), lookups)
+
+
+def _hottest_first(profile: Profile, lib: int) -> list[int]:
+    hits = np.zeros(len(profile.frames))
+    for thread in profile.threads:
+        stacks = thread.samples.stack
+        np.add.at(hits, profile.stacks.frame[stacks[stacks >= 0]], 1)
+    frames = _frames_of(profile, lib)
+    addresses, rows = np.unique(profile.frames.address[frames], return_inverse=True)
+    return addresses[np.argsort(-np.bincount(rows, hits[frames]), kind="stable")].tolist()
+
+
+def _keep(library: Library, profile: Profile, index: int, progress: Progress) -> bool:
+    """Returns whether anything was written."""
+    entry = cache.CacheEntry(library.lib)
+    files = [match.file for match in library.finder.matches if match.origin == "file"]
+    small = [file for file in files if file.size <= cache.MAX_COPY_BYTES]
+    written = any([entry.keep_copy(file) for file in small])  # noqa: C419 (every one is copied)
+    lines = library.binary and library.binary.lines
+    if small == files and (not lines or lines.is_self_contained):
+        return written
+    addresses, kept = _hottest_first(profile, index), library.kept
+    if kept is not None and lines and lines.is_useful and not kept.has_lines:
+        kept = None
+    if kept is not None:
+        unknown = [address for address in addresses if kept.covers(address) is None]
+        if not any(library.lookup(unknown)):
+            return written
+    extract = gather(library, addresses, progress, known=kept, code_budget=KEPT_CODE_BYTES)
+    entry.write_extract(extract.to_json())
+    library.kept = extract
+    return True

@@ -1,0 +1,59 @@
+"""Gives an inlined function the name of its out-of-line twin.
+
+Debug information often names an inlined function by its last part alone: always with line tables
+only, and for C++ functions with internal linkage. Its symbol has the full name.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+from profviewer.symbols.base import Lookup, SourceFrame, Symbol, SymbolSource
+from profviewer.symbols.demangle import bare_name
+
+_PROBES = 256  # addresses in a twin, to learn which lines are its own
+
+
+def with_full_names(lookups: Sequence[Lookup | None], source: SymbolSource) -> list[Lookup | None]:
+    """A short name can stand for several functions of one file, so the line decides."""
+    outer = {(item.symbol, *_key(item.frames[-1])) for item in lookups if item and item.frames}
+    twins: dict[tuple[str, str | None], list[Symbol]] = defaultdict(list)
+    for symbol, name, file in outer:
+        if (bare := bare_name(name)) != name:
+            twins[bare, file].append(symbol)
+    spans: dict[Symbol, tuple[str, range]] = {}
+    renamed: dict[SourceFrame, SourceFrame] = {}
+    for frame in {frame for item in lookups if item for frame in item.frames[:-1]} if twins else ():
+        stem, bracket, arguments = frame.function.partition("<")
+        names = set()
+        for symbol in twins.get((stem, frame.file), ()):
+            if symbol not in spans:
+                spans[symbol] = _own_lines(symbol, frame.file, source)
+            name, lines = spans[symbol]
+            # A C++ symbol spells its template arguments, which must then be the same.
+            if frame.line in lines and (
+                f"{stem}<" not in name or stem + bracket + arguments in name
+            ):
+                names.add(name)
+        if len(names) == 1:
+            renamed[frame] = replace(frame, function=names.pop())
+    if not renamed:
+        return list(lookups)
+    return [
+        item and replace(item, frames=tuple(renamed.get(frame, frame) for frame in item.frames))
+        for item in lookups
+    ]
+
+
+def _key(frame: SourceFrame) -> tuple[str, str | None]:
+    return frame.function, frame.file
+
+
+def _own_lines(symbol: Symbol, file: str | None, source: SymbolSource) -> tuple[str, range]:
+    size = symbol.size or 1
+    probes = range(symbol.address, symbol.address + size, size // _PROBES + 1)
+    frames = [item.frames[-1] for item in source.lookup(probes) if item and item.frames]
+    lines = [frame.line for frame in frames if frame.file == file and frame.line]
+    return (frames[0].function, range(min(lines), max(lines) + 1)) if lines else ("", range(0))
