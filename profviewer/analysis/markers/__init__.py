@@ -1,0 +1,1 @@
+"""Markers: pairing, labels, search and layout."""
