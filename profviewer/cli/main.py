@@ -80,7 +80,8 @@ def _window_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         "profviewer",
         usage="profviewer [FILE...]\n       profviewer COMMAND [--help] ...",
-        description=f"View CPU profiles. With no command, opens the window.\n\ncommands:\n{commands}",
+        description="View CPU profiles. With no command, opens the window.",
+        epilog=f"commands:\n{commands}",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action="version", version=f"profviewer {__version__}")

@@ -1,4 +1,4 @@
-"""The answers of `info`, `top` and `tree`, keyed as in their JSON. The Python API returns them too."""
+"""The answers of `info`, `top` and `tree`, as their JSON and the Python API give them."""
 
 from __future__ import annotations
 

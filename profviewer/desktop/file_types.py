@@ -1,0 +1,41 @@
+"""The kinds of file that a double-click should bring to us, and the command that it runs."""
+
+from __future__ import annotations
+
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+APP_ID = "org.profviewer.profviewer"
+
+
+@dataclass(frozen=True)
+class FileType:
+    suffix: str
+    description: str
+    mime: str
+    parent_mime: str
+
+    @property
+    def last_suffix(self) -> str:
+        """All that macOS and Windows look at."""
+        return self.suffix.rpartition(".")[2]
+
+
+# Magic bytes cannot see inside gzip, so every .json.gz is claimed, and no other .gz.
+FILE_TYPES = (
+    FileType("json.gz", "CPU profile", "application/x-profile-json+gzip", "application/gzip"),
+    FileType("jslb", "CPU profile (JsonSlabs)", "application/x-jslb", "application/octet-stream"),
+    FileType("jslb.gz", "CPU profile (JsonSlabs)", "application/x-jslb+gzip", "application/gzip"),
+    FileType("cpuprofile", "V8 CPU profile", "application/x-cpuprofile+json", "application/json"),
+)
+
+
+def launch_command() -> list[str]:
+    """Return the command that starts this installation, whatever the PATH and working folder."""
+    if getattr(sys, "frozen", False):
+        windowed = Path(sys.executable).with_name("profviewerw.exe")
+        return [str(windowed) if windowed.exists() else sys.executable]
+    windowed = Path(sys.executable).with_name("pythonw.exe")
+    # Without -P, Python would import modules from the folder of the double-clicked file.
+    return [str(windowed) if windowed.exists() else sys.executable, "-P", "-m", "profviewer"]
