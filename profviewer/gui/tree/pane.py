@@ -1,0 +1,118 @@
+"""The call tree of a controller's view."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+
+from PySide6.QtWidgets import QVBoxLayout, QWidget
+
+from profviewer.analysis.engine import structure_of
+from profviewer.analysis.nodes import ROOT
+from profviewer.analysis.query import FuncKey
+from profviewer.analysis.selection import translate
+from profviewer.analysis.view import View
+from profviewer.gui.controller import Controller
+from profviewer.gui.node_menu import NodeMenu
+from profviewer.gui.pane import Pane
+from profviewer.gui.tree.carry import OpenPaths
+from profviewer.gui.tree.content import content_of
+from profviewer.gui.tree.outline import Outline, Unfolding
+from profviewer.gui.tree.view import TreeView
+from profviewer.progress import Progress
+
+_SHAPES_REMEMBERED = 32
+
+
+@dataclass(frozen=True)
+class _Layout:
+    view: View
+    outline: Outline
+    node: int
+    left_behind: dict[Hashable, OpenPaths]
+
+
+class TreePane(Pane):
+    def __init__(self, controller: Controller, parent: QWidget | None = None) -> None:
+        super().__init__(controller, parent)
+        self.tree = TreeView(self.content)
+        self.menu = NodeMenu(controller, self.tree.rows)
+        self._shown: View | None = None
+        self._edits = 0
+        # What was open in each shape of tree, for when undo or inverting returns to it.
+        self._remembered: dict[Hashable, OpenPaths] = {}
+        layout = QVBoxLayout(self.content)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addWidget(self.tree)
+        self.setFocusProxy(self.tree)
+        self.tree.selected.connect(self._select)
+        self.tree.activated.connect(self._open_code)
+        self.tree.menu_requested.connect(self.menu.popup)
+        self.tree.unfolded.connect(self._count_edit)
+        controller.selection_changed.connect(self._follow_selection)
+
+    def refresh(self, view: View) -> None:
+        old, state, edits = self._shown, self.tree.unfolding_for(), self._edits
+        node, remembered = self.controller.node, self._remembered.get(_shape(view))
+
+        def work(_: Progress) -> _Layout:
+            unfolding, left_behind = state, {}
+            if old is not None and old.tree.nodes is not view.tree.nodes:
+                left_behind[_shape(old)] = paths = OpenPaths.of(old.tree, old.funcs, state.open)
+                opened = _carry(paths, old, view)
+                if remembered is not None:
+                    opened |= remembered.nodes_in(view.tree, view.funcs)
+                unfolding = Unfolding(opened, column=state.column, descending=state.descending)
+            elif old is None and node != ROOT:
+                unfolding.open.add(node)
+            return _Layout(view, Outline(content_of(view), unfolding, node), node, left_behind)
+
+        self.compute(work, lambda layout: self._show(layout, edits))
+
+    def _show(self, layout: _Layout, edits: int) -> None:
+        if edits != self._edits:
+            # The user opened or closed something meanwhile, which this layout would undo.
+            self.invalidate()
+            return
+        self._shown = layout.view
+        self._remembered.update(layout.left_behind)
+        while len(self._remembered) > _SHAPES_REMEMBERED:
+            del self._remembered[next(iter(self._remembered))]
+        had_focus = self.isAncestorOf(self.window().focusWidget() or self.window())
+        empty = self.explain_if_empty(layout.view)
+        self.tree.set_outline(layout.outline, layout.node)
+        if had_focus and not empty:
+            self.tree.setFocus()
+        self._follow_selection()
+
+    def _follow_selection(self) -> None:
+        if self._shown is self.controller.view and self.tree.node != self.controller.node:
+            self.tree.select(self.controller.node)
+
+    def _select(self, node: int) -> None:
+        view = self.controller.view
+        if view is not None and self._shown and self._shown.tree.nodes is view.tree.nodes:
+            self.controller.select_node(node)
+
+    def _open_code(self, _: int) -> None:
+        self.controller.code_requested.emit()
+
+    def _count_edit(self) -> None:
+        self._edits += 1
+
+
+def _shape(view: View) -> Hashable:
+    return structure_of(view.query), view.query.invert
+
+
+def _carry(paths: OpenPaths, old: View, new: View) -> set[int]:
+    if old.query.invert != new.query.invert:
+        return set()
+
+    def rename(key: FuncKey) -> Sequence[FuncKey]:
+        chain = translate(old.engine, new.engine, key)
+        return chain[::-1] if new.query.invert else chain
+
+    if old.base_engine is new.base_engine:
+        return paths.nodes_in(new.tree, new.funcs)
+    return paths.nodes_in(new.tree, new.funcs, rename)

@@ -1,0 +1,236 @@
+"""A tree of call nodes with number columns. It knows no controller: give it any content."""
+
+from __future__ import annotations
+
+from PySide6.QtCore import QEvent, QItemSelectionModel, QPoint, Qt, Signal
+from PySide6.QtWidgets import QScrollBar, QVBoxLayout, QWidget
+
+from profviewer.analysis.nodes import ROOT
+from profviewer.gui.tree.content import TreeContent
+from profviewer.gui.tree.model import TreeModel
+from profviewer.gui.tree.outline import Outline, Unfolding
+from profviewer.gui.tree.painting import PADDING, indent, name_offset, shown_name
+from profviewer.gui.tree.rows import TreeRows
+
+_SORT_ARROW = 16
+_SELECT_ROW = (
+    QItemSelectionModel.SelectionFlag.ClearAndSelect | QItemSelectionModel.SelectionFlag.Rows
+)
+
+
+class TreeView(QWidget):
+    """Signals carry node numbers, and are emitted only for what the user does."""
+
+    selected = Signal(int)
+    activated = Signal(int)
+    menu_requested = Signal(QPoint)  # a global position; the node under it is selected first
+    unfolded = Signal()  # nodes were opened, closed or sorted
+
+    def __init__(self, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self.node = ROOT
+        self.model = TreeModel(self)
+        self.sideways = QScrollBar(Qt.Orientation.Horizontal, self)
+        self.sideways.setAccessibleName("Scroll function names")
+        self.sideways.hide()
+        self.rows = TreeRows(self.model, self.sideways, self)
+        self.rows.setAccessibleName("Call tree")
+        self.widths: dict[str, int] = {}  # of the columns that the user has resized, by header
+        self._linked, self._sizing, self._unplaced = [self], False, False
+        self.setFocusProxy(self.rows)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(0)
+        layout.addWidget(self.rows)
+        layout.addWidget(self.sideways)
+        rows, header = self.rows, self.rows.horizontalHeader()
+        rows.open_requested.connect(self._open_row)
+        rows.row_chosen.connect(self._choose_row)
+        rows.row_activated.connect(self._activate_row)
+        rows.parent_requested.connect(self._choose_parent)
+        rows.resized.connect(self._fit_sideways)
+        rows.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        rows.customContextMenuRequested.connect(self._request_menu)
+        header.sectionClicked.connect(self.sort_by)
+        header.sectionResized.connect(self._note_width)
+
+    @property
+    def outline(self) -> Outline | None:
+        return self.model.outline
+
+    def unfolding_for(self, content: TreeContent | None = None) -> Unfolding:
+        """Return a copy of what is open and how it is sorted; for other nodes, only the sorting."""
+        if self.outline is None:
+            return Unfolding()
+        old = self.outline.unfolding
+        if content is None or content.tree.nodes is self.outline.content.tree.nodes:
+            return old.copy()
+        return Unfolding(column=old.column, descending=old.descending)
+
+    def set_content(self, content: TreeContent, node: int = ROOT) -> None:
+        """Lay out and show a tree. For a big one, make the Outline on a worker instead."""
+        self.set_outline(Outline(content, self.unfolding_for(content), node), node)
+
+    def set_outline(self, outline: Outline, node: int = ROOT) -> None:
+        old, bar = self.outline, self.rows.verticalScrollBar()
+        top, row = bar.value(), self.rows.currentIndex().row()
+        same_nodes = old is not None and old.content.tree.nodes is outline.content.tree.nodes
+        follow = not same_nodes or node != self.node or top <= row < top + self.rows.page
+        self.model.set_outline(outline)
+        self._size_columns()
+        self.rows.updateGeometries()
+        bar.setValue(top if same_nodes else 0)
+        self.node = node
+        self._mark(scroll=follow)
+
+    def link(self, other: TreeView) -> None:
+        """Select, open, sort and scroll together. Both must be given the same rows."""
+        self._linked = other._linked = [self, other]
+        for one, two in ((self, other), (other, self)):
+            one.rows.verticalScrollBar().valueChanged.connect(two.rows.verticalScrollBar().setValue)
+            one.sideways.valueChanged.connect(two.sideways.setValue)
+
+    def select(self, node: int) -> None:
+        """Select a node, opening what hides it, and scroll to it."""
+        for view in self._linked:
+            view.node = node
+            if view.outline is not None and node != ROOT and view.outline.row_of(node) is None:
+                view.outline.open_path(node)
+                view.model.lay_out_under(ROOT)
+            view._mark(scroll=True)
+
+    def set_open(self, node: int, is_open: bool = True, *, descendants: bool = False) -> None:
+        if (outline := self.outline) is None or (row := outline.row_of(node)) is None:
+            return
+        below = outline.nodes[row + 1 : outline.end_of(row)]
+        nodes = [node]
+        if descendants:
+            nodes += outline.descendants_to_open(node) if is_open else below
+        if not is_open and self.node in below:
+            self._choose_row(row)
+        for view in self._linked:
+            if view.outline is not None:
+                opened = view.outline.unfolding.open
+                (opened.update if is_open else opened.difference_update)(nodes)
+                view._lay_out_under(node)
+        self.unfolded.emit()
+
+    def sort_by(self, column: int) -> None:
+        """Sort siblings by a column; asked again, the other way round."""
+        for view in self._linked:
+            if view.outline is not None:
+                state = view.unfolding_for()
+                first = column != view.model.name_column
+                state.descending = not state.descending if column == state.column else first
+                state.column = column
+                view.set_outline(Outline(view.outline.content, state), view.node)
+        self.unfolded.emit()
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.FontChange:
+            self._size_columns()
+
+    # Requests from the rows
+
+    def _open_row(self, row: int, is_open: bool, descendants: bool) -> None:
+        assert self.outline is not None
+        node = self.outline.nodes[row]
+        if node >= 0 and self.outline.figures([node])[node].has_children:
+            self.set_open(node, is_open, descendants=descendants)
+
+    def _choose_row(self, row: int) -> None:
+        assert self.outline is not None
+        if (node := self.outline.nodes[row]) >= 0:
+            self.select(node)
+            self.selected.emit(node)
+        else:
+            self._mark_row(row, scroll=True)
+
+    def _choose_parent(self, row: int) -> None:
+        assert self.outline is not None
+        parent = self.outline.row_of(self.outline.parent(self.outline.nodes[row]))
+        if parent is not None:
+            self._choose_row(parent)
+
+    def _activate_row(self, row: int) -> None:
+        assert self.outline is not None
+        if (node := self.outline.nodes[row]) >= 0:
+            self.activated.emit(node)
+            return
+        parent = self.outline.parent(node)
+        for view in self._linked:
+            if view.outline is not None:
+                view.outline.list_more(parent)
+                view._lay_out_under(parent)
+        self.unfolded.emit()
+        self._choose_row(row)
+
+    def _request_menu(self, point: QPoint) -> None:
+        self.menu_requested.emit(self.rows.viewport().mapToGlobal(point))
+
+    # Keeping the picture in step
+
+    def _lay_out_under(self, node: int) -> None:
+        bar = self.rows.verticalScrollBar()
+        top = bar.value()
+        self.model.lay_out_under(node)
+        self.rows.updateGeometries()
+        bar.setValue(top)
+        self._mark(scroll=False)
+
+    def _mark(self, *, scroll: bool) -> None:
+        row = None if self.outline is None else self.outline.row_of(self.node)
+        self._mark_row(-1 if row is None else row, scroll=scroll and row is not None)
+
+    def _mark_row(self, row: int, *, scroll: bool) -> None:
+        index = self.model.index(row, self.model.name_column)
+        self.rows.selectionModel().setCurrentIndex(index, _SELECT_ROW)
+        self.rows.viewport().update()
+        if scroll:
+            # A view that is not on screen yet does not know its size.
+            self._unplaced = not self.isVisible()
+            self._scroll_to(row)
+
+    def _scroll_to(self, row: int) -> None:
+        assert self.outline is not None
+        bar, page, metrics = self.rows.verticalScrollBar(), self.rows.page, self.rows.fontMetrics()
+        margin = min(2, (page - 1) // 2)
+        bar.setValue(min(max(bar.value(), row + margin + 1 - page), row - margin))
+        node, room = self.outline.nodes[row], self.rows.name_room
+        name = shown_name(self.outline.content.name(node)) if node >= 0 else ""
+        start = name_offset(metrics, self.outline.depths[row])
+        end = start + min(metrics.horizontalAdvance(name) + 8 * indent(metrics), room * 2 // 3)
+        lead = min(8 * indent(metrics), room // 3)
+        self.sideways.setValue(min(max(self.sideways.value(), end - room), start - lead))
+
+    def _fit_sideways(self) -> None:
+        if self.outline is None:
+            return
+        metrics, room = self.rows.fontMetrics(), self.rows.name_room
+        reach = name_offset(metrics, max(self.outline.depths, default=0)) - room // 3
+        self.sideways.setRange(0, max(0, reach))
+        self.sideways.setPageStep(room)
+        self.sideways.setSingleStep(2 * indent(metrics))
+        self.sideways.setVisible(reach > 0)
+        if self._unplaced and self.isVisible():
+            self.rows.verticalScrollBar().setValue(0)
+            self.sideways.setValue(0)
+            self._mark(scroll=True)
+
+    def _size_columns(self) -> None:
+        if self.outline is None:
+            return
+        header, metrics, self._sizing = self.rows.horizontalHeader(), self.fontMetrics(), True
+        state = self.outline.unfolding
+        order = Qt.SortOrder.DescendingOrder if state.descending else Qt.SortOrder.AscendingOrder
+        header.setSortIndicator(state.column, order)
+        for at, column in enumerate(self.outline.content.columns):
+            title = metrics.horizontalAdvance(column.header) + _SORT_ARROW * (at == state.column)
+            fitted = max(title, metrics.horizontalAdvance(column.widest)) + 2 * PADDING + 2
+            header.resizeSection(at, self.widths.get(column.header, fitted))
+        self._sizing = False
+
+    def _note_width(self, section: int, _old: int, width: int) -> None:
+        if not self._sizing and self.outline is not None and section < self.model.name_column:
+            self.widths[self.outline.content.columns[section].header] = width
