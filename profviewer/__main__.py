@@ -7,6 +7,11 @@ import sys
 
 
 def main() -> int:
+    # A frozen bundle has no interpreter to start, so its worker processes enter here.
+    if sys.argv[1:] == ["--symbol-worker"]:
+        from profviewer.symbols.native.worker import serve
+
+        return serve()
     if getattr(sys, "frozen", False):
         import multiprocessing
 
