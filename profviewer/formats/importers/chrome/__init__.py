@@ -1,0 +1,1 @@
+"""V8 CPU profiles and Chrome traces."""

@@ -1,0 +1,98 @@
+"""The call tree of a V8 profile, which may arrive in chunks."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from profviewer.errors import ProfileError
+from profviewer.formats.firefox.locations import url_resource
+from profviewer.formats.importers import values
+from profviewer.model.builder import ProfileBuilder
+from profviewer.model.profile import Category
+from profviewer.model.table import NONE, Floats, Ints
+from profviewer.model.tables import Samples
+
+CATEGORIES = (
+    Category("Other"),
+    Category("Idle", "transparent"),
+    Category("JavaScript", "yellow"),
+    Category("GC / CC", "orange"),
+    Category("Graphics", "green"),
+    Category("Native", "blue"),
+)
+_OTHER, _IDLE, _JAVASCRIPT, _GC, GRAPHICS, _NATIVE = range(len(CATEGORIES))
+_PSEUDO = {"(root)": _OTHER, "(program)": _OTHER, "(idle)": _IDLE, "(garbage collector)": _GC}
+_SCRIPT_WITHOUT_PLACE = ("<WASM UNNAMED>", "(unresolved function)")
+
+
+class NodeTree:
+    def __init__(self, builder: ProfileBuilder) -> None:
+        self._builder = builder
+        self._frames: dict[Any, int] = {}
+        self._parents: dict[Any, Any] = {}
+        self._known_frames: dict[tuple[Any, ...], int] = {}
+
+    def add(self, nodes: Sequence[Mapping[str, Any]]) -> None:
+        """A node names its parent or its children, and nodes come in any order."""
+        for node in nodes:
+            self._frames[node["id"]] = self._frame(node["callFrame"])
+            if node.get("parent") is not None:
+                self._parents[node["id"]] = node["parent"]
+            for child in node.get("children") or ():
+                self._parents[child] = node["id"]
+
+    def stacks(self, ids: Sequence[Any]) -> Ints:
+        """Return the stack of each of these nodes."""
+        stacks: dict[Any, int] = {None: NONE}
+        for node in dict.fromkeys(ids):
+            path = []
+            while node not in stacks:
+                if node not in self._frames:
+                    raise ProfileError(f"node {node!r:.40} is used, but missing from the profile")
+                if len(path) > len(self._frames):
+                    raise ProfileError(f"the nodes form a cycle: node {node} is its own ancestor")
+                path.append(node)
+                node = self._parents.get(node)
+            stack = stacks[node]
+            for node in reversed(path):
+                stacks[node] = stack = self._builder.stack(stack, self._frames[node])
+        return np.fromiter(map(stacks.__getitem__, ids), np.int32, len(ids))
+
+    def samples(self, ids: Sequence[Any], start: float, deltas: Sequence[Any]) -> Samples:
+        """`start` and `deltas` are microseconds."""
+        if len(ids) != len(deltas):
+            raise ProfileError(f"there are {len(ids):,} samples, but {len(deltas):,} time deltas")
+        time: Floats = start + np.cumsum(values.floats(deltas, "timeDeltas"))
+        return Samples(time=time / 1000, stack=self.stacks(ids))
+
+    def _frame(self, call: Mapping[str, Any]) -> int:
+        key = tuple(map(call.get, ("functionName", "url", "lineNumber", "columnNumber")))
+        if key not in self._known_frames:
+            self._known_frames[key] = self._new_frame(*key)
+        return self._known_frames[key]
+
+    def _new_frame(self, name: str | None, url: str | None, line: Any, column: Any) -> int:
+        builder = self._builder
+        name = name or "(anonymous)"
+        line, column = _from_one(line), _from_one(column)
+        if name in _PSEUDO:
+            return builder.frame(builder.func(name), category=_PSEUDO[name])
+        if not url and line == NONE and name not in _SCRIPT_WITHOUT_PLACE:
+            return builder.frame(builder.func(name, relevant_for_js=True), category=_NATIVE)
+        func = builder.func(
+            name,
+            resource=builder.resource(*url_resource(url or "<unknown>")),
+            source=builder.source(url) if url else NONE,
+            line=line,
+            column=column,
+            is_js=True,
+        )
+        return builder.frame(func, line=line, column=column, category=_JAVASCRIPT)
+
+
+def _from_one(position: Any) -> int:
+    """V8 counts lines and columns from 0."""
+    return NONE if values.position(position) == NONE else values.position(position + 1)

@@ -1,0 +1,114 @@
+"""Folded (collapsed) stacks: lines such as `main;parse;lex 12`."""
+
+from __future__ import annotations
+
+import re
+
+import numpy as np
+
+from profviewer.errors import ProfileError
+from profviewer.formats.importers import weights
+from profviewer.formats.importers.notes import skipped_lines
+from profviewer.formats.importers.signatures import first_lines
+from profviewer.formats.importers.stacks import stacks_of_paths
+from profviewer.formats.options import ReadOptions
+from profviewer.model.builder import Interner, ProfileBuilder
+from profviewer.model.profile import Category, Meta, Profile, Thread
+from profviewer.model.table import Ints
+from profviewer.progress import Progress
+
+_COUNT = re.compile(r"[-+]?(?:[0-9]++(?:\.[0-9]*+)?|\.[0-9]++)(?:[eE][-+]?[0-9]{1,2})?")
+_LOCAL_COUNT = re.compile(r"[0-9][0-9.,'’_]*[0-9]")
+_COMMENT = re.compile(r"(?:#+|//)(?:\s|$)")
+_JOINED = re.compile(r"\S;[^\s;]")  # in prose and code, a space or nothing follows a semicolon
+_LETTER = re.compile(r"[^\W\d]")
+_LONE_FRAME = re.compile(r"[^\s,=]*+(?: \([^()]*+\))?")
+
+_CATEGORIES = (
+    Category("Other"),
+    Category("Native", "blue"),
+    Category("Java", "yellow"),
+    Category("Kernel", "orange"),
+)
+_SUFFIX_CATEGORY = {"_[j]": 2, "_[k]": 3}
+_BATCH = 20_000
+
+
+class _Lines:
+    """Sorts lines into stacks with their counts, and others."""
+
+    def __init__(self, text: str) -> None:
+        self.stacks: list[str] = []
+        self.counts: list[str] = []
+        self.others: list[str] = []
+        for line in text.split("\n" if "\n" in text else "\r"):
+            *stack, count = line.rsplit(None, 1) or [""]
+            if line.startswith(("#", "/")) and _COMMENT.match(line):
+                continue
+            # An empty stack leaves only the space before its count.
+            if _COUNT.fullmatch(count) and (stack or line[0] == " "):
+                self.stacks.append(stack[0].lstrip() if stack else "")
+                self.counts.append(count)
+            elif count:
+                self.others.append(line)
+
+    def look_folded(self) -> bool:
+        named = [stack for stack in self.stacks[:1000] if _LETTER.search(stack)]
+        if any(_JOINED.search(stack) for stack in named):
+            return len(self.stacks) >= len(self.others) or all(map(_JOINED.search, named[:10]))
+        return bool(named) and not self.others and all(map(_LONE_FRAME.fullmatch, self.stacks))
+
+
+def read(data: bytes, options: ReadOptions, progress: Progress) -> Profile | None:
+    if not _Lines(first_lines(data)).look_folded():
+        return None
+    lines = _Lines(data.decode(errors="replace"))
+    _refuse_ambiguous(lines)
+    distinct: Interner[str] = Interner()
+    path = distinct.number_all(lines.stacks)
+    names, flat, lengths = _split(list(distinct), progress)
+    builder = ProfileBuilder(_CATEGORIES)
+    frames = np.array([_frame(builder, name) for name in names], np.int32)
+    stacks, stack = stacks_of_paths(frames[flat], lengths)
+    samples = weights.counted(stack[path], np.array(lines.counts, np.float64))
+    return builder.build(
+        format="collapsed",
+        meta=Meta(product="Folded stacks", recorded_range=weights.range_of([samples])),
+        stacks=stacks,
+        threads=(Thread(name="Program", is_main=True, samples=samples),),
+        warnings=skipped_lines(len(lines.others), "".join(lines.others[:1]), "a stack and a count"),
+    )
+
+
+def _refuse_ambiguous(lines: _Lines) -> None:
+    for line in lines.others:
+        count = line.rsplit(None, 1)[-1]
+        if _JOINED.search(line) and _LOCAL_COUNT.fullmatch(count):
+            raise ProfileError(
+                f"the count {count[:40]!r} of the stack {line[:60]!r} is ambiguous: write it "
+                "without separators, with a point before any decimals"
+            )
+    if len(lines.stacks) > 1 and all(
+        " " in stack and _COUNT.fullmatch(stack.rpartition(" ")[2]) for stack in lines.stacks
+    ):
+        raise ProfileError(
+            "every stack is followed by two counts, as in the output of difffolded.pl. "
+            "Give the two original files to `profviewer compare` instead."
+        )
+
+
+def _split(stacks: list[str], progress: Progress) -> tuple[list[str], Ints, Ints]:
+    """Return the distinct frame names, all paths as numbers of those, and the paths' lengths."""
+    names: Interner[str] = Interner()
+    parts = [np.zeros(0, np.int32)]
+    for at in range(0, len(stacks), _BATCH):
+        progress("Reading stacks", at / len(stacks))
+        if joined := ";".join(filter(None, stacks[at : at + _BATCH])):
+            parts.append(np.asarray(names.number_all(joined.split(";")), np.int32))
+    lengths = np.array([stack.count(";") + 1 if stack else 0 for stack in stacks], np.int64)
+    return list(names), np.concatenate(parts), lengths
+
+
+def _frame(builder: ProfileBuilder, name: str) -> int:
+    func = builder.func(name.removesuffix("_[j]"))
+    return builder.frame(func, category=_SUFFIX_CATEGORY.get(name[-4:], 1))

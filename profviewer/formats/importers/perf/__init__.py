@@ -1,0 +1,1 @@
+"""The text that `perf script` prints."""

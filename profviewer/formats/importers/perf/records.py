@@ -1,0 +1,134 @@
+"""Cuts `perf script` text into samples. Equal call chains are kept, and later parsed, once."""
+
+from __future__ import annotations
+
+import itertools
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from profviewer.model.builder import Interner
+from profviewer.progress import Progress
+
+# A call chain's lines start with a tab, so they stay with the line before them.
+_BREAK = re.compile(r"\n(?=[^\t\n])")
+_HEADER = re.compile(
+    r"""(?P<task>(?:[^ \t\n]*+[ \t]++){0,12}?)
+    (?P<time>[0-9]++\.[0-9]++):(?![^ \t\n])[ \t]*+
+    (?:(?:(?P<period>[0-9]++)[ \t]++)?(?P<event>[^\s:]\S*):(?![^ \t\n]))?""",
+    re.VERBOSE,
+)
+# Without a time, only the exact layout of the call chain that follows marks a sample.
+_UNTIMED = re.compile(
+    r"""(?P<task>[^\n]{0,80}?)(?P<time>)[ ]*+
+    (?:(?:(?P<period>[0-9]++)[ ]++)??(?P<event>[^\s:]\S*):[ ]*+)?(?=\n\t[ 0-9a-f]{16}[ \n])""",
+    re.VERBOSE,
+)
+_TASK = re.compile(
+    r"(?P<name>.*?)(?:(?:^| )(?:(?P<pid>-?[0-9]{1,10})/)?(?P<tid>-?[0-9]{1,10})"
+    r"(?: \[-?[0-9]+\])?(?: [KUHGgMESp]{1,4})?| \[[0-9]+\])?"
+)
+_FRAME_START = re.compile(r"\s++[0-9a-f]++(?:\s|$)|  \S")
+_CHUNK = 1 << 22
+
+
+@dataclass(frozen=True)
+class Task:
+    name: str
+    pid: int | None
+    tid: int | None
+
+    @classmethod
+    def parse(cls, text: str) -> Task:
+        """Read what precedes the time: command, pid/tid, [cpu] and flags, each optional."""
+        match = _TASK.fullmatch(" ".join(text.split())[:200])
+        assert match is not None  # the name can take all of it
+        pid, tid = (None if match[key] is None else int(match[key]) for key in ("pid", "tid"))
+        return cls(match["name"], pid, tid)
+
+
+@dataclass
+class Records:
+    """A row per sample. Tasks, events and bodies are numbers of their distinct texts."""
+
+    times: list[str] = field(default_factory=list)
+    periods: list[str | None] = field(default_factory=list)
+    tasks: list[int] = field(default_factory=list)
+    events: list[int] = field(default_factory=list)
+    bodies: list[int] = field(default_factory=list)
+    task_texts: Interner[str] = field(default_factory=Interner)
+    event_texts: Interner[str | None] = field(default_factory=Interner)
+    body_texts: Interner[str] = field(default_factory=Interner)
+    comments: list[str] = field(default_factory=list)
+    side_band: list[str] = field(default_factory=list)  # PERF_RECORD_…
+    skipped: list[str] = field(default_factory=list)
+
+
+def header_pattern(head: str) -> re.Pattern[str] | None:
+    """Return the pattern of a sample's first line, or None if the text is not perf's."""
+    pieces = [p for p in _BREAK.split(_with_newlines(head)) if p.strip() and p[0] != "#"][:200]
+    headers = [match for piece in pieces if (match := _HEADER.match(piece))]
+    strangers = sum(not _FRAME_START.match(piece) for piece in pieces) - len(headers)
+    if len(headers) >= max(strangers - 3, 1) and any(map(_is_convincing, headers)):
+        return _HEADER
+    if pieces and all(_UNTIMED.match(piece) or _FRAME_START.match(piece) for piece in pieces[:-1]):
+        return _UNTIMED if _UNTIMED.match(pieces[0]) else None
+    return None
+
+
+def _is_convincing(header: re.Match[str]) -> bool:
+    """A log may have times and colons too, but no code addresses, nor perf's microseconds."""
+    rest = header.string[header.end() :]
+    if re.match(r"[^\n]*+\n\s*[ \t][0-9a-f]++[ \t]|\s++[0-9a-f]{4,}+ [^\n]*\)\s*$", rest[:4096]):
+        return True
+    has_task = Task.parse(header["task"]).tid is not None
+    return has_task and bool(header["event"]) and len(header["time"].partition(".")[2]) in (6, 9)
+
+
+def _with_newlines(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def _pieces(data: bytes, progress: Progress) -> Iterator[list[str]]:
+    """Yield the text in pieces that each start with a line that is no part of a call chain."""
+    start = 0
+    boundary = re.compile(_BREAK.pattern.encode() + b"(?!\r)")
+    while start < len(data):
+        progress("Reading samples", start / len(data))
+        found = boundary.search(data, start + _CHUNK)
+        end = found.end() if found else len(data)
+        yield _BREAK.split(_with_newlines(data[start:end].decode(errors="replace")))
+        start = end
+
+
+def read_records(data: bytes, header: re.Pattern[str], progress: Progress) -> Records:
+    records = Records()
+    body: list[str] | None = None  # of the sample being read, which later pieces may continue
+    for piece in itertools.chain.from_iterable(_pieces(data, progress)):
+        match = None if piece.startswith("#") else header.match(piece)
+        if match is None and body is not None and _FRAME_START.match(piece):
+            body.append(piece)
+        elif match is None:
+            _note(records, piece)
+        elif "PERF_RECORD_" in piece[match.end("time") : match.end("time") + 16]:
+            records.side_band.append(piece)
+        else:
+            if body is not None:
+                records.bodies.append(records.body_texts["\n".join(body)])
+            task, time, period, event = match.groups()
+            records.times.append(time)
+            records.periods.append(period)
+            records.tasks.append(records.task_texts[task])
+            records.events.append(records.event_texts[event])
+            # Before a call chain come only a tracepoint's arguments, which differ every time.
+            body = [piece[max(match.end(), piece.find("\n\t")) :]]
+    if body is not None:
+        records.bodies.append(records.body_texts["\n".join(body)])
+    return records
+
+
+def _note(records: Records, piece: str) -> None:
+    if piece.startswith("#"):
+        records.comments.append(piece)
+    elif not piece.startswith("PERF_RECORD_"):
+        records.skipped += [line for line in piece.split("\n") if line.strip()]

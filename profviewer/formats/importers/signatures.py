@@ -1,0 +1,92 @@
+"""Cheap tests of what a document or a run of bytes might be."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+HEAD = 1 << 16
+"""How much of a file the tests look at."""
+
+_OPEN_TRACE = re.compile(rb'\s*\[\s*\{.{0,4096}?"ph"\s*:', re.DOTALL)
+_JSON_START = re.compile(rb'\s*(?:\{\s*"|\[\s*[{\["])')
+# The tags of the fields of pprof's top message: 1 to 6 and 11 have a length, the others a number.
+_PPROF_TAGS = b"\x0a\x12\x1a\x22\x2a\x32\x38\x40\x48\x50\x5a\x60\x68\x6a\x70"
+
+
+def unwrap(document: Any) -> Any:
+    """Take a profile out of the envelope that Firefox DevTools or the V8 inspector put it in."""
+    for key in ("profilerData", "result", "profile"):
+        if isinstance(document, dict) and isinstance(document.get(key), dict):
+            document = document[key]
+    return document
+
+
+def _first(value: Any) -> dict[str, Any]:
+    """Return a list's first item if it is an object, else an empty one."""
+    return value[0] if isinstance(value, list) and value and isinstance(value[0], dict) else {}
+
+
+def _has(document: Any, *keys: str) -> bool:
+    return isinstance(document, dict) and all(key in document for key in keys)
+
+
+def is_legacy(document: Any) -> bool:
+    if not isinstance(document, dict):
+        return "frames" in _first(document)
+    return (
+        "profileJSON" in document
+        or "frames" in _first(document.get("samples"))
+        or isinstance(_first(document.get("threads")).get("samples"), list)
+    )
+
+
+def is_gecko(document: Any) -> bool:
+    return _has(document, "meta", "threads") and _has(document["meta"], "version")
+
+
+def is_speedscope(document: Any) -> bool:
+    return _has(document, "profiles", "shared")
+
+
+def is_dhat(document: Any) -> bool:
+    return _has(document, "dhatFileVersion")
+
+
+def is_trace(document: Any) -> bool:
+    return _has(document, "traceEvents") or "ph" in _first(document)
+
+
+def is_cpuprofile(document: Any) -> bool:
+    if _has(document, "head"):
+        return _has(document["head"], "children")
+    return _has(document, "nodes") and "callFrame" in _first(document["nodes"])
+
+
+def is_simpleperf(data: bytes) -> bool:
+    return data.startswith(b"SIMPLEPERF")
+
+
+def is_art(data: bytes) -> bool:
+    return data.startswith(b"*version\n") or (data[:4] == b"SLOW" and data[5:6] == b"\0")
+
+
+def is_open_trace(data: bytes) -> bool:
+    """A Chrome trace may leave out its last bracket, so that a crash cannot spoil it."""
+    return bool(_OPEN_TRACE.match(data, 0, HEAD))
+
+
+def may_be_pprof(data: bytes) -> bool:
+    # The string table starts with an empty string.
+    return bool(data) and data[0] in _PPROF_TAGS and b"\x32\x00" in data
+
+
+def is_text(data: bytes) -> bool:
+    head = data[:HEAD]
+    return b"\0" not in head and not _JSON_START.match(head)
+
+
+def first_lines(data: bytes) -> str:
+    """Return the start of a text, up to the end of a line."""
+    end = data.find(b"\n", HEAD)
+    return (data if end < 0 else data[:end]).decode(errors="replace")

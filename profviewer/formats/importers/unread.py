@@ -1,0 +1,123 @@
+"""Formats that we know and do not read, and what to do with them instead."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from profviewer.errors import ProfileError
+
+_RECORD = "Record it with `samply record --save-only PROGRAM`, and open the result."
+_BESIDE = "Open the profile that it belongs to, with --symbols naming this file's folder."
+_PPROF = "Convert it with `pprof -proto PROGRAM FILE > out.pb.gz`."
+
+# What it is, a pattern for the start of the file, and the way forward.
+_BYTES = (
+    (
+        "a perf.data recording",
+        rb"PERFILE2|2ELIFREP|PERFFILE",
+        "Convert it with `perf script -F +pid -i FILE > out.perf.txt` or `samply import FILE "
+        "--save-only -o out.json.gz`; if simpleperf recorded it, with `simpleperf report-sample "
+        "--protobuf --show-callchain -i FILE -o out.trace`.",
+    ),
+    (
+        "a Callgrind or Cachegrind file",
+        rb"\s*+(?:# callgrind format|(?:(?:#|\w+:)[^\n]*+\n\s*+){0,40}events: \w)",
+        "It holds pairs of caller and callee, from which stacks can only be guessed. "
+        "Open it in KCachegrind, or with `callgrind_annotate FILE`.",
+    ),
+    (
+        "a Java Flight Recorder (JFR) file",
+        rb"FLR\0",
+        "Convert it with async-profiler's `jfrconv -o collapsed FILE out.folded`.",
+    ),
+    (
+        "a .NET nettrace file",
+        rb"Nettrace",
+        "Convert it with `dotnet-trace convert FILE --format Speedscope`.",
+    ),
+    (
+        "a Windows ETL trace",
+        rb"(?s).{72}[\x01\x02]\0[\x01\x02]\xc0",
+        "On Windows, convert it with `samply import FILE --save-only -o out.json.gz`.",
+    ),
+    (
+        "an Instruments trace or export",
+        rb"(?s)bplist00|<\?xml.{0,200}<trace-(?:query-result|toc)"
+        rb"|(?:Weight|Running Time)\tSelf[^\n]*Symbol Name",
+        "Export it with `xctrace export --input FILE --xpath '//table[@schema=\"time-profile\"]'`, "
+        "and convert that with `inferno-collapse-xctrace`.",
+    ),
+    (
+        "a Python cProfile (pstats) file",
+        rb"[{\xfb][)\xa9]\x03[zZ\xfa\xdaaA\xe1\xc1u\xf5]|\{\(\x03\0\0\0",
+        "Convert it with `flameprof --format=log FILE > out.folded`, which has to guess the "
+        "stacks, or record them with `py-spy record --format speedscope`.",
+    ),
+    (
+        "a gprof gmon.out file",
+        rb"gmon\x01\0\0\0|gmon\0\0\0\x01",
+        "It holds no stacks. Read it with `gprof PROGRAM FILE`.",
+    ),
+    (
+        "a heaptrack recording",
+        rb"v [0-9a-f]+ [0-9a-f]+\n[xXI] ",
+        "Convert it with `heaptrack_print -f FILE --print-flamegraph out.folded`.",
+    ),
+    ("a Valgrind Massif file", rb"desc: [^\n]*+\ncmd: [^\n]*+\ntime_unit:", "Use `--tool=dhat`."),
+    ("a gperftools CPU profile", rb"\0{8}\x03\0{15}|\0{4}\x03\0{7}", _PPROF),
+    ("a profile in pprof's old text form", rb"heap profile: *\d|heap_v2/|--- contention", _PPROF),
+    (
+        "a V8 log",
+        rb"v8-version,",
+        "Record with `node --cpu-prof` instead, and open the .cpuprofile file.",
+    ),
+    (
+        "a perf report",
+        rb"(?:#[^\n]*+\n){0,200}# (?:Total Lost Samples|Samples: [^\n]{1,20} of event)",
+        "Convert the recording itself with `perf script -F +pid -i perf.data > out.perf.txt`.",
+    ),
+    (
+        "a flame graph picture",
+        rb"(?s)<\?xml.{0,2000}<svg.{0,2000}[Ff]lame ?[Gg]raph",
+        "Open the folded stacks that it was drawn from.",
+    ),
+    ("a jitdump, which holds code and no samples", rb"DTiJ|JiTD", _BESIDE),
+    ("a Breakpad symbol file", rb"MODULE \w+ \w+ [0-9A-Fa-f]{32}", _BESIDE),
+    ("a PDB symbol file", rb"Microsoft C/C\+\+ MSF 7", _BESIDE),
+    ("an ELF binary", rb"\x7fELF", _RECORD),
+    ("a Mach-O binary", rb"[\xce\xcf]\xfa\xed\xfe", _RECORD),
+    ("a Windows binary", rb"MZ[\x90x]\0", _RECORD),
+)
+
+# Fields with which a Perfetto packet starts: trusted uid, clock snapshot, timestamp, sequence id,
+# trace configuration, system information, trace UUID, service event.
+_PERFETTO = (
+    rb"(?s)\n[\x80-\xff]{0,3}[\x01-\x7f](?:[\x18\x32\x40\x50]|[\x8a\xea]\x02|\xca\x05|\xaa\x04)"
+)
+_BINARY = rb"[\0-\x08]"
+
+
+def refuse_bytes(data: bytes) -> None:
+    """Raise ProfileError if the data is in a format that we can name."""
+    head = data[:8192]
+    for what, pattern, advice in _BYTES:
+        if re.match(pattern, head):
+            raise _refusal(what, advice)
+    if re.match(_PERFETTO, head) and re.search(_BINARY, head):
+        raise _refusal("a Perfetto trace", "Convert it with `traceconv json FILE out.json`.")
+
+
+def refuse_json(document: Any) -> None:
+    """Raise ProfileError if the document is in a format that we can name."""
+    keys = document.keys() if isinstance(document, dict) else set()
+    if keys >= {"snapshot", "nodes", "edges"}:
+        raise _refusal("a V8 heap snapshot", "Record with `node --heap-prof` instead.")
+    if keys >= {"string_table", "data"}:
+        raise _refusal("samply's symbol sidecar", "Open the profile that lies beside it.")
+    if keys >= {"code", "ticks"}:
+        raise _refusal("a preprocessed V8 log", "Record with `node --cpu-prof` instead.")
+
+
+def _refusal(what: str, advice: str) -> ProfileError:
+    return ProfileError(f"this is {what}, which profviewer does not open. {advice}")

@@ -1,0 +1,74 @@
+"""Checked conversions of values that come from a file."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from profviewer.errors import ProfileError
+from profviewer.model.table import NONE, Floats, Ints, distinct_rows
+
+_LARGEST_INDEX = 2**31 - 1
+
+
+def floats(values: Sequence[Any], label: str) -> Floats:
+    """Return a list of numbers as an array, with NaN for null."""
+    try:
+        array = np.array(values, np.float64)
+    except (TypeError, ValueError) as error:
+        raise ProfileError(f"{label} holds something that is not a number") from error
+    if array.ndim != 1:
+        raise ProfileError(f"{label} is not a list of numbers")
+    return array
+
+
+def indexes(values: Sequence[Any], count: int, label: str, *, nullable: bool = False) -> Ints:
+    """Return references into a table of `count` rows, with NONE for null."""
+    array = floats(values, label)
+    if nullable:
+        array[np.isnan(array)] = NONE
+    sound = (array >= (NONE if nullable else 0)) & (array < count) & (array == np.floor(array))
+    if not sound.all():
+        row = int(sound.argmin())
+        raise ProfileError(
+            f"index out of range: row {row} of {label} is {values[row]}, but there are {count:,}"
+        )
+    return array.astype(np.int32)
+
+
+def positions(values: Sequence[Any], label: str) -> Ints:
+    """Return line or column numbers, with NONE for those that no file can have."""
+    array = floats(values, label)
+    return np.where((array >= 0) & (array <= _LARGEST_INDEX), array, NONE).astype(np.int32)
+
+
+def position(value: Any) -> int:
+    """Return one line or column number, or NONE."""
+    return value if type(value) is int and 0 <= value <= _LARGEST_INDEX else NONE
+
+
+def optional_float(value: Any) -> float | None:
+    return None if value is None else float(value)
+
+
+def base_name(path: str) -> str:
+    return path.replace("\\", "/").rpartition("/")[2]
+
+
+def typical_gap(times: Sequence[Floats]) -> float:
+    """Return the sampling interval that these threads' times suggest; 1 ms without evidence."""
+    gaps = np.concatenate([np.diff(np.sort(each)) for each in times] or [np.zeros(0)])
+    gaps = gaps[(gaps > 0) & np.isfinite(gaps)]
+    return float(f"{np.median(gaps):.3g}") if len(gaps) else 1.0
+
+
+def offset(references: Ints, by: int) -> Ints:
+    return np.where(references < 0, NONE, references + by)
+
+
+def rows_by_key(keys: Ints) -> list[Ints]:
+    """Return the rows of each distinct key, in order of the keys' first appearance."""
+    group = distinct_rows(keys)[1]
+    return np.split(np.argsort(group, kind="stable"), np.cumsum(np.bincount(group)))[:-1]

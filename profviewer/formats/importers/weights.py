@@ -1,0 +1,85 @@
+"""Sample rows for formats that record spans or totals instead of ticks."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from profviewer.errors import ProfileError
+from profviewer.formats.importers.stacks import counts_within
+from profviewer.model.table import Floats, Ints
+from profviewer.model.tables import Samples
+
+_MILLISECONDS = {
+    "nanoseconds": 1e-6,
+    "microseconds": 1e-3,
+    "milliseconds": 1.0,
+    "seconds": 1e3,
+    "minutes": 6e4,
+    "hours": 3.6e6,
+}
+_BYTES = {"bytes": 1, "kilobytes": 2**10, "megabytes": 2**20, "gigabytes": 2**30}
+_MOST_ROWS = 2_000_000
+_SLICES = 4096
+
+
+def in_our_unit(values: Floats, unit: str) -> tuple[Floats, str]:
+    """Convert to milliseconds or bytes. Anything else is a count."""
+    if (scale := _MILLISECONDS.get(unit)) is not None:
+        # Dividing by a whole number is exact more often than multiplying by its inverse.
+        return (values / round(1 / scale) if scale < 1 else values * scale), "ms"
+    if unit in _BYTES:
+        return values * _BYTES[unit], "bytes"
+    return values, "samples"
+
+
+def end_to_end(stack: Ints, weight: Floats, unit: str, start: float = 0.0) -> Samples:
+    """Lay out weighted stacks that have no times: each takes as long as it weighs."""
+    length = np.abs(weight)
+    return Samples(time=start + np.cumsum(length) - length, stack=stack, weight=weight, unit=unit)
+
+
+def counted(stack: Ints, count: Floats) -> Samples:
+    """Make a row per count, 1 ms apart, where that is possible and cheap; else a row per stack."""
+    if (count >= 0).all() and (count == np.floor(count)).all() and count.sum() <= _MOST_ROWS:
+        rows = np.repeat(stack, count.astype(np.int64))
+        return Samples(time=np.arange(len(rows)), stack=rows)
+    return end_to_end(stack, count, "samples")
+
+
+def range_of(tables: Sequence[Samples]) -> tuple[float, float] | None:
+    """Return the time that rows cover, if each takes as long as it weighs."""
+    starts, ends = [], []
+    for samples in filter(len, tables):
+        last = samples.time.item(-1)
+        length = 1.0 if samples.weight is None else abs(samples.weight.item(-1))
+        starts.append(samples.time.item(0))
+        # A range leaves out its end, and must hold the last row even if that weighs nothing.
+        ends.append(max(last + length, math.nextafter(last, math.inf)))
+    return (min(starts), max(ends)) if starts else None
+
+
+def slice_width(duration: float, threads: int) -> float:
+    """Return how finely `sliced` should cut: a power of two, so that sums stay exact."""
+    if not math.isfinite(duration):
+        raise ProfileError("the time of an event is missing or absurd")
+    slices = max(1, min(_SLICES, _MOST_ROWS // max(threads, 1)))
+    return 2.0 ** math.ceil(math.log2(max(duration / slices, 1)))
+
+
+def sliced(stack: Ints, edges: Floats, width: float, unit: str) -> Samples:
+    """Make rows from the spans between ascending `edges`, each weighing its length.
+
+    A range takes in whole rows, so a long span is cut at every multiple of `width`: then a range
+    in the middle of a long call still finds it.
+    """
+    kept = np.flatnonzero((stack >= 0) & (edges[1:] > edges[:-1]))
+    start, end = edges[kept], edges[kept + 1]
+    first = np.floor(start / width)
+    pieces = (np.ceil(end / width) - first).astype(np.int64).clip(1)
+    cell = np.repeat(first, pieces) + counts_within(pieces)
+    time = np.maximum(cell * width, np.repeat(start, pieces))
+    until = np.minimum((cell + 1) * width, np.repeat(end, pieces))
+    return Samples(time=time, stack=np.repeat(stack[kept], pieces), weight=until - time, unit=unit)
