@@ -9,6 +9,7 @@ from enum import Enum
 from pathlib import Path
 
 from profviewer.paths import resource_path
+from profviewer.storage import open_regular
 
 _COPY_SECONDS = 5
 """The files of a copied folder get their dates in any order, within about this time."""
@@ -29,6 +30,21 @@ class Build:
     rebuilt: bool = False  # another build has taken its place
     recorded_at: float | None = None  # Unix seconds
     checksum: tuple[str, str] | None = None  # of the source file: algorithm and hex digest
+
+
+def is_another_build(file: Path, binary: Path | None) -> bool:
+    """Tell whether a file exists and is not the recorded `binary`, if that was found at all."""
+    head = _head(file)
+    return head is not None and (binary is None or head != _head(binary))
+
+
+def _head(path: Path) -> bytes | None:
+    """Every format keeps its build id in its first page."""
+    try:
+        with open_regular(path, 2**63) as file:
+            return file.read(4096)
+    except OSError:
+        return None
 
 
 def checksum_matches(data: bytes, checksum: tuple[str, str]) -> bool:

@@ -18,7 +18,6 @@ from profviewer.workspace.session import Session
 
 _LONGEST_INSTRUCTION = 15
 _MAX_BYTES = 4 << 20
-_JITDUMP_FLAGS = "Node writes it when run with --perf-prof, and SpiderMonkey with IONPERF=func."
 
 
 def disassembly(
@@ -125,7 +124,6 @@ def _recorded_chains(view: View, rows: Ints, starts: Ints) -> list[Chain]:
 
 def _why_no_code(session: Session, compilation: Compilation, status: LibStatus) -> Problem:
     name, why = compilation.lib.name, status.why or ""
-    why = why and why[0].upper() + why[1:].rstrip(".") + "."
     if compilation.address is None and status.has_code:
         if not session.options.symbolicate:
             return Problem("Symbols were not looked up", "Symbolication is turned off.")
@@ -142,6 +140,4 @@ def _why_no_code(session: Session, compilation: Compilation, status: LibStatus) 
         title = f"The machine code of {name} is not available"
     else:
         title = f"{name} was not found"
-    if is_jitdump(compilation.lib):
-        why = f"{why} {_JITDUMP_FLAGS}".strip()
     return Problem(title, why, status.searched, can_locate=True)

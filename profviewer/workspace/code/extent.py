@@ -15,7 +15,7 @@ _LABEL = re.compile(r"\w+:\s*$")
 def function_rows(
     lines: Sequence[str], name: str, declared: int | None, hit: Sequence[int]
 ) -> range:
-    """Return a function's rows, given the row of its declaration, if known, and its sampled rows."""
+    """Return a function's rows, given its sampled rows and, if known, that of its declaration."""
     if declared is None and not hit:
         return range(0)
     first = declared if declared is not None else _header(lines, name, min(hit))

@@ -84,7 +84,7 @@ def _home_source(view: View, index: SourceIndex, funcs: Sequence[int], frames: I
 
 
 def _same_file(index: SourceIndex, file: str, source: int) -> tuple[int, ...]:
-    """A file may have several rows. Those with other embedded text are other scripts of one page."""
+    """A file may have several rows. Those that embed other text are other scripts of a page."""
     profile = index.profile
     rows = index.rows.get(file, [])
     texts = {row: profile.text(profile.sources.content.item(row)) for row in rows}
@@ -135,14 +135,11 @@ def _unplaced_note(view: View, funcs: Sequence[int], frames: Ints) -> str | None
     notes = []
     if 1 in weights:
         amount = f"{format_weight(weights[1][1], view.unit)} {view.unit}"
-        subject = (
-            f"No line is known for {amount}"
-            if 0 in weights
-            else "No lines are known for this function"
-        )
-        declared = profile.funcs.line.item(funcs[0])
-        counted = f"; {'they are' if 0 in weights else 'it is'} counted on line {declared}, its declaration"
-        notes.append(f"{subject}{_tiers(view, lineless)}{counted * (declared > 0)}.")
+        note = f"No line is known for {amount if 0 in weights else 'this function'}"
+        note += _tiers(view, lineless)
+        if (declared := profile.funcs.line.item(funcs[0])) > 0:
+            note += f", so that weight is on its declaration, line {declared}"
+        notes.append(note + ".")
     if 2 in weights:
         sources = np.unique(profile.locations.source[table.original[elsewhere]]).tolist()
         files = ", ".join(file_name(profile.source_path(source) or "") for source in sources[:3])
@@ -159,7 +156,7 @@ def _tiers(view: View, frames: Ints) -> str:
         for name in profile.native_symbols.name[symbols[symbols >= 0]].tolist()
     )
     tiers = sorted({jit.tier.partition(",")[0] for jit in map(parse_name, names) if jit})
-    return f" ({', '.join(tiers)} code has no usable line records)" if tiers else ""
+    return f" (no usable line records: {', '.join(tiers)})" if tiers else ""
 
 
 def _kept_note(file: str, found: SourceText) -> str | None:

@@ -12,7 +12,7 @@ from profviewer.analysis.engine import Engine
 from profviewer.analysis.labels import frame_positions
 from profviewer.model.profile import Lib
 from profviewer.model.table import NONE, Ints, distinct_rows
-from profviewer.symbols.sources.build import Build, Doubt
+from profviewer.symbols.sources.build import Build, Doubt, is_another_build
 from profviewer.symbols.sources.finder import SourceText
 from profviewer.symbols.sources.recorded import parse_path
 from profviewer.symbols.sources.text import split_lines
@@ -86,11 +86,16 @@ def build_of(session: Session, index: SourceIndex, file: str, lib: Lib | None = 
     if lib is None:
         return Build(recorded_at=index.recorded_at)
     status = session.symbolizer.status(lib)
+    binary = Path(status.found) if status.found and status.origin == "file" else None
+    # Files come before the cache, so one that was passed over there is another build.
+    homes = [parse_path(lib.path).local]
+    if binary is None and session.path and lib.name:
+        homes.append(session.path.parent / parse_path(lib.name).name)
     return Build(
         id=lib.key if lib.debug_id.strip("0") or lib.code_id else None,
         recorded_path=lib.path,
-        binary=Path(status.found) if status.found and status.origin == "file" else None,
-        rebuilt=status.mismatched,
+        binary=binary,
+        rebuilt=status.mismatched or any(is_another_build(home, binary) for home in homes if home),
         recorded_at=index.recorded_at,
     )
 

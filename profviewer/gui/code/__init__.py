@@ -1,0 +1,1 @@
+"""The source and assembly pane, and the widgets that it is made of."""
