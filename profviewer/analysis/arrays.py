@@ -4,22 +4,27 @@ from __future__ import annotations
 
 import numpy as np
 
-from profviewer.model.table import Bools, Floats, Ints
+from profviewer.model.table import Bools, Floats, Ints, gather
 
 
-def sort_keys(keys: Ints, limit: int) -> tuple[Ints, Ints]:
-    """Sort keys in [0, limit) stably. Returns them sorted, and their old positions."""
-    bits = len(keys).bit_length()
-    if limit.bit_length() + bits > 63:
-        order = np.argsort(keys, kind="stable")
-        return keys[order], order
-    # Sorting plain integers is several times faster than argsort.
-    packed = np.left_shift(keys, bits, dtype=np.int64)
-    packed |= np.arange(len(keys))
-    packed.sort()
-    order = packed & ((1 << bits) - 1)
-    packed >>= bits
-    return packed, order
+def sort_keys(keys: Ints) -> tuple[Ints, Ints]:
+    """Sort non-negative keys stably. Returns them sorted, and their old positions."""
+    return sort_pairs(keys.astype(np.int64), np.arange(len(keys)), len(keys))
+
+
+def sort_pairs(major: Ints, minor: Ints, minor_limit: int) -> tuple[Ints, Ints]:
+    """Sort pairs of non-negative integers. `major` is 64 bits wide, and is used up."""
+    bits = minor_limit.bit_length()
+    if int(major.max(initial=0)).bit_length() + bits > 63:
+        order = np.lexsort((minor, major))
+        return major[order], minor[order]
+    # Sorting plain integers is several times faster than argsort or lexsort.
+    major <<= bits
+    major |= minor
+    major.sort()
+    minor = major.astype(minor.dtype) & ((1 << bits) - 1)
+    major >>= bits
+    return major, minor
 
 
 def run_starts(values: Ints) -> Bools:
@@ -45,7 +50,9 @@ def covered(starts: Ints, stops: Ints, length: int) -> Bools:
 
 def sum_by(groups: Ints, weights: Floats, count: int) -> Floats:
     """Sum the weights of each group in [0, count); those of group NONE are left out."""
-    return np.bincount(groups + 1, weights, count + 1)[1:].astype(np.float64, copy=False)
+    return np.bincount(np.add(groups, 1, dtype=np.intp), weights, count + 1)[1:].astype(
+        np.float64, copy=False
+    )
 
 
 class RangeSums:
@@ -58,4 +65,6 @@ class RangeSums:
         np.cumsum(values, dtype=self._running.dtype, out=self._running[1:])
 
     def __call__(self, starts: Ints, stops: Ints) -> Floats:
-        return (self._running.take(stops) - self._running.take(starts)).astype(np.float64)
+        sums = gather(self._running, stops)
+        sums -= gather(self._running, starts)
+        return sums.astype(np.float64, copy=False)

@@ -16,7 +16,7 @@ from profviewer.analysis.stacks import StackRows, cut_stacks, reach_stacks
 from profviewer.analysis.threads import ThreadChoice, choose_threads, full_range
 from profviewer.analysis.transforms import Step, first_collapsed_func, with_collapsed_funcs
 from profviewer.model.profile import Profile
-from profviewer.model.table import Bools, Ints
+from profviewer.model.table import Bools, Ints, gather
 
 T = TypeVar("T")
 
@@ -93,7 +93,7 @@ class Engine:
         return self._index(reach_stacks(self.profile, stacks)[0])
 
     def inlined(self, rows: StackRows) -> Bools:
-        inlined = (self.profile.frames.inline_depth > 0)[rows.frame]
+        inlined = gather(self.profile.frames.inline_depth > 0, rows.frame)
         return np.logical_and(inlined, rows.func < first_collapsed_func(self.profile), out=inlined)
 
     def _reached(self, query: Query) -> tuple[StackRows, Ints]:
@@ -102,7 +102,7 @@ class Engine:
 
     def _filtered(self, query: Query) -> StackRows:
         rows = self.rows(query.replace(only="all"))
-        return rows.without(~self.funcs.shown_by(query.only)[rows.func])
+        return rows.without(gather(~self.funcs.shown_by(query.only), rows.func))
 
     def _transformed(self, query: Query) -> StackRows:
         before = query.replace(transforms=query.transforms[:-1])

@@ -46,7 +46,7 @@ def group_by_level(parent: Ints, label: Ints, depth: Ints) -> Grouped:
         rows = by_depth[start:stop]
         keys = np.multiply(of_row.take(parent.take(rows)) - above, labels, dtype=np.int64)
         keys += label.take(rows)
-        keys, order = sort_keys(keys, (count - above) * labels)
+        keys, order = sort_keys(keys)
         rows, starts = rows.take(order), run_starts(keys)
         of_row[rows] = np.cumsum(starts, dtype=np.int32) + (count - 1)
         firsts = np.flatnonzero(starts)

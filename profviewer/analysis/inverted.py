@@ -46,7 +46,7 @@ class InvertedNodes:
         self._funcs = int(forward.func.max(initial=0)) + 1
         for name in _COLUMNS:
             setattr(self, name, np.zeros(0, np.int32))
-        keys, self._tips = sort_keys(forward.tip_label, self._funcs)
+        keys, self._tips = sort_keys(forward.tip_label)
         # For each listed tip: its forward node at the depth of its deepest inverted node so far.
         self._cursor = forward.tip_node.take(self._tips)
         starts = run_starts(keys)
@@ -76,7 +76,7 @@ class InvertedNodes:
         # Paths that end here sort first, under key 0, and make no child.
         width = self._funcs + 1
         keys = owner * width + np.where(cursor == NONE, 0, self.forward.func.take(cursor) + 1)
-        keys, order = sort_keys(keys, len(nodes) * width)
+        keys, order = sort_keys(keys)
         self._tips[places] = self._tips.take(places.take(order))
         self._cursor[places] = cursor = cursor.take(order)
         going = cursor != NONE

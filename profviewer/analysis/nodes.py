@@ -8,14 +8,14 @@ from profviewer.analysis.arrays import (
     RangeSums,
     covered,
     run_starts,
-    sort_keys,
+    sort_pairs,
     spread_ranges,
     sum_by,
 )
 from profviewer.analysis.cache import lazy
 from profviewer.analysis.grouping import group_paths, preorder
 from profviewer.model.forest import depths
-from profviewer.model.table import NONE, Bools, Floats, Ints, follow
+from profviewer.model.table import NONE, Bools, Floats, Ints, follow, gather
 
 ROOT = NONE
 """The invisible node above the roots."""
@@ -33,7 +33,7 @@ class PathIndex:
     def __init__(self, parent: Ints, label: Ints, sample_rows: Ints) -> None:
         grouped = group_paths(parent, label)
         self.parent, self.first_row, self.of_row = grouped.parent, grouped.first_row, grouped.of_row
-        self.label = label.take(self.first_row)
+        self.label = gather(label, self.first_row)
         self.start, self.stop = preorder(self.parent)
         self.of_sample = follow(self.of_row, sample_rows)
         sampled = np.zeros(len(self) + 1, np.bool_)
@@ -42,7 +42,10 @@ class PathIndex:
         tips_before = np.zeros(len(self) + 1, np.int32)
         tips_before[self.start.take(tips) + 1] = 1
         np.cumsum(tips_before, out=tips_before)
-        self.first_tip, self.last_tip = tips_before.take(self.start), tips_before.take(self.stop)
+        self.first_tip, self.last_tip = (
+            gather(tips_before, self.start),
+            gather(tips_before, self.stop),
+        )
         self.tip_node = np.empty(len(tips), np.int32)
         self.tip_node[self.first_tip.take(tips)] = tips
         self.tip_label = self.label.take(self.tip_node)
@@ -64,7 +67,8 @@ class PathIndex:
     def rows_under(self, flagged: Bools) -> Bools:
         """Mark the rows of the flagged nodes and of everything below them."""
         nodes = np.flatnonzero(flagged)
-        return covered(self.start[nodes], self.stop[nodes], len(self))[self.start][self.of_row]
+        in_preorder = covered(self.start[nodes], self.stop[nodes], len(self))
+        return gather(gather(in_preorder, self.start), self.of_row)
 
     def tip_weights(self, sample_weights: Floats) -> Floats:
         return sum_by(self.tip_of_sample, sample_weights, len(self.tip_node))
@@ -81,17 +85,20 @@ class PathIndex:
     @lazy
     def _outermost(self) -> tuple[Ints, Ints, Ints]:
         """The labels and tip ranges of the nodes that have no ancestor of their own label."""
-        labels, bits = int(self.label.max(initial=0)) + 1, len(self.tip_node).bit_length()
-        # Within a label, by first tip. Ancestors have lower numbers, so on a tie they come first.
+        tips = len(self.tip_node)
+        bits = tips.bit_length()
+        # Within a label, by first tip and then widest first, so that ancestors come before.
         keys = np.left_shift(self.label, bits, dtype=np.int64)
         keys |= self.first_tip
-        keys, order = sort_keys(keys, labels << bits)
-        last = self.last_tip.take(order)
-        reach = np.maximum.accumulate(keys >> bits << bits | last)
+        keys, shortfall = sort_pairs(keys, tips - self.last_tip, tips + 1)
+        first = keys.astype(np.int32) & ((1 << bits) - 1)
+        last = tips - shortfall
+        reach = keys + (last - first)
+        np.maximum.accumulate(reach, out=reach)
         outer = np.ones(len(self), np.bool_)
         np.greater_equal(keys[1:], reach[:-1], out=outer[1:])
-        keys = keys[outer]
-        return keys >> bits, keys & ((1 << bits) - 1), last[outer].astype(np.intp)
+        kept = np.flatnonzero(outer)
+        return (keys.take(kept) >> bits).astype(np.int32), first.take(kept), last.take(kept)
 
 
 class CallNodes(PathIndex):
@@ -113,8 +120,8 @@ class CallNodes(PathIndex):
         self.inlined = self._agreed(inlined.view(np.int8), PARTLY_INLINED)
 
     def _agreed(self, values: Ints, otherwise: int) -> Ints:
-        agreed = values.take(self.first_row)
-        agreed[self.of_row[agreed[self.of_row] != values]] = otherwise
+        agreed = gather(values, self.first_row)
+        agreed[self.of_row[gather(agreed, self.of_row) != values]] = otherwise
         return agreed
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from profviewer.model.categories import category_frames
 from profviewer.model.forest import depths, nearest, with_ancestors
 from profviewer.model.profile import Profile
-from profviewer.model.table import NONE, Bools, Ints, follow, renumber
+from profviewer.model.table import NONE, Bools, Ints, follow, gather, renumber
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,12 +40,11 @@ class StackRows:
         return self.only(with_ancestors(self.parent, self.of_sample))
 
     def _rebuilt(self, kept: Bools, old_to_new: Ints) -> StackRows:
-        rows = np.flatnonzero(kept)
         return StackRows(
-            follow(old_to_new, self.parent.take(rows)),
-            self.frame.take(rows),
-            self.func.take(rows),
-            self.category.take(rows),
+            follow(old_to_new, self.parent[kept]),
+            self.frame[kept],
+            self.func[kept],
+            self.category[kept],
             follow(old_to_new, self.of_sample),
         )
 
@@ -54,16 +53,12 @@ def reach_stacks(profile: Profile, stacks: Ints) -> tuple[StackRows, Ints]:
     """Copy out what these samples' stacks need. Also returns the frame that colours each sample."""
     parent = profile.stacks.parent[: stacks.max(initial=NONE) + 1]
     kept = with_ancestors(parent, stacks)
-    if kept.all():
-        frame = profile.stacks.frame[: len(parent)]
-    else:
-        rows, numbers = np.flatnonzero(kept), renumber(kept)
-        parent, stacks = follow(numbers, parent.take(rows)), follow(numbers, stacks)
-        frame = profile.stacks.frame.take(rows)
+    numbers, frame = renumber(kept), profile.stacks.frame[: len(parent)][kept]
+    parent, stacks = follow(numbers, parent[kept]), follow(numbers, stacks)
     givers = category_frames(profile, parent, frame)
     category = follow(profile.frames.category, givers, profile.default_category)
-    rows_out = StackRows(parent, frame, profile.frames.func[frame], category, stacks)
-    return rows_out, follow(givers, stacks)
+    rows = StackRows(parent, frame, gather(profile.frames.func, frame), category, stacks)
+    return rows, follow(givers, stacks)
 
 
 def cut_stacks(profile: Profile, stacks: Ints, length: int) -> Ints:

@@ -15,7 +15,7 @@ from profviewer.analysis.samples import SampleSet
 from profviewer.analysis.stacks import StackRows
 from profviewer.model.forest import nearest
 from profviewer.model.profile import Profile
-from profviewer.model.table import NONE, Bools, Ints, follow
+from profviewer.model.table import NONE, Bools, Ints, follow, gather
 from profviewer.model.tables import Funcs, ResourceKind
 
 
@@ -56,7 +56,7 @@ class Step:
 
     def rows_under_chosen(self) -> Bools:
         nodes = self.get_nodes()
-        return nodes.rows_under(self.chosen()[nodes.func])
+        return nodes.rows_under(gather(self.chosen(), nodes.func))
 
 
 def _nodes_at_path(step: Step) -> Bools:
@@ -155,7 +155,7 @@ _KINDS: dict[str, Callable[[Step], StackRows]] = {
     "focus-self": _focus_self,
     "focus-category": _focus_category,
     "merge-call-node": lambda s: s.rows.without(_nodes_at_path(s)[s.get_nodes().of_row]),
-    "merge-function": lambda s: s.rows.without(s.chosen()[s.rows.func]),
+    "merge-function": lambda s: s.rows.without(gather(s.chosen(), s.rows.func)),
     "drop-function": lambda s: s.rows.only(~s.rows_under_chosen()),
     "collapse-resource": _collapse_resource,
     "collapse-direct-recursion": _collapse_direct_recursion,

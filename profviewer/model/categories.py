@@ -6,12 +6,12 @@ import numpy as np
 
 from profviewer.model.forest import nearest
 from profviewer.model.profile import Profile
-from profviewer.model.table import NONE, Ints, follow, renumber
+from profviewer.model.table import NONE, Ints, follow, gather, renumber
 
 
 def category_frames(profile: Profile, parent: Ints, frame: Ints) -> Ints:
     """Return, for each stack row, the frame that gives it its category; NONE for the default."""
-    lacking = (profile.frames.category < 0)[frame]
+    lacking = gather(profile.frames.category < 0, frame)
     rows = np.flatnonzero(lacking)
     if not len(rows):
         return frame

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from profviewer.model.table import NONE, Bools, Ints
 
-BLOCK = 1 << 13
+BLOCK = 1 << 14
 
 
 def _blocks(count: int, *, backwards: bool = False) -> Iterator[tuple[int, int]]:

@@ -20,6 +20,8 @@ Bools = NDArray[np.bool_]
 NONE = -1
 """The only spelling of "none" in an integer column. Float columns use NaN."""
 
+_PIECE = 1 << 15
+
 
 @dataclass(frozen=True)
 class Column:
@@ -128,18 +130,29 @@ def _convert(values: Any, dtype: np.dtype[Any], label: str) -> NDArray[Any]:
     return array
 
 
+def gather(values: NDArray[Any], rows: Ints) -> NDArray[Any]:
+    """Return `values[rows]`, twice as fast: numpy would first widen all of `rows` to 64 bits."""
+    if len(rows) <= _PIECE:
+        return values.take(rows)
+    gathered = np.empty(len(rows), values.dtype)
+    for at in range(0, len(rows), _PIECE):
+        gathered[at : at + _PIECE] = values.take(rows[at : at + _PIECE])
+    return gathered
+
+
 def follow(values: NDArray[Any], rows: Ints, missing: Any = NONE) -> NDArray[Any]:
     """Return `values[rows]`, with `missing` where a row is NONE (numpy would read the last)."""
-    if len(values) <= 4 * len(rows) or not len(values):
-        return np.append(values, np.array(missing, values.dtype))[rows]
-    return np.where(rows < 0, np.array(missing, values.dtype), values[rows])
+    if not len(values):
+        values = np.array([missing], values.dtype)
+    followed = gather(values, rows)
+    np.copyto(followed, np.array(missing, values.dtype), where=rows < 0)
+    return followed
 
 
 def renumber(kept: Bools) -> Ints:
     """Return each row's number once only the kept rows remain; NONE for the others."""
-    rows = np.flatnonzero(kept)
     numbers = np.full(len(kept), NONE, np.int32)
-    numbers[rows] = np.arange(len(rows), dtype=np.int32)
+    numbers[kept] = np.arange(np.count_nonzero(kept), dtype=np.int32)
     return numbers
 
 
