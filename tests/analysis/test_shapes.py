@@ -1,0 +1,106 @@
+"""Trees of awkward shapes, and what nodes say about their frames."""
+
+import numpy as np
+import pytest
+
+from profviewer.analysis.arrays import sort_pairs
+from profviewer.analysis.engine import Engine
+from profviewer.analysis.flatten import flatten
+from profviewer.analysis.grouping import group_by_hash, group_by_level
+from profviewer.analysis.nodes import INLINED, NOT_INLINED, PARTLY_INLINED
+from profviewer.analysis.query import TRANSFORMS, FuncKey, Query, Transform
+from profviewer.analysis.view import View
+from profviewer.model.builder import ProfileBuilder
+from profviewer.model.forest import depths
+from profviewer.model.profile import Thread
+from profviewer.model.tables import Samples, Stacks
+from tests.analysis import reference
+from tests.support import profile_from_stacks
+
+MAIN = Query(threads=(0,))
+DEEP = 100_000
+
+
+def test_a_stack_100_000_deep():
+    builder = ProfileBuilder()
+    frames = [builder.frame(builder.func(name)) for name in ("even", "odd")]
+    stacks = Stacks(frame=np.resize(frames, DEEP), parent=np.arange(DEEP) - 1)
+    thread = Thread(name="t", samples=Samples(time=[0, 1, 2], stack=[DEEP - 1, DEEP - 1, 0]))
+    view = View(Engine(builder.build(stacks=stacks, threads=(thread,))), MAIN)
+    flat = flatten(view.tree)
+    assert flat.depth.tolist() == list(range(DEEP))
+    assert view.tree.totals(flat.node).tolist() == [3] + [2] * (DEEP - 1)
+    assert view.functions.as_dict() == {0: (1, 3), 1: (2, 2)}
+    collapsed = view.with_query(
+        MAIN.transformed(Transform("collapse-recursion", (FuncKey("even"),)))
+    )
+    assert collapsed.tree.totals(flatten(collapsed.tree).node).tolist() == [3, 2]
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_hashing_groups_rows_as_levels_do(seed):
+    profile = reference.random_profile(seed, funcs=2, stacks=300)
+    parent, func = profile.stacks.parent, profile.frames.func[profile.stacks.frame]
+    hashed, levelled = (
+        group(parent, func, depths(parent)) for group in (group_by_hash, group_by_level)
+    )
+    assert len(hashed.parent) < len(parent)
+    assert hashed.first_row[hashed.of_row].tolist() == levelled.first_row[levelled.of_row].tolist()
+    assert hashed.parent.tolist() == sorted(hashed.parent)
+    assert hashed.parent[hashed.of_row].tolist() == [
+        -1 if p < 0 else hashed.of_row[p] for p in parent
+    ]
+
+
+def test_pairs_too_wide_to_pack_still_sort():
+    major, minor = sort_pairs(np.array([2**62, 1, 2**62]), np.array([9, 5, 3]), 10)
+    assert list(zip(major, minor, strict=True)) == [(1, 5), (2**62, 3), (2**62, 9)]
+
+
+def test_a_tiny_weight_survives_beside_a_huge_one():
+    view = View(Engine(profile_from_stacks("a 1e9", "b 0.001")), MAIN)
+    assert view.tree.totals(view.tree.children())[1] == pytest.approx(0.001, rel=1e-4)
+
+
+def test_siblings_sort_by_absolute_total_then_function():
+    view = View(Engine(profile_from_stacks("a 2", "b -3", "c 2", "d 4")), MAIN)
+    assert [view.profile.func_name(f) for f in view.nodes.func[view.tree.children()]] == list(
+        "dbac"
+    )
+
+
+@pytest.mark.parametrize("invert", [False, True])
+def test_frames_that_disagree_give_the_default_category_and_a_partial_badge(invert):
+    builder = ProfileBuilder(reference.CATEGORIES)
+    variants = [
+        ("mixed", 0, 0),
+        ("mixed", 2, 1),
+        ("inline", 0, 1),
+        ("inline", 0, 2),
+        ("plain", 2, 0),
+    ]
+    stacks = [
+        builder.stack(-1, builder.frame(builder.func(name), category=category, inline_depth=depth))
+        for name, category, depth in variants
+    ]
+    thread = Thread(name="t", samples=Samples(time=range(5), stack=stacks))
+    tree = View(Engine(builder.build(threads=(thread,))), MAIN.replace(invert=invert)).tree
+    assert tree.nodes.category[tree.children()].tolist() == [1, 0, 2]
+    assert tree.nodes.inlined[tree.children()].tolist() == [PARTLY_INLINED, INLINED, NOT_INLINED]
+
+
+@pytest.mark.parametrize("kind", TRANSFORMS)
+@pytest.mark.parametrize("threads", [(), (0,), (1,)])
+def test_a_transform_may_leave_nothing(kind, threads):
+    engine = Engine(profile_from_stacks(threads={"empty": [], "busy": ["a;b 1"]}))
+    nothing = Transform("drop-function", (FuncKey("a"),))
+    view = View(engine, Query(threads, transforms=(nothing, Transform(kind, (FuncKey("b"),), "x"))))
+    assert (view.total, len(view.functions)) == (0, 0)
+    assert len(flatten(view.call_tree).node) == len(flatten(view.inverted_tree).node) == 0
+
+
+def test_a_limit_keeps_the_heaviest_rows():
+    view = View(Engine(profile_from_stacks("m;a;x 5", "m;a;y 1", "m;b 4")), MAIN)
+    flat = flatten(view.tree, limit=4)
+    assert [view.profile.func_name(f) for f in view.nodes.func[flat.node]] == list("maxb")
+    assert flat.omitted == 1
