@@ -6,8 +6,6 @@ import dataclasses
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from profviewer.model.categories import category_frames
 from profviewer.model.forest import depths, nearest, with_ancestors
 from profviewer.model.profile import Profile
