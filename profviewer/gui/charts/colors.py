@@ -1,0 +1,73 @@
+"""Box colours, as arrays of 0xRRGGBB."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+
+import numpy as np
+from PySide6.QtGui import QColor
+
+from profviewer.gui.theme import Theme, blend
+from profviewer.model.profile import Category
+from profviewer.model.table import Ints
+
+_SHADES = 5
+_BLACK, _WHITE = QColor("black"), QColor("white")
+
+
+def packed(color: QColor) -> int:
+    return color.rgb() & 0xFFFFFF
+
+
+def pack_channels(colors: Ints) -> Ints:
+    """Accept rows of red, green and blue as well as packed colours."""
+    colors = np.asarray(colors).astype(np.int64)
+    return colors & 0xFFFFFF if colors.ndim == 1 else colors[:, :3] @ np.array([1 << 16, 1 << 8, 1])
+
+
+def category_colors(
+    categories: Sequence[Category], category: Ints, func: Ints, theme: Theme
+) -> Ints:
+    """Return the categories' colours, in a shade that varies with the function."""
+    table = np.array([_shades(each.color, theme) for each in categories])
+    return table[category, func * 2 % _SHADES]
+
+
+def faded(colors: Ints, theme: Theme) -> Ints:
+    shifts = np.array([16, 8, 0])
+    channels, base = colors[:, None] >> shifts & 0xFF, packed(theme.base) >> shifts & 0xFF
+    return pack_channels(channels * 0.45 + base * 0.55)
+
+
+def match_color(theme: Theme) -> int:
+    return 0xB03A9C if theme.dark else 0xFF8AE2
+
+
+def merged_color(theme: Theme) -> int:
+    return packed(blend(theme.base, theme.dim, 0.2))
+
+
+@functools.lru_cache(maxsize=4096)
+def ink(background: int) -> QColor:
+    """Return black or white, whichever contrasts more; that is never less than 4.5:1."""
+    channels = ((background >> shift & 0xFF) / 255 for shift in (16, 8, 0))
+    red, green, blue = (
+        c / 12.92 if c <= 0.04045 else ((c + 0.055) / 1.055) ** 2.4 for c in channels
+    )
+    return _BLACK if 0.2126 * red + 0.7152 * green + 0.0722 * blue > 0.1791 else _WHITE
+
+
+@functools.cache
+def _shades(name: str, theme: Theme) -> list[int]:
+    color = theme.category(name)
+    strength = color.alphaF()
+    if not strength:
+        color, strength = theme.border, 0.6
+    if theme.dark:
+        low, high = 0.42, 0.62
+    else:
+        # Dark colours are thinned more, so that every box takes black text.
+        low, high = (0.45, 0.8) if ink(packed(color)) is _BLACK else (0.28, 0.46)
+    shares = np.linspace(low, high, _SHADES).tolist()
+    return [packed(blend(theme.base, color, share * strength)) for share in shares]

@@ -1,0 +1,108 @@
+"""The stack chart of a controller's view. Its zoom is the timeline's selected range."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QWidget
+
+from profviewer.analysis.nodes import ROOT
+from profviewer.analysis.selection import Selection, locate, selection_of
+from profviewer.analysis.stack_chart import StackLayout
+from profviewer.analysis.view import View
+from profviewer.gui.charts.chart_pane import ChartPane, matched_funcs
+from profviewer.gui.charts.stack_chart import StackChart
+from profviewer.gui.controller import Controller
+from profviewer.progress import Progress
+
+_PUBLISH_AFTER_MS, _COMMIT_AFTER_MS = 120, 700
+
+
+@dataclass(frozen=True)
+class _Answer:
+    key: Hashable  # what `layout` depends on
+    view: View
+    layout: StackLayout
+    selection: Selection | None
+    node: int
+
+
+class StackChartPane(ChartPane):
+    def __init__(self, controller: Controller, parent: QWidget | None = None) -> None:
+        self.stacks = StackChart()
+        super().__init__(controller, self.stacks, parent, skip="d")
+        self._shown: _Answer | None = None
+        # A burst of zooming recomputes the other panes once, and is one step to undo.
+        self._publish, self._commit = QTimer(self), QTimer(self)
+        for timer, delay, action in (
+            (self._publish, _PUBLISH_AFTER_MS, self._publish_range),
+            (self._commit, _COMMIT_AFTER_MS, controller.commit),
+        ):
+            timer.setSingleShot(True)
+            timer.setInterval(delay)
+            timer.timeout.connect(action)
+        self.stacks.moved.connect(self._publish.start)
+        self.stacks.moved.connect(self._commit.stop)
+        self.stacks.selected.connect(self._select)
+        controller.query_changed.connect(self._follow_range)
+        controller.selection_changed.connect(self.invalidate)
+        self._range: Hashable = None
+        self._follow_range()
+
+    def refresh(self, view: View) -> None:
+        old, selection, node = self._shown, self.controller.selection, self.controller.node
+        query = view.query.replace(invert=False, range=None, zooms=())
+        if query.weight not in ("samples", "cpu", "traced"):
+            query = query.replace(weight="samples")
+        key = (view.base_engine, query)
+
+        def work(_: Progress) -> _Answer:
+            own = view
+            if query.weight != view.query.weight:
+                own = view.with_query(view.query.replace(weight=query.weight))
+            layout = old.layout if old and old.key == key else None
+            if layout is None or layout.nodes is not own.nodes:
+                layout = StackLayout(own)
+            found = node
+            if own is not view or view.query.invert:
+                found = ROOT if selection is None else locate(own, selection, inverted=False)
+            _ = own.call_tree  # type: ignore[assignment]
+            return _Answer(key, own, layout, selection, found)
+
+        self.compute(work, self._show)
+
+    def _show(self, answer: _Answer) -> None:
+        old, self._shown = self._shown, answer
+        # Zooming into a gap between samples must not take the chart from under the pointer.
+        if answer.layout.lanes and answer.view.query.range:
+            self.show_content()
+        else:
+            self.explain_if_empty(answer.view)
+        if old is None or old.layout is not answer.layout:
+            self.stacks.set_layout(answer.layout, answer.view, matched_funcs(answer.view))
+        if answer.selection == self.controller.selection:
+            self.stacks.select(answer.node, reveal=old is None or old.selection != answer.selection)
+
+    def _select(self, node: int) -> None:
+        view, shown = self.controller.view, self._shown
+        if view is None or shown is None:
+            return
+        if view.tree.nodes is shown.layout.nodes:
+            self.controller.select_node(node)
+        else:
+            self.controller.select(selection_of(shown.view, shown.view.call_tree, node))
+
+    def _follow_range(self) -> None:
+        wanted = (self.controller.zoomed_range, self.controller.query.range)
+        if wanted != self._range:
+            self._range = wanted
+            self._publish.stop()
+            self.stacks.set_extent(*wanted[0], wanted[1])
+
+    def _publish_range(self) -> None:
+        span = self.stacks.span if self.stacks.zoomed else None
+        self._range = (self.controller.zoomed_range, span)
+        self.controller.update(range=span, record=False)
+        self._commit.start()

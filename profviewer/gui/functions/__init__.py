@@ -1,0 +1,1 @@
+"""The function list with callers and callees, and the sidebar."""
