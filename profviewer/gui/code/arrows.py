@@ -8,12 +8,14 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRect, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
-from profviewer.gui.code.cells import EMPTY, Column
+from profviewer.gui.code.cells import Cell, Column
 from profviewer.gui.theme import blend, theme
-from profviewer.model.table import NONE
+from profviewer.model.table import NONE, Floats
 from profviewer.workspace.code.listings import Disassembly
 
 _LANES = 7
+_BRANCH_LANES = 3  # the others are kept for loops, which matter most
+_LONGEST_BRANCH = 40  # rows; a longer line would only be clutter
 _STUB_ROWS = 0.45
 
 
@@ -33,8 +35,8 @@ class Arrows:
         ends: dict[tuple[int, int], int] = {}
         for arrow in np.lexsort((closes_loop, self._high - self._low)).tolist():
             low, high, target = (a.item(arrow) for a in (self._low, self._high, self._target))
-            # The outer lanes are kept for loops, which matter most and are often long.
-            for lane in range(_LANES if closes_loop[arrow] else _LANES - 2):
+            branch_lanes = _BRANCH_LANES if high - low <= _LONGEST_BRANCH else 0
+            for lane in range(_LANES if closes_loop[arrow] else branch_lanes):
                 # Arrows to one target share a lane, so only the part that is new must be free.
                 side = (lane, target if target == low else ~target)
                 reach = ends.get(side, target - 1 if target == low else target + 1)
@@ -45,11 +47,15 @@ class Arrows:
                     break
         self._lanes = int(self._lane.max(initial=NONE)) + 1 + bool((self._lane == NONE).any())
 
-    def column(self, current_row: Callable[[], int], hot_loops: Collection[int]) -> Column:
+    def column(
+        self, current_row: Callable[[], int], hot_loops: Collection[int], heat: Floats
+    ) -> Column:
         def paint(painter: QPainter, box: QRect, rows: range) -> None:
             self._paint(painter, box, rows, current_row(), hot_loops)
 
-        return Column("", lambda _: EMPTY, (self._lanes * 3 + 3) // 4, paint=paint)
+        return Column(
+            "", lambda row: Cell(heat=heat.item(row)), (self._lanes * 3 + 3) // 4, paint=paint
+        )
 
     def _paint(
         self, painter: QPainter, box: QRect, rows: range, current: int, hot_loops: Collection[int]

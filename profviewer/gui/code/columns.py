@@ -86,7 +86,9 @@ def location_column(listing: AssemblyListing, heat: Floats) -> Column:
     chains = listing.code.chains
 
     def cell(row: int) -> Cell:
-        return Cell(printable(chain_text(chains[row])), style="dim", heat=heat.item(row))
+        return Cell(
+            printable(chain_text(chains[row], _LONGEST_LOCATION)), style="dim", heat=heat.item(row)
+        )
 
     def tip(row: int) -> str:
         frames = [frame_text(frame) for frame in chains[row]]

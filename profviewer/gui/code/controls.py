@@ -21,11 +21,12 @@ def tool_button(text: str, description: str, action: Callable[[], object]) -> QT
 
 
 class ElidedLabel(QLabel):
-    """One line of plain text, which gives way in its middle when the pane is narrow."""
+    """One line of plain text, which gives way when the pane is narrow."""
 
     def __init__(self, *, bold: bool = False, dim: bool = False) -> None:
         super().__init__()
         self._dim = dim
+        self.elide = Qt.TextElideMode.ElideMiddle
         self.setTextFormat(Qt.TextFormat.PlainText)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         font = self.font()
@@ -41,9 +42,7 @@ class ElidedLabel(QLabel):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         box = self.contentsRect()
-        text = self.fontMetrics().elidedText(
-            self.text(), Qt.TextElideMode.ElideMiddle, box.width() + 1
-        )
+        text = self.fontMetrics().elidedText(self.text(), self.elide, box.width() + 1)
         with QPainter(self) as painter:
             painter.setPen(theme().dim if self._dim else theme().text)
             painter.drawText(box, Qt.AlignmentFlag.AlignVCenter, text)

@@ -35,10 +35,9 @@ class CellPainter:
     def paint(
         self, painter: QPainter, box: QRect, column: Column, cell: Cell, row_color: QColor | None
     ) -> None:
-        """`row_color` is that of a selected or marked row, which only a weight's heat covers."""
+        """`row_color` is that of a selected or marked row."""
         colors = theme()
-        own = cell.background or (colors.heat(cell.heat) if cell.heat else None)
-        if background := own if cell.bar or row_color is None else row_color:
+        if background := cell_background(cell, row_color):
             painter.fillRect(box, background)
         if cell.bar:
             length = max(cell.bar * (box.width() - 2), 1.0)
@@ -105,6 +104,17 @@ class CellPainter:
         painter.drawText(pill, Qt.AlignmentFlag.AlignCenter, text)
         painter.restore()
         return width
+
+
+def cell_background(cell: Cell, row_color: QColor | None) -> QColor | None:
+    """A selection hides a row's heat, but not a weight's; a mark only tints it."""
+    colors = theme()
+    if row_color is colors.selection and not cell.bar:
+        return row_color
+    if cell.background is not None or not cell.heat:
+        return cell.background or row_color
+    heat = colors.heat(cell.heat)
+    return heat if row_color is None else blend(row_color, heat, min(3 * cell.heat, 1.0))
 
 
 def _runs(cell: Cell, first: int, length: int) -> Iterator[Span]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QEvent, QObject, QPoint, Qt
+from PySide6.QtCore import QEvent, QObject, QPoint, Qt, QTimer
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QHBoxLayout, QMenu, QScrollBar, QVBoxLayout, QWidget
 
@@ -17,6 +17,7 @@ from profviewer.gui.labels import button_text
 MenuItem = tuple[str, str, Callable[[], object]]
 """Its text, its key, and what it does."""
 
+_COMPLAINT_MS = 15_000
 _STEP_CHARS = 8
 _WHEEL_UNITS_PER_CHAR = 20
 
@@ -27,6 +28,9 @@ class CodePanel(QWidget):
     def __init__(self, name: str, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.table, self.banner = CodeTable(self), Banner(self)
+        self.complaint = Banner(self)
+        self._complaint_timer = QTimer(self, singleShot=True, interval=_COMPLAINT_MS)
+        self._complaint_timer.timeout.connect(self.complaint.hide)
         self.find_bar = FindBar(self.table, self)
         self.title, self.subtitle = ElidedLabel(bold=True), ElidedLabel(dim=True)
         self.sideways = QScrollBar(Qt.Orientation.Horizontal, self)
@@ -45,7 +49,7 @@ class CodePanel(QWidget):
         self.body = QVBoxLayout(self)
         self.body.setContentsMargins(0, 0, 0, 0)
         self.body.setSpacing(0)
-        for widget in (top, self.banner, self.table, self.sideways, self.find_bar):
+        for widget in (top, self.complaint, self.banner, self.table, self.sideways, self.find_bar):
             self.body.addWidget(widget, widget is self.table)
 
         self.sideways.valueChanged.connect(self._scroll_sideways)
@@ -68,6 +72,11 @@ class CodePanel(QWidget):
             ("Next Hot Row", "n", lambda: table.step_hot(1)),
             ("Previous Hot Row", "N", lambda: table.step_hot(-1)),
         ]
+
+    def complain(self, title: str, detail: str) -> None:
+        """Report that something the user asked for has failed. The banner keeps its own news."""
+        self.complaint.tell(title, detail, warning=True)
+        self._complaint_timer.start()
 
     def _pop_up_menu(self, position: QPoint) -> None:
         menu = QMenu(self)

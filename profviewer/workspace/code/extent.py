@@ -14,16 +14,23 @@ _LABEL = re.compile(r"\w+:\s*$")
 
 def function_rows(
     lines: Sequence[str], name: str, declared: int | None, hit: Sequence[int]
-) -> range:
+) -> list[range]:
     """Return a function's rows, given its sampled rows and, if known, that of its declaration."""
-    if declared is None and not hit:
-        return range(0)
-    first = declared if declared is not None else _header(lines, name, min(hit))
-    if first is None:
-        return range(min(hit), max(hit) + 1)
-    last = _last_row(lines, first)
-    # With a declaration, hits further away may be those of inlined callees.
-    return range(first, (last if declared is not None else max(last, *hit)) + 1)
+    if declared is None:
+        first = _header(lines, name, hit[0]) if hit else None
+        if first is None:
+            return [range(hit[0], hit[-1] + 1)] if hit else []
+        return [range(first, max(_last_row(lines, first), hit[-1]) + 1)]
+    # JIT code is also hit in the callees that were inlined into it.
+    own = range(declared, _last_row(lines, declared) + 1)
+    found = [own]
+    for row in hit:
+        if row not in own and row not in found[-1]:
+            above = range(row, max(row - _LOOK_BACK, -1), -1)
+            depth = _indent(lines[declared])
+            first = next((r for r in above if lines[r].strip() and _indent(lines[r]) <= depth), row)
+            found.append(range(first, max(_last_row(lines, first), row) + 1))
+    return found
 
 
 def _header(lines: Sequence[str], name: str, first_hit: int) -> int | None:

@@ -22,8 +22,6 @@ from profviewer.workspace.code.listings import Problem, SourceListing
 from profviewer.workspace.code.texts import SourceIndex, build_of, find_text
 from profviewer.workspace.session import Session
 
-_NEAR_LINES = 5
-
 
 def source_listing(
     session: Session,
@@ -106,18 +104,14 @@ def _own_rows(
 ) -> Bools:
     own = np.isin(numbers, hit)
     rows = np.flatnonzero(own)
-    # JIT code is also hit in the callees inlined into it: join those lines up.
-    for start, stop in zip(rows.tolist(), rows[1:].tolist(), strict=False):
-        own[start:stop] |= numbers[stop] - numbers[start] <= _NEAR_LINES
     if any(lines):
         profile = view.profile
         original = profile.funcs.original.item(func)
         line = profile.funcs.line[func] if original == NONE else profile.locations.line[original]
         declared = next(iter(np.flatnonzero(numbers == line).tolist()), None)
-        extent = function_rows(
-            [t or "" for t in lines], profile.func_name(func), declared, rows.tolist()
-        )
-        own[extent.start : extent.stop] = True
+        texts = [text or "" for text in lines]
+        for extent in function_rows(texts, profile.func_name(func), declared, rows.tolist()):
+            own[extent.start : extent.stop] = True
     return own
 
 
@@ -138,7 +132,7 @@ def _unplaced_note(view: View, funcs: Sequence[int], frames: Ints) -> str | None
         note = f"No line is known for {amount if 0 in weights else 'this function'}"
         note += _tiers(view, lineless)
         if (declared := profile.funcs.line.item(funcs[0])) > 0:
-            note += f", so that weight is on its declaration, line {declared}"
+            note += f": counted where it is declared, line {declared}"
         notes.append(note + ".")
     if 2 in weights:
         sources = np.unique(profile.locations.source[table.original[elsewhere]]).tolist()
@@ -156,7 +150,7 @@ def _tiers(view: View, frames: Ints) -> str:
         for name in profile.native_symbols.name[symbols[symbols >= 0]].tolist()
     )
     tiers = sorted({jit.tier.partition(",")[0] for jit in map(parse_name, names) if jit})
-    return f" (no usable line records: {', '.join(tiers)})" if tiers else ""
+    return f" ({', '.join(tiers)})" if tiers else ""
 
 
 def _kept_note(file: str, found: SourceText) -> str | None:

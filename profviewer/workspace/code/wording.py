@@ -11,7 +11,6 @@ from profviewer.text import format_percent, short_name
 from profviewer.workspace.code.listings import AssemblyListing, Chain, Disassembly
 
 MNEMONIC_WIDTH = 7
-_MAX_LINKS = 2
 _TRAILING = re.compile(r"(?:<…?>|\([^()]*\)| const|::)+$")
 _widths: weakref.WeakKeyDictionary[Disassembly, tuple[int, int]] = weakref.WeakKeyDictionary()
 
@@ -27,13 +26,16 @@ def instruction_text(code: Disassembly, row: int) -> tuple[str, int]:
     return head + short_name(callee.name), len(head)
 
 
-def chain_text(chain: Chain) -> str:
+def chain_text(chain: Chain, fits: int = 60) -> str:
     """Return `:12`, or `bucket›mix:6` for inlined code: outermost first, and the innermost line."""
     if not chain:
         return ""
     names = [own_name(frame.function) for frame in reversed(chain[:-1])]
-    links = names if len(names) <= _MAX_LINKS else [names[0], "…", names[-1]]
-    return "›".join(links) + (f":{chain[0].line}" if chain[0].line else "")
+    line = f":{chain[0].line}" if chain[0].line else ""
+    spellings = [names, [names[0], "…", names[-1]]] if len(names) > 2 else [names]
+    texts = ("›".join(links) + line for links in spellings)
+    shortest = "…›" * (len(names) > 1) + "".join(names[-1:]) + line
+    return next((text for text in texts if len(text) <= fits), shortest)
 
 
 def text_widths(code: Disassembly) -> tuple[int, int]:
