@@ -7,8 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from profviewer.model.profile import Profile
-from profviewer.model.table import NONE, Floats, Ints, follow
+from profviewer.model.table import NONE, Bools, Floats, Ints, follow
 
 
 @dataclass(frozen=True)
@@ -32,14 +31,17 @@ def sum_rows(weights: Floats, group: Ints, count: int) -> Floats:
 
 
 def gather_costs(
-    profile: Profile, parent: Ints, frame: Ints, samples: Sequence[tuple[Ints, Floats]]
+    parent: Ints,
+    frame: Ints,
+    func_of: Ints,
+    inlined: Bools,
+    samples: Sequence[tuple[Ints, Floats]],
+    func_count: int,
 ) -> Costs:
-    """Gather from a stack table and, for each run, the stacks and weights of its samples."""
-    frames = profile.frames
+    """Gather from a stack table, two columns by frame, and each run's stacks and weights."""
     stack = np.concatenate([stacks for stacks, _ in samples])
     run = np.repeat(np.arange(len(samples)), [len(stacks) for stacks, _ in samples])
     weight = np.concatenate([weights for _, weights in samples])
-    inlined = frames.inline_depth > 0
 
     def machine_rows(rows: Ints) -> Ints:
         """Climb out of inlined code. A transform may have cut the stack short of its host."""
@@ -57,10 +59,10 @@ def gather_costs(
     host = machine_rows(stack)
     caller = above(host)
     funcs = [
-        follow(frames.func, np.where(rows < 0, NONE, frame[rows]))
+        follow(func_of, np.where(rows < 0, NONE, frame[rows]))
         for rows in (stack, host, caller, above(caller))
     ]
-    first, group = _group(funcs, len(profile.funcs) + 1)
+    first, group = _group(funcs, func_count + 1)
     runs = len(samples)
     weights = np.bincount(group * runs + run, weight, len(first) * runs).reshape(-1, runs)
     func, host, caller, grandcaller = (column[first] for column in funcs)

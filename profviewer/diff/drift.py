@@ -1,4 +1,4 @@
-"""How whole runs differ: each run's speed, the shift between the sides, and the spread left over."""
+"""How whole runs differ: their speeds, the shift between the sides, and the spread left over."""
 
 from __future__ import annotations
 

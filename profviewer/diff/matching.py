@@ -24,8 +24,9 @@ class Matching:
 
     funcs: tuple[Ints, ...]
     names: list[str]  # by match: the newest run's spelling, without clone suffixes
-    resources: list[str | None]  # by match
-    unnamed: tuple[str, ...]  # resources whose addresses could only be compared as a whole
+    examples: list[tuple[int, int]]  # by match: the run and func that the name comes from
+    resources: list[str | None]  # by match, in the newest run's spelling
+    unnamed: tuple[str, ...]  # functions that stand for all of a library's bare addresses
 
 
 @dataclass(slots=True)
@@ -68,10 +69,13 @@ def match_functions(runs: Sequence[Profile], base_count: int) -> Matching:
         for in_file in _split_by_file(group):
             for same in _split_by_place(in_file, base_count):
                 numbering.add(same)
+    newest = {func.resource: func for func in funcs}
+    resources = {key: runs[func.run].func_resource(func.row) for key, func in newest.items()}
     return Matching(
         funcs=tuple(np.array(numbers, np.int32) for numbers in numbering.funcs),
         names=[func.name for func in numbering.chosen],
-        resources=[runs[func.run].func_resource(func.row) for func in numbering.chosen],
+        examples=[(func.run, func.row) for func in numbering.chosen],
+        resources=[resources[func.resource] for func in numbering.chosen],
         unnamed=unnamed,
     )
 

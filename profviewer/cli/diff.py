@@ -1,0 +1,123 @@
+"""`profviewer diff`."""
+
+from __future__ import annotations
+
+import argparse
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from profviewer.cli import options
+from profviewer.cli.output import print_json, report_error, terminal_progress, warn
+from profviewer.errors import ProfileError
+from profviewer.text import short_name
+
+if TYPE_CHECKING:
+    from profviewer.diff.comparison import Comparison
+    from profviewer.diff.difference import Difference
+
+_QUIET_ROWS = 15
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("files", nargs="*", type=Path, metavar="BASE NEW", help="one run of each build")
+    for side in ("base", "new"):
+        runs = f"several runs of the {side} build"
+        add(f"--{side}", nargs="+", action="extend", type=Path, metavar="FILE", help=runs)
+    add("--function", metavar="F", help="add this function's lines and instructions")
+    add("--markdown", action="store_true", help="print Markdown, as for a pull request")
+    add(
+        "--fail-over",
+        type=_percent,
+        metavar="PERCENT",
+        help="exit with 1 if a function is slower by more than this share of the base's total",
+    )
+    add("--share", action="store_true", help="compare shares of each run's total, not time")
+    add(
+        "--drift",
+        type=_percent,
+        metavar="PERCENT",
+        help="how much the machine's speed may differ between the sides (default: 25)",
+    )
+    for side in ("base", "new"):
+        span = f"--range, for the {side} side alone"
+        add(f"--{side}-range", type=options.seconds_range, metavar="A:B", help=span)
+    options.add_output_options(parser)
+    options.add_filter_options(parser)
+    options.add_open_options(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if arguments.json and arguments.markdown:
+        raise ProfileError("choose one of --json and --markdown")
+    base, new = _sides(arguments)
+    from profviewer.diff.opening import open_comparison
+
+    with terminal_progress() as progress:
+        comparison = open_comparison(base, new, options.open_options(arguments), progress)
+    try:
+        for session in comparison.runs:
+            for warning in session.profile.warnings:
+                warn(f"{session.path}: {warning}")
+        return _answer(comparison, arguments)
+    finally:
+        comparison.close()
+
+
+def _answer(comparison: Comparison, arguments: argparse.Namespace) -> int:
+    from profviewer.cli.diff_text import MarkdownPage, TextPage, write_code, write_difference
+    from profviewer.diff.reports import code_report, diff_report, find_function, select
+
+    query, scope = select(
+        comparison,
+        options.filters(arguments),
+        base_range=arguments.base_range,
+        new_range=arguments.new_range,
+        share=arguments.share,
+        drift=arguments.drift,
+    )
+    difference = comparison.difference(query, scope)
+    if arguments.json:
+        limit = options.row_limit(arguments)
+        print_json(diff_report(comparison, difference, limit, arguments.function))
+    else:
+        func = None if arguments.function is None else find_function(difference, arguments.function)
+        page = MarkdownPage() if arguments.markdown else TextPage()
+        # No verdict is ever cut off unless the user asks for that.
+        changed = len(difference.changed())
+        limit = options.row_limit(arguments, max(changed + _QUIET_ROWS // 3, _QUIET_ROWS))
+        write_difference(page, comparison, difference, limit)
+        if func is not None:
+            write_code(page, code_report(comparison, difference, func), difference.unit)
+    return 0 if arguments.fail_over is None else _gate(difference, arguments.fail_over)
+
+
+def _gate(difference: Difference, percent: float) -> int:
+    funcs = difference.regressions_over(percent)
+    if not funcs:
+        return 0
+    names = [short_name(difference.view.profile.func_name(func)) for func in funcs[:3]]
+    more = f" and {len(funcs) - len(names):,} more" if len(funcs) > len(names) else ""
+    report_error(f"slower by over {percent:g}% of the base's total: {'; '.join(names)}{more}")
+    return 1
+
+
+def _sides(arguments: argparse.Namespace) -> tuple[Sequence[Path], Sequence[Path]]:
+    files = arguments.files
+    if arguments.base and arguments.new and not files:
+        return arguments.base, arguments.new
+    if len(files) == 2 and not (arguments.base or arguments.new):
+        return files[:1], files[1:]
+    raise ProfileError("give two profiles, BASE NEW, or several: --base FILE... --new FILE...")
+
+
+def _percent(text: str) -> float:
+    try:
+        value = float(text.removesuffix("%"))
+    except ValueError:
+        value = math.nan
+    if not 0 <= value < math.inf:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a percentage of 0 or more")
+    return value

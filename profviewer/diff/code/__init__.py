@@ -1,0 +1,1 @@
+"""A function's source and assembly in both builds, aligned by content."""

@@ -1,0 +1,170 @@
+"""Two listings side by side: which rows pair, what changed in them, and what that cost."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from profviewer.diff.code.alignment import align
+from profviewer.model.table import NONE, Bools, Floats, Ints, follow
+from profviewer.workspace.code.listings import Listing
+
+L = TypeVar("L", bound=Listing)
+Keys = tuple[Hashable, Hashable, Hashable]
+"""A row's content: exactly; apart from registers or indentation; and only what kind of row."""
+
+_ROW_SPREAD = 0.1
+_ROW_ERRORS = 3
+
+
+class Edit(IntEnum):
+    SAME = 0
+    RESPELT = 1  # other registers, or other indentation
+    CHANGED = 2
+    REMOVED = 3
+    ADDED = 4
+    UNKNOWN = 5  # a side's text is missing, so nothing can be paired
+
+    @property
+    def mark(self) -> str:
+        return " ≈~−+ "[self]
+
+
+@dataclass(frozen=True)
+class Side(Generic[L]):
+    listing: L  # its weights are the mean of the runs that had this very code
+    runs: int
+    quantum: float  # what one sample adds to that mean
+    keys: Sequence[Keys] | None  # None without the text
+    totals_by: Callable[[Ints], dict[int, float]]
+    """Weighs groups of rows, given each row's group or NONE, counting a sample once a group."""
+
+
+@dataclass(frozen=True)
+class Block:
+    """A stretch of changed code. Its weights hold what the code calls."""
+
+    start: int
+    stop: int
+    base: float
+    new: float
+    beyond_noise: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Aligned(Generic[L]):
+    """Arrays have an item for each row of the table. A side is None if the build lacks the code."""
+
+    sides: tuple[Side[L] | None, Side[L] | None]
+    rows: tuple[Ints, Ints]  # of each side's listing; NONE is a gap
+    edit: Ints
+    totals: tuple[Floats, Floats]
+    selfs: tuple[Floats, Floats]
+    own: Bools  # the rows of the function that was asked for
+    beyond_noise: Bools  # the cost changed, whether or not the code did
+    blocks: Sequence[Block]
+
+    def __len__(self) -> int:
+        return len(self.edit)
+
+    @property
+    def delta(self) -> Floats:
+        return self.totals[1] - self.totals[0]
+
+    def focus(self) -> int:
+        """Where to open: the function's row that changed most, else its hottest."""
+        change = np.abs(self.delta) * self.own
+        for block in self.blocks:
+            if block.beyond_noise and self.own[block.start : block.stop].any():
+                change[block.start : block.stop] += abs(block.new - block.base)
+        heat = (np.abs(self.totals[0]) + np.abs(self.totals[1])) * self.own
+        telling = change * (self.beyond_noise | (change > np.abs(self.delta)))
+        for scores in (telling, heat, self.own):
+            if scores.any():
+                return int(scores.argmax())
+        return 0 if len(self) else NONE
+
+
+def align_sides(
+    base: Side[L] | None, new: Side[L] | None, shift: float, *, skid: bool = False
+) -> Aligned[L]:
+    """`shift` is the log of the machine's drift. With `skid`, a block takes the row after it."""
+    sides = (base, new)
+    rows, edit = _pair_rows(base, new)
+
+    def column(name: str, missing: object = 0) -> tuple[Floats, Floats]:
+        old, now = (
+            follow(getattr(side.listing, name), at, missing) if side else np.full(len(at), missing)
+            for side, at in zip(sides, rows, strict=True)
+        )
+        return old, now
+
+    def beyond_noise(old: Floats | float, now: Floats | float) -> Bools:
+        old, now = np.abs(old) * math.exp(shift), np.abs(now)
+        quantum = max(side.quantum for side in sides if side) if base or new else 0
+        variance = quantum * (old + now) + (_ROW_SPREAD * (old + now) / 2) ** 2
+        return np.abs(now - old) > _ROW_ERRORS * np.sqrt(variance)
+
+    spans = _changed_spans(edit, skid) if base and new else []
+    group = np.full(len(edit), NONE, np.int32)
+    for number, (start, stop) in enumerate(spans):
+        group[start:stop] = number
+    old, now = (
+        side.totals_by(group[at >= 0]) if side and spans else {}
+        for side, at in zip(sides, rows, strict=True)
+    )
+    blocks = [
+        Block(*span, *weights, bool(beyond_noise(*weights)))
+        for number, span in enumerate(spans)
+        for weights in [(old.get(number, 0.0), now.get(number, 0.0))]
+    ]
+    totals, own = column("total", 0.0), np.logical_or(*column("own", False))
+    telling = beyond_noise(*totals) & (edit != Edit.UNKNOWN)
+    return Aligned(sides, rows, edit, totals, column("self", 0.0), own, telling, blocks)
+
+
+def _pair_rows(base: Side[L] | None, new: Side[L] | None) -> tuple[tuple[Ints, Ints], Ints]:
+    if not base or not new or base.keys is None or new.keys is None:
+        old, now = (len(side.listing) if side else 0 for side in (base, new))
+        rows = (
+            np.append(np.arange(old), np.full(now, NONE)),
+            np.append(np.full(old, NONE), np.arange(now)),
+        )
+        return rows, np.full(old + now, Edit.UNKNOWN, np.int8)
+    pairs = align(base.keys, new.keys)
+    edit = [
+        Edit.ADDED if i == NONE else Edit.REMOVED if j == NONE else _edit(base.keys[i], new.keys[j])
+        for i, j in pairs
+    ]
+    table = np.array(pairs, np.int64).reshape(-1, 2)
+    return (table[:, 0], table[:, 1]), np.array(edit, np.int8)
+
+
+def _edit(old: Keys, new: Keys) -> Edit:
+    return Edit.SAME if old[0] == new[0] else Edit.RESPELT if old[1] == new[1] else Edit.CHANGED
+
+
+def _changed_spans(edit: Ints, skid: bool) -> list[tuple[int, int]]:
+    """Join changes that only a row or two separate."""
+    changed = np.flatnonzero((edit >= Edit.CHANGED) & (edit <= Edit.ADDED))
+    if not len(changed):
+        return []
+    breaks = np.flatnonzero(np.diff(changed) > 2 + skid)
+    starts = changed[np.append(0, breaks + 1)]
+    # A sample lands on the instruction after the slow one.
+    stops = np.minimum(changed[np.append(breaks, -1)] + 1 + skid, len(edit))
+    return list(zip(starts.tolist(), stops.tolist(), strict=True))
+
+
+def mean_totals(per_run: Sequence[dict[int, tuple[float, float]]], runs: int) -> dict[int, float]:
+    """Average the totals of `Weights.as_dict` over runs, some of which may have had no samples."""
+    totals: dict[int, float] = {}
+    for weights in per_run:
+        for label, (_, total) in weights.items():
+            totals[label] = totals.get(label, 0.0) + total / runs
+    return totals

@@ -1,0 +1,209 @@
+"""A function's machine code in both builds, aligned instruction by instruction."""
+
+from __future__ import annotations
+
+import dataclasses
+import re
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from profviewer.diff import names
+from profviewer.diff.code.aligned import Aligned, Keys, Side, align_sides, mean_totals
+from profviewer.diff.code.runs import Run
+from profviewer.model.table import NONE, Floats, Ints, follow
+from profviewer.symbols.disassembly.registers import registers_in
+from profviewer.symbols.jit.dump import is_jitdump
+from profviewer.symbols.jit.names import parse_name
+from profviewer.workspace.code.assembly import assembly_listing
+from profviewer.workspace.code.compilations import compilations
+from profviewer.workspace.code.disassembly import frames_of
+from profviewer.workspace.code.listings import AssemblyListing, Compilation, Disassembly
+
+_NUMBER = r"(?:0x[0-9a-f]+|\d+)"
+_TARGET = re.compile(rf"#?{_NUMBER}$")
+_NEAR_DATA = re.compile(rf"(?<=rip) [+-] {_NUMBER}|-?{_NUMBER}(?=\(%rip\))|(?<=\[pc, )#-?{_NUMBER}")
+# Fixed-address executables keep their data from 0x400000 on; a JIT embeds heap pointers.
+_FIXED_DATA = re.compile(r"\b0x[4-9a-f][0-9a-f]{4}[048c]\b")
+_POINTER = re.compile(r"\b0x[0-9a-f]{7,12}\b")
+_PAGE_ADDRESS = ("adrp", "adr")
+
+
+@dataclass(frozen=True)
+class Copy:
+    """One machine function, in every run of a side that has that very code."""
+
+    runs: tuple[tuple[Run, Compilation], ...]
+    count: int  # those runs, and the ones of the same build that never sampled it
+    host: int  # the joined func of the machine function, or NONE
+
+    @property
+    def compilation(self) -> Compilation:
+        return self.runs[0][1]
+
+    @property
+    def weight(self) -> tuple[float, float]:
+        own, total = (sum(abs(getattr(c, n)) for _, c in self.runs) for n in ("self", "total"))
+        return own / self.count, total / self.count
+
+    @property
+    def key(self) -> Hashable:
+        jit = parse_name(self.compilation.name)
+        return self.host, jit.tier.partition(",")[0] if jit else ".cold" in self.compilation.name
+
+
+CopyPair = tuple[Copy | None, Copy | None]
+
+
+def paired_copies(
+    base: Sequence[Run], new: Sequence[Run], funcs: Sequence[int], first_host: int = NONE
+) -> list[CopyPair]:
+    """Pair the function's compilations by host or tier: those in `first_host`, then the hottest."""
+    old, now = _copies(base, funcs), _copies(new, funcs)
+    waiting: dict[Hashable, list[Copy]] = {}
+    for copy in reversed(now):
+        waiting.setdefault(copy.key, []).append(copy)
+    pairs: list[CopyPair] = [
+        (copy, waiting[copy.key].pop() if waiting.get(copy.key) else None) for copy in old
+    ]
+    gone = [copy for copy, twin in pairs if copy and not twin]
+    added = sorted((c for left in waiting.values() for c in left), key=_coolness)
+    pairs = [pair for pair in pairs if pair[1]]
+    # What is left may be the function out of line on one side and inlined on the other.
+    pairs += zip(gone, added, strict=False)
+    pairs += [(copy, _host_copy(new, copy, funcs)) for copy in gone[len(added) :]]
+    pairs += [(_host_copy(base, copy, funcs), copy) for copy in added[len(gone) :]]
+
+    def rank(pair: CopyPair) -> tuple[bool, tuple[float, float]]:
+        copies = [copy for copy in pair if copy]
+        return all(c.host != first_host for c in copies), min(map(_coolness, copies))
+
+    return sorted(pairs, key=rank)
+
+
+def aligned_assembly(
+    pair: CopyPair, funcs: Sequence[int], shift: float, syntax: str = "intel"
+) -> Aligned[AssemblyListing]:
+    base, new = (copy and _side(copy, funcs, syntax) for copy in pair)
+    return align_sides(base, new, shift, skid=True)
+
+
+def _coolness(copy: Copy) -> tuple[float, float]:
+    own, total = copy.weight
+    return -own, -total
+
+
+def _copies(runs: Sequence[Run], funcs: Sequence[int]) -> list[Copy]:
+    found: dict[Hashable, list[tuple[Run, Compilation]]] = {}
+    for run in runs:
+        for each in compilations(run.view, run.funcs(funcs)):
+            found.setdefault((each.lib.key, each.address), []).append((run, each))
+    builds = [{lib.key for lib in run.view.profile.libs} for run in runs]
+    copies = [
+        Copy(tuple(same), sum(same[0][1].lib.key in keys for keys in builds), _host(*same[0]))
+        for same in found.values()
+    ]
+    return sorted(copies, key=_coolness)
+
+
+def _host(run: Run, compilation: Compilation) -> int:
+    frames, rows = run.view.profile.frames, frames_of(run.view, compilation)
+    outer = rows[frames.inline_depth[rows] == 0]
+    if compilation.symbol == NONE or not len(outer):
+        return NONE
+    return run.matches.item(frames.func.item(outer[0]))
+
+
+def _host_copy(runs: Sequence[Run], lone: Copy, funcs: Sequence[int]) -> Copy | None:
+    """The other build's code of the host, in which this function was not sampled."""
+    if lone.host == NONE or lone.host in funcs:
+        return None
+    twin = next((copy for copy in _copies(runs, [lone.host]) if copy.key == lone.key), None)
+    if twin is None:
+        return None
+    weightless = ((run, dataclasses.replace(c, self=0.0, total=0.0)) for run, c in twin.runs)
+    return dataclasses.replace(twin, runs=tuple(weightless))
+
+
+def _side(copy: Copy, funcs: Sequence[int], syntax: str) -> Side[AssemblyListing]:
+    listings = [
+        assembly_listing(run.session, run.view, run.funcs(funcs), compilation, syntax)
+        for run, compilation in copy.runs
+    ]
+    # Without the code, or its size, each run lists only as much as it sampled.
+    whole = max(listings, key=lambda each: (each.code.problem is None, len(each)))
+    whole = dataclasses.replace(whole, code=_with_all_addresses(whole.code, listings))
+    starts = whole.code.starts
+
+    def mean(name: str) -> Floats:
+        weights = np.zeros(len(starts))
+        for each in listings:
+            rows = starts.searchsorted(each.code.starts, side="right") - 1
+            np.add.at(weights, rows, getattr(each, name) / copy.count)
+        return weights
+
+    def totals_by(group: Ints) -> dict[int, float]:
+        per_run = []
+        for run, compilation in copy.runs:
+            table, frames = run.view.profile.frames, frames_of(run.view, compilation)
+            labels = np.full(len(table), NONE, np.int32)
+            labels[frames] = follow(group, starts.searchsorted(table.address[frames], "right") - 1)
+            per_run.append(run.view.frame_weights(labels).as_dict())
+        return mean_totals(per_run, copy.count)
+
+    loops = [{n: (0.0, w) for n, w in each.loop_totals.items()} for each in listings]
+    listing = dataclasses.replace(
+        whole,
+        self=mean("self"),
+        total=mean("total"),
+        own=mean("own") > 0,
+        symbol_total=sum(each.symbol_total for each in listings) / copy.count,
+        loop_totals=mean_totals(loops, copy.count),
+    )
+    jit = is_jitdump(copy.compilation.lib)
+    keys = None if whole.code.problem else instruction_keys(whole.code, jit=jit)
+    return Side(listing, copy.count, copy.runs[0][0].quantum / copy.count, keys, totals_by)
+
+
+def _with_all_addresses(code: Disassembly, listings: Sequence[AssemblyListing]) -> Disassembly:
+    if code.problem is None:
+        return code
+    rows = {
+        instruction.address: (instruction, chain)
+        for each in listings
+        for instruction, chain in zip(each.code.instructions, each.code.chains, strict=True)
+    }
+    ordered, none = [rows[address] for address in sorted(rows)], [NONE] * len(rows)
+    return dataclasses.replace(
+        code,
+        instructions=[instruction for instruction, _ in ordered],
+        chains=[chain for _, chain in ordered],
+        starts=np.array(sorted(rows), np.int64),
+        jumps=none,
+        loop_of=none,
+    )
+
+
+def instruction_keys(code: Disassembly, *, jit: bool = False) -> list[Keys]:
+    """Spell each instruction without the addresses in it, which move whenever anything does."""
+    fixed_data = _POINTER if jit else _FIXED_DATA
+    known: dict[tuple[str, str], Keys] = {}
+    keys = []
+    for row, instruction in enumerate(code.instructions):
+        mnemonic, operands = instruction.mnemonic, instruction.operands
+        if instruction.target is not None or mnemonic in _PAGE_ADDRESS:
+            callee = code.callees.get(row)
+            name = names.without_clone_suffix(callee.name.partition("+0x")[0]) if callee else ""
+            operands = _TARGET.sub("", operands) + names.split_ordinals(name)[0]
+        if (mnemonic, operands) not in known:
+            text = f"{mnemonic} {fixed_data.sub('', _NEAR_DATA.sub('', operands))}"
+            known[mnemonic, operands] = text, _without_registers(text, code.arch), mnemonic
+        keys.append(known[mnemonic, operands])
+    return keys
+
+
+def _without_registers(text: str, arch: str) -> str:
+    for start, end, _ in reversed(list(registers_in(text, arch))):
+        text = f"{text[:start]}%{text[end:]}"
+    return text

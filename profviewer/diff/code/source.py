@@ -1,0 +1,108 @@
+"""A function's source file in both builds, as a text diff with weights."""
+
+from __future__ import annotations
+
+import dataclasses
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from profviewer.diff.code.aligned import Aligned, Keys, Side, align_sides, mean_totals
+from profviewer.diff.code.runs import Run
+from profviewer.diff.names import path_parts
+from profviewer.model.table import NONE, Floats, Ints, follow
+from profviewer.workspace.code.listings import SourceListing
+from profviewer.workspace.code.source import source_listing
+from profviewer.workspace.code.texts import SourceIndex
+
+_FIRST_WORD = re.compile(r"\w+|\S*")
+
+
+def aligned_source(
+    base: Sequence[Run], new: Sequence[Run], funcs: Sequence[int], shift: float
+) -> Aligned[SourceListing]:
+    old, now = _side(base, funcs), _side(new, funcs)
+    # A build that never ran the function may still have its file.
+    if old and not now:
+        now = _side(new, funcs, old.listing.file)
+    elif now and not old:
+        old = _side(base, funcs, now.listing.file)
+    return align_sides(old, now, shift)
+
+
+def _side(
+    runs: Sequence[Run], funcs: Sequence[int], like: str | None = None
+) -> Side[SourceListing] | None:
+    listings = [_listing(run, run.funcs(funcs)) for run in runs if run.funcs(funcs)]
+    first = next((listing for listing in listings if listing.file), next(iter(listings), None))
+    file = first.file if first else like
+    if not file:
+        return first and Side(first, len(runs), 0.0, None, lambda _: {})
+    found = [
+        (run, _listing(run, run.funcs(funcs), own))
+        for run in runs
+        if (own := _own_path(run, file)) is not None
+    ]
+    if not found:
+        return None
+    first = first or dataclasses.replace(found[0][1], own=np.zeros(len(found[0][1]), np.bool_))
+    # Runs that never reached the file count as zero. Runs of other text do not count.
+    same = [(run, each) for run, each in found if each.found.text == first.found.text]
+    count = len(runs) - len(found) + len(same)
+    numbers = np.unique(np.concatenate([first.numbers, *(each.numbers for _, each in same)]))
+
+    def mean(name: str) -> Floats:
+        weights = np.zeros(len(numbers))
+        for _, each in same:
+            weights[numbers.searchsorted(each.numbers)] += getattr(each, name) / count
+        return weights
+
+    def totals_by(group: Ints) -> dict[int, float]:
+        return mean_totals([_weigh(run, each.file, numbers, group) for run, each in same], count)
+
+    own_numbers = [each.numbers[each.own] for each in listings if each.file == first.file]
+    text = dict(zip(first.numbers.tolist(), first.lines, strict=True))
+    listing = dataclasses.replace(
+        first,
+        self=mean("self"),
+        total=mean("total"),
+        own=np.isin(numbers, np.concatenate([numbers[:0], *own_numbers])),
+        numbers=numbers,
+        lines=[text.get(number) for number in numbers.tolist()],
+    )
+    keys = None if listing.problem else list(map(_keys, listing.lines))
+    return Side(listing, count, runs[0].quantum / count, keys, totals_by)
+
+
+def _listing(run: Run, funcs: Sequence[int], file: str | None = None) -> SourceListing:
+    return source_listing(run.session, run.view, funcs, file=file)
+
+
+def _own_path(run: Run, file: str) -> str | None:
+    """Find the run's spelling of a path: the file of that name that shares most of its ending."""
+    wanted, paths = path_parts(file)[::-1], SourceIndex.of(run.view.engine).rows
+    if file in paths:
+        return file
+
+    def shared(path: str) -> int:
+        pairs = zip(path_parts(path)[::-1], wanted, strict=False)
+        return next((at for at, (a, b) in enumerate(pairs) if a != b), len(wanted))
+
+    best = max(paths, key=shared, default=None)
+    return best if best is not None and shared(best) else None
+
+
+def _weigh(run: Run, file: str, numbers: Ints, group: Ints) -> dict[int, tuple[float, float]]:
+    index = SourceIndex.of(run.view.engine)
+    source, line = index.positions
+    inside = np.isin(source, index.rows.get(file, [])) & np.isin(line, numbers)
+    labels = follow(group, np.where(inside, numbers.searchsorted(line), NONE))
+    return run.view.frame_weights(labels).as_dict()
+
+
+def _keys(line: str | None) -> Keys:
+    text = (line or "").rstrip()
+    words = " ".join(text.split())
+    first = _FIRST_WORD.match(words)
+    return text, words, first[0] if first else ""

@@ -1,0 +1,80 @@
+"""Two sides, each of one or more open runs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from profviewer.analysis.cache import lazy
+from profviewer.analysis.query import Query
+from profviewer.diff.difference import Difference, Scope
+from profviewer.diff.join import join
+from profviewer.diff.threads import Pool, ThreadPair, pair_threads
+from profviewer.errors import ProfileError
+from profviewer.workspace.options import OpenOptions
+from profviewer.workspace.session import Session
+
+
+class Comparison:
+    """Takes symbolicated sessions. `session` holds the joined profile, which queries refer to."""
+
+    def __init__(self, base: Sequence[Session], new: Sequence[Session]) -> None:
+        self.sides = (tuple(base), tuple(new))
+        self.runs = (*base, *new)
+        # A session gets a new engine when a library is located; the join is of these.
+        self.engines = [run.engine for run in self.runs]
+        self.joined = join(
+            [run.profile for run in self.runs],
+            len(base),
+            [str(run.path or run.name) for run in self.runs],
+        )
+        self.session = Session(self.joined.profile, None, OpenOptions(symbolicate=False))
+
+    @lazy
+    def pairs(self) -> tuple[ThreadPair, ...]:
+        base, new = ([run.profile for run in side] for side in self.sides)
+        return pair_threads(base, new)
+
+    def threads_of(self, pairs: Iterable[ThreadPair]) -> tuple[int, ...]:
+        """Return the joined profile's threads that belong to these pairs."""
+        wanted = {(side, pool) for p in pairs for side, pool in enumerate((p.base, p.new))}
+        sides = (self.joined.thread_run >= self.joined.base_count).tolist()
+        threads = enumerate(zip(sides, self.joined.profile.threads, strict=True))
+        return tuple(index for index, (side, t) in threads if (side, Pool.of(t)) in wanted)
+
+    def pairs_named(self, wanted: Iterable[str | int]) -> tuple[ThreadPair, ...]:
+        """Choose by name, by "all", or by index in the first base run. A pool is taken whole."""
+        chosen: set[ThreadPair] = set()
+        for text in map(str, wanted):
+            pools = self._pools_named(text)
+            chosen.update(p for p in self.pairs if p.base in pools or p.new in pools)
+        return tuple(pair for pair in self.pairs if pair in chosen)
+
+    def default_query(self) -> Query:
+        return Query(threads=tuple(range(len(self.joined.thread_run))))
+
+    def difference(self, query: Query | None = None, scope: Scope | None = None) -> Difference:
+        view = self.session.view(query or self.default_query())
+        return Difference(self.joined, view, scope or Scope())
+
+    def close(self) -> None:
+        for session in (*self.runs, self.session):
+            session.close()
+
+    def _pools_named(self, text: str) -> set[Pool]:
+        threads, first = self.joined.profile.threads, self.runs[0].profile.threads
+        if text.isdecimal() and int(text) < len(first):
+            return {Pool.of(first[int(text)])}
+        pools = {
+            pool
+            for thread in threads
+            for pool in [Pool.of(thread)]
+            if text in ("all", thread.name, pool.thread, str(pool))
+        }
+        if not pools and text != "all":
+            known = sorted({thread.name for thread in threads})
+            listed = ", ".join(known[:20]) + (", …" if len(known) > 20 else "")
+            raise ProfileError(
+                f"neither side has a thread {text!r}; give a name ({listed}), an index of "
+                f"{self.runs[0].name} from 0 to {len(first) - 1}, or 'all'"
+            )
+        return pools

@@ -1,0 +1,179 @@
+"""The answers to one query on a comparison: each side's weights, and what changed."""
+
+from __future__ import annotations
+
+import dataclasses
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from profviewer.analysis.cache import lazy
+from profviewer.analysis.query import TimeRange
+from profviewer.analysis.view import View
+from profviewer.diff.costs import Costs, gather_costs
+from profviewer.diff.drift import DRIFT
+from profviewer.diff.join import Joined
+from profviewer.diff.moves import Inlining
+from profviewer.diff.units import measured_quantum
+from profviewer.diff.verdicts import Judgement, Verdict, judge
+from profviewer.model.table import NONE, Bools, Floats, Ints, distinct_rows, follow
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What a comparison chooses besides the query, which both sides share."""
+
+    ranges: tuple[TimeRange | None, TimeRange | None] = (None, None)  # ms from each run's start
+    share: bool = False  # compare percentages of each run's total
+    drift: float = DRIFT
+
+    def replace(self, **changes: Any) -> Scope:
+        return dataclasses.replace(self, **changes)
+
+
+class Difference:
+    """Like a View, it computes when first asked, so ask on a worker. Weights are means per run.
+
+    Side 0 is the base and side 1 the new one. Function numbers are those of `view.profile`.
+    """
+
+    def __init__(self, joined: Joined, view: View, scope: Scope) -> None:
+        self.joined, self.view, self.scope = joined, view, scope
+
+    @property
+    def unit(self) -> str:
+        return "%" if self.scope.share else self.view.unit
+
+    @lazy
+    def sides(self) -> tuple[View, View]:
+        """Views of each side alone. They share the joined view's node numbers."""
+        base, new = (
+            self.view.reweighted(self._mean_weights(self.joined.runs_of(s))) for s in (0, 1)
+        )
+        return base, new
+
+    def run_weights(self, run: int) -> Floats:
+        """The weights of one run's samples; 0 for those that do not count."""
+        return self._weights[self._rows[run]]
+
+    def _mean_weights(self, runs: range) -> Floats:
+        weights = np.zeros(len(self._weights))
+        for run in runs:
+            weights[self._rows[run]] = self._weights[self._rows[run]] / len(runs)
+        return weights
+
+    @lazy
+    def judgement(self) -> Judgement:
+        joined = self.joined
+        drift = 0.0 if self.unit in ("%", "bytes") else self.scope.drift
+        return judge(self._costs(), self._inlining(), joined.base_count, self._quanta(), drift)
+
+    @lazy
+    def function_totals(self) -> tuple[Floats, Floats]:
+        """Each side's total weight by func."""
+        nodes, count = self.view.nodes, len(self.view.profile.funcs)
+        base, new = (nodes.label_totals(side.tip_weights, count) for side in self.sides)
+        return base, new
+
+    def ranked(self, *, callers: bool = False) -> Ints:
+        """The funcs with self weight, by verdict and then size. `callers` adds those with none."""
+        rows, verdict = self.judgement.rows, self.judgement.verdict
+        size = np.abs(rows.base) + np.abs(rows.new)
+        listed = size > 0
+        if callers:
+            listed |= np.logical_or(*self.function_totals)
+        funcs = np.flatnonzero(listed)
+        return funcs[np.lexsort((-size[funcs], -np.abs(rows.delta[funcs]), verdict[funcs]))]
+
+    def changed(self) -> Ints:
+        """The funcs with a verdict other than SAME, ranked."""
+        ranked = self.ranked()
+        return ranked[self.judgement.verdict[ranked] != Verdict.SAME]
+
+    def count(self, verdict: Verdict) -> int:
+        return int(np.count_nonzero(self.judgement.verdict == verdict))
+
+    def regressions_over(self, percent: float) -> list[int]:
+        """The slower funcs whose change exceeds this share of the base's total."""
+        judgement, ranked = self.judgement, self.ranked()
+        limit = percent / 100 * abs(judgement.total.base[0])
+        slower = ranked[judgement.verdict[ranked] == Verdict.SLOWER]
+        return slower[judgement.rows.delta[slower] > limit].tolist()
+
+    @lazy
+    def _rows(self) -> list[slice]:
+        """Each run's rows of the view's samples, which lie in the order of their threads."""
+        samples = self.view.samples
+        runs = self.joined.thread_run[list(samples.threads)]
+        edges = samples.offsets[runs.searchsorted(np.arange(self.joined.run_count + 1))].tolist()
+        return list(map(slice, edges, edges[1:]))
+
+    @lazy
+    def _absolute(self) -> Floats:
+        weights = self.view.sample_weights
+        for side, span in enumerate(self.scope.ranges):
+            if span is not None:
+                weights = weights.copy()
+                for run in self.joined.runs_of(side):
+                    rows, start = self._rows[run], self.joined.starts[run]
+                    time = self.view.samples.time[rows]
+                    weights[rows] *= (time >= start + span[0]) & (time < start + span[1])
+        return weights
+
+    @lazy
+    def _scales(self) -> Floats:
+        if not self.scope.share:
+            return np.ones(len(self._rows))
+        return np.array([100 / (np.abs(self._absolute[rows]).sum() or 100) for rows in self._rows])
+
+    @lazy
+    def _weights(self) -> Floats:
+        if not self.scope.share:
+            return self._absolute
+        return self._absolute * np.repeat(self._scales, [r.stop - r.start for r in self._rows])
+
+    def _quanta(self) -> Floats:
+        samples, counts = self.view.samples, self.view.query.weight == "samples"
+        return self._scales * [
+            (counts and quantum) or measured_quantum(samples.stack[rows], samples.weight[rows])
+            for quantum, rows in zip(self.joined.quanta, self._rows, strict=True)
+        ]
+
+    def _costs(self) -> Costs:
+        view, query, profile = self.view, self.view.query, self.view.profile
+        inlined = profile.frames.inline_depth > 0
+        if query.transforms or query.fold_inlines or query.only != "all":
+            rows = view.rows
+            parent, stack = rows.parent, rows.of_sample
+            describe = (
+                np.arange(len(parent), dtype=np.int32),
+                rows.func,
+                view.engine.inlined(rows),
+            )
+        else:
+            # The file's own stacks will do, which saves copying them.
+            parent, stack = profile.stacks.parent, view.samples.stack
+            describe = (profile.stacks.frame, profile.frames.func, inlined)
+        counted: list[Bools] = [self._weights[rows] != 0 for rows in self._rows]
+        samples = [
+            (stack[rows][kept], self._weights[rows][kept])
+            for rows, kept in zip(self._rows, counted, strict=True)
+        ]
+        return gather_costs(parent, *describe, samples, len(profile.funcs))
+
+    def _inlining(self) -> Inlining:
+        profile, joined = self.view.profile, self.joined
+        frames = profile.frames
+        outer = np.flatnonzero((frames.inline_depth == 0) & (frames.native_symbol >= 0))
+        host_of_symbol = np.full(len(profile.native_symbols), NONE, np.int32)
+        host_of_symbol[frames.native_symbol[outer]] = frames.func[outer]
+        host = follow(host_of_symbol, frames.native_symbol)
+        inlined = (frames.inline_depth > 0) & (host >= 0) & (host != frames.func)
+
+        def pairs(side: int) -> Ints:
+            rows = np.flatnonzero(inlined & ((joined.frame_run >= joined.base_count) == side))
+            rows = rows[distinct_rows(frames.func[rows], host[rows])[0]]
+            return np.column_stack([frames.func[rows], host[rows]])
+
+        return Inlining((pairs(0), pairs(1)), profile.funcs.resource)

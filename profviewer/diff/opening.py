@@ -1,0 +1,92 @@
+"""Opening all the runs of a comparison at once."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from profviewer.errors import ProfileError
+from profviewer.progress import SILENT, Cancelled, Progress
+from profviewer.workspace.loading import start_load
+from profviewer.workspace.options import OpenOptions
+
+if TYPE_CHECKING:
+    from profviewer.diff.comparison import Comparison
+    from profviewer.workspace.session import Session
+
+
+def open_comparison(
+    base: Sequence[Path],
+    new: Sequence[Path],
+    options: OpenOptions | None = None,
+    progress: Progress = SILENT,
+) -> Comparison:
+    """Read, symbolicate and match the runs. Blocks, so a window calls it on a worker."""
+    if not base or not new:
+        raise ProfileError("a comparison needs at least one profile on each side")
+    paths = [*base, *new]
+    if sum(str(path) == "-" for path in paths) > 1:
+        raise ProfileError("standard input (-) can supply only one of the profiles")
+    sessions = _open_all(paths, options or OpenOptions(), progress)
+    from profviewer.diff.comparison import Comparison
+
+    try:
+        progress("Matching functions")
+        return Comparison(sessions[: len(base)], sessions[len(base) :])
+    except BaseException:
+        _close(sessions)
+        raise
+
+
+class _Together(Progress):
+    """One run's progress. It also stops when another run has failed."""
+
+    def __init__(self, outer: Progress, name: str, failed: threading.Event) -> None:
+        super().__init__(lambda phase, fraction: outer(f"{name}: {phase}", fraction), failed)
+        self._outer = outer
+
+    def check(self) -> None:
+        self._outer.check()
+        super().check()
+
+
+def _open_all(paths: Sequence[Path], options: OpenOptions, progress: Progress) -> list[Session]:
+    failed = threading.Event()
+    opened: list[Session] = []
+
+    def open_one(path: Path) -> Session:
+        own = _Together(progress, path.name, failed)
+        try:
+            own.check()
+            profile = start_load(path, options.read, use_cache=options.use_cache).result(own)
+            from profviewer.workspace.session import Session
+
+            opened.append(session := Session(profile, path, options))
+            session.symbolicate(own)
+            session.keep(own)
+        except BaseException:
+            failed.set()
+            raise
+        return session
+
+    with ThreadPoolExecutor(max(2, min(os.cpu_count() or 2, 6))) as pool:
+        futures = [pool.submit(open_one, path) for path in paths]
+        try:
+            errors = [error for future in futures if (error := future.exception()) is not None]
+        except BaseException:
+            failed.set()
+            raise
+    if errors:
+        _close(opened)
+        # The runs that were stopped for another's fault have nothing to say.
+        raise min(errors, key=lambda error: isinstance(error, Cancelled))
+    return [future.result() for future in futures]
+
+
+def _close(sessions: Sequence[Session]) -> None:
+    for session in sessions:
+        session.close()
