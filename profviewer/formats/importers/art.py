@@ -41,7 +41,7 @@ def read(data: bytes, options: ReadOptions, progress: Progress) -> Profile:
     times = [_milliseconds(events["time"][rows]) for rows in by_thread]
     interval = values.typical_gap(times)
     width = weights.slice_width(max((time[-1] for time in times), default=0), len(times))
-    threads = []
+    threads: list[Thread] = []
     for rows, time in zip(by_thread, times, strict=True):
         tid = events["tid"].item(rows[0])
         progress("Reading threads", len(threads) / len(times))

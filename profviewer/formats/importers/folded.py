@@ -41,19 +41,22 @@ class _Lines:
         self.stacks: list[str] = []
         self.counts: list[str] = []
         self.others: list[str] = []
+        self.ambiguous: list[str] = []  # stacks whose count is written as in 1,234
         for line in text.split("\n" if "\n" in text else "\r"):
             *stack, count = line.rsplit(None, 1) or [""]
             if line.startswith(("#", "/")) and _COMMENT.match(line):
                 continue
-            # An empty stack leaves only the space before its count.
+            # An empty stack leaves only a space before its count. It gets a nameless frame.
             if _COUNT.fullmatch(count) and (stack or line[0] == " "):
                 self.stacks.append(stack[0].lstrip() if stack else "")
                 self.counts.append(count)
+            elif stack and _LOCAL_COUNT.fullmatch(count) and _JOINED.search(stack[0]):
+                self.ambiguous.append(line)
             elif count:
                 self.others.append(line)
 
     def look_folded(self) -> bool:
-        named = [stack for stack in self.stacks[:1000] if _LETTER.search(stack)]
+        named = [stack for stack in self.stacks[:1000] + self.ambiguous if _LETTER.search(stack)]
         if any(_JOINED.search(stack) for stack in named):
             return len(self.stacks) >= len(self.others) or all(map(_JOINED.search, named[:10]))
         return bool(named) and not self.others and all(map(_LONE_FRAME.fullmatch, self.stacks))
@@ -81,13 +84,11 @@ def read(data: bytes, options: ReadOptions, progress: Progress) -> Profile | Non
 
 
 def _refuse_ambiguous(lines: _Lines) -> None:
-    for line in lines.others:
-        count = line.rsplit(None, 1)[-1]
-        if _JOINED.search(line) and _LOCAL_COUNT.fullmatch(count):
-            raise ProfileError(
-                f"the count {count[:40]!r} of the stack {line[:60]!r} is ambiguous: write it "
-                "without separators, with a point before any decimals"
-            )
+    if lines.ambiguous:
+        raise ProfileError(
+            f"the count at the end of the line {lines.ambiguous[0].strip()[-60:]!r} is ambiguous: "
+            "write it without separators, with a point before any decimals"
+        )
     if len(lines.stacks) > 1 and all(
         " " in stack and _COUNT.fullmatch(stack.rpartition(" ")[2]) for stack in lines.stacks
     ):
@@ -100,12 +101,11 @@ def _refuse_ambiguous(lines: _Lines) -> None:
 def _split(stacks: list[str], progress: Progress) -> tuple[list[str], Ints, Ints]:
     """Return the distinct frame names, all paths as numbers of those, and the paths' lengths."""
     names: Interner[str] = Interner()
-    parts = [np.zeros(0, np.int32)]
+    parts: list[Ints] = [np.zeros(0, np.int32)]
     for at in range(0, len(stacks), _BATCH):
         progress("Reading stacks", at / len(stacks))
-        if joined := ";".join(filter(None, stacks[at : at + _BATCH])):
-            parts.append(np.asarray(names.number_all(joined.split(";")), np.int32))
-    lengths = np.array([stack.count(";") + 1 if stack else 0 for stack in stacks], np.int64)
+        parts.append(names.number_all(";".join(stacks[at : at + _BATCH]).split(";")))
+    lengths = np.array([stack.count(";") + 1 for stack in stacks], np.int64)
     return list(names), np.concatenate(parts), lengths
 
 

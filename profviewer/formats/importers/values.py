@@ -68,7 +68,7 @@ def offset(references: Ints, by: int) -> Ints:
     return np.where(references < 0, NONE, references + by)
 
 
-def rows_by_key(keys: Ints) -> list[Ints]:
+def rows_by_key(keys: Ints) -> Sequence[Ints]:
     """Return the rows of each distinct key, in order of the keys' first appearance."""
     group = distinct_rows(keys)[1]
     return np.split(np.argsort(group, kind="stable"), np.cumsum(np.bincount(group)))[:-1]

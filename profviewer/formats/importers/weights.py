@@ -45,7 +45,7 @@ def counted(stack: Ints, count: Floats) -> Samples:
     """Make a row per count, 1 ms apart, where that is possible and cheap; else a row per stack."""
     if (count >= 0).all() and (count == np.floor(count)).all() and count.sum() <= _MOST_ROWS:
         rows = np.repeat(stack, count.astype(np.int64))
-        return Samples(time=np.arange(len(rows)), stack=rows)
+        return Samples(time=np.arange(len(rows), dtype=np.float64), stack=rows)
     return end_to_end(stack, count, "samples")
 
 

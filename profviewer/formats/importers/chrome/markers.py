@@ -8,6 +8,8 @@ import struct
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
 from profviewer.formats.importers.chrome.nodes import GRAPHICS
 from profviewer.model.builder import ProfileBuilder
 from profviewer.model.payloads import Payload, Payloads
@@ -79,12 +81,12 @@ class MarkerTables:
         strings = self._builder.strings
         return Markers(
             name=strings.number_all(name),
-            start=start,
-            end=end,
-            phase=phase,
-            category=category,
-            type=[strings[payload["type"]] if payload else NONE for payload in payloads],
-            payload=[row if payload else NONE for row, payload in enumerate(payloads)],
+            start=np.array(start),
+            end=np.array(end),
+            phase=np.array(phase),
+            category=np.array(category),
+            type=np.array([strings[payload["type"]] if payload else NONE for payload in payloads]),
+            payload=np.array([row if payload else NONE for row, payload in enumerate(payloads)]),
             payloads=Payloads.of(payloads),
         )
 

@@ -48,7 +48,7 @@ class NodeTree:
         """Return the stack of each of these nodes."""
         stacks: dict[Any, int] = {None: NONE}
         for node in dict.fromkeys(ids):
-            path = []
+            path: list[Any] = []
             while node not in stacks:
                 if node not in self._frames:
                     raise ProfileError(f"node {node!r:.40} is used, but missing from the profile")

@@ -80,7 +80,8 @@ class Functions:
         mapping = self._mappings[index]
         if index not in self._libs:
             read = read_lib(mapping)
-            self._libs[index] = self._builder.lib(read), self._builder.resource(read.name)
+            resource = self._builder.resource(read.name) if read.name else NONE
+            self._libs[index] = self._builder.lib(read), resource
         lib, resource = self._libs[index]
         func = self._builder.func(text, resource=resource)
         relative = address - self._starts[index] + int(mapping.get("offset") or 0)

@@ -71,7 +71,7 @@ def _context(lines: Sequence[Line], flat: Ints, chain: Ints) -> tuple[Ints, Ints
     follows_call = np.zeros(len(flat), np.bool_)
     follows_call[1:] = same_chain & ~(kernel[:-1] & ~kernel[1:])
     holders = np.flatnonzero(is_holder)
-    group = np.cumsum(is_holder) - is_holder
+    group: Ints = np.cumsum(is_holder) - is_holder
     innermost = np.append(0, holders + 1)[group]
     return flat[holders[group]], holders[group] - np.arange(len(flat)), follows_call[innermost]
 

@@ -1,0 +1,98 @@
+"""speedscope, DHAT, pprof, simpleperf and ART."""
+
+import gzip
+
+import pytest
+
+from profviewer.errors import ProfileError
+from tests.formats.importers import specimens
+from tests.formats.importers.reading import column_of, folded, functions, read
+
+
+def test_speedscope_weights_are_milliseconds():
+    profile = read(specimens.speedscope())
+    sampled, evented = (thread.samples for thread in profile.threads)
+    assert folded(profile, sampled) == {"a;b": 1.5, "a": 0.5}
+    assert folded(profile, evented) == {"a": 3000, "a;b": 3000, "b": 1000}
+    assert sampled.unit == evented.unit == "ms"
+
+
+def test_a_range_inside_a_long_call_finds_its_time():
+    samples = read(specimens.speedscope()).threads[1].samples
+    inside = (samples.time >= 3000) & (samples.time < 4000)
+    assert samples.weight[inside].sum() == pytest.approx(1000, abs=5)
+
+
+@pytest.mark.parametrize(("exporter", "count"), [("py-spy@0.4", 1), ("other", 2)])
+def test_speedscope_lines_split_functions_unless_they_are_running_lines(exporter, count):
+    document = specimens.speedscope() | {"exporter": exporter}
+    document["shared"]["frames"][1] = {"name": "a", "file": "a.py", "line": 8}
+    assert len(read(document).funcs) == count
+
+
+def test_speedscope_events_must_nest():
+    document = specimens.speedscope()
+    document["profiles"][1]["events"][2]["frame"] = 0
+    with pytest.raises(ProfileError, match="innermost"):
+        read(document)
+
+
+def test_dhat_has_a_thread_per_measure_and_one_function_for_all_its_lines():
+    profile = read(specimens.dhat())
+    sums = {t.name: t.native_allocations.total_weight() for t in profile.threads}
+    assert list(sums.values()) == [130, 90, 50, 30]
+    assert sorted(functions(profile, profile.threads[0].native_allocations)) == [
+        ("./prog", None, 0, 130),
+        ("main", None, 0, 130),
+        ("malloc", "/lib/preload.so", 130, 130),
+    ]
+
+
+def test_pprof_shows_its_last_sample_type_unless_it_or_the_user_prefers_another():
+    profile = read(gzip.compress(specimens.pprof()))
+    assert folded(profile) == {"main;leaf;inlined": 30, "main": 10}
+    assert profile.threads[0].samples.unit == "ms"
+    assert profile.meta.extra["sampleTypes"] == ["samples", "cpu"]
+    counts = {"main;leaf;inlined": 3, "main": 1}
+    assert folded(read(specimens.pprof(), sample_type="samples")) == counts
+    assert folded(read(specimens.pprof((14, 1)))) == counts
+    with pytest.raises(ProfileError, match="samples, cpu"):
+        read(specimens.pprof(), sample_type="wall")
+
+
+def test_pprof_keeps_libs_addresses_lines_and_inlining():
+    profile = read(specimens.pprof())
+    stack = profile.threads[0].samples.stack[0]
+    assert column_of(profile, stack, "address") == [0x1010, 0x1100, 0x1100]
+    assert column_of(profile, stack, "line") == [7, 20, 30]
+    assert column_of(profile, stack, "inline_depth") == [0, 0, 1]
+    assert profile.libs[0].debug_id == "AB981F938C16EC3F481673C459DCA5390"
+
+
+def test_simpleperf_weighs_the_chosen_event():
+    profile = read(specimens.simpleperf())
+    assert folded(profile) == {"main;work": 0.25, "main;liba.so+0x999": 0.25, "main": 0}
+    assert column_of(profile, profile.threads[0].samples.stack[0], "address") == [0x20F, 0x120]
+    assert "lost 2 samples" in profile.warnings[1]
+    switches = folded(read(specimens.simpleperf(), sample_type="sched:sched_switch"))
+    assert (switches["main"], switches["main;work"]) == (1, 0)
+
+
+@pytest.mark.parametrize("streaming", [False, True])
+def test_art_weighs_stacks_by_the_wall_clock(streaming):
+    profile = read(specimens.art(streaming=streaming))
+    assert folded(profile) == {"a.Main.run": 5, "a.Main.run;java.lang.Object.wait": 3}
+    assert (profile.threads[0].name, profile.warnings) == ("main", ())
+
+
+@pytest.mark.parametrize("streaming", [False, True])
+def test_art_trace_that_is_cut_short_gives_what_it_has(streaming):
+    profile = read(specimens.art(streaming=streaming)[:-5])
+    assert folded(profile)["a.Main.run;java.lang.Object.wait"] == 3
+    assert "cut short" in profile.warnings[0]
+
+
+@pytest.mark.parametrize("data", [specimens.pprof(), specimens.simpleperf()])
+def test_protobuf_that_is_cut_short_is_refused(data):
+    with pytest.raises(ProfileError, match="cut short"):
+        read(data[:-9])
