@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -59,13 +60,18 @@ class Controller(QObject):
         self.symbolicating = False
         self.history: History[tuple[Query, Selection | None]] = History((self.query, selection))
         self._engine = session.engine
-        self._user_selected = selection is not None
+        self.user_selected = selection is not None
         self._view_job, self._symbols_job, self._keep_job = Job(self), Job(self), Job(self)
         self._view_job.failed.connect(self._report)
         self._keep_job.failed.connect(self._report)
         self._symbols_job.failed.connect(self._symbols_failed)
         self._symbols_job.progressed.connect(self._show_phase)
         self._refresh()
+
+    @property
+    def busy(self) -> bool:
+        """Whether `view` has yet to catch up."""
+        return self._view_job.busy
 
     # The query
 
@@ -100,6 +106,13 @@ class Controller(QObject):
     def zoomed_range(self) -> TimeRange:
         """The times that the timeline spans."""
         return self.query.zooms[-1] if self.query.zooms else self._engine.full_range
+
+    def reset(self) -> None:
+        """Return to what the profile first opens on."""
+        self.history.push((self._engine.default_query(), None))
+        self.query, self.selection, self.user_selected = self.history.current[0], None, False
+        self.query_changed.emit()
+        self._refresh()
 
     def back(self) -> None:
         self.commit()
@@ -151,7 +164,8 @@ class Controller(QObject):
     def close(self) -> None:
         for job in (self._view_job, self._symbols_job, self._keep_job):
             job.cancel()
-        self.session.close()
+        # It waits for any lookup under way.
+        threading.Thread(target=self.session.close, daemon=True).start()
 
     def _symbols_arrived(self, _: None) -> None:
         self.symbolicating = False
@@ -179,7 +193,7 @@ class Controller(QObject):
                 tuple(k for chain in chains for k in (chain[::-1] if inverted else chain)) or path
             )
 
-        if self.selection is not None and self._user_selected:
+        if self.selection is not None and self.user_selected:
             inverted = self.selection.inverted
             self.selection = Selection(renamed(self.selection.path, inverted), inverted)
         transforms = tuple(
@@ -189,14 +203,14 @@ class Controller(QObject):
         if transforms != self.query.transforms:
             self.query = self.query.replace(transforms=transforms)
             self.query_changed.emit()
-        if not self._user_selected:
+        if not self.user_selected:
             self.selection = None
         self.history.amend((self.query, self.selection))
 
     # Answers
 
     def _choose(self, selection: Selection | None) -> None:
-        self.selection, self._user_selected = selection, selection is not None
+        self.selection, self.user_selected = selection, selection is not None
         self.history.amend((self.history.current[0], selection))
 
     def _restore(self, state: tuple[Query, Selection | None]) -> None:
@@ -207,7 +221,7 @@ class Controller(QObject):
     def _refresh(self, *, interrupt: bool = True) -> None:
         engine, query, wanted, current = self._engine, self.query, self.selection, self.view
         if current is not None and (current.base_engine, current.query) != (engine, query):
-            if current.query.threads != query.threads and not self._user_selected:
+            if current.query.threads != query.threads and not self.user_selected:
                 wanted = self.selection = None
             current = None
 

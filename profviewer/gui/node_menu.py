@@ -43,12 +43,14 @@ class NodeMenu(QObject):
         *,
         func: Callable[[], int | None] | None = None,
         skip: str = "",
+        keys: bool = True,
     ) -> None:
         super().__init__(widget)
         self._controller, self._widget, self._func, self._skip = controller, widget, func, skip
         self._job = Job(self)
         self._job.failed.connect(lambda error: controller.failed.emit(str(error)))
-        widget.installEventFilter(self)
+        if keys:
+            widget.installEventFilter(self)
 
     def commands(self) -> list[Command]:
         view, node = self._controller.view, ROOT if self._func else self._controller.node

@@ -95,7 +95,8 @@ def apply_theme(dark: bool) -> None:
             palette.setColor(each, color)
     for each in (role.Text, role.WindowText, role.ButtonText):
         palette.setColor(QPalette.ColorGroup.Disabled, each, blend(t.window, t.text, 0.45))
-    if QApplication.style().name() != "fusion":
+    # Under a style sheet the style has no name.
+    if QApplication.style().name() not in ("fusion", ""):
         QApplication.setStyle("Fusion")
     QApplication.setPalette(palette)
 

@@ -28,6 +28,7 @@ class TreeRows(QTableView):
         self.setSelectionMode(self.SelectionMode.SingleSelection)
         self.setEditTriggers(self.EditTrigger.NoEditTriggers)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setVerticalScrollMode(self.ScrollMode.ScrollPerItem)
         self.setTabKeyNavigation(False)
         self.setAutoScroll(False)
         self.setShowGrid(False)

@@ -12,7 +12,6 @@ from profviewer.gui.tree.outline import Outline, Unfolding
 from profviewer.gui.tree.painting import PADDING, indent, name_offset, shown_name
 from profviewer.gui.tree.rows import TreeRows
 
-_SORT_ARROW = 16
 _SELECT_ROW = (
     QItemSelectionModel.SelectionFlag.ClearAndSelect | QItemSelectionModel.SelectionFlag.Rows
 )
@@ -226,7 +225,7 @@ class TreeView(QWidget):
         order = Qt.SortOrder.DescendingOrder if state.descending else Qt.SortOrder.AscendingOrder
         header.setSortIndicator(state.column, order)
         for at, column in enumerate(self.outline.content.columns):
-            title = metrics.horizontalAdvance(column.header) + _SORT_ARROW * (at == state.column)
+            title = metrics.horizontalAdvance(column.header)
             fitted = max(title, metrics.horizontalAdvance(column.widest)) + 2 * PADDING + 2
             header.resizeSection(at, self.widths.get(column.header, fitted))
         self._sizing = False

@@ -1,0 +1,57 @@
+"""`profviewer screenshot`: the real window, drawn into a file with no display."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import re
+from pathlib import Path
+
+from profviewer.cli import options as shared
+from profviewer.cli.window import given_filters
+from profviewer.errors import ProfileError
+from profviewer.gui.start.launch import Launch, absolute
+from profviewer.gui.start.system import check_system
+from profviewer.storage import atomic_write
+
+_VIEWS = ("tree", "inverted", "functions", "flame", "chart", "markers", "network")
+_SIDES = range(200, 8193)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", type=Path, metavar="FILE", help="a profile, or - for standard input")
+    add("new", type=Path, nargs="?", metavar="NEW", help="a profile to compare FILE with")
+    add("-o", "--output", type=Path, required=True, metavar="OUT.png", help="the picture to write")
+    add("--view", choices=_VIEWS, help="default: what the window opens on")
+    add("--select", metavar="FUNCTION", help="open this function's source and assembly")
+    add("--size", type=_size, default=(1280, 800), metavar="WxH", help="default: 1280x800")
+    add("--theme", choices=("light", "dark"), default="light", help="default: light")
+    shared.add_filter_options(parser)
+    shared.add_open_options(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    files = absolute(filter(None, (arguments.file, arguments.new)))
+    output = arguments.output
+    if output.exists() and any(file.exists() and output.samefile(file) for file in files):
+        raise ProfileError(f"{output}: is an input, and is never written over")
+    os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    check_system()
+    from profviewer.gui.screenshot import Shot, take
+
+    launch = Launch(files) if len(files) == 1 else Launch(base=files[:1], new=files[1:])
+    shot = Shot(arguments.size, arguments.theme, arguments.view, arguments.select)
+    options = shared.open_options(arguments)
+    picture = take(launch, options, given_filters(arguments), shot)
+    with atomic_write(output) as file:
+        file.write(picture)
+    return 0
+
+
+def _size(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"([0-9]{1,5})[xX×]([0-9]{1,5})", text)
+    if match is None or not all(int(side) in _SIDES for side in match.groups()):
+        limits = f"each from {_SIDES[0]} to {_SIDES[-1]}"
+        raise argparse.ArgumentTypeError(f"{text!r} is not a size such as 1280x800, {limits}")
+    return int(match[1]), int(match[2])

@@ -1,0 +1,76 @@
+"""The commands that open the window: `profviewer [FILE...]`, `compare` and `demo`."""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from profviewer.cli import options as shared
+from profviewer.errors import ProfileError
+from profviewer.gui.start import handover
+from profviewer.gui.start.launch import DEMOS, STDIN, Launch, absolute, demo
+from profviewer.gui.start.request import for_window, request
+from profviewer.gui.start.system import check_system
+from profviewer.workspace.options import OpenOptions
+
+if TYPE_CHECKING:
+    from profviewer.workspace.filters import Filters
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    command, add = parser.get_default("command"), parser.add_argument
+    if command == "demo":
+        add("name", nargs="?", choices=list(DEMOS), default="native", help="default: native")
+    elif command == "compare":
+        add("files", nargs="*", type=Path, metavar="BASE NEW", help="one run of each build")
+        for side in ("base", "new"):
+            runs = f"several runs of the {side} build"
+            add(f"--{side}", nargs="+", action="extend", type=Path, metavar="FILE", help=runs)
+    else:
+        add("files", nargs="*", type=Path, metavar="FILE", help="profiles, or - for standard input")
+    add("--new-window", action="store_true", help="do not use a window that is already open")
+    shared.add_filter_options(parser)
+    shared.add_open_options(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    launch, options = _launch(arguments), shared.open_options(arguments)
+    # A window that is already open has its own options, and cannot read our standard input.
+    plain = options == OpenOptions() and not has_filters(arguments)
+    plain &= STDIN not in launch.files + launch.base + launch.new
+    address = handover.address() if plain and not arguments.new_window else None
+    if address is not None and handover.hand_over(launch, address):
+        return 0
+    requests = [request(path, for_window(options)) for path in launch.files]
+    try:
+        check_system()
+        from profviewer.gui.app import run_window
+
+        return run_window(launch, requests, options, given_filters(arguments), address)
+    finally:
+        for each in requests:
+            each.pending.cancel()
+
+
+def has_filters(arguments: argparse.Namespace) -> bool:
+    parser = argparse.ArgumentParser()
+    shared.add_filter_options(parser)
+    return any(getattr(arguments, k) != v for k, v in vars(parser.parse_args([])).items())
+
+
+def given_filters(arguments: argparse.Namespace) -> Filters | None:
+    return shared.filters(arguments) if has_filters(arguments) else None
+
+
+def _launch(arguments: argparse.Namespace) -> Launch:
+    if arguments.command == "demo":
+        return demo(arguments.name)
+    files = absolute(arguments.files)
+    if arguments.command == "window":
+        return Launch(tuple(dict.fromkeys(files)))
+    if arguments.base and arguments.new and not files:
+        return Launch(base=absolute(arguments.base), new=absolute(arguments.new))
+    if len(files) == 2 and not (arguments.base or arguments.new):
+        return Launch(base=files[:1], new=files[1:])
+    raise ProfileError("give two profiles, BASE NEW, or several: --base FILE... --new FILE...")

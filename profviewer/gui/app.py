@@ -1,0 +1,90 @@
+"""The application object, and running the window in it."""
+
+from __future__ import annotations
+
+import signal
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QEvent, QMessageLogContext, QtMsgType, Signal, qInstallMessageHandler
+from PySide6.QtGui import QFileOpenEvent, QFontDatabase, QIcon
+from PySide6.QtWidgets import QApplication
+
+from profviewer.errors import ProfileError
+from profviewer.gui.appearance import appearance
+from profviewer.gui.memory import Collector
+from profviewer.gui.settings import settings
+from profviewer.gui.start.launch import Launch
+from profviewer.gui.start.request import Request
+from profviewer.gui.start.system import NO_FONTS
+from profviewer.gui.window.listener import Listener
+from profviewer.gui.window.main import MainWindow
+from profviewer.paths import resource_path
+from profviewer.workspace.options import OpenOptions
+
+if TYPE_CHECKING:
+    from profviewer.workspace.filters import Filters
+
+# Qt calls Python hundreds of times to paint, and each call waits this long if a worker is busy.
+_SWITCH_SECONDS = 0.0001
+
+
+class _MacApplication(QApplication):
+    """The Finder sends files as events, not as arguments."""
+
+    file_opened = Signal(object)
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QFileOpenEvent) and event.file():
+            self.file_opened.emit(Launch((Path(event.file()),)))
+            return True
+        return super().event(event)
+
+
+def application() -> QApplication:
+    """Return the application, made and styled if need be."""
+    app = QApplication.instance()
+    if not isinstance(app, QApplication):
+        qInstallMessageHandler(_report)
+        app = (_MacApplication if sys.platform == "darwin" else QApplication)(["profviewer"])
+        app.setApplicationName("profviewer")
+        app.setDesktopFileName("profviewer")
+        app.setWindowIcon(QIcon(str(resource_path("icons", "profviewer.svg"))))
+        Collector(app)
+        sys.setswitchinterval(_SWITCH_SECONDS)
+    if not QFontDatabase.families():
+        raise ProfileError(NO_FONTS)
+    appearance().apply()
+    return app
+
+
+def run_window(
+    launch: Launch,
+    requests: Sequence[Request],
+    options: OpenOptions,
+    filters: Filters | None,
+    address: str | None,
+) -> int:
+    """Show the window until it is closed. `requests` are the launch's files, already loading."""
+    app = application()
+    window = MainWindow(options)
+    if address is not None:
+        Listener(address, window).launched.connect(window.receive)
+    if isinstance(app, _MacApplication):
+        app.file_opened.connect(window.receive)
+    for each in requests:
+        window.add_file(each, filters)
+    window.open(Launch(base=launch.base, new=launch.new), filters)
+    window.show()
+    # The collector's timer lets Python notice the signal.
+    signal.signal(signal.SIGINT, lambda *_: window.close())
+    status = app.exec()
+    settings().save()
+    return status
+
+
+def _report(kind: QtMsgType, _: QMessageLogContext, message: str) -> None:
+    if kind != QtMsgType.QtDebugMsg and not message.startswith("This plugin does not support"):
+        print(message, file=sys.stderr)

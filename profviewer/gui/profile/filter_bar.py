@@ -1,0 +1,150 @@
+"""The controls that choose which samples and frames count."""
+
+from __future__ import annotations
+
+import re
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QSizePolicy, QWidget
+
+from profviewer.analysis.query import FRAME_FILTERS, WEIGHTS
+from profviewer.analysis.samples import available_weights
+from profviewer.gui.controller import Controller
+from profviewer.gui.jobs import Job
+from profviewer.gui.labels import tooltip
+from profviewer.gui.widgets import ElidedLabel, flat_button, row
+from profviewer.model.categories import idle_category
+from profviewer.workspace.session import Session
+
+# A field of Query -> its label, and what it does.
+SWITCHES = {
+    "invert": ("Invert", "Start from the functions that samples end in (i)"),
+    "fold_inlines": ("Fold inlines", "Give inlined frames' weight to the function that holds them"),
+    "idle": ("Idle samples", "Count the samples taken while the thread was idle"),
+    "crates": ("Crates", "Make each Rust crate a resource, which C collapses"),
+}
+
+
+class FilterBar(QWidget):
+    """A control that could change nothing in this profile is left out."""
+
+    def __init__(self, controller: Controller) -> None:
+        super().__init__()
+        self._controller, self._job = controller, Job(self)
+        self._applies, self.weights = {"invert"}, ["samples"]
+        self._offered_for: tuple[object, ...] = ()
+        self.switches = {field: self._switch(field) for field in SWITCHES}
+        self.frames, self.weight = self._choice("only", "Frames"), self._choice("weight", "Weight")
+        for key, title in FRAME_FILTERS.items():
+            self.frames.addItem(title, key)
+        self.problem, self.search = ElidedLabel(dim=True), QLineEdit()
+        self.problem.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.problem.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.search.setAccessibleName("Search functions")
+        self.search.setPlaceholderText("Search  /")
+        self.search.setToolTip(
+            tooltip("", "Keep stacks with this name, file or resource", "Commas mean and")
+        )
+        self.search.setClearButtonEnabled(True)
+        self.search.setMaximumWidth(22 * self.fontMetrics().height())
+        self.search.textEdited.connect(self._search)
+        self.search.editingFinished.connect(controller.commit)
+        self.regex = flat_button(".*", "Search by regular expression", self._toggle_regex)
+        self.regex.setCheckable(True)
+        layout = row(self, spacing=8)
+        for widget in (*self.switches.values(), self.frames, self.weight):
+            layout.addWidget(widget)
+        layout.addWidget(self.problem, 1)
+        layout.addWidget(self.search, 1)
+        layout.addWidget(self.regex)
+        controller.query_changed.connect(self._show_query)
+        controller.symbols_changed.connect(self._show_query)
+        self._show_query()
+
+    def applies(self, field: str) -> bool:
+        return field in self._applies
+
+    def clear_search(self) -> bool:
+        """Return whether there was one."""
+        had_text = bool(self.search.text())
+        self.search.clear()
+        self.problem.clear()
+        self._controller.update(search="")
+        return had_text
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() != Qt.Key.Key_Escape or not self.clear_search():
+            event.ignore()
+
+    def _switch(self, field: str) -> QCheckBox:
+        box = QCheckBox(SWITCHES[field][0])
+        box.setToolTip(tooltip("", SWITCHES[field][1]))
+        box.setAccessibleName(box.text())
+        box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        box.clicked.connect(lambda on: self._controller.update(**{field: on}))
+        return box
+
+    def _choice(self, field: str, name: str) -> QComboBox:
+        box = QComboBox()
+        box.setAccessibleName(name)
+        box.setToolTip(name)
+        box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        box.activated.connect(lambda at: self._controller.update(**{field: box.itemData(at)}))
+        return box
+
+    def _toggle_regex(self) -> None:
+        self._search(self.search.text())
+        self._controller.commit()
+
+    def _search(self, text: str) -> None:
+        try:
+            re.compile(text if self.regex.isChecked() else "")
+        except (re.error, OverflowError, RecursionError) as error:
+            # Half-typed, most likely: the last good search stays.
+            self.problem.setText(f"Not a regular expression: {error}")
+            return
+        self.problem.clear()
+        self._controller.update(search=text, regex=self.regex.isChecked(), record=not text)
+
+    def _show_query(self) -> None:
+        query, session = self._controller.query, self._controller.session
+        for field, box in self.switches.items():
+            box.setChecked(getattr(query, field))
+            box.setVisible(self.applies(field) or getattr(query, field) != (field == "idle"))
+        self.frames.setCurrentIndex(self.frames.findData(query.only))
+        weights = list(dict.fromkeys([*self.weights, query.weight]))
+        if query.weight == "samples" and "samples" not in self.weights:
+            weights.remove("samples")
+        if weights != [self.weight.itemData(at) for at in range(self.weight.count())]:
+            self.weight.clear()
+            for key in weights:
+                self.weight.addItem(WEIGHTS[key], key)
+        self.weight.setCurrentIndex(max(self.weight.findData(query.weight), 0))
+        self.weight.setVisible(weights != ["samples"])
+        if not (self.problem.text() and self.search.hasFocus()):
+            self.problem.clear()
+            self.regex.setChecked(query.regex)
+            if self.search.text() != query.search:
+                self.search.setText(query.search)
+        if self._offered_for != (session.engine, query.threads):
+            self._offered_for = (session.engine, query.threads)
+            self._job.start(lambda _: _offers(session, query.threads), self._offer)
+
+    def _offer(self, offers: tuple[set[str], list[str]]) -> None:
+        self._applies, self.weights = offers
+        self._show_query()
+
+
+def _offers(session: Session, threads: tuple[int, ...]) -> tuple[set[str], list[str]]:
+    profile = session.profile
+    paths = map(profile.strings.__getitem__, profile.sources.path.tolist())
+    applies = {
+        "invert": True,
+        "fold_inlines": bool(profile.frames.inline_depth.any()),
+        "idle": idle_category(profile) >= 0,
+        "crates": any(".rs" in path for path in paths)
+        or any("core::" in name or "alloc::" in name for name in session.engine.funcs.names),
+    }
+    return {field for field, does in applies.items() if does}, available_weights(profile, threads)

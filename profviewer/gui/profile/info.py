@@ -1,0 +1,119 @@
+"""The profile information panel: what was recorded, where, and what the reader repaired."""
+
+from __future__ import annotations
+
+import html
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+from typing import Any
+
+from PySide6.QtWidgets import QTextBrowser, QWidget
+
+from profviewer.gui.theme import theme
+from profviewer.gui.widgets import show_panel
+from profviewer.text import format_bytes, format_duration, printable
+from profviewer.workspace.session import Session
+
+Facts = dict[str, object]
+
+_MACHINE = {
+    "oscpu": "System",
+    "platform": "Platform",
+    "abi": "ABI",
+    "device": "Device",
+    "CPUName": "Processor",
+    "physicalCPUs": "Physical cores",
+    "logicalCPUs": "Logical cores",
+}
+_PROGRAM = {
+    "misc": "Version",
+    "appBuildID": "Build",
+    "updateChannel": "Channel",
+    "sourceURL": "Source",
+    "arguments": "Arguments",
+    "importedFrom": "Imported from",
+    "sampleType": "Sample type",
+}
+_MOST_ROWS, _LONGEST_VALUE = 100, 2000
+
+
+def facts(session: Session) -> dict[str, Facts]:
+    """Return sections of labelled values. Whatever the file does not say is left out."""
+    profile, meta = session.profile, session.profile.meta
+    extra, (start, end) = meta.extra, session.engine.full_range
+    span = format_bytes if meta.time_unit == "bytes" else format_duration
+    version = "" if profile.version is None else f", version {profile.version}"
+    memory = extra.get("mainMemory")
+    sections: dict[str, Facts] = {
+        "Warnings": {str(at): text for at, text in enumerate(profile.warnings, 1)},
+        "File": {"Path": session.path, "Format": profile.format + version},
+        "Recording": {
+            "Program": meta.product,
+            **{label: extra.get(key) for key, label in _PROGRAM.items()},
+            "Started": _date(meta.start_time + start) if meta.start_time else None,
+            "Length": span(end - start),
+            "Interval": meta.interval > 0 and span(meta.interval),
+            "Features": _field(extra.get("configuration"), "features"),
+            "Extensions": _field(extra.get("extensions"), "name"),
+        },
+        "Contents": {
+            "Processes": len({thread.pid for thread in profile.threads}),
+            "Threads": len(profile.threads),
+            "Samples": sum(len(thread.samples) for thread in profile.threads),
+            "Marker records": sum(len(thread.markers) for thread in profile.threads),
+            "Counters": len(profile.counters),
+            "Functions": len(profile.funcs),
+            "Libraries": len(profile.libs),
+        },
+        "Machine": {
+            **{label: extra.get(key) for key, label in _MACHINE.items()},
+            "Memory": isinstance(memory, int | float) and format_bytes(memory),
+        },
+    }
+    for title, more in _producer_sections(extra.get("extra")):
+        sections.setdefault(title, {}).update(more)
+    known = {title: {k: v for k, v in rows.items() if v} for title, rows in sections.items()}
+    return {title: rows for title, rows in known.items() if rows}
+
+
+def show_info(parent: QWidget, session: Session) -> None:
+    rows = []
+    for title, section in list(facts(session).items())[:_MOST_ROWS]:
+        gap = 12 if rows else 0
+        rows.append(
+            f'<tr><td colspan="2" style="padding-top:{gap}px"><b>{_cell(title)}</b></td></tr>'
+        )
+        rows += (
+            f'<tr><td style="color:{theme().dim.name()}; white-space:pre; padding-right:14px">'
+            f"{_cell(label)}</td><td>{_cell(value)}</td></tr>"
+            for label, value in list(section.items())[:_MOST_ROWS]
+        )
+    page = QTextBrowser()
+    page.setAccessibleName("Profile information")
+    page.setHtml(f'<table cellspacing="4">{"".join(rows)}</table>')
+    show_panel(parent, f"About {printable(session.name)}", page, (620, 560))
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, list):
+        value = ", ".join(map(str, value[:_MOST_ROWS]))
+    text = f"{value:,}" if type(value) is int else str(value)
+    return html.escape(printable(text[:_LONGEST_VALUE]))
+
+
+def _field(value: object, key: str) -> Any:
+    return value.get(key) if isinstance(value, Mapping) else None
+
+
+def _producer_sections(sections: object) -> Iterator[tuple[str, Facts]]:
+    for section in sections if isinstance(sections, list) else ():
+        if isinstance(entries := _field(section, "entries"), list):
+            rows = {str(_field(entry, "label")): _field(entry, "value") for entry in entries}
+            yield str(_field(section, "label")), rows
+
+
+def _date(milliseconds: float) -> str | None:
+    try:
+        return datetime.fromtimestamp(milliseconds / 1000).astimezone().strftime("%F %T %Z")
+    except (OverflowError, OSError, ValueError):
+        return None

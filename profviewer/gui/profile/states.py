@@ -1,0 +1,111 @@
+"""What a tab shows before it has a profile: progress, a choice, or what is wrong with the file."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QHBoxLayout,
+    QListWidget,
+    QProgressBar,
+    QPushButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from profviewer.gui.labels import plain_label
+from profviewer.gui.widgets import dim_label, push_button
+from profviewer.text import printable
+
+Buttons = Sequence[tuple[str, Callable[[], object]]]
+
+_STEPS = 1000
+
+
+class Message(QWidget):
+    """A title, anything else, and buttons, in the middle of the tab."""
+
+    def __init__(self, title: str, body: Sequence[QWidget], buttons: Buttons) -> None:
+        super().__init__()
+        self.setAccessibleName(title)
+        self.title = plain_label(printable(title), wrap=True)
+        font = self.title.font()
+        font.setBold(True)
+        font.setPointSizeF(font.pointSizeF() * 1.3)
+        self.title.setFont(font)
+        self.buttons: list[QPushButton] = [push_button(*each) for each in buttons]
+        middle, actions, outer = QWidget(), QHBoxLayout(), QHBoxLayout(self)
+        middle.setMaximumWidth(40 * self.fontMetrics().height())
+        for button in self.buttons:
+            button.setAutoDefault(True)
+            actions.addWidget(button)
+        actions.addStretch()
+        layout = QVBoxLayout(middle)
+        layout.setSpacing(12)
+        layout.addStretch(2)
+        for widget in (self.title, *body):
+            layout.addWidget(widget)
+        layout.addLayout(actions)
+        layout.addStretch(3)
+        outer.addStretch()
+        outer.addWidget(middle, 100)
+        outer.addStretch()
+        self.setFocusProxy(self.buttons[0])
+
+
+class Loading(Message):
+    def __init__(self, name: str, cancel: Callable[[], object]) -> None:
+        self.phase, self.bar = dim_label("Reading"), QProgressBar()
+        self.bar.setAccessibleName("Progress")
+        self.bar.setTextVisible(False)
+        self.bar.setFixedHeight(8)
+        self.bar.setRange(0, _STEPS)
+        super().__init__(f"Opening {name}", [self.bar, self.phase], [("Cancel", cancel)])
+        self.buttons[0].setShortcut("Esc")
+
+    def show_progress(self, phase: str, fraction: float | None) -> None:
+        self.phase.setText(phase)
+        self.bar.setMaximum(0 if fraction is None else _STEPS)
+        if fraction is not None:
+            self.bar.setValue(round(fraction * _STEPS))
+
+
+class Choice(Message):
+    def __init__(
+        self,
+        title: str,
+        choices: Sequence[str],
+        choose: Callable[[str], object],
+        cancel: Callable[[], object],
+    ) -> None:
+        self.list = QListWidget()
+        self.list.setAccessibleName(title)
+        self.list.setUniformItemSizes(True)
+        self.list.addItems(list(map(printable, choices)))
+        self.list.setCurrentRow(0)
+
+        def chosen() -> None:
+            choose(choices[self.list.currentRow()])
+
+        super().__init__(title, [self.list], [("Open", chosen), ("Cancel", cancel)])
+        self.list.itemActivated.connect(lambda _: chosen())
+        self.setFocusProxy(self.list)
+
+
+class Failure(Message):
+    def __init__(self, name: str, fault: str, buttons: Buttons) -> None:
+        self.detail = plain_label(fault[:2000], wrap=True)
+        self.detail.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        title, body = f"{name} could not be opened", [self.detail]
+        if "not a profile" in fault:
+            title = f"{name} is not a profile"
+            if name.lower().endswith(".json.gz"):
+                body.append(dim_label(_OTHER_JSON, wrap=True))
+        super().__init__(title, body, buttons)
+
+
+_OTHER_JSON = (
+    "A file manager cannot see inside a .json.gz file, so it sends all of them here. Your file is "
+    "unchanged. To read it, right-click it and open it with an archive manager, or use zcat."
+)

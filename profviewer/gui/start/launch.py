@@ -1,0 +1,41 @@
+"""What one run of the program was asked to open."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from profviewer.paths import resource_path
+
+STDIN = Path("-")
+
+
+@dataclass(frozen=True)
+class Launch:
+    files: tuple[Path, ...] = ()  # a tab each
+    base: tuple[Path, ...] = ()  # with `new`, one comparison
+    new: tuple[Path, ...] = ()
+
+
+def absolute(paths: Iterable[Path | str]) -> tuple[Path, ...]:
+    return tuple(STDIN if str(path) == "-" else Path(os.path.abspath(path)) for path in paths)
+
+
+DEMOS = {
+    "native": ("Native program", "C and C++, with inlined calls, source and assembly"),
+    "jit": ("JavaScript JIT", "Node.js, with each compilation's machine code"),
+    "compare": ("Two builds", "A regression, found down to the instruction"),
+}
+
+
+def demo(name: str) -> Launch:
+    def runs(build: str) -> tuple[Path, ...]:
+        return tuple(resource_path("demos", "native", build, f"run{n}.json.gz") for n in (1, 2, 3))
+
+    if name == "compare":
+        return Launch(base=runs("a"), new=runs("b"))
+    return Launch(
+        (resource_path("demos", "jit", "run1.json.gz"),) if name == "jit" else runs("a")[:1]
+    )

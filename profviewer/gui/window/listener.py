@@ -1,0 +1,41 @@
+"""Receiving the files of later launches; see `start.handover` for the other end."""
+
+from __future__ import annotations
+
+import sys
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtNetwork import QLocalServer, QLocalSocket
+
+from profviewer.gui.start.handover import ACCEPTED, MAX_MESSAGE, decode
+
+
+class Listener(QObject):
+    launched = Signal(object)  # a Launch
+
+    def __init__(self, address: str, parent: QObject) -> None:
+        """Takes the address over: whoever had it did not answer."""
+        super().__init__(parent)
+        self._server = QLocalServer(self)
+        # Elsewhere the socket's folder keeps other users out.
+        if sys.platform == "win32":
+            self._server.setSocketOptions(QLocalServer.SocketOption.UserAccessOption)
+        self._server.newConnection.connect(self._accept)
+        QLocalServer.removeServer(address)
+        self._server.listen(address)
+
+    def _accept(self) -> None:
+        while (connection := self._server.nextPendingConnection()) is not None:
+            connection.disconnected.connect(connection.deleteLater)
+            connection.readyRead.connect(lambda c=connection: self._read(c))
+
+    def _read(self, connection: QLocalSocket) -> None:
+        if connection.canReadLine():
+            launch = decode(bytes(connection.readLine().data()))
+            if launch is not None:
+                connection.write(ACCEPTED)
+                connection.flush()
+                self.launched.emit(launch)
+            connection.disconnectFromServer()
+        elif connection.bytesAvailable() > MAX_MESSAGE:
+            connection.abort()
