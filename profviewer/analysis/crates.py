@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter, defaultdict
 
 import numpy as np
 
@@ -11,11 +12,13 @@ from profviewer.model.profile import Profile
 from profviewer.model.table import NONE
 from profviewer.model.tables import ResourceKind, Resources
 
-_STANDARD = re.compile(r"(?:/rustc/\w+/|rust-lang/rust:|/rustlib/src/rust/)library/(\w+)/")
+_STANDARD = re.compile(r"(?:^|/rustc[^/]*/(?:\w+/)?|rust-lang/rust:|/src/rust/)library/([\w-]+)/")
+# Folders of the standard library that are compiled as modules of another of its crates.
+_PARTS_OF = {"stdarch": "core", "portable-simd": "core", "backtrace": "std"}
 _PUBLISHED = re.compile(
     r"(?:/registry/src/[^/]+/|^cargo:[^:]+:|/rust/deps/|/vendor/)([\w-]+?)-\d+\.\d+\.\d+[^/:]*[/:]"
 )
-_WORKSPACE = re.compile(r"([\w-]+)/src/")
+_WORKSPACE = re.compile(r"([\w-]+?)(?:-[0-9a-f]{16}/[0-9a-f]{7,})?/src/")
 # The first path in a name: `a::f`, `<a::T as b::Trait>::f`, `<&mut T as b::Trait>::f`.
 _FIRST_PATH = re.compile(r"(?<![\w:])([a-z_]\w*)::")
 _RUST_NAME = re.compile(r"^<.* as .*>::|\{\{?closure|^(?:core|alloc)::")
@@ -29,11 +32,11 @@ def func_crates(profile: Profile) -> list[str | None]:
     is_rust = [path.endswith(".rs") or ".rs:" in path for path in paths]
     rows = list(zip(names, funcs.source.tolist(), funcs.resource.tolist(), strict=True))
     # A workspace's folder need not be named as its crate; the names of its functions say more.
-    votes: dict[str, dict[str, int]] = {}
+    votes: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for name, source, _ in rows:
         if source != NONE and is_rust[source] and (match := _FIRST_PATH.match(name)):
-            tally = votes.setdefault(_package(paths[source]), {})
-            tally[match[1]] = tally.get(match[1], 0) + 1
+            for place in (paths[source], _package(paths[source])):
+                votes[place][match[1]] += 1
     of_source = [
         _file_crate(p, votes) if rust else None for p, rust in zip(paths, is_rust, strict=True)
     ]
@@ -60,21 +63,29 @@ def with_crate_resources(profile: Profile) -> Profile:
         kind=np.full(len(crates), ResourceKind.LIBRARY),
     )
     resource = np.where(numbers == NONE, profile.funcs.resource, numbers + len(profile.resources))
+    # A program is usually named after one of its crates, but the C code in it is no part of that.
+    strings, names = [*profile.strings, *crates], profile.resources.name.tolist()
+    for row, name in enumerate(names):
+        if strings[name] in crates:
+            names[row] = len(strings)
+            strings.append(f"{strings[name]} (not Rust)")
     return profile.replace(
-        strings=[*profile.strings, *crates],
-        resources=Resources.concat([profile.resources, added]),
+        strings=strings,
+        resources=Resources.concat([profile.resources.replace(name=names), added]),
         funcs=profile.funcs.replace(resource=resource),
     )
 
 
 def _package(path: str) -> str:
-    return path.rpartition("src/")[0]
+    folder, found, _ = f"/{path}".rpartition("/src/")
+    return f"{folder}/" if found else path
 
 
-def _file_crate(path: str, votes: dict[str, dict[str, int]]) -> str | None:
+def _file_crate(path: str, votes: dict[str, Counter[str]]) -> str | None:
     if match := _STANDARD.search(path) or _PUBLISHED.search(path):
-        return match[1].replace("-", "_")
-    if tally := votes.get(_package(path)):
-        return max(tally, key=tally.__getitem__)
+        return _PARTS_OF.get(match[1], match[1]).replace("-", "_")
+    # The file's own names come first: a package may hold a library and several programs.
+    if tally := votes.get(path) or votes.get(_package(path)):
+        return tally.most_common(1)[0][0]
     folders = _WORKSPACE.findall(path)
     return folders[-1].replace("-", "_") if folders else None

@@ -56,13 +56,6 @@ def tree_rows(view: View, tree: Tree | None = None, top: int = ROOT) -> Rows:
         yield (None, note)
 
 
-def function_rows(view: View) -> Rows:
-    yield ("Function", *weight_headers(view), "Resource", "File", "Line")
-    for func, (own, total) in view.functions.by_self().as_dict().items():
-        key = view.funcs.key(func)
-        yield (key.name, *weight_cells(view, total, own), key.resource, key.file, key.line)
-
-
 def weight_headers(view: View) -> tuple[str, ...]:
     return f"Total ({view.unit})", "Total (%)", f"Self ({view.unit})", "Self (%)"
 

@@ -173,7 +173,8 @@ class BoxChart(ChartViewport):
         box = self.cursor_box
         if self._reveal and box is not None and self.shown is self.content:
             self._reveal = False
-            self.reveal_row(box.row)
+            # Calls matter more than callers, so the margin is generous.
+            self.reveal_row(box.row, margin=5)
             start, end = self.span
             if box.right <= start or box.left >= end:
                 width = end - start

@@ -12,7 +12,7 @@ from profviewer.gui.theme import Theme, blend
 from profviewer.model.profile import Category
 from profviewer.model.table import Ints
 
-_SHADES = 5
+_SHADES = 7
 _BLACK, _WHITE = QColor("black"), QColor("white")
 
 
@@ -65,9 +65,16 @@ def _shades(name: str, theme: Theme) -> list[int]:
     if not strength:
         color, strength = theme.border, 0.6
     if theme.dark:
-        low, high = 0.42, 0.62
+        low, high = 0.5, 0.72
     else:
         # Dark colours are thinned more, so that every box takes black text.
-        low, high = (0.45, 0.8) if ink(packed(color)) is _BLACK else (0.28, 0.46)
-    shares = np.linspace(low, high, _SHADES).tolist()
-    return [packed(blend(theme.base, color, share * strength)) for share in shares]
+        low, high = (0.42, 0.78) if ink(packed(color)) is _BLACK else (0.28, 0.46)
+    hue, saturation, value = color.hsvHueF(), color.hsvSaturationF(), color.valueF()
+    shades = []
+    for shade in range(_SHADES):
+        # Too little to be mistaken for another category: yellow and orange are 17° apart.
+        turn = (shade * 3 % _SHADES / (_SHADES - 1) - 0.6) * 7 / 360
+        turned = QColor.fromHsvF((hue + turn) % 1, saturation, value) if hue >= 0 else color
+        share = low + (high - low) * shade / (_SHADES - 1)
+        shades.append(packed(blend(theme.base, turned, share * strength)))
+    return shades

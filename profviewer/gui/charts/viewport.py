@@ -170,7 +170,10 @@ class ChartViewport(QAbstractScrollArea):
             self._fit()
 
     def reveal_row(self, row: int, margin: int = 2) -> None:
+        """Scroll as little as keeps `margin` rows around a row; centre one that is far off."""
         bar, height = self.verticalScrollBar(), self.row_height()
+        if not -2 * height < row * height - bar.value() < bar.pageStep() + height:
+            margin = bar.pageStep()
         spare = min(margin * height, max(bar.pageStep() - height, 0) // 2)
         lowest = (row + 1) * height + spare - bar.pageStep()
         bar.setValue(min(max(bar.value(), lowest), row * height - spare))

@@ -1,0 +1,39 @@
+"""Drawing the parts of a row, the same in the function list and the sidebar."""
+
+from __future__ import annotations
+
+from PySide6.QtCore import QRect, Qt
+from PySide6.QtGui import QColor, QPainter
+from PySide6.QtWidgets import QStyle, QStyleOptionViewItem
+
+from profviewer.gui.theme import blend, theme
+
+PADDING = 6
+LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+_SELECTED = QStyle.StateFlag.State_Selected
+
+
+def draw_selection(painter: QPainter, option: QStyleOptionViewItem) -> bool:
+    """Fill a selected cell, and tell whether it is one."""
+    if selected := bool(option.state & _SELECTED):
+        t, focused = theme(), option.widget.hasFocus()
+        painter.fillRect(option.rect, t.selection if focused else blend(t.selection, t.border, 0.5))
+    return selected
+
+
+def draw_bar(painter: QPainter, rect: QRect, share: float) -> None:
+    """Draw a bar from the right edge, to go behind a number."""
+    if share:
+        color = QColor(theme().hot)
+        color.setAlpha(70 if theme().dark else 95)
+        width = max(1, round(rect.width() * min(abs(share), 1)))
+        painter.fillRect(rect.right() + 1 - width, rect.top() + 3, width, rect.height() - 6, color)
+
+
+def draw_swatch(painter: QPainter, rect: QRect, color: str) -> int:
+    """Draw a category's colour at the left edge, and return the width that it takes."""
+    side, fill = round(painter.fontMetrics().height() * 0.56), theme().category(color)
+    top = rect.top() + (rect.height() - side) // 2
+    painter.fillRect(rect.left(), top, side, side, fill if fill.alpha() else theme().border)
+    return side + PADDING
