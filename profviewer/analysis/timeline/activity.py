@@ -104,8 +104,8 @@ class Emphasis:
         rows = view.samples.rows_of(thread)
         if rows.stop - rows.start != len(_drawn_rows(view.profile.threads[thread])):
             return PLAIN
-        strong = view.passing if self._chosen is None else self._chosen
-        return np.where(strong[rows], SELECTED, np.where(view.passing[rows], PLAIN, FILTERED))
+        levels = np.where(view.passing[rows], PLAIN, FILTERED)
+        return levels if self._chosen is None else np.where(self._chosen[rows], SELECTED, levels)
 
     def selected_times(self, thread: int) -> Floats:
         """Return the times of the node's samples, or of its allocations."""

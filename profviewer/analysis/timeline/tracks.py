@@ -61,6 +61,7 @@ def list_tracks(profile: Profile, choice: ThreadChoice) -> list[Track]:
             tracks += _thread_tracks(store, index, process, leads, index in visible)
         for index in sorted(counters.get(first.pid, ()), key=lambda i: _sort_weight(profile, i)):
             counter = profile.counters[index]
+            place = str(counter.display.get("markerSchemaLocation"))
             tracks.append(
                 Track(
                     f"counter {index}",
@@ -70,6 +71,7 @@ def list_tracks(profile: Profile, choice: ThreadChoice) -> list[Track]:
                     (counter.thread,),
                     process=process,
                     shown=not visible.isdisjoint(members) and len(counter.samples) > 0,
+                    strip=_has_strip(store, counter.thread, place),
                     counter=index,
                 )
             )
@@ -94,13 +96,18 @@ def _sort_weight(profile: Profile, counter: int) -> float:
     return number(profile.counters[counter].display.get("sortWeight")) or 0.0
 
 
+def _has_strip(store: MarkerStore, thread: int, *places: str) -> bool:
+    types = kinds.types_of(store.profile, store.profile.threads[thread]) & store.schemas.keys()
+    return any(not store.schemas[name].display.isdisjoint(places) for name in types)
+
+
 def _thread_tracks(
     store: MarkerStore, index: int, process: str, leads: bool, shown: bool
 ) -> Iterator[Track]:
     thread = store.profile.threads[index]
     types = kinds.types_of(store.profile, thread)
     schemas = {name: store.schemas[name] for name in sorted(types) if name in store.schemas}
-    strip = any(not schema.display.isdisjoint(STRIP_PLACES) for schema in schemas.values())
+    strip = _has_strip(store, index, *STRIP_PLACES)
     label = thread.name or f"Thread {thread.tid}"
     if leads:
         label = process if thread.name in ("GeckoMain", "", process) else f"{process}: {label}"

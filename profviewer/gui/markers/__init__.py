@@ -1,0 +1,1 @@
+"""The marker chart, marker table and network waterfall."""

@@ -1,0 +1,1 @@
+"""The timeline: a ruler, and a track for each thread and counter."""

@@ -1,0 +1,77 @@
+"""The pictures of the tracks on screen, redrawn in the background when they go out of date."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+
+from PySide6.QtCore import QObject, Signal
+
+from profviewer.analysis.nodes import ROOT
+from profviewer.analysis.timeline.activity import Emphasis
+from profviewer.analysis.timeline.tracks import Kind, Track
+from profviewer.gui.controller import Controller
+from profviewer.gui.jobs import Job
+from profviewer.gui.timeline.graphs import draw_track
+from profviewer.gui.timeline.picture import Frame, Picture
+from profviewer.progress import Progress
+
+_MOST_KEPT = 64
+
+
+@dataclass(frozen=True)
+class Drawn:
+    frame: Frame
+    state: Hashable  # what else it depends on
+    picture: Picture
+
+
+class Gallery(QObject):
+    changed = Signal()
+
+    def __init__(self, controller: Controller, parent: QObject) -> None:
+        super().__init__(parent)
+        self._controller = controller
+        self._drawn: dict[str, Drawn] = {}
+        self._job = Job(self)
+        self._job.failed.connect(lambda error: controller.failed.emit(str(error)))
+
+    def get(self, track: Track) -> Drawn | None:
+        """Return the latest picture, which may be for another zoom or size."""
+        return self._drawn.get(track.key)
+
+    def request(self, frame: Frame, tracks: Sequence[tuple[Track, int]]) -> None:
+        """Bring the pictures of these tracks, each with its height, up to date."""
+        view, node = self._controller.view, self._controller.node
+        selected, marks = set[int](), None
+        if view is not None and view.base_engine is frame.engine:
+            # The selected range is drawn over the pictures, so dragging it redraws none.
+            selected, marks = set(view.query.threads), (view.query.replace(range=None), node)
+            if view.query.invert and node != ROOT:
+                marks = (marks[0], self._controller.selection)  # type: ignore[assignment]
+        wanted = []
+        for track, height in tracks:
+            marked = track.kind is Kind.THREAD and not selected.isdisjoint(track.threads)
+            state, old = (track, height, marks if marked else None), self.get(track)
+            if old is None or (old.frame, old.state) != (frame, state):
+                wanted.append(state)
+
+        def work(progress: Progress) -> dict[str, Drawn]:
+            marked = any(state[2] for state in wanted)
+            emphasis, drawn = Emphasis(view, node) if view and marked else None, {}
+            for state in wanted:
+                progress.check()
+                picture = draw_track(frame, state[0], state[1], emphasis if state[2] else None)
+                drawn[state[0].key] = Drawn(frame, state, picture)
+            return drawn
+
+        def done(drawn: dict[str, Drawn]) -> None:
+            if len(self._drawn) > _MOST_KEPT:
+                self._drawn = {t.key: old for t, _ in tracks if (old := self.get(t))}
+            self._drawn.update(drawn)
+            self.changed.emit()
+
+        if wanted:
+            self._job.start(work, done, interrupt=False)
+        else:
+            self._job.cancel()
