@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -55,6 +55,10 @@ def _is_bare(profile: Profile, frames: Ints) -> Bools:
 
 def _line(frame: SourceFrame) -> int:
     return frame.line if frame.line and 0 < frame.line <= _LAST_LINE else NONE
+
+
+def _array(values: Iterable[int]) -> Ints:
+    return np.fromiter(values, np.int32)
 
 
 def _spread(counts: Ints) -> tuple[Ints, Ints]:
@@ -175,9 +179,9 @@ class _Edit:
             meta=old.meta.replace(symbolicated=True),
             strings=[*old.strings, *self._strings],
             resources=Resources.concat(
-                [old.resources, Resources(name=list(self._resources), kind=kinds)]
+                [old.resources, Resources(name=_array(self._resources), kind=_array(kinds))]
             ),
-            sources=Sources.concat([old.sources, Sources(path=list(self._sources))]),
+            sources=Sources.concat([old.sources, Sources(path=_array(self._sources))]),
             funcs=Funcs.concat(
                 [
                     old.funcs.replace(source=self._func_source),

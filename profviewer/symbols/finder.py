@@ -83,9 +83,9 @@ class Finder:
         self.try_paths(entry.copies(), "cache", entry=entry)
         self.try_paths(entry.downloads(), "server", entry=entry)
 
-    def download(self, servers: Servers, entry: cache.CacheEntry) -> None:
+    def download(self, servers: Servers, entry: cache.CacheEntry, *, code: bool = True) -> None:
         for offer in servers.offers(self._lib):
-            if self.is_complete or (self._has_code if offer.is_code else self._has_lines):
+            if (self._has_code or not code) if offer.is_code else self._has_lines:
                 continue
             self.asked.append(offer.label)
             try:

@@ -2,80 +2,27 @@
 
 from __future__ import annotations
 
-import functools
-import os
-import tempfile
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TypeVar
 
 from profviewer.errors import ProfileError
-from profviewer.model.profile import Json, Lib
+from profviewer.model.profile import Lib
 from profviewer.symbols import cache
-from profviewer.symbols.base import Code, LibStatus, Lookup, SymbolOptions, SymbolSource
+from profviewer.symbols.base import Code, LibStatus, Lookup, SymbolSource
 from profviewer.symbols.binary.base import ObjectFile, reading
 from profviewer.symbols.binary.source import BinarySource
+from profviewer.symbols.context import Context
 from profviewer.symbols.evidence import Evidence
 from profviewer.symbols.extract import Extract
 from profviewer.symbols.finder import Finder
 from profviewer.symbols.identity import has_id
 from profviewer.symbols.jit.dump import JitDump, is_jitdump
-from profviewer.symbols.located import Located
-from profviewer.symbols.native.host import ParserHost
 from profviewer.symbols.perf_map import is_perf_map
-from profviewer.symbols.search import Search
-from profviewer.symbols.servers import Servers
-from profviewer.symbols.sidecar import Sidecar, sidecar_paths
 
 T = TypeVar("T")
 _BATCH = 20_000  # addresses between checks for cancellation
-
-
-class Context:
-    """What the libs of one profile share."""
-
-    def __init__(
-        self, profile_path: Path | None, options: SymbolOptions, packed: Mapping[str, Json]
-    ) -> None:
-        self.profile_path = profile_path
-        self.options = options
-        self.packed = packed
-        self.host = ParserHost(isolated=options.isolated)
-        self.servers = Servers(options)
-        self.located = Located()
-        self.trees = [path.absolute() for path in options.symbol_dirs]
-        self.search = self.new_search()
-
-    def new_search(self) -> Search:
-        folder = self.profile_path and self.profile_path.absolute().parent
-        return Search(folder, self.trees, self.located.folders)
-
-    def cache_entry(self, lib: Lib) -> cache.CacheEntry | None:
-        """With the cache off, downloads go to a folder that is deleted with this object."""
-        if not has_id(lib):
-            return None
-        if self.options.use_cache:
-            return cache.CacheEntry(lib)
-        return cache.CacheEntry(lib, Path(self._scratch.name)) if self.servers else None
-
-    @functools.cached_property
-    def _scratch(self) -> tempfile.TemporaryDirectory[str]:
-        return tempfile.TemporaryDirectory(prefix="profviewer-", ignore_cleanup_errors=True)
-
-    def close(self) -> None:
-        self.host.close()
-        if scratch := self.__dict__.pop("_scratch", None):
-            scratch.cleanup()
-
-    @functools.cached_property
-    def sidecar(self) -> Sidecar | ProfileError | None:
-        paths = sidecar_paths(self.profile_path) if self.profile_path else []
-        try:
-            return next((Sidecar(path) for path in paths if os.path.exists(path)), None)
-        except ProfileError as error:
-            return error
 
 
 @dataclass(frozen=True)
@@ -115,7 +62,7 @@ class Library:
             if any(match.file.has_changed() for match in self.finder.matches):
                 self.forget()
             if self._providers is None:
-                self._notes = []
+                self._notes = list(filter(None, [self._context.notes.get(self.lib.key)]))
                 self._providers = self._files() + self._stored()
             return list(self._providers)
 
@@ -217,6 +164,15 @@ class Library:
                     return code
         return None
 
+    def source_checksum(self, file: str) -> tuple[str, str] | None:
+        with self.lock:
+            providers, lines = self.providers(), self.binary and self.binary.lines
+            try:
+                return lines.checksum(file) if providers and lines else None
+            except ProfileError as error:
+                self.note(str(error))
+                return None
+
     def status(self) -> LibStatus:
         with self.lock:
             providers, finder, binary = self.providers(), self.finder, self.binary
@@ -236,12 +192,12 @@ class Library:
             )
             debug_file = str(lines.file.path) if lines else None
             return LibStatus(
-                found=main and main.path,
+                found=main.path if main else None,
                 why=" ".join(map(_sentence, dict.fromkeys([*mismatches[:3], *problems, *lacks])))
                 or None,
                 searched=(*self._context.search.places(self.lib), *finder.asked),
                 mismatched=bool(mismatches) and not has_code,
-                origin=main and main.origin,
+                origin=main.origin if main else None,
                 debug_file=None if main and debug_file == main.path else debug_file,
                 has_code=has_code,
                 has_lines=has_lines,
@@ -266,7 +222,7 @@ class Library:
                 else "it is taken on trust"
             )
             lacks.append(f"the file could not be verified by id, since none was recorded; {how}")
-        if isinstance(main.source, JitDump) and self._ask(main, lambda _: main.source.truncated):
+        if isinstance(dump := main.source, JitDump) and self._ask(main, lambda _: dump.truncated):
             lacks.append("the jitdump is cut short; what it holds is used")
         if main.origin == "map":
             return [*lacks, "a perf map has names only: no lines and no machine code"]

@@ -6,7 +6,7 @@ import functools
 import os
 import re
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from profviewer.model.profile import Lib
@@ -87,6 +87,8 @@ class Search:
     def __init__(
         self, profile_folder: Path | None, trees: Sequence[Path], hints: Sequence[Path] = ()
     ) -> None:
+        self.fetched: Callable[[str], Iterable[Path]] = lambda build_id: ()
+        """Gives the debug file of a build id from the servers, if any are turned on."""
         self._trees = list(dict.fromkeys(trees))
         self.folders = list(dict.fromkeys(filter(None, (profile_folder, *trees, *hints))))
 

@@ -22,6 +22,7 @@ from profviewer.symbols.search import store_paths
 SILENCE_LIMIT = 30.0  # seconds without a byte
 TIME_LIMIT = 1800.0  # seconds for one file
 MAX_BYTES = 3 << 30
+_REPORT_INTERVAL = 0.1
 
 
 @dataclass(frozen=True)
@@ -32,9 +33,12 @@ class Offer:
 
     @property
     def label(self) -> str:
-        """The address without the password that it may hold."""
-        parts = urlsplit(self.url)
-        return parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
+        return without_login(self.url)
+
+
+def without_login(url: str) -> str:
+    parts = urlsplit(url)
+    return parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
 
 
 def debuginfod_urls() -> list[str]:
@@ -54,6 +58,11 @@ class Servers:
         self._debuginfod = debuginfod_urls() if options.debuginfod else []
         self._stores = [url for url in options.servers if is_web_address(url)]
         self._down: dict[str, str] = {}
+        self._stopped = threading.Event()
+
+    def stop(self) -> None:
+        """Abandon the download under way, and start no other."""
+        self._stopped.set()
 
     def __bool__(self) -> bool:
         return bool(self._debuginfod or self._stores)
@@ -74,13 +83,19 @@ class Servers:
         """Returns False if the server has no such file. One that fails is not asked again."""
         if offer.server in self._down:
             raise ProfileError(self._down[offer.server])
-        transfer = _Transfer(offer.url)
+        if self._stopped.is_set():
+            raise ProfileError("downloading was stopped")
+        progress(f"Downloading {offer.label}")
+        transfer = _Transfer(offer.url, self._stopped)
         try:
             if transfer.next(progress) == b"":
                 return False
+            reported = time.monotonic()
             with atomic_write(target, private=True) as out:
                 while chunk := transfer.next(progress):
-                    progress(f"Downloading {offer.label}", transfer.fraction)
+                    if time.monotonic() > reported + _REPORT_INTERVAL:
+                        reported = time.monotonic()
+                        progress(f"Downloading {offer.label}", transfer.fraction)
                     out.write(chunk)
         except _Failure as failure:
             self._down[offer.server] = f"{offer.label} could not be downloaded: {failure}"
@@ -100,7 +115,8 @@ class _Transfer:
     `next` gives b"" at once if there is no such file; else a marker, the chunks, and then b"".
     """
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, stopped: threading.Event) -> None:
+        self._stopped = stopped
         self.fraction: float | None = None
         self._deadline = time.monotonic() + TIME_LIMIT
         self._chunks: queue.Queue[bytes | _Failure] = queue.Queue(64)
@@ -111,6 +127,8 @@ class _Transfer:
         limit = min(self._deadline, time.monotonic() + SILENCE_LIMIT)
         while time.monotonic() < limit:
             progress.check()
+            if self._stopped.is_set():
+                raise ProfileError("downloading was stopped")
             try:
                 item = self._chunks.get(timeout=0.05)
             except queue.Empty:
@@ -154,9 +172,7 @@ class _Transfer:
         import urllib.request
         from urllib.parse import unquote
 
-        request = urllib.request.Request(
-            Offer("", url, False).label, headers={"User-Agent": "profviewer"}
-        )
+        request = urllib.request.Request(without_login(url), headers={"User-Agent": "profviewer"})
         if login := urlsplit(url).netloc.rpartition("@")[0]:
             token = base64.b64encode(unquote(login).encode()).decode()
             request.add_unredirected_header("Authorization", f"Basic {token}")

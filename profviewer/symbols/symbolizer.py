@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ from profviewer.symbols import cache
 from profviewer.symbols.apply import Found, apply_symbols
 from profviewer.symbols.base import Code, LibStatus, Lookup, SymbolOptions
 from profviewer.symbols.binary.base import reading
+from profviewer.symbols.context import Context
 from profviewer.symbols.evidence import ADDRESS_KIND, Evidence, rebased
 from profviewer.symbols.finder import Finder
 from profviewer.symbols.gather import gather
@@ -23,7 +25,7 @@ from profviewer.symbols.identity import has_id
 from profviewer.symbols.jit.apply import apply_jit
 from profviewer.symbols.jit.dump import is_jitdump
 from profviewer.symbols.jit.fold import fold_tiers
-from profviewer.symbols.library import Context, Library
+from profviewer.symbols.library import Library
 from profviewer.symbols.search import Search
 from profviewer.symbols.twins import with_full_names
 
@@ -92,7 +94,7 @@ class Symbolizer:
             shift = None
             try:
                 with reading(lib.name):
-                    shift = library.binary and evidence.shift(library.binary, trusted=True)
+                    shift = evidence.shift(library.binary, trusted=True) if library.binary else None
             except ProfileError as error:
                 library.note(str(error))
             if shift is None:
@@ -111,26 +113,52 @@ class Symbolizer:
     def code(self, lib: Lib, address: int, size: int) -> Code | None:
         return None if ADDRESS_KIND in lib.extra else self._library(lib).code(address, size)
 
-    def locate(self, lib: Lib, path: Path) -> None:
+    def source_checksum(self, lib: Lib, file: str) -> tuple[str, str] | None:
+        """Return the algorithm and hex digest that the compiler recorded for a source file."""
+        return self._library(lib).source_checksum(file)
+
+    @property
+    def options(self) -> SymbolOptions:
+        return self._context.options
+
+    def use_servers(self, *, debuginfod: bool, servers: tuple[str, ...]) -> None:
+        """Choose the servers for the next `search_again`. Returns at once."""
+        self.stop_downloads()
+        self._context.options = replace(self.options, debuginfod=debuginfod, servers=servers)
+
+    def stop_downloads(self) -> None:
+        """Go on without the servers, until `search_again`. Returns at once."""
+        self._context.servers.stop()
+
+    def search_again(self) -> None:
+        """Forget what was not found, or failed. Call `symbolicate` afterwards."""
+        self._context.renew()
+        with self._lock:
+            libraries = list(self._libraries.values())
+        for library in libraries:
+            library.forget()
+
+    def locate(self, lib: Lib, path: Path, progress: Progress = SILENT) -> None:
         """Use this file, or the right one under this folder, from now on and in later sessions.
 
         Raises ProfileError, which says why, if that is not the recorded build.
         """
         context, path = self._context, path.absolute()
         finder = Finder(lib, self._library(lib).evidence, context.host)
-        if path.is_dir():
-            finder.try_paths(Search(None, [path]).in_folders(lib), chosen=True)
-        else:
-            finder.try_paths([path], chosen=True)
+        with context.host.watching(progress):
+            paths = Search(None, [path]).in_folders(lib) if path.is_dir() else [path]
+            finder.try_paths(paths, chosen=True)
         finder.close()
         if not finder.matches:
             reasons = [*finder.mismatches, *finder.problems]
             raise ProfileError(reasons[0] if reasons else f"{path} holds nothing of {lib.name}")
-        context.located.remember(lib, finder.matches[0].file.path)
         if path.is_dir():
             context.trees.append(path)
-        context.search = context.new_search()
-        self._forget()
+        try:
+            context.located.remember(lib, finder.matches[0].file.path)
+        except ProfileError as error:
+            context.notes[lib.key] = f"the location will not be remembered: {error}"
+        self.search_again()
 
     def keep(self, profile: Profile, progress: Progress = SILENT) -> None:
         """Store what a symbolicated profile needs, for when its binaries are rebuilt or deleted."""
@@ -163,12 +191,6 @@ class Symbolizer:
             progress(f"{verb} symbols of {lib.name}", index / len(profile.libs))
             if ADDRESS_KIND not in lib.extra and (library := self._library(lib)).providers():
                 yield index, library
-
-    def _forget(self) -> None:
-        with self._lock:
-            libraries = list(self._libraries.values())
-        for library in libraries:
-            library.forget()
 
     def close(self) -> None:
         """Stop the worker process and close files. Does not wait for calls in other threads."""

@@ -4,7 +4,7 @@ import json
 import shutil
 import subprocess
 from collections import Counter
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import pytest
 
@@ -96,3 +96,22 @@ def sample_names(profile):
 
 def self_by_name(profile):
     return Counter(names[-1] for names in sample_names(profile))
+
+
+def chains(symbolizer, lib, addresses):
+    """Return our answers in the shape of `llvm_chains`."""
+    return [
+        [(f.function, PureWindowsPath(f.file or "").name, f.line or 0) for f in found.frames]
+        for found in symbolizer.lookup(lib, addresses)
+    ]
+
+
+def symbols(symbolizer, lib, addresses):
+    return [
+        found and (found.symbol.name, found.symbol.address, found.symbol.size)
+        for found in symbolizer.lookup(lib, addresses)
+    ]
+
+
+def symbolizer_for(*symbol_dirs, **options):
+    return Symbolizer(None, SymbolOptions(symbol_dirs=symbol_dirs, **options))

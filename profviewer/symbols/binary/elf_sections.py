@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 NOTE, NOBITS = 7, 8
-EXECUTABLE, _COMPRESSED = 0x4, 0x800
+EXECUTABLE, COMPRESSED = 0x4, 0x800
 LOAD, NOTES = 1, 4
 MAX_UNPACKED_BYTES = 4 << 30
 
@@ -95,7 +95,7 @@ class Elf:
 
     def contents(self, section: Section) -> bytes:
         data = b"" if section.kind == NOBITS else self.read(section.offset, section.size)
-        if not data or not section.flags & _COMPRESSED:
+        if not data or not section.flags & COMPRESSED:
             return data
         header = struct.Struct(self.order + ("I4xQ8x" if self.wide else "II4x"))
         method, size = header.unpack_from(data)

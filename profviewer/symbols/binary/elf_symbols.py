@@ -38,7 +38,8 @@ def function_table(elf: Elf, name: str, base: int) -> SymbolTable:
     wanted = np.flatnonzero(
         (labels | np.isin(kinds, (_FUNCTION, _INDIRECT_FUNCTION))) & (limits > 0)
     )
-    # Among aliases, global names come before weak and local ones.
+    # Among aliases, global names come before weak and local ones; then the last, as in LLVM.
+    wanted = wanted[::-1]
     wanted = wanted[np.argsort(rows["info"][wanted] >> 4 != 1, kind="stable")]
     rows, limits = rows[wanted], limits[wanted]
 

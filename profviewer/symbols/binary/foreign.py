@@ -32,7 +32,8 @@ class ImageFile(ObjectFile):
     def _load_symbols(self, rank: Rank) -> SymbolTable | None:
         if not (rows := self._image.get(rank.name)):
             return None
-        starts, limits = np.array([row[:2] for row in rows], np.int64).T
+        stated = {start: end for start, end, _ in self._image["UNWIND"]}
+        starts, limits = np.array([(at, stated.get(at, end)) for at, end, _ in rows], np.int64).T
         every = [row[0] for other in Rank for row in self._image.get(other.name, ())]
         ends = ends_by_successor(starts, limits, np.array(every, np.int64))
         return SymbolTable(starts, ends, None if rank == Rank.UNWIND else lambda row: rows[row][2])

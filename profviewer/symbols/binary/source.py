@@ -31,8 +31,8 @@ class BinarySource:
     def __init__(self, files: Sequence[ObjectFile], host: ParserHost, search: Search) -> None:
         self.files = files
         self.code_file = next((file for file in files if file.segments), None)
-        self.lines = next((LineReader(f, host, search) for f in files if f.has_lines), None)
-        self._failed: dict[tuple[Path, Rank | None], str] = {}
+        self.lines = next((LineReader(f, files, host, search) for f in files if f.has_lines), None)
+        self._failed: dict[tuple[Path, Rank], str] = {}
         self._frames: dict[tuple[str, str | None, int | None], SourceFrame] = {}
 
     @property
@@ -63,20 +63,11 @@ class BinarySource:
 
     def lookup(self, addresses: Sequence[int]) -> list[Lookup | None]:
         functions = self.functions(addresses)
-        results = [function and Lookup(function.symbol) for function in functions]
+        results = [Lookup(function.symbol) if function else None for function in functions]
         asked = [(i, f) for i, f in enumerate(functions) if f and f.rank != Rank.STUBS]
         if self.lines is None or not asked:
             return results
-        try:
-            with reading(self.lines.file.path):
-                chains = self.lines.chains(
-                    [addresses[index] for index, _ in asked],
-                    [function.symbol.address for _, function in asked],
-                )
-        except ProfileError as error:
-            self._failed[self.lines.file.path, None] = str(error)
-            self.lines = None
-            return results
+        chains = self.lines.chains([addresses[index] for index, _ in asked])
         for (index, function), chain in zip(asked, chains, strict=True):
             results[index] = Lookup(function.symbol, self._source_frames(function, chain))
         return results
@@ -84,7 +75,7 @@ class BinarySource:
     def _source_frames(self, function: Function, chain: Chain) -> tuple[SourceFrame, ...]:
         if not any(file for _, file, _ in chain):
             return ()
-        if function.rank != Rank.UNWIND:
+        if function.rank != Rank.UNWIND or not chain[-1][0]:
             # The symbol has the full name, where debug information may have only its last part.
             chain = [*chain[:-1], (function.aliases[0], *chain[-1][1:])]
         for link in chain:

@@ -14,7 +14,7 @@ import lief
 
 _MACH_ARCHES = {7: "x86", 0x1000007: "x86_64", 12: "thumb", 0x100000C: "aarch64"}
 _PE_ARCHES = {0x14C: "x86", 0x8664: "x86_64", 0x1C4: "thumb", 0xAA64: "aarch64"}
-_MACH_INSTRUCTIONS, _MACH_STUBS = 0x80000400, 8
+_MACH_INSTRUCTIONS = 0x80000400
 _PE_EXECUTABLE = 0x20000000
 
 _Row = tuple[int, int, str]
@@ -48,7 +48,7 @@ def _mach_o(binary: Any) -> dict[str, Any]:
     code = [
         (s.virtual_address - base, s.virtual_address - base + s.size)
         for s in binary.sections
-        if int(s.raw_flags) & _MACH_INSTRUCTIONS
+        if int(s.flags) & _MACH_INSTRUCTIONS
     ]
     arch = _MACH_ARCHES.get(binary.header.cpu_type.value, "unknown")
     mask = ~1 if arch == "thumb" else ~0
@@ -82,7 +82,7 @@ def _mach_stubs(binary: Any, base: int) -> list[_Row]:
     targets = [] if command is None else list(command.indirect_symbols)
     rows = []
     for section in binary.sections:
-        if int(section.raw_flags) & 0xFF == _MACH_STUBS and (size := section.reserved2):
+        if section.type == lief.MachO.Section.TYPE.SYMBOL_STUBS and (size := section.reserved2):
             for index, target in enumerate(targets[section.reserved1 :][: section.size // size]):
                 start = section.virtual_address - base + index * size
                 rows.append((start, start + size, _text(target.name).removeprefix("_") + "@plt"))

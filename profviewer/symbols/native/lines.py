@@ -32,7 +32,7 @@ class Indexes:
         return self._caches[key]
 
     def chains(self, path: str, version: str, debug_id: str, addresses: list[int]) -> Any:
-        """Return a list of texts and, per address, its function's start and its frames.
+        """Return a list of texts and, for each address, its frames, innermost first.
 
         A frame is a name and a file, as numbers of texts, and a line.
         """
@@ -49,11 +49,12 @@ class Indexes:
                 )
                 for frame in found
             ]
-            rows.append((found[-1].sym_addr if found else -1, frames))
+            # A result without a file is from the symbol table, and may be a mere neighbour.
+            rows.append(frames if any(frame.full_path for frame in found) else [])
         return list(texts), rows
 
     def functions(self, path: str, version: str, debug_id: str, addresses: list[int]) -> Any:
-        """Return start, end and name of the functions at these addresses."""
+        """Return start, end, name, and whether it has lines, for each function that is hit."""
         index = self._index(path, version, debug_id)
         rows, end = [], 0
         for address in sorted(addresses):

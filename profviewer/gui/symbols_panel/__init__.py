@@ -1,0 +1,1 @@
+"""The Symbols panel: where each lib's symbols came from, and where else to look."""

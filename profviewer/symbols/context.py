@@ -1,0 +1,77 @@
+"""What the libs of one profile share: places to look, servers, and the parsers."""
+
+from __future__ import annotations
+
+import functools
+import os
+import tempfile
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from profviewer.errors import ProfileError
+from profviewer.model.profile import Json, Lib
+from profviewer.symbols import cache
+from profviewer.symbols.base import SymbolOptions
+from profviewer.symbols.evidence import Evidence
+from profviewer.symbols.finder import Finder
+from profviewer.symbols.identity import has_id
+from profviewer.symbols.located import Located
+from profviewer.symbols.native.host import ParserHost
+from profviewer.symbols.search import Search
+from profviewer.symbols.servers import Servers
+from profviewer.symbols.sidecar import Sidecar, sidecar_paths
+
+
+class Context:
+    def __init__(
+        self, profile_path: Path | None, options: SymbolOptions, packed: Mapping[str, Json]
+    ) -> None:
+        self.profile_path = profile_path
+        self.options = options
+        self.packed = packed
+        self.host = ParserHost(isolated=options.isolated)
+        self.located = Located()
+        self.trees = [path.absolute() for path in options.symbol_dirs]
+        self.notes: dict[str, str] = {}  # for the status of a lib, by its key
+        self.renew()
+
+    def renew(self) -> None:
+        """Forget which folders were listed and which servers failed."""
+        self.servers = Servers(self.options)
+        folder = self.profile_path and self.profile_path.absolute().parent
+        self.search = Search(folder, self.trees, self.located.folders)
+        self.search.fetched = self._fetched
+
+    def _fetched(self, build_id: str) -> Iterator[Path]:
+        lib = Lib("", code_id=build_id)
+        if entry := self.cache_entry(lib):
+            finder = Finder(lib, Evidence(), self.host)
+            finder.search_cache(entry)
+            finder.download(self.servers, entry, code=False)
+            yield from (match.file.path for match in finder.matches)
+
+    def cache_entry(self, lib: Lib) -> cache.CacheEntry | None:
+        """With the cache off, downloads go to a folder that is deleted with this object."""
+        if not has_id(lib):
+            return None
+        if self.options.use_cache:
+            return cache.CacheEntry(lib)
+        return cache.CacheEntry(lib, Path(self._scratch.name)) if self.servers else None
+
+    @functools.cached_property
+    def _scratch(self) -> tempfile.TemporaryDirectory[str]:
+        return tempfile.TemporaryDirectory(prefix="profviewer-", ignore_cleanup_errors=True)
+
+    def close(self) -> None:
+        self.servers.stop()
+        self.host.close()
+        if scratch := self.__dict__.pop("_scratch", None):
+            scratch.cleanup()
+
+    @functools.cached_property
+    def sidecar(self) -> Sidecar | ProfileError | None:
+        paths = sidecar_paths(self.profile_path) if self.profile_path else []
+        try:
+            return next((Sidecar(path) for path in paths if os.path.exists(path)), None)
+        except ProfileError as error:
+            return error

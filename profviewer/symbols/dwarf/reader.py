@@ -1,0 +1,173 @@
+"""Inline chains from an ELF file's DWARF. Only the units that are asked about are parsed."""
+
+from __future__ import annotations
+
+import bisect
+import functools
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
+
+from profviewer.symbols.binary.base import Chain
+from profviewer.symbols.dwarf import forms
+from profviewer.symbols.dwarf.companions import Companions
+from profviewer.symbols.dwarf.line_table import LineTable
+from profviewer.symbols.dwarf.sections import Sections
+from profviewer.symbols.dwarf.unit import Attributes, Unit, units_of
+
+_FUNCTION, _INLINED = 0x2E, 0x1D
+_MAX_HOPS = 16  # from an entry to the declaration that names it
+
+T = TypeVar("T")
+
+
+class _Ranges(Generic[T]):
+    """Ranges that do not overlap."""
+
+    def __init__(self) -> None:
+        self._rows: list[tuple[int, int, T]] = []
+        self._is_sorted = True
+
+    def add(self, ranges: list[tuple[int, int]], item: T) -> None:
+        self._rows += [(low, high, item) for low, high in ranges]
+        self._is_sorted = False
+
+    def at(self, address: int) -> T | None:
+        if not self._is_sorted:
+            self._rows.sort(key=lambda row: row[:2])
+            self._is_sorted = True
+        index = bisect.bisect_right(self._rows, address, key=lambda row: row[0]) - 1
+        return self._rows[index][2] if index >= 0 and address < self._rows[index][1] else None
+
+
+@dataclass
+class _Scope:
+    attributes: Attributes
+    inlined: _Ranges[_Scope] = field(default_factory=_Ranges)
+    name: str | None = None
+
+
+def _functions(unit: Unit) -> _Ranges[_Scope]:
+    functions: _Ranges[_Scope] = _Ranges()
+    open_scopes: list[_Scope] = []
+    for depth, tag, attributes in unit.entries((_FUNCTION, _INLINED)):
+        del open_scopes[depth:]
+        scope = _Scope(attributes)
+        if tag == _FUNCTION:
+            functions.add(unit.ranges(attributes), scope)
+        elif open_scopes:
+            open_scopes[-1].inlined.add(unit.ranges(attributes), scope)
+        open_scopes.append(scope)
+    return functions
+
+
+class DwarfReader:
+    """Addresses are virtual. A damaged file raises what `reading` expects."""
+
+    def __init__(self, sections: Sections, companions: Companions) -> None:
+        self._sections = sections
+        self._companions = companions
+        self._parsed: dict[Unit, tuple[Unit, _Ranges[_Scope]] | None] = {}
+        self._tables: dict[Unit, LineTable] = {}
+        self._unit_lists: dict[Sections, list[Unit]] = {}
+
+    def _units(self, sections: Sections) -> list[Unit]:
+        if sections not in self._unit_lists:
+            self._unit_lists[sections] = list(units_of(sections, shared=self._companions.shared))
+        return self._unit_lists[sections]
+
+    @functools.cached_property
+    def _unit_ranges(self) -> _Ranges[Unit]:
+        found: _Ranges[Unit] = _Ranges()
+        listed = dict(self._listed_ranges())
+        for unit in self._units(self._sections):
+            found.add(
+                listed[unit.offset] if unit.offset in listed else unit.ranges(unit.root), unit
+            )
+        return found
+
+    def _listed_ranges(self) -> Iterator[tuple[int, list[tuple[int, int]]]]:
+        """Read `.debug_aranges`, which spares opening each unit. Not every compiler writes it."""
+        offset = 0
+        while offset < self._sections.size("aranges"):
+            cursor, end, offset_size = self._sections.record("aranges", offset)
+            start = cursor.at - (4 if offset_size == 4 else 12)
+            cursor.take(2)
+            unit, size = cursor.number(offset_size), cursor.take(2)[0]
+            cursor.take((start - cursor.at) % (2 * size))
+            pairs = [
+                (cursor.number(size), cursor.number(size))
+                for _ in range((end - cursor.at) // (2 * size))
+            ]
+            yield unit, [(low, low + length) for low, length in pairs if low > 1 and length]
+            offset += end - start
+
+    def _table(self, unit: Unit) -> LineTable:
+        if unit not in self._tables:
+            self._tables[unit] = LineTable(unit)
+        return self._tables[unit]
+
+    def chain(self, address: int) -> Chain:
+        if self._companions.lacks_shared:
+            return []
+        unit = self._unit_ranges.at(address)
+        if unit is None or forms.STMT_LIST not in unit.root:
+            return []
+        if unit not in self._parsed:
+            full = self._companions.split_unit(unit) if forms.DWO_NAME in unit.root else unit
+            self._parsed[unit] = (full, _functions(full)) if full else None
+        # Without its entries, the lines of inlined code would be given to the wrong function.
+        if (parsed := self._parsed[unit]) is None:
+            return []
+        full, ranges = parsed
+        scopes = []
+        while (scope := ranges.at(address)) is not None:
+            scopes.append(scope)
+            ranges = scope.inlined
+        table = self._table(unit)
+        position = table.at(address)
+        chain: Chain = []
+        for scope in reversed(scopes):
+            if scope.name is None:
+                scope.name = self._name(full, scope.attributes)
+            chain.append((scope.name, *position))
+            file, line = (
+                scope.attributes.get(a, (0, -1))[1] for a in (forms.CALL_FILE, forms.CALL_LINE)
+            )
+            position = table.file(file), line if line > 0 else None
+        return chain or [("", *position)]
+
+    def _name(self, unit: Unit, attributes: Attributes) -> str:
+        name = None
+        for _ in range(_MAX_HOPS):
+            if linkage := unit.string(attributes.get(forms.LINKAGE_NAME)):
+                return linkage
+            name = name or unit.string(attributes.get(forms.NAME))
+            origin = attributes.get(forms.ABSTRACT_ORIGIN) or attributes.get(forms.SPECIFICATION)
+            if origin is None or (target := self._follow(unit, *origin)) is None:
+                break
+            unit, attributes = target[0], target[0].attributes(target[1])
+        return name or ""
+
+    def _follow(self, unit: Unit, form: int, at: int) -> tuple[Unit, int] | None:
+        if form in forms.LOCAL_REFERENCES:
+            return unit, at
+        if unit.skeleton is not None:
+            return (unit, at - unit.offset) if 0 <= at - unit.offset < unit.size else None
+        if form in forms.SHARED_REFERENCES and self._companions.shared:
+            units = self._units(self._companions.shared)
+        elif form == forms.REF_ADDR:
+            units = self._units(unit.sections)
+        else:
+            return None
+        unit = units[bisect.bisect_right(units, at, key=lambda unit: unit.offset) - 1]
+        return unit, at - unit.offset
+
+    @functools.cached_property
+    def checksums(self) -> dict[str, str]:
+        """The MD5 of each source file, by path, where the compiler recorded it."""
+        found: dict[str, str] = {}
+        for unit in self._units(self._sections):
+            if unit.version == 5 and forms.STMT_LIST in unit.root:
+                found |= LineTable(unit).checksums
+        return found
