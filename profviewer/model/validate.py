@@ -10,7 +10,7 @@ import numpy as np
 from profviewer.errors import ProfileError
 from profviewer.model.compact import drop_unused
 from profviewer.model.profile import Category, Profile, Thread
-from profviewer.model.references import all_tables, keep_rows, referenced
+from profviewer.model.references import THREAD_TABLES, all_tables, keep_rows, referenced
 from profviewer.model.table import NONE, Table, follow
 from profviewer.model.tables import CounterSamples, Samples
 
@@ -53,6 +53,13 @@ def check_references(profile: Profile) -> None:
             f"the stacks form a cycle or are out of order: stack {row} has stack {parent[row]} "
             "as its parent, but a parent must come first"
         )
+
+
+def check_thread(profile: Profile, thread: Thread, index: int) -> None:
+    """Refuse an index out of range in a thread that is not part of the profile yet."""
+    for name in THREAD_TABLES:
+        if (table := getattr(thread, name)) is not None:
+            _check_table(profile, f"threads[{index}].{name}", table)
 
 
 def _check_table(profile: Profile, label: str, table: Table) -> None:

@@ -1,0 +1,94 @@
+"""Tells a profile's format from its unpacked content, and hands it to the right reader."""
+
+from __future__ import annotations
+
+import io
+import itertools
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from profviewer.errors import ProfileError
+from profviewer.formats import jslb
+from profviewer.formats.firefox.processed import is_processed, read_processed
+from profviewer.formats.json_text import JsonText, NotJson
+from profviewer.formats.options import ReadOptions
+from profviewer.formats.scanner import ColumnScanner
+from profviewer.model.profile import Profile
+from profviewer.model.validate import validate
+from profviewer.progress import Progress
+
+_BLANK_KEPT = 1 << 20
+
+
+def decode(chunks: Iterator[bytes], options: ReadOptions, progress: Progress) -> Profile:
+    head = _head(chunks)
+    chunks = itertools.chain([head], chunks)
+    if head.startswith(jslb.MAGIC):
+        document = jslb.decode(_joined(chunks).getbuffer(), options.max_nesting, is_processed)
+        profile = _read_document(document, options, progress)
+    elif head.lstrip().startswith((b"{", b"[")):
+        profile = _read_json(chunks, head.lstrip().startswith(b"{"), options, progress)
+    else:
+        unknown = ProfileError("it is not a profile in any format that profviewer reads")
+        profile = _import_bytes(_joined(chunks).getvalue(), unknown, options, progress)
+    progress("Checking")
+    return validate(profile)
+
+
+def _head(chunks: Iterator[bytes]) -> bytes:
+    """Return the chunks up to the first that is not blank."""
+    blank = bytearray()
+    for chunk in chunks:
+        if not chunk.isspace():
+            return bytes(blank) + chunk
+        if len(blank) < _BLANK_KEPT:
+            blank += chunk
+    raise ProfileError("it is empty")
+
+
+def _joined(chunks: Iterable[bytes]) -> io.BytesIO:
+    joined = io.BytesIO()
+    joined.writelines(chunks)
+    return joined
+
+
+def _read_json(
+    chunks: Iterable[bytes], is_object: bool, options: ReadOptions, progress: Progress
+) -> Profile:
+    text = JsonText(options.max_nesting)
+    scanner = ColumnScanner(text)
+    for chunk in chunks:
+        (scanner.feed if is_object else text.write)(chunk)
+    scanner.finish()
+    progress("Parsing")
+    try:
+        document = text.parse(is_whole=not scanner.columns)
+    except NotJson as error:
+        if scanner.columns:
+            raise
+        return _import_bytes(text.take(), error, options, progress)
+    scanner.restore(document, keep_arrays=is_processed(document))
+    profile = _read_document(document, options, progress)
+    return profile.replace(warnings=profile.warnings + text.warnings)
+
+
+def _read_document(document: Any, options: ReadOptions, progress: Progress) -> Profile:
+    if is_processed(document):
+        return read_processed(document, progress)
+    from profviewer.formats.importers.registry import import_json
+
+    profile = import_json(document, options, progress)
+    if profile is None:
+        raise ProfileError("it is JSON, but not a profile in any format that profviewer reads")
+    return profile
+
+
+def _import_bytes(
+    data: bytes, otherwise: ProfileError, options: ReadOptions, progress: Progress
+) -> Profile:
+    from profviewer.formats.importers.registry import import_bytes
+
+    profile = import_bytes(data, options, progress)
+    if profile is None:
+        raise otherwise
+    return profile

@@ -1,0 +1,120 @@
+"""Marker tables of every age, with payloads that refer to nothing outside themselves."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from profviewer.errors import ProfileError
+from profviewer.formats.firefox import old_payloads
+from profviewer.formats.firefox.fields import Columns, check_rows
+from profviewer.formats.firefox.schemas import indexed_fields
+from profviewer.model.payloads import Payload, Payloads
+from profviewer.model.profile import Json
+from profviewer.model.table import NONE, Floats, Ints, renumber
+from profviewer.model.tables import Markers, Phase
+
+
+@dataclass(frozen=True)
+class MarkerContext:
+    strings: Sequence[str]  # what the table's indexes refer to
+    schemas: Sequence[Json]
+    intern: Callable[[str], int]  # a text's row in the profile's strings
+    stack_offset: int = 0
+    shift: float = 0.0  # added to every time
+    sort: bool = False  # by end, or by start where there is none
+
+
+def read_markers(raw: Any, context: MarkerContext) -> Markers:
+    """Read a table of columns. Its payloads are changed in place."""
+    table = raw if isinstance(raw, Columns) else Columns(raw, "markers")
+    table.require("name")
+    name = table.ints("name")
+    check_rows(name, len(context.strings), table.name("name"), "strings", lowest=0)
+    data = table.cells("data")
+    present = np.fromiter((cell is not None for cell in data), np.bool_, len(data))
+    rows = np.flatnonzero(present)
+    payloads = [c if type(c) is dict else {"value": c} for c in data if c is not None]
+    if "time" in table and "phase" not in table:
+        start, end, phase = old_payloads.derive_phases(table.floats("time"), rows, payloads)
+        in_order = True
+    else:
+        start, end, phase = _read_phases(table)
+        in_order = False
+    names, name = np.unique(name, return_inverse=True)
+    texts = [context.strings[row] for row in names.tolist()]
+    old_payloads.upgrade(payloads, texts, name[rows], start[rows])
+    kind, stack = np.full((2, table.length), NONE, np.int64)
+    kind[rows] = _resolve_strings(payloads, context)
+    stack[rows] = _lift_stacks(payloads, context.stack_offset)
+    if context.shift:
+        for payload in payloads:
+            old_payloads.shift_times(payload, context.shift)
+    markers = Markers(
+        name=np.array([context.intern(text) for text in texts], np.int32)[name],
+        start=start + context.shift,
+        end=end + context.shift,
+        phase=phase,
+        category=table.ints("category"),
+        type=kind,
+        stack=stack,
+        payload=renumber(present),
+        payloads=Payloads.of(payloads),
+        extra=table.unknown_columns(),
+    )
+    if context.sort or in_order:
+        when = np.where(np.isnan(end) | (end == 0), start, end)
+        return markers.take(np.argsort(when, kind="stable"))
+    return markers
+
+
+def _read_phases(table: Columns) -> tuple[Floats, Floats, Ints]:
+    start, end = table.floats("startTime"), table.floats("endTime")
+    if "phase" in table:
+        phase = table.ints("phase", Phase.INSTANT)
+        check_rows(phase, len(Phase), table.name("phase"), "phases", lowest=0)
+    else:
+        table.drop("phase")
+        phase = np.where(end > start, Phase.INTERVAL, Phase.INSTANT)
+    no_start, no_end = ~np.isfinite(start), ~np.isfinite(end)
+    if (no_start & no_end).any():
+        raise ProfileError(f"row {(no_start & no_end).argmax()} of {table.label} has no time")
+    phase = np.where((phase == Phase.INTERVAL) & no_end, Phase.START, phase)
+    phase = np.where((phase == Phase.INTERVAL) & no_start, Phase.END, phase)
+    start, end = np.where(no_start, end, start), np.where(no_end, start, end)
+    # The time that a phase does not use may hold any number.
+    start[phase == Phase.END] = np.nan
+    end[(phase == Phase.INSTANT) | (phase == Phase.START)] = np.nan
+    return start, end, phase
+
+
+def _resolve_strings(payloads: list[Payload], context: MarkerContext) -> list[int]:
+    """Put text in place of string indexes, and return the row of each payload's type."""
+    kinds = [kind if type(kind := p.get("type")) is str else None for p in payloads]
+    rows = {kind: NONE if kind is None else context.intern(kind) for kind in dict.fromkeys(kinds)}
+    indexed: dict[Any, list[str]] = indexed_fields(context.schemas)
+    strings = context.strings
+    if not indexed.keys().isdisjoint(rows):
+        for payload, kind in zip(payloads, kinds, strict=True):
+            for key in indexed.get(kind, ()):
+                if type(index := payload.get(key)) is int:
+                    known = 0 <= index < len(strings)
+                    payload[key] = strings[index] if known else f"<missing string {index}>"
+    return [rows[kind] for kind in kinds]
+
+
+def _lift_stacks(payloads: list[Payload], offset: int) -> Ints:
+    stacks = np.full(len(payloads), NONE, np.int64)
+    for row in [row for row, p in enumerate(payloads) if "cause" in p or "stack" in p]:
+        old_payloads.stack_to_cause(payloads[row])
+        cause = payloads[row].get("cause")
+        stack = cause.pop("stack", None) if type(cause) is dict else None
+        if stack is None or stack == NONE:
+            continue
+        if type(stack) is not int or not 0 <= stack < 2**31:
+            raise ProfileError(f"index out of range: a marker's stack is {str(stack)[:40]}")
+        stacks[row] = stack + offset
+    return stacks

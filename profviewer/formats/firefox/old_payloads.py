@@ -1,0 +1,106 @@
+"""The shapes that marker payloads had in old files, recognised without knowing the version."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from profviewer.errors import ProfileError
+from profviewer.model.payloads import Payload
+from profviewer.model.table import Floats, Ints
+from profviewer.model.tables import Phase
+
+NETWORK_TIMES = (
+    "domainLookupStart",
+    "domainLookupEnd",
+    "connectStart",
+    "tcpConnectEnd",
+    "secureConnectionStart",
+    "connectEnd",
+    "requestStart",
+    "responseStart",
+    "responseEnd",
+)
+_ONCE_UNTYPED = ("VsyncTimestamp", "LayerTranslation", "CompositorScreenshot")
+
+
+def derive_phases(time: Floats, rows: Ints, payloads: list[Payload]) -> tuple[Floats, Floats, Ints]:
+    """Return starts, ends and phases for a table with one time. `rows` have the payloads."""
+    start, end = time.copy(), np.full(len(time), np.nan)
+    phase = np.full(len(time), Phase.INSTANT, np.int8)
+    for row, payload in zip(rows.tolist(), payloads, strict=True):
+        first, last = payload.get("startTime"), payload.get("endTime")
+        if payload.get("type") == "tracing":
+            if payload.get("interval") == "start":
+                phase[row] = Phase.START
+            elif payload.get("interval") == "end":
+                start[row], end[row], phase[row] = np.nan, time[row], Phase.END
+        elif _is_number(first) and _is_number(last) and first != last:
+            start[row], end[row], phase[row] = first, last, Phase.INTERVAL
+    if (np.isnan(start) & np.isnan(end)).any():
+        raise ProfileError("a marker has no time")
+    return start, end, phase
+
+
+def upgrade(payloads: list[Payload], names: list[str], name: Ints, start: Floats) -> None:
+    """Bring payloads to today's shape. `name` and `start` are those of their markers."""
+    concerned = np.array(
+        [text in (*_ONCE_UNTYPED, "DOMEvent", "DiskIO", "FileIO") for text in names]
+    )
+    for row in np.flatnonzero(concerned[name]).tolist():
+        payload, text = payloads[row], names[name[row]]
+        if text in _ONCE_UNTYPED:
+            payload.setdefault("type", text)
+        elif text == "DOMEvent":
+            _upgrade_dom_event(payload, start.item(row))
+        elif payload.get("type") == "DiskIO":
+            payload["type"] = "FileIO"
+
+
+def _upgrade_dom_event(payload: Payload, start: float) -> None:
+    kind = payload.get("type")
+    if kind == "tracing" and payload.get("category") == "DOMEvent":
+        del payload["category"]
+        payload.pop("interval", None)
+    elif kind != "DOMEvent":
+        if "eventType" in payload or "phase" not in payload:
+            return
+        payload["eventType"] = kind
+    payload["type"] = "DOMEvent"
+    stamp = payload.pop("timeStamp", None)
+    if _is_number(stamp) and not np.isnan(start):
+        payload["latency"] = start - stamp
+
+
+def stack_to_cause(payload: Payload) -> None:
+    """Replace a `stack` that is a miniature Gecko thread by the `cause` that its sample gives."""
+    thread = payload.get("stack")
+    if type(thread) is not dict or type(samples := thread.get("samples")) is not dict:
+        return
+    del payload["stack"]
+    if samples.get("data"):
+        row = samples["data"][0]
+        cells = {key: row[at] for key, at in samples["schema"].items() if at < len(row)}
+        cause = {"tid": thread.get("tid"), "time": cells.get("time"), "stack": cells.get("stack")}
+        payload["cause"] = {key: value for key, value in cause.items() if value is not None}
+
+
+def shift_times(payload: Payload, shift: float) -> None:
+    """Move the times that every reader knows a payload to hold."""
+    shift_keys(payload, ("startTime", "endTime"), shift)
+    if payload.get("type") == "Network":
+        shift_keys(payload, NETWORK_TIMES, shift)
+    shift_keys(payload.get("cause"), ("time",), shift)
+
+
+def shift_keys(holder: Any, keys: Iterable[str], shift: float) -> None:
+    if type(holder) is dict:
+        for key in keys:
+            if _is_number(holder.get(key)):
+                holder[key] += shift
+
+
+def _is_number(value: Any) -> bool:
+    return type(value) in (int, float)

@@ -1,0 +1,136 @@
+"""The JsonSlabs container: a JSON document whose big arrays are stored as raw binary slabs."""
+
+from __future__ import annotations
+
+import re
+import struct
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+import orjson
+
+from profviewer.errors import ProfileError
+from profviewer.formats import placeholders
+from profviewer.formats.json_text import JsonText
+from profviewer.formats.numbers import Numbers
+from profviewer.formats.scanner import ColumnScanner, resolve_column
+
+MAGIC = b"\xdc\xdfJSLB\x01\x00"
+
+_VERSION = 1
+_HEADER = struct.Struct("<8sIII")  # magic, version, number of slabs, root slab
+_ENTRY = struct.Struct("<III")  # type, offset, size in bytes
+_TYPES = [np.dtype(f"<{code}") for code in "bBhHiIfdqQ"]
+_JSON = len(_TYPES)
+_KEY = "$s"
+_FEED = 1 << 20
+
+
+def decode(data: memoryview, max_nesting: int, takes_arrays: Callable[[Any], bool]) -> Any:
+    """Return the document. If `takes_arrays` of it, its columns are views of `data`."""
+    return _Decoder(data, max_nesting).document(takes_arrays)
+
+
+class _Decoder:
+    def __init__(self, data: memoryview, max_nesting: int) -> None:
+        if len(data) < _HEADER.size:
+            raise ProfileError("it is truncated: the JsonSlabs header stops early")
+        _, version, count, self._root = _HEADER.unpack_from(data)
+        if version != _VERSION:
+            raise ProfileError(
+                f"it has version {version} of the JsonSlabs container, "
+                f"and this profviewer reads version {_VERSION}"
+            )
+        self._data, self._max_nesting = data, max_nesting
+        self._entries = list(_ENTRY.iter_unpack(self._slice(_HEADER.size, count * _ENTRY.size)))
+        for index, (kind, offset, size) in enumerate(self._entries):
+            self._slice(offset, size)
+            if kind > _JSON or (kind < _JSON and size % _TYPES[kind].itemsize):
+                raise ProfileError(f"JsonSlabs slab {index} has an unknown type or a wrong size")
+        if self._root >= count or self._entries[self._root][0] != _JSON:
+            raise ProfileError("the root of the JsonSlabs container is not a JSON slab")
+        self._parsed: set[int] = set()
+        # Slabs may be shared or overlap, but a small file must not stand for endless data.
+        self._budget = 4 * len(data)
+        self._pending = 0
+        self._text_columns: dict[str, Numbers] = {}
+
+    def document(self, takes_arrays: Callable[[Any], bool]) -> Any:
+        document = self._resolve(self._slab(self._root))
+        if type(document) is not dict:
+            raise ProfileError("the JsonSlabs container does not hold a profile")
+        if "meta" in document:
+            document["meta"] = self._resolve(document["meta"])
+        placeholders.restore(
+            document,
+            self._resolve,
+            lambda: self._pending + len(self._text_columns),
+            keep_arrays=takes_arrays(document),
+        )
+        return document
+
+    def _slice(self, offset: int, size: int) -> memoryview:
+        if offset + size > len(self._data):
+            raise ProfileError("it is truncated: a JsonSlabs slab runs past the end of the file")
+        return self._data[offset : offset + size]
+
+    def _resolve(self, value: Any) -> Any:
+        while type(value) is dict and len(value) == 1 and _KEY in value:
+            index = value[_KEY]
+            if type(index) is not int or not 0 <= index < len(self._entries):
+                raise ProfileError(f"index out of range: there is no slab {str(index)[:40]}")
+            self._pending -= 1
+            value = self._slab(index)
+        return resolve_column(value, self._text_columns)
+
+    def _slab(self, index: int) -> Any:
+        kind, offset, size = self._entries[index]
+        self._budget -= size
+        if self._budget < 0 or index in self._parsed:
+            raise ProfileError("the JsonSlabs slabs form a cycle, or are used over and over")
+        if kind != _JSON:
+            return Numbers(np.frombuffer(self._slice(offset, size), _TYPES[kind]))
+        self._parsed.add(index)
+        text = JsonText(self._max_nesting)
+        scanner = ColumnScanner(text)
+        for start in range(offset, offset + size, _FEED):
+            scanner.feed(self._slice(start, min(_FEED, offset + size - start)))
+        scanner.finish()
+        self._text_columns |= scanner.columns
+        self._pending += text.count(b'"$s"')
+        return text.parse(is_whole=False)
+
+
+class Encoder:
+    """Collects slabs. Each method returns the placeholder to put in the document."""
+
+    def __init__(self) -> None:
+        self._slabs: list[tuple[int, memoryview]] = []
+
+    def array(self, values: np.ndarray[Any, Any]) -> dict[str, int]:
+        dtype = values.dtype.newbyteorder("<")
+        self._slabs.append(
+            (_TYPES.index(dtype), np.ascontiguousarray(values, dtype).view(np.uint8).data)
+        )
+        return {_KEY: len(self._slabs) - 1}
+
+    def pieces(self, document: Any) -> Iterator[bytes | memoryview]:
+        """Yield the file, with `document` as its root."""
+        root = orjson.dumps(document, option=orjson.OPT_SERIALIZE_NUMPY)
+        # Quotes in strings are escaped, so only real objects can match.
+        if len(re.findall(rb'\{"\$s":(?:[^,}]*\}|[\[{"])', root)) != len(self._slabs):
+            raise ProfileError('JsonSlabs cannot hold an object with the key "$s"; save as JSON')
+        slabs = [*self._slabs, (_JSON, memoryview(root))]
+        position = _HEADER.size + _ENTRY.size * len(slabs)
+        entries, body = [], list[bytes | memoryview]()
+        for kind, content in slabs:
+            padding = -position % 8
+            entries.append((kind, position + padding, len(content)))
+            body += [bytes(padding), content]
+            position += padding + len(content)
+        if position >= 2**32:
+            raise ProfileError("JsonSlabs cannot hold more than 4 GB; save as JSON")
+        yield _HEADER.pack(MAGIC, _VERSION, len(slabs), len(slabs) - 1)
+        yield b"".join(_ENTRY.pack(*entry) for entry in entries)
+        yield from body

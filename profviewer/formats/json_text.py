@@ -1,0 +1,93 @@
+"""Parses JSON under a nesting limit, forgiving the faults of encoding that real writers make."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+import orjson
+
+from profviewer.errors import ProfileError
+
+# orjson refuses to go deeper than this. Wrapping a text in arrays uses up the levels above our own
+# limit, so that the limit costs no second pass.
+_PARSER_DEPTH = 1024
+_ESCAPES = re.compile(
+    rb"\\\\|\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(\\u[dD][89a-fA-F][0-9a-fA-F]{2})"
+)
+
+
+class NotJson(ProfileError):
+    """The text does not parse. It may be in another format."""
+
+
+class JsonText:
+    """Collects a text in pieces, then parses it."""
+
+    def __init__(self, max_nesting: int) -> None:
+        self._limit = min(max_nesting, _PARSER_DEPTH - 1)
+        self._wrapping = _PARSER_DEPTH - self._limit
+        self._text = bytearray(b"[" * self._wrapping)
+        self.warnings: tuple[str, ...] = ()
+
+    def write(self, piece: bytes | bytearray | memoryview) -> None:
+        self._text += piece
+
+    def count(self, piece: bytes) -> int:
+        return self._text.count(piece)
+
+    def take(self) -> bytes:
+        """Give up the text, after `parse` has failed."""
+        text, self._text = bytes(self._text), bytearray()
+        return text
+
+    def parse(self, *, is_whole: bool = True) -> Any:
+        """Return the document. Unless the text is a whole file, faults have no line number."""
+        try:
+            document = self._parse_wrapped(self._text)
+        except ValueError:
+            del self._text[: self._wrapping]
+            document = self._parse_repaired(is_whole)
+        self._text = bytearray()
+        return document
+
+    def _parse_wrapped(self, text: bytearray) -> Any:
+        text += b"]" * self._wrapping
+        try:
+            document = orjson.loads(text)
+        finally:
+            del text[len(text) - self._wrapping :]
+        for _ in range(self._wrapping):
+            (document,) = document
+        return document
+
+    def _parse_repaired(self, is_whole: bool) -> Any:
+        text = self._text.decode(errors="replace").encode()
+        # JavaScript writes half of a surrogate pair when it cuts a string short.
+        if b"\\ud" in text or b"\\uD" in text:
+            text = _ESCAPES.sub(lambda escape: rb"\ufffd" if escape[1] else escape[0], text)
+        try:
+            orjson.loads(text)
+        except orjson.JSONDecodeError as error:
+            raise self._explain(error, is_whole) from None
+        try:
+            document = self._parse_wrapped(bytearray(b"[" * self._wrapping) + text)
+        except orjson.JSONDecodeError as error:
+            raise self._explain(error, is_whole) from None
+        self.warnings = ("Some text is not valid UTF-8; the bad characters are shown as \ufffd.",)
+        return document
+
+    def _explain(self, error: orjson.JSONDecodeError, is_whole: bool) -> Exception:
+        if "memory" in error.msg:
+            return MemoryError()
+        if "depth" in error.msg:
+            advice = "" if self._wrapping == 1 else ". Raise it with --max-nesting"
+            return ProfileError(
+                f"its JSON is nested more than {self._limit:,} levels deep, "
+                f"which is past the nesting limit{advice}"
+            )
+        if "end of data" in error.msg or error.pos >= len(error.doc.rstrip()):
+            return NotJson("it is truncated: the JSON stops early")
+        place = f" at line {error.lineno:,}, column {error.colno:,}" if is_whole else ""
+        near = error.doc[error.pos : error.pos + 30]
+        return NotJson(f"it is not valid JSON{place}: {error.msg}, near {near!r}")
