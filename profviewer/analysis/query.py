@@ -37,6 +37,10 @@ TRANSFORMS = {
     "collapse-recursion": ("function", "Collapse recursion"),
     "collapse-function-subtree": ("function", "Collapse subtree"),
     "filter-samples": ("text", "Within markers"),
+    "filter-samples-outside": ("text", "Outside markers"),
+    "filter-samples-function": ("function", "Only with"),
+    "filter-samples-prefix": ("path", "Only below"),
+    "filter-samples-leaf": ("function", "Only ending in"),
 }
 
 

@@ -75,8 +75,8 @@ def _nodes_at_path(step: Step) -> Bools:
     return flagged[:-1]
 
 
-def _focus_subtree(step: Step) -> StackRows:
-    return step.rows.only(step.get_nodes().rows_under(_nodes_at_path(step)))
+def _rows_under_path(step: Step) -> Bools:
+    return step.get_nodes().rows_under(_nodes_at_path(step))
 
 
 def _focus_subtree_inverted(step: Step) -> StackRows:
@@ -137,7 +137,15 @@ def _collapse_resource(step: Step) -> StackRows:
     return _collapse_runs(rows.replace(func=func), chosen, step.visible()[func])
 
 
-def _filter_samples(step: Step) -> StackRows:
+def _keep_samples(step: Step, kept: Bools) -> StackRows:
+    return step.rows.replace(of_sample=np.where(kept, step.rows.of_sample, NONE)).reached()
+
+
+def _keep_ending_in(step: Step, rows: Bools) -> StackRows:
+    return _keep_samples(step, follow(rows, step.rows.of_sample, False))
+
+
+def _within_markers(step: Step) -> Bools:
     from profviewer.analysis.markers.search import matching_ranges
 
     samples = step.samples
@@ -145,11 +153,11 @@ def _filter_samples(step: Step) -> StackRows:
     order = np.argsort(samples.time, kind="stable")
     times, inside = samples.time[order], np.empty(len(order), np.bool_)
     inside[order] = covered(times.searchsorted(starts), times.searchsorted(ends), len(order))
-    return step.rows.replace(of_sample=np.where(inside, step.rows.of_sample, NONE)).reached()
+    return inside
 
 
 _KINDS: dict[str, Callable[[Step], StackRows]] = {
-    "focus-subtree": _focus_subtree,
+    "focus-subtree": lambda s: s.rows.only(_rows_under_path(s)),
     "focus-subtree-inverted": _focus_subtree_inverted,
     "focus-function": lambda s: s.rows.only(s.rows_under_chosen()),
     "focus-self": _focus_self,
@@ -163,5 +171,9 @@ _KINDS: dict[str, Callable[[Step], StackRows]] = {
     "collapse-function-subtree": lambda s: s.rows.without(
         follow(s.rows_under_chosen(), s.rows.parent, False)
     ),
-    "filter-samples": _filter_samples,
+    "filter-samples": lambda s: _keep_samples(s, _within_markers(s)),
+    "filter-samples-outside": lambda s: _keep_samples(s, ~_within_markers(s)),
+    "filter-samples-function": lambda s: _keep_ending_in(s, s.rows_under_chosen()),
+    "filter-samples-prefix": lambda s: _keep_ending_in(s, _rows_under_path(s)),
+    "filter-samples-leaf": lambda s: _keep_ending_in(s, s.chosen()[s.rows.func]),
 }

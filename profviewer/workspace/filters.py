@@ -33,7 +33,7 @@ class Filters:
     search: str = ""
     regex: bool = False
     only: str = "all"
-    transforms: Sequence[str] = ()
+    transforms: str | Sequence[str] = ()
     fold_inlines: bool = False
     idle: bool = True
     weight: str = "samples"
@@ -53,13 +53,14 @@ class Filters:
                 f"the selected threads have no '{self.weight}' weight, only: {', '.join(offered)}"
             )
         names = engine.by_crate if self.crates else engine
+        transforms = [self.transforms] if isinstance(self.transforms, str) else self.transforms
         return Query(
             threads=threads,
             weight=self.weight,
             range=None if self.range is None else _absolute(self.range, engine.full_range),
             fold_inlines=self.fold_inlines,
             crates=self.crates,
-            transforms=tuple(parse_transform(names, text, self.only) for text in self.transforms),
+            transforms=tuple(parse_transform(names, text, self.only) for text in transforms),
             idle=self.idle,
             only=self.only,
             search=self.search,

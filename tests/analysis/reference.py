@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from profviewer.model.builder import ProfileBuilder
 from profviewer.model.profile import Category, Lib, Thread
-from profviewer.model.tables import Frames, Samples, Stacks
+from profviewer.model.tables import Frames, Markers, Samples, Stacks
 from profviewer.model.validate import validate
 
 CATEGORIES = (Category("Work", "blue"), Category("Other"), Category("Idle", "transparent"))
@@ -74,6 +74,12 @@ def random_profile(seed, *, funcs=7, stacks=60, samples=80, weights=None):
                 time=[rng.randrange(100) for _ in range(samples)],
                 stack=[rng.randrange(-1, stacks) for _ in range(samples)],
                 weight=[rng.choice(weights) for _ in range(samples)],
+            ),
+            markers=Markers(
+                name=[builder.string(name) for name in ("Paint", "Load", "Paint")],
+                start=[10 + index, 20, 60],
+                end=[25, 70 + seed % 9, 65],
+                phase=[1, 1, 1],
             ),
         )
         for index in range(3)
@@ -171,6 +177,12 @@ def transformed(stack, transform):
             return stack[: hits[0]] + stack[hits[-1] :] if hits else stack
         case "collapse-function-subtree":
             return stack[: hits[0] + 1] if hits else stack
+        case "filter-samples-function":
+            return stack if hits else []
+        case "filter-samples-prefix":
+            return [] if end_of_path(stack, path, only) is None else stack
+        case "filter-samples-leaf":
+            return stack if len(stack) - 1 in hits else []
     raise AssertionError(transform.kind)
 
 
@@ -178,6 +190,14 @@ def matches(stack, search):
     texts = [text.lower() for f in stack for text in (f.name, f.file, f.resource) if text]
     terms = [term.strip().lower() for term in search.split(",") if term.strip()]
     return all(any(term in text for text in texts) for term in terms)
+
+
+def in_marker(profile, threads, name, time):
+    return any(
+        profile.strings[marker] == name and start <= time < end
+        for table in (profile.threads[thread].markers for thread in threads)
+        for marker, start, end in zip(table.name, table.start, table.end, strict=True)
+    )
 
 
 def filtered_samples(profile, query):
@@ -193,7 +213,11 @@ def filtered_samples(profile, query):
             category = stack[-1].category
             stack = [frame for frame in stack if not (query.fold_inlines and frame.inlined)]
             for transform in query.transforms:
-                stack = transformed(stack, transform)
+                if transform.kind in ("filter-samples", "filter-samples-outside"):
+                    inside = in_marker(profile, query.threads, transform.text, table.time[row])
+                    stack = stack if inside == (transform.kind == "filter-samples") else []
+                else:
+                    stack = transformed(stack, transform)
             stack = [frame for frame in stack if visible(frame, query.only)]
             if stack and (query.idle or category != "Idle") and matches(stack, query.search):
                 weight = 1 if table.weight is None else float(table.weight[row])

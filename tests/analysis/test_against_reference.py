@@ -9,7 +9,7 @@ from profviewer.analysis.query import TRANSFORMS, FuncKey, Query, Transform
 from profviewer.analysis.view import View
 from tests.analysis import reference
 
-KINDS = [kind for kind in TRANSFORMS if kind != "filter-samples"]
+KINDS = list(TRANSFORMS)
 
 
 def paths_of(view, tree, depth=None):
@@ -29,7 +29,8 @@ def nonzero(weights, name=int):
 def random_transform(rng, kind, samples):
     only = rng.choice(["all", "js", "native"])
     if TRANSFORMS[kind][0] == "text":
-        texts = ["Work", "Other"] if kind == "focus-category" else ["liba", "libb"]
+        texts = {"focus-category": ["Work", "Other"], "collapse-resource": ["liba", "libb"]}
+        texts = texts.get(kind, ["Paint", "Load"])
         return Transform(kind, text=rng.choice(texts), only=only)
     stack = rng.choice(samples).stack if samples else []
     names = [frame.name for frame in stack if reference.visible(frame, only)] or ["f0"]

@@ -1,0 +1,146 @@
+"""The public Python API. Each answer is the object that the command of its name prints as JSON.
+
+Keyword arguments called `filters` are the fields of `workspace.filters.Filters`.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+from profviewer.analysis.flatten import flatten
+from profviewer.analysis.markers.report import markers_report
+from profviewer.analysis.view import View
+from profviewer.diff.comparison import Comparison
+from profviewer.diff.reports import diff_report, select
+from profviewer.errors import ProfileError
+from profviewer.formats.options import ReadOptions
+from profviewer.symbols.base import SymbolOptions
+from profviewer.workspace.code.reports import asm_report, source_report
+from profviewer.workspace.filters import Filters, find_functions
+from profviewer.workspace.opening import open_session
+from profviewer.workspace.options import OpenOptions
+from profviewer.workspace.reports import Report, info_report, top_report, tree_report
+from profviewer.workspace.session import Session
+
+StrPath = str | os.PathLike[str]
+
+
+class OpenProfile:
+    """What `load` returns. Close it, or use it in a `with` block, to release its binaries."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    @property
+    def warnings(self) -> list[str]:
+        """What the reader skipped or repaired."""
+        return list(self._session.profile.warnings)
+
+    def info(self) -> Report:
+        return info_report(self._session)
+
+    def top(self, *, limit: int | None = None, **filters: Any) -> Report:
+        with self._view(filters) as view:
+            return top_report(view, limit or None)
+
+    def tree(
+        self,
+        *,
+        invert: bool = False,
+        depth: int | None = None,
+        limit: int | None = None,
+        **filters: Any,
+    ) -> Report:
+        with self._view(filters) as view:
+            view, depth = view.with_query(view.query.replace(invert=invert)), depth or None
+            tree = view.tree_to_depth(depth)
+            return tree_report(view, tree, flatten(tree, depth=depth, limit=limit or None))
+
+    def source(self, function: str, **filters: Any) -> Report:
+        with self._view(filters, all_threads=True) as view:
+            return source_report(self._session, view, find_functions(view.engine, function))
+
+    def asm(self, function: str, **filters: Any) -> Report:
+        with self._view(filters, all_threads=True) as view:
+            return asm_report(self._session, view, find_functions(view.engine, function))
+
+    def markers(self, *, limit: int | None = None, **filters: Any) -> Report:
+        with self._view(filters) as view:
+            return markers_report(view, limit or None)
+
+    def close(self) -> None:
+        self._session.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @contextlib.contextmanager
+    def _view(self, filters: dict[str, Any], *, all_threads: bool = False) -> Iterator[View]:
+        session = self._session
+        try:
+            yield session.view(Filters(**filters).query(session.engine, all_threads=all_threads))
+        except ProfileError as error:
+            raise ProfileError(f"{session.name}: {error}") from error
+
+
+Runs = StrPath | OpenProfile | Sequence[StrPath | OpenProfile]
+
+
+def load(
+    path: StrPath,
+    *,
+    symbols: StrPath | Sequence[StrPath] = (),
+    sources: StrPath | Sequence[StrPath] = (),
+    symbolicate: bool = True,
+    cache: bool = True,
+    member: str | None = None,
+    sample_type: str | None = None,
+) -> OpenProfile:
+    """Open a profile of any format that we read, and find its symbols. Never uses the network."""
+    symbol_dirs, source_dirs = (
+        tuple(Path(p).absolute() for p in _listed(d)) for d in (symbols, sources)
+    )
+    options = OpenOptions(
+        ReadOptions(member=member, sample_type=sample_type),
+        SymbolOptions(symbol_dirs=symbol_dirs, source_dirs=source_dirs, use_cache=cache),
+        symbolicate,
+    )
+    return OpenProfile(open_session(Path(path), options))
+
+
+def compare(
+    base: Runs,
+    new: Runs,
+    *,
+    function: str | None = None,
+    share: bool = False,
+    drift: float | None = None,
+    limit: int | None = None,
+    **filters: Any,
+) -> Report:
+    """Compare two builds, as `profviewer diff` does. Each side is one run or a list of runs."""
+    with contextlib.ExitStack() as opened:
+        sides = [
+            [
+                (run if isinstance(run, OpenProfile) else opened.enter_context(load(run)))._session
+                for run in _listed(side)
+            ]
+            for side in (base, new)
+        ]
+        if not all(sides):
+            raise ProfileError("a comparison needs at least one profile on each side")
+        comparison = Comparison(*sides)
+        opened.callback(comparison.session.close)
+        query, scope = select(comparison, Filters(**filters), share=share, drift=drift)
+        return diff_report(comparison, comparison.difference(query, scope), limit or None, function)
+
+
+def _listed(value: Any) -> list[Any]:
+    return [value] if isinstance(value, str | os.PathLike | OpenProfile) else list(value)

@@ -1,0 +1,40 @@
+"""Generate the standard files, check our numbers against profiler-cli's, and print the tables."""
+
+import argparse
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+from tests.bench import shapes, standard
+
+PARTS = ("large", "window", "huge", "growth", "shapes")
+
+
+def main():
+    parser = argparse.ArgumentParser("python -m tests.bench", description=__doc__)
+    parser.add_argument("--peer", default="profiler-cli", help="the profiler-cli executable")
+    parser.add_argument("--folder", type=Path, default=Path("build/bench"), help="for the files")
+    parser.add_argument("--only", action="append", choices=(*PARTS, *shapes.SHAPES))
+    parser.add_argument(
+        "--binary", type=Path, help="a large ELF file with DWARF; default libpython"
+    )
+    arguments = parser.parse_args()
+    parts, folder = arguments.only or PARTS, arguments.folder.resolve()
+    peer = shutil.which(arguments.peer)
+    if peer is None and {"large", "window", "huge"} & set(parts):
+        parser.error("profiler-cli was not found; docs/performance.md says how to install it")
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder) as private:
+        os.environ.update(XDG_CACHE_HOME=f"{private}/cache", XDG_CONFIG_HOME=f"{private}/config")
+        if "large" in parts:
+            standard.compare_large(folder, Path(peer))
+        if "huge" in parts:
+            standard.compare_huge(folder, Path(peer))
+        if "growth" in parts:
+            standard.complete_on_huge(folder)
+        if names := [name for name in shapes.SHAPES if name in parts or "shapes" in parts]:
+            shapes.measure_shapes(folder, names, arguments.binary)
+
+
+main()

@@ -1,0 +1,80 @@
+"""Timing a process from its start, and weighing it with its children. Linux only."""
+
+import contextlib
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+PROFVIEWER = (sys.executable, "-m", "profviewer")
+REPEATS = 3
+
+
+@dataclass
+class Run:
+    seconds: float
+    peak_mb: float
+    output: bytes
+
+
+def run(*command):
+    """Run a command to its end. Its peak memory is that of all its processes at one time."""
+    with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
+        start, finished, peaks = time.perf_counter(), threading.Event(), [0]
+        process = subprocess.Popen([str(word) for word in command], stdout=output, stderr=errors)
+
+        def watch():
+            while not finished.wait(0.02):
+                peaks.append(sum(map(resident_kb, family(process.pid))))
+
+        threading.Thread(target=watch, daemon=True).start()
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
+        finished.set()
+        process.returncode = os.waitstatus_to_exitcode(status)
+        output.seek(0)
+        errors.seek(0)
+        if process.returncode:
+            raise SystemExit(f"{command} failed:\n{errors.read().decode(errors='replace')}")
+        return Run(seconds, max(*peaks, usage.ru_maxrss) * 1024 / 1e6, output.read())
+
+
+def family(pid):
+    members = [pid]
+    for member in members:
+        # A process may end while we look.
+        with contextlib.suppress(OSError):
+            for children in Path(f"/proc/{member}/task").glob("*/children"):
+                members += map(int, children.read_text().split())
+    return members
+
+
+def resident_kb(pid):
+    try:
+        return (
+            int(Path(f"/proc/{pid}/statm").read_text().split()[1])
+            * os.sysconf("SC_PAGESIZE")
+            // 1024
+        )
+    except (OSError, IndexError):
+        return 0
+
+
+def medians(rounds):
+    """Given a dictionary of figures for each round, return the median of each figure."""
+    return {key: statistics.median(r[key] for r in rounds if key in r) for key in rounds[0]}
+
+
+def print_table(header, rows):
+    for row in (header, ["---"] * len(header), *rows):
+        print("| " + " | ".join(row) + " |", flush=True)
+    print()
+
+
+def note(text):
+    print(text, file=sys.stderr, flush=True)

@@ -1,0 +1,59 @@
+"""Time our queries on one file, in the order and with the arguments of `time_peer.py`.
+
+Each step goes from a new query to the rows that the window or the peer would show first.
+With --everything, also runs every transform, to show that all complete.
+"""
+
+import json
+import sys
+import time
+from pathlib import Path
+
+from profviewer.analysis.query import TRANSFORMS, Query, Transform
+from profviewer.analysis.selection import hottest
+from profviewer.symbols.base import SymbolOptions
+from profviewer.workspace.opening import open_session
+from profviewer.workspace.options import OpenOptions
+
+SEARCH = "decode_11("
+
+
+def main(path, everything):
+    session = open_session(path, OpenOptions(symbols=SymbolOptions(use_cache=False)))
+    query, seconds = Query(threads=(0,)), {}
+
+    def timed(name, work):
+        start = time.perf_counter()
+        result = work()
+        seconds[name] = time.perf_counter() - start
+        return result
+
+    def show(query):
+        view = session.view(query)
+        roots = view.tree.children()[:100]
+        return view.tree.totals(roots), view.tree.children(roots.item(0)), view.denominator
+
+    show(query)
+    timed("bottom_up", lambda: show(query.replace(invert=True)))
+    functions = timed("functions", lambda: session.view(query).functions.by_self())
+    key = session.engine.funcs.key(functions.label.item(0))
+    start, end = session.engine.full_range
+    timed(
+        "zoom",
+        lambda: show(query.replace(range=(0.75 * start + 0.25 * end, 0.25 * start + 0.75 * end))),
+    )
+    timed("search", lambda: show(query.replace(search=SEARCH)))
+    timed("focus", lambda: show(query.transformed(Transform("focus-function", (key,)))))
+    timed("merge", lambda: show(query.transformed(Transform("merge-function", (key,)))))
+    if everything:
+        path = hottest(session.view(query)).path
+        texts = {"focus-category": "User", "collapse-resource": "app"}
+        for kind, (argument, _) in TRANSFORMS.items():
+            funcs = path if argument == "path" and not kind.endswith("inverted") else path[-1:]
+            changed = query.transformed(Transform(kind, funcs, texts.get(kind, "Paint")))
+            timed(kind, lambda changed=changed: show(changed))
+    print(json.dumps(seconds))
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), "--everything" in sys.argv)

@@ -1,0 +1,170 @@
+"""The standard files: our numbers checked against the peer's, then both timed in turn."""
+
+import json
+import sys
+import tempfile
+from pathlib import Path
+
+from tests.bench.measure import PROFVIEWER, REPEATS, medians, note, print_table, run
+from tests.bench.time_peer import Peer
+
+FILES = {
+    "large70": ("--size", "large", "--version", "70"),
+    "large49": ("--size", "large", "--version", "49"),
+    "large70b": ("--size", "large", "--version", "70", "--variant", "b"),
+    "huge70": ("--size", "huge", "--version", "70"),
+}
+QUERIES = {
+    "zoom": ("New range", 0.15),
+    "bottom_up": ("Invert", 0.15),
+    "search": ("Search", 0.33),
+    "focus": ("Focus", 0.33),
+    "merge": ("Merge", 0.33),
+    "functions": ("Function list", 0.33),
+}
+FIRST_TREE = ("tree", "--depth", "3")
+VIEWS = ("tree", "inverted", "functions", "flame", "chart", "markers")
+
+
+def generate(folder, name):
+    path = folder / f"{name}.json.gz"
+    if not path.exists():
+        note(f"Generating {path}")
+        run(sys.executable, "-m", "tests.bench.make_big_profile", path, *FILES[name])
+    return path
+
+
+def check_numbers(path, cli):
+    """Stop unless every function's self and total weight, and the tree's top, equal the peer's."""
+    note(f"Checking the numbers of {path.name}")
+    scope = ("--thread", "t-0", "--include-idle", "--json")
+    with tempfile.TemporaryDirectory() as state:
+        peer = Peer(cli, Path(state), 1800)
+        try:
+            peer.load(path)
+            # The first query may outlast the client's patience; the answer is cached after it.
+            questions = (["functions", "--limit", "0"], ["samples-top-down", "--max-lines", "1000"])
+            answers = [
+                peer.step("q", ["thread", *q, *scope]) or peer.run("thread", *q, *scope)
+                for q in questions
+            ]
+        finally:
+            peer.stop()
+    listed, tree = json.loads(answers[0])["functions"], json.loads(answers[1])["regularCallTree"]
+    ours = json.loads(run(*PROFVIEWER, "top", path, "--json", "--no-cache").output)["functions"]
+    theirs = sorted((f["name"], f["selfSamples"], f["totalSamples"]) for f in listed)
+    if sorted((f["name"], f["self"], f["total"]) for f in ours) != theirs:
+        raise SystemExit(f"{path}: our function list differs from the peer's")
+    roots = json.loads(run(*PROFVIEWER, *FIRST_TREE, path, "--json", "--no-cache").output)["roots"]
+    pending = [(roots, node, 1) for node in tree["children"]]
+    for siblings, node, depth in pending:
+        wanted = (node["name"], node["selfSamples"], node["totalSamples"])
+        twin = next((n for n in siblings if (n["name"], n["self"], n["total"]) == wanted), None)
+        if twin is None:
+            raise SystemExit(f"{path}: our tree lacks the peer's node {wanted}")
+        pending += [(twin["children"], child, depth + 1) for child in node["children"] if depth < 3]
+
+
+def first_trees(path, cli, *, queries=False):
+    """Time the peer and then us. Peer figures start with "peer_"."""
+    options = () if queries else ("--first-tree-only",)
+    command = (
+        sys.executable,
+        "-m",
+        "tests.bench.time_peer",
+        path,
+        cli,
+        "--timeout",
+        1800,
+        *options,
+    )
+    peer = json.loads(run(*command).output)
+    ours = run(*PROFVIEWER, *FIRST_TREE, path, "--no-cache")
+    figures = {
+        "peer_s": peer["first_tree"]["engine_s"],
+        "peer_mb": peer["first_tree"]["peak_rss_mb"],
+        "s": ours.seconds,
+        "mb": ours.peak_mb,
+    }
+    if queries:
+        figures |= {f"peer_{step}": peer["steps"][step]["main_cpu_s"] for step in QUERIES}
+        figures |= json.loads(run(sys.executable, "-m", "tests.bench.queries", path).output)
+    return figures
+
+
+def large_round(folder, cli):
+    large, other, slabs = (
+        generate(folder, "large70"),
+        generate(folder, "large70b"),
+        folder / "large.jslb",
+    )
+    figures = first_trees(large, cli, queries=True)
+    run(*PROFVIEWER, "convert", large, "-o", slabs)
+    run(*PROFVIEWER, *FIRST_TREE, large)
+    figures["cached"] = run(*PROFVIEWER, *FIRST_TREE, large).seconds
+    figures["slabs"] = run(*PROFVIEWER, *FIRST_TREE, slabs, "--no-cache").seconds
+    figures["top"] = run(*PROFVIEWER, "top", large, "--thread", "all", "--no-cache").seconds
+    figures["diff"] = run(*PROFVIEWER, "diff", large, other, "--no-cache").seconds
+    return figures
+
+
+def row(name, ours, theirs, unit, limit):
+    scale, digits = {"s": (1, 2), "ms": (1000, 0), "MB": (1, 0)}[unit]
+    ours_text, theirs_text = (f"{value * scale:,.{digits}f} {unit}" for value in (ours, theirs))
+    verdict = "" if ours / theirs <= limit else " (missed)"
+    return [name, ours_text, theirs_text, f"{ours / theirs:.2f}{verdict}", f"{limit:g}"]
+
+
+def compare_large(folder, cli):
+    for name in ("large70", "large49"):
+        check_numbers(generate(folder, name), cli)
+    note("Timing the large files")
+    new = medians([large_round(folder, cli) for _ in range(REPEATS)])
+    old = medians([first_trees(generate(folder, "large49"), cli) for _ in range(REPEATS)])
+    rows = [
+        row("First tree, large, version 70", new["s"], new["peer_s"], "s", 0.33),
+        row("First tree, large, version 49", old["s"], old["peer_s"], "s", 0.33),
+        row("Peak memory, version 70", new["mb"], new["peer_mb"], "MB", 0.5),
+        row("Peak memory, version 49", old["mb"], old["peer_mb"], "MB", 0.5),
+        *(row(name, new[s], new[f"peer_{s}"], "ms", limit) for s, (name, limit) in QUERIES.items()),
+        row("Opening it again, from the cache", new["cached"], new["peer_s"], "s", 0.15),
+        row("Opening its JsonSlabs form", new["slabs"], new["peer_s"], "s", 0.15),
+    ]
+    print_table(["Large", "Ours", "Peer", "Ratio", "Limit"], rows)
+    both = row("`diff` of two against `top --thread all` of one", new["diff"], new["top"], "s", 2.5)
+    print_table(["Comparing large files", "Two", "One", "Ratio", "Limit"], [both])
+
+
+def compare_huge(folder, cli):
+    huge, large = generate(folder, "huge70"), generate(folder, "large70")
+    check_numbers(huge, cli)
+    note("Timing the huge file")
+    big = medians([first_trees(huge, cli) for _ in range(REPEATS)])
+    rows = [
+        row("First tree, huge, version 70", big["s"], big["peer_s"], "s", 0.15),
+        row("Peak memory", big["mb"], big["peer_mb"], "MB", 0.5),
+    ]
+    print_table(["Huge", "Ours", "Peer", "Ratio", "Limit"], rows)
+    runs = [run(*PROFVIEWER, *FIRST_TREE, large, "--no-cache") for _ in range(REPEATS)]
+    small = medians([{"s": each.seconds, "mb": each.peak_mb} for each in runs])
+    rows = [
+        row("First tree", big["s"], small["s"], "s", 12),
+        row("Peak memory", big["mb"], small["mb"], "MB", 12),
+    ]
+    print_table(["Growth", "Huge", "Large", "Ratio", "Limit"], rows)
+
+
+def complete_on_huge(folder):
+    """Show that every transform and view completes on the huge file, and how it grew."""
+    paths = [generate(folder, name) for name in ("huge70", "large70")]
+    steps = [run(sys.executable, "-m", "tests.bench.queries", p, "--everything") for p in paths]
+    big, small = (json.loads(step.output) for step in steps)
+    rows = [
+        row(f"{len(big)} queries and transforms", sum(big.values()), sum(small.values()), "s", 12)
+    ]
+    rows.append(row("Their peak memory", steps[0].peak_mb, steps[1].peak_mb, "MB", 12))
+    for view in VIEWS:
+        draw = ("-o", folder / "view.png", "--view", view, "--no-cache")
+        times = [run(*PROFVIEWER, "screenshot", path, *draw).seconds for path in paths]
+        rows.append(row(f"`screenshot --view {view}`", *times, "s", 12))
+    print_table(["Growth", "Huge", "Large", "Ratio", "Limit"], rows)

@@ -1,0 +1,71 @@
+"""The command line on every reference recording, against the figures that came with it."""
+
+import json
+from collections import Counter
+
+import pytest
+
+from profviewer.cli.main import main
+from tests.support import expected, shared
+
+FOLDERS = ["native-two-builds", "rust", "jit", "firefox", "other"]
+
+
+@pytest.fixture
+def ask(capsys):
+    def ask(*words):
+        assert main([*map(str, words), "--json", "--no-symbolicate", "--no-cache"]) == 0
+        return json.loads(capsys.readouterr().out)
+
+    return ask
+
+
+def rows_of(roots):
+    rows, pending = Counter(), [(0, root) for root in roots]
+    while pending:
+        depth, node = pending.pop()
+        rows[depth, node["name"], node["self"], node["total"]] += 1
+        pending += [(depth + 1, child) for child in node["children"]]
+    return rows
+
+
+@pytest.mark.parametrize("folder", FOLDERS)
+def test_corpus(ask, folder):
+    for name, wanted in expected("corpus", folder)["profiles"].items():
+        path = shared("corpus", folder, name)
+        info = ask("info", path)
+        assert [t["name"] for t in info["threads"]] == [t["name"] for t in wanted["threads"]], name
+        for thread, ours in zip(wanted["threads"], info["threads"], strict=True):
+            # We keep the samples that the Firefox Profiler thins out of a .cpuprofile.
+            figures = thread.get("unthinned", thread)
+            assert ours["weight"] == figures.get("weight", figures["samples"]), name
+            if not figures["samples"]:
+                continue
+            listed = ask("top", path, "--thread", thread["index"])["functions"]
+            found = {(f["name"], f["self"], f["total"]) for f in listed}
+            assert {
+                (f["name"], f["self"], f["total"]) for f in figures["functionsAsRecorded"]
+            } <= found, name
+            rows = rows_of(ask("tree", path, "--thread", thread["index"])["roots"])
+            assert Counter(map(tuple, figures.get("callTree", []))) <= rows, name
+
+
+def test_public_files(ask):
+    for name, wanted in expected("public").items():
+        report = ask("top", shared("public", name), "--thread", wanted["thread"])
+        assert report["total"] == pytest.approx(wanted["self_sum"]), name
+        found = {f["name"]: {"self": f["self"], "total": f["total"]} for f in report["functions"]}
+        assert {key: found.get(key) for key in wanted["functions"]} == wanted["functions"], name
+
+
+def test_quirks(ask, capsys):
+    for name, wanted in expected("quirks").items():
+        path = shared("quirks", name)
+        if "error_mentions" in wanted:
+            assert main(["top", str(path)]) == 2
+            message = capsys.readouterr().err
+            assert name in message and wanted["error_mentions"] in message
+            continue
+        listed = ask("top", path, "--thread", wanted["thread"])["functions"]
+        found = {f["name"]: {"self": f["self"], "total": f["total"]} for f in listed}
+        assert found == {k: v for k, v in wanted["functions"].items() if any(v.values())}, name
