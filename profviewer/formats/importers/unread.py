@@ -64,7 +64,11 @@ _BYTES = (
         rb"v [0-9a-f]+ [0-9a-f]+\n[xXI] ",
         "Convert it with `heaptrack_print -f FILE --print-flamegraph out.folded`.",
     ),
-    ("a Valgrind Massif file", rb"desc: [^\n]*+\ncmd: [^\n]*+\ntime_unit:", "Use `--tool=dhat`."),
+    (
+        "a Valgrind Massif file",
+        rb"desc: [^\n]*+\ncmd: [^\n]*+\ntime_unit:",
+        "Record with `valgrind --tool=dhat PROGRAM` instead.",
+    ),
     ("a gperftools CPU profile", rb"\0{8}\x03\0{15}|\0{4}\x03\0{7}", _PPROF),
     ("a profile in pprof's old text form", rb"heap profile: *\d|heap_v2/|--- contention", _PPROF),
     (

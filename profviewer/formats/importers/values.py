@@ -46,7 +46,7 @@ def positions(values: Sequence[Any], label: str) -> Ints:
 
 def position(value: Any) -> int:
     """Return one line or column number, or NONE."""
-    return value if type(value) is int and 0 <= value <= _LARGEST_INDEX else NONE
+    return int(value) if type(value) in (int, float) and 0 <= value <= _LARGEST_INDEX else NONE
 
 
 def optional_float(value: Any) -> float | None:

@@ -116,3 +116,19 @@ def test_skipped_lines_are_reported():
     profile = read(PERF.replace("prog 7/7", "Warning: lost 3 chunks\nprog 7/7"))
     assert folded(profile) == CONTENT
     assert "lost 3 chunks" in profile.warnings[0]
+
+
+def test_call_chains_with_no_line_before_them_are_separate_samples():
+    text = re.sub(r"(?m)^\w.*", "", PERF)
+    assert folded(read(text)) == CONTENT | {"main": 1}
+
+
+@pytest.mark.parametrize(
+    ("head", "file"),
+    [("", " (/p)"), ("1.000001: ", ""), ("1.000001:     500000 ", " (/p)"), ("cycles: ", " (/p)")],
+)
+def test_layout_without_call_chains(head, file):
+    frames = [(0x401493, "add"), (0xFFFFFFFF81000010, "do_fault"), (0x401493, "add")]
+    profile = read("".join(f"{'w 1':>16}  9109 {head} {at:16x} {f}{file}\n" for at, f in frames))
+    assert (profile.threads[0].name, profile.threads[0].tid) == ("w 1", 9109)
+    assert folded(profile) == {"add": 2, "do_fault": 1}

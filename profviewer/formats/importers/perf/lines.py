@@ -35,7 +35,7 @@ def frame_lines(body: str) -> list[str]:
     if chain or not first:
         return chain
     frame, joint, source = first.partition(_JOINT)
-    starts = [match.start() for match in _PADDED_ADDRESS.finditer(f" {frame}")]
+    starts = [match.start() for match in _PADDED_ADDRESS.finditer(frame)]
     if not starts and not (_FRAME.match(frame) and frame.endswith(")")):
         return []
     return [frame[starts[-1] if starts else 0 :].lstrip() + joint + source]

@@ -14,15 +14,23 @@ from profviewer.progress import Progress
 _BREAK = re.compile(r"\n(?=[^\t\n])")
 _HEADER = re.compile(
     r"""(?P<task>(?:[^ \t\n]*+[ \t]++){0,12}?)
-    (?P<time>[0-9]++\.[0-9]++):(?![^ \t\n])[ \t]*+
-    (?:(?:(?P<period>[0-9]++)[ \t]++)?(?P<event>[^\s:]\S*):(?![^ \t\n]))?""",
+    (?P<time>[0-9]++\.[0-9]++):(?![^ \t\n])
+    (?:[ \t]++(?:(?P<period>[0-9]++)[ \t]++)?(?P<event>[^\s:]\S*):(?![^ \t\n]))?""",
     re.VERBOSE,
 )
-# Without a time, only the exact layout of the call chain that follows marks a sample.
+# Without a time, only the exact layout of the frames that follow marks a sample.
 _UNTIMED = re.compile(
-    r"""(?P<task>[^\n]{0,80}?)(?P<time>)[ ]*+
-    (?:(?:(?P<period>[0-9]++)[ ]++)??(?P<event>[^\s:]\S*):[ ]*+)?(?=\n\t[ 0-9a-f]{16}[ \n])""",
+    r"""(?P<task>[^\n]{0,80}?)(?P<time>)
+    (?:(?:[ ](?=[ 0-9]{9}[0-9])[ ]*+(?P<period>[0-9]++))?(?:^|[ ]++)(?P<event>[^\s:]\S*):)?
+    (?=[ ]*+\n\t[ 0-9a-f]{16}[ \n]
+      |(?=[ 0-9a-f]{17})[ ]{2,}+[0-9a-f]{3,16}[ ]\S[^\n]*+(?<=\)))""",
     re.VERBOSE,
+)
+_HEADLESS = re.compile(rb"(?:#[^\n]*+\n|\r?\n)*+\t[ 0-9a-f]{16} ")
+_FRAMES_FOLLOW = re.compile(
+    r"[^\n]*+\n\s*[ \t][0-9a-f]++[ \t]"  # a call chain
+    r"|\s++[0-9a-f]{4,}+ [^\n]*+(?<=\))"  # an address, a name and a file
+    r"| +[ 0-9a-f]{12}[0-9a-f]{4} \S"  # a padded address and a name
 )
 _TASK = re.compile(
     r"(?P<name>.*?)(?:(?:^| )(?:(?P<pid>-?[0-9]{1,10})/)?(?P<tid>-?[0-9]{1,10})"
@@ -64,6 +72,13 @@ class Records:
     skipped: list[str] = field(default_factory=list)
 
 
+def with_headers(data: bytes) -> bytes:
+    """Give a blank first line to samples that were printed with nothing but their call chains."""
+    if not _HEADLESS.match(data):
+        return data
+    return (b"\n\n" + data.replace(b"\r\n", b"\n")).replace(b"\n\n\t", b"\n\n \n\t")
+
+
 def header_pattern(head: str) -> re.Pattern[str] | None:
     """Return the pattern of a sample's first line, or None if the text is not perf's."""
     pieces = [p for p in _BREAK.split(_with_newlines(head)) if p.strip() and p[0] != "#"][:200]
@@ -78,8 +93,7 @@ def header_pattern(head: str) -> re.Pattern[str] | None:
 
 def _is_convincing(header: re.Match[str]) -> bool:
     """A log may have times and colons too, but no code addresses, nor perf's microseconds."""
-    rest = header.string[header.end() :]
-    if re.match(r"[^\n]*+\n\s*[ \t][0-9a-f]++[ \t]|\s++[0-9a-f]{4,}+ [^\n]*\)\s*$", rest[:4096]):
+    if _FRAMES_FOLLOW.match(header.string, header.end(), header.end() + 4096):
         return True
     has_task = Task.parse(header["task"]).tid is not None
     return has_task and bool(header["event"]) and len(header["time"].partition(".")[2]) in (6, 9)

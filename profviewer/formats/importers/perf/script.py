@@ -9,7 +9,13 @@ import numpy as np
 
 from profviewer.formats.importers import notes, values
 from profviewer.formats.importers.perf.chains import CATEGORIES, read_chains
-from profviewer.formats.importers.perf.records import Records, Task, header_pattern, read_records
+from profviewer.formats.importers.perf.records import (
+    Records,
+    Task,
+    header_pattern,
+    read_records,
+    with_headers,
+)
 from profviewer.formats.importers.signatures import first_lines
 from profviewer.formats.options import ReadOptions
 from profviewer.model.builder import Interner, ProfileBuilder
@@ -26,6 +32,7 @@ _HYBRID = re.compile(r"(?:cpu_core|cpu_atom|armv\d\w*|apple_\w+)/([^/]+)/.*")
 
 
 def read(data: bytes, options: ReadOptions, progress: Progress) -> Profile | None:
+    data = with_headers(data)
     header = header_pattern(first_lines(data))
     if header is None:
         return None
