@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -10,6 +11,7 @@ import numpy as np
 from profviewer.model.profile import Profile
 from profviewer.model.table import distinct_rows
 from profviewer.symbols.apply import ADDRESS_NAME
+from profviewer.symbols.base import Code, Symbol
 from profviewer.symbols.binary.base import Rank
 from profviewer.symbols.binary.source import BinarySource
 from profviewer.symbols.demangle import bare_name, demangle, source_name
@@ -17,6 +19,7 @@ from profviewer.symbols.demangle import bare_name, demangle, source_name
 ADDRESS_KIND = "addressKind"
 """In `Lib.extra`, from an importer: "fileOffset", "virtual" or "shifted" by a number of pages."""
 _PAGE = 4096
+_CHECKED_CODE_BYTES = 64 << 10
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,7 @@ class Evidence:
     first_address: int = 0
     starts: tuple[tuple[int, str], ...] = ()  # of symbols
     names: tuple[tuple[int, str], ...] = ()  # of the functions at sampled addresses
+    leaves: tuple[int, ...] = ()  # the addresses at which samples were taken
 
     @classmethod
     def of(cls, profile: Profile, lib: int) -> Evidence:
@@ -50,7 +54,12 @@ class Evidence:
                 and not name.startswith("fun_")
             )
 
-        return cls(profile.libs[lib].extra.get(ADDRESS_KIND), first, named(starts), named(names))
+        is_leaf = np.zeros(len(frames), np.bool_)
+        for thread in profile.threads:
+            is_leaf[profile.stacks.frame[thread.samples.stack[thread.samples.stack >= 0]]] = True
+        leaves = np.unique(frames.address[is_leaf & (frames.lib == lib) & (frames.address >= 0)])
+        kind = profile.libs[lib].extra.get(ADDRESS_KIND)
+        return cls(kind, first, named(starts), named(names), tuple(leaves.tolist()))
 
     def shift(self, source: BinarySource, *, trusted: bool) -> int | None:
         """Return what makes the addresses lib-relative, or None if the file does not fit them.
@@ -60,7 +69,8 @@ class Evidence:
         shifts = list(dict.fromkeys(self._possible_shifts(source)))
         if trusted and len(shifts) == 1:
             return shifts[0]
-        return next((shift for shift in shifts if self._agrees(source, shift)), None)
+        agreeing = (shift for shift in shifts if self._agrees(source, shift))
+        return next((s for s in agreeing if trusted or self._hits_instructions(source, s)), None)
 
     def _possible_shifts(self, source: BinarySource) -> Iterator[int]:
         if self.kind is None:
@@ -90,6 +100,36 @@ class Evidence:
                 refuted += 1
         # Tools spell some names differently. Where starts agree, that is no reason for doubt.
         return confirmed > refuted * (1 if self.starts else 19)
+
+    def _hits_instructions(self, source: BinarySource, shift: int) -> bool:
+        """An edit can leave every symbol in place, but seldom every x86 instruction."""
+        if source.files[0].arch not in ("x86", "x86_64"):
+            return True
+        leaves = [address + shift for address in self.leaves]
+        hits: dict[Symbol, set[int]] = defaultdict(set)
+        for address, function in zip(leaves, source.functions(leaves), strict=True):
+            if function is not None:
+                hits[function.symbol].add(address)
+        budget = _CHECKED_CODE_BYTES
+        for symbol in sorted(hits, key=lambda symbol: -len(hits[symbol])):
+            size = symbol.size or 0
+            if size <= budget and (code := source.code(symbol.address, size)):
+                budget -= size
+                if (places := _sample_places(code, symbol.address)) and not hits[symbol] <= places:
+                    return False
+        return True
+
+
+def _sample_places(code: Code, start: int) -> set[int]:
+    """Return where a stack can end in this code; nothing if it cannot all be decoded."""
+    from profviewer.symbols.disassembly.decode import Flow, decode
+
+    listing = decode(code, start)
+    if any(instruction.mnemonic == ".byte" for instruction in listing):
+        return set()
+    # The stacks of allocations end inside a call.
+    calls = {i.address + i.size - 1 for i in listing if i.flow is Flow.CALL}
+    return calls | {instruction.address for instruction in listing}
 
 
 def _shifts_to_name(source: BinarySource, start: int, name: str) -> Iterator[int]:

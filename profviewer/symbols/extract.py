@@ -12,8 +12,8 @@ from __future__ import annotations
 
 import base64
 import bisect
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+import itertools
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from profviewer.errors import ProfileError
@@ -23,25 +23,51 @@ from profviewer.symbols.base import Code, Lookup, SourceFrame, Symbol
 from profviewer.symbols.binary.base import reading
 
 VERSION = 1
+_MAX_INLINE_DEPTH = 1024
 
 
-@dataclass
+Span = tuple[int, int, Lookup]  # address, length, and the result for all of it
+
+
 class Extract:
-    spans: dict[int, tuple[int, Lookup]] = field(default_factory=dict)  # by address; with a length
-    codes: dict[int, Code] = field(default_factory=dict)
+    """`spans` are in order of address, and do not overlap."""
 
-    def __post_init__(self) -> None:
-        self._starts = sorted(self.spans)
-        symbols = {lookup.symbol for _, lookup in self.spans.values()}
+    def __init__(self, spans: list[Span], codes: dict[int, Code]) -> None:
+        self.spans = spans
+        self.codes = codes
+        self.has_lines = any(lookup.frames for _, _, lookup in spans)
+        symbols = {lookup.symbol for _, _, lookup in spans}
         self._symbols = sorted(symbols, key=lambda symbol: symbol.address)
-        self.has_lines = any(lookup.frames for _, lookup in self.spans.values())
+
+    @classmethod
+    def layered(cls, spans: Iterable[Span], codes: dict[int, Code]) -> Extract:
+        """Take spans that may overlap. The one that starts later wins, or else the later given.
+
+        So a caller's address cuts into its instruction, which goes on after it.
+        """
+        flat: list[Span] = []
+        for address, length, lookup in sorted(spans, key=lambda span: span[0]):
+            end = address + length
+            covered = []
+            while flat and flat[-1][0] + flat[-1][1] > address:
+                covered.append(flat.pop())
+            if covered and (first := covered[-1])[0] < address:
+                _append(flat, first[0], address, first[2])
+            _append(flat, address, end, lookup)
+            for start, size, under in reversed(covered):
+                if start + size > end:
+                    _append(flat, max(start, end), start + size, under)
+        return cls(flat, codes)
+
+    def joined(self, newer: Extract) -> Extract:
+        return Extract.layered(self.spans + newer.spans, self.codes | newer.codes)
 
     def covers(self, address: int) -> Lookup | None:
-        index = bisect.bisect_right(self._starts, address) - 1
+        index = bisect.bisect_right(self.spans, address, key=lambda span: span[0]) - 1
         if index < 0:
             return None
-        length, lookup = self.spans[self._starts[index]]
-        return lookup if address < self._starts[index] + length else None
+        start, length, lookup = self.spans[index]
+        return lookup if address < start + length else None
 
     def lookup(self, addresses: Sequence[int]) -> list[Lookup | None]:
         return [self.covers(address) or self._symbol_only(address) for address in addresses]
@@ -67,17 +93,9 @@ class Extract:
         def text(value: str | None) -> int | None:
             return None if value is None else texts[value]
 
-        spans: list[list[int]] = []
-        for address in self._starts:
-            length, lookup = self.spans[address]
-            result = results[lookup]
-            if spans and spans[-1][2] == result and address <= sum(spans[-1][:2]):
-                spans[-1][1] = max(spans[-1][1], address + length - spans[-1][0])
-            else:
-                spans.append([address, length, result])
         return {
             "version": VERSION,
-            "spans": spans,
+            "spans": [[at, length, results[lookup]] for at, length, lookup in self.spans],
             "results": [
                 [symbols[item.symbol], text(item.note), *map(frames.__getitem__, item.frames)]
                 for item in results
@@ -118,10 +136,12 @@ class Extract:
                 )
                 for symbol, note, *chain in document["results"]
             ]
-            spans = {
-                number(at): (number(length), results[number(result)])
+            spans = [
+                (number(at), number(length), results[number(result)])
                 for at, length, result in document["spans"]
-            }
+            ]
+            if any(a[0] + a[1] > b[0] for a, b in itertools.pairwise(spans)):
+                raise ValueError("its addresses are out of order")
             codes = {
                 number(at): Code(
                     plain.text(arch), base64.b64decode(data, validate=True), optional(number, load)
@@ -131,7 +151,10 @@ class Extract:
         return cls(spans, codes)
 
 
-_MAX_INLINE_DEPTH = 1024
+def _append(spans: list[Span], start: int, end: int, lookup: Lookup) -> None:
+    if spans and spans[-1][0] + spans[-1][1] == start and spans[-1][2] == lookup:
+        start = spans.pop()[0]
+    spans.append((start, end - start, lookup))
 
 
 def _line(value: Any) -> int:

@@ -177,7 +177,7 @@ class Finder:
             self.mismatches.append(rebuilt + self._ids(ids))
         elif self._evidence.names:
             self.mismatches.append(
-                f"{file.path} is another build: its symbols are not those recorded"
+                f"{file.path} is another build: it does not fit the recorded symbols and addresses"
             )
         else:
             self.problems.append(f"{file.path} cannot be checked: no build id or name was recorded")

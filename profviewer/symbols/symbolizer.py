@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -29,8 +30,8 @@ from profviewer.symbols.library import Library
 from profviewer.symbols.search import Search
 from profviewer.symbols.twins import with_full_names
 
-KEPT_CODE_BYTES = 256 << 10
-"""How much code one opening adds to the extract of a lib that is too large to copy."""
+ANNOTATED_BYTES = 256 << 10
+"""In the extract of a lib that is too large to copy, this much code gains lines per opening."""
 
 
 class Symbolizer:
@@ -236,9 +237,11 @@ def _keep(library: Library, profile: Profile, index: int, progress: Progress) ->
         kept = None
     if kept is not None:
         unknown = [address for address in addresses if kept.covers(address) is None]
-        if not any(library.lookup(unknown)):
-            return written
-    extract = gather(library, addresses, progress, known=kept, code_budget=KEPT_CODE_BYTES)
+        addresses = list(itertools.compress(unknown, library.lookup(unknown)))
+    if not addresses:
+        return written
+    extract = gather(library, addresses, progress, ANNOTATED_BYTES)
+    extract = extract if kept is None else kept.joined(extract)
     entry.write_extract(extract.to_json())
     library.kept = extract
     return True

@@ -1,0 +1,149 @@
+"""What becomes one function, and how recordings that already have names are completed."""
+
+import pytest
+
+from profviewer.symbols.demangle import bare_name, demangle, source_name
+from tests.support import DEMOS, shared
+from tests.symbols.helpers import (
+    bare_profile,
+    lib_named,
+    llvm_chains,
+    opened,
+    run,
+    sample_frames,
+    sample_names,
+    symbolizer_for,
+)
+from tests.symbols.programs import build, elf_lib, every_address, functions, write_sources
+
+
+@pytest.mark.parametrize(
+    ("linkage", "name", "bare"),
+    [
+        ("_ZN4geom4rootIfEET_S1_", "geom::root<float>(float)", "root"),
+        ("_ZNK4geom4Grid10neighboursEf.cold", "geom::Grid::neighbours(float) const", "neighbours"),
+        ("_ZN3app4main17h22f602660cf02b26E.llvm.123", "app::main", "main"),
+        ("_RNvCs1234_7mycrate3foo", "mycrate::foo", "foo"),
+        ("?run@Task@@QEAAHH@Z", "Task::run(int)", "run"),
+        ("sort.part.0.isra.0", "sort", "sort"),
+        ("_Znot mangled", "_Znot mangled", "_Znot"),
+    ],
+)
+def test_names(linkage, name, bare):
+    assert (source_name(linkage), bare_name(name)) == (name, bare)
+
+
+def test_stub_names_are_demangled():
+    assert demangle("_Znwm@plt") == "operator new(unsigned long)@plt"
+
+
+def test_stacks_expand_to_their_inline_chains(tmp_path):
+    binary = build(tmp_path)
+    addresses = every_address(functions(binary))
+    want = dict(zip(addresses, llvm_chains(binary, addresses), strict=True))
+    stacks = [addresses[start::17] for start in range(17)] + [addresses[:40], addresses[:39]]
+    symbolizer = symbolizer_for()
+    profile = symbolizer.symbolicate(bare_profile(elf_lib(binary), *stacks))
+    frames = profile.frames
+
+    def described(frame):
+        func = frames.func[frame]
+        place = profile.func_file(func).rpartition("/")[2], frames.line[frame]
+        return frames.address[frame], frames.inline_depth[frame], profile.func_name(func), *place
+
+    assert [list(map(described, path)) for path in sample_frames(profile)] == [
+        [(at, depth, *link) for at in stack for depth, link in enumerate(want[at][::-1])]
+        for stack in stacks
+    ]
+    names = sorted(map(profile.func_name, range(len(profile.funcs))))
+    assert names == ["helper", "helper", "hot", "main", "mix", "other", "rotate"]
+    assert sample_names(symbolizer.symbolicate(profile)) == sample_names(profile)
+
+
+TWINS = """\
+volatile int sink;
+namespace {
+inline __attribute__((always_inline)) int step(int n) {
+    sink = n;
+    return sink * 3;
+}
+inline __attribute__((always_inline)) int step(double n) {
+    sink = n;
+    return sink * 5;
+}
+}
+int (*volatile pointer)(int) = step;
+extern "C" int hot(int n) { return step(n) + step(n * 0.5); }
+int main() { return hot(pointer(1)); }
+"""
+
+
+@pytest.mark.parametrize("command", ["g++ -g", "clang++ -gline-tables-only"])
+def test_inlined_and_out_of_line_copies_are_one_function(tmp_path, command):
+    write_sources(tmp_path, {"twins.cpp": TWINS})
+    run(f"{command} -O1 -Wl,--build-id twins.cpp -o app", tmp_path)
+    rows = map(str.split, run("llvm-nm -S app", tmp_path).splitlines())
+    spans = [("", int(r[0], 16), int(r[1], 16)) for r in rows if "step" in r[-1] or r[-1] == "hot"]
+    profile = symbolizer_for().symbolicate(
+        bare_profile(elf_lib(tmp_path / "app"), every_address(spans))
+    )
+    frames = profile.frames
+    of_int, of_double = (frames.func[(frames.line >= at) & (frames.line < at + 4)] for at in (3, 7))
+    (func,) = set(of_int)
+    assert profile.func_name(func) == "(anonymous namespace)::step(int)"
+    assert set(frames.inline_depth[frames.func == func]) == {0, 1}
+    assert len(of_double)
+    assert func not in of_double
+
+
+PERF_SCRIPT = """\
+app 1   1.000000:    1000000 cpu-clock:
+\t{hot:x} hot+0x0 (/gone/app)
+\t{main:x} main+0x8 (/gone/app)
+
+"""
+
+
+def test_lib_without_an_id_is_checked_by_its_symbols(tmp_path):
+    binary = build(tmp_path / "right", "-fuse-ld=lld", "clang")
+    build(tmp_path / "wrong", "-fuse-ld=lld -O0", "clang")
+    starts = {name: at for name, at, _ in functions(binary)}
+    text = next(
+        line for line in run("readelf -SW app", binary.parent).splitlines() if ".text" in line
+    )
+    address, offset = (int(word, 16) for word in text.partition("PROGBITS")[2].split()[:2])
+    assert address != offset
+    shift = offset - address
+    path = tmp_path / "app.perf.txt"
+    path.write_text(PERF_SCRIPT.format(hot=starts["hot"] + shift, main=starts["main"] + 8 + shift))
+
+    profile, symbolizer = opened(path, symbol_dirs=(tmp_path / "wrong",))
+    assert symbolizer.status(profile.libs[0]).mismatched
+    assert symbolizer.code(profile.libs[0], starts["hot"], 4) is None
+
+    profile, symbolizer = opened(path, symbol_dirs=(tmp_path / "wrong", tmp_path / "right"))
+    status = symbolizer.status(profile.libs[0])
+    assert status.found == str(binary)
+    assert "could not be verified by id" in status.why
+    leaf = sample_frames(profile)[0][-1]
+    assert profile.frames.address[leaf] == starts["hot"]
+    assert profile.frames.line[leaf] == llvm_chains(binary, [starts["hot"]])[0][-1][2]
+    assert sample_names(profile) == [["main", "hot"]]
+
+
+@pytest.mark.parametrize("name", ["particles.perf.txt", "particles-pid-header.perf.txt"])
+def test_real_perf_script_output(name):
+    path = shared("corpus", "other", name)
+    for build_name, fits in (("a", True), ("b", False)):
+        profile, symbolizer = opened(path, symbol_dirs=(DEMOS / "native" / build_name,))
+        for lib in ("particles", "libgeom.so"):
+            status = symbolizer.status(lib_named(profile, lib))
+            assert (status.has_code, status.mismatched) == (fits, not fits)
+
+
+def test_jit_tiers_fold_without_the_jitdump(tmp_path):
+    (tmp_path / "run.json.gz").write_bytes((DEMOS / "jit" / "run1.json.gz").read_bytes())
+    profile, symbolizer = opened(tmp_path / "run.json.gz")
+    assert sample_names(profile) == sample_names(opened(DEMOS / "jit" / "run1.json.gz")[0])
+    assert not any(name.startswith("JS:*") for names in sample_names(profile) for name in names)
+    assert "--perf-prof" in symbolizer.status(lib_named(profile, "jit-19889.dump")).why
