@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import re
 import struct
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
-import orjson
 
 from profviewer.errors import ProfileError
 from profviewer.formats import placeholders
@@ -115,12 +114,12 @@ class Encoder:
         )
         return {_KEY: len(self._slabs) - 1}
 
-    def pieces(self, document: Any) -> Iterator[bytes | memoryview]:
-        """Yield the file, with `document` as its root."""
-        root = orjson.dumps(document, option=orjson.OPT_SERIALIZE_NUMPY)
+    def pieces(self, text: Iterable[bytes | memoryview]) -> Iterator[bytes | memoryview]:
+        """Yield the file whose root is this JSON text. Raises ValueError if there can be none."""
+        root = b"".join(text)
         # Quotes in strings are escaped, so only real objects can match.
         if len(re.findall(rb'\{"\$s":(?:[^,}]*\}|[\[{"])', root)) != len(self._slabs):
-            raise ProfileError('JsonSlabs cannot hold an object with the key "$s"; save as JSON')
+            raise ValueError('JsonSlabs cannot hold an object with the key "$s"; save as JSON')
         slabs = [*self._slabs, (_JSON, memoryview(root))]
         position = _HEADER.size + _ENTRY.size * len(slabs)
         entries, body = [], list[bytes | memoryview]()
@@ -130,7 +129,7 @@ class Encoder:
             body += [bytes(padding), content]
             position += padding + len(content)
         if position >= 2**32:
-            raise ProfileError("JsonSlabs cannot hold more than 4 GB; save as JSON")
+            raise ValueError("JsonSlabs cannot hold more than 4 GB; save as JSON")
         yield _HEADER.pack(MAGIC, _VERSION, len(slabs), len(slabs) - 1)
         yield b"".join(_ENTRY.pack(*entry) for entry in entries)
         yield from body

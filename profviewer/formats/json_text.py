@@ -78,8 +78,11 @@ class JsonText:
         return document
 
     def _explain(self, error: orjson.JSONDecodeError, is_whole: bool) -> Exception:
-        if "memory" in error.msg:
+        # The parser sizes its memory from the text, so unclosed brackets can exhaust it too.
+        if "memory" in error.msg and (error.pos == 0 or len(error.doc) == 0):
             return MemoryError()
+        if "memory" in error.msg:
+            return NotJson("it is truncated or not valid JSON: brackets are left open")
         if "depth" in error.msg:
             advice = "" if self._wrapping == 1 else ". Raise it with --max-nesting"
             return ProfileError(

@@ -11,6 +11,9 @@ FRAME_FLAGS = {
     "column": 32,
     "originalLocation": 64,
 }
+# One bit covers both the lib and the address, so we save either one alone in a column of our own.
+LONE_LIB = "profviewerLib"
+LONE_ADDRESS = "profviewerAddress"
 
 IS_JS = 1
 RELEVANT = 2

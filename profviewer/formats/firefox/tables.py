@@ -10,7 +10,15 @@ import numpy as np
 from profviewer.errors import ProfileError
 from profviewer.formats.firefox import old_tables
 from profviewer.formats.firefox.fields import Columns, Fields, Strings, check_rows
-from profviewer.formats.firefox.flags import FRAME_FLAGS, FUNC_FLAGS, INLINED, IS_JS, RELEVANT
+from profviewer.formats.firefox.flags import (
+    FRAME_FLAGS,
+    FUNC_FLAGS,
+    INLINED,
+    IS_JS,
+    LONE_ADDRESS,
+    LONE_LIB,
+    RELEVANT,
+)
 from profviewer.model.forest import depths
 from profviewer.model.profile import Profile
 from profviewer.model.table import NONE, Ints, follow
@@ -149,8 +157,8 @@ def _frames(table: Columns, version: int) -> Frames:
     table.drop("optimizations")
     return Frames(
         func=table.ints("func"),
-        lib=gate.ints("lib"),
-        address=gate.apply("address", _addresses(table)),
+        lib=_or_lone(gate.ints("lib"), table, LONE_LIB),
+        address=_or_lone(gate.apply("address", _addresses(table)), table, LONE_ADDRESS),
         native_symbol=gate.ints("nativeSymbol"),
         inline_depth=np.maximum(depth, 0) if gate.flags is None else gate.flags & INLINED,
         category=old_tables.categories_of_bits(category) if version < 12 else category,
@@ -161,6 +169,10 @@ def _frames(table: Columns, version: int) -> Frames:
         column=gate.ints("column"),
         extra=table.unknown_columns(),
     )
+
+
+def _or_lone(values: Ints, table: Columns, key: str) -> Ints:
+    return np.where(values < 0, table.ints(key), values) if key in table else values
 
 
 def _addresses(table: Columns) -> Ints:

@@ -1,0 +1,113 @@
+"""Gets a file's profile by the quickest safe way: from the cache, here, or in a child process.
+
+Imports nothing heavy, so a load can start before numpy and Qt are imported.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import threading
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from profviewer.formats.options import ReadOptions
+from profviewer.formats.read import STDIN, read_profile
+from profviewer.progress import SILENT, Progress
+
+if TYPE_CHECKING:
+    from profviewer.model.profile import Profile
+    from profviewer.workspace.load_process import LoadProcess
+    from profviewer.workspace.snapshot_cache import CacheEntry
+
+BIG_BYTES = 512 << 10
+"""A smaller file is read faster than a process starts, and without stalling the window."""
+
+
+def load_profile(
+    path: Path, options: ReadOptions, *, use_cache: bool, progress: Progress = SILENT
+) -> Profile:
+    """Load in this process."""
+    entry = _cache_entry(path, options, use_cache)
+    profile = entry.load() if entry else None
+    if profile is None:
+        profile = read_profile(path, options, progress)
+        if entry:
+            entry.store(profile)
+    return profile
+
+
+def start_load(path: Path, options: ReadOptions, *, use_cache: bool) -> PendingLoad:
+    """Start loading, without waiting. Faults are raised by `result`."""
+    return PendingLoad(path, options, use_cache)
+
+
+class PendingLoad:
+    """A big file is parsed by a child process: that can be killed, and cannot stall the window."""
+
+    def __init__(self, path: Path, options: ReadOptions, use_cache: bool) -> None:
+        self._path, self._options = path, options
+        self._entry = _cache_entry(path, options, use_cache)
+        self._cancelled = threading.Event()
+        self._process: LoadProcess | None = None
+        if not (self._entry and self._entry.exists()):
+            self._start_process()
+
+    def result(self, progress: Progress = SILENT) -> Profile:
+        """Wait for the profile. Call it once. Raises Cancelled if either side gives up."""
+        both = _Cancellable(progress, self._cancelled)
+        try:
+            both.check()
+            profile = None
+            if self._process is None and self._entry:
+                profile = self._entry.load()
+                if profile is None:
+                    self._start_process()
+            if self._process is not None:
+                profile = self._process.result(both)
+            if profile is None:
+                profile = read_profile(self._path, self._options, both)
+            both.check()
+            return profile
+        finally:
+            if self._process is not None:
+                self._process.close()
+
+    def cancel(self) -> None:
+        """Stop at once, from any thread. Harmless once the load is over."""
+        self._cancelled.set()
+        if self._process is not None:
+            self._process.kill()
+
+    def _start_process(self) -> None:
+        if _is_big(self._path):
+            from profviewer.workspace.load_process import LoadProcess
+
+            # Without a process or room for its answer, `result` reads the file itself.
+            with contextlib.suppress(OSError):
+                self._process = LoadProcess(self._path, self._options, self._entry)
+
+
+class _Cancellable(Progress):
+    def __init__(self, outer: Progress, cancelled: threading.Event) -> None:
+        super().__init__(outer, cancelled)
+        self._outer = outer
+
+    def check(self) -> None:
+        super().check()
+        self._outer.check()
+
+
+def _is_big(path: Path) -> bool:
+    # These names mean another file in another process, or at another time.
+    if path == STDIN or str(path).startswith(("/dev/fd/", "/dev/stdin", "/proc/")):
+        return False
+    return os.path.isfile(path) and os.path.getsize(path) >= BIG_BYTES
+
+
+def _cache_entry(path: Path, options: ReadOptions, use_cache: bool) -> CacheEntry | None:
+    if not (use_cache and _is_big(path)):
+        return None
+    from profviewer.workspace.snapshot_cache import CacheEntry
+
+    return CacheEntry(path, options)
