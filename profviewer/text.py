@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable, Sequence
 
 # C0 and C1 controls, line separators, and the bidirectional overrides that reorder a line.
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -30,6 +31,14 @@ def spreadsheet_text(text: str) -> str:
     """Keep a CSV cell from being read as a formula."""
     text = printable(text)
     return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+def aligned_lines(rows: Iterable[Sequence[str]], align: str) -> list[str]:
+    """Pad printable cells into columns. `align` has a `<` or `>` for each."""
+    cells = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    formats = [f"{side}{width}" for side, width in zip(align, widths, strict=True)]
+    return ["  ".join(map(format, row, formats)).rstrip() for row in cells]
 
 
 def short_name(name: str, fits: int = 40) -> str:

@@ -17,8 +17,6 @@ if TYPE_CHECKING:
     from profviewer.diff.comparison import Comparison
     from profviewer.diff.difference import Difference
 
-_QUIET_ROWS = 15
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
@@ -67,7 +65,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _answer(comparison: Comparison, arguments: argparse.Namespace) -> int:
-    from profviewer.cli.diff_text import MarkdownPage, TextPage, write_code, write_difference
+    from profviewer.diff.pages import MarkdownPage, TextPage, write_code, write_difference
     from profviewer.diff.reports import code_report, diff_report, find_function, select
 
     query, scope = select(
@@ -85,12 +83,10 @@ def _answer(comparison: Comparison, arguments: argparse.Namespace) -> int:
     else:
         func = None if arguments.function is None else find_function(difference, arguments.function)
         page = MarkdownPage() if arguments.markdown else TextPage()
-        # No verdict is ever cut off unless the user asks for that.
-        changed = len(difference.changed())
-        limit = options.row_limit(arguments, max(changed + _QUIET_ROWS // 3, _QUIET_ROWS))
-        write_difference(page, comparison, difference, limit)
+        write_difference(page, comparison, difference, arguments.limit)
         if func is not None:
             write_code(page, code_report(comparison, difference, func), difference.unit)
+        print(page.text(), end="")
     return 0 if arguments.fail_over is None else _gate(difference, arguments.fail_over)
 
 

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from profviewer.progress import SILENT, Progress
-from profviewer.text import printable
+from profviewer.text import aligned_lines, printable
 
 _QUIET_SECONDS = 0.3
 # JSON allows these raw, but a terminal would obey them.
@@ -40,11 +40,7 @@ def print_line(text: str = "") -> None:
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], align: str) -> None:
     """Print aligned columns. `align` has a `<` or `>` for each."""
-    cells = [[printable(cell) for cell in row] for row in (header, *rows)]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    for row in cells:
-        padded = (f"{cell:{a}{width}}" for cell, a, width in zip(row, align, widths, strict=True))
-        print("  ".join(padded).rstrip())
+    print("\n".join(aligned_lines((header, *rows), align)))
 
 
 def note_omitted(count: int) -> None:

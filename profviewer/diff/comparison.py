@@ -34,12 +34,16 @@ class Comparison:
         base, new = ([run.profile for run in side] for side in self.sides)
         return pair_threads(base, new)
 
+    @lazy
+    def thread_pools(self) -> list[tuple[int, Pool]]:
+        """The side and pool of each of the joined profile's threads."""
+        sides = (self.joined.thread_run >= self.joined.base_count).astype(int).tolist()
+        return list(zip(sides, map(Pool.of, self.joined.profile.threads), strict=True))
+
     def threads_of(self, pairs: Iterable[ThreadPair]) -> tuple[int, ...]:
         """Return the joined profile's threads that belong to these pairs."""
         wanted = {(side, pool) for p in pairs for side, pool in enumerate((p.base, p.new))}
-        sides = (self.joined.thread_run >= self.joined.base_count).tolist()
-        threads = enumerate(zip(sides, self.joined.profile.threads, strict=True))
-        return tuple(index for index, (side, t) in threads if (side, Pool.of(t)) in wanted)
+        return tuple(index for index, pool in enumerate(self.thread_pools) if pool in wanted)
 
     def pairs_named(self, wanted: Iterable[str | int]) -> tuple[ThreadPair, ...]:
         """Choose by name, by "all", or by index in the first base run. A pool is taken whole."""

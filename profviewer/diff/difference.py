@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,7 +18,7 @@ from profviewer.diff.join import Joined
 from profviewer.diff.moves import Inlining
 from profviewer.diff.units import measured_quantum
 from profviewer.diff.verdicts import Judgement, Verdict, judge
-from profviewer.model.table import NONE, Bools, Floats, Ints, distinct_rows, follow
+from profviewer.model.table import NONE, Floats, Ints, distinct_rows, follow
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class Scope:
     ranges: tuple[TimeRange | None, TimeRange | None] = (None, None)  # ms from each run's start
     share: bool = False  # compare percentages of each run's total
     drift: float = DRIFT
+    swapped: bool = False  # the new runs are the base; `ranges` stay with their runs
 
     def replace(self, **changes: Any) -> Scope:
         return dataclasses.replace(self, **changes)
@@ -48,16 +50,23 @@ class Difference:
     @lazy
     def sides(self) -> tuple[View, View]:
         """Views of each side alone. They share the joined view's node numbers."""
-        base, new = (
-            self.view.reweighted(self._mean_weights(self.joined.runs_of(s))) for s in (0, 1)
-        )
+        base, new = (self.view.reweighted(self.mean_weights(self.runs_of(s))) for s in (0, 1))
         return base, new
+
+    def runs_of(self, side: int) -> range:
+        return self.joined.runs_of(side ^ self.scope.swapped)
+
+    @property
+    def run_order(self) -> list[int]:
+        """The runs as the noise model's columns: the base's first."""
+        return [*self.runs_of(0), *self.runs_of(1)]
 
     def run_weights(self, run: int) -> Floats:
         """The weights of one run's samples; 0 for those that do not count."""
         return self._weights[self._rows[run]]
 
-    def _mean_weights(self, runs: range) -> Floats:
+    def mean_weights(self, runs: Sequence[int]) -> Floats:
+        """The sample weights that give the mean of these runs."""
         weights = np.zeros(len(self._weights))
         for run in runs:
             weights[self._rows[run]] = self._weights[self._rows[run]] / len(runs)
@@ -65,9 +74,14 @@ class Difference:
 
     @lazy
     def judgement(self) -> Judgement:
-        joined = self.joined
         drift = 0.0 if self.unit in ("%", "bytes") else self.scope.drift
-        return judge(self._costs(), self._inlining(), joined.base_count, self._quanta(), drift)
+        return judge(
+            self._costs(),
+            self._inlining(),
+            len(self.runs_of(0)),
+            self.quanta[self.run_order],
+            drift,
+        )
 
     @lazy
     def function_totals(self) -> tuple[Floats, Floats]:
@@ -133,7 +147,9 @@ class Difference:
             return self._absolute
         return self._absolute * np.repeat(self._scales, [r.stop - r.start for r in self._rows])
 
-    def _quanta(self) -> Floats:
+    @lazy
+    def quanta(self) -> Floats:
+        """The weight of one sample in each run."""
         samples, counts = self.view.samples, self.view.query.weight == "samples"
         return self._scales * [
             (counts and quantum) or measured_quantum(samples.stack[rows], samples.weight[rows])
@@ -155,11 +171,10 @@ class Difference:
             # The file's own stacks will do, which saves copying them.
             parent, stack = profile.stacks.parent, view.samples.stack
             describe = (profile.stacks.frame, profile.frames.func, inlined)
-        counted: list[Bools] = [self._weights[rows] != 0 for rows in self._rows]
-        samples = [
-            (stack[rows][kept], self._weights[rows][kept])
-            for rows, kept in zip(self._rows, counted, strict=True)
-        ]
+        samples = []
+        for run in self.run_order:
+            weights = self.run_weights(run)
+            samples.append((stack[self._rows[run]][weights != 0], weights[weights != 0]))
         return gather_costs(parent, *describe, samples, len(profile.funcs))
 
     def _inlining(self) -> Inlining:
@@ -172,7 +187,7 @@ class Difference:
         inlined = (frames.inline_depth > 0) & (host >= 0) & (host != frames.func)
 
         def pairs(side: int) -> Ints:
-            rows = np.flatnonzero(inlined & ((joined.frame_run >= joined.base_count) == side))
+            rows = np.flatnonzero(inlined & np.isin(joined.frame_run, self.runs_of(side)))
             rows = rows[distinct_rows(frames.func[rows], host[rows])[0]]
             return np.column_stack([frames.func[rows], host[rows]])
 

@@ -60,6 +60,15 @@ def find_moves(
     slower = excess > 0
     needed = np.where(unchanged, 0.5, np.where(slower, 0.75, 0.25))
     balanced = (offset >= needed) & (np.abs(rest.excess) > np.where(slower, 2, 1) * rest.error)
+    # The rest of a big region is too noisy to show a small move. Its parts may show it instead:
+    # one that clearly changed the other way, or a guest big enough to have shed this much.
+    lost, gained = (
+        np.bincount(region[tested], np.maximum(way * excess, 0), count)[region[tested]]
+        for way in (-1, 1)
+    )
+    guests = np.bincount(region, np.abs(weights).mean(axis=1) * guest, count)[region[tested]]
+    mirrored = np.where(slower, lost, gained) >= 0.5 * np.abs(excess)
+    balanced |= unchanged & (mirrored | (~guest[tested] & (guests >= np.abs(excess))))
     credit = np.bincount(func[tested], excess * balanced, count)
     moves.moved[:] = (rows.sign != 0) & (credit * rows.sign >= 0.5 * np.abs(rows.excess))
     base, new = drift.runs.means(weights)

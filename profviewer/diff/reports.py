@@ -107,8 +107,8 @@ def diff_report(
         "base_total": plain_number(total.base.item()),
         "new_total": plain_number(total.new.item()),
         "verdict": str(Verdict.of_sign(total.sign.item())),
-        "base_runs": len(comparison.sides[0]),
-        "new_runs": len(comparison.sides[1]),
+        "base_runs": len(difference.runs_of(0)),
+        "new_runs": len(difference.runs_of(1)),
         "notes": summary.notes(difference),
         "functions": functions,
     }

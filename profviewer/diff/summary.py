@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 
@@ -57,26 +55,11 @@ def block_text(base: float, new: float, beyond_noise: bool, unit: str) -> str:
     )
 
 
-def side_titles(sides: Sequence[Sequence[Path | None]]) -> list[str]:
-    """Name each side by its first run, with as many folders as it takes to tell the two apart."""
-    base, new = ((side[0] or Path("profile")).parts for side in sides)
-    depth = next((n for n in range(1, min(len(base), len(new)) + 1) if base[-n:] != new[-n:]), 1)
-    return [
-        str(Path(*parts[-depth:])) + (f" ({len(side)} runs)" if len(side) > 1 else "")
-        for parts, side in zip((base, new), sides, strict=True)
-    ]
-
-
-def row_change(difference: Difference, func: int) -> str:
-    """The relative change of a function's self weight. Cost that moved is neither gone nor new."""
-    rows = difference.judgement.rows
-    text = relative_change(rows.base[func], rows.new[func])
-    if text in ("gone", "new") and difference.judgement.verdict[func] in (
-        Verdict.MOVED,
-        Verdict.SAME,
-    ):
+def judged_change(base: float, new: float, verdict: int) -> str:
+    """The relative change. What only moved, or was too rare to sample, is neither gone nor new."""
+    if bool(base) != bool(new) and verdict in (Verdict.MOVED, Verdict.SAME):
         return "—"
-    return text
+    return relative_change(base, new)
 
 
 def remark(difference: Difference, func: int) -> str:

@@ -27,7 +27,7 @@ class Run:
 
 
 def side_runs(comparison: Comparison, difference: Difference, side: int) -> list[Run]:
-    return [_run(comparison, difference, run) for run in comparison.joined.runs_of(side)]
+    return [_run(comparison, difference, run) for run in difference.runs_of(side)]
 
 
 def _run(comparison: Comparison, difference: Difference, run: int) -> Run:
@@ -51,5 +51,5 @@ def _run(comparison: Comparison, difference: Difference, run: int) -> Run:
         ),
     )
     view = View(engine, own, difference.run_weights(run))
-    quantum = difference.judgement.drift.runs.quantum.item(run)
+    quantum = difference.quanta.item(run)
     return Run(comparison.runs[run], view, matches, quantum)

@@ -5,68 +5,87 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from profviewer.cli.output import print_line, print_table
 from profviewer.diff import summary
 from profviewer.diff.comparison import Comparison
 from profviewer.diff.difference import Difference
 from profviewer.diff.reports import Report
 from profviewer.diff.summary import figure
-from profviewer.text import markdown_text, printable, short_name
+from profviewer.diff.titles import side_titles
+from profviewer.text import aligned_lines, markdown_text, printable, short_name
 
 _MARKS = {"respelt": "≈", "changed": "~", "removed": "−", "added": "+"}
 _LONGEST_CODE = 56
 _LONGEST_NAME = 70
 _CONTEXT = 2
+_QUIET_ROWS = 15
+
+Rows = Sequence[Sequence[str]]
 
 
 class TextPage:
-    def heading(self, text: str) -> None:
-        print_line(text)
+    """Collects lines. Whatever it is given stays text."""
 
-    def paragraph(self, text: str) -> None:
-        print_line(text)
+    def __init__(self) -> None:
+        self.lines: list[str] = []
 
-    def table(self, header: Sequence[str], rows: Sequence[Sequence[str]], align: str) -> None:
-        print()
-        print_table(header, rows, align)
-
-    def listing(self, header: Sequence[str], rows: Sequence[Sequence[str]], align: str) -> None:
-        print_table(header, rows, align)
+    def text(self) -> str:
+        return "\n".join(self.lines).strip("\n") + "\n"
 
     def gap(self) -> None:
-        print()
+        if self.lines and self.lines[-1]:
+            self.lines.append("")
+
+    def heading(self, text: str) -> None:
+        self.gap()
+        self.paragraph(text)
+
+    def paragraph(self, text: str) -> None:
+        self.lines.append(printable(text))
+
+    def table(self, rows: Rows, align: str) -> None:
+        """The first row is the header, and the last column the name."""
+        self.gap()
+        self.listing(rows, align)
+
+    def listing(self, rows: Rows, align: str) -> None:
+        self.lines += aligned_lines(rows, align)
 
 
 class MarkdownPage(TextPage):
     def heading(self, text: str) -> None:
-        print(f"### {markdown_text(text)}\n")
+        self._block([f"### {markdown_text(text)}"])
 
     def paragraph(self, text: str) -> None:
-        print(f"{markdown_text(text)}\n")
+        self._block([markdown_text(text)])
 
-    def table(self, header: Sequence[str], rows: Sequence[Sequence[str]], align: str) -> None:
+    def table(self, rows: Rows, align: str) -> None:
         # A reader of a wide table looks for the name first.
         order = [len(align) - 1, *range(len(align) - 1)]
-        lines = [[markdown_text(row[at]) for at in order] for row in (header, *rows)]
-        lines.insert(1, ["---:" if align[at] == ">" else "---" for at in order])
-        print("\n".join(f"| {' | '.join(line)} |" for line in lines) + "\n")
+        cells = [[markdown_text(row[at]) for at in order] for row in rows]
+        cells.insert(1, ["---:" if align[at] == ">" else "---" for at in order])
+        self._block([f"| {' | '.join(row)} |" for row in cells])
 
-    def listing(self, header: Sequence[str], rows: Sequence[Sequence[str]], align: str) -> None:
-        ticks = (len(run) for row in rows for cell in row for run in re.findall("`+", cell))
-        fence = "`" * max(max(ticks, default=0) + 1, 3)
-        print(fence)
-        print_table(header, rows, align)
-        print(fence + "\n")
+    def listing(self, rows: Rows, align: str) -> None:
+        lines = aligned_lines(rows, align)
+        ticks = max((len(run) for line in lines for run in re.findall("`+", line)), default=0)
+        fence = "`" * max(ticks + 1, 3)
+        self._block([fence, *lines, fence])
 
-    def gap(self) -> None:
-        """Every Markdown block ends in a blank line already."""
+    def _block(self, lines: list[str]) -> None:
+        self.gap()
+        self.lines += lines
 
 
 def write_difference(
-    page: TextPage, comparison: Comparison, difference: Difference, limit: int | None
+    page: TextPage, comparison: Comparison, difference: Difference, limit: int | None = None
 ) -> None:
+    """Without a `limit`, list every function that has a verdict and a few more; 0 lists all."""
+    if limit is None:
+        limit = max(len(difference.changed()) + _QUIET_ROWS // 3, _QUIET_ROWS)
     page.heading(f"{summary.total_change(difference)}   {summary.tally(difference)}")
-    base, new = summary.side_titles([[run.path for run in side] for side in comparison.sides])
+    base, new = side_titles(
+        [[comparison.runs[run].path for run in difference.runs_of(side)] for side in (0, 1)]
+    )
     page.paragraph(f"Base: {base}   New: {new}")
     judgement, unit, funcs = difference.judgement, difference.unit, difference.ranked()
     rows, delta = judgement.rows, judgement.rows.delta
@@ -78,15 +97,15 @@ def write_difference(
             figure(rows.base[func], unit),
             figure(rows.new[func], unit),
             figure(delta[func], unit, signed=True),
-            summary.row_change(difference, func),
+            summary.judged_change(rows.base[func], rows.new[func], judgement.verdict[func]),
             summary.interval_text(rows.low[func], rows.high[func], unit),
             summary.VERDICT_LABELS[judgement.verdict[func]],
             f"{name}  [{remark}]" if remark else name,
         ]
 
     header = (f"Base ({unit})", f"New ({unit})", "Δ", "Δ%", "Interval", "Verdict", "Function")
-    shown = funcs[:limit].tolist()
-    page.table(header, list(map(row, shown)), ">>>>><<")
+    shown = funcs[: limit or None].tolist()
+    page.table([header, *map(row, shown)], ">>>>><<")
     if len(shown) < len(funcs):
         page.paragraph(f"… {len(funcs) - len(shown):,} more (--limit 0 prints all)")
     if notes := summary.notes(difference):
@@ -105,7 +124,6 @@ def write_code(page: TextPage, code: Report, unit: str) -> None:
 
 
 def _write_aligned(page: TextPage, title: str, aligned: Report, unit: str, key: str) -> None:
-    page.gap()
     page.heading(title)
     for label in ("base", "new"):
         side = aligned[label]
@@ -121,7 +139,7 @@ def _write_aligned(page: TextPage, title: str, aligned: Report, unit: str, key: 
         place = "Line" if key == "file" else "Address"
         header = (place, unit, "Base", "", place, unit, "New", "Δ", "Changed block")
         lines = [_code_row(rows[at], blocks.get(at), unit) for at in span]
-        page.listing(header, lines, ">><<>><><")
+        page.listing([header, *lines], ">><<>><><")
 
 
 def _code_row(row: Report, block: Report | None, unit: str) -> list[str]:

@@ -1,0 +1,65 @@
+"""Both sides' call trees and their difference, on one set of nodes."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from profviewer.analysis.cache import lazy
+from profviewer.analysis.tree import Tree
+from profviewer.diff.difference import Difference
+from profviewer.diff.noise import FALSE_ALARMS, Intervals, intervals
+from profviewer.diff.verdicts import Verdict
+from profviewer.model.table import Floats, Ints
+
+
+class TreePair:
+    """A node is shown if either side has it, and its magnitude is the mean of the two."""
+
+    def __init__(self, difference: Difference, inverted: bool) -> None:
+        self.difference = difference
+        base, new = (side.tip_weights for side in difference.sides)
+        shape = difference.view.inverted_tree if inverted else difference.view.call_tree
+        magnitude = (np.abs(base) + np.abs(new)) / 2
+        self.base: Tree = shape.reweighted(base, magnitude)
+        self.new: Tree = shape.reweighted(new, magnitude)
+        self.both: Tree = shape.reweighted(magnitude, magnitude)
+        self._whole = float(magnitude.sum())
+
+    def deltas(self, nodes: Ints) -> Floats:
+        return self.new.totals(nodes) - self.base.totals(nodes)
+
+    def self_deltas(self, nodes: Ints) -> Floats:
+        return self.new.selfs(nodes) - self.base.selfs(nodes)
+
+    def judge(self, nodes: Ints) -> tuple[Intervals, Ints]:
+        """Bound the change in each node's total, and give a verdict on it.
+
+        The nodes of one depth share the false-alarm budget. An inverted root is a function's self
+        weight, so it gets the function's own interval and verdict.
+        """
+        judgement, func = self.difference.judgement, self.both.nodes.func[nodes]
+        weights = np.stack([tree.totals(nodes) for tree in self._runs], axis=1)
+        risk = FALSE_ALARMS * np.abs(weights).mean(axis=1) / (self._whole or 1)
+        found = intervals(weights, judgement.drift, np.clip(risk, 1e-9, FALSE_ALARMS))
+        verdict = np.select(
+            [found.sign == 0, judgement.verdict[func] == Verdict.MOVED, found.sign > 0],
+            [Verdict.SAME, Verdict.MOVED, Verdict.SLOWER],
+            Verdict.FASTER,
+        )
+        if self.both.inverted:
+            root = self.both.nodes.parent[nodes] < 0
+            verdict[root] = judgement.verdict[func[root]]
+            found.low[root] = judgement.rows.low[func[root]]
+            found.high[root] = judgement.rows.high[func[root]]
+        return found, verdict
+
+    @lazy
+    def _runs(self) -> list[Tree]:
+        difference = self.difference
+        if difference.joined.run_count == 2:
+            return [self.base, self.new]
+        tips = difference.view.nodes.tip_weights
+        return [
+            self.both.reweighted(tips(difference.mean_weights([run])))
+            for run in difference.run_order
+        ]

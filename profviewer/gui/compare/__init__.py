@@ -1,0 +1,1 @@
+"""The tab that compares two builds, made of the single-profile widgets."""

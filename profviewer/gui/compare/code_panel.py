@@ -1,0 +1,204 @@
+"""One aligned listing: the base's code on the left, the new code on the right."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QRect
+from PySide6.QtGui import QColor, QPainter
+
+from profviewer.diff import summary
+from profviewer.diff.code.aligned import Aligned, Edit
+from profviewer.gui.code.cells import EMPTY, Cell, Column, through
+from profviewer.gui.code.panel import CodePanel, MenuItem
+from profviewer.gui.labels import tooltip
+from profviewer.gui.theme import blend, theme
+from profviewer.model.table import NONE, Floats
+
+SIDE_NAMES = ("Base", "New")
+_EDIT_TIPS = {
+    Edit.RESPELT: "The same, apart from registers or indentation",
+    Edit.CHANGED: "Changed",
+    Edit.REMOVED: "Only in the base",
+    Edit.ADDED: "Only in the new build",
+}
+_CHANGED_CODE = QColor("#8a63d2")
+
+
+class AlignedPanel(CodePanel):
+    """Changed code is tinted violet. Changed cost has the colours of slower and faster."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self.aligned: Aligned[Any] | None = None
+        self.title.show_text(name)
+        self.table.keys |= {"n": lambda: self.step_change(1), "N": lambda: self.step_change(-1)}
+
+    def show_aligned(
+        self, aligned: Aligned[Any], unit: str, text: Sequence[Sequence[Column]], *, stay: bool
+    ) -> None:
+        """`text` has each side's own columns, by the rows of its listing."""
+        self.aligned = aligned
+        own = aligned.own if aligned.own.any() else np.ones(len(aligned), np.bool_)
+        scale = float(max(np.abs(totals[own]).max(initial=0) for totals in aligned.totals))
+        base, new = (
+            [
+                _weight_column(aligned, side, unit, scale),
+                *(
+                    _tinted(through(each, aligned.rows[side].tolist()), aligned)
+                    for each in text[side]
+                ),
+            ]
+            if aligned.sides[side]
+            else []
+            for side in (0, 1)
+        )
+        columns = [*base, *new]
+        if base and new:
+            changes = (_delta_column(aligned, unit), _block_column(aligned, unit))
+            columns = [*base, _edit_column(aligned), *new, *changes]
+        focus = aligned.focus()
+        self.table.set_columns(columns, aligned.delta * aligned.beyond_noise, focus)
+        if not stay:
+            self.table.choose_row(focus, quietly=True, centre=True)
+
+    def step_change(self, step: int) -> None:
+        """Go to the next changed block or changed cost, going round."""
+        if self.aligned is None:
+            return
+        stops = self.aligned.beyond_noise.copy()
+        for block in self.aligned.blocks:
+            stops[block.start : block.stop] = False
+            stops[block.start] = True
+        if len(rows := np.flatnonzero(stops)):
+            at = rows.searchsorted(self.table.current_row, side="right" if step > 0 else "left")
+            self.table.choose_row(rows.item((at - (step < 0)) % len(rows)))
+
+    def menu_items(self) -> list[MenuItem]:
+        return [
+            ("Copy", "Ctrl+C", self.table.copy),
+            ("Find…", "Ctrl+F", self.find_bar.open),
+            ("Largest Change", "h", self.table.go_to_hottest),
+            ("Next Change", "n", lambda: self.step_change(1)),
+            ("Previous Change", "N", lambda: self.step_change(-1)),
+        ]
+
+
+def _is_changed(aligned: Aligned[Any], row: int) -> bool:
+    return Edit.CHANGED <= aligned.edit.item(row) <= Edit.ADDED
+
+
+def _tint(strength: float = 1.0) -> QColor:
+    return blend(theme().base, _CHANGED_CODE, strength * (0.24 if theme().dark else 0.15))
+
+
+def _tinted(column: Column, aligned: Aligned[Any]) -> Column:
+    def cell(row: int) -> Cell:
+        found = column.cell(row)
+        if not _is_changed(aligned, row):
+            return found
+        return found._replace(background=theme().window if found is EMPTY else _tint())
+
+    return dataclasses.replace(column, cell=cell)
+
+
+def _weight_column(aligned: Aligned[Any], side: int, unit: str, scale: float) -> Column:
+    totals, selfs, name = aligned.totals[side], aligned.selfs[side], SIDE_NAMES[side]
+
+    def cell(row: int) -> Cell:
+        if not (value := totals.item(row)):
+            return EMPTY
+        share = min(abs(value) / (scale or 1), 1.0)
+        return Cell(summary.figure(value, unit), heat=share, bar=share)
+
+    def tip(row: int) -> str:
+        total, own = (summary.figure(w.item(row), unit) for w in (totals, selfs))
+        return tooltip(f"{name}: {total} {unit}", f"Self: {own}") if totals.item(row) else ""
+
+    title = f"{name} ({unit})" if len(unit) <= 2 else name
+    description = f"{name}: mean total per run, in {unit}, with what the row calls"
+    chars = max(len(title), _widest(totals, lambda value: summary.figure(value, unit)))
+    return Column(title, cell, chars, right=True, tip=tip, description=description)
+
+
+def _widest(values: Floats, text: Callable[[float], str]) -> int:
+    return max(len(text(-float(np.abs(values).max(initial=0)))), len(text(-0.001)))
+
+
+def _edit_column(aligned: Aligned[Any]) -> Column:
+    def cell(row: int) -> Cell:
+        mark = Edit(aligned.edit.item(row)).mark.strip()
+        if _is_changed(aligned, row):
+            return Cell(mark, background=_tint(2.2))
+        return Cell(mark, style="dim", background=theme().window)
+
+    def tip(row: int) -> str:
+        text = _EDIT_TIPS.get(Edit(aligned.edit.item(row)))
+        return tooltip("", text) if text else ""
+
+    return Column("", cell, 1, tip=tip, description="How the code changed")
+
+
+def _style(delta: float, beyond_noise: bool) -> str:
+    return "dim" if not beyond_noise else "slower" if delta > 0 else "faster"
+
+
+def _delta_column(aligned: Aligned[Any], unit: str) -> Column:
+    deltas = aligned.delta
+
+    def cell(row: int) -> Cell:
+        delta, clear = deltas.item(row), aligned.beyond_noise.item(row)
+        if abs(delta) < 1e-9 or aligned.edit.item(row) == Edit.UNKNOWN:
+            return EMPTY
+        return Cell(summary.marked_change(delta, clear, unit), style=_style(delta, clear))
+
+    chars = _widest(deltas, lambda value: summary.marked_change(value, True, unit))
+    return Column("Δ", cell, chars, right=True, description="New minus base; ▲▼ beyond noise")
+
+
+def _block_column(aligned: Aligned[Any], unit: str) -> Column:
+    blocks = aligned.blocks
+    block_of = np.full(len(aligned), NONE)
+    labelled = {}
+    for number, block in enumerate(blocks):
+        block_of[block.start : block.stop] = number
+        # Beside the block's largest change, which is where the table opens.
+        change = np.abs(
+            aligned.totals[1][block.start : block.stop]
+            - aligned.totals[0][block.start : block.stop]
+        )
+        labelled[block.start + int(change.argmax())] = block
+
+    def text(row: int) -> str:
+        block = labelled.get(row)
+        if block is None or not (block.base or block.new):
+            return ""
+        return summary.block_text(block.base, block.new, block.beyond_noise, unit)
+
+    def cell(row: int) -> Cell:
+        if block_of[row] == NONE:
+            return EMPTY
+        block = blocks[block_of.item(row)]
+        style = _style(block.new - block.base, block.beyond_noise)
+        return Cell(text(row), style=style, background=_tint(0.5))
+
+    def tip(row: int) -> str:
+        if block_of[row] == NONE:
+            return ""
+        block = blocks[block_of.item(row)]
+        totals = summary.block_text(block.base, block.new, block.beyond_noise, unit)
+        return tooltip(f"This changed block: {totals} {unit}")
+
+    def brackets(painter: QPainter, first: QRect, rows: range) -> None:
+        for number in set(block_of[rows.start : rows.stop].tolist()) - {NONE}:
+            block = blocks[number]
+            top = first.y() + (max(block.start, rows.start - 1) - rows.start) * first.height()
+            bottom = first.y() + (min(block.stop, rows.stop + 1) - rows.start) * first.height()
+            painter.fillRect(first.x() + 1, top + 2, 2, bottom - top - 4, _CHANGED_CODE)
+
+    chars = max(len("Changed block"), *(len(text(row)) for row in [*labelled, NONE]))
+    description = "The total of each stretch of changed code, base → new"
+    return Column("Changed block", cell, chars, True, False, tip, description, brackets)

@@ -1,0 +1,193 @@
+"""The view state of a comparison: one controller for the joined profile, and one for each side."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QObject, Signal
+
+from profviewer.analysis.query import Query, TimeRange
+from profviewer.analysis.selection import Selection
+from profviewer.analysis.view import View
+from profviewer.diff import summary
+from profviewer.diff.comparison import Comparison
+from profviewer.diff.difference import Difference, Scope
+from profviewer.diff.threads import ThreadPair
+from profviewer.diff.verdicts import Verdict
+from profviewer.gui.controller import Controller
+from profviewer.gui.jobs import Job
+from profviewer.model.table import NONE, Ints
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A difference, with all that the GUI thread would otherwise have to compute."""
+
+    difference: Difference
+    ranked: Ints
+    notes: list[str]
+
+    @classmethod
+    def of(cls, difference: Difference) -> Answer:
+        return cls(difference, difference.ranked(), summary.notes(difference))
+
+    def headline_func(self) -> int:
+        """The largest regression, else the largest improvement, else the hottest function."""
+        judgement = self.difference.judgement
+        if not len(self.ranked):
+            return NONE
+        if judgement.verdict[self.ranked[0]] <= Verdict.FASTER:
+            return self.ranked.item(0)
+        return self.ranked.item(np.abs(judgement.rows.new[self.ranked]).argmax())
+
+
+class CompareController(QObject):
+    """`joined` has the query and the selection. `sides` drive the timelines, and own the ranges."""
+
+    changed = Signal()  # `answer` is new
+    scope_changed = Signal()
+    failed = Signal(str)
+
+    def __init__(
+        self, comparison: Comparison, first: Answer, selection: Selection | None, parent: QObject
+    ) -> None:
+        super().__init__(parent)
+        self.comparison, self.answer, self.scope = comparison, first, first.difference.scope
+        view, func = first.difference.view, first.headline_func()
+        if selection is None and func != NONE:
+            selection = Selection((view.funcs.key(func),), inverted=True)
+        self.joined = Controller(comparison.session, self, view.query, selection)
+        self.pairing = comparison.pairs
+        self._spans: dict[int, TimeRange | None] = {}
+        self._job, self._pushed = Job(self), selection
+        self.sides = tuple(self._side_controller(side) for side in (0, 1))
+        self._job.failed.connect(lambda error: self.failed.emit(str(error)))
+        self.joined.failed.connect(self.failed)
+        self.joined.view_changed.connect(self._refresh)
+        self.joined.query_changed.connect(self._share_query)
+        self.joined.selection_changed.connect(self._share_selection)
+
+    @property
+    def difference(self) -> Difference:
+        return self.answer.difference
+
+    @property
+    def func(self) -> int:
+        """The selected function, in `difference.view`; NONE if there is none."""
+        selection = self.joined.selection
+        return (
+            next(iter(self.difference.view.funcs.find(selection.func)), NONE) if selection else NONE
+        )
+
+    def set_scope(self, scope: Scope) -> None:
+        if scope != self.scope:
+            self.scope = scope
+            self.scope_changed.emit()
+            self._refresh()
+
+    def swap(self) -> None:
+        self.set_scope(self.scope.replace(swapped=not self.scope.swapped))
+
+    def counted_pairs(self) -> list[ThreadPair]:
+        pools = self.comparison.thread_pools
+        counted = {pools[thread] for thread in self.joined.query.threads}
+        return [p for p in self.pairing if (0, p.base) in counted or (1, p.new) in counted]
+
+    def set_pairing(self, pairing: tuple[ThreadPair, ...], counted: list[ThreadPair]) -> None:
+        self.pairing = pairing
+        self.joined.update(threads=self.comparison.threads_of(counted))
+
+    def select_func(self, func: int) -> None:
+        self.joined.select(Selection((self.difference.view.funcs.key(func),), inverted=True))
+
+    def step_change(self, step: int) -> None:
+        """Select the next function that has a verdict, going round."""
+        ranked = self.answer.ranked
+        changed = ranked[self.difference.judgement.verdict[ranked] != Verdict.SAME].tolist()
+        if changed:
+            at = changed.index(self.func) + step if self.func in changed else min(step, 0)
+            self.select_func(changed[at % len(changed)])
+
+    def clear_ranges(self) -> None:
+        for side, controller in enumerate(self.sides):
+            controller.update(range=None, zooms=(self._whole_span(side),))
+
+    def close(self) -> None:
+        self._job.cancel()
+        for controller in (self.joined, *self.sides):
+            controller.close()
+
+    # Each side's timeline shows its first run.
+
+    def _first_run(self, side: int) -> int:
+        return self.comparison.joined.runs_of(side)[0]
+
+    def _whole_span(self, side: int) -> TimeRange:
+        """Both timelines have one scale, so the longer run looks longer."""
+        spans = [self.comparison.engines[self._first_run(s)].full_range for s in (0, 1)]
+        return spans[side][0], spans[side][0] + max(end - start for start, end in spans)
+
+    def _side_controller(self, side: int) -> Controller:
+        start, end = whole = self._whole_span(side)
+        span = self.scope.ranges[side]
+        if span is not None:
+            low = start + span[0] if math.isfinite(span[0]) else min(start, start + span[1] - 1)
+            span = low, start + span[1] if math.isfinite(span[1]) else max(end, low + 1)
+        query = self._side_query(side, Query(zooms=(whole,), range=span))
+        controller = Controller(self.comparison.sides[side][0], self, query, self._pushed)
+        self._spans[side] = query.selected_range
+        controller.query_changed.connect(partial(self._take_range, side))
+        controller.selection_changed.connect(partial(self._take_selection, side))
+        return controller
+
+    def _side_query(self, side: int, own: Query) -> Query:
+        query, run = self.joined.query, self._first_run(side)
+        thread_run = self.comparison.joined.thread_run
+        first = int(thread_run.searchsorted(run))
+        threads = tuple(t - first for t in query.threads if thread_run[t] == run)
+        return query.replace(threads=threads, zooms=own.zooms, range=own.range, invert=False)
+
+    def _share_query(self) -> None:
+        for side, controller in enumerate(self.sides):
+            controller.set_query(self._side_query(side, controller.query), record=False)
+
+    def _take_range(self, side: int) -> None:
+        span, whole = self.sides[side].query.selected_range, self._whole_span(side)
+        if span == self._spans[side]:
+            return
+        self._spans[side] = span
+        ranges = list(self.scope.ranges)
+        ranges[side] = None if span in (None, whole) else (span[0] - whole[0], span[1] - whole[0])  # type: ignore[index]
+        self.set_scope(self.scope.replace(ranges=tuple(ranges)))
+
+    def _share_selection(self) -> None:
+        if (selection := self.joined.selection) not in (None, self._pushed):
+            self._pushed = selection
+            for controller in self.sides:
+                controller.select(selection)  # type: ignore[arg-type]
+
+    def _take_selection(self, side: int) -> None:
+        """A click on a timeline selects that sample's stack."""
+        controller = self.sides[side]
+        if controller.user_selected and controller.selection not in (None, self._pushed):
+            self.joined.select(controller.selection)  # type: ignore[arg-type]
+
+    def _refresh(self) -> None:
+        view: View | None = self.joined.view
+        if view is None:
+            return
+        old, scope = self.difference, self.scope
+        if (old.view.query, old.scope) == (view.query, scope) and not self._job.busy:
+            self.changed.emit()
+            return
+        joined = self.comparison.joined
+        self._job.start(
+            lambda _: Answer.of(Difference(joined, view, scope)), self._show, interrupt=False
+        )
+
+    def _show(self, answer: Answer) -> None:
+        self.answer = answer
+        self.changed.emit()

@@ -1,0 +1,122 @@
+"""The differential flame graph. A box is as wide as both sides' mean, so what vanished shows."""
+
+from __future__ import annotations
+
+import numpy as np
+from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtWidgets import QWidget
+
+from profviewer.analysis.view import View
+from profviewer.diff import summary
+from profviewer.diff.trees import TreePair
+from profviewer.diff.verdicts import Verdict
+from profviewer.gui.charts.chart_pane import ChartPane
+from profviewer.gui.charts.flame_graph import FlameGraph
+from profviewer.gui.charts.node_style import NodeStyle
+from profviewer.gui.compare.columns import TreeColumns
+from profviewer.gui.compare.controller import CompareController
+from profviewer.gui.compare.pane import ComparePane
+from profviewer.gui.theme import blend, theme
+from profviewer.gui.widgets import column
+from profviewer.model.table import Floats, Ints
+
+_MARKS = {Verdict.SLOWER: "▲", Verdict.FASTER: "▼", Verdict.MOVED: "↔"}
+
+
+def box_colors(verdict: Ints, strength: Floats) -> Ints:
+    """Orange and blue stay apart under every kind of colour blindness. `strength` is 0 to 1."""
+    colors = theme()
+    tints = np.array(
+        [c.getRgb()[:3] for c in (colors.slower, colors.faster, colors.dim, colors.dim)]
+    )  # type: ignore[index]
+    share = np.select(
+        [verdict == Verdict.SAME, verdict == Verdict.MOVED], [0.17, 0.42], 0.3 + 0.55 * strength
+    )
+    base = np.array(colors.base.getRgb()[:3])  # type: ignore[index]
+    return (base + (tints[verdict] - base) * share[:, None]).round().astype(np.int64)
+
+
+class _Legend(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setFixedHeight(self.fontMetrics().height() + 6)
+        self.setAccessibleName("Orange is slower, blue faster, and pale grey within noise")
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        metrics, colors = self.fontMetrics(), theme()
+        side, x, baseline = metrics.ascent() - 2, 8, 3 + metrics.ascent()
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), blend(colors.base, colors.window, 0.5))
+            painter.setPen(colors.dim)
+            for verdict, rgb in zip(Verdict, box_colors(np.arange(4), np.ones(4)), strict=True):
+                painter.fillRect(x, baseline - side + 1, side, side, QColor(*rgb.tolist()))
+                painter.drawText(x + side + 5, baseline, summary.VERDICT_LABELS[verdict])
+                x += side + 22 + metrics.horizontalAdvance(summary.VERDICT_LABELS[verdict])
+            painter.drawText(x, baseline, "Width: the mean of both sides")
+
+
+class _Graph(ChartPane):
+    """Gives the graph the keys and menu of the single-profile one."""
+
+    def refresh(self, view: View) -> None:
+        """The comparison's pane fills the graph."""
+
+
+class FlamePane(ComparePane):
+    def __init__(self, compare: CompareController) -> None:
+        super().__init__(compare)
+        self.graph = FlameGraph()
+        self.graph.setAccessibleName("Differential flame graph")
+        self._pair: TreePair | None = None
+        holder = _Graph(self.controller, self.graph, None)
+        column(self.content, holder, _Legend(), stretch=holder)
+        self.setFocusProxy(self.graph)
+        self.graph.selected.connect(self._choose)
+        self.controller.selection_changed.connect(self._follow_selection)
+
+    def export_widget(self) -> QWidget:
+        return self.graph
+
+    def refresh(self, view: View) -> None:
+        difference = self.compare.difference
+        self.compute(
+            lambda _: TreeColumns(TreePair(difference, difference.view.query.invert)), self._show
+        )
+
+    def _show(self, columns: TreeColumns) -> None:
+        self._pair = pair = columns.pair
+        profile = pair.difference.view.profile
+        style = NodeStyle(pair.both, profile)
+        self.explain_if_blank(pair.difference)
+
+        def colors(nodes: Ints) -> Ints:
+            # On the worker, so that painting the labels finds every box judged.
+            columns.judge(nodes)
+            found = [columns.finding(node) for node in nodes.tolist()]
+            base, new = np.abs(np.array([each[:2] for each in found]).reshape(-1, 2)).T
+            strength = np.abs(new - base) / np.maximum(np.maximum(base, new), 1e-300)
+            return box_colors(np.array([each.verdict for each in found], np.intp), strength)
+
+        def label(node: int) -> str:
+            found = columns.finding(node)
+            if found.verdict == Verdict.SAME:
+                return style.label(node)
+            change = summary.judged_change(found.base, found.new, found.verdict).replace("—", "")
+            return f"{_MARKS[found.verdict]} {style.label(node)}  {change}".rstrip()
+
+        self.graph.set_tree(
+            pair.both,
+            profile,
+            colors=colors,
+            tooltip=lambda node: style.tooltip(node, *columns.describe(node)),
+            label=label,
+        )
+        self._follow_selection()
+
+    def _follow_selection(self) -> None:
+        if self._pair and (node := self.selected_node(self._pair.both)) is not None:
+            self.graph.select(node)
+
+    def _choose(self, node: int) -> None:
+        if self._pair and self.selected_node(self._pair.both) is not None:
+            self.controller.select_node(node)

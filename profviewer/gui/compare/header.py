@@ -1,0 +1,105 @@
+"""The answer in one line, what qualifies it, and both sides' timelines."""
+
+from __future__ import annotations
+
+from PySide6.QtGui import QPalette
+from PySide6.QtWidgets import QComboBox, QHBoxLayout, QSizePolicy, QWidget
+
+from profviewer.diff import summary
+from profviewer.diff.titles import side_titles
+from profviewer.diff.verdicts import Verdict
+from profviewer.gui.compare.controller import CompareController
+from profviewer.gui.compare.threads_dialog import ThreadsDialog
+from profviewer.gui.labels import plain_label, tooltip
+from profviewer.gui.timeline.pane import TimelinePane
+from profviewer.gui.widgets import ElidedLabel, column, flat_button, row, rule
+from profviewer.text import format_duration, printable
+
+
+class Header(QWidget):
+    def __init__(self, compare: CompareController) -> None:
+        super().__init__()
+        self._compare = compare
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
+        self.total, self.tally = plain_label(), ElidedLabel()
+        self.notes = plain_label(wrap=True)
+        self.notes.setForegroundRole(QPalette.ColorRole.PlaceholderText)
+        self.notes.setContentsMargins(8, 0, 8, 4)
+        font = self.total.font()
+        font.setBold(True)
+        self.tally.setFont(font)
+        self.total.setAccessibleName("Total change")
+        self.tally.setAccessibleName("Verdicts")
+        self.scale = QComboBox()
+        self.scale.setAccessibleName("Scale")
+        self.scale.setToolTip("Shares make untouched functions look faster when another slows down")
+        self.scale.addItems(["Absolute", "Share of total"])
+        self.scale.activated.connect(
+            lambda at: compare.set_scope(compare.scope.replace(share=bool(at)))
+        )
+        self.threads = flat_button("", "Choose and pair threads", self.choose_threads)
+        self.swap = flat_button("⇄ Swap", "Swap the sides (x)", compare.swap)
+        top = QWidget()
+        layout = row(top, spacing=14, margin=3)
+        layout.addWidget(self.tally)
+        layout.addWidget(self.total, 1)
+        for widget in (self.swap, self.threads, self.scale):
+            layout.addWidget(widget)
+
+        self.timelines = [TimelinePane(side, compact=True) for side in compare.sides]
+        self.titles = [ElidedLabel() for _ in self.timelines]
+        self._halves = [QWidget() for _ in self.timelines]
+        for half, title, timeline in zip(self._halves, self.titles, self.timelines, strict=True):
+            title.setContentsMargins(8, 1, 8, 1)
+            column(half, title, timeline)
+            half.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        both = QWidget()
+        self._sides = QHBoxLayout(both)
+        self._sides.setContentsMargins(0, 0, 0, 0)
+        self._sides.setSpacing(8)
+        column(self, top, self.notes, rule(), both)
+        compare.changed.connect(self._show_answer)
+        compare.scope_changed.connect(self._show_scope)
+        self._show_answer()
+        self._show_scope()
+
+    def choose_threads(self) -> None:
+        ThreadsDialog(self._compare, self).open()
+
+    def _show_answer(self) -> None:
+        answer = self._compare.answer
+        difference = answer.difference
+        mark = next((v for v in (Verdict.SLOWER, Verdict.FASTER) if difference.count(v)), None)
+        arrow = "" if mark is None else summary.VERDICT_LABELS[mark][:2]
+        self.tally.setText(arrow + summary.tally(difference))
+        self.total.setText(summary.total_change(difference))
+        total = difference.judgement.total
+        interval = summary.interval_text(total.low.item(), total.high.item(), difference.unit)
+        self.total.setToolTip(tooltip("The total, as a mean per run", f"Interval: {interval}"))
+        self.notes.setText(printable(" ".join(answer.notes)))
+        self.notes.setVisible(bool(answer.notes))
+        counted, pairs = len(self._compare.counted_pairs()), len(self._compare.pairing)
+        self.threads.setText(
+            "All threads…" if counted == pairs else f"{counted} of {pairs} threads…"
+        )
+
+    def _show_scope(self) -> None:
+        scope, sides = self._compare.scope, self._compare.comparison.sides
+        self.scale.setCurrentIndex(scope.share)
+        names = side_titles([[run.path for run in side] for side in sides])
+        for place, role in enumerate(("Base", "New")):
+            side = place ^ scope.swapped
+            if self._sides.indexOf(self._halves[side]) != place:
+                self._sides.removeWidget(self._halves[side])
+                self._sides.insertWidget(place, self._halves[side], 1)
+            span = scope.ranges[side]
+            ends = "" if span is None else " · " + " to ".join(map(_time, span, ("start", "end")))
+            self.titles[side].setText(f"{role}: {names[side]}{ends}")
+            shown = "The timeline shows the first run. A range applies to every run."
+            paths = [str(run.path) for run in sides[side]]
+            self.titles[side].setToolTip(tooltip(role, *paths, shown * (len(paths) > 1)))
+            self.timelines[side].set_title(role)
+
+
+def _time(milliseconds: float, open_end: str) -> str:
+    return f"the {open_end}" if abs(milliseconds) == float("inf") else format_duration(milliseconds)

@@ -1,0 +1,208 @@
+"""A comparison on screen: the answer and timelines, a view of the functions, and their code."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent, QKeySequence, QShortcut
+from PySide6.QtWidgets import QMenu, QSplitter, QStackedWidget, QTabBar, QToolButton, QWidget
+
+from profviewer.analysis.selection import Selection
+from profviewer.diff.comparison import Comparison
+from profviewer.diff.reports import find_function
+from profviewer.errors import ProfileError
+from profviewer.gui.compare.code import CodePane
+from profviewer.gui.compare.controller import Answer, CompareController
+from profviewer.gui.compare.flame import FlamePane
+from profviewer.gui.compare.header import Header
+from profviewer.gui.compare.pane import ComparePane
+from profviewer.gui.compare.trees import ChangesPane, DifferencePane, SideBySidePane
+from profviewer.gui.profile.breadcrumbs import Breadcrumbs
+from profviewer.gui.profile.filter_bar import FilterBar
+from profviewer.gui.widgets import Banner, column, flat_button, row, rule
+
+VIEWS: dict[str, tuple[str, Callable[[CompareController], ComparePane]]] = {
+    "changes": ("Changes", ChangesPane),
+    "tree": ("Side by side", SideBySidePane),
+    "difference": ("Difference", DifferencePane),
+    "flame": ("Flame", FlamePane),
+}
+_ALIASES = {"functions": "changes", "inverted": "difference"}
+
+
+class ComparePage(QWidget):
+    def __init__(
+        self, comparison: Comparison, first: Answer, selection: Selection | None, parent: QWidget
+    ) -> None:
+        super().__init__(parent)
+        self.error: str | None = None
+        self.compare = compare = CompareController(comparison, first, selection, self)
+        self.controller = compare.joined
+        self.banner, self.header, self.code = Banner(), Header(compare), CodePane(compare)
+        self.filter_bar = FilterBar(self.controller)
+        self.bar, self._stack = QTabBar(), QStackedWidget()
+        self.panes: dict[str, ComparePane] = {}
+        self.bar.setAccessibleName("Views")
+        self.bar.setExpanding(False)
+        for title, _ in VIEWS.values():
+            self.bar.addTab(title)
+        self.bar.currentChanged.connect(self._show_current)
+        self.code_button = flat_button("Code", "Show the source and assembly (Ctrl+J)")
+        self.code_button.setCheckable(True)
+        self.code_button.setChecked(True)
+        self.code_button.toggled.connect(self.code.setVisible)
+        self._lay_out(self.code_button)
+        self._show_current()
+        self._install_keys()
+        self.filter_bar.search.returnPressed.connect(lambda: self.pane.setFocus())
+        self.controller.code_requested.connect(self._reveal_code)
+        compare.failed.connect(self._show_failure)
+
+    @property
+    def view_name(self) -> str:
+        return list(VIEWS)[self.bar.currentIndex()]
+
+    @property
+    def pane(self) -> ComparePane:
+        return self.panes[self.view_name]
+
+    # Commands that the window's menus name
+
+    def back(self) -> None:
+        self.controller.back()
+
+    def forward(self) -> None:
+        self.controller.forward()
+
+    def reset_view(self) -> None:
+        self.compare.clear_ranges()
+        self.controller.set_query(self.compare.comparison.default_query())
+
+    def focus_search(self) -> None:
+        for panel in (self.code.source, self.code.assembly):
+            if self._holds_focus(panel):
+                panel.find_bar.open()
+                return
+        self.focus_filter()
+
+    def focus_filter(self) -> None:
+        self.filter_bar.search.setFocus()
+        self.filter_bar.search.selectAll()
+
+    def focus_next_pane(self) -> None:
+        panes = (self.pane, self.code.source, self.code.assembly, *self.header.timelines)
+        shown = [pane for pane in panes if pane.isVisible()]
+        at = next((at for at, pane in enumerate(shown) if self._holds_focus(pane)), -1)
+        shown[(at + 1) % len(shown)].setFocus(Qt.FocusReason.TabFocusReason)
+
+    def export_view(self) -> None:
+        from profviewer.gui.export import Exporter
+
+        exporter = Exporter(self)
+        exporter.failed.connect(self.banner.say)
+        exporter.ask(self.pane, None, f"comparison-{self.view_name}")
+
+    def fill_menu(self, menu: QMenu) -> None:
+        for title, key, action in self._commands():
+            menu.addAction(f"{title}\t{key.lower() if len(key) == 1 else key}").triggered.connect(
+                lambda _=False, action=action: action()
+            )
+
+    def show_view(self, name: str) -> None:
+        """Show one of VIEWS. "inverted" is the inverted tree of differences."""
+        view = _ALIASES.get(name, name)
+        if view not in VIEWS:
+            known = ", ".join([*VIEWS, *_ALIASES])
+            raise ProfileError(f"a comparison has no '{name}' view; choose from: {known}")
+        if name == "inverted":
+            self.controller.update(invert=True)
+        self.bar.setCurrentIndex(list(VIEWS).index(view))
+        self.pane.setFocus()
+
+    def select_function(self, text: str) -> None:
+        self.compare.select_func(find_function(self.compare.difference, text))
+        self.code_button.setChecked(True)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() != Qt.Key.Key_Escape:
+            event.ignore()
+        elif self._holds_focus(self.filter_bar):
+            self.pane.setFocus()
+        elif not self.filter_bar.clear_search():
+            self.compare.clear_ranges()
+
+    def _commands(self) -> list[tuple[str, str, Callable[[], object]]]:
+        compare, controller = self.compare, self.controller
+        return [
+            *(
+                (title, f"Alt+{number}", partial(self.show_view, name))
+                for number, (name, (title, _)) in enumerate(VIEWS.items(), 1)
+            ),
+            ("Swap Sides", "X", compare.swap),
+            ("Next Change", "N", partial(compare.step_change, 1)),
+            ("Previous Change", "Shift+N", partial(compare.step_change, -1)),
+            ("Next Compilation", "]", partial(self.code.step_compilation, 1)),
+            ("Previous Compilation", "[", partial(self.code.step_compilation, -1)),
+            ("Invert", "I", lambda: controller.update(invert=not controller.query.invert)),
+            ("Search", "/", self.focus_filter),
+            ("Source and Assembly", "Ctrl+J", self.code_button.click),
+            ("Absolute or Share of Total", "", self._toggle_share),
+            ("Threads…", "", self.header.choose_threads),
+            ("Copy the Comparison", "Ctrl+Shift+C", self._copy),
+        ]
+
+    def _install_keys(self) -> None:
+        """Text fields, and the code tables, keep the plain letters that they use."""
+        for _, key, action in self._commands():
+            if key:
+                QShortcut(QKeySequence(key), self).activated.connect(action)
+
+    def _toggle_share(self) -> None:
+        self.compare.set_scope(self.compare.scope.replace(share=not self.compare.scope.share))
+
+    def _copy(self) -> None:
+        from PySide6.QtWidgets import QApplication
+
+        from profviewer.diff.pages import TextPage, write_difference
+
+        page, difference = TextPage(), self.compare.difference
+        write_difference(page, self.compare.comparison, difference)
+        QApplication.clipboard().setText(page.text())
+
+    def _lay_out(self, code_button: QToolButton) -> None:
+        top = QWidget()
+        layout = row(top, spacing=4, margin=0)
+        layout.setContentsMargins(0, 0, 6, 0)
+        layout.addWidget(self.bar, 0, Qt.AlignmentFlag.AlignBottom)
+        layout.addWidget(self.filter_bar, 1)
+        layout.addWidget(code_button)
+        self._splitter = splitter = QSplitter(Qt.Orientation.Vertical)
+        splitter.setChildrenCollapsible(False)
+        splitter.setHandleWidth(1)
+        splitter.addWidget(self._stack)
+        splitter.addWidget(self.code)
+        splitter.setSizes([3400, 6600])
+        parts = (self.banner, self.header, rule(), top, Breadcrumbs(self.controller), rule())
+        column(self, *parts, splitter, stretch=splitter)
+
+    def _show_current(self) -> None:
+        name = self.view_name
+        if name not in self.panes:
+            self.panes[name] = VIEWS[name][1](self.compare)
+            self._stack.addWidget(self.panes[name])
+        self._stack.setCurrentWidget(self.pane)
+        self.setFocusProxy(self.pane)
+
+    def _reveal_code(self) -> None:
+        self.code_button.setChecked(True)
+        self.code.setFocus()
+
+    def _show_failure(self, message: str) -> None:
+        self.error = message
+        self.banner.say(message[:1].upper() + message[1:])
+
+    def _holds_focus(self, pane: QWidget) -> bool:
+        focused = self.window().focusWidget()
+        return focused is not None and (focused is pane or pane.isAncestorOf(focused))

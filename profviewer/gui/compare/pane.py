@@ -1,0 +1,38 @@
+"""What the comparison's panes have in common."""
+
+from __future__ import annotations
+
+from PySide6.QtWidgets import QWidget
+
+from profviewer.analysis.nodes import ROOT
+from profviewer.analysis.tree import Tree
+from profviewer.diff.difference import Difference
+from profviewer.gui.compare.controller import CompareController
+from profviewer.gui.pane import Pane
+
+
+class ComparePane(Pane):
+    """A pane of the joined profile that waits for the difference, not only for the view."""
+
+    def __init__(self, compare: CompareController, parent: QWidget | None = None) -> None:
+        super().__init__(compare.joined, parent)
+        self.compare = compare
+        compare.joined.view_changed.disconnect(self.invalidate)
+        compare.changed.connect(self.invalidate)
+
+    def explain_if_blank(self, difference: Difference) -> bool:
+        """Show the content, or, if neither side has a sample, the filter to blame."""
+        if self.explain_if_empty(difference.view):
+            return True
+        if any(side.denominator for side in difference.sides):
+            return False
+        clear = [("Clear the selection", self.compare.clear_ranges)]
+        self.show_notice("No samples in the selected ranges", buttons=clear)
+        return True
+
+    def selected_node(self, tree: Tree) -> int | None:
+        """The selection in a tree; None while the controller has moved on to other nodes."""
+        view = self.controller.view
+        if view is None or view.tree.nodes is not tree.nodes:
+            return None
+        return self.controller.node if self.controller.node >= 0 else ROOT

@@ -1,0 +1,156 @@
+"""The tab of a comparison: its progress, its failure, or its page."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QCloseEvent
+from PySide6.QtWidgets import QApplication, QWidget
+
+from profviewer.diff.titles import side_titles
+from profviewer.errors import ProfileError
+from profviewer.gui.jobs import Job
+from profviewer.gui.memory import release_soon
+from profviewer.gui.profile.states import Failure, Loading
+from profviewer.gui.widgets import column
+from profviewer.progress import Progress
+from profviewer.workspace.options import OpenOptions
+
+if TYPE_CHECKING:
+    from profviewer.analysis.selection import Selection
+    from profviewer.diff.comparison import Comparison
+    from profviewer.gui.compare.controller import Answer
+    from profviewer.gui.compare.page import ComparePage
+    from profviewer.workspace.filters import Filters
+
+
+class CompareTab(QWidget):
+    close_requested = Signal()
+
+    def __init__(
+        self,
+        base: Sequence[Path],
+        new: Sequence[Path],
+        options: OpenOptions,
+        parent: QWidget | None = None,
+        *,
+        filters: Filters | None = None,
+    ) -> None:
+        super().__init__(parent)
+        self.page: ComparePage | None = None
+        self.body = QWidget()
+        self._sides, self._options, self._filters = (base, new), options, filters
+        self._failure: str | None = None
+        self._selection: Selection | None = None
+        self._layout = column(self, self.body, stretch=self.body)
+        self._job = Job(self)
+        self._job.failed.connect(self._show_failure)
+        self.setWindowTitle(" vs ".join(side_titles([base[:1], new[:1]])))
+        self._load()
+
+    @property
+    def error(self) -> str | None:
+        return self._failure or (self.page.error if self.page else None)
+
+    def reload(self) -> None:
+        if self.page is not None:
+            if Path("-") in (*self._sides[0], *self._sides[1]):
+                self.page.banner.say("One profile came through a pipe, which cannot be read again.")
+                return
+            self._selection = self.page.controller.selection
+        self._let_go()
+        self._load()
+
+    def show_view(self, name: str) -> None:
+        self._loaded_page().show_view(name)
+
+    def select_function(self, name: str) -> None:
+        self._loaded_page().select_function(name)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self._let_go()
+        super().closeEvent(event)
+
+    def _loaded_page(self) -> ComparePage:
+        if self.page is None:
+            raise ProfileError("the comparison is not open")
+        return self.page
+
+    def _load(self) -> None:
+        self._failure = None
+        state = Loading(self.windowTitle(), self.close_requested.emit)
+        self._job.progressed.connect(state.show_progress)
+        self._set_body(state)
+        self._job.start(partial(_open, *self._sides, self._options, self._filters), self._show)
+
+    def _show(self, opened: tuple[Comparison, Answer]) -> None:
+        from profviewer.gui.compare.page import ComparePage
+
+        self.page = ComparePage(*opened, self._selection, self)
+        self.page.code.located.connect(self.reload)
+        self._set_body(self.page)
+        warnings = [f"{r.name}: {text}" for r in opened[0].runs for text in r.profile.warnings]
+        if warnings:
+            self.page.banner.say(" ".join(warnings))
+
+    def _show_failure(self, error: ProfileError) -> None:
+        self._failure, self._filters = str(error), None
+        copy = partial(QApplication.clipboard().setText, self._failure)
+        buttons = [("Try Again", self.reload), ("Copy Details", copy)]
+        failure = Failure("The comparison", self._failure, buttons)
+        failure.title.setText("The profiles could not be compared")
+        self._set_body(failure)
+
+    def _set_body(self, body: QWidget) -> None:
+        old, self.body = self.body, body
+        self._layout.replaceWidget(old, body)
+        self._layout.setStretchFactor(body, 1)
+        old.hide()
+        old.deleteLater()
+        self.setFocusProxy(body)
+        if self.isVisible():
+            body.show()
+            body.setFocus()
+
+    def _let_go(self) -> None:
+        self._job.cancel()
+        if self.page is not None:
+            page, self.page = self.page, None
+            page.hide()
+            page.compare.close()
+            # Closing waits for any lookup under way.
+            threading.Thread(target=page.compare.comparison.close).start()
+            release_soon()
+
+
+def _open(
+    base: Sequence[Path],
+    new: Sequence[Path],
+    options: OpenOptions,
+    filters: Filters | None,
+    progress: Progress,
+) -> tuple[Comparison, Answer]:
+    from profviewer.diff.opening import open_comparison
+
+    comparison = open_comparison(base, new, options, progress)
+    try:
+        # Imported on the worker, as it takes most of a second.
+        from profviewer.diff.reports import select
+        from profviewer.gui.compare import page  # noqa: F401
+        from profviewer.gui.compare.controller import Answer
+
+        progress("Comparing")
+        answer = Answer.of(comparison.difference(*select(comparison, filters)))
+        progress("Building the call trees")
+        _ = answer.difference.view.nodes, comparison.pairs
+        _ = [engine.full_range for engine in comparison.engines]
+        progress.check()
+    except BaseException:
+        comparison.close()
+        raise
+    return comparison, answer
