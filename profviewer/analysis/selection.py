@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +11,7 @@ from profviewer.analysis.arrays import sum_by
 from profviewer.analysis.engine import Engine
 from profviewer.analysis.nodes import ROOT
 from profviewer.analysis.query import FuncKey
-from profviewer.analysis.tree import Tree
+from profviewer.analysis.tree import CallTree, Tree
 from profviewer.analysis.view import View
 from profviewer.model.categories import idle_category
 from profviewer.model.table import NONE, Ints, follow
@@ -77,9 +78,10 @@ def locate(view: View, selection: Selection, inverted: bool | None = None) -> in
 
 def follow_path(view: View, tree: Tree, path: tuple[FuncKey, ...]) -> int:
     """Walk down a path as far as it goes, passing over functions that are no longer on it."""
-    node = ROOT
-    for key in path:
-        node = _child(tree, node, view.funcs.find(key))
+    node = _whole_path(view, tree, path) if isinstance(tree, CallTree) else ROOT
+    if node == ROOT:
+        for key in path:
+            node = _child(tree, node, view.funcs.find(key))
     return node
 
 
@@ -97,6 +99,18 @@ def translate(old: Engine, new: Engine, key: FuncKey) -> tuple[FuncKey, ...]:
     twins = twins[np.isin(after.lib[twins], libs)]
     chain = twins[np.unique(after.inline_depth[twins], return_index=True)[1]]
     return tuple(map(new.funcs.key, after.func[chain].tolist()))
+
+
+def _whole_path(view: View, tree: CallTree, path: tuple[FuncKey, ...]) -> int:
+    """Return the shown node with just this path, or ROOT. No step weighs anything: it is quick."""
+    parents, called, node = tree.nodes.parent.data, tree.nodes.func, ROOT
+    for key in path:
+        first = bisect_left(parents, node)
+        children, funcs = called[first : bisect_right(parents, node, first)], view.funcs.find(key)
+        if len(funcs) != 1 or not len(hits := (children == funcs[0]).nonzero()[0]):
+            return ROOT
+        node = first + hits.item(0)
+    return node if node != ROOT and tree.magnitudes(np.array([node])).all() else ROOT
 
 
 def _child(tree: Tree, node: int, funcs: tuple[int, ...]) -> int:

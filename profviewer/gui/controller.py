@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from profviewer.analysis.engine import Engine, structure_of
@@ -18,6 +19,7 @@ from profviewer.analysis.view import View
 from profviewer.errors import ProfileError
 from profviewer.gui.history import History
 from profviewer.gui.jobs import Job
+from profviewer.model.table import Ints
 from profviewer.progress import Progress
 from profviewer.workspace.session import Session
 
@@ -27,6 +29,7 @@ class _Answer:
     view: View
     selection: Selection | None
     node: int
+    exact: bool  # the node has the selection's very path, rather than standing in for it
 
 
 class Controller(QObject):
@@ -60,6 +63,7 @@ class Controller(QObject):
         self.symbolicating = False
         self.history: History[tuple[Query, Selection | None]] = History((self.query, selection))
         self._engine = session.engine
+        self._exact: Selection | None = None
         self.user_selected = selection is not None
         self._view_job, self._symbols_job, self._keep_job = Job(self), Job(self), Job(self)
         self._view_job.failed.connect(self._report)
@@ -133,7 +137,7 @@ class Controller(QObject):
             self.select(selection)
         elif node != self.node:
             self._choose(selection)
-            self.node = node
+            self.node, self._exact = node, selection
             self.selection_changed.emit()
 
     def select_function(self, key: FuncKey, *, record: bool = False) -> None:
@@ -224,16 +228,27 @@ class Controller(QObject):
             if current.query.threads != query.threads and not self.user_selected:
                 wanted = self.selection = None
             current = None
+        known = self._known_node(wanted)
 
         def work(progress: Progress) -> _Answer:
             view = current or View(engine, query)
             view.tree.has_children(view.tree.children()[:1])
             _ = view.denominator
             progress.check()
+            # Walking down a very deep path again would hold up every step of a drag.
+            if known and known[0] is view.tree.nodes and view.tree.magnitudes(known[1]).all():
+                return _Answer(view, wanted, known[1].item(), exact=True)
             selection = wanted or hottest(view)
-            return _Answer(view, selection, ROOT if selection is None else locate(view, selection))
+            node = ROOT if selection is None else locate(view, selection)
+            return _Answer(view, selection, node, selection == selection_of(view, view.tree, node))
 
         self._view_job.start(work, lambda answer: self._show(answer, wanted), interrupt=interrupt)
+
+    def _known_node(self, wanted: Selection | None) -> tuple[object, Ints] | None:
+        """Return the current tree's nodes and the one that is exactly this selection, if any is."""
+        if self.view is None or wanted is None or self._exact is not wanted or self.node == ROOT:
+            return None
+        return self.view.tree.nodes, np.array([self.node])
 
     def _show(self, answer: _Answer, wanted: Selection | None) -> None:
         new_view, old = answer.view is not self.view, (self.selection, self.node)
@@ -241,10 +256,11 @@ class Controller(QObject):
         self.view = answer.view
         if self.selection is wanted:
             self.selection, self.node = answer.selection, answer.node
+            self._exact = answer.selection if answer.exact else None
             self.history.amend((self.history.current[0], self.selection))
         else:
             # The user chose another node meanwhile.
-            self.node = self.node if same_nodes and not new_view else ROOT
+            self.node = self.node if same_nodes else ROOT
             self._refresh(interrupt=False)
         if new_view:
             self.view_changed.emit()

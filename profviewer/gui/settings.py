@@ -36,7 +36,7 @@ class Settings:
         value = self._values.get(key)
         if type(default) is float and type(value) is int:
             value = float(value)
-        return value if type(value) is type(default) else default  # type: ignore[return-value]
+        return value if type(value) is type(default) else default
 
     def list_of(self, key: str, kind: type[T]) -> list[T]:
         items: list[Any] = self.get(key, [])

@@ -60,7 +60,7 @@ def fill_menu(page: ProfilePage, menu: QMenu) -> None:
     undo = partial(controller.update, transforms=query.transforms[:-1])
     _add(menu, "Remove the Last Transform", undo, enabled=bool(query.transforms))
     _add(menu, "Tracks…", page.timeline.choose_tracks)
-    menu.addActions(page.views.currentWidget().actions())
+    menu.addActions(page.views.pane.actions())
     menu.addSeparator()
     _add(menu, "Sidebar\tCtrl+B", page.toggle_sidebar, page.sidebar_button.isChecked())
     _add(menu, "Source and Assembly\tCtrl+J", page.toggle_code, page.code_button.isChecked())

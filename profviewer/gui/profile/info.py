@@ -77,7 +77,7 @@ def facts(session: Session) -> dict[str, Facts]:
 
 
 def show_info(parent: QWidget, session: Session) -> None:
-    rows = []
+    rows: list[str] = []
     for title, section in list(facts(session).items())[:_MOST_ROWS]:
         gap = 12 if rows else 0
         rows.append(

@@ -54,7 +54,7 @@ def _start(
             session.symbolicate(progress)
         query = _within_profile(filters.query(session.engine), session)
         return SavedView(query, view=default_view(session.profile, query))
-    saved = place and recall(place, len(session.profile.threads))
+    saved = recall(place, len(session.profile.threads)) if place else None
     if before is not None and saved is None:
         saved = _for_new_recording(before, default, session.profile)
     if saved is not None and saved.query.transforms:

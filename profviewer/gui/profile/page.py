@@ -82,7 +82,7 @@ class ProfilePage(QWidget):
 
     def focus_filter(self) -> None:
         if self.views.name in OF_MARKERS:
-            self.views.currentWidget().focus_search()  # type: ignore[attr-defined]
+            self.views.pane.focus_search()
         else:
             self.filter_bar.search.setFocus()
             self.filter_bar.search.selectAll()
@@ -109,7 +109,7 @@ class ProfilePage(QWidget):
         exporter.finished.connect(self.status.say)
         exporter.failed.connect(self.banner.say)
         stem = f"{self.controller.session.name.partition('.')[0]}-{self.views.name}"
-        exporter.ask(self.views.currentWidget(), self.controller.view, stem)
+        exporter.ask(self.views.pane, self.controller.view, stem)
 
     def fill_menu(self, menu: QMenu) -> None:
         commands.fill_menu(self, menu)

@@ -17,7 +17,7 @@ from profviewer.errors import ProfileError
 from profviewer.formats.options import ChoiceNeeded
 from profviewer.gui.jobs import Job
 from profviewer.gui.memory import release_soon, spare_imports
-from profviewer.gui.profile.states import Choice, Failure, Loading
+from profviewer.gui.profile.states import Buttons, Choice, Failure, Loading
 from profviewer.gui.start.launch import STDIN
 from profviewer.gui.start.request import Request, request, stamp_of
 from profviewer.gui.widgets import Banner, column
@@ -124,7 +124,7 @@ class FileTab(QWidget):
             choose, cancel = partial(self._reload_with, error.option), self.close_requested.emit
             self._set_body(Choice(f"Choose a {what} of {self.name}", error.choices, choose, cancel))
             return
-        buttons = [
+        buttons: Buttons = [
             ("Open Another…", self.open_requested.emit),
             ("Try Again", self._try_again),
             ("Copy Details", partial(QApplication.clipboard().setText, fault)),

@@ -56,6 +56,10 @@ class Views(QStackedWidget):
         self.bar.setTabVisible(len(VIEWS) - 1, has_network(controller.session.profile))
         self.bar.currentChanged.connect(self._follow_bar)
 
+    @property
+    def pane(self) -> Any:
+        return self.panes[self.name]
+
     def offered(self) -> list[str]:
         return [name for at, name in enumerate(VIEWS) if self.bar.isTabVisible(at)]
 

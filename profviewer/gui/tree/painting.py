@@ -67,7 +67,10 @@ class RowPainter:
         for row, y in zip(rows, tops, strict=True):
             node = outline.nodes[row]
             x = left - shift + name_offset(self._metrics, outline.depths[row])
-            if node >= 0:
+            if node >= 0 and x < left:
+                # Scrolled out of sight, the row would be numbers with no name.
+                self._text(f"‹ {shown_name(self._content.name(node))}", left + PADDING, y, t.dim)
+            elif node >= 0:
                 self._function(node, figures[node], x, y)
             else:
                 more = f"{outline.unlisted(more_row(node)):,} more…"

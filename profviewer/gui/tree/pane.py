@@ -15,6 +15,7 @@ from profviewer.analysis.view import View
 from profviewer.gui.controller import Controller
 from profviewer.gui.node_menu import NodeMenu
 from profviewer.gui.pane import Pane
+from profviewer.gui.settings import settings
 from profviewer.gui.tree.carry import OpenPaths
 from profviewer.gui.tree.content import content_of
 from profviewer.gui.tree.outline import Outline, Unfolding
@@ -22,6 +23,7 @@ from profviewer.gui.tree.view import TreeView
 from profviewer.progress import Progress
 
 _SHAPES_REMEMBERED = 32
+_WIDTHS = "tree.widths"
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,9 @@ class TreePane(Pane):
         self.tree.activated.connect(self._open_code)
         self.tree.menu_requested.connect(self.menu.popup)
         self.tree.unfolded.connect(self._count_edit)
+        stored: dict[str, object] = settings().get(_WIDTHS, {})
+        self.tree.widths = {k: v for k, v in stored.items() if type(v) is int and 0 < v < 2000}
+        self.tree.widths_changed.connect(lambda: settings().set(_WIDTHS, self.tree.widths))
         controller.selection_changed.connect(self._follow_selection)
 
     def refresh(self, view: View) -> None:

@@ -23,6 +23,7 @@ class TreeView(QWidget):
     selected = Signal(int)
     activated = Signal(int)
     menu_requested = Signal(QPoint)  # a global position; the node under it is selected first
+    widths_changed = Signal()
     unfolded = Signal()  # nodes were opened, closed or sorted
 
     def __init__(self, parent: QWidget | None = None) -> None:
@@ -48,6 +49,7 @@ class TreeView(QWidget):
         rows.row_activated.connect(self._activate_row)
         rows.parent_requested.connect(self._choose_parent)
         rows.resized.connect(self._fit_sideways)
+        rows.verticalScrollBar().valueChanged.connect(self._keep_names_in_sight)
         rows.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         rows.customContextMenuRequested.connect(self._request_menu)
         header.sectionClicked.connect(self.sort_by)
@@ -203,6 +205,14 @@ class TreeView(QWidget):
         lead = min(8 * indent(metrics), room // 3)
         self.sideways.setValue(min(max(self.sideways.value(), end - room), start - lead))
 
+    def _keep_names_in_sight(self, top: int) -> None:
+        """Follow a deep stack sideways, when scrolling would otherwise leave all of it behind."""
+        if self.outline is not None and (depths := self.outline.depths[top : top + self.rows.page]):
+            first, last = (name_offset(self.fontMetrics(), pick(depths)) for pick in (min, max))
+            room, shift = self.rows.name_room, self.sideways.value()
+            if first > shift + room // 2 or last < shift + room // 4:
+                self.sideways.setValue(first - room // 8)
+
     def _fit_sideways(self) -> None:
         if self.outline is None:
             return
@@ -233,3 +243,4 @@ class TreeView(QWidget):
     def _note_width(self, section: int, _old: int, width: int) -> None:
         if not self._sizing and self.outline is not None and section < self.model.name_column:
             self.widths[self.outline.content.columns[section].header] = width
+            self.widths_changed.emit()

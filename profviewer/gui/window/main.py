@@ -97,7 +97,7 @@ class MainWindow(QMainWindow):
     # Tabs
 
     def current_tab(self) -> QWidget:
-        return self._pages.currentWidget()
+        return self._pages.currentWidget() or self._pages
 
     def ask_tab(self, method: str, *arguments: Any) -> None:
         if (call := self.tab_method(method)) is not None:

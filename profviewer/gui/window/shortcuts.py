@@ -82,7 +82,7 @@ def show_shortcuts(window: QWidget) -> None:
 
 
 def _table(sections: dict[str, Keys]) -> str:
-    rows = []
+    rows: list[str] = []
     for title, keys in sections.items():
         gap = 12 if rows else 0
         rows.append(f'<tr><td colspan="2" style="padding-top:{gap}px"><b>{title}</b></td></tr>')

@@ -1,0 +1,99 @@
+"""Drive the real window under Xvfb, and print how soon it is ready and how long it ever stalls.
+
+    python -m tests.bench.window_run LARGE.json.gz
+
+Times are seconds from the start of the process. A stall is the longest gap, in milliseconds,
+between two beats of a timer on the GUI thread. Each figure is the median of the runs.
+"""
+
+import argparse
+import contextlib
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from profviewer.gui.start.launch import demo
+
+_EMPTY_WINDOW = """
+import os, time
+import pyqtgraph
+from PySide6.QtWidgets import QApplication
+class Plot(pyqtgraph.PlotWidget):
+    def paintEvent(self, event):
+        super().paintEvent(event)
+        print('{"ready_s": %f}' % (time.time() - float(os.environ["STARTED"])), flush=True)
+        os._exit(0)
+app, plot = QApplication([]), Plot()
+plot.plot([1, 3, 2])
+plot.resize(1400, 900)
+plot.show()
+app.exec()
+"""
+
+
+def measure(large, repeats=3):
+    """Return the figures as a flat dictionary."""
+    from tests.bench.measure import medians
+
+    child, rounds = ("-m", __spec__.name, "--child"), []
+    with xvfb() as display:
+        for _ in range(repeats):
+            empty = _run(display, "-c", _EMPTY_WINDOW)["ready_s"]
+            small = _run(display, *child, "code", demo("native").files[0])["assembly_s"]
+            figures = {"empty_window_s": empty, "small_assembly_s": small}
+            figures["small_ratio"] = small / empty
+            rounds.append(figures | _run(display, *child, "all", large))
+    return {name: round(value, 3) for name, value in medians(rounds).items()}
+
+
+@contextlib.contextmanager
+def xvfb():
+    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1600x1000x24", "-nolisten", "tcp"]
+    with subprocess.Popen([*command, "-noreset"], stdout=subprocess.PIPE, text=True) as server:
+        try:
+            yield f":{server.stdout.readline().strip()}"
+        finally:
+            server.terminate()
+
+
+def _run(display, *arguments):
+    """Run Python with no cache and no settings, and return what it prints."""
+    with tempfile.TemporaryDirectory() as home:
+        variables = {"DISPLAY": display, "QT_QPA_PLATFORM": "xcb", "STARTED": str(time.time())}
+        variables |= {"XDG_CACHE_HOME": f"{home}/cache", "XDG_CONFIG_HOME": f"{home}/config"}
+        command = [sys.executable, *map(str, arguments)]
+        output = subprocess.check_output(command, env=os.environ | variables, timeout=600)
+    return json.loads(output)
+
+
+def _child(script, path):
+    """Run the program itself, and join in only once it has started loading and imports Qt."""
+    from profviewer.__main__ import main
+    from profviewer.cli import window
+
+    check_system = window.check_system
+
+    def join_in():
+        check_system()
+        from tests.bench.window_script import attach
+
+        attach(script)
+
+    window.check_system = join_in
+    sys.argv[1:] = [str(path), "--new-window"]
+    return main()
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("file", type=Path)
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--child", choices=("code", "all"), help=argparse.SUPPRESS)
+    arguments = parser.parse_args()
+    if arguments.child:
+        sys.exit(_child(arguments.child, arguments.file))
+    print(json.dumps(measure(arguments.file, arguments.repeats), indent=1))

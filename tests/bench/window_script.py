@@ -1,0 +1,186 @@
+"""What window_run.py does inside the window. Each step is a generator that yields to the loop."""
+
+import json
+import os
+import sys
+import time
+import traceback
+
+from PySide6.QtCore import QEvent, QPointF, Qt, QTimer
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QWheelEvent
+from PySide6.QtWidgets import QApplication
+
+from profviewer.gui.jobs import any_job_busy
+from profviewer.gui.window.main import MainWindow
+from tests.bench.measure import family, resident_kb
+
+_BEAT_MS = 2
+_NO_KEYS, _LEFT = Qt.KeyboardModifier.NoModifier, Qt.MouseButton.LeftButton
+
+
+def attach(script):
+    show = MainWindow.show
+
+    def show_and_drive(window):
+        show(window)
+        window.driver = Driver(window, script)
+
+    MainWindow.show = show_and_drive
+
+
+class Driver:
+    def __init__(self, window, script):
+        self.window, self.figures, self.phase = window, {}, "loading"
+        self.steps = self.everything() if script == "all" else self.until_assembly()
+        self.last = None
+        self.timer = QTimer(window, timerType=Qt.TimerType.PreciseTimer)
+        self.timer.timeout.connect(self.beat)
+        self.timer.start(_BEAT_MS)
+
+    def beat(self):
+        now = time.perf_counter(), time.thread_time()
+        if self.last is None:
+            self.note("window_s")
+        else:
+            # The second leaves out waiting, whether for the GIL or for a busy machine's processor.
+            for kind, end, start in zip(("stall", "busy"), now, self.last, strict=True):
+                name = f"{kind}_{self.phase}_ms"
+                self.figures[name] = max(self.figures.get(name, 0), 1000 * (end - start))
+        self.last = now
+        try:
+            next(self.steps)
+        except StopIteration:
+            print(json.dumps(self.figures), flush=True)
+            self.timer.stop()
+            self.window.close()
+        except Exception:  # noqa: BLE001 (Qt would print it and go on beating for ever)
+            traceback.print_exc()
+            os._exit(1)
+
+    @property
+    def page(self):
+        return self.window.current_tab().page
+
+    def note(self, name):
+        self.figures[name] = time.time() - float(os.environ["STARTED"])
+
+    def until(self, condition):
+        while not condition():
+            if self.window.tabs and self.window.current_tab().error:
+                raise RuntimeError(self.window.current_tab().error)
+            yield
+        # Whatever has just arrived is painted before the next beat but one.
+        yield
+        yield
+
+    def pause(self, seconds):
+        end = time.perf_counter() + seconds
+        while time.perf_counter() < end:
+            yield
+
+    def idle(self):
+        while any_job_busy():
+            yield from self.until(lambda: not any_job_busy())
+        yield from self.pause(0.05)
+
+    def until_tree(self):
+        yield from self.until(lambda: self.page and self.page.views.panes)
+        tree, canvas = self.page.views.pane.tree, self.page.timeline.canvas
+        yield from self.until(lambda: tree.outline and canvas.rows)
+        yield from self.until(lambda: canvas.gallery.get(canvas.rows[canvas.current]))
+        self.note("tree_and_timeline_s")
+
+    def until_assembly(self):
+        yield from self.until_tree()
+        code = self.page.code
+        yield from self.until(lambda: code.shown and code.assembly.table.model().rowCount() > 20)
+        yield from self.until(lambda: not self.page.controller.symbolicating)
+        self.note("assembly_s")
+
+    def everything(self):
+        yield from self.until_tree()
+        self.figures["open_mb"] = _megabytes()
+        for self.phase, step in (  # noqa: B020
+            ("symbolicating", self.idle),
+            ("dragging", self.drag),
+            ("typing", self.type_search),
+            ("scrolling", self.scroll),
+            ("inverting", self.invert),
+            ("flame_graph", lambda: self.zoom("flame")),
+            ("stack_chart", lambda: self.zoom("chart")),
+            ("closing", self.close_tab),
+        ):
+            yield from step()
+            yield from self.idle()
+        self.figures["closed_mb"] = _megabytes()
+
+    def drag(self):
+        canvas = self.page.timeline.canvas
+        left, width, y = canvas.plot.left(), canvas.plot.width(), canvas.row_rect(0).center().y()
+        _mouse(canvas, QEvent.Type.MouseButtonPress, left + width * 0.1, y)
+        for step in range(12, 90):
+            _mouse(canvas, QEvent.Type.MouseMove, left + width * step / 100, y)
+            yield from self.pause(0.016)
+        _mouse(canvas, QEvent.Type.MouseButtonRelease, left + width * 0.9, y)
+        assert self.page.controller.query.range
+
+    def type_search(self):
+        text = self.page.controller.selection.func.name[:12]
+        for letter in text:
+            _key(self.page.filter_bar.search, Qt.Key.Key_A, letter)
+            yield from self.pause(0.08)
+        assert self.page.controller.query.search == text
+        yield from self.idle()
+        self.page.controller.update(search="", range=None)
+
+    def scroll(self):
+        rows = self.page.views.pane.tree.rows
+        for key in (Qt.Key.Key_Home, Qt.Key.Key_Asterisk, *[Qt.Key.Key_Down] * 20):
+            _key(rows, key)
+            yield from self.pause(0.03)
+        for _ in range(60):
+            _wheel(rows, -120)
+            yield from self.pause(0.016)
+        assert rows.verticalScrollBar().value()
+
+    def invert(self):
+        self.page.controller.update(invert=True)
+        yield from self.idle()
+        yield from self.scroll()
+        self.page.controller.update(invert=False)
+
+    def zoom(self, name):
+        self.page.show_view(name)
+        yield from self.pause(0.1)
+        yield from self.idle()
+        chart = self.page.views.pane.chart
+        for turn in (120, -120):
+            for _ in range(30):
+                _wheel(chart, turn, Qt.KeyboardModifier.ControlModifier)
+                yield from self.pause(0.016)
+            assert chart.zoomed or turn < 0
+
+    def close_tab(self):
+        self.window.close_tab(0)
+        yield from self.pause(2.5)
+
+
+def _megabytes():
+    return sum(map(resident_kb, family(os.getpid()))) * 1024 / 1e6 if sys.platform == "linux" else 0
+
+
+def _mouse(area, kind, x, y):
+    point = QPointF(x, y)
+    held = Qt.MouseButton.NoButton if kind == QEvent.Type.MouseButtonRelease else _LEFT
+    QApplication.sendEvent(area.viewport(), QMouseEvent(kind, point, point, _LEFT, held, _NO_KEYS))
+
+
+def _key(widget, key, text=""):
+    QApplication.sendEvent(widget, QKeyEvent(QEvent.Type.KeyPress, key, _NO_KEYS, text))
+
+
+def _wheel(area, turn, keys=_NO_KEYS):
+    point, angle = QPointF(area.viewport().rect().center()), QPointF(0, turn).toPoint()
+    none, phase = Qt.MouseButton.NoButton, Qt.ScrollPhase.NoScrollPhase
+    event = QWheelEvent(point, point, angle * 0, angle, none, keys, phase, False)
+    QApplication.sendEvent(area.viewport(), event)
