@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QWidget
 
-from profviewer.gui.code.cells import Column, weight_column
+from profviewer.gui import widgets
+from profviewer.gui.code.caption import Caption
+from profviewer.gui.code.cells import Column
 from profviewer.gui.code.columns import (
     address_column,
     instruction_column,
     location_column,
     row_heat,
+    weight_columns,
 )
 from profviewer.gui.code.content import Assembly, Content
-from profviewer.gui.code.controls import ElidedLabel, tool_button
 from profviewer.gui.code.panel import CodePanel, MenuItem
 from profviewer.gui.labels import tooltip
 from profviewer.gui.settings import settings
+from profviewer.gui.widgets import flat_button
 from profviewer.model.table import NONE
 from profviewer.symbols.disassembly.decode import SYNTAXES, has_syntaxes
 from profviewer.symbols.disassembly.registers import registers_in
@@ -37,15 +40,14 @@ class AssemblyPanel(CodePanel):
         super().__init__("Assembly", parent)
         self.assembly: Assembly | None = None
         self.register: str | None = None
-        self.back = tool_button(
+        self.back = flat_button(
             "‹ Back", "Back to the call or branch (Backspace)", self.back_requested.emit
         )
         self.back.hide()
-        self.subtitle.elide = Qt.TextElideMode.ElideRight
-        self.previous = tool_button(
+        self.previous = flat_button(
             "‹", "Previous compilation ([)", lambda: self.step_compilation(-1)
         )
-        self.next = tool_button("›", "Next compilation (])", lambda: self.step_compilation(1))
+        self.next = flat_button("›", "Next compilation (])", lambda: self.step_compilation(1))
         self.choices, self.syntaxes = QComboBox(), QComboBox()
         self.choices.setAccessibleName("Compilation")
         self.choices.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
@@ -56,16 +58,17 @@ class AssemblyPanel(CodePanel):
         self.syntaxes.addItems(["Intel", "AT&T"])
         self.syntaxes.setCurrentIndex(settings().get(_SYNTAX_SETTING, "intel") == "att")
         self.syntaxes.currentIndexChanged.connect(self._change_syntax)
-        self.hottest = tool_button(
+        self.hottest = flat_button(
             "Hottest", "Go to the hottest instruction (h)", self.table.go_to_hottest
         )
         self.bar.insertWidget(0, self.back)
         for widget in (self.previous, self.choices, self.next, self.syntaxes, self.hottest):
             self.bar.addWidget(widget)
-        self.footer = ElidedLabel(dim=True)
+        self.footer = Caption()
         self.footer.setAccessibleName("The selected instruction's inline chain")
-        self.footer.setContentsMargins(8, 2, 8, 2)
-        self.body.addWidget(self.footer)
+        strip = QWidget(self)
+        widgets.row(strip).addWidget(self.footer)
+        self.body.addWidget(strip)
 
         self.table.keys |= dict.fromkeys(("Return", "Enter", "Num+Enter"), self._follow_current)
         self.table.keys |= {"Backspace": self.back_requested.emit, "r": self._next_register}
@@ -97,10 +100,8 @@ class AssemblyPanel(CodePanel):
             code.note or "",
         )
         self.title.show_text(short_name(name), tip)
-        is_inlined = len(assembly.choices) == 1 and not listing.own.all() and not code.problem
-        self.subtitle.show_text(
-            f"{weight} · {compilation.label if is_inlined else compilation.lib.name}", tip
-        )
+        place = compilation.lib.name if listing.own.all() or code.problem else compilation.label
+        self.subtitle.show_text(weight if len(assembly.choices) > 1 else f"{weight} · {place}", tip)
         self._list_choices(assembly)
         self.syntaxes.setVisible(has_syntaxes(code.arch) and not code.problem)
         self._describe_current()
@@ -115,8 +116,7 @@ class AssemblyPanel(CodePanel):
     def _columns(self, content: Content, assembly: Assembly) -> list[Column]:
         listing, view, heat = assembly.listing, content.view, row_heat(assembly.listing)
         columns = [
-            weight_column("Total", listing.total, view.unit, view.denominator),
-            weight_column("Self", listing.self, view.unit, view.denominator),
+            *weight_columns(listing, view),
             address_column(listing, heat),
             assembly.arrows.column(lambda: self.table.current_row, listing.loop_totals, heat),
             instruction_column(listing, heat, assembly.hints, view.unit, lambda: self.register),

@@ -11,7 +11,7 @@ from PySide6.QtCore import QRect
 from PySide6.QtGui import QColor, QPainter
 
 from profviewer.gui.labels import tooltip
-from profviewer.model.table import NONE, Floats
+from profviewer.model.table import NONE, Bools, Floats
 from profviewer.text import format_percent, format_weight
 
 Span = tuple[int, int, str]
@@ -60,14 +60,24 @@ def through(column: Column, rows: Sequence[int], title: str | None = None) -> Co
 
 
 def weight_column(
-    title: str, weights: Floats, unit: str, denominator: float, scale: float | None = None
+    title: str,
+    weights: Floats,
+    unit: str,
+    denominator: float,
+    scale: float | None = None,
+    own: Bools | None = None,
 ) -> Column:
-    """Weights with heat and bars. `scale` is the weight of a full bar; by default the largest."""
+    """Weights with heat and bars. `scale` is the weight of a full bar; by default the largest.
+
+    Rows that are not `own` get a dim number only, so that a caller's total sets no scale.
+    """
     largest = float(np.abs(weights).max(initial=0))
-    full = scale or largest or 1.0
+    full = scale or float(np.abs(weights if own is None else weights[own]).max(initial=0)) or 1.0
 
     def cell(row: int) -> Cell:
         value = weights.item(row)
+        if value and own is not None and not own[row]:
+            return Cell(format_weight(value, unit), style="dim")
         share = min(abs(value) / full, 1.0)
         return Cell(format_weight(value, unit), heat=share, bar=share) if value else EMPTY
 

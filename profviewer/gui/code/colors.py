@@ -16,7 +16,6 @@ STYLES = {
     "string": ("#1a5e20", "#a6df9c"),
     "number": ("#96300b", "#ffbe94"),
     "comment": ("#4d5660", "#b8bec9"),
-    "faint": ("#646b78", "#a2a9b5"),  # other functions' code, which is never over heat
     "register": ("#005a66", "#7fdbe0"),
     "link": ("#0847b0", "#a5caff"),
 }

@@ -7,7 +7,8 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from profviewer.gui.code.cells import Cell, Column, Span
+from profviewer.analysis.view import View
+from profviewer.gui.code.cells import Cell, Column, Span, weight_column
 from profviewer.gui.code.highlight import Highlighter
 from profviewer.gui.labels import tooltip
 from profviewer.model.table import Floats
@@ -27,6 +28,13 @@ def row_heat(listing: Listing, scale: float | None = None) -> Floats:
     return np.minimum(heat / (scale or heat.max(initial=0) or 1), 1) * _ROW_HEAT
 
 
+def weight_columns(listing: Listing, view: View) -> list[Column]:
+    return [
+        weight_column(title, weights, view.unit, view.denominator, own=listing.own)
+        for title, weights in (("Total", listing.total), ("Self", listing.self))
+    ]
+
+
 def line_number_column(listing: SourceListing, heat: Floats) -> Column:
     chars = max(len(str(listing.numbers.max(initial=0))), 4)
     return Column(
@@ -41,7 +49,7 @@ def source_column(listing: SourceListing, text: Highlighter, heat: Floats) -> Co
     def cell(row: int) -> Cell:
         if listing.own[row]:
             return Cell(text.lines[row], text.spans(row), heat=heat.item(row))
-        return Cell(text.lines[row], style="faint")
+        return Cell(text.lines[row], style="dim")
 
     return Column("Source", cell, text.longest, stretches=True)
 
@@ -73,7 +81,7 @@ def instruction_column(
         registers = list(registers_in(text[:name_at], code.arch))
         marked = [(start, end) for start, end, whole in registers if whole == register()]
         spans = _spans(listing, row, text, name_at, registers) if listing.own[row] else ()
-        style = "text" if listing.own[row] else "faint"
+        style = "text" if listing.own[row] else "dim"
         return Cell(text, spans, style, heat.item(row), badge=hints.get(row, ""), marked=marked)
 
     def tip(row: int) -> str:

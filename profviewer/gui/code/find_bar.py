@@ -9,9 +9,9 @@ from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QWidget
 
-from profviewer.gui.code.controls import tool_button
 from profviewer.gui.code.table import CodeTable
 from profviewer.gui.labels import plain_label
+from profviewer.gui.widgets import flat_button
 
 _SLICE_SECONDS = 0.015
 
@@ -32,9 +32,9 @@ class FindBar(QWidget):
         layout.setContentsMargins(6, 2, 4, 2)
         layout.addWidget(self.field, 1)
         layout.addWidget(self.outcome)
-        layout.addWidget(tool_button("↑", "Previous match (Shift+Enter)", lambda: self.step(-1)))
-        layout.addWidget(tool_button("↓", "Next match (Enter)", lambda: self.step(1)))
-        layout.addWidget(tool_button("✕", "Close (Esc)", self.dismiss))
+        layout.addWidget(flat_button("↑", "Previous match (Shift+Enter)", lambda: self.step(-1)))
+        layout.addWidget(flat_button("↓", "Next match (Enter)", lambda: self.step(1)))
+        layout.addWidget(flat_button("✕", "Close (Esc)", self.dismiss))
         table.keys |= {
             "Ctrl+F": self.open,
             "F3": lambda: self.step(1),

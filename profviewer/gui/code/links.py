@@ -51,11 +51,14 @@ class Links:
         rows = self._mark_instructions()
         if content.assembly:
             listing = content.assembly.listing
-            self._assembly.choose_row(listing.hottest_row(), quietly=True, centre=True)
+            heat, hottest = listing.heat(), listing.hottest_row()
+            of_line = max(rows, key=heat.item, default=hottest)
+            # Two selected rows are read as belonging together, so let them if it costs little.
+            row = of_line if hottest != NONE and 2 * heat[of_line] > heat[hottest] else hottest
+            self._assembly.choose_row(row, quietly=True, centre=True)
             if not content.source.heat().any():
                 self._reveal_line()
-            elif listing.hottest_row() not in rows:
-                # Marks would claim that the two hottest rows belong together.
+            elif row not in rows:
                 self._assembly.mark(())
 
     def _line_chosen(self) -> None:

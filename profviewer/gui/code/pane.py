@@ -64,7 +64,9 @@ class CodePane(Pane):
         self.show_notice("Select a function to see its source and assembly")
 
     def _lay_out(self) -> None:
-        self.splitter = QSplitter(Qt.Orientation.Horizontal, childrenCollapsible=False)
+        self.splitter = QSplitter(
+            Qt.Orientation.Horizontal, childrenCollapsible=False, handleWidth=1
+        )
         sizes = settings().list_of(_SPLIT_SETTING, int)
         sizes = sizes if len(sizes) == 2 and 0 < min(sizes) <= max(sizes) < 1000 else [44, 56]
         for place, panel in enumerate((self.source, self.assembly)):

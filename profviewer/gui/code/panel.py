@@ -9,7 +9,7 @@ from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QHBoxLayout, QMenu, QScrollBar, QVBoxLayout, QWidget
 
 from profviewer.gui.code.banner import Banner
-from profviewer.gui.code.controls import ElidedLabel
+from profviewer.gui.code.caption import Caption
 from profviewer.gui.code.find_bar import FindBar
 from profviewer.gui.code.table import CodeTable
 from profviewer.gui.labels import button_text
@@ -32,7 +32,7 @@ class CodePanel(QWidget):
         self._complaint_timer = QTimer(self, singleShot=True, interval=_COMPLAINT_MS)
         self._complaint_timer.timeout.connect(self.complaint.hide)
         self.find_bar = FindBar(self.table, self)
-        self.title, self.subtitle = ElidedLabel(bold=True), ElidedLabel(dim=True)
+        self.title, self.subtitle = Caption(bold=True), Caption()
         self.sideways = QScrollBar(Qt.Orientation.Horizontal, self)
         self.sideways.setAccessibleName(f"Scroll the {name.lower()} sideways")
         self.sideways.setSingleStep(_STEP_CHARS)

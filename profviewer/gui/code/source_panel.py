@@ -6,13 +6,12 @@ from PySide6.QtCore import QProcess, Signal
 from PySide6.QtWidgets import QWidget
 
 from profviewer.errors import ProfileError
-from profviewer.gui.code.cells import weight_column
-from profviewer.gui.code.columns import line_number_column, row_heat, source_column
+from profviewer.gui.code.columns import line_number_column, row_heat, source_column, weight_columns
 from profviewer.gui.code.content import Content
-from profviewer.gui.code.controls import tool_button
 from profviewer.gui.code.panel import CodePanel, MenuItem
 from profviewer.gui.jobs import Job
 from profviewer.gui.labels import button_text, tooltip
+from profviewer.gui.widgets import flat_button
 from profviewer.symbols.sources.editor import editor_command
 from profviewer.symbols.sources.recorded import file_name
 
@@ -23,11 +22,11 @@ class SourcePanel(CodePanel):
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__("Source", parent)
         self.content: Content | None = None
-        self.home = tool_button("", "Back to the function's own file", self.home_requested.emit)
-        self.hottest = tool_button(
+        self.home = flat_button("", "Back to the function's own file", self.home_requested.emit)
+        self.hottest = flat_button(
             "Hottest", "Go to the hottest line (h)", self.table.go_to_hottest
         )
-        self.edit = tool_button("Edit", "Open in editor at this line (e)", self.open_in_editor)
+        self.edit = flat_button("Edit", "Open in editor at this line (e)", self.open_in_editor)
         for button in (self.home, self.hottest, self.edit):
             self.bar.addWidget(button)
         self.table.keys["e"] = self.open_in_editor
@@ -39,8 +38,7 @@ class SourcePanel(CodePanel):
         self.content = content
         listing, view, heat = content.source, content.view, row_heat(content.source)
         columns = (
-            weight_column("Total", listing.total, view.unit, view.denominator),
-            weight_column("Self", listing.self, view.unit, view.denominator),
+            *weight_columns(listing, view),
             line_number_column(listing, heat),
             source_column(listing, content.text, heat),
         )

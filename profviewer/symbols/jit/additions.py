@@ -44,6 +44,6 @@ class Additions:
         tables = {}
         for name, rows in self._rows.items():
             old: Table = getattr(self._profile, name)
-            new = type(old)(**{column: [row[column] for row in rows] for column in rows[0]})
-            tables[name] = old.concat([old, new])
+            columns: dict[str, Any] = {column: [row[column] for row in rows] for column in rows[0]}
+            tables[name] = old.concat([old, type(old)(**columns)])
         return self._profile.replace(strings=[*self._profile.strings, *self._strings], **tables)

@@ -58,7 +58,7 @@ class JitDump:
         load = self._load_at(address)
         if load is None:
             symbol = self.symbol_at(address)
-            return symbol and Lookup(symbol)
+            return None if symbol is None else Lookup(symbol)
         table = self._tables.get(load.address)
         if table is None:
             table = self._tables[load.address] = self._lines.table(load)

@@ -71,7 +71,7 @@ def _one_by_one(record: LineRecord, limit: int) -> Entries | None:
 def _checked(
     offsets: list[int], lines: list[int], columns: list[int], names: list[bytes], limit: int
 ) -> Entries | None:
-    if min(offsets) < 0 or max(offsets) > limit or max(lines) > _MAX_LINE:
+    if min(offsets) < 0 or max(offsets) > limit or max(lines) >= _MAX_LINE:
         return None
     texts = {name: name.rstrip(b"\0").decode(errors="replace") for name in set(names)}
     intact = all(text.isprintable() and "\ufffd" not in text for text in texts.values())

@@ -13,7 +13,7 @@ from profviewer.symbols.disassembly.decode import decode
 from profviewer.symbols.jit.entries import Entries, read_entries
 from profviewer.symbols.jit.names import JitName, ScriptFunction, parse_name, script_url
 from profviewer.symbols.jit.records import DumpFile, Load
-from profviewer.symbols.jit.witnesses import Owner, Position, Witnesses
+from profviewer.symbols.jit.witnesses import Owner, Witnesses, position
 
 _V8_SHIFTS = (64, 52, 0)
 """V8 adds the size of an ELF header to each address, for the sake of `perf inject`."""
@@ -83,7 +83,7 @@ class LineReader:
         return None
 
     def _v8_table(self, host: ScriptFunction, offsets: list[int], entries: Entries) -> LineTable:
-        positions = list(zip(entries.lines, entries.columns, strict=True))
+        positions = list(map(position, entries.lines, entries.columns))
         owners = self._witnesses.owners(host, positions)
         chains = [_chain(host, o, line) for o, line in zip(owners, entries.lines, strict=True)]
         note = RECOVERED if all(chains) else PARTLY if any(chains) else DAMAGED
@@ -95,7 +95,7 @@ class LineReader:
     def _witnesses(self) -> Witnesses:
         return Witnesses(self._compiled())
 
-    def _compiled(self) -> Iterator[tuple[ScriptFunction, Iterator[Position] | None]]:
+    def _compiled(self) -> Iterator[tuple[ScriptFunction, Iterator[int] | None]]:
         for load in self._loads:
             name = parse_name(load.name)
             if name is None or name.runtime != "v8" or name.tier == "Interpreter":
@@ -105,7 +105,7 @@ class LineReader:
             entries = record and read_entries(record, 2**31)
             yield (
                 name.function,
-                zip(entries.lines, entries.columns, strict=True) if entries else None,
+                map(position, entries.lines, entries.columns) if entries else None,
             )
 
 
@@ -124,6 +124,6 @@ def _chain(host: ScriptFunction, owner: Owner | None, line: int) -> Chain:
     return SourceFrame(callee, file, line), SourceFrame(host.name, host_file)
 
 
-def _sorted_table(offsets: list[int], chains: list[Chain], note: str | None) -> LineTable:
+def _sorted_table(offsets: list[int], chains: Sequence[Chain], note: str | None) -> LineTable:
     order = sorted(range(len(offsets)), key=offsets.__getitem__)
     return LineTable([offsets[i] for i in order], [chains[i] for i in order], note)

@@ -7,18 +7,24 @@ code inlines nothing, so its record lists every position of one known function.
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
+from profviewer.model.table import Ints
 from profviewer.symbols.jit.names import ScriptFunction
 
-Position = tuple[int, int]
-
-_MAX_WITNESSES = 64
+_MAX_WITNESSES = 256
 """A position that more functions share than this tells nothing about which was inlined."""
 _MAX_INLINED_POSITIONS = 250
 """V8 inlines only small functions: at most 460 bytes of bytecode, by default."""
+
+
+def position(line: int, column: int) -> int:
+    """Pack a line and a column into one number, which sorts as they do."""
+    return line << 32 | column
 
 
 class Owner(NamedTuple):
@@ -27,81 +33,72 @@ class Owner(NamedTuple):
 
 
 class Witnesses:
-    def __init__(
-        self, compiled: Iterable[tuple[ScriptFunction, Iterable[Position] | None]]
-    ) -> None:
+    def __init__(self, compiled: Iterable[tuple[ScriptFunction, Iterable[int] | None]]) -> None:
         """Take each compilation's function, with its positions if it is baseline code."""
-        self._positions: dict[ScriptFunction, set[Position]] = {}
+        self._listed: dict[ScriptFunction, Ints] = {}
         functions = set()
         for function, positions in compiled:
             functions.add(function)
             if positions is not None:
-                self._positions[function] = {*positions, _declared(function)}
-        self._at: dict[Position, list[ScriptFunction]] = defaultdict(list)
-        for function, listed in self._positions.items():
-            # A script's top level is never inlined either.
-            if len(listed) <= _MAX_INLINED_POSITIONS and _declared(function) != (1, 1):
-                for position in listed:
-                    self._at[position].append(function)
-        # A function is hot before it is inlined, so it has been compiled in some tier. For each
-        # script, this is the first such function whose positions are not listed.
-        first: dict[str | None, Position] = {}
-        for function in functions - self._positions.keys():
-            position = _declared(function)
-            first[function.script] = min(position, first.get(function.script, position))
+                self._listed[function] = np.fromiter({*positions, _declared(function)}, np.int64)
+        # A script's top level is never inlined either.
+        self._callees = [
+            function
+            for function, listed in self._listed.items()
+            if len(listed) <= _MAX_INLINED_POSITIONS and _declared(function) != position(1, 1)
+        ]
+        lists = [self._listed[function] for function in self._callees]
+        everything = np.concatenate([np.zeros(0, np.int64), *lists])
+        order = np.argsort(everything, kind="stable")
+        self._sorted = everything[order]
+        self._callee_of = np.repeat(np.arange(len(lists)), list(map(len, lists)))[order]
+        # A function is hot before it is inlined, so it has been compiled in some tier. If its
+        # positions are not listed, any that comes after its declaration may be one of them.
+        first: dict[str | None, int] = {}
+        for function in functions - self._listed.keys():
+            declared = _declared(function)
+            first[function.script] = min(declared, first.get(function.script, declared))
         self._unlisted = sorted((at, script) for script, at in first.items() if script)[:2]
 
-    def owners(self, host: ScriptFunction, positions: Sequence[Position]) -> list[Owner | None]:
+    def owners(self, host: ScriptFunction, positions: Sequence[int]) -> list[Owner | None]:
         """Return whose each position in `host`'s code is; None where that cannot be shown."""
-        own = self._positions.get(host, {_declared(host)})
-        foreign = {
-            position: found if len(found := self._at.get(position, [])) <= _MAX_WITNESSES else None
-            for position in set(positions) - own
-        }
-        support = Counter(function for found in foreign.values() for function in found or ())
-        owners = {
-            position: None if found is None else self._owner(host, position, found, support)
-            for position, found in foreign.items()
-        }
-        # A position of the host that an inlined function from another file has too is in doubt.
-        others = {
-            o.function for o in owners.values() if o and o.function and o.script != host.script
-        }
-        doubtful = {position for other in others for position in self._positions[other] & own}
-        for position in own.intersection(positions) - doubtful:
-            owners[position] = Owner(host.script or "", host)
-        return [owners.get(position) for position in positions]
+        own = set(self._listed[host].tolist()) if host in self._listed else {_declared(host)}
+        candidates = {at: self._listing(at) for at in set(positions) - own}
+        support = Counter(function for found in candidates.values() for function in found or ())
+        # A shared position or two may be chance; a fair part of a function's positions is not.
+        inlined = {f: n for f, n in support.items() if n >= max(2, len(self._listed[f]) / 5)}
+        owners = {at: self._owner(at, found, inlined) for at, found in candidates.items()}
+        # A position of the host that a function inlined from another file has too is in doubt.
+        callees = {owner.function for owner in owners.values() if owner and owner.function}
+        for callee in callees:
+            if callee.script != host.script:
+                own.difference_update(self._listed[callee].tolist())
+        return [_of(host) if at in own else owners.get(at) for at in positions]
+
+    def _listing(self, at: int) -> list[ScriptFunction] | None:
+        start, stop = self._sorted.searchsorted((at, at + 1)).tolist()
+        if stop - start > _MAX_WITNESSES:
+            return None
+        return [self._callees[callee] for callee in self._callee_of[start:stop].tolist()]
 
     def _owner(
-        self,
-        host: ScriptFunction,
-        position: Position,
-        found: list[ScriptFunction],
-        support: Counter[ScriptFunction],
+        self, at: int, found: list[ScriptFunction] | None, inlined: dict[ScriptFunction, int]
     ) -> Owner | None:
-        # A shared position or two may be chance; a fair part of a function's positions is not.
-        inlined = [f for f in found if support[f] >= max(2, len(self._positions[f]) / 5)]
-        if inlined:
-            best = max(inlined, key=support.__getitem__)
-            rivals = (f for f in inlined if f.script != best.script)
-            return None if any(self._explains_more(f, best, support) for f in rivals) else _of(best)
+        if found is None:
+            return None
+        if shown := [function for function in found if function in inlined]:
+            is_clear = len({function.script for function in shown}) == 1
+            return _of(max(shown, key=inlined.__getitem__)) if is_clear else None
         scripts = {function.script for function in found}
-        scripts |= {script for start, script in self._unlisted if start <= position}
+        scripts |= {script for start, script in self._unlisted if start <= at}
         if len(scripts) != 1:
             return None
         return _of(found[0]) if found else Owner(scripts.pop() or "", None)
-
-    def _explains_more(
-        self, rival: ScriptFunction, best: ScriptFunction, support: Counter[ScriptFunction]
-    ) -> bool:
-        """Tell whether a rival has evidence beyond the positions that it shares with the best."""
-        shared = len(self._positions[rival] & self._positions[best])
-        return support[rival] == support[best] or support[rival] > shared
 
 
 def _of(function: ScriptFunction) -> Owner:
     return Owner(function.script or "", function)
 
 
-def _declared(function: ScriptFunction) -> Position:
-    return function.line or 0, function.column or 0
+def _declared(function: ScriptFunction) -> int:
+    return position(function.line or 0, function.column or 0)

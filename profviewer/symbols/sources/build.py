@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
@@ -29,7 +30,8 @@ class Build:
     binary: Path | None = None  # a file with that id
     rebuilt: bool = False  # another build has taken its place
     recorded_at: float | None = None  # Unix seconds
-    checksum: tuple[str, str] | None = None  # of the source file: algorithm and hex digest
+    checksum: Callable[[], tuple[str, str] | None] = lambda: None
+    """Gives the source file's algorithm and hex digest. It reads debug information, so ask late."""
 
 
 def is_another_build(file: Path, binary: Path | None) -> bool:

@@ -49,8 +49,8 @@ class SourceFinder:
         """Return a file's text. `namesakes` are the profile's other paths with the same name."""
         path = parse_path(recorded)
         found = self._search(path, build, [parse_path(other).parts for other in namesakes])
-        proven = build.checksum is not None or self._was_located(path, found)
-        if proven and found.text is not None and found.doubt is None:
+        is_clear = found.text is not None and found.doubt is None
+        if is_clear and (build.checksum() or self._was_located(path, found)):
             return found
         key = self._key(build)
         earlier = kept.load(key, recorded) if key else None
@@ -118,14 +118,14 @@ class SourceFinder:
                 searched[place.path] = None if error.errno in _ABSENT else error.strerror
                 continue
             found = SourceText(decode_source(data), Path(os.path.realpath(place.path)))
-            if build.checksum is None:
+            if (checksum := build.checksum()) is None:
                 why = self._why_doubted(place, path, build)
                 return (
                     dataclasses.replace(found, doubt=Doubt.MAY_HAVE_CHANGED, why=why)
                     if why
                     else found
                 )
-            if checksum_matches(data, build.checksum):
+            if checksum_matches(data, checksum):
                 return found
             why = "its checksum is not the one that the compiler recorded"
             changed = changed or dataclasses.replace(found, doubt=Doubt.CHANGED, why=why)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from profviewer.text import short_name
+from profviewer.workspace.code.wording import own_name
 
 _LOOK_BACK = 2000
 _CONTINUES = ("{", ")", "#", "where", ":", "/", "*", "->")
@@ -34,12 +34,7 @@ def function_rows(
 
 
 def _header(lines: Sequence[str], name: str, first_hit: int) -> int | None:
-    words = re.findall(
-        r"\w+", re.sub(r"[<(]…?[>)]|\([^()]*\)(?: const)?$", "", short_name(name, 0))
-    )
-    if not words:
-        return None
-    mention = re.compile(rf"\b{re.escape(words[-1])}\s*[(<]")
+    mention = re.compile(rf"(?<!\w){re.escape(own_name(name))}\s*[(<]")
     deepest = _indent(lines[first_hit])
     for row in range(first_hit, max(first_hit - _LOOK_BACK, -1), -1):
         line = lines[row]

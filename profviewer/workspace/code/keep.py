@@ -44,7 +44,9 @@ def pack(session: Session, progress: Progress = SILENT) -> Packed:
     profile = session.symbolizer.pack(session.profile, progress)
     index = SourceIndex(Engine(profile))
     texts: dict[str, SourceText] = {}
-    included, skipped, missing = [], [], []
+    included: list[str] = []
+    skipped: list[str] = []
+    missing: list[str] = []
     for done, file in enumerate(index.libs):
         progress("Packing source", done / len(index.libs))
         if all(map(index.embedded, index.rows[file])):

@@ -129,10 +129,10 @@ def _unplaced_note(view: View, funcs: Sequence[int], frames: Ints) -> str | None
     notes = []
     if 1 in weights:
         amount = f"{format_weight(weights[1][1], view.unit)} {view.unit}"
-        note = f"No line is known for {amount if 0 in weights else 'this function'}"
+        note = f"No line for {amount}" if 0 in weights else "No line is known for this function"
         note += _tiers(view, lineless)
         if (declared := profile.funcs.line.item(funcs[0])) > 0:
-            note += f": counted where it is declared, line {declared}"
+            note += f": counted on {'line' if 0 in weights else 'its declaration, line'} {declared}"
         notes.append(note + ".")
     if 2 in weights:
         sources = np.unique(profile.locations.source[table.original[elsewhere]]).tolist()

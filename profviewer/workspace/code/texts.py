@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 from pathlib import Path
 
 import numpy as np
@@ -97,6 +98,7 @@ def build_of(session: Session, index: SourceIndex, file: str, lib: Lib | None = 
         binary=binary,
         rebuilt=status.mismatched or any(is_another_build(home, binary) for home in homes if home),
         recorded_at=index.recorded_at,
+        checksum=functools.cache(lambda: session.symbolizer.source_checksum(lib, file)),
     )
 
 

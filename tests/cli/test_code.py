@@ -1,0 +1,65 @@
+import json
+import shutil
+
+import pytest
+
+from profviewer.cli.main import main
+from tests.workspace.code.sessions import JIT, NATIVE
+
+
+@pytest.fixture
+def command(capsys):
+    def run(*arguments, status=0):
+        assert main([str(argument) for argument in arguments]) == status
+        out, err = capsys.readouterr()
+        return json.loads(out) if "--json" in arguments else out, err
+
+    return run
+
+
+def test_source_json_has_every_line_and_the_table_the_function(command):
+    text = (NATIVE.parent / "src/main.c").read_text().splitlines()
+    report, err = command("source", NATIVE, "checksum", "--json")
+    assert (report["unit"], report["function"], err) == ("samples", "checksum", "")
+    assert [(line["line"], line["text"]) for line in report["lines"]] == list(enumerate(text, 1))
+    hottest = max(report["lines"], key=lambda line: line["total"] * ("checksum" in line["text"]))
+    assert hottest["total"] > 250
+    table = command("source", NATIVE, "checksum")[0]
+    assert "checksum(" in table and "merge_sort" not in table and "Self (samples)" in table
+
+
+def test_asm_lists_compilations_hottest_first(command):
+    symbols = command("asm", JIT, "mandelbrot", "--json")[0]["symbols"]
+    assert [sum(i["self"] for i in s["instructions"]) for s in symbols] == [249, 28, 11, 2]
+    first = symbols[0]
+    assert (first["lib"], first["arch"], first["address"]) == ("jit-19889.dump", "x86_64", 2355840)
+    wanted = {"address": 2355840, "text": "push rbp", "self": 0, "total": 0, "line": 27}
+    assert first["instructions"][0].items() >= wanted.items()
+    assert first["instructions"][0]["file"].endswith("/hot.js")
+
+
+def test_the_asm_table_is_annotated_and_cut_around_the_hottest(command):
+    table = command("asm", NATIVE, "merge_sort", "--syntax", "att")[0]
+    assert "%rsp" in table and "callq   merge_runs" in table
+    whole, cut = (
+        command("asm", NATIVE, "checksum", "--json", *more)[0] for more in ((), ("--limit", 3))
+    )
+    rows, shown = (report["symbols"][0]["instructions"] for report in (whole, cut))
+    assert len(shown) == 3 and max(rows, key=lambda row: row["self"]) in shown
+
+
+def test_what_is_missing_is_a_warning_and_counts_stay(command, tmp_path):
+    path = shutil.copy(JIT, tmp_path)
+    report, err = command("asm", path, "mandelbrot", "--json")
+    assert "jit-19889.dump was not found" in err and str(tmp_path) in err and "--symbols" in err
+    assert report["symbols"][0]["instructions"] == []
+    assert sum(row["self"] for row in report["symbols"][0]["addresses"]) == 249
+    report, err = command("source", path, "mandelbrot", "--json", "--symbols", JIT.parent)
+    assert max(report["lines"], key=lambda line: line["self"])["text"] is not None
+
+
+def test_a_function_without_code_or_several_matches_is_an_error(command, tmp_path):
+    (path := tmp_path / "stacks.txt").write_text("main;parse 3\n")
+    assert "has no source" in command("source", path, "parse", status=2)[1]
+    assert "has no machine code" in command("asm", path, "parse", status=2)[1]
+    assert "merge_runs" in command("asm", NATIVE, "merge_", status=2)[1]
