@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from profviewer.formats.importers.stacks import stacks_of_paths
 from profviewer.formats.options import ReadOptions
 from profviewer.model.builder import Interner, ProfileBuilder
 from profviewer.model.profile import Category, Meta, Profile, Thread
-from profviewer.model.table import Ints
+from profviewer.model.table import Ints, renumber
 from profviewer.progress import Progress
 
 _COUNT = re.compile(r"[-+]?(?:[0-9]++(?:\.[0-9]*+)?|\.[0-9]++)(?:[eE][-+]?[0-9]{1,2})?")
@@ -31,29 +32,33 @@ _CATEGORIES = (
     Category("Kernel", "orange"),
 )
 _SUFFIX_CATEGORY = {"_[j]": 2, "_[k]": 3}
-_BATCH = 20_000
+_STACK, _OTHER, _IGNORED = range(3)
+_CHUNK = 1 << 22  # bytes
+_BATCH = 20_000  # stacks
 
 
 class _Lines:
     """Sorts lines into stacks with their counts, and others."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, lines: Iterable[str]) -> None:
         self.stacks: list[str] = []
         self.counts: list[str] = []
         self.others: list[str] = []
         self.ambiguous: list[str] = []  # stacks whose count is written as in 1,234
-        for line in text.split("\n" if "\n" in text else "\r"):
-            *stack, count = line.rsplit(None, 1) or [""]
-            if line.startswith(("#", "/")) and _COMMENT.match(line):
-                continue
-            # An empty stack leaves only a space before its count. It gets a nameless frame.
-            if _COUNT.fullmatch(count) and (stack or line[0] == " "):
-                self.stacks.append(stack[0].lstrip() if stack else "")
-                self.counts.append(count)
-            elif stack and _LOCAL_COUNT.fullmatch(count) and _JOINED.search(stack[0]):
-                self.ambiguous.append(line)
-            elif count:
-                self.others.append(line)
+        self.kinds = np.fromiter(map(self._add, lines), np.int8)
+
+    def _add(self, line: str) -> int:
+        *stack, count = line.rsplit(None, 1) or [""]
+        if not count or _COMMENT.match(line):
+            return _IGNORED
+        # An empty stack leaves only a space before its count. It gets a nameless frame.
+        if _COUNT.fullmatch(count) and (stack or line[0] == " "):
+            self.stacks.append(stack[0].lstrip() if stack else "")
+            self.counts.append(count)
+            return _STACK
+        is_ambiguous = stack and _LOCAL_COUNT.fullmatch(count) and _JOINED.search(stack[0])
+        (self.ambiguous if is_ambiguous else self.others).append(line)
+        return _OTHER
 
     def look_folded(self) -> bool:
         named = [stack for stack in self.stacks[:1000] + self.ambiguous if _LETTER.search(stack)]
@@ -63,24 +68,40 @@ class _Lines:
 
 
 def read(data: bytes, options: ReadOptions, progress: Progress) -> Profile | None:
-    if not _Lines(first_lines(data)).look_folded():
+    newline = "\n" if b"\n" in data else "\r"
+    if not _Lines(first_lines(data).split(newline)).look_folded():
         return None
-    lines = _Lines(data.decode(errors="replace"))
+    texts, line = _distinct_lines(data, newline, progress)
+    lines = _Lines(texts)
     _refuse_ambiguous(lines)
-    distinct: Interner[str] = Interner()
-    path = distinct.number_all(lines.stacks)
-    names, flat, lengths = _split(list(distinct), progress)
+    row = renumber(lines.kinds == _STACK)[line]
+    row = row[row >= 0]
+    names, flat, lengths = _split(lines.stacks, progress)
     builder = ProfileBuilder(_CATEGORIES)
     frames = np.array([_frame(builder, name) for name in names], np.int32)
     stacks, stack = stacks_of_paths(frames[flat], lengths)
-    samples = weights.counted(stack[path], np.array(lines.counts, np.float64))
+    samples = weights.counted(stack[row], np.array(lines.counts, np.float64)[row])
+    skipped = int((lines.kinds == _OTHER)[line].sum())
     return builder.build(
         format="collapsed",
         meta=Meta(product="Folded stacks", recorded_range=weights.range_of([samples])),
         stacks=stacks,
         threads=(Thread(name="Program", is_main=True, samples=samples),),
-        warnings=skipped_lines(len(lines.others), "".join(lines.others[:1]), "a stack and a count"),
+        warnings=skipped_lines(skipped, "".join(lines.others[:1]), "a stack and a count"),
     )
+
+
+def _distinct_lines(data: bytes, newline: str, progress: Progress) -> tuple[list[str], Ints]:
+    """Some tools write a line per sample, so most lines can be repeats."""
+    texts: Interner[str] = Interner()
+    parts, start = [], 0
+    while start < len(data):
+        progress("Reading lines", start / len(data))
+        end = data.find(newline.encode(), start + _CHUNK) + 1 or len(data)
+        lines = data[start:end].decode(errors="replace").split(newline)
+        parts.append(texts.number_all(list(filter(None, lines))))
+        start = end
+    return list(texts), np.concatenate(parts)
 
 
 def _refuse_ambiguous(lines: _Lines) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 HEAD = 1 << 16
 """How much of a file the tests look at."""
 
+_LONGEST_LINE = 64 << 20
 _OPEN_TRACE = re.compile(rb'\s*\[\s*\{.{0,4096}?"ph"\s*:', re.DOTALL)
 _JSON_START = re.compile(rb'\s*(?:\{\s*"|\[\s*[{\["])')
 # The tags of the fields of pprof's top message: 1 to 6 and 11 have a length, the others a number.
@@ -88,5 +89,5 @@ def is_text(data: bytes) -> bool:
 
 def first_lines(data: bytes) -> str:
     """Return the start of a text, up to the end of a line."""
-    end = data.find(b"\n", HEAD)
-    return (data if end < 0 else data[:end]).decode(errors="replace")
+    end = data.find(b"\n", HEAD, _LONGEST_LINE)
+    return data[: _LONGEST_LINE if end < 0 else end].decode(errors="replace")

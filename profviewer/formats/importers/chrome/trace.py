@@ -69,7 +69,7 @@ def read(document: Any, options: ReadOptions, progress: Progress) -> Profile | N
 def _v8_samples(builder: ProfileBuilder, by_name: _ByName) -> Iterator[tuple[ThreadKey, Samples]]:
     # Chunks are written by the profiler's own thread; the Profile event names the sampled one.
     chunks = defaultdict(list)
-    for event in by_name.get("ProfileChunk", ()):
+    for event in sorted(by_name.get("ProfileChunk", ()), key=lambda e: float(e.get("ts", 0))):
         chunks[event.get("pid"), str(event.get("id"))].append(_data(event))
     for event in by_name.get("Profile", ()):
         if "startTime" not in _data(event):

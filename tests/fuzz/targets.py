@@ -1,0 +1,283 @@
+"""Each parser that we wrote: sound inputs, and a function that parses one and uses the result."""
+
+import gzip
+import io
+import struct
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import orjson
+
+from profviewer.analysis.engine import Engine
+from profviewer.analysis.query import Query
+from profviewer.analysis.view import View
+from profviewer.errors import ProfileError
+from profviewer.formats.json_text import JsonText
+from profviewer.formats.read import read_bytes
+from profviewer.formats.scanner import ColumnScanner
+from profviewer.formats.snapshot import read_snapshot, write_snapshot
+from profviewer.formats.write import write_profile
+from profviewer.model.profile import Lib
+from profviewer.symbols.binary.base import PinnedFile, Rank, reading
+from profviewer.symbols.binary.elf import ElfFile
+from profviewer.symbols.binary.foreign import BreakpadFile
+from profviewer.symbols.dwarf.companions import Companions
+from profviewer.symbols.dwarf.reader import DwarfReader
+from profviewer.symbols.dwarf.sections import Sections
+from profviewer.symbols.extract import Extract
+from profviewer.symbols.jit.dump import JitDump
+from profviewer.symbols.perf_map import PerfMap
+from profviewer.symbols.search import Search
+from profviewer.symbols.sidecar import Sidecar
+from tests.formats.importers import specimens
+from tests.formats.importers.reading import encoded, read
+from tests.support import DEMOS
+
+ADDRESSES = [0, 5, 20, 40, 0x1000, 0x1010, 0x1120, 0x1300, 0x1663, 2**32 - 1]
+DEBUG_ID = "AB981F938C16EC3F481673C459DCA5390"
+
+
+@dataclass(frozen=True)
+class Target:
+    seeds: Callable[[], list]
+    parse: Callable[[bytes, Path], object]  # the data, and a file that it may overwrite
+
+    def inputs(self):
+        return [encoded(seed) for seed in self.seeds()]
+
+
+def _use(profile):
+    for index in range(min(len(profile.threads), 2)):
+        assert np.isfinite(View(Engine(profile), Query(threads=(index,))).functions.total).all()
+
+
+def _profile(data, file):
+    profile = read_bytes(data)
+    _use(profile)
+    if len(data) % 4 == 0:  # saving is slow, so only some are saved
+        saved = file.with_suffix(".jslb" if len(data) % 8 else ".json")
+        write_profile(profile, saved)
+        try:
+            read_bytes(saved.read_bytes())
+        except ProfileError as error:
+            raise AssertionError("what was saved does not open") from error
+
+
+def _saved(content, suffix):
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, f"profile{suffix}")
+        write_profile(read(content), path)
+        return path.read_bytes()
+
+
+def _processed():
+    # samply's version keeps tables in each thread. Its two smallest threads with samples will do.
+    old = orjson.loads(gzip.decompress((DEMOS / "native/a/run1.json.gz").read_bytes()))
+    old["threads"].sort(key=lambda thread: thread["samples"]["length"] or 10**9)
+    del old["threads"][2:]
+    return [old, _saved(specimens.gecko(), ".json"), _saved(specimens.PERF, ".json")]
+
+
+def _archives():
+    text, archive = specimens.FOLDED.encode(), io.BytesIO()
+    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as members:
+        members.writestr(zipfile.ZipInfo("a.folded"), text)
+    packed = gzip.compress(text, mtime=0)
+    return [
+        packed,
+        gzip.compress(packed, mtime=0),
+        archive.getvalue(),
+        text.decode().encode("utf-16"),
+    ]
+
+
+def _columns():
+    numbers = [*range(-5, 40), None, 0.25, 1e21, 2**40]
+    return [{"a": numbers, "b": {"c": list(range(60)), "d": "[1,2,3,4,5,6,7,8,9]"}, "e": [numbers]}]
+
+
+def _scanned(data, file):
+    """The scanner must agree with the JSON parser on every text that both accept."""
+    text = JsonText(500)
+    scanner = ColumnScanner(text, stride=8, piece=32)
+    for at in range(0, len(data), 1 + len(data) // 7):
+        scanner.feed(data[at : at + 1 + len(data) // 7])
+    scanner.finish()
+    document = text.parse(is_whole=not scanner.columns)
+    scanner.restore(document, keep_arrays=False)
+    if not text.warnings:
+        assert _rounded(document) == _rounded(orjson.loads(data))
+
+
+def _rounded(value):
+    if isinstance(value, dict):
+        return {key: _rounded(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [*map(_rounded, value)]
+    return float(value) if type(value) is int else value
+
+
+def _from_file(parse):
+    def run(data, file):
+        file.write_bytes(data)
+        parse(file)
+
+    return run
+
+
+def _snapshot_seed():
+    file = io.BytesIO()
+    write_snapshot(read(specimens.gecko()), file)
+    return [file.getvalue()]
+
+
+def _snapshot(data, file):
+    # With the checksum mended, so that the damage reaches the parser.
+    body, start, magic = data[:-20], data[-20:-12], data[-8:]
+    file.unlink(missing_ok=True)
+    file.write_bytes(body + start + struct.pack("<I", zlib.crc32(body)) + magic)
+    with file.open("rb") as opened:
+        read_snapshot(opened)
+
+
+def _query(source):
+    for found in filter(None, source.lookup(ADDRESSES)):
+        source.code(found.symbol.address, found.symbol.size or 16)
+
+
+def _jitdump_seed():
+    def record(kind, body):
+        return struct.pack("<IIQ", kind, 16 + len(body), 1) + body
+
+    def function(index, name):
+        at = 0x7000 + 64 * index
+        entries = b"".join(struct.pack("<QII", at + i, i + 1, 1) + b"/a.js\0" for i in (0, 4, 9))
+        load = struct.pack("<IIQQQQ", 1, 1, at, at, 16, index) + name + b"\0" + b"\x90" * 16
+        return record(2, struct.pack("<QQ", at, 3) + entries) + record(0, load)
+
+    header = struct.pack("<4sIIIIIQQ", b"DTiJ", 1, 40, 62, 0, 1, 1, 0)
+    names = (b"JS:*f /a.js:1:2", b"JS:~g /a.js:5:1", b"Builtin:Call")
+    return [header + b"".join(map(function, range(3), names))]
+
+
+def _jitdump(file):
+    dump = JitDump(file)
+    try:
+        _query(dump)
+    finally:
+        dump.close()
+
+
+def _symbols_of(kind):
+    def parse(file):
+        with reading(file):
+            found = kind(PinnedFile.pin(file))
+            found.debug_links()
+            for rank in Rank:
+                found.symbols(rank, np.array(ADDRESSES))
+            found.code(0x1120, 64)
+
+    return _from_file(parse)
+
+
+def _dwarf(file):
+    with reading(file):
+        binary = ElfFile(PinnedFile.pin(file))
+        reader = DwarfReader(Sections(binary.elf), Companions(binary, [file], Search(None, ())))
+        for address in ADDRESSES:
+            reader.chain(address)
+
+
+def _binary():
+    return [(DEMOS / "native/a/particles").read_bytes()]
+
+
+def _sidecar(file):
+    if symbols := Sidecar(file).symbols(Lib("a", debug_id=DEBUG_ID)):
+        _query(symbols)
+
+
+def _perf_map(file):
+    for debug_id in ("", "0" * 33):
+        _query(PerfMap(file, Lib("perf-1.map", debug_id=debug_id)))
+
+
+def _extract(data, file):
+    try:
+        document = orjson.loads(data)
+    except orjson.JSONDecodeError as error:
+        raise ProfileError("not JSON") from error
+    _query(Extract.from_json(document, "the packed symbols"))
+
+
+BREAKPAD = f"""\
+MODULE Linux x86_64 {DEBUG_ID} a
+INFO CODE_ID {specimens.BUILD_ID}
+FILE 0 a.c
+FUNC 1000 20 0 main
+1000 20 3 0
+FUNC m 1100 40 0 f(int)
+PUBLIC 1300 0 g
+"""
+SIDECAR = {
+    "string_table": ["UNKNOWN", "main", "a.c"],
+    "data": [
+        {
+            "debug_id": "ab981f93-8c16-ec3f-4816-73c459dca539",
+            "symbol_table": [
+                {
+                    "rva": 0,
+                    "size": 9,
+                    "symbol": 1,
+                    "frames": [{"function": 1, "file": 2, "line": 3}],
+                }
+            ],
+            "known_addresses": [[0, 0], [5, 0]],
+        }
+    ],
+}
+EXTRACT = {
+    "version": 1,
+    "texts": ["main", "a.c"],
+    "symbols": [[0, 9, 0]],
+    "frames": [[0, 1, 3]],
+    "results": [[0, None, 0]],
+    "spans": [[0, 9, 0]],
+    "code": [[0, "x86_64", None, "kJCQ"]],
+}
+
+
+def _profiles(*seeds):
+    return Target(lambda: [seed() if callable(seed) else seed for seed in seeds], _profile)
+
+
+TARGETS = {
+    "processed": Target(_processed, _profile),
+    "jslb": _profiles(lambda: _saved(specimens.gecko(), ".jslb")),
+    "json-columns": Target(_columns, _scanned),
+    "snapshot": Target(_snapshot_seed, _snapshot),
+    "archives": Target(_archives, _profile),
+    "gecko": _profiles(specimens.gecko),
+    "devtools": _profiles(specimens.devtools, specimens.cleopatra),
+    "perf-script": _profiles(specimens.PERF, specimens.PERF_FLAT),
+    "folded": _profiles(specimens.FOLDED),
+    "cpuprofile": _profiles(specimens.cpuprofile),
+    "chrome-trace": _profiles(specimens.trace),
+    "speedscope": _profiles(specimens.speedscope),
+    "pprof": _profiles(specimens.pprof),
+    "simpleperf": _profiles(specimens.simpleperf),
+    "art": _profiles(specimens.art, lambda: specimens.art(streaming=True)),
+    "dhat": _profiles(specimens.dhat),
+    "jitdump": Target(_jitdump_seed, _from_file(_jitdump)),
+    "elf": Target(_binary, _symbols_of(ElfFile)),
+    "dwarf": Target(_binary, _from_file(_dwarf)),
+    "breakpad": Target(lambda: [BREAKPAD], _symbols_of(BreakpadFile)),
+    "sidecar": Target(lambda: [SIDECAR], _from_file(_sidecar)),
+    "perf-map": Target(lambda: ["1000 20 JS:*f a.js:1\n0x1100 0x40 g\n"], _from_file(_perf_map)),
+    "packed-symbols": Target(lambda: [EXTRACT], _extract),
+}
