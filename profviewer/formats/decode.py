@@ -24,13 +24,13 @@ def decode(chunks: Iterator[bytes], options: ReadOptions, progress: Progress) ->
     head = _head(chunks)
     chunks = itertools.chain([head], chunks)
     if head.startswith(jslb.MAGIC):
-        document = jslb.decode(_joined(chunks).getbuffer(), options.max_nesting, is_processed)
+        document = jslb.decode(jslb.gather(chunks), options.max_nesting, is_processed)
         profile = _read_document(document, options, progress)
     elif head.lstrip().startswith((b"{", b"[")):
         profile = _read_json(chunks, head.lstrip().startswith(b"{"), options, progress)
     else:
         unknown = ProfileError("it is not a profile in any format that profviewer reads")
-        profile = _import_bytes(_joined(chunks).getvalue(), unknown, options, progress)
+        profile = _import_bytes(_joined(chunks), unknown, options, progress)
     progress("Checking")
     return validate(profile)
 
@@ -46,10 +46,10 @@ def _head(chunks: Iterator[bytes]) -> bytes:
     raise ProfileError("it is empty")
 
 
-def _joined(chunks: Iterable[bytes]) -> io.BytesIO:
+def _joined(chunks: Iterable[bytes]) -> bytes:
     joined = io.BytesIO()
     joined.writelines(chunks)
-    return joined
+    return joined.getvalue()
 
 
 def _read_json(

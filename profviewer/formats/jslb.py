@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 import struct
 from collections.abc import Callable, Iterable, Iterator
@@ -24,6 +25,27 @@ _TYPES = [np.dtype(f"<{code}") for code in "bBhHiIfdqQ"]
 _JSON = len(_TYPES)
 _KEY = "$s"
 _FEED = 1 << 20
+
+
+def gather(chunks: Iterator[bytes]) -> memoryview:
+    """Read the container into one buffer, sized by its table so that it never has to grow."""
+    head = bytearray()
+    table_end = _HEADER.size
+    while len(head) < table_end and (chunk := next(chunks, None)):
+        head += chunk
+        if len(head) >= _HEADER.size:
+            table_end = _HEADER.size + _HEADER.unpack_from(head)[2] * _ENTRY.size
+    if len(head) < table_end:
+        return memoryview(head)
+    table = np.frombuffer(head[_HEADER.size : table_end], "<u4").astype(np.int64)
+    size = max(table_end, int((table[1::3] + table[2::3]).max(initial=0)))
+    # Pages that a false table claims are never touched, and so cost nothing.
+    data, filled = np.empty(size, np.uint8).data, 0
+    for chunk in itertools.chain([bytes(head)], chunks):
+        count = min(len(chunk), size - filled)
+        data[filled : filled + count] = memoryview(chunk)[:count]
+        filled += count
+    return data[:filled]
 
 
 def decode(data: memoryview, max_nesting: int, takes_arrays: Callable[[Any], bool]) -> Any:

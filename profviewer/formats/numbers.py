@@ -124,7 +124,8 @@ def _short_integers(text: bytes) -> Numbers | None:
     words = np.ndarray(len(text), "<u8", bytes(8) + text, strides=(1,))[ends]
     words ^= _ZEROS
     words &= _MASKS.take(sizes, mode="clip")
-    nulls = np.flatnonzero((words == _NULL) & (sizes == 5)) if b"n" in text else ends[:0]
+    nulls = np.flatnonzero(words == _NULL) if b"n" in text else ends[:0]
+    nulls = nulls[sizes[nulls] == 5]
     words[nulls] = sizes[nulls] = 0
     if words.view(np.uint8).max() > 9:
         return None

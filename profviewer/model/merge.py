@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from profviewer.model.builder import Interner
-from profviewer.model.profile import Category, Lib, Profile
-from profviewer.model.references import SHARED_TABLES, map_tables, merge_rows, redirect
-from profviewer.model.table import Ints, follow
+from profviewer.model.profile import Category, Lib, Profile, Thread
+from profviewer.model.references import SHARED_TABLES, THREAD_TABLES, merge_rows, redirect
+from profviewer.model.table import NONE, Ints, Table, follow
 from profviewer.model.tables import Frames
+
+Numbers = dict[str, Ints | int]  # for each table, the new number of each row, or an offset
 
 
 def concatenate(profiles: Sequence[Profile]) -> Profile:
@@ -26,25 +29,37 @@ def concatenate(profiles: Sequence[Profile]) -> Profile:
     lib_numbers: Interner[str] = Interner()
     libs: dict[str, Lib] = {}
     categories = _Categories(first.categories)
+    # The threads of one file may share their strings, libs and sources; each is taken once.
+    string_rows: dict[int, Ints] = {}
+    lib_rows: dict[int, Ints] = {}
+    one_sources = all(p.sources is first.sources and p.strings is first.strings for p in profiles)
     offsets = dict.fromkeys(SHARED_TABLES, 0)
-    parts: list[Profile] = []
-    counters, thread_count = [], 0
+    pieces: dict[str, list[tuple[Table, Numbers]]] = {name: [] for name in SHARED_TABLES}
+    threads: list[Thread] = []
+    counters = []
     for profile in profiles:
-        for lib in profile.libs:
-            libs.setdefault(lib.key, lib)
-        numbers: dict[str, Ints | int] = {
+        if id(profile.strings) not in string_rows:
+            string_rows[id(profile.strings)] = strings.number_all(profile.strings)
+        if id(profile.libs) not in lib_rows:
+            lib_rows[id(profile.libs)] = lib_numbers.number_all([lib.key for lib in profile.libs])
+            for lib in profile.libs:
+                libs.setdefault(lib.key, lib)
+        numbers: Numbers = {
             **offsets,
-            "strings": strings.number_all(profile.strings),
-            "libs": lib_numbers.number_all([lib.key for lib in profile.libs]),
+            "strings": string_rows[id(profile.strings)],
+            "libs": lib_rows[id(profile.libs)],
         }
         if profile.categories != first.categories:
             numbers["categories"], frames = categories.add(profile)
             profile = profile.replace(frames=frames)
-        parts.append(map_tables(profile, lambda table: redirect(table, numbers)))  # noqa: B023
-        counters += [c.replace(thread=c.thread + thread_count) for c in profile.counters]
-        thread_count += len(profile.threads)
+        counters += [c.replace(thread=c.thread + len(threads)) for c in profile.counters]
+        threads += [_redirect_thread(thread, numbers) for thread in profile.threads]
         for name in SHARED_TABLES:
-            offsets[name] += len(getattr(profile, name))
+            if name == "sources" and one_sources:
+                pieces[name] = pieces[name] or [(profile.sources, numbers)]
+            else:
+                pieces[name].append((getattr(profile, name), numbers))
+                offsets[name] += len(getattr(profile, name))
     schemas: dict[Any, Any] = {}
     for profile in profiles:
         for schema in profile.meta.marker_schemas:
@@ -54,16 +69,44 @@ def concatenate(profiles: Sequence[Profile]) -> Profile:
         strings=list(strings),
         libs=tuple(libs.values()),
         categories=tuple(categories.merged),
-        threads=tuple(thread for part in parts for thread in part.threads),
+        threads=tuple(threads),
         counters=tuple(counters),
         packed={
             key: data for profile in reversed(profiles) for key, data in profile.packed.items()
         },
         warnings=tuple(dict.fromkeys(w for profile in profiles for w in profile.warnings)),
-        **{
-            n: type(getattr(first, n)).concat([getattr(p, n) for p in parts]) for n in SHARED_TABLES
-        },
+        **{name: _join(tables) for name, tables in pieces.items()},
     )
+
+
+def _redirect_thread(thread: Thread, numbers: Numbers) -> Thread:
+    tables = {name: getattr(thread, name) for name in THREAD_TABLES}
+    return thread.replace(**{n: redirect(t, numbers) for n, t in tables.items() if t is not None})
+
+
+def _join(pieces: list[tuple[Table, Numbers]]) -> Any:
+    """Renumber and concatenate in one step, so that a big table is copied only once."""
+    tables = [table for table, _ in pieces]
+    stops = list(itertools.accumulate(map(len, tables)))
+    columns: dict[str, Any] = {}
+    for name, spec in tables[0].columns().items():
+        joined = columns[name] = np.empty(stops[-1], spec.dtype)
+        for (table, numbers), stop in zip(pieces, stops, strict=True):
+            values, change = getattr(table, name), numbers.get(spec.refers or "", 0)
+            target = joined[stop - len(values) : stop]
+            if not isinstance(change, int):
+                target[:] = follow(change, values)
+            elif not change:
+                target[:] = values
+            else:
+                np.add(values, change, out=target)
+                if spec.fill == NONE:
+                    target[values < 0] = NONE
+    extra = {
+        name: [cell for table in tables for cell in table.extra.get(name, [None] * len(table))]
+        for name in dict.fromkeys(name for table in tables for name in table.extra)
+    }
+    return tables[0].replace(**columns, extra=extra)
 
 
 def merge_equal_rows(profile: Profile) -> Profile:

@@ -18,6 +18,7 @@ Timed = TypeVar("Timed", Samples, CounterSamples)
 
 # Far beyond real times and weights, and small enough that sums and squares stay finite.
 _LARGEST = 1e100
+_BLOCK = 1 << 16  # rows checked at a time, which stay in the CPU's cache
 
 
 def validate(profile: Profile) -> Profile:
@@ -26,7 +27,7 @@ def validate(profile: Profile) -> Profile:
     Normal form: rows in order of time, no unused lib, a default category, subcategories in range.
     """
     check_references(profile)
-    if not all(type(text) is str for text in profile.strings):
+    if not set(map(type, profile.strings)) <= {str}:
         raise ProfileError("the string table holds something that is not text")
     meta = profile.meta
     if not all(math.isfinite(x) for x in (meta.interval, *(meta.recorded_range or ()))):
@@ -46,13 +47,16 @@ def check_references(profile: Profile) -> None:
     for label, table in all_tables(profile):
         _check_table(profile, label, table)
     parent = profile.stacks.parent
-    late = parent >= np.arange(len(parent), dtype=np.int32)
-    if late.any():
-        row = late.argmax()
-        raise ProfileError(
-            f"the stacks form a cycle or are out of order: stack {row} has stack {parent[row]} "
-            "as its parent, but a parent must come first"
-        )
+    rows = np.arange(min(len(parent), _BLOCK), dtype=np.int32)
+    for start in range(0, len(parent), _BLOCK):
+        block = parent[start : start + _BLOCK]
+        late = block - start >= rows[: len(block)]
+        if late.any():
+            row = start + late.argmax()
+            raise ProfileError(
+                f"the stacks form a cycle or are out of order: stack {row} has stack "
+                f"{parent[row]} as its parent, but a parent must come first"
+            )
 
 
 def check_thread(profile: Profile, thread: Thread, index: int) -> None:

@@ -21,6 +21,7 @@ from profviewer.formats.firefox.schemas import indexed_fields
 from profviewer.formats.firefox.threads import UNITS
 from profviewer.model.compact import compact, drop_unused
 from profviewer.model.profile import Counter, Json, Lib, Profile, Thread
+from profviewer.model.table import Floats
 from profviewer.model.tables import Markers, Samples
 
 _GECKO_VERSION = 36
@@ -186,13 +187,17 @@ class _Threads:
             data[row] = {**payload, "cause": {**cause, "stack": markers.stack.item(row)}}
         columns = {
             "name": markers.name,
-            "startTime": markers.start,
-            "endTime": markers.end,
+            "startTime": self._marker_times(markers.start),
+            "endTime": self._marker_times(markers.end),
             "phase": markers.phase,
             "category": np.where(markers.category < 0, self._default_category, markers.category),
             "data": data,
         }
         return finish(markers, columns)
+
+    def _marker_times(self, times: Floats) -> Any:
+        # A typed column has no null, and the phase says which times count.
+        return self._typed(np.where(np.isnan(times), 0.0, times))
 
     def _with_string_indexes(self, payload: dict[str, Any] | None) -> dict[str, Any] | None:
         if payload is None:

@@ -35,7 +35,7 @@ def read_markers(raw: Any, context: MarkerContext) -> Markers:
     name = table.ints("name")
     check_rows(name, len(context.strings), table.name("name"), "strings", lowest=0)
     data = table.cells("data")
-    present = np.fromiter((cell is not None for cell in data), np.bool_, len(data))
+    present = np.frombuffer(bytes([cell is not None for cell in data]), np.bool_)
     rows = np.flatnonzero(present)
     payloads = [c if type(c) is dict else {"value": c} for c in data if c is not None]
     if "time" in table and "phase" not in table:
@@ -91,7 +91,7 @@ def _read_phases(table: Columns) -> tuple[Floats, Floats, Ints]:
     return start, end, phase
 
 
-def _resolve_strings(payloads: list[Payload], context: MarkerContext) -> list[int]:
+def _resolve_strings(payloads: list[Payload], context: MarkerContext) -> Ints:
     """Put text in place of string indexes, and return the row of each payload's type."""
     kinds = [kind if type(kind := p.get("type")) is str else None for p in payloads]
     rows = {kind: NONE if kind is None else context.intern(kind) for kind in dict.fromkeys(kinds)}
@@ -103,7 +103,7 @@ def _resolve_strings(payloads: list[Payload], context: MarkerContext) -> list[in
                 if type(index := payload.get(key)) is int:
                     known = 0 <= index < len(strings)
                     payload[key] = strings[index] if known else f"<missing string {index}>"
-    return [rows[kind] for kind in kinds]
+    return np.fromiter(map(rows.__getitem__, kinds), np.int32, len(kinds))
 
 
 def _lift_stacks(payloads: list[Payload], offset: int) -> Ints:

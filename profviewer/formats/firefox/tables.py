@@ -34,6 +34,7 @@ from profviewer.model.tables import (
 from profviewer.model.validate import check_references
 
 _NAMES = ("stackTable", "frameTable", "funcTable", "resourceTable", "nativeSymbols")
+_BLOCK = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -233,11 +234,14 @@ def _with_inline_depths(profile: Profile) -> Frames:
     """Turn the "inlined" flag into a depth, by counting up from each frame's first stack."""
     frames, stacks = profile.frames, profile.stacks
     inlined = frames.inline_depth > 0
-    rows = np.flatnonzero(inlined[stacks.frame]).astype(np.int32)
+    if not inlined.any():
+        return frames
     first = np.full(len(frames), len(stacks), np.int32)
-    np.minimum.at(first, stacks.frame[rows], rows)
+    for start in range(0, len(stacks), _BLOCK):
+        block = stacks.frame[start : start + _BLOCK]
+        np.minimum.at(first, block, np.arange(start, start + len(block), dtype=np.int32))
     # In this order a frame's caller comes before it, as `depths` needs.
-    rows = np.sort(first[first < len(stacks)])
+    rows = np.sort(first[inlined & (first < len(stacks))])
     rank = np.full(len(frames), NONE, np.int32)
     rank[stacks.frame[rows]] = np.arange(len(rows))
     caller = follow(rank, follow(stacks.frame, stacks.parent[rows]))
