@@ -73,12 +73,13 @@ class _Edit:
 
     def __init__(self, profile: Profile) -> None:
         self._profile = profile
+        self._string_count, self._func_count = len(profile.strings), len(profile.funcs)
         self._strings: Interner[str] = Interner()
         self._resources: Interner[int] = Interner()
         self._sources: Interner[int] = Interner()
         self._symbols: Interner[tuple[int, int, int, int]] = Interner()
         self._funcs: Interner[tuple[int, int, int]] = Interner()
-        self._old_sources = {profile.source_path(row): row for row in range(len(profile.sources))}
+        self._source_rows = {profile.source_path(row): row for row in range(len(profile.sources))}
         self._named_funcs: dict[tuple[str, int, int], int] = {}
         self._func_source = profile.funcs.source.copy()
         self._symbol_size = profile.native_symbols.size.copy()
@@ -90,19 +91,19 @@ class _Edit:
         self._length = np.ones(len(profile.frames), np.int32)
 
     def _string(self, text: str) -> int:
-        return len(self._profile.strings) + self._strings[text]
+        return self._string_count + self._strings[text]
 
     def _source(self, path: str | None) -> int:
         if not path:
             return NONE
-        if path in self._old_sources:
-            return self._old_sources[path]
-        return len(self._profile.sources) + self._sources[self._string(path)]
+        if path not in self._source_rows:
+            self._source_rows[path] = len(self._profile.sources) + self._sources[self._string(path)]
+        return self._source_rows[path]
 
     def _func(self, name: str, resource: int, source: int) -> int:
         if (old := self._named_funcs.get((name, resource, source))) is not None:
             return old
-        return len(self._profile.funcs) + self._funcs[self._string(name), resource, source]
+        return self._func_count + self._funcs[self._string(name), resource, source]
 
     def _resource(self, lib: int, frames: Ints) -> int:
         profile = self._profile
@@ -125,7 +126,9 @@ class _Edit:
                 self._symbol_size[row] = size
             return row
 
-        numbers = np.array([row_of(item.symbol) if item else NONE for item in found.lookups])
+        symbols = dict.fromkeys(item.symbol for item in found.lookups if item)
+        made = {symbol: row_of(symbol) for symbol in symbols}
+        numbers = np.array([made[item.symbol] if item else NONE for item in found.lookups])
         lacking = (self._frame_symbol[frames] < 0) | _is_bare(self._profile, frames)
         self._frame_symbol[frames[lacking]] = numbers[results[lacking]]
 

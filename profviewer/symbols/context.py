@@ -20,6 +20,7 @@ from profviewer.symbols.native.host import ParserHost
 from profviewer.symbols.search import Search
 from profviewer.symbols.servers import Servers
 from profviewer.symbols.sidecar import Sidecar, sidecar_paths
+from profviewer.symbols.vdso import own_vdso
 
 
 class Context:
@@ -61,6 +62,18 @@ class Context:
     @functools.cached_property
     def _scratch(self) -> tempfile.TemporaryDirectory[str]:
         return tempfile.TemporaryDirectory(prefix="profviewer-", ignore_cleanup_errors=True)
+
+    @functools.cached_property
+    def vdso(self) -> list[Path]:
+        """The running kernel's vDSO as a file, since the parsers take files."""
+        try:
+            if (data := own_vdso()) is None:
+                return []
+            path = Path(self._scratch.name, "vdso")
+            path.write_bytes(data)
+        except OSError:
+            return []  # then it is a lib that was not found, and its status says so
+        return [path]
 
     def close(self) -> None:
         self.servers.stop()

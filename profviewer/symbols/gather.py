@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from profviewer.errors import ProfileError
 from profviewer.progress import Progress
 from profviewer.symbols.base import Code, SymbolSource
+from profviewer.symbols.binary.slots import slot_of
 from profviewer.symbols.extract import Extract
 
 _MAX_SYMBOL_BYTES = 16 << 20
@@ -39,11 +40,12 @@ def gather(
 
 
 def _instructions_and_targets(code: Code, start: int) -> list[tuple[int, int]]:
-    from profviewer.symbols.disassembly.decode import decode
+    from profviewer.symbols.disassembly.decode import Flow, decode
 
     try:
         instructions = decode(code, start)
     except ProfileError:
         return []  # an architecture that cannot be disassembled has no assembly to annotate
-    targets = [(i.target, 1) for i in instructions if i.target and 0 < i.target < 2**62]
-    return [(i.address, i.size) for i in instructions] + targets
+    leaving = (i for i in instructions if i.flow is not Flow.NEXT)
+    targets = (i.target or slot_of(i.operands, i.address + i.size) for i in leaving)
+    return [(i.address, i.size) for i in instructions] + [(at, 1) for at in targets if at]

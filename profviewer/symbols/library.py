@@ -20,6 +20,7 @@ from profviewer.symbols.finder import Finder
 from profviewer.symbols.identity import has_id
 from profviewer.symbols.jit.dump import JitDump, is_jitdump
 from profviewer.symbols.perf_map import is_perf_map
+from profviewer.symbols.vdso import is_vdso
 
 T = TypeVar("T")
 _BATCH = 20_000  # addresses between checks for cancellation
@@ -72,6 +73,8 @@ class Library:
         if located := context.located.file(lib):
             finder.try_paths([located], chosen=True)
         finder.search(context.search)
+        if is_vdso(lib):
+            finder.try_paths(context.vdso)
         if not finder.is_complete and (entry := context.cache_entry(lib)):
             finder.search_cache(entry)
             if not is_jitdump(lib):

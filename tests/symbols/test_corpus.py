@@ -88,7 +88,7 @@ def test_self_by_symbol_line_and_address(case):
         assert by_line[row["file"], row["line"]] == row["self"]
 
 
-def test_aarch64():
+def test_aarch64(either_reader):
     binaries = expected("corpus", "other")["binaries"]
     for name, binary in binaries.items():
         path = shared("corpus", "other", name)

@@ -1,18 +1,21 @@
 """ELF files of every layout, against llvm-symbolizer, nm and objdump."""
 
+import dataclasses
 import hashlib
 import re
 import shutil
-import sys
 
 import pytest
 
 from profviewer.model.profile import Lib
 from profviewer.symbols.binary.base import PinnedFile
 from profviewer.symbols.binary.elf import ElfFile
-from profviewer.symbols.dwarf import sections
+from profviewer.symbols.binary.slots import slot_of
+from profviewer.symbols.disassembly.decode import Flow, decode
 from profviewer.symbols.identity import elf_debug_id
-from tests.symbols.helpers import chains, llvm_chains, run, symbolizer_for, symbols
+from profviewer.symbols.symbolizer import Symbolizer
+from profviewer.symbols.vdso import own_vdso
+from tests.symbols.helpers import bare_profile, chains, llvm_chains, run, symbolizer_for, symbols
 from tests.symbols.programs import SOURCES, build, elf_lib, every_address, functions, write_sources
 
 
@@ -34,13 +37,6 @@ class Built:
         status = symbolizer.status(self.lib)
         assert (status.why, status.has_code, status.has_lines) == (None, True, True)
         return status
-
-
-@pytest.fixture(params=["symbolic", "own reader"])
-def either_reader(request, monkeypatch):
-    if request.param == "own reader":  # as on Windows, and with sections too large to read whole
-        monkeypatch.setitem(sys.modules, "profviewer.symbols.native.lines", None)
-        monkeypatch.setattr(sections, "_WHOLE_BYTES", 0)
 
 
 def test_breakpad_id_of_the_documented_example():
@@ -223,3 +219,41 @@ def test_id_is_found_without_section_headers(tmp_path):
     built = Built(tmp_path)
     run("llvm-objcopy --strip-sections app", tmp_path)
     assert ElfFile(PinnedFile.pin(built.path)).code_id == built.lib.code_id
+
+
+def test_calls_through_the_got_are_named(tmp_path):
+    write_sources(tmp_path, {**CALLER, "first.c": "int first(int x) { return x * 3; }\n"})
+    flags = "-O1 -fPIC -fno-plt -shared -nostdlib -Wl,--build-id,-Bsymbolic,--no-relax"
+    run(f"clang -fuse-ld=lld {flags} calls.c first.c -o lib.so", tmp_path)
+    lib, symbolizer = elf_lib(tmp_path / "lib.so"), symbolizer_for()
+    rows = {
+        r[3]: (int(r[0], 16), int(r[1], 16))
+        for r in map(str.split, run("nm -S lib.so", tmp_path).splitlines())
+        if len(r) == 4
+    }
+    packed = symbolizer.pack(symbolizer.symbolicate(bare_profile(lib, rows["f"][:1]))).packed
+    for syntax in ("intel", "att"):
+        listing = decode(symbolizer.code(lib, *rows["f"]), rows["f"][0], syntax)
+        slots = [slot_of(i.operands, i.address + i.size) for i in listing if i.flow is Flow.CALL]
+        assert symbols(symbolizer, lib, slots) == [
+            ("second@got", slots[0], None),
+            ("first", *rows["first"]),
+        ]
+    want = symbols(symbolizer, lib, slots)
+    (tmp_path / "lib.so").unlink()
+    assert symbols(Symbolizer(packed=packed), lib, slots) == want
+
+
+def test_vdso_of_the_running_kernel(tmp_path):
+    if (data := own_vdso()) is None:
+        pytest.skip("needs Linux")
+    (tmp_path / "copy").write_bytes(data)
+    lib = dataclasses.replace(
+        elf_lib(tmp_path / "copy"), name="[vdso]", debug_name="", path="[vdso]"
+    )
+    listing = run("nm -D copy", tmp_path).splitlines()
+    address = next(int(line.split()[0], 16) for line in listing if "clock_gettime" in line)
+    symbolizer = symbolizer_for()
+    assert "clock_gettime" in symbols(symbolizer, lib, [address])[0][0]
+    assert symbolizer.status(dataclasses.replace(lib, debug_id="AB" * 16 + "0")).found is None
+    symbolizer.close()

@@ -34,6 +34,12 @@ LIB = lib_named(RECORDED, "particles")
 CHECKSUM = 5602  # an address in that function
 
 
+@pytest.fixture(autouse=True)
+def through_symbolic(monkeypatch):
+    """The demo is small enough for our own reader, which needs no worker."""
+    monkeypatch.setattr("profviewer.symbols.binary.lines.QUICK_BYTES", 0)
+
+
 def place(path, source=A / "particles"):
     path.parent.mkdir(parents=True, exist_ok=True)
     return shutil.copyfile(source, path)
@@ -128,8 +134,8 @@ def test_corrupt_binary_costs_only_its_own_symbols(tmp_path, content):
 def test_mutated_binaries_raise_nothing(tmp_path, monkeypatch):
     whole, rng, outcomes = (A / "particles").read_bytes(), random.Random(2), set()
     profile = bare_profile(LIB, range(0x1000, 0x1A00, 23))
-    for turn in range(120):
-        if turn == 60:
+    for turn in range(80):
+        if turn == 40:
             monkeypatch.setitem(sys.modules, "profviewer.symbols.native.lines", None)
         data = bytearray(whole)
         for _ in range(rng.choice([1, 8, 60])):

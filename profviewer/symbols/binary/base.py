@@ -149,6 +149,10 @@ class ObjectFile:
         """Return where the file says its debug file is, with that file's CRC-32 if it is known."""
         return []
 
+    def slots(self, addresses: Sequence[int]) -> dict[int, int | str]:
+        """For those of the addresses that hold a call's target, return its address or its name."""
+        return {}
+
     def arch_at(self, address: int) -> str:
         return self.arch
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import os
 import struct
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,7 @@ from profviewer.model.table import Ints
 from profviewer.symbols.binary.base import ObjectFile, PinnedFile, Rank, Segment
 from profviewer.symbols.binary.elf_sections import EXECUTABLE, LOAD, Elf, c_string
 from profviewer.symbols.binary.elf_symbols import function_table, read_symbols
-from profviewer.symbols.binary.plt import plt_table
+from profviewer.symbols.binary.plt import plt_table, slot_names
 from profviewer.symbols.binary.table import SymbolTable
 from profviewer.symbols.binary.unwind import unwind_table
 from profviewer.symbols.identity import elf_debug_id, is_safe_name
@@ -88,6 +89,20 @@ class ElfFile(ObjectFile):
         folder = Path(os.path.realpath(self.path)).parent
         folders = folder, folder / ".debug", SYSTEM_DEBUG_FOLDER.joinpath(*folder.parts[1:])
         return [(folder / name, crc) for folder in folders]
+
+    def slots(self, addresses: Sequence[int]) -> dict[int, int | str]:
+        base = self.base
+        tables = [section for name in (".got", ".got.plt") if (section := self.elf.named.get(name))]
+        asked = [
+            at + base
+            for at in addresses
+            if any(0 <= at + base - s.address < s.size for s in tables)
+        ]
+        if not asked:
+            return {}
+        names, own = slot_names(self.elf, asked)
+        found: dict[int, int | str] = {slot - base: name for slot, name in names.items()}
+        return found | {slot - base: target - base for slot, target in own.items()}
 
     def arch_at(self, address: int) -> str:
         if self.arch != "arm":

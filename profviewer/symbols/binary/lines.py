@@ -1,4 +1,4 @@
-"""Reads a file's debug information: through symbolic, which is fast, and where that fails, ours."""
+"""Reads a file's debug information: through symbolic or our own reader, whichever suits."""
 
 from __future__ import annotations
 
@@ -7,11 +7,15 @@ from collections.abc import Sequence
 from profviewer.errors import ProfileError
 from profviewer.symbols.binary.base import Chain, ObjectFile, reading
 from profviewer.symbols.binary.elf import ElfFile
-from profviewer.symbols.dwarf.companions import Companions, shared_link
+from profviewer.symbols.dwarf.companions import Companions
 from profviewer.symbols.dwarf.reader import DwarfReader
 from profviewer.symbols.dwarf.sections import Sections
 from profviewer.symbols.native.host import ParserHost
 from profviewer.symbols.search import Search
+
+# symbolic indexes a whole file; our reader parses only the units that are hit, but more slowly.
+QUICK_BYTES = 100_000  # what ours reads in the time that symbolic takes to start
+SLOWER = 10
 
 
 class LineReader:
@@ -24,11 +28,13 @@ class LineReader:
         self._host = host
         self._failures: list[str] = []
         self._use_symbolic = True
-        self._has_answered = False
+        self._is_indexed = self._has_answered = False
         self._companions = self._dwarf = None
         if isinstance(file, ElfFile):
             self._companions = Companions(file, [other.path for other in build], search)
             self._dwarf = DwarfReader(Sections(file.elf), self._companions)
+            # symbolic gives no names for entries that dwz has moved to another file.
+            self._use_symbolic = not file.elf.named.keys() & {".gnu_debugaltlink", ".debug_sup"}
 
     @property
     def problems(self) -> list[str]:
@@ -44,30 +50,44 @@ class LineReader:
         return not (self._companions and self._companions.is_used)
 
     def chains(self, addresses: list[int]) -> list[Chain]:
-        """Damage is noted in `problems`, and ends the use of the reader that met it."""
+        """A reader that meets damage is not used again; the other stands in for it if it can."""
         chains: list[Chain] = [[] for _ in addresses]
-        if self._use_symbolic:
-            try:
-                chains = self._from_symbolic(addresses)
-            except ProfileError as error:
-                self._use_symbolic = False
-                if self._dwarf is None:
-                    self._failures.append(str(error))
+        ours_first = not self._is_indexed and self._prefers_ours(addresses)
+        if not ours_first:
+            self._ask_symbolic(addresses, chains)
         if self._dwarf is not None:
             try:
                 self._fill(self._dwarf, addresses, chains)
             except ProfileError as error:
                 self._dwarf = None
                 self._failures.append(str(error))
+                if ours_first:
+                    self._ask_symbolic(addresses, chains)
         self._has_answered = self._has_answered or any(chains)
         return chains
 
+    def _prefers_ours(self, addresses: list[int]) -> bool:
+        if self._dwarf is None:
+            return False
+        try:
+            with reading(self.file.path):
+                needed, whole = self._dwarf.share_needed([at + self.file.base for at in addresses])
+        except ProfileError:
+            return False  # `_fill` reports it, if symbolic has no answers either
+        return needed < QUICK_BYTES + whole // SLOWER
+
+    def _ask_symbolic(self, addresses: list[int], chains: list[Chain]) -> None:
+        try:
+            if self._use_symbolic:
+                chains[:] = self._from_symbolic(addresses)
+        except ProfileError as error:
+            self._use_symbolic = False
+            if self._dwarf is None and not self._failures:
+                self._failures.append(str(error))
+
     def _from_symbolic(self, addresses: list[int]) -> list[Chain]:
         file = self.file
-        with reading(file.path):
-            # symbolic gives no names for entries that dwz has moved to another file.
-            if isinstance(file, ElfFile) and shared_link(file.elf):
-                return [[] for _ in addresses]
+        self._is_indexed = True
         version = str(file.file.stamp)
         texts, rows = self._host.call("chains", file.path, version, file.debug_id, addresses)
         file.file.check()

@@ -15,6 +15,7 @@ from profviewer.symbols.binary.table import SymbolTable
 
 # An optional endbr and bnd prefix, then an indirect jump.
 _X86_STUB = re.compile(rb"(?:\xf3\x0f\x1e[\xfa\xfb])?\xf2?\xff([\x25\xa3])(....)", re.DOTALL)
+_X86_64_RELATIVE = 8
 _AARCH64_BTI = 0xD503245F
 
 _Stub = tuple[int, int, int]  # offset in the section, size, address of the slot
@@ -28,7 +29,7 @@ def plt_table(elf: Elf, arch: str) -> SymbolTable:
         if finder and (section := elf.named.get(name))
         for offset, size, slot in finder(elf, section)
     ]
-    names = _slot_names(elf, [slot for _, _, slot in stubs]) if stubs else {}
+    names = slot_names(elf, [slot for _, _, slot in stubs])[0] if stubs else {}
     return SymbolTable.of(
         [
             (start, start + size, names[slot] + "@plt")
@@ -47,21 +48,24 @@ def _relocations(elf: Elf, name: str) -> np.ndarray:
     return np.zeros((0, 2), np.uint64)
 
 
-def _slot_names(elf: Elf, slots: list[int]) -> dict[int, str]:
+def slot_names(elf: Elf, slots: list[int]) -> tuple[dict[int, str], dict[int, int]]:
+    """Return what fills these slots: named functions, and the addresses of the file's own."""
     symbols, strings = read_symbols(elf, ".dynsym")
     indirect = symbols[symbols["info"] & 15 == 10]
     resolvers = dict(zip(indirect["value"].tolist(), indirect["name"].tolist(), strict=True))
-    names = {}
+    names, own = {}, {}
     for section in (".dyn", ".plt"):
         rows = _relocations(elf, section)
         for slot, info, *addend in rows[np.isin(rows[:, 0], np.array(slots, np.uint64))].tolist():
             if symbol := info >> (32 if elf.wide else 8):
                 names[slot] = c_string(strings, symbols["name"].item(symbol))
+            elif addend and info == _X86_64_RELATIVE:
+                own[slot] = addend[0]
             elif addend:
                 # The slot is filled by calling a resolver, as for libc's own `memcpy`.
                 name = resolvers.get(addend[0])
                 names[slot] = c_string(strings, name) if name else f"*ABS*+{addend[0]:#x}"
-    return names
+    return names, own
 
 
 def _x86(elf: Elf, section: Section) -> Iterator[_Stub]:

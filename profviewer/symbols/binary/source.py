@@ -64,6 +64,10 @@ class BinarySource:
     def lookup(self, addresses: Sequence[int]) -> list[Lookup | None]:
         functions = self.functions(addresses)
         results = [Lookup(function.symbol) if function else None for function in functions]
+        if unknown := [index for index, function in enumerate(functions) if function is None]:
+            slots = self._slot_targets([addresses[index] for index in unknown])
+            for index in unknown:
+                results[index] = slots.get(addresses[index])
         asked = [(i, f) for i, f in enumerate(functions) if f and f.rank != Rank.STUBS]
         if self.lines is None or not asked:
             return results
@@ -71,6 +75,27 @@ class BinarySource:
         for (index, function), chain in zip(asked, chains, strict=True):
             results[index] = Lookup(function.symbol, self._source_frames(function, chain))
         return results
+
+    def _slot_targets(self, addresses: list[int]) -> dict[int, Lookup]:
+        if (file := self.code_file) is None:
+            return {}
+        try:
+            with reading(file.path):
+                slots = file.slots(addresses)
+        except ProfileError as error:
+            self._failed[file.path, Rank.STUBS] = str(error)
+            return {}
+        own = {slot: target for slot, target in slots.items() if isinstance(target, int)}
+        found = {
+            slot: Lookup(function.symbol)
+            for slot, function in zip(own, self.functions(list(own.values())), strict=True)
+            if function is not None
+        }
+        return found | {
+            slot: Lookup(Symbol(slot, None, demangle(name) + "@got"))
+            for slot, name in slots.items()
+            if isinstance(name, str)
+        }
 
     def _source_frames(self, function: Function, chain: Chain) -> tuple[SourceFrame, ...]:
         if not any(file for _, file, _ in chain):

@@ -1,1 +1,1 @@
-"""A DWARF reader for what symbolic cannot read: split units, dwz files, and all on Windows."""
+"""Our DWARF reader: for split units, dwz files, a few addresses in a large file, and Windows."""

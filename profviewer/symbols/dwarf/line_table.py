@@ -39,6 +39,7 @@ class LineTable:
             self._read_old_files()
 
     def _path(self, folder: str, name: str) -> str:
+        # Spelt as symbolic spells it: a function is known by its name and its file.
         return posixpath.normpath(posixpath.join(self._folder, folder, name))
 
     def _read_old_files(self) -> None:
@@ -54,7 +55,7 @@ class LineTable:
         folders = [string(entry[_PATH]) or "" for entry in self._entries(sizes)]
         for entry in self._entries(sizes):
             folder = folders[entry.get(_DIRECTORY, (0, 0))[1]]
-            path = self._path("" if folder == self._folder else folder, string(entry[_PATH]) or "")
+            path = self._path(folder, string(entry[_PATH]) or "")
             self.files.append(path)
             if digest := entry.get(_MD5, (0, 0))[1]:
                 little = self._unit.sections.elf.order == "<"

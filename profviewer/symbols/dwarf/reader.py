@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import bisect
 import functools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
@@ -16,6 +16,7 @@ from profviewer.symbols.dwarf.sections import Sections
 from profviewer.symbols.dwarf.unit import Attributes, Unit, units_of
 
 _FUNCTION, _INLINED = 0x2E, 0x1D
+_SAMPLE = 4000
 _MAX_HOPS = 16  # from an entry to the declaration that names it
 
 T = TypeVar("T")
@@ -106,6 +107,13 @@ class DwarfReader:
         if unit not in self._tables:
             self._tables[unit] = LineTable(unit)
         return self._tables[unit]
+
+    def share_needed(self, addresses: Sequence[int]) -> tuple[int, int]:
+        """Estimate the bytes of units that these addresses lie in. Returns also those of all."""
+        sample = addresses[:: len(addresses) // _SAMPLE + 1]
+        units = {self._unit_ranges.at(address) for address in sample}
+        needed = sum(unit.size for unit in units if unit and unit not in self._parsed)
+        return needed, self._sections.size("info")
 
     def chain(self, address: int) -> Chain:
         if self._companions.lacks_shared:
