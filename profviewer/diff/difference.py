@@ -74,13 +74,11 @@ class Difference:
 
     @lazy
     def judgement(self) -> Judgement:
-        drift = 0.0 if self.unit in ("%", "bytes") else self.scope.drift
+        # A slower machine allocates no more.
+        drift = 0.0 if self.view.unit == "bytes" else self.scope.drift
+        base_count, quanta = len(self.runs_of(0)), self.quanta[self.run_order]
         return judge(
-            self._costs(),
-            self._inlining(),
-            len(self.runs_of(0)),
-            self.quanta[self.run_order],
-            drift,
+            self._costs(), self._inlining(), base_count, quanta, drift, shares=self.scope.share
         )
 
     @lazy

@@ -19,6 +19,7 @@ SINGLE_RUN_SPREAD = 0.08
 SENSITIVITIES = np.array([-1.0, -0.5, 0.0, 0.5, 1.0, 1.5])
 """How much more than the rest a function feels drift: -1 is not at all (it sleeps), 1 is doubly."""
 _SENSITIVITY_PRIOR = np.array([0.03, 0.015, 0.89, 0.035, 0.027, 0.003])
+_OWN_DRIFT = 0.5  # of the allowed drift: how far one memory-bound function may stray from the rest
 _VOTERS = 300
 _ENOUGH_SAMPLES = 5
 
@@ -83,10 +84,17 @@ class Drift:
     limit: float  # the largest shift that the machine can be blamed for
     spread: float  # a typical function's relative run-to-run spread, speed taken out
     freedom: float  # how many degrees of freedom back `spread`
+    least: float  # the smallest relative change of one function that the machine cannot explain
 
 
-def estimate_drift(weights: Floats, base_count: int, quantum: Floats, allowed: float) -> Drift:
-    """Estimate from the weights of machine functions. `allowed` is a fraction, as DRIFT."""
+def estimate_drift(
+    weights: Floats, base_count: int, quantum: Floats, allowed: float, *, shares: bool = False
+) -> Drift:
+    """Estimate from the weights of machine functions. `allowed` is a fraction, as DRIFT.
+
+    A run's speed cancels out of `shares`, so then there is none to correct for.
+    """
+    least, allowed = _OWN_DRIFT * allowed, 0.0 if shares else allowed
     weights = np.abs(weights)
     weights = weights[np.argsort(-weights.sum(axis=1), kind="stable")[:_VOTERS]]
     runs = Runs(base_count, quantum, np.ones(len(quantum)))
@@ -95,7 +103,7 @@ def estimate_drift(weights: Floats, base_count: int, quantum: Floats, allowed: f
     spread, freedom = _spread_within(weights, runs)
     change, sampling, sensitivity = _changes(weights, runs, spread)
     if not len(change):
-        return Drift(runs, 0.0, 0.0, 0.0, math.log1p(allowed), spread, freedom)
+        return Drift(runs, 0.0, 0.0, 0.0, math.log1p(allowed), spread, freedom, least)
     speed_variance = float(np.sum(np.log(runs.speed) ** 2)) / max(runs.freedom, 1)
     scatter = math.sqrt(speed_variance * runs.mean_variance)
     common, variance = _common_change(change, sampling + spread**2 * runs.mean_variance, scatter)
@@ -112,8 +120,8 @@ def estimate_drift(weights: Floats, base_count: int, quantum: Floats, allowed: f
         if runs.freedom:
             limit = max(limit, min(student_bound(0.01, runs.freedom), 5) * scatter)
     if abs(common) > limit:
-        return Drift(runs, common, 0.0, scatter**2, limit, spread, freedom)
-    return Drift(runs, common, common, variance, limit, spread, freedom)
+        return Drift(runs, common, 0.0, scatter**2, limit, spread, freedom, least)
+    return Drift(runs, common, common, variance, limit, spread, freedom, least)
 
 
 def _speeds(weights: Floats, runs: Runs) -> Floats:

@@ -75,8 +75,10 @@ def intervals(weights: Floats, drift: Drift, risk: Floats | float) -> Intervals:
     # Counts are whole, so allow for half a sample more.
     step = max(base_quantum, new_quantum) / 2
     excess, delta = new - ratio * base, new - base
-    low = excess - reach(offsets[:, ::-1], belief[:, ::-1]) - step
-    high = excess + reach(-offsets, belief) + step
+    # However many samples there are, and however well the runs agree, a machine has moods.
+    least = drift.least * size
+    low = excess - np.maximum(reach(offsets[:, ::-1], belief[:, ::-1]) + step, least)
+    high = excess + np.maximum(reach(-offsets, belief) + step, least)
     return Intervals(base, new, excess, error, np.minimum(low, delta), np.maximum(high, delta))
 
 

@@ -66,7 +66,7 @@ def remark(difference: Difference, func: int) -> str:
     """Say where a moved cost went, or which machine function an inlined one lies in."""
     judgement, name = difference.judgement, difference.view.profile.func_name
     if judgement.verdict[func] == Verdict.MOVED and judgement.partner[func] >= 0:
-        direction = "from" if judgement.rows.delta[func] > 0 else "to"
+        direction = "cost came from" if judgement.rows.delta[func] > 0 else "cost went to"
         return f"{direction} {short_name(name(judgement.partner.item(func)))}"
     host = judgement.host.item(func)
     return f"inlined in {short_name(name(host))}" if host >= 0 and host != func else ""

@@ -48,21 +48,34 @@ class Judgement:
 
 
 def judge(
-    costs: Costs, inlining: Inlining, base_count: int, quantum: Floats, allowed_drift: float
+    costs: Costs,
+    inlining: Inlining,
+    base_count: int,
+    quantum: Floats,
+    allowed_drift: float,
+    *,
+    shares: bool = False,
 ) -> Judgement:
     count = len(inlining.resource)
     by_func, by_host = costs.sum_by(costs.func, count), costs.sum_by(costs.host, count)
-    drift = estimate_drift(by_host, base_count, quantum, allowed_drift)
+    drift = estimate_drift(by_host, base_count, quantum, allowed_drift, shares=shares)
     hosts = intervals(by_host, drift, share_out(by_host, FALSE_ALARMS))
     first, cell = distinct_rows(costs.func, costs.host)
     func, host, weights = costs.func[first], costs.host[first], costs.sum_by(cell, len(first))
+    base, new = drift.runs.means(weights)
+    delta = new - base
+    # A function that is inlined in one build only changes its hosts, but not itself.
+    shifted = delta * (np.abs(np.bincount(func, delta, count)[func]) < 0.5 * np.abs(delta))
+    changed = np.bincount(host, shifted, count) * hosts.sign < 0.5 * np.abs(
+        hosts.delta * hosts.sign
+    )
     # A machine function is tested first, and hands its part of the budget down to what is inlined
     # in it. Once it is known to have changed, asking which part did risks no new false alarm.
     size = np.abs(weights).sum(axis=1)
     of_host = size / np.maximum(np.bincount(host, size, count)[host], 1e-300)
     of_func = size / np.maximum(np.bincount(func, size, count)[func], 1e-300)
     budget = share_out(by_host, FALSE_ALARMS)[host] * np.where(of_host < 1, 0.3, 1)
-    budget = np.where((hosts.sign[host] != 0) & (of_host < 1), _INLINEE_RISK * of_func, budget)
+    budget = np.where(changed[host] & (of_host < 1), _INLINEE_RISK * of_func, budget)
     risk = np.minimum(np.bincount(func, budget * of_host, count), _INLINEE_RISK)
     rows = intervals(by_func, drift, risk)
 
@@ -72,15 +85,11 @@ def judge(
         [Verdict.MOVED, Verdict.SLOWER, Verdict.FASTER],
         Verdict.SAME,
     )
-    base, new = drift.runs.means(weights)
-    order = np.lexsort((size, (new - base) * np.sign(rows.delta[func])))
+    order = np.lexsort((size, delta * np.sign(rows.delta[func])))
     main_host = np.full(count, NONE)
     main_host[func[order]] = host[order]
     explained = np.zeros(count, np.bool_)
     explained[host[rows.sign[func] == hosts.sign[host]]] = True
-    # A function that is inlined in one build only changes its hosts, but not itself.
-    shifted = (new - base) * (np.abs(rows.delta[func]) < 0.5 * np.abs(new - base))
-    explained |= np.bincount(host, shifted, count) * hosts.sign >= 0.5 * np.abs(hosts.delta)
     return Judgement(
         drift=drift,
         total=intervals(by_func.sum(axis=0, keepdims=True), drift, _TOTAL_RISK),
@@ -89,5 +98,5 @@ def judge(
         verdict=verdict,
         host=main_host,
         partner=moves.partner,
-        diffuse=np.flatnonzero((hosts.sign != 0) & ~explained),
+        diffuse=np.flatnonzero(changed & ~explained),
     )

@@ -82,8 +82,10 @@ class Aligned(Generic[L]):
         for block in self.blocks:
             if block.beyond_noise and self.own[block.start : block.stop].any():
                 change[block.start : block.stop] += abs(block.new - block.base)
+        # Small change is no reason to pass over the hot spot.
+        worth = 0.15 * max(np.abs(totals[self.own]).max(initial=0) for totals in self.totals)
         heat = (np.abs(self.totals[0]) + np.abs(self.totals[1])) * self.own
-        telling = change * (self.beyond_noise | (change > np.abs(self.delta)))
+        telling = change * (self.beyond_noise | (change > np.abs(self.delta))) * (change > worth)
         for scores in (telling, heat, self.own):
             if scores.any():
                 return int(scores.argmax())

@@ -36,9 +36,9 @@ def _side(
 ) -> Side[SourceListing] | None:
     listings = [_listing(run, run.funcs(funcs)) for run in runs if run.funcs(funcs)]
     first = next((listing for listing in listings if listing.file), next(iter(listings), None))
-    file = first.file if first else like
+    file = like if first is None else first.file
     if not file:
-        return first and Side(first, len(runs), 0.0, None, lambda _: {})
+        return None if first is None else Side(first, len(runs), 0.0, None, lambda _: {})
     found = [
         (run, _listing(run, run.funcs(funcs), own))
         for run in runs
@@ -46,7 +46,7 @@ def _side(
     ]
     if not found:
         return None
-    first = first or dataclasses.replace(found[0][1], own=np.zeros(len(found[0][1]), np.bool_))
+    first = found[0][1] if first is None else first
     # Runs that never reached the file count as zero. Runs of other text do not count.
     same = [(run, each) for run, each in found if each.found.text == first.found.text]
     count = len(runs) - len(found) + len(same)

@@ -57,6 +57,7 @@ class Content:
 class BoxChart(ChartViewport):
     selected = Signal(int)  # the user has chosen this node
     activated = Signal(int)  # and wants its code
+    fills_selection = True  # or else the selected box keeps its colour, and is only outlined
 
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
@@ -103,7 +104,7 @@ class BoxChart(ChartViewport):
     def export_drawing(self) -> Callable[[QPainter], None]:
         """Return a function that draws the viewport as it is now, on any thread."""
         scene, geometry, font = self.scene, self.chart_geometry(), self.font()
-        node = self.node if self._current() else NONE
+        node = self.node if self._current() and self.fills_selection else NONE
 
         def draw(painter: QPainter) -> None:
             painter.setFont(font)
@@ -204,14 +205,13 @@ class BoxChart(ChartViewport):
                 self._cursor_job.start(self._step(self.content, command), self._stepped)
 
     def _step(self, content: Content, command: str) -> Callable[[Progress], Box | None]:
-        layout, box, extent, geometry = (
-            content.layout,
-            self.cursor_box,
-            self.extent,
-            self.chart_geometry(),
-        )
+        layout, cursor, node = content.layout, self.cursor_box, self.node
+        extent, geometry = self.extent, self.chart_geometry()
 
         def work(_: Progress) -> Box | None:
+            box = cursor
+            if box and (box.right <= geometry.start or box.left >= geometry.end):
+                box = layout.find(node, geometry.start, geometry.end)
             if box is None:
                 above = Box(geometry.rows.start - 1, geometry.start, geometry.end, NONE)
                 below = above._replace(row=above.row + 1)
@@ -259,7 +259,8 @@ class BoxChart(ChartViewport):
         if box != self._hovered:
             self._hovered = box
             self.viewport().update()
-        return "" if box is None or self.shown is None else self.shown.tooltip(box)
+        # A tooltip would wait for the worker, which may be adding nodes to an inverted tree.
+        return self.shown.tooltip(box) if box and self.shown and not self.job.busy else ""
 
     def clicked(self, point: QPointF) -> None:
         self._choose_at(point)
@@ -313,4 +314,4 @@ def _scene(content: Content, boxes: Boxes) -> Scene:
     colors = np.full(len(boxes), merged_color(theme()), np.int64)
     if (real := boxes.node != NONE).any():
         colors[real] = content.colors(boxes.node[real])
-    return Scene(boxes, colors, content.label)
+    return Scene(boxes, colors, content.label, "narrower calls")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import dataclasses
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -18,59 +17,23 @@ from profviewer.analysis.view import View
 from profviewer.diff import summary
 from profviewer.diff.code.aligned import Aligned
 from profviewer.diff.code.assembly import CopyPair
-from profviewer.diff.code.function import FunctionCode
-from profviewer.errors import ProfileError
 from profviewer.gui.code import columns
 from profviewer.gui.code.cells import Column
 from profviewer.gui.code.highlight import Highlighter
+from profviewer.gui.compare.code_content import Content, load_content, problem_of
 from profviewer.gui.compare.code_panel import SIDE_NAMES, AlignedPanel
 from profviewer.gui.compare.controller import CompareController
 from profviewer.gui.compare.pane import ComparePane
 from profviewer.gui.jobs import Job
 from profviewer.gui.labels import tooltip
 from profviewer.gui.settings import settings
-from profviewer.gui.widgets import column
-from profviewer.model.table import NONE, follow
-from profviewer.progress import Progress
+from profviewer.gui.widgets import column, flat_button
+from profviewer.model.table import NONE
 from profviewer.symbols.sources.recorded import file_name
 from profviewer.text import printable, short_name
-from profviewer.workspace.code.listings import AssemblyListing, Problem, SourceListing
-from profviewer.workspace.code.wording import text_widths
+from profviewer.workspace.code.listings import AssemblyListing, SourceListing
 
-_LEXED_AROUND = 60
 _WIDE = 2200  # pixels at which source and assembly fit beside each other
-
-
-@dataclass(frozen=True)
-class _Content:
-    code: FunctionCode
-    name: str
-    index: int  # of the compilation
-    source: Aligned[SourceListing]
-    texts: Sequence[Highlighter | None]
-    assembly: Aligned[AssemblyListing]
-
-
-def _load(compare: CompareController, func: int, index: int, syntax: str) -> Any:
-    comparison, difference = compare.comparison, compare.difference
-
-    def work(progress: Progress) -> _Content:
-        code = FunctionCode(comparison, difference, func)
-        source, texts = code.source, []
-        for side, rows in zip(source.sides, source.rows, strict=True):
-            texts.append(text := side and Highlighter(side.listing.file, side.listing.lines))
-            if text:
-                near = int(rows[: source.focus() + 1].max(initial=0))
-                text.prepare(range(near - _LEXED_AROUND, near + _LEXED_AROUND))
-        progress.check()
-        shown = index if index < len(code.compilations) else 0
-        assembly = code.assembly(shown, syntax)
-        for each in filter(None, assembly.sides):
-            text_widths(each.listing.code)
-        name = difference.view.profile.func_name(func)
-        return _Content(code, name, shown, source, texts, assembly)
-
-    return work
 
 
 class CodePane(ComparePane):
@@ -79,7 +42,7 @@ class CodePane(ComparePane):
     def __init__(self, compare: CompareController) -> None:
         super().__init__(compare)
         self.source, self.assembly = AlignedPanel("Source"), AlignedPanel("Assembly")
-        self.shown: _Content | None = None
+        self.shown: Content | None = None
         self._asked: tuple[object, ...] = ()
         self._func, self._index = NONE, 0
         self._lexing, self._locating = Job(self), Job(self)
@@ -94,6 +57,13 @@ class CodePane(ComparePane):
         self.syntaxes.activated.connect(self._choose_syntax)
         self.assembly.bar.addWidget(self.choices)
         self.assembly.bar.addWidget(self.syntaxes)
+        self.toggles = [
+            flat_button(name, f"Show the {name.lower()}") for name in ("Source", "Assembly")
+        ]
+        for toggle in self.toggles:
+            toggle.setCheckable(True)
+            toggle.setChecked(True)
+            toggle.toggled.connect(self._show_panels)
         self._splitter = QSplitter(Qt.Orientation.Vertical)
         self._splitter.setHandleWidth(1)
         for panel in (self.source, self.assembly):
@@ -106,8 +76,8 @@ class CodePane(ComparePane):
         self._splitter.setSizes([4500, 5500])
         column(self.content, self._splitter)
         self.setFocusProxy(self.source)
-        self.source.table.row_chosen.connect(self._mark_instructions)
-        self.assembly.table.row_chosen.connect(self._mark_lines)
+        self.source.table.row_chosen.connect(partial(self._link, self.source))
+        self.assembly.table.row_chosen.connect(partial(self._link, self.assembly))
         self.source.table.verticalScrollBar().valueChanged.connect(self._colour_visible_rows)
         self.source.table.shape_changed.connect(self._colour_visible_rows)
         self.controller.selection_changed.connect(self.invalidate)
@@ -121,12 +91,22 @@ class CodePane(ComparePane):
             self.job.cancel()
             self.show_notice("No function is selected", "Select one to compare its code.")
         elif asked != self._asked:
-            self.compute(_load(self.compare, func, self._index, syntax), self._show)
+            self.compute(partial(load_content, self.compare.comparison, *asked), self._show)
         self._asked = asked
 
     def step_compilation(self, step: int) -> None:
         if self.choices.count() > 1:
             self._choose_compilation((self._index + step) % self.choices.count())
+
+    def reveal(self) -> None:
+        if not any(toggle.isChecked() for toggle in self.toggles):
+            self.toggle()
+
+    def toggle(self) -> None:
+        """Hide both panels, or show both."""
+        shown = not any(toggle.isChecked() for toggle in self.toggles)
+        for toggle in self.toggles:
+            toggle.setChecked(shown)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         wide = self.width() >= _WIDE
@@ -144,7 +124,7 @@ class CodePane(ComparePane):
 
     # Showing
 
-    def _show(self, content: _Content) -> None:
+    def _show(self, content: Content) -> None:
         old, self.shown = self.shown, content
         unit = content.code.difference.unit
         same = old is not None and old.code.func == content.code.func
@@ -162,7 +142,15 @@ class CodePane(ComparePane):
         self.assembly.show_aligned(content.assembly, unit, instructions, stay=stay)
         self._describe(content)
 
-    def _describe(self, content: _Content) -> None:
+    def _show_panels(self) -> None:
+        source, assembly = (toggle.isChecked() for toggle in self.toggles)
+        has_assembly = self.shown is None or bool(self.shown.code.compilations)
+        self.setVisible(source or assembly)
+        self.source.setVisible(source or not has_assembly)
+        self.assembly.setVisible(assembly and has_assembly)
+        self.setFocusProxy(self.assembly if self.source.isHidden() else self.source)
+
+    def _describe(self, content: Content) -> None:
         files = [side.listing.file for side in content.source.sides if side and side.listing.file]
         self.source.title.show_text(short_name(content.name), tooltip(content.name))
         remark = summary.remark(content.code.difference, content.code.func)
@@ -178,7 +166,7 @@ class CodePane(ComparePane):
         self.assembly.subtitle.show_text(_label(pairs[content.index]) if len(pairs) == 1 else "")
         listings = [side.listing for side in content.assembly.sides if side]
         self.syntaxes.setVisible(any(each.code.arch.startswith("x86") for each in listings))
-        self.assembly.setVisible(bool(pairs))
+        self._show_panels()
         for panel, aligned in ((self.source, content.source), (self.assembly, content.assembly)):
             _tell(panel, aligned, [len(runs) for runs in content.code.runs])
 
@@ -196,82 +184,39 @@ class CodePane(ComparePane):
                 lambda _: self.source.table.viewport().update(),
             )
 
-    # A line marks its instructions, and an instruction its line, on both sides.
-
-    def _sides_with_both(self) -> list[tuple[int, SourceListing, AssemblyListing]]:
+    def _link(self, chosen: AlignedPanel, row: int) -> None:
+        """A line marks its instructions, and an instruction its line, on both sides."""
         if self.shown is None:
-            return []
-        both = zip(self.shown.source.sides, self.shown.assembly.sides, strict=True)
-        return [(at, s.listing, a.listing) for at, (s, a) in enumerate(both) if s and a]
-
-    def _mark_instructions(self, row: int) -> None:
-        marked: set[int] = set()
-        for side, source, assembly in self._sides_with_both():
-            assert self.shown is not None
-            if (at := self.shown.source.rows[side].item(row)) != NONE:
-                place = (source.file, source.numbers.item(at))
-                hit = [any((f.file, f.line) == place for f in c) for c in assembly.code.chains]
-                rows = follow(np.array(hit, np.bool_), self.shown.assembly.rows[side], False)
-                marked.update(np.flatnonzero(rows).tolist())
-        self._mark(self.assembly, marked, self.source)
-
-    def _mark_lines(self, row: int) -> None:
-        marked: set[int] = set()
-        for side, source, assembly in self._sides_with_both():
-            assert self.shown is not None
-            if (at := self.shown.assembly.rows[side].item(row)) != NONE:
-                lines = [f.line or 0 for f in assembly.code.chains[at] if f.file == source.file]
-                own = [found for found in map(source.row_of, lines) if found != NONE]
-                marked.update(np.flatnonzero(np.isin(self.shown.source.rows[side], own)).tolist())
-        self._mark(self.source, marked, self.assembly)
-
-    def _mark(self, panel: AlignedPanel, rows: set[int], other: AlignedPanel) -> None:
-        other.table.mark(())
-        panel.table.mark(rows)
-        if rows and panel.aligned is not None:
-            weight = np.abs(panel.aligned.totals[0]) + np.abs(panel.aligned.totals[1])
-            panel.table.reveal(max(sorted(rows), key=weight.item))
-
-    # Locate…
+            return
+        other, rows = (
+            (self.assembly, self.shown.instructions_of(row))
+            if chosen is self.source
+            else (self.source, self.shown.lines_of(row))
+        )
+        chosen.table.mark(())
+        other.table.mark(rows)
+        if rows and other.aligned is not None:
+            weight = np.abs(other.aligned.totals[0]) + np.abs(other.aligned.totals[1])
+            other.table.reveal(max(rows, key=weight.item))
 
     def _locate(self, panel: AlignedPanel) -> None:
         if self.shown is None or panel.aligned is None:
             return
-        side, listing = next(
-            (at, each.listing)
-            for at, each in enumerate(panel.aligned.sides)
-            if each and _problem(each.listing)
-        )
-        sessions = [run.session for run in self.shown.code.runs[side]]
-        is_source = isinstance(listing, SourceListing)
-        name = file_name(listing.file) if is_source else listing.compilation.lib.name
+        side, name, use = self.shown.missing_file(panel.aligned)
         title = f"Locate the {SIDE_NAMES[side].lower()} build's {printable(name)}"
-        chosen = Path(QFileDialog.getOpenFileName(self, title)[0])
-
-        def work(_: Progress) -> str | None:
-            try:
-                for session in sessions:
-                    if is_source:
-                        session.sources.locate(listing.file, chosen)
-                    elif any(
-                        lib.key == listing.compilation.lib.key for lib in session.profile.libs
-                    ):
-                        session.symbolizer.locate(listing.compilation.lib, chosen)
-            except ProfileError as error:
-                return str(error)
-            return None
+        chosen = QFileDialog.getOpenFileName(self, title)[0]
 
         def done(fault: str | None) -> None:
             if fault:
                 panel.complain("That file was not used", fault)
-            elif is_source:
+            elif panel is self.source:
                 self._asked = ()
                 self.invalidate()
             else:
                 self.located.emit()
 
-        if chosen != Path():
-            self._locating.start(work, done)
+        if chosen:
+            self._locating.start(lambda _: use(Path(chosen)), done)
 
 
 def _source_columns(listing: SourceListing, text: Highlighter) -> list[Column]:
@@ -295,17 +240,13 @@ def _label(pair: CopyPair) -> str:
     return " → ".join(dict.fromkeys(labels))
 
 
-def _problem(listing: SourceListing | AssemblyListing) -> Problem | None:
-    return listing.problem if isinstance(listing, SourceListing) else listing.code.problem
-
-
 def _tell(panel: AlignedPanel, aligned: Aligned[Any], run_counts: Sequence[int]) -> None:
     """Say what is missing or doubtful on each side."""
     warnings, notes, problems = [], [], []
     for name, side, runs in zip(SIDE_NAMES, aligned.sides, run_counts, strict=True):
         if side is None:
             notes.append(f"{name}: this code was never sampled.")
-        elif problem := _problem(side.listing):
+        elif problem := problem_of(side.listing):
             problems.append(problem)
             warnings.append(f"{name}: {problem}")
         elif warning := getattr(side.listing, "warning", None):

@@ -64,6 +64,10 @@ class AlignedPanel(CodePanel):
         self.table.set_columns(columns, aligned.delta * aligned.beyond_noise, focus)
         if not stay:
             self.table.choose_row(focus, quietly=True, centre=True)
+            page = len(self.table.visible_rows()) - 1
+            for block in aligned.blocks:
+                if block.start <= focus < block.stop and block.stop - block.start <= page + 1:
+                    self.table.reveal((block.start + block.stop - 1) // 2, centre=True)
 
     def step_change(self, step: int) -> None:
         """Go to the next changed block or changed cost, going round."""
@@ -199,6 +203,6 @@ def _block_column(aligned: Aligned[Any], unit: str) -> Column:
             bottom = first.y() + (min(block.stop, rows.stop + 1) - rows.start) * first.height()
             painter.fillRect(first.x() + 1, top + 2, 2, bottom - top - 4, _CHANGED_CODE)
 
-    chars = max(len("Changed block"), *(len(text(row)) for row in [*labelled, NONE]))
+    chars = max(len("Changed block"), *(len(text(row)) + 1 for row in [*labelled, NONE]))
     description = "The total of each stretch of changed code, base → new"
     return Column("Changed block", cell, chars, True, False, tip, description, brackets)

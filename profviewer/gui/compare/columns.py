@@ -77,11 +77,11 @@ class TreeColumns:
         """Needs an inverted pair: its roots are the functions, and their callers open below."""
         longest = summary.interval_text(-max(self._wholes) / 2, -max(self._wholes) / 2, self.unit)
         interval = Column("Interval", self.pair.deltas, self._interval, longest, self._color)
-        return self._content((*self._totals(), interval, self._verdict()))
+        return self._content((*self._totals(), interval, self._verdict()), remarks=True)
 
     def differences(self) -> TreeContent:
         own = Column("Δ self", self.pair.self_deltas, self._signed, self._widest, self._quiet_color)
-        return self._content((*self._totals(), own, self._verdict()))
+        return self._content((*self._totals(), own, self._verdict()), remarks=True)
 
     def finding(self, node: int) -> Finding:
         if node not in self._found:
@@ -96,12 +96,17 @@ class TreeColumns:
         ]
         change = f"Change: {figure(found.new - found.base, unit, signed=True)} {unit}"
         interval = summary.interval_text(found.low, found.high, unit)
-        verdict = f"{summary.VERDICT_LABELS[found.verdict]} {self._remark(node)}"
-        return [*sides, f"{change}, interval {interval}", verdict.strip()]
+        verdict = summary.VERDICT_LABELS[found.verdict]
+        return [*sides, f"{change}, interval {interval}", verdict, self._remark(node)]
 
-    def _content(self, columns: Sequence[Column]) -> TreeContent:
-        profile = self.difference.view.profile
-        return TreeContent(self.pair.both, profile, columns, self.describe, self.matches)
+    def _content(self, columns: Sequence[Column], *, remarks: bool = False) -> TreeContent:
+        def remark(node: int) -> tuple[str, bool]:
+            return self._remark(node), self.finding(node).verdict == Verdict.SAME
+
+        profile, tree = self.difference.view.profile, self.pair.both
+        return TreeContent(
+            tree, profile, columns, self.describe, self.matches, remark if remarks else None
+        )
 
     def _totals(self) -> tuple[Column, ...]:
         pair, unit, widest, quiet = self.pair, self.unit, self._widest, self._quiet_color
@@ -146,8 +151,7 @@ class TreeColumns:
         nodes = self.pair.both.nodes
         is_function = self.pair.both.inverted and nodes.parent[node] < 0
         if is_function or self.finding(node).verdict == Verdict.MOVED:
-            remark = summary.remark(self.difference, nodes.func.item(node))
-            return remark and f"({remark})"
+            return summary.remark(self.difference, nodes.func.item(node))
         return ""
 
     def _ratios(self, nodes: Ints) -> Floats:

@@ -67,6 +67,7 @@ class FlamePane(ComparePane):
         super().__init__(compare)
         self.graph = FlameGraph()
         self.graph.setAccessibleName("Differential flame graph")
+        self.graph.fills_selection = False
         self._pair: TreePair | None = None
         holder = _Graph(self.controller, self.graph, None)
         column(self.content, holder, _Legend(), stretch=holder)

@@ -50,8 +50,9 @@ class Header(QWidget):
         self.titles = [ElidedLabel() for _ in self.timelines]
         self._halves = [QWidget() for _ in self.timelines]
         for half, title, timeline in zip(self._halves, self.titles, self.timelines, strict=True):
-            title.setContentsMargins(8, 1, 8, 1)
-            column(half, title, timeline)
+            caption = QWidget()
+            row(caption, margin=1).addWidget(title)
+            column(half, caption, timeline)
             half.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         both = QWidget()
         self._sides = QHBoxLayout(both)

@@ -7,10 +7,18 @@ from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence, QShortcut
-from PySide6.QtWidgets import QMenu, QSplitter, QStackedWidget, QTabBar, QToolButton, QWidget
+from PySide6.QtWidgets import (
+    QApplication,
+    QMenu,
+    QSplitter,
+    QStackedWidget,
+    QTabBar,
+    QWidget,
+)
 
 from profviewer.analysis.selection import Selection
 from profviewer.diff.comparison import Comparison
+from profviewer.diff.pages import TextPage, write_difference
 from profviewer.diff.reports import find_function
 from profviewer.errors import ProfileError
 from profviewer.gui.compare.code import CodePane
@@ -21,7 +29,7 @@ from profviewer.gui.compare.pane import ComparePane
 from profviewer.gui.compare.trees import ChangesPane, DifferencePane, SideBySidePane
 from profviewer.gui.profile.breadcrumbs import Breadcrumbs
 from profviewer.gui.profile.filter_bar import FilterBar
-from profviewer.gui.widgets import Banner, column, flat_button, row, rule
+from profviewer.gui.widgets import Banner, column, row, rule
 
 VIEWS: dict[str, tuple[str, Callable[[CompareController], ComparePane]]] = {
     "changes": ("Changes", ChangesPane),
@@ -49,11 +57,7 @@ class ComparePage(QWidget):
         for title, _ in VIEWS.values():
             self.bar.addTab(title)
         self.bar.currentChanged.connect(self._show_current)
-        self.code_button = flat_button("Code", "Show the source and assembly (Ctrl+J)")
-        self.code_button.setCheckable(True)
-        self.code_button.setChecked(True)
-        self.code_button.toggled.connect(self.code.setVisible)
-        self._lay_out(self.code_button)
+        self._lay_out()
         self._show_current()
         self._install_keys()
         self.filter_bar.search.returnPressed.connect(lambda: self.pane.setFocus())
@@ -123,7 +127,7 @@ class ComparePage(QWidget):
 
     def select_function(self, text: str) -> None:
         self.compare.select_func(find_function(self.compare.difference, text))
-        self.code_button.setChecked(True)
+        self.code.reveal()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() != Qt.Key.Key_Escape:
@@ -134,7 +138,7 @@ class ComparePage(QWidget):
             self.compare.clear_ranges()
 
     def _commands(self) -> list[tuple[str, str, Callable[[], object]]]:
-        compare, controller = self.compare, self.controller
+        compare = self.compare
         return [
             *(
                 (title, f"Alt+{number}", partial(self.show_view, name))
@@ -145,9 +149,9 @@ class ComparePage(QWidget):
             ("Previous Change", "Shift+N", partial(compare.step_change, -1)),
             ("Next Compilation", "]", partial(self.code.step_compilation, 1)),
             ("Previous Compilation", "[", partial(self.code.step_compilation, -1)),
-            ("Invert", "I", lambda: controller.update(invert=not controller.query.invert)),
+            ("Invert", "I", self._invert),
             ("Search", "/", self.focus_filter),
-            ("Source and Assembly", "Ctrl+J", self.code_button.click),
+            ("Source and Assembly", "Ctrl+J", self.code.toggle),
             ("Absolute or Share of Total", "", self._toggle_share),
             ("Threads…", "", self.header.choose_threads),
             ("Copy the Comparison", "Ctrl+Shift+C", self._copy),
@@ -159,25 +163,28 @@ class ComparePage(QWidget):
             if key:
                 QShortcut(QKeySequence(key), self).activated.connect(action)
 
+    def _invert(self) -> None:
+        if self.view_name == "changes":
+            self.show_view("inverted")
+        else:
+            self.controller.update(invert=not self.controller.query.invert)
+
     def _toggle_share(self) -> None:
         self.compare.set_scope(self.compare.scope.replace(share=not self.compare.scope.share))
 
     def _copy(self) -> None:
-        from PySide6.QtWidgets import QApplication
-
-        from profviewer.diff.pages import TextPage, write_difference
-
         page, difference = TextPage(), self.compare.difference
         write_difference(page, self.compare.comparison, difference)
         QApplication.clipboard().setText(page.text())
 
-    def _lay_out(self, code_button: QToolButton) -> None:
+    def _lay_out(self) -> None:
         top = QWidget()
         layout = row(top, spacing=4, margin=0)
         layout.setContentsMargins(0, 0, 6, 0)
         layout.addWidget(self.bar, 0, Qt.AlignmentFlag.AlignBottom)
         layout.addWidget(self.filter_bar, 1)
-        layout.addWidget(code_button)
+        for toggle in self.code.toggles:
+            layout.addWidget(toggle)
         self._splitter = splitter = QSplitter(Qt.Orientation.Vertical)
         splitter.setChildrenCollapsible(False)
         splitter.setHandleWidth(1)
@@ -194,9 +201,10 @@ class ComparePage(QWidget):
             self._stack.addWidget(self.panes[name])
         self._stack.setCurrentWidget(self.pane)
         self.setFocusProxy(self.pane)
+        self.filter_bar.switches["invert"].setEnabled(name != "changes")
 
     def _reveal_code(self) -> None:
-        self.code_button.setChecked(True)
+        self.code.reveal()
         self.code.setFocus()
 
     def _show_failure(self, message: str) -> None:

@@ -107,11 +107,12 @@ class RowPainter:
         width = self._metrics.horizontalAdvance(name)
         if content.matches is not None and content.matches[func]:
             painter.fillRect(x - 2, y + 1, width + 4, self._height - 2, t.match)
-        self._text(name, x, y, t.text)
+        remark, dimmed = content.remark(node) if content.remark else ("", False)
+        self._text(name, x, y, t.dim if dimmed else t.text)
         x += width + PADDING
         if (inlined := nodes.inlined.item(node)) != NOT_INLINED:
             x += self._badge("inl" if inlined == INLINED else "(inl)", x, y) + PADDING
-        self._text(shown_name(origin(content.profile, func)), x + PADDING, y, t.dim)
+        self._text(shown_name(remark or origin(content.profile, func)), x + PADDING, y, t.dim)
 
     def _arrow(self, x: float, y: float, is_open: bool) -> None:
         size = self._indent / 4

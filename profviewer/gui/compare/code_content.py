@@ -1,0 +1,106 @@
+"""All that the comparison's code pane shows for one function, computed on a worker."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from profviewer.diff.code.aligned import Aligned
+from profviewer.diff.code.function import FunctionCode
+from profviewer.diff.comparison import Comparison
+from profviewer.diff.difference import Difference
+from profviewer.errors import ProfileError
+from profviewer.gui.code.highlight import Highlighter
+from profviewer.model.table import NONE, follow
+from profviewer.progress import Progress
+from profviewer.symbols.sources.recorded import file_name
+from profviewer.workspace.code.listings import AssemblyListing, Problem, SourceListing
+from profviewer.workspace.code.wording import text_widths
+
+_LEXED_AROUND = 60  # rows on either side of where the source opens
+
+
+@dataclass(frozen=True)
+class Content:
+    code: FunctionCode
+    name: str
+    index: int  # of the compilation
+    source: Aligned[SourceListing]
+    texts: Sequence[Highlighter | None]
+    assembly: Aligned[AssemblyListing]
+
+    def instructions_of(self, row: int) -> list[int]:
+        """The assembly's rows that either side compiled this row of the source into."""
+        found = np.zeros(len(self.assembly), np.bool_)
+        for side, source, assembly in self._sides():
+            if (at := self.source.rows[side].item(row)) != NONE:
+                place = (source.file, source.numbers.item(at))
+                hit = [any((f.file, f.line) == place for f in c) for c in assembly.code.chains]
+                found |= follow(np.array(hit, np.bool_), self.assembly.rows[side], False)
+        return np.flatnonzero(found).tolist()
+
+    def lines_of(self, row: int) -> list[int]:
+        found = np.zeros(len(self.source), np.bool_)
+        for side, source, assembly in self._sides():
+            if (at := self.assembly.rows[side].item(row)) != NONE:
+                lines = [f.line or 0 for f in assembly.code.chains[at] if f.file == source.file]
+                found |= follow(np.isin(source.numbers, lines), self.source.rows[side], False)
+        return np.flatnonzero(found).tolist()
+
+    def missing_file(self, aligned: Aligned[Any]) -> tuple[int, str, Callable[[Path], str | None]]:
+        """The first side that lacks a file, its name, and a call that takes it or says why not."""
+        side, listing = next(
+            (at, each.listing)
+            for at, each in enumerate(aligned.sides)
+            if each and (problem := problem_of(each.listing)) and problem.can_locate
+        )
+        is_source = isinstance(listing, SourceListing)
+
+        def use(path: Path) -> str | None:
+            try:
+                for session in (run.session for run in self.code.runs[side]):
+                    if is_source:
+                        session.sources.locate(listing.file, path)
+                    elif listing.compilation.lib in session.profile.libs:
+                        session.symbolizer.locate(listing.compilation.lib, path)
+            except ProfileError as error:
+                return str(error)
+            return None
+
+        return side, file_name(listing.file) if is_source else listing.compilation.lib.name, use
+
+    def _sides(self) -> Iterator[tuple[int, SourceListing, AssemblyListing]]:
+        for side, both in enumerate(zip(self.source.sides, self.assembly.sides, strict=True)):
+            if both[0] and both[1]:
+                yield side, both[0].listing, both[1].listing
+
+
+def problem_of(listing: SourceListing | AssemblyListing) -> Problem | None:
+    return listing.problem if isinstance(listing, SourceListing) else listing.code.problem
+
+
+def load_content(
+    comparison: Comparison,
+    difference: Difference,
+    func: int,
+    index: int,
+    syntax: str,
+    progress: Progress,
+) -> Content:
+    code = FunctionCode(comparison, difference, func)
+    source, texts = code.source, []
+    for side, rows in zip(source.sides, source.rows, strict=True):
+        texts.append(text := Highlighter(side.listing.file, side.listing.lines) if side else None)
+        if text is not None:
+            near = int(rows[: source.focus() + 1].max(initial=0))
+            text.prepare(range(near - _LEXED_AROUND, near + _LEXED_AROUND))
+    progress.check()
+    index = index if index < len(code.compilations) else 0
+    assembly = code.assembly(index, syntax)
+    for each in filter(None, assembly.sides):
+        text_widths(each.listing.code)
+    return Content(code, difference.view.profile.func_name(func), index, source, texts, assembly)
