@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 import signal
 import sys
 from collections.abc import Sequence
@@ -47,6 +48,7 @@ def application() -> QApplication:
     """Return the application, made and styled if need be."""
     app = QApplication.instance()
     if not isinstance(app, QApplication):
+        _unhook_imports()
         qInstallMessageHandler(_report)
         app = (_MacApplication if sys.platform == "darwin" else QApplication)(["profviewer"])
         app.setApplicationName("profviewer")
@@ -83,6 +85,11 @@ def run_window(
     status = app.exec()
     settings().save()
     return status
+
+
+def _unhook_imports() -> None:
+    """PySide reads the source of every module imported after it, for a feature we do not use."""
+    builtins.__import__ = getattr(builtins, "__orig_import__", builtins.__import__)
 
 
 def _report(kind: QtMsgType, _: QMessageLogContext, message: str) -> None:

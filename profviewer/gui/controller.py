@@ -61,10 +61,12 @@ class Controller(QObject):
         self.selection = selection
         self.node = ROOT  # the selection in `view.tree`; ROOT if it is not there
         self.symbolicating = False
+        self.failure: str | None = None  # the last thing that `failed` reported
         self.history: History[tuple[Query, Selection | None]] = History((self.query, selection))
         self._engine = session.engine
         self._exact: Selection | None = None
         self.user_selected = selection is not None
+        self.failed.connect(self._note_failure)
         self._view_job, self._symbols_job, self._keep_job = Job(self), Job(self), Job(self)
         self._view_job.failed.connect(self._report)
         self._keep_job.failed.connect(self._report)
@@ -269,6 +271,9 @@ class Controller(QObject):
 
     def _show_phase(self, phase: str, _: object) -> None:
         self.status_changed.emit(phase)
+
+    def _note_failure(self, message: str) -> None:
+        self.failure = message
 
     def _report(self, error: ProfileError) -> None:
         self.failed.emit(str(error))

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import sys
 import threading
+import time
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -83,6 +84,17 @@ class Job(QObject):
             self.cancel()
         self._waiting = _Request(work, done)
         self._start_waiting()
+
+    def step_through(self, steps: Iterator[None], done: Callable[[], None]) -> None:
+        """Run work that needs the GUI thread, letting the event loop turn at each `yield`."""
+
+        def step(_: None) -> None:
+            if next(steps, StopIteration) is StopIteration:
+                done()
+            else:
+                self.step_through(steps, done)
+
+        self.start(lambda _: time.sleep(0.001), step)
 
     def cancel(self) -> None:
         self._waiting = None

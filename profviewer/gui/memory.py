@@ -22,7 +22,6 @@ class Collector(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self._ticks = 0
-        self._frozen = False
         gc.disable()
         timer = QTimer(self)
         timer.timeout.connect(self._step)
@@ -42,7 +41,10 @@ class Collector(QObject):
 
 
 def spare_imports() -> None:
-    """Leave all that exists out of later collections. Call it before any profile is in use."""
+    """Leave all that exists out of later collections, which makes them several times shorter.
+
+    Only the first call counts. It must come before any pane is made, since panes form cycles.
+    """
     if not gc.isenabled() and not _spared.is_set():
         _spared.set()
         gc.freeze()

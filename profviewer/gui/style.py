@@ -1,4 +1,4 @@
-"""The flat look of headers, tabs, scroll bars and dividers, on top of Qt's Fusion style."""
+"""The flat look of headers, tabs and controls, on top of Qt's Fusion style."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from profviewer.paths import resource_path
 _SHEET = Template("""
 QHeaderView { background: $window; }
 QHeaderView::section {
-  background: $window; color: $dim; padding: 2px 5px;
+  background: $window; color: $dim; padding: 3px 5px 1px 5px;
   border: none; border-right: 1px solid $border; border-bottom: 1px solid $border;
 }
 QHeaderView::section:last, QHeaderView::section:only-one { border-right: none; }
@@ -45,6 +45,27 @@ QScrollBar::handle:horizontal { min-width: 24px; }
 QScrollBar::handle:hover { background: $dim; }
 QScrollBar::add-line, QScrollBar::sub-line { width: 0px; height: 0px; border: none; }
 QScrollBar::add-page, QScrollBar::sub-page { background: none; }
+QLineEdit, QComboBox, QPushButton {
+  background: $base; border: 1px solid $outline; border-radius: 4px; padding: 2px 4px;
+}
+QPushButton { padding: 4px 12px; }
+QComboBox { padding: 2px 6px; combobox-popup: 0; }
+QComboBox::drop-down { border: none; width: 18px; }
+QComboBox::down-arrow { image: url("$icons/sort-down.svg"); width: 9px; height: 5px; }
+QComboBox:hover, QPushButton:hover, QPushButton:default { background: $linked; }
+QPushButton:pressed { background: $selection; }
+QToolButton { border: 1px solid transparent; border-radius: 4px; padding: 1px 2px; margin: 1px 0; }
+QToolButton:hover { background: $hover; }
+QToolButton:checked:enabled, QToolButton:pressed { background: $selection; }
+QLineEdit:focus, QComboBox:focus, QPushButton:focus, QToolButton:focus { border-color: $accent; }
+QCheckBox::indicator {
+  width: 12px; height: 12px; background: $base; border: 1px solid $outline; border-radius: 3px;
+}
+QCheckBox::indicator:checked {
+  image: url("$icons/check.svg"); background: #1a6be0; border-color: #1a6be0;
+}
+QProgressBar { background: $border; border: none; border-radius: 3px; }
+QProgressBar::chunk { background: $accent; border-radius: 3px; }
 QToolTip { background: $base; color: $text; border: 1px solid $border; padding: 3px; }
 QFrame#rule { background: $border; }
 QFrame#banner { background: $warning; border-bottom: 1px solid $border; }
@@ -60,6 +81,7 @@ def style_sheet(theme: Theme) -> str:
     return _SHEET.substitute(
         colors,
         hover=blend(theme.window, theme.border, 0.4).name(),
+        outline=blend(theme.border, theme.dim, 0.35).name(),
         thumb=blend(theme.border, theme.dim, 0.3).name(),
         icons=resource_path("icons").as_posix().replace('"', '\\"'),
     )

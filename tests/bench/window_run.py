@@ -41,6 +41,8 @@ def measure(large, repeats=3):
 
     child, rounds = ("-m", __spec__.name, "--child"), []
     with xvfb() as display:
+        # An installed program has its bytecode compiled, which the first run sees to.
+        _run(display, *child, "code", demo("native").files[0])
         for _ in range(repeats):
             empty = _run(display, "-c", _EMPTY_WINDOW)["ready_s"]
             small = _run(display, *child, "code", demo("native").files[0])["assembly_s"]
@@ -65,6 +67,7 @@ def _run(display, *arguments):
     with tempfile.TemporaryDirectory() as home:
         variables = {"DISPLAY": display, "QT_QPA_PLATFORM": "xcb", "STARTED": str(time.time())}
         variables |= {"XDG_CACHE_HOME": f"{home}/cache", "XDG_CONFIG_HOME": f"{home}/config"}
+        variables["PYTHONDONTWRITEBYTECODE"] = ""
         command = [sys.executable, *map(str, arguments)]
         output = subprocess.check_output(command, env=os.environ | variables, timeout=600)
     return json.loads(output)

@@ -8,11 +8,11 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from profviewer.analysis.markers.kinds import has_markers
 from profviewer.analysis.query import Query
 from profviewer.analysis.samples import available_weights
 from profviewer.errors import ProfileError
 from profviewer.gui.profile.saved_view import SavedView, place_of, recall
-from profviewer.gui.profile.views import default_view
 from profviewer.gui.start.request import Request
 from profviewer.model.profile import Profile
 from profviewer.progress import Progress
@@ -32,12 +32,9 @@ def open_request(
     """`before` is the view of an earlier recording under this name, when the tab is reloading."""
     session = Session(request.pending.result(progress), request.path, request.options)
     with _closed_on_failure(session):
-        progress("Building the call tree")
         start = _start(session, request, filters, before, progress)
         _ = session.engine.full_range
-        # The window opens on a tree, rather than on empty panes.
-        _ = session.view(start.query).nodes
-        progress.check()
+        progress("Building the call tree")
     return Opened(session, start)
 
 
@@ -53,14 +50,20 @@ def _start(
         if filters.transforms:
             session.symbolicate(progress)
         query = _within_profile(filters.query(session.engine), session)
-        return SavedView(query, view=default_view(session.profile, query))
+        return SavedView(query, view=_default_view(session.profile, query))
     saved = recall(place, len(session.profile.threads)) if place else None
     if before is not None and saved is None:
         saved = _for_new_recording(before, default, session.profile)
     if saved is not None and saved.query.transforms:
         # They name functions, so until there are symbols they could leave no sample.
         session.symbolicate(progress)
-    return saved or SavedView(default, view=default_view(session.profile, default))
+    return saved or SavedView(default, view=_default_view(session.profile, default))
+
+
+def _default_view(profile: Profile, query: Query) -> str:
+    threads = [profile.threads[index] for index in query.threads]
+    weighted = any(len(t.samples) or t.js_allocations or t.native_allocations for t in threads)
+    return "tree" if weighted or not has_markers(profile) else "markers"
 
 
 def _for_new_recording(before: SavedView, default: Query, profile: Profile) -> SavedView:

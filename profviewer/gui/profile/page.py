@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 import threading
+from collections.abc import Iterator
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
@@ -24,34 +25,59 @@ from profviewer.gui.settings import settings
 from profviewer.gui.timeline.pane import TimelinePane
 from profviewer.gui.widgets import Banner, column, flat_button, row, rule, show_panel
 from profviewer.workspace.filters import find_functions
-from profviewer.workspace.session import Session
 
 
 class ProfilePage(QWidget):
     reload_requested = Signal(str, object)  # a field of ReadOptions, and its new value
 
     def __init__(
-        self, session: Session, start: SavedView, place: Path | None, parent: QWidget
+        self, controller: Controller, start: SavedView, place: Path | None, parent: QWidget
     ) -> None:
         """`place` is where to store the view when the page is finished with."""
         super().__init__(parent)
-        self.error: str | None = None
-        self._place, self._start = place, start
-        self.controller = controller = Controller(session, self, start.query, start.selection)
-        self.banner = Banner()
-        self.timeline = TimelinePane(controller)
+        self.hide()
+        self.controller, self._place, self._start = controller, place, start
+        controller.setParent(self)
+
+    def build(self) -> Iterator[None]:
+        """Make the widgets, in steps short enough for the window to stay live."""
+        controller, start = self.controller, self._start
+        # Each pane is made in its final parent: moving it would restyle all that it holds.
+        above = _splitter(Qt.Orientation.Vertical, self)
+        beside = _splitter(Qt.Orientation.Horizontal, above)
+        self.timeline = TimelinePane(controller, self)
         restore_state(self.timeline, start.panes.get("timeline"))
-        self.views = Views(controller, start.panes)
-        self.filter_bar, self.breadcrumbs = FilterBar(controller), Breadcrumbs(controller)
-        self.sidebar, self.code = Sidebar(controller), CodePane(controller)
-        self.status = StatusBar(controller, self.show_symbols, self.show_info)
-        self.back_button = flat_button("←", "Back (Alt+←)", self.back)
-        self.forward_button = flat_button("→", "Forward (Alt+→)", self.forward)
-        self.sidebar_button = self._pane_button("Sidebar", "Ctrl+B", "profile.sidebar")
-        self.code_button = self._pane_button("Code", "Ctrl+J", "profile.code")
-        self._lay_out()
-        self.views.changed.connect(self._show_panes)
+        self.views = Views(controller, start.panes, beside)
         self.views.show_view(start.view if start.view in self.views.offered() else "tree")
+        yield
+        self.sidebar = Sidebar(controller, beside)
+        self._filters = QWidget(self)
+        self.filter_bar, self.breadcrumbs = FilterBar(controller), Breadcrumbs(controller)
+        column(self._filters, self.filter_bar, self.breadcrumbs, rule())
+        yield
+        self.code = CodePane(controller, above)
+        yield
+        self.banner = Banner()
+        self.status = StatusBar(controller, self.show_symbols, self.show_info)
+        parts = (self.banner, self.timeline, self._view_bar(), rule(), self._filters, above)
+        column(self, *parts, rule(), self.status, stretch=above)
+        beside.setStretchFactor(0, 1)
+        _keep_sizes(beside, "profile.split_sidebar", [1000, 280])
+        _keep_sizes(above, "profile.split_code", [4600, 5400])
+        self._connect()
+        for pane in (self.code, self):
+            yield
+            pane.ensurePolished()
+
+    @property
+    def error(self) -> str | None:
+        failure = self.controller.failure
+        return failure and f"{self.controller.session.name}: {failure}"
+
+    def _connect(self) -> None:
+        controller = self.controller
+        self.views.changed.connect(self._show_panes)
+        self._show_panes()
         self.setFocusProxy(self.views)
         commands.install_keys(self)
         self.filter_bar.search.returnPressed.connect(self.views.setFocus)
@@ -60,7 +86,8 @@ class ProfilePage(QWidget):
         controller.code_requested.connect(self._reveal_code)
         controller.failed.connect(self._show_failure)
         self._show_history()
-        controller.symbolicate()
+        if controller.failure:
+            self._show_failure(controller.failure)
 
     # Commands that the window's menus name
 
@@ -175,32 +202,18 @@ class ProfilePage(QWidget):
 
     # Layout
 
-    def _lay_out(self) -> None:
-        top, self._filters = QWidget(), QWidget()
-        tabs = row(top, spacing=2, margin=0)
-        tabs.setContentsMargins(0, 0, 6, 0)
-        tabs.addWidget(self.views.bar, 1)
-        for button in (
-            self.back_button,
-            self.forward_button,
-            self.code_button,
-            self.sidebar_button,
-        ):
-            tabs.addWidget(button)
-        column(self._filters, self.filter_bar, self.breadcrumbs, rule())
-        beside = _splitter(
-            Qt.Orientation.Horizontal,
-            "profile.split_sidebar",
-            self.views,
-            self.sidebar,
-            [1000, 280],
-        )
-        beside.setStretchFactor(0, 1)
-        above = _splitter(
-            Qt.Orientation.Vertical, "profile.split_code", beside, self.code, [4600, 5400]
-        )
-        parts = (self.banner, self.timeline, top, rule(), self._filters, above, rule(), self.status)
-        column(self, *parts, stretch=above)
+    def _view_bar(self) -> QWidget:
+        self.back_button = flat_button("←", "Back (Alt+←)", self.back)
+        self.forward_button = flat_button("→", "Forward (Alt+→)", self.forward)
+        self.code_button = self._pane_button("Code", "Ctrl+J", "profile.code")
+        self.sidebar_button = self._pane_button("Sidebar", "Ctrl+B", "profile.sidebar")
+        bar = QWidget(self)
+        layout = row(bar, spacing=4, margin=0)
+        layout.setContentsMargins(0, 0, 6, 0)
+        layout.addWidget(self.views.bar, 1)
+        for each in (self.back_button, self.forward_button, self.code_button, self.sidebar_button):
+            layout.addWidget(each)
+        return bar
 
     def _pane_button(self, title: str, key: str, setting: str) -> QToolButton:
         button = flat_button(title, f"Show the {title.lower()} ({key})")
@@ -229,7 +242,6 @@ class ProfilePage(QWidget):
         self.forward_button.setEnabled(self.controller.history.can_go_forward)
 
     def _show_failure(self, message: str) -> None:
-        self.error = f"{self.controller.session.name}: {message}"
         self.banner.say(message[:1].upper() + message[1:])
 
     def _holds_focus(self, pane: QWidget) -> bool:
@@ -237,18 +249,14 @@ class ProfilePage(QWidget):
         return focused is not None and (focused is pane or pane.isAncestorOf(focused))
 
 
-def _splitter(
-    orientation: Qt.Orientation, setting: str, first: QWidget, second: QWidget, usual: list[int]
-) -> QSplitter:
-    splitter = QSplitter(orientation)
-    splitter.setChildrenCollapsible(False)
-    splitter.setHandleWidth(1)
-    splitter.addWidget(first)
-    splitter.addWidget(second)
+def _splitter(orientation: Qt.Orientation, parent: QWidget) -> QSplitter:
+    return QSplitter(orientation, parent, childrenCollapsible=False, handleWidth=1)
+
+
+def _keep_sizes(splitter: QSplitter, setting: str, usual: list[int]) -> None:
     stored = [size for size in settings().list_of(setting, int) if 0 < size < 100_000]
     splitter.setSizes(stored if len(stored) == 2 else usual)
     splitter.splitterMoved.connect(lambda *_: settings().set(setting, splitter.sizes()))
-    return splitter
 
 
 def _focus_target(pane: QWidget) -> QWidget | None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import (
     QHBoxLayout,
     QListWidget,
@@ -15,12 +15,34 @@ from PySide6.QtWidgets import (
 )
 
 from profviewer.gui.labels import plain_label
-from profviewer.gui.widgets import dim_label, push_button
+from profviewer.gui.widgets import column, dim_label, push_button
 from profviewer.text import printable
 
 Buttons = Sequence[tuple[str, Callable[[], object]]]
 
 _STEPS = 1000
+
+
+class Tab(QWidget):
+    """Shows one body at a time: a message, or in the end a page."""
+
+    close_requested = Signal()
+
+    def __init__(self, parent: QWidget | None) -> None:
+        super().__init__(parent)
+        self.body = QWidget()
+        self._layout = column(self, self.body, stretch=self.body)
+
+    def set_body(self, body: QWidget) -> None:
+        old, self.body = self.body, body
+        self._layout.replaceWidget(old, body)
+        self._layout.setStretchFactor(body, 1)
+        old.hide()
+        old.deleteLater()
+        self.setFocusProxy(body)
+        body.show()
+        if self.isVisible():
+            body.setFocus()
 
 
 class Message(QWidget):

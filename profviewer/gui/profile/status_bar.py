@@ -61,14 +61,14 @@ class StatusBar(QWidget):
         self.symbols = flat_button(
             "Symbols: looking…", "Show where symbols came from", show_symbols
         )
-        self._dot = ElidedLabel("·")
+        self._dot = ElidedLabel(" ·")
         warnings = len(controller.session.profile.warnings)
         self.info = flat_button(
             f"⚠ {warnings} warning{'s' * (warnings > 1)}" if warnings else "Profile information",
             "Show information about the profile",
             show_info,
         )
-        layout = row(self, spacing=3, margin=0)
+        layout = row(self, spacing=0, margin=0)
         for widget in (self.counts, self._dot, self.symbols, self.message, self.info):
             layout.addWidget(widget, int(widget is self.message))
         for widget in (self._dot, self.symbols):
@@ -81,6 +81,10 @@ class StatusBar(QWidget):
         controller.view_changed.connect(self._count)
         controller.symbols_changed.connect(self._count_symbols)
         controller.status_changed.connect(self._show_phase)
+        self._count()
+        self._expect_view()
+        if not controller.symbolicating:
+            self._count_symbols()
 
     def say(self, message: str) -> None:
         self.message.setText(message)

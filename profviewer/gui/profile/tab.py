@@ -17,13 +17,15 @@ from profviewer.errors import ProfileError
 from profviewer.formats.options import ChoiceNeeded
 from profviewer.gui.jobs import Job
 from profviewer.gui.memory import release_soon, spare_imports
-from profviewer.gui.profile.states import Buttons, Choice, Failure, Loading
+from profviewer.gui.profile.states import Buttons, Choice, Failure, Loading, Tab
 from profviewer.gui.start.launch import STDIN
 from profviewer.gui.start.request import Request, request, stamp_of
-from profviewer.gui.widgets import Banner, column
+from profviewer.gui.widgets import Banner
 from profviewer.progress import Progress
+from profviewer.workspace.loading import BIG_BYTES
 
 if TYPE_CHECKING:
+    from profviewer.gui.controller import Controller
     from profviewer.gui.profile.opening import Opened
     from profviewer.gui.profile.page import ProfilePage
     from profviewer.gui.profile.saved_view import SavedView
@@ -32,9 +34,8 @@ if TYPE_CHECKING:
 _WATCH_MS = 1000
 
 
-class FileTab(QWidget):
+class FileTab(Tab):
     loaded = Signal(object)  # the path
-    close_requested = Signal()
     open_requested = Signal()
 
     def __init__(self, loading: Request, filters: Filters | None, parent: QWidget) -> None:
@@ -42,15 +43,16 @@ class FileTab(QWidget):
         self.path = loading.path
         self.name = "standard input" if self.path == STDIN else self.path.name
         self.page: ProfilePage | None = None
-        self.body = QWidget()
         self.banner = Banner()
         self._failure: str | None = None
         self._filters, self._request = filters, loading
         self._before: SavedView | None = None
         self._seen = self._offered = loading.stamp
-        self._layout = column(self, self.banner, self.body, stretch=self.body)
-        self._job, self._watch_job = Job(self), Job(self)
+        self._layout.insertWidget(0, self.banner)
+        self._unbuilt: Controller | None = None  # until its page is shown
+        self._job, self._import_job, self._watch_job = Job(self), Job(self), Job(self)
         self._job.failed.connect(self._show_failure)
+        self._import_job.failed.connect(self._show_failure)
         self._watch = QTimer(self)
         self._watch.timeout.connect(self._look_at_file)
         self._load(loading)
@@ -100,17 +102,33 @@ class FileTab(QWidget):
         self.banner.hide()
         state = Loading(self.name, self.close_requested.emit)
         self._job.progressed.connect(state.show_progress)
-        self._set_body(state)
-        self._job.start(partial(_open, loading, self._filters, self._before), self._show_profile)
+        self.set_body(state)
+        self._job.start(partial(_open, loading, self._filters, self._before), self._start_work)
+        if loading.stamp is not None and loading.stamp[0] >= BIG_BYTES:
+            # Another process reads it, which leaves this one free meanwhile.
+            self._import_job.start(_import_panes, lambda _: None)
 
-    def _show_profile(self, opened: Opened) -> None:
+    def _start_work(self, opened: Opened) -> None:
+        """Have the tree and the symbols on their way while the panes are imported and built."""
+        from profviewer.gui.controller import Controller
+
+        start = opened.start
+        self._filters = self._before = None
+        self._unbuilt = controller = Controller(opened.session, self, start.query, start.selection)
+        controller.symbolicate()
+        self._import_job.start(_import_panes, lambda _: self._build_page(controller, start))
+
+    def _build_page(self, controller: Controller, start: SavedView) -> None:
         from profviewer.gui.profile.page import ProfilePage
         from profviewer.gui.profile.saved_view import place_of
 
-        self._filters = self._before = None
-        self.page = ProfilePage(opened.session, opened.start, place_of(self._request), self)
-        self.page.reload_requested.connect(self._reload_with)
-        self._set_body(self.page)
+        page = ProfilePage(controller, start, place_of(self._request), self)
+        self._job.step_through(page.build(), lambda: self._show_page(page))
+
+    def _show_page(self, page: ProfilePage) -> None:
+        self.page, self._unbuilt = page, None
+        page.reload_requested.connect(self._reload_with)
+        self.set_body(page)
         self._watch.start(_WATCH_MS)
         self.loaded.emit(self.path)
 
@@ -122,35 +140,30 @@ class FileTab(QWidget):
         if isinstance(error, ChoiceNeeded):
             what = "profile" if error.option == "member" else "sample type"
             choose, cancel = partial(self._reload_with, error.option), self.close_requested.emit
-            self._set_body(Choice(f"Choose a {what} of {self.name}", error.choices, choose, cancel))
+            self.set_body(Choice(f"Choose a {what} of {self.name}", error.choices, choose, cancel))
             return
         buttons: Buttons = [
             ("Open Another…", self.open_requested.emit),
             ("Try Again", self._try_again),
             ("Copy Details", partial(QApplication.clipboard().setText, fault)),
         ]
-        self._set_body(Failure(self.name, fault, buttons))
+        self.set_body(Failure(self.name, fault, buttons))
 
     def _try_again(self) -> None:
         # The fault may be in the command line's filters, which the window cannot correct.
         self._filters = None
         self.reload()
 
-    def _set_body(self, body: QWidget) -> None:
-        old, self.body = self.body, body
-        self._layout.replaceWidget(old, body)
-        self._layout.setStretchFactor(body, 1)
-        old.hide()
-        old.deleteLater()
-        self.setFocusProxy(body)
-        if self.isVisible():
-            body.show()
-            body.setFocus()
-
     def _let_go(self) -> None:
         self._watch.stop()
         self._job.cancel()
+        self._import_job.cancel()
         self._request.pending.cancel()
+        if self._unbuilt is not None:
+            owner = self._unbuilt.parent()
+            self._unbuilt.close()
+            (self._unbuilt if owner in (self, None) else owner).deleteLater()
+            self._unbuilt = None
         if self.page is not None:
             page, self.page = self.page, None
             page.finish()
@@ -173,9 +186,14 @@ class FileTab(QWidget):
 def _open(
     loading: Request, filters: Filters | None, before: SavedView | None, progress: Progress
 ) -> Opened:
-    # Imported on the worker: it takes most of a second, which the loader process uses too.
-    from profviewer.gui.profile import page  # noqa: F401
     from profviewer.gui.profile.opening import open_request
 
-    spare_imports()
     return open_request(loading, filters, before, progress)
+
+
+def _import_panes(_: Progress) -> None:
+    """On a worker, since pyqtgraph alone takes a third of a second."""
+    from profviewer.gui.profile import page  # noqa: F401
+    from profviewer.gui.tree import pane  # noqa: F401
+
+    spare_imports()

@@ -2,39 +2,32 @@
 
 from __future__ import annotations
 
+import importlib
 from collections.abc import Callable
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
-from profviewer.analysis.markers.kinds import has_markers, has_network
-from profviewer.analysis.query import Query
-from profviewer.gui.charts.flame_pane import FlamePane
-from profviewer.gui.charts.stack_pane import StackChartPane
+from profviewer.analysis.markers.kinds import has_network
 from profviewer.gui.controller import Controller
-from profviewer.gui.functions.pane import FunctionsPane
-from profviewer.gui.markers.network_pane import NetworkPane
-from profviewer.gui.markers.pane import MarkersPane
-from profviewer.gui.tree.pane import TreePane
-from profviewer.model.profile import Profile
 
+# A name -> its title, and its module and class, which are imported when it is first shown.
 # The names are stored with saved views, and are those of `screenshot --view`.
-VIEWS: dict[str, tuple[str, Callable[[Controller], QWidget]]] = {
-    "tree": ("Call tree", TreePane),
-    "functions": ("Functions", FunctionsPane),
-    "flame": ("Flame graph", FlamePane),
-    "chart": ("Stack chart", StackChartPane),
-    "markers": ("Markers", MarkersPane),
-    "network": ("Network", NetworkPane),
+VIEWS = {
+    "tree": ("Call tree", "tree.pane", "TreePane"),
+    "functions": ("Functions", "functions.pane", "FunctionsPane"),
+    "flame": ("Flame graph", "charts.flame_pane", "FlamePane"),
+    "chart": ("Stack chart", "charts.stack_pane", "StackChartPane"),
+    "markers": ("Markers", "markers.pane", "MarkersPane"),
+    "network": ("Network", "markers.network_pane", "NetworkPane"),
 }
 OF_MARKERS = ("markers", "network")
 
 
-def default_view(profile: Profile, query: Query) -> str:
-    threads = [profile.threads[index] for index in query.threads]
-    weighted = any(len(t.samples) or t.js_allocations or t.native_allocations for t in threads)
-    return "tree" if weighted or not has_markers(profile) else "markers"
+def pane_class(name: str) -> Callable[[Controller, QWidget], QWidget]:
+    _, module, kind = VIEWS[name]
+    return getattr(importlib.import_module(f"profviewer.gui.{module}"), kind)
 
 
 class Views(QStackedWidget):
@@ -42,8 +35,8 @@ class Views(QStackedWidget):
 
     changed = Signal()
 
-    def __init__(self, controller: Controller, states: dict[str, Any]) -> None:
-        super().__init__()
+    def __init__(self, controller: Controller, states: dict[str, Any], parent: QWidget) -> None:
+        super().__init__(parent)
         self._controller, self._states = controller, states
         self.panes: dict[str, QWidget] = {}
         self.name = ""
@@ -51,7 +44,7 @@ class Views(QStackedWidget):
         self.bar.setAccessibleName("Views")
         self.bar.setExpanding(False)
         self.bar.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        for title, _ in VIEWS.values():
+        for title, *_ in VIEWS.values():
             self.bar.addTab(title)
         self.bar.setTabVisible(len(VIEWS) - 1, has_network(controller.session.profile))
         self.bar.currentChanged.connect(self._follow_bar)
@@ -67,7 +60,7 @@ class Views(QStackedWidget):
         if name == self.name:
             return
         if name not in self.panes:
-            pane = self.panes[name] = VIEWS[name][1](self._controller)
+            pane = self.panes[name] = pane_class(name)(self._controller, self)
             pane.setAccessibleName(VIEWS[name][0])
             restore_state(pane, self._states.get(name))
             self.addWidget(pane)

@@ -25,6 +25,7 @@ from profviewer.text import printable
 from profviewer.workspace.options import OpenOptions
 
 if TYPE_CHECKING:
+    from profviewer.gui.compare.tab import CompareTab
     from profviewer.workspace.filters import Filters
 
 _FIRST_SIZE = QSize(1400, 900)
@@ -32,7 +33,7 @@ _SIDE_BUTTONS = {Qt.MouseButton.BackButton: "back", Qt.MouseButton.ForwardButton
 
 
 class MainWindow(QMainWindow):
-    """A tab is any widget. `ask_tab` calls what it has of the methods that the menus name."""
+    """The menus name methods, which `ask_tab` calls on the current tab or its page, if it has them."""
 
     def __init__(self, options: OpenOptions | None = None) -> None:
         super().__init__()
@@ -76,7 +77,6 @@ class MainWindow(QMainWindow):
     def add_file(self, loading: Request, filters: Filters | None = None) -> None:
         tab = FileTab(loading, filters, self)
         tab.loaded.connect(files.note_recent)
-        tab.close_requested.connect(self._close_sender)
         tab.open_requested.connect(self.ask_to_open)
         self._add_tab(tab)
 
@@ -105,7 +105,7 @@ class MainWindow(QMainWindow):
 
     def tab_method(self, name: str) -> Any:
         tab = self.current_tab()
-        page = tab.page if isinstance(tab, FileTab) else None
+        page = getattr(tab, "page", None)
         return getattr(tab, name, None) or getattr(page, name, None)
 
     def show_tab(self, index: int) -> None:
@@ -129,9 +129,10 @@ class MainWindow(QMainWindow):
 
         self._add_tab(CompareTab(base, new, for_window(self.options), self, filters=filters))
 
-    def _add_tab(self, tab: QWidget) -> None:
+    def _add_tab(self, tab: FileTab | CompareTab) -> None:
         self.tabs.append(tab)
         self._pages.addWidget(tab)
+        tab.close_requested.connect(self._close_sender)
         tab.windowTitleChanged.connect(self._name_tabs)
         self.show_tab(self.tab_bar.addTab(""))
         self._name_tabs()

@@ -67,7 +67,8 @@ def test_settings_of_version_1_still_apply(new_window, folded):
         b"\xff\xfe\x00",
         b"[" * 100_000,
         b'{"version": 1, "values": []}',
-        b'{"version": 1, "values": {"window.geometry": "AAAA\\ud800", "files.recent": [1, "\\u0000"],'
+        b'{"version": 1, "values": {"window.geometry": "AAAA\\ud800", '
+        b'"files.recent": [1, "\\u0000"],'
         b'"appearance.text_step": 99999, "appearance.theme": 3, "profile.split_code": [-1, 1e99],'
         b'"tree.widths": {"%": "wide", "Self (samples)": 99999999999}}}',
     ],
