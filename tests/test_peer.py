@@ -16,7 +16,7 @@ from tests.support import shared
 
 RECORDINGS = {
     "firefox": (("corpus", "firefox", "shutdown.json.gz"), "page.js", "setTimeout"),
-    "native": (("corpus", "native-two-builds", "symbolicated", "a-run1.v70.json.gz"), "sort", ""),
+    "native": (("corpus", "native-two-builds", "symbolicated", "a-run1.v70.json.gz"), "distance", ""),
 }
 
 
@@ -27,6 +27,8 @@ class Pair:
         self.peer, self.search, self.markers = peer, search, markers
         self.session = open_session(path, OpenOptions(symbolicate=False))
         self.query = Query(threads=self.session.engine.thread_choice.selected)
+        # The peer applies its filter options to the selected thread only.
+        peer.run("thread", "select", f"t-{self.query.threads[0]}")
 
     def ask(self, command, *options):
         scope = ("--thread", f"t-{self.query.threads[0]}", "--include-idle", "--json")
@@ -99,17 +101,6 @@ def test_search(pair):
     pair.compare_trees(pair.query.replace(search=pair.search), "--search", pair.search)
 
 
-def test_range(pair):
-    start = pair.session.engine.full_range[0]
-    times = pair.session.profile.threads[pair.query.threads[0]].samples.time
-    edges = [round(times[len(times) * third // 3] - start) for third in (1, 2)]
-    pair.peer.run("zoom", "push", ",".join(str(edge / 1000) for edge in edges))
-    try:
-        pair.compare_trees(pair.query.replace(range=(start + edges[0], start + edges[1])))
-    finally:
-        pair.peer.run("zoom", "clear")
-
-
 @pytest.mark.parametrize(
     ("kind", "option"),
     [
@@ -143,9 +134,17 @@ def test_prefix_transform(pair):
 def test_marker_transform(pair, kind, option):
     if not pair.markers:
         pytest.skip("this recording has no interval markers")
-    pair.peer.run("thread", "select", f"t-{pair.query.threads[0]}")
     pair.peer.run("filter", "push", option, "--search", pair.markers)
     try:
         pair.compare_trees(pair.query.transformed(Transform(kind, text=pair.markers)))
     finally:
         pair.peer.run("filter", "clear")
+
+
+def test_range(pair):
+    # Last, because profiler-cli 0.10.0 goes on applying a zoom after it is popped or cleared.
+    start = pair.session.engine.full_range[0]
+    times = pair.session.profile.threads[pair.query.threads[0]].samples.time
+    edges = [round(times[len(times) * third // 3] - start) for third in (1, 2)]
+    pair.peer.run("zoom", "push", ",".join(str(edge / 1000) for edge in edges))
+    pair.compare_trees(pair.query.replace(range=(start + edges[0], start + edges[1])))
