@@ -6,6 +6,8 @@ import math
 import re
 
 from profviewer.analysis.cache import lazy
+from profviewer.analysis.markers.kinds import JANK, NETWORK
+from profviewer.analysis.markers.network import request_phases
 from profviewer.analysis.markers.store import MarkerStore
 from profviewer.analysis.markers.table import MarkerList
 from profviewer.analysis.markers.values import format_value
@@ -16,6 +18,7 @@ from profviewer.text import format_duration, short_name
 
 _PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
 _CHOICE = re.compile(r"marker\.data\.([^\s?]+)\s*\?\s*'([^']*)'\s*:\s*'([^']*)'")
+_SEPARATOR = re.compile(r" [-—] ?$")  # left over when the last field is missing
 _MOST_LINES = 12
 
 
@@ -51,14 +54,26 @@ class Marker:
         return ("≥ " if self.incomplete else "") + format_duration(self.end - self.start)
 
     @property
+    def milliseconds_text(self) -> str:
+        """The duration for a column whose header names the unit."""
+        if self.end is None:
+            return "—"
+        length = self.end - self.start
+        return "≥ " * self.incomplete + ("<0.001" if 0 < length < 0.0005 else f"{length:,.3f}")
+
+    @property
     def color(self) -> str:
+        if self.type == JANK:
+            return "red"
         key = self.schema.color_field
-        return str(key and self.payload.get(key)) if key in self.payload else self.category.color
+        return str((key and self.payload.get(key)) or self.category.color)
 
     def label(self, place: str) -> str:
         """Return the label for "chart", "table" or "tooltip"."""
         if template := self.schema.labels.get(place):
             label = _PLACEHOLDER.sub(lambda match: self._substitute(match[1].strip()), template)
+            if place == "table":  # the name has a column of its own
+                label = _SEPARATOR.sub("", label.removeprefix(self.name + " - "))
             return label.strip() or (self.name if place == "tooltip" else "")
         if place == "table":
             return ", ".join(f"{label}: {text}" for label, text in self.fields())
@@ -75,7 +90,7 @@ class Marker:
         when = f"at {format_time(self.start - self.zero)}"
         lines = [
             title,
-            self.name if self.name != title else "",
+            "" if self.name in title or self.type == NETWORK else self.name,
             f"{self.duration_text} {when} · {self.category.name}".strip(),
             "Its start or end was not recorded." if self.incomplete else "",
             self.schema.description,
@@ -84,6 +99,9 @@ class Marker:
             first, *rest = text.split("\n")
             lines += [f"{label}: {first}", *(f"    {line}" for line in rest[:most])]
             lines += ["    …"] * (len(rest) > most)
+        if self.type == NETWORK and self.end is not None:
+            phases = request_phases(self.payload, self.start, self.end)
+            lines += [f"{p.name}: {format_duration(p.end - p.start)}" for p in phases if p.name]
         if self.stack >= 0:
             lines += ["Stack:", *stack_lines(self.store.profile, self.stack, most)]
         return [line for at, line in enumerate(lines) if line or not at]

@@ -78,7 +78,11 @@ _BUILT_IN = {
             Field("pri", "Priority", "integer"),
             Field("count", "Size", "bytes"),
         ),
-        labels={"chart": "{marker.data.URI}", "table": "{marker.data.URI}"},
+        labels={
+            "chart": "{marker.data.URI}",
+            "table": "{marker.data.requestMethod} {marker.data.URI}",
+            "tooltip": "Network request",
+        },
     ),
     IPC: Schema(
         fields=(

@@ -7,7 +7,7 @@ import itertools
 from collections.abc import Sequence
 
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QEvent, QPointF, QRectF, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QFont, QPainter, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QGraphicsItem, QGraphicsRectItem, QScrollBar, QWidget
 
@@ -39,6 +39,7 @@ class Canvas(pg.GraphicsView):
         self.scrollbar = QScrollBar(Qt.Orientation.Vertical, parent)
         self.gallery = Gallery(controller, self)
         self._tops = [0]
+        self._following = False
         self._images: list[pg.ImageItem] = []
         self._shown: list[Picture | None] = []
         self._clip = QGraphicsRectItem()
@@ -53,7 +54,7 @@ class Canvas(pg.GraphicsView):
         self.ruler.restyle(self.small_font)
         self._ready = True
         self.scrollbar.setAccessibleName("Scroll tracks")
-        self.scrollbar.valueChanged.connect(self.refresh)
+        self.scrollbar.valueChanged.connect(self._scrolled)
         self.gallery.changed.connect(self._place_images)
         for signal in ("query_changed", "view_changed", "selection_changed"):
             getattr(controller, signal).connect(self.refresh)
@@ -123,6 +124,25 @@ class Canvas(pg.GraphicsView):
         least = self._tops[row + 1] - int(self.plot.height())
         self.scrollbar.setValue(min(max(self.scrollbar.value(), least), self._tops[row]))
 
+    def follow(self, row: int) -> None:
+        """Make a row the current one, and keep it in sight until the user scrolls."""
+        self.current, self._following = row, True
+        self.refresh()
+
+    def _keep_in_sight(self) -> None:
+        """Show the current row, under the start of its process if there is room for both."""
+        top, bottom = self._tops[self.current : self.current + 2]
+        room, pid, head = int(self.plot.height()), self.rows[self.current].pid, self.current
+        if top < self.scrollbar.value() or bottom > self.scrollbar.value() + room:
+            while head and self.rows[head - 1].pid == pid and bottom - self._tops[head - 1] <= room:
+                head -= 1
+            with QSignalBlocker(self.scrollbar):
+                self.scrollbar.setValue(self._tops[head])
+
+    def _scrolled(self) -> None:
+        self._following = False
+        self.refresh()
+
     def refresh(self) -> None:
         if not self._ready or not self.isVisible():
             return
@@ -131,7 +151,10 @@ class Canvas(pg.GraphicsView):
         if controller.view is not None:
             engine = controller.view.base_engine
         hidden = max(self.content_height - int(plot.height()), 0)
-        self.scrollbar.setRange(0, hidden)
+        with QSignalBlocker(self.scrollbar):
+            self.scrollbar.setRange(0, hidden)
+        if self._following and self.rows:
+            self._keep_in_sight()
         self.scrollbar.setPageStep(int(plot.height()))
         self.scrollbar.setSingleStep(20)
         self.scrollbar.setVisible(hidden > 0 and not self.compact)

@@ -139,9 +139,8 @@ class TimelinePane(QWidget):
             for row, track in enumerate(canvas.rows)
             if track.kind is Kind.THREAD and not chosen.isdisjoint(track.threads)
         ]
-        if rows and (first or not canvas.hasFocus()) and canvas.current not in rows:
-            canvas.current = rows[0]
-            canvas.scroll_to(rows[0])
+        if rows and (first or not (canvas.hasFocus() or canvas.current in rows)):
+            canvas.follow(rows[0])
 
     def _show_rows(self) -> None:
         arrangement = self.commands.arrangement
