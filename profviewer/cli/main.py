@@ -64,11 +64,13 @@ def _run(argv: list[str]) -> int:
         command = argv.pop(0)
         name, summary = COMMANDS[command]
         parser = argparse.ArgumentParser(
-            f"profviewer {command}", description=summary.capitalize() + "."
+            f"profviewer {command}", description=f"{summary[0].upper()}{summary[1:]}."
         )
     else:
         command = name = "window"
         parser = _window_parser()
+    # An abbreviation that works today would break scripts when a similar option is added.
+    parser.allow_abbrev = False
     parser.set_defaults(command=command)
     module = importlib.import_module(f"profviewer.cli.{name}")
     module.add_arguments(parser)
