@@ -15,13 +15,13 @@ _BREAK = re.compile(r"\n(?=[^\t\n])")
 _HEADER = re.compile(
     r"""(?P<task>(?:[^ \t\n]*+[ \t]++){0,12}?)
     (?P<time>[0-9]++\.[0-9]++):(?![^ \t\n])
-    (?:[ \t]++(?:(?P<period>[0-9]++)[ \t]++)?(?P<event>[^\s:]\S*):(?![^ \t\n]))?""",
+    (?:[ \t]++(?:(?P<period>[0-9]++)[ \t]++)?(?P<event>[^\s:]\S{0,200}):(?![^ \t\n]))?""",
     re.VERBOSE,
 )
 # Without a time, only the exact layout of the frames that follow marks a sample.
 _UNTIMED = re.compile(
     r"""(?P<task>[^\n]{0,80}?)(?P<time>)
-    (?:(?:[ ](?=[ 0-9]{9}[0-9])[ ]*+(?P<period>[0-9]++))?(?:^|[ ]++)(?P<event>[^\s:]\S*):)?
+    (?:(?:[ ](?=[ 0-9]{9}[0-9])[ ]*+(?P<period>[0-9]++))?(?:^|[ ]++)(?P<event>[^\s:]\S{0,200}):)?
     (?=[ ]*+\n\t[ 0-9a-f]{16}[ \n]
       |(?=[ 0-9a-f]{17})[ ]{2,}+[0-9a-f]{3,16}[ ]\S[^\n]*+(?<=\)))""",
     re.VERBOSE,
@@ -100,7 +100,10 @@ def _is_convincing(header: re.Match[str]) -> bool:
 
 
 def _with_newlines(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    """Make every line end in a line feed, with no run of blank lines to cost memory."""
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return re.sub("\n\n\n++", "\n\n", text) if "\n\n\n" in text else text
 
 
 def _pieces(data: bytes, progress: Progress) -> Iterator[list[str]]:
