@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -36,9 +37,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     launch, options = _launch(arguments), shared.open_options(arguments)
+    named = launch.files + launch.base + launch.new
+    # Most likely a slip of the keyboard, in the name or in a command, and no reason for a window.
+    if named and STDIN not in named and not any(map(os.path.exists, named)):
+        raise ProfileError(f"{named[0]}: there is no such file; `profviewer --help` lists commands")
     # A window that is already open has its own options, and cannot read our standard input.
-    plain = options == OpenOptions() and not has_filters(arguments)
-    plain &= STDIN not in launch.files + launch.base + launch.new
+    plain = options == OpenOptions() and not has_filters(arguments) and STDIN not in named
     address = handover.address() if plain and not arguments.new_window else None
     if address is not None and handover.hand_over(launch, address):
         return 0

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import os
 import sys
 import threading
 import time
@@ -19,11 +21,31 @@ from profviewer.progress import Cancelled, Progress
 T = TypeVar("T")
 
 _jobs: weakref.WeakSet[Job] = weakref.WeakSet()
+_turns = threading.Semaphore(max(1, (os.cpu_count() or 2) - 2))
+_LONGEST_QUEUE_SECONDS = 0.25
 
 
 def any_job_busy() -> bool:
     """Tell whether some result has yet to be delivered; screenshots and tests wait on this."""
     return any(job.busy and shiboken6.isValid(job) for job in list(_jobs))
+
+
+@contextlib.contextmanager
+def _turn() -> Iterator[None]:
+    # Not for ever: whoever has the turn may be waiting for a disk or a server.
+    taken = _turns.acquire(timeout=_LONGEST_QUEUE_SECONDS)
+    try:
+        yield
+    finally:
+        if taken:
+            _turns.release()
+
+
+def _give_way() -> None:
+    """Keep this thread from taking the core of the GUI thread each time it wakes."""
+    if sys.platform == "linux":
+        with contextlib.suppress(OSError):
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
 
 
 @dataclass
@@ -62,8 +84,10 @@ class Job(QObject):
     progressed = Signal(str, object)  # the phase, and a fraction or None
     failed = Signal(object)  # a ProfileError
 
-    def __init__(self, parent: QObject) -> None:
+    def __init__(self, parent: QObject, *, queued: bool = False) -> None:
+        """Queued jobs take turns, so that a drag which wakes every pane leaves a core to draw."""
         super().__init__(parent)
+        self._queued = queued
         self._running: _Request | None = None
         self._waiting: _Request | None = None
         _jobs.add(self)
@@ -113,7 +137,9 @@ class Job(QObject):
 
         result, failure = None, None
         try:
-            result = request.work(Progress(report, request.cancel))
+            _give_way()
+            with _turn() if self._queued else contextlib.nullcontext():
+                result = request.work(Progress(report, request.cancel))
         except Cancelled:
             request.cancel.set()
         except ProfileError as error:

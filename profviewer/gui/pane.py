@@ -62,6 +62,8 @@ class Notice(QWidget):
 class Pane(QWidget):
     """Subclasses lay out `content` and implement `refresh`, which runs only while visible."""
 
+    queued = True  # False for a pane whose work is always brief; see Job
+
     def __init__(self, controller: Controller, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.controller = controller
@@ -69,7 +71,7 @@ class Pane(QWidget):
         self._pages = QStackedLayout(self)
         self._pages.addWidget(self.content)
         self._pages.addWidget(self.notice)
-        self.job = Job(self)
+        self.job = Job(self, queued=self.queued)
         self.job.failed.connect(self._show_failure)
         self._stale = True
         controller.view_changed.connect(self.invalidate)

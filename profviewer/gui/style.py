@@ -55,6 +55,7 @@ QComboBox::down-arrow { image: url("$icons/sort-down.svg"); width: 9px; height: 
 QComboBox:hover, QPushButton:hover, QPushButton:default { background: $linked; }
 QPushButton:pressed { background: $selection; }
 QToolButton { border: 1px solid transparent; border-radius: 4px; padding: 1px 2px; margin: 1px 0; }
+QTabBar QToolButton { background: $window; margin: 0; }
 QToolButton:hover { background: $hover; }
 QToolButton:checked:enabled, QToolButton:pressed { background: $selection; }
 QLineEdit:focus, QComboBox:focus, QPushButton:focus, QToolButton:focus { border-color: $accent; }

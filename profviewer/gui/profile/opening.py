@@ -8,15 +8,18 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numpy as np
+
 from profviewer.analysis.markers.kinds import has_markers
-from profviewer.analysis.query import Query
+from profviewer.analysis.query import FuncKey, Query
 from profviewer.analysis.samples import available_weights
+from profviewer.analysis.view import View
 from profviewer.errors import ProfileError
 from profviewer.gui.profile.saved_view import SavedView, place_of, recall
 from profviewer.gui.start.request import Request
 from profviewer.model.profile import Profile
 from profviewer.progress import Progress
-from profviewer.workspace.filters import Filters
+from profviewer.workspace.filters import Filters, find_functions
 from profviewer.workspace.session import Session
 
 
@@ -36,6 +39,28 @@ def open_request(
         _ = session.engine.full_range
         progress("Building the call tree")
     return Opened(session, start)
+
+
+def find_call(view: View, text: str) -> tuple[Query, FuncKey]:
+    """Resolve a FUNCTION; of namesakes, the heaviest. Also returns a query that shows it.
+
+    If the thread that the profile opens on never ran it, that query has the threads that did.
+    """
+    funcs, profile = find_functions(view.engine, text), view.profile
+    views = [view]
+    if view.query.threads == view.base_engine.default_query().threads:
+        views.append(
+            view.with_query(view.query.replace(threads=tuple(range(len(profile.threads)))))
+        )
+    for each in views:
+        calls = np.flatnonzero(np.isin(each.nodes.func, funcs))
+        if (weights := each.call_tree.magnitudes(calls)).any():
+            func = each.nodes.func.item(calls[weights.argmax()])
+            ran = each.samples_of(np.flatnonzero(each.nodes.tips_under(each.nodes.func == func)))
+            threads = tuple(t for t in each.query.threads if ran[each.samples.rows_of(t)].any())
+            query = view.query if each is view else view.query.replace(threads=threads)
+            return query, view.funcs.key(func)
+    raise ProfileError(f"'{text}' has no samples in these threads, under these filters")
 
 
 def _start(

@@ -18,13 +18,13 @@ from profviewer.gui.functions.sidebar import Sidebar
 from profviewer.gui.profile import commands
 from profviewer.gui.profile.breadcrumbs import Breadcrumbs
 from profviewer.gui.profile.filter_bar import FilterBar
+from profviewer.gui.profile.opening import find_call
 from profviewer.gui.profile.saved_view import SavedView, store
 from profviewer.gui.profile.status_bar import StatusBar
 from profviewer.gui.profile.views import OF_MARKERS, VIEWS, Views, restore_state
 from profviewer.gui.settings import settings
 from profviewer.gui.timeline.pane import TimelinePane
 from profviewer.gui.widgets import Banner, column, flat_button, row, rule, show_panel
-from profviewer.workspace.filters import find_functions
 
 
 class ProfilePage(QWidget):
@@ -84,6 +84,7 @@ class ProfilePage(QWidget):
         controller.query_changed.connect(self._show_history)
         controller.selection_changed.connect(self._show_history)
         controller.code_requested.connect(self._reveal_code)
+        controller.query_changed.connect(self.banner.hide)
         controller.failed.connect(self._show_failure)
         self._show_history()
         if controller.failure:
@@ -151,14 +152,11 @@ class ProfilePage(QWidget):
         self.views.setFocus()
 
     def select_function(self, text: str) -> None:
-        """Select a function by what the command line calls FUNCTION; of namesakes, the heaviest."""
-        view = self.controller.view or self.controller.session.view(self.controller.query)
-        listed = view.functions
-        totals = dict(zip(listed.label.tolist(), map(abs, listed.total.tolist()), strict=True))
-        func = max(find_functions(view.engine, text), key=lambda each: totals.get(each, 0))
-        if not totals.get(func):
-            raise ProfileError(f"'{text}' has no samples in these threads; try --thread all")
-        self.controller.select_function(view.funcs.key(func))
+        """Select a function by what the command line calls FUNCTION."""
+        controller, session = self.controller, self.controller.session
+        query, key = find_call(session.view(controller.query), text)
+        controller.set_query(query)
+        controller.select_function(key)
         self.code_button.setChecked(True)
 
     def show_symbols(self) -> None:

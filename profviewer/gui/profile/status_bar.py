@@ -7,6 +7,7 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
+from profviewer.analysis.query import Query
 from profviewer.analysis.view import View
 from profviewer.gui.controller import Controller
 from profviewer.gui.jobs import Job
@@ -20,8 +21,8 @@ _SLOW_MS = 300
 
 def summary(view: View) -> str:
     """Return a line such as "400 of 962 samples · 1 ms"."""
-    samples, meta = view.samples, view.profile.meta
-    whole = float(samples.weight[samples.stack >= 0].sum())
+    meta, unfiltered = view.profile.meta, Query(view.query.threads, view.query.weight)
+    whole = view.engine.cached(("total", unfiltered), lambda: view.with_query(unfiltered).total)
     part, of = (format_weight(n, view.unit).replace("—", "0") for n in (view.total, whole))
     counted = part if part == of else f"{part} of {of}"
     parts = [f"{counted} {'sample' if (of, view.unit) == ('1', 'samples') else view.unit}"]

@@ -45,11 +45,12 @@ class Unfolding:
 class Outline:
     """`nodes` and `depths` have an item for each row. Nothing below a closed node is looked at."""
 
-    def __init__(self, content: TreeContent, unfolding: Unfolding, reveal: int = ROOT) -> None:
+    def __init__(self, content: TreeContent, unfolding: Unfolding, *reveal: int) -> None:
         self.content, self.unfolding = content, unfolding
         self._children: dict[int, Ints] = {}
         self._figures: dict[int, Figures] = {}
-        self.open_path(reveal)
+        for node in reveal:
+            self.open_path(node)
         self.nodes, self.depths = self.rows_under(ROOT, -1)
         # While still on the worker, since an inverted node's figures take a pass over its tips.
         self.figures(self.nodes[:ROW_BUDGET])
@@ -105,6 +106,13 @@ class Outline:
         nodes, weights, costs = (np.concatenate(part) for part in zip(*found, strict=True))
         order = np.argsort(-weights, kind="stable")
         return nodes[order[(np.cumsum(costs[order]) <= ROW_BUDGET) & (costs[order] > 0)]].tolist()
+
+    def prepare(self, parents: list[int]) -> None:
+        """Do the slow part of opening these nodes. It changes no row, so a worker can."""
+        self._load([node for node in parents if node not in self._children])
+        self.figures(
+            child for node in parents for child in self._children[node][:FIRST_PAGE].tolist()
+        )
 
     def rows_under(self, top: int, depth: int) -> tuple[list[int], list[int]]:
         """Return the nodes and depths of the rows below an open node."""

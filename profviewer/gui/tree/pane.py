@@ -5,19 +5,21 @@ from __future__ import annotations
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from profviewer.analysis.engine import structure_of
 from profviewer.analysis.nodes import ROOT
 from profviewer.analysis.query import FuncKey
 from profviewer.analysis.selection import translate
+from profviewer.analysis.tree import InvertedTree, Tree
 from profviewer.analysis.view import View
 from profviewer.gui.controller import Controller
 from profviewer.gui.node_menu import NodeMenu
 from profviewer.gui.pane import Pane
 from profviewer.gui.settings import settings
 from profviewer.gui.tree.carry import OpenPaths
-from profviewer.gui.tree.content import content_of
+from profviewer.gui.tree.content import TreeContent, content_of
 from profviewer.gui.tree.outline import Outline, Unfolding
 from profviewer.gui.tree.view import TreeView
 from profviewer.progress import Progress
@@ -32,15 +34,20 @@ class _Layout:
     outline: Outline
     node: int
     left_behind: dict[Hashable, OpenPaths]
+    match: int  # the heaviest match of a new search
+    opened_by_search: set[int]
 
 
 class TreePane(Pane):
+    queued = False
+
     def __init__(self, controller: Controller, parent: QWidget | None = None) -> None:
         super().__init__(controller, parent)
         self.tree = TreeView(self.content)
         self.menu = NodeMenu(controller, self.tree.rows)
         self._shown: View | None = None
         self._edits = 0
+        self._opened_by_search: set[int] = set()  # closed again when the search changes
         # What was open in each shape of tree, for when undo or inverting returns to it.
         self._remembered: dict[Hashable, OpenPaths] = {}
         layout = QVBoxLayout(self.content)
@@ -59,6 +66,9 @@ class TreePane(Pane):
     def refresh(self, view: View) -> None:
         old, state, edits = self._shown, self.tree.unfolding_for(), self._edits
         node, remembered = self.controller.node, self._remembered.get(_shape(view))
+        searched = old is None or _search(old) != _search(view)
+        if searched:
+            state.open -= self._opened_by_search
 
         def work(_: Progress) -> _Layout:
             unfolding, left_behind = state, {}
@@ -68,9 +78,13 @@ class TreePane(Pane):
                 if remembered is not None:
                     opened |= remembered.nodes_in(view.tree, view.funcs)
                 unfolding = Unfolding(opened, column=state.column, descending=state.descending)
-            elif old is None and node != ROOT:
+            if old is None and node != ROOT:
                 unfolding.open.add(node)
-            return _Layout(view, Outline(content_of(view), unfolding, node), node, left_behind)
+            content, before = content_of(view), set(unfolding.open)
+            match = _heaviest_match(content) if searched else ROOT
+            outline = Outline(content, unfolding, node, match)
+            by_search = unfolding.open - before if searched and view.query.search else set()
+            return _Layout(view, outline, node, left_behind, match, by_search)
 
         self.compute(work, lambda layout: self._show(layout, edits))
 
@@ -79,13 +93,16 @@ class TreePane(Pane):
             # The user opened or closed something meanwhile, which this layout would undo.
             self.invalidate()
             return
-        self._shown = layout.view
+        old, self._shown = self._shown, layout.view
+        if old is None or layout.left_behind or _search(old) != _search(layout.view):
+            self._opened_by_search = layout.opened_by_search
         self._remembered.update(layout.left_behind)
         while len(self._remembered) > _SHAPES_REMEMBERED:
             del self._remembered[next(iter(self._remembered))]
         had_focus = self.isAncestorOf(self.window().focusWidget() or self.window())
         empty = self.explain_if_empty(layout.view)
         self.tree.set_outline(layout.outline, layout.node)
+        self.tree.scroll_to(layout.match)
         if had_focus and not empty:
             self.tree.setFocus()
         self._follow_selection()
@@ -108,6 +125,24 @@ class TreePane(Pane):
 
 def _shape(view: View) -> Hashable:
     return structure_of(view.query), view.query.invert
+
+
+def _search(view: View) -> Hashable:
+    return view.query.search, view.query.regex
+
+
+def _heaviest_match(content: TreeContent) -> int:
+    tree = content.tree
+    if content.matches is None:
+        return ROOT
+    found = np.flatnonzero(content.matches[tree.nodes.func[: _searchable(tree)]])
+    weights = tree.magnitudes(found)
+    return found.item(weights.argmax()) if weights.any() else ROOT
+
+
+def _searchable(tree: Tree) -> int:
+    # An inverted tree has made only the nodes that someone has opened.
+    return tree.nodes.root_count if isinstance(tree, InvertedTree) else len(tree.nodes)
 
 
 def _carry(paths: OpenPaths, old: View, new: View) -> set[int]:

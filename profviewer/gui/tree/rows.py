@@ -6,10 +6,12 @@ from PySide6.QtCore import QEvent, QPoint, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import QApplication, QFrame, QHeaderView, QScrollBar, QTableView, QWidget
 
+from profviewer.gui.theme import theme
 from profviewer.gui.tree.model import TreeModel
 from profviewer.gui.tree.painting import PADDING, RowPainter, indent, name_offset
 
 _Key = Qt.Key
+_WAITING = "Building the call tree…"
 
 
 class TreeRows(QTableView):
@@ -61,6 +63,10 @@ class TreeRows(QTableView):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         outline, first = self._model.outline, self.rowAt(0)
+        if outline is None:
+            with QPainter(self.viewport()) as painter:
+                painter.setPen(theme().dim)
+                painter.drawText(self.viewport().rect(), Qt.AlignmentFlag.AlignCenter, _WAITING)
         if outline is None or first < 0:
             return
         edges = [self.columnViewportPosition(at) for at in range(self._model.name_column + 1)]

@@ -6,11 +6,13 @@ from PySide6.QtCore import QEvent, QItemSelectionModel, QPoint, Qt, Signal
 from PySide6.QtWidgets import QScrollBar, QVBoxLayout, QWidget
 
 from profviewer.analysis.nodes import ROOT
+from profviewer.gui.jobs import Job
 from profviewer.gui.tree.content import TreeContent
 from profviewer.gui.tree.model import TreeModel
 from profviewer.gui.tree.outline import Outline, Unfolding
 from profviewer.gui.tree.painting import PADDING, indent, name_offset, shown_name
 from profviewer.gui.tree.rows import TreeRows
+from profviewer.progress import Progress
 
 _SELECT_ROW = (
     QItemSelectionModel.SelectionFlag.ClearAndSelect | QItemSelectionModel.SelectionFlag.Rows
@@ -29,7 +31,7 @@ class TreeView(QWidget):
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.node = ROOT
-        self.model = TreeModel(self)
+        self.model, self._job = TreeModel(self), Job(self)
         self.sideways = QScrollBar(Qt.Orientation.Horizontal, self)
         self.sideways.setAccessibleName("Scroll function names")
         self.sideways.hide()
@@ -100,20 +102,44 @@ class TreeView(QWidget):
                 view.model.lay_out_under(ROOT)
             view._mark(scroll=True)
 
+    def scroll_to(self, node: int) -> None:
+        if node != ROOT and self.outline and (row := self.outline.row_of(node)) is not None:
+            self._scroll_to(row)
+
     def set_open(self, node: int, is_open: bool = True, *, descendants: bool = False) -> None:
+        """Descendants open a moment later, since finding them may be slow."""
         if (outline := self.outline) is None or (row := outline.row_of(node)) is None:
             return
-        below = outline.nodes[row + 1 : outline.end_of(row)]
-        nodes = [node]
-        if descendants:
-            nodes += outline.descendants_to_open(node) if is_open else below
-        if not is_open and self.node in below:
+        if is_open and descendants:
+            self._open_descendants(outline, node)
+            return
+        below = [] if is_open else outline.nodes[row + 1 : outline.end_of(row)]
+        if self.node in below:
             self._choose_row(row)
+        self._set_open([node, *below] if descendants else [node], is_open)
+
+    def _open_descendants(self, outline: Outline, node: int) -> None:
+        outlines = [view.outline for view in self._linked if view.outline is not None]
+
+        def work(_: Progress) -> list[int]:
+            nodes = [node, *outline.descendants_to_open(node)]
+            for each in outlines:
+                each.prepare(nodes)
+            return nodes
+
+        def done(nodes: list[int]) -> None:
+            if self.outline and self.outline.content.tree.nodes is outline.content.tree.nodes:
+                self._set_open(nodes, True)
+
+        self._job.start(work, done, interrupt=False)
+
+    def _set_open(self, nodes: list[int], is_open: bool) -> None:
+        """The first node holds the others."""
         for view in self._linked:
             if view.outline is not None:
                 opened = view.outline.unfolding.open
                 (opened.update if is_open else opened.difference_update)(nodes)
-                view._lay_out_under(node)
+                view._lay_out_under(nodes[0])
         self.unfolded.emit()
 
     def sort_by(self, column: int) -> None:

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtCore import QByteArray, QSize, Qt
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QMouseEvent
+from PySide6.QtCore import QByteArray, QEvent, QObject, QSize, Qt
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QMouseEvent, QShowEvent
 from PySide6.QtWidgets import QHBoxLayout, QMainWindow, QMenuBar, QStackedWidget, QTabBar, QWidget
 
 from profviewer.gui.labels import button_text, tooltip
@@ -33,7 +33,7 @@ _SIDE_BUTTONS = {Qt.MouseButton.BackButton: "back", Qt.MouseButton.ForwardButton
 
 
 class MainWindow(QMainWindow):
-    """The menus name methods, which `ask_tab` calls on the current tab or its page, if it has them."""
+    """Menus name methods, which `ask_tab` calls on the current tab or its page, if it has them."""
 
     def __init__(self, options: OpenOptions | None = None) -> None:
         super().__init__()
@@ -215,9 +215,16 @@ class MainWindow(QMainWindow):
         event.setDropAction(Qt.DropAction.CopyAction)
         event.accept()
 
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        if event.button() in _SIDE_BUTTONS:
+    def showEvent(self, event: QShowEvent) -> None:
+        # Tables would keep the mouse's side buttons to themselves.
+        self.windowHandle().installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if not isinstance(event, QMouseEvent) or event.button() not in _SIDE_BUTTONS:
+            return False
+        if event.type() == QEvent.Type.MouseButtonPress:
             self.ask_tab(_SIDE_BUTTONS[event.button()])
+        return True
 
     def closeEvent(self, event: QCloseEvent) -> None:
         settings().set("window.geometry", bytes(self.saveGeometry().toBase64().data()).decode())

@@ -129,6 +129,17 @@ def test_selection_and_expansion_survive_range_transform_and_inversion(show):
     assert lines(pane.tree) == before
 
 
+def test_search_opens_its_heaviest_match_until_it_is_cleared(show):
+    pane = show(*STACKS, "main;parse@app;blit 1")
+    before = lines(pane.tree)
+    pane.controller.update(search="blit")
+    settle()
+    assert lines(pane.tree)[:4] == ["main 4 —", "  draw 3 —", "    fill 3 —", "      blit 3 3"]
+    pane.controller.update(search="")
+    settle()
+    assert lines(pane.tree) == before
+
+
 def test_what_the_user_opened_survives_symbolication(show):
     path = DEMOS / "native/a/run1.json.gz"
     pane = show(session=Session(read_profile(path), path))

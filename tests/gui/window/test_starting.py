@@ -86,7 +86,21 @@ def test_loading_can_start_before_qt_and_numpy_are_imported():
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 
-def test_compare_needs_two_sides(capsys):
+def test_finder_event_becomes_a_launch():
+    code = """
+from PySide6.QtCore import QUrl
+from PySide6.QtGui import QFileOpenEvent
+from profviewer.gui.app import _MacApplication
+app = _MacApplication([])
+app.file_opened.connect(lambda launch: print(launch.files[0].name))
+app.sendEvent(app, QFileOpenEvent(QUrl.fromLocalFile("/runs/a b.json.gz")))
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "a b.json.gz\n"
+
+
+def test_usage_faults_open_no_window(capsys):
+    assert main(["tpo"]) == 2
+    assert "no such file" in capsys.readouterr().err
     assert main(["compare", str(NATIVE)]) == 2
     assert "BASE NEW" in capsys.readouterr().err
 

@@ -12,6 +12,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QTextBrowser, QWidget
 
 from profviewer.formats.options import ReadOptions
+from profviewer.formats.write import write_profile
 from profviewer.gui.appearance import appearance
 from profviewer.gui.profile import tab as tab_module
 from profviewer.gui.start.request import Request
@@ -22,7 +23,7 @@ from profviewer.gui.window.start_page import Card
 from profviewer.gui.window.titles import distinct_names
 from profviewer.workspace.options import OpenOptions
 from tests.gui.shell import ALT, CTRL, SHIFT, Key, activate, lines, press, selected, settle
-from tests.support import DEMOS
+from tests.support import DEMOS, profile_from_stacks
 
 LEFT = Qt.MouseButton.LeftButton
 NATIVE = DEMOS / "native/a/run1.json.gz"
@@ -95,6 +96,35 @@ def test_search_invert_undo_and_escape_by_keyboard(new_window, folded):
     assert (page.controller.query.search, page.controller.query.range) == ("", (0, 1))
     press(Key.Key_Escape)
     assert page.controller.query.range is None
+
+
+def test_side_buttons_walk_the_history_over_any_pane(new_window, folded):
+    window = new_window(folded())
+    press("i")
+    for button, inverted in ((Qt.BackButton, False), (Qt.ForwardButton, True)):
+        QTest.mouseClick(window.windowHandle(), button, pos=window.rect().center())
+        assert window.current_tab().page.controller.query.invert == inverted
+
+
+def test_selecting_a_function_of_another_thread_selects_that_thread(new_window, tmp_path):
+    profile = profile_from_stacks(threads={"main": ["a 9"], "io": ["b;read 2"], "gc": ["c 1"]})
+    write_profile(profile, tmp_path / "p.json")
+    window = new_window(tmp_path / "p.json")
+    window.current_tab().select_function("rea")
+    settle()
+    assert (lines(tree_of(window)), selected(tree_of(window))) == (["b 2 —", "  read 2 2"], "read")
+
+
+def test_sample_type_is_chosen_from_the_palette(new_window, folded):
+    sample = "app 7 [000] 1.00{}: 1 {}:\n\t 1000 {} (/bin/app)\n\n"
+    events = [(1, "cycles", "spin"), (2, "cycles", "spin"), (3, "page-faults", "touch")]
+    window = new_window(folded("perf.txt", "".join(sample.format(*each) for each in events)))
+    assert selected(tree_of(window)) == "spin"
+    next(
+        action for _, action in window.menus.commands() if action.text() == "page-faults"
+    ).trigger()
+    settle()
+    assert selected(tree_of(window)) == "touch"
 
 
 def test_half_typed_regular_expression_keeps_the_last_result(new_window, folded):
