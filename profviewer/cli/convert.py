@@ -39,7 +39,10 @@ def run(arguments: argparse.Namespace) -> int:
     output = arguments.output
     check_output_name(output)
     _refuse_to_overwrite(arguments.files, output)
-    profiles = [_open(path, arguments) for path in arguments.files]
+    profiles, sources = zip(*(_open(path, arguments) for path in arguments.files), strict=True)
+    # The profile chose these paths, so the user must see them before sharing the file.
+    for file in dict.fromkeys(file for files in sources for file in files):
+        print_line(f"Packed source: {file}")
     try:
         profile = combine(profiles).replace(packed=_joined_packs(profiles))
     except ProfileError as error:
@@ -59,7 +62,8 @@ def _refuse_to_overwrite(inputs: Sequence[Path], output: Path) -> None:
                 raise ProfileError(f"{output}: it is an input too; choose another name to write")
 
 
-def _open(path: Path, arguments: argparse.Namespace) -> Profile:
+def _open(path: Path, arguments: argparse.Namespace) -> tuple[Profile, tuple[str, ...]]:
+    """Return the profile to write, and the source files that were packed into it."""
     from profviewer.workspace.code.keep import pack
 
     with terminal_progress() as progress:
@@ -69,15 +73,12 @@ def _open(path: Path, arguments: argparse.Namespace) -> Profile:
     for warning in session.profile.warnings:
         warn(f"{session.name}: {warning}")
     if packed is None:
-        return session.profile.replace(warnings=())
-    # The profile chose these paths, so the user must see them before sharing the file.
-    for file in packed.source_files:
-        print_line(f"Packed source: {file}")
+        return session.profile.replace(warnings=()), ()
     for reason in packed.skipped:
         warn(f"not packed: {reason}")
     if packed.missing:
         warn(f"{session.name}: source files not found, and so not packed: {len(packed.missing):,}")
-    return packed.profile.replace(warnings=())
+    return packed.profile.replace(warnings=()), packed.source_files
 
 
 def _joined_packs(profiles: Sequence[Profile]) -> dict[str, Json]:

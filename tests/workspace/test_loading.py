@@ -1,0 +1,137 @@
+import os
+import shutil
+import sys
+import tempfile
+import zipfile
+
+import pytest
+
+from profviewer.errors import ProfileError
+from profviewer.formats.options import ChoiceNeeded, ReadOptions
+from profviewer.formats.read import read_profile
+from profviewer.formats.snapshot import read_snapshot, write_snapshot
+from profviewer.paths import cache_dir
+from profviewer.progress import Cancelled
+from profviewer.workspace import load_worker, loading, snapshot_cache
+from profviewer.workspace.loading import load_profile, start_load
+from tests.formats.documents import COUNTS, counts, described, document, encode, read
+from tests.support import DEMOS
+
+OPTIONS = ReadOptions()
+
+
+@pytest.fixture
+def path(tmp_path, monkeypatch):
+    monkeypatch.setattr(loading, "BIG_BYTES", 1)
+    (path := tmp_path / "p.json").write_bytes(encode(document(75)))
+    return path
+
+
+def entries():
+    return sorted(cache_dir("profiles").glob("*"))
+
+
+def forbid_reading_here(monkeypatch):
+    monkeypatch.setattr(loading, "read_profile", lambda *_: pytest.fail("read in this process"))
+
+
+def use_worker(monkeypatch, script):
+    monkeypatch.setattr(load_worker, "command", lambda: [sys.executable, "-c", script])
+
+
+@pytest.mark.parametrize("use_cache", [False, True])
+def test_the_child_process_gives_the_same_profile(path, use_cache, monkeypatch):
+    shutil.copy(DEMOS / "jit" / "run1.json.gz", path)
+    forbid_reading_here(monkeypatch)
+    pending = start_load(path, OPTIONS, use_cache=use_cache)
+    profile = pending.result()
+    pending.cancel()
+    assert described(profile) == described(read_profile(path))
+    assert [entry.suffix for entry in entries()] == [".snapshot"] * use_cache
+
+
+def test_errors_and_choices_cross_from_the_child(path, monkeypatch):
+    forbid_reading_here(monkeypatch)
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("a", "{")
+        archive.writestr("b", "")
+    with pytest.raises(ChoiceNeeded) as caught:
+        start_load(path, OPTIONS, use_cache=True).result()
+    assert caught.value.choices == ("a", "b")
+    with pytest.raises(ProfileError, match=r"p.json: it is truncated"):
+        start_load(path, ReadOptions(member="a"), use_cache=True).result()
+    assert not entries()
+
+
+def test_cancel_kills_the_child_and_leaves_nothing(path, monkeypatch):
+    use_worker(monkeypatch, "import time; time.sleep(600)")
+    pending = start_load(path, OPTIONS, use_cache=True)
+    pending.cancel()
+    with pytest.raises(Cancelled):
+        pending.result()
+    assert pending._process._child.wait(30) < 0
+    assert not entries()
+
+
+def test_a_child_that_the_system_kills_is_a_message(path, monkeypatch):
+    use_worker(monkeypatch, "import os; os.kill(os.getpid(), 9)")
+    with pytest.raises(ProfileError, match=r"p.json: .*not enough memory"):
+        start_load(path, OPTIONS, use_cache=False).result()
+
+
+def test_a_child_that_cannot_answer_is_done_without(path, monkeypatch):
+    use_worker(monkeypatch, "raise OSError('No space left on device')")
+    assert counts(start_load(path, OPTIONS, use_cache=True).result()) == COUNTS
+
+
+def test_the_second_opening_comes_from_the_cache(path, monkeypatch):
+    load_profile(path, OPTIONS, use_cache=False)
+    assert not entries()
+    first = load_profile(path, OPTIONS, use_cache=True)
+    forbid_reading_here(monkeypatch)
+    use_worker(monkeypatch, "raise SystemExit(1)")
+    assert described(load_profile(path, OPTIONS, use_cache=True)) == described(first)
+    assert described(start_load(path, OPTIONS, use_cache=True).result()) == described(first)
+
+
+def test_a_rewritten_file_is_read_again_even_with_its_old_size_and_date(path):
+    load_profile(path, OPTIONS, use_cache=True)
+    before = path.stat()
+    while path.stat().st_ctime_ns == before.st_ctime_ns:
+        path.write_bytes(path.read_bytes().replace(b"work", b"play"))
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert "play" in counts(load_profile(path, OPTIONS, use_cache=True))
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda d: b"", lambda d: d[:-40], lambda d: d.replace(b"work", b"play")]
+)
+def test_a_corrupt_entry_is_replaced(path, damage):
+    load_profile(path, OPTIONS, use_cache=True)
+    (entry,) = entries()
+    sound = entry.read_bytes()
+    entry.write_bytes(damage(sound))
+    assert counts(load_profile(path, OPTIONS, use_cache=True)) == COUNTS
+    assert entry.read_bytes() == sound
+
+
+def test_a_snapshot_is_validated_as_well_as_checksummed():
+    profile = read(document(75))
+    with tempfile.TemporaryFile() as file:
+        write_snapshot(profile.replace(stacks=profile.stacks.replace(frame=[0, 1, 9])), file)
+        with pytest.raises(ProfileError, match="index out of range"):
+            read_snapshot(file)
+
+
+def test_the_cache_stays_under_its_cap(path, monkeypatch):
+    load_profile(path, OPTIONS, use_cache=True)
+    monkeypatch.setattr(snapshot_cache, "MAX_BYTES", entries()[0].stat().st_size * 2)
+    for name in "abc":
+        load_profile(shutil.copy(path, path.with_name(name)), OPTIONS, use_cache=True)
+    assert len(entries()) == 2
+
+
+def test_a_cache_that_cannot_be_written_is_done_without(path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(path))
+    assert counts(load_profile(path, OPTIONS, use_cache=True)) == COUNTS
+    assert counts(start_load(path, OPTIONS, use_cache=True).result()) == COUNTS
