@@ -98,6 +98,8 @@ class Evidence:
                 confirmed += 1
             elif function.rank == Rank.FULL:  # other tables may lack the alias that was recorded
                 refuted += 1
+        if not confirmed and not refuted:  # a stripped file has only the starts to go by
+            return len(self.starts) > 1
         # Tools spell some names differently. Where starts agree, that is no reason for doubt.
         return confirmed > refuted * (1 if self.starts else 19)
 

@@ -37,7 +37,7 @@ class Finder:
 
     def __init__(self, lib: Lib, evidence: Evidence, host: ParserHost) -> None:
         self._lib = lib
-        self._evidence = evidence
+        self.evidence = evidence
         self._host = host
         self._tried: set[Path] = set()
         self.matches: list[Match] = []
@@ -175,7 +175,7 @@ class Finder:
             ids = ", ".join(found.debug_id or "none" for found in objects)
             rebuilt = f"{file.path} is another build, probably rebuilt after recording"
             self.mismatches.append(rebuilt + self._ids(ids))
-        elif self._evidence.names:
+        elif self.evidence.names:
             self.mismatches.append(
                 f"{file.path} is another build: it does not fit the recorded symbols and addresses"
             )
@@ -187,12 +187,12 @@ class Finder:
         return f": its build id is {found}, not {self._lib.debug_id or self._lib.code_id}"
 
     def _fits(self, file: ObjectFile, chosen: bool) -> bool:
-        trusted = chosen and not self._evidence.names
+        trusted = chosen and not self.evidence.names
         source = BinarySource([file], self._host, Search(None, ()))
-        return self._evidence.shift(source, trusted=trusted) is not None
+        return self.evidence.shift(source, trusted=trusted) is not None
 
     def _open_map(self, file: PinnedFile) -> PerfMap | None:
-        found, names = PerfMap(file.path, self._lib), self._evidence.names
+        found, names = PerfMap(file.path, self._lib), self.evidence.names
         lookups = found.lookup([address for address, _ in names])
         # Recorders trim prefixes off the names.
         agreeing = sum(

@@ -1,10 +1,10 @@
-"""One lib's symbols, from all the sources that it has, and the account of where they came from."""
+"""One lib's symbols, from all the sources that it has."""
 
 from __future__ import annotations
 
+import operator
 import threading
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import TypeVar
 
 from profviewer.errors import ProfileError
@@ -19,20 +19,12 @@ from profviewer.symbols.extract import Extract
 from profviewer.symbols.finder import Finder
 from profviewer.symbols.identity import has_id
 from profviewer.symbols.jit.dump import JitDump, is_jitdump
-from profviewer.symbols.perf_map import is_perf_map
+from profviewer.symbols.status import Provider, describe
 from profviewer.symbols.vdso import is_vdso
 
 T = TypeVar("T")
+_BEST = 3
 _BATCH = 20_000  # addresses between checks for cancellation
-
-
-@dataclass(frozen=True)
-class Provider:
-    source: SymbolSource
-    origin: str
-    path: str
-    has_code: bool
-    has_lines: bool
 
 
 class Library:
@@ -70,6 +62,8 @@ class Library:
     def _files(self) -> list[Provider]:
         lib, context = self.lib, self._context
         finder = Finder(lib, self.evidence, context.host)
+        if not has_id(lib) and lib.key in context.packed:
+            return []  # the packed data is certain to be of the recorded build, and no file is
         if located := context.located.file(lib):
             finder.try_paths([located], chosen=True)
         finder.search(context.search)
@@ -152,7 +146,7 @@ class Library:
         pending = [index for index, address in enumerate(addresses) if 0 <= address < 2**62]
         for provider in self.providers():
             asked = [addresses[index] for index in pending]
-            answers = self._ask(provider, lambda source, asked=asked: source.lookup(asked))  # type: ignore[misc]
+            answers = self._ask(provider, operator.methodcaller("lookup", asked))
             for index, answer in zip(pending, answers or (), strict=False):
                 if _worth(answer) > _worth(results[index]):
                     results[index] = answer
@@ -178,69 +172,25 @@ class Library:
 
     def status(self) -> LibStatus:
         with self.lock:
-            providers, finder, binary = self.providers(), self.finder, self.binary
-            problems = [*finder.problems, *self._notes, *(binary.problems if binary else ())]
-            lines = binary and binary.lines
-            has_code = any(provider.has_code for provider in providers)
-            has_lines = bool(lines and lines.is_useful) or any(
-                provider.has_lines for provider in providers if provider.source is not binary
-            )
-            main = next((p for p in providers if p.has_code), providers[0] if providers else None)
-            # Once the right build is found on disk, other builds of that name are no news.
-            mismatches = [] if has_code and main and main.origin == "file" else finder.mismatches
-            lacks = (
-                self._lacks(main, has_code, has_lines)
-                if main or not (mismatches or problems)
-                else []
-            )
-            debug_file = str(lines.file.path) if lines else None
-            return LibStatus(
-                found=main.path if main else None,
-                why=" ".join(map(_sentence, dict.fromkeys([*mismatches[:3], *problems, *lacks])))
-                or None,
-                searched=(*self._context.search.places(self.lib), *finder.asked),
-                mismatched=bool(mismatches) and not has_code,
-                origin=main.origin if main else None,
-                debug_file=None if main and debug_file == main.path else debug_file,
-                has_code=has_code,
-                has_lines=has_lines,
+            providers = self.providers()
+            lines = self.binary.lines if self.binary else None
+            for provider in providers:
+                if provider.source is self.binary:
+                    provider.has_lines = lines is not None and lines.is_useful
+                elif isinstance(provider.source, JitDump) and self._ask(provider, _is_cut_short):
+                    self.note("the jitdump is cut short; what it holds is used")
+            return describe(
+                self.lib,
+                self.providers(),
+                self.finder,
+                notes=[*self._notes, *(self.binary.problems if self.binary else ())],
+                searched=self._context.search.places(self.lib),
+                debug_file=str(lines.file.path) if lines else None,
             )
 
-    def _lacks(self, main: Provider | None, has_code: bool, has_lines: bool) -> list[str]:
-        lib = self.lib
-        if main is None and is_jitdump(lib):
-            return [
-                f"the jitdump {lib.name} was not found. Node writes it when run with --perf-prof"
-            ]
-        if main is None:
-            kind = "map file" if is_perf_map(lib) else "binary or debug file"
-            return [f"no {kind} of {lib.name or 'this lib'} was found"]
-        lacks = []
-        if self.finder.mismatches and main.origin in ("cache", "packed"):
-            lacks.append("what was kept of the recorded build is shown instead")
-        if not has_id(lib) and self.finder.matches:
-            how = (
-                "its symbols agree with the recording"
-                if self.evidence.names
-                else "it is taken on trust"
-            )
-            lacks.append(f"the file could not be verified by id, since none was recorded; {how}")
-        if isinstance(dump := main.source, JitDump) and self._ask(main, lambda _: dump.truncated):
-            lacks.append("the jitdump is cut short; what it holds is used")
-        if main.origin == "map":
-            return [*lacks, "a perf map has names only: no lines and no machine code"]
-        if not has_code:
-            lacks.append("the binary itself was not found, so there is no assembly")
-        if not has_lines and main.origin == "sidecar":
-            lacks.append("the sidecar's lines and inline frames are missing or unreliable")
-        elif not has_lines:
-            lacks.append(
-                "there is no debug information, so no lines or inline frames; build with -g"
-            )
-        return lacks
 
-
-_BEST = 3
+def _is_cut_short(source: SymbolSource) -> bool:
+    return isinstance(source, JitDump) and source.truncated
 
 
 def _worth(lookup: Lookup | None) -> int:
@@ -248,9 +198,3 @@ def _worth(lookup: Lookup | None) -> int:
     if lookup is None:
         return 0
     return _BEST if lookup.frames else 1 if lookup.symbol.name.startswith("fun_") else 2
-
-
-def _sentence(text: str) -> str:
-    first = text.partition(" ")[0]
-    capital = first in ("the", "no", "a", "there", "what")
-    return (text[0].upper() + text[1:] if capital else text).rstrip(".") + "."

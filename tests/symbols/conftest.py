@@ -13,3 +13,9 @@ def either_reader(request, monkeypatch):
         monkeypatch.setattr(sections, "_WHOLE_BYTES", 0)
     else:
         monkeypatch.setattr(lines, "QUICK_BYTES", -(10**12))
+
+
+@pytest.fixture(autouse=True)
+def without_perf_cache(tmp_path_factory, monkeypatch):
+    """perf keeps every binary that it records in ~/.debug, where a missing one would be found."""
+    monkeypatch.setenv("HOME", str(tmp_path_factory.getbasetemp()))

@@ -130,6 +130,10 @@ def test_lib_without_an_id_is_checked_by_its_symbols(tmp_path):
     assert profile.frames.line[leaf] == llvm_chains(binary, [starts["hot"]])[0][-1][2]
     assert sample_names(profile) == [["main", "hot"]]
 
+    run("strip app", binary.parent)
+    profile, symbolizer = opened(path, symbol_dirs=(tmp_path,))
+    assert symbolizer.status(profile.libs[0]).found == str(binary)
+
 
 @pytest.mark.parametrize("name", ["particles.perf.txt", "particles-pid-header.perf.txt"])
 def test_real_perf_script_output(name):

@@ -257,3 +257,22 @@ def test_vdso_of_the_running_kernel(tmp_path):
     assert "clock_gettime" in symbols(symbolizer, lib, [address])[0][0]
     assert symbolizer.status(dataclasses.replace(lib, debug_id="AB" * 16 + "0")).found is None
     symbolizer.close()
+
+
+ALIASES = """\
+int impl(int x) { return x * 3; }
+__asm__(".symver impl, release@@NEW");
+__asm__(".symver impl, ancient@OLD");
+"""
+
+
+def test_current_alias_is_preferred(tmp_path):
+    write_sources(
+        tmp_path, {"a.c": ALIASES, "map": "OLD { global: ancient; local: *; }; NEW { release; };"}
+    )
+    run("gcc -shared -fPIC -Wl,--build-id,--version-script=map a.c -o lib.so", tmp_path)
+    listing = run("nm -D lib.so", tmp_path).splitlines()
+    address = next(int(line.split()[0], 16) for line in listing if "ancient" in line)
+    for command in ("true", "strip lib.so"):
+        run(command, tmp_path)
+        assert symbols(symbolizer_for(), elf_lib(tmp_path / "lib.so"), [address])[0][0] == "release"

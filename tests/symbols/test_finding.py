@@ -179,6 +179,24 @@ def test_crashed_worker_costs_one_request(monkeypatch):
     parsers.close()
 
 
+def test_the_program_can_be_its_own_worker(monkeypatch):
+    """A frozen bundle has no Python to start."""
+    monkeypatch.setattr(host, "_command", lambda: [sys.executable, "-m", "profviewer", host.FLAG])
+    parsers = host.ParserHost(isolated=True)
+    assert parsers.call("identify", A / "particles") == [LIB.debug_id]
+    parsers.close()
+
+
+def test_jitdump_cut_short_gives_what_it_has(tmp_path):
+    folder = shutil.copytree(DEMOS / "jit", tmp_path / "jit")
+    dump = next(folder.glob("*.dump"))
+    os.truncate(dump, dump.stat().st_size // 2 + 1)
+    profile, symbolizer = opened(folder / "run1.json.gz")
+    status = symbolizer.status(lib_named(profile, dump.name))
+    assert status.has_code
+    assert "cut short" in status.why
+
+
 def test_cancel_stops_a_busy_worker(monkeypatch):
     monkeypatch.setattr(host, "_command", lambda: [sys.executable, "-c", "input(); input()"])
     cancel = threading.Event()

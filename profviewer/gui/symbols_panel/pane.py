@@ -20,12 +20,13 @@ from profviewer.gui.controller import Controller
 from profviewer.gui.jobs import Job
 from profviewer.gui.pane import Pane
 from profviewer.gui.symbols_panel.model import LibsModel
-from profviewer.gui.symbols_panel.rows import LibRow, lib_rows
+from profviewer.gui.symbols_panel.rows import FULL_STATE, LibRow, lib_rows
 from profviewer.gui.symbols_panel.switches import ServerSwitches
 from profviewer.gui.widgets import Banner, ElidedLabel, push_button
 from profviewer.progress import Progress
 
-_WIDTHS = (16, 9, 17, 24, 24)  # in characters; the last column takes the rest
+# What each column must fit. The last takes the rest.
+_WIDEST = ("Self (samples) ▲", "100.0%", "Total (samples) ▲", "ld-linux-x86-64.so.2.0", FULL_STATE)
 
 
 class SymbolsPane(Pane):
@@ -75,8 +76,8 @@ class SymbolsPane(Pane):
         header.setHighlightSections(False)
         header.setSortIndicator(0, Qt.SortOrder.DescendingOrder)
         table.setSortingEnabled(True)
-        for column, width in enumerate(_WIDTHS):
-            table.setColumnWidth(column, width * self.fontMetrics().averageCharWidth())
+        for column, text in enumerate(_WIDEST):
+            table.setColumnWidth(column, self.fontMetrics().horizontalAdvance(text + "MM"))
         return table
 
     def _lay_out(self) -> None:

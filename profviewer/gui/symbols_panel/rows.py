@@ -10,6 +10,7 @@ from profviewer.symbols.base import LibStatus
 from profviewer.symbols.symbolizer import Symbolizer
 from profviewer.text import printable
 
+FULL_STATE = "Names, lines, assembly"
 _ORIGINS = {
     "file": "Found at",
     "server": "Downloaded to",
@@ -25,6 +26,7 @@ class LibRow:
     lib: Lib
     self_weight: float
     total: float
+    has_names: bool
     status: LibStatus | None  # None while symbols are being looked for
 
     @property
@@ -36,8 +38,10 @@ class LibRow:
         status = self.status
         if status is None:
             return "Looking…"
+        if status.mismatched and status.found is None:
+            return "Another build"
         if status.found is None:
-            return "Another build" if status.mismatched else "None"
+            return "Names in the profile" if self.has_names else "None"
         parts = ["Names", *["lines"] * status.has_lines, *["assembly"] * status.has_code]
         return ", ".join(parts)
 
@@ -66,8 +70,14 @@ class LibRow:
 def lib_rows(view: View, symbolizer: Symbolizer | None) -> list[LibRow]:
     """Heaviest first. Reads files, so it belongs on a worker."""
     weights = view.frame_weights(view.profile.frames.lib).as_dict()
+    named = set(view.profile.native_symbols.lib.tolist())
     rows = [
-        LibRow(lib, *weights.get(index, (0.0, 0.0)), symbolizer.status(lib) if symbolizer else None)
+        LibRow(
+            lib,
+            *weights.get(index, (0.0, 0.0)),
+            index in named,
+            symbolizer.status(lib) if symbolizer else None,
+        )
         for index, lib in enumerate(view.profile.libs)
     ]
     return sorted(rows, key=lambda row: (-abs(row.self_weight), -abs(row.total), row.name))

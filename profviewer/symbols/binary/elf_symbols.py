@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from profviewer.model.table import Bools
 from profviewer.symbols.binary.elf_sections import EXECUTABLE, Elf, c_string
 from profviewer.symbols.binary.table import SymbolTable, ends_by_successor
 
@@ -14,6 +16,7 @@ _WIDE = {"name": "u4", "info": "u1", "other": "u1", "section": "u2", "value": "u
 _NARROW = {"name": "u4", "value": "u4", "size": "u4", "info": "u1", "other": "u1", "section": "u2"}
 _LABEL, _FUNCTION, _INDIRECT_FUNCTION = 0, 2, 10
 _ARM = 40
+_OLD_VERSION = re.compile(rb"@(?<!@@)(?!@)")
 
 
 def read_symbols(elf: Elf, name: str) -> tuple[NDArray[Any], bytes]:
@@ -22,6 +25,14 @@ def read_symbols(elf: Elf, name: str) -> tuple[NDArray[Any], bytes]:
     if (section := elf.named.get(name)) is None:
         return np.zeros(0, layout), b"\0"
     return np.frombuffer(elf.contents(section), layout), elf.contents(elf.sections[section.link])
+
+
+def _is_outdated(elf: Elf, name: str, rows: NDArray[Any], strings: bytes) -> Bools:
+    """Mark the names that only old programs link to, such as `cfree` for `free`."""
+    if name == ".dynsym" and len(versions := elf.data(".gnu.version")) == 2 * len(rows):
+        return np.frombuffer(versions, elf.order + "i2") < 0
+    marks = (match.start() for match in _OLD_VERSION.finditer(strings))
+    return np.isin(rows["name"], [strings.rfind(0, 0, mark) + 1 for mark in marks])
 
 
 def function_table(elf: Elf, name: str, base: int) -> SymbolTable:
@@ -38,9 +49,11 @@ def function_table(elf: Elf, name: str, base: int) -> SymbolTable:
     wanted = np.flatnonzero(
         (labels | np.isin(kinds, (_FUNCTION, _INDIRECT_FUNCTION))) & (limits > 0)
     )
-    # Among aliases, global names come before weak and local ones; then the last, as in LLVM.
-    wanted = wanted[::-1]
-    wanted = wanted[np.argsort(rows["info"][wanted] >> 4 != 1, kind="stable")]
+    # Among aliases: current names, then global ones, then the last, as in LLVM.
+    not_global = rows["info"][wanted] >> 4 != 1
+    wanted = wanted[
+        np.lexsort((-wanted, not_global, _is_outdated(elf, name, rows, strings)[wanted]))
+    ]
     rows, limits = rows[wanted], limits[wanted]
 
     starts = (rows["value"].astype(np.uint64) - np.uint64(base)).astype(np.int64)

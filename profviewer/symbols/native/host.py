@@ -14,7 +14,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import profviewer
 from profviewer.errors import ProfileError
 from profviewer.progress import SILENT, Progress
 from profviewer.symbols.native.worker import FLAG, Parsers
@@ -30,7 +29,7 @@ def _command() -> list[str]:
     if getattr(sys, "frozen", False):
         return [sys.executable, FLAG]
     # -P: the current folder may hold someone else's files, and must not be imported from.
-    return [sys.executable, "-P", "-c", _START, str(Path(profviewer.__file__).parents[1])]
+    return [sys.executable, "-P", "-c", _START, str(Path(__file__).parents[3])]
 
 
 class _Worker:
@@ -114,9 +113,9 @@ class ParserHost:
 
     def _ask_worker(self, request: str, arguments: list[Any]) -> dict[str, Any]:
         try:
-            if self._worker is None or self._worker.process.poll() is not None:
-                self._worker = _Worker()
-            return self._worker.ask(request, arguments, self.progress)
+            if (worker := self._worker) is None or worker.process.poll() is not None:
+                self._worker = worker = _Worker()
+            return worker.ask(request, arguments, self.progress)
         except (OSError, ValueError) as error:
             self.close()
             return {"error": str(error)}

@@ -1,0 +1,89 @@
+"""The account of where a lib's symbols came from, and of what is lacking."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from profviewer.model.profile import Lib
+from profviewer.symbols.base import LibStatus, SymbolSource
+from profviewer.symbols.finder import Finder
+from profviewer.symbols.identity import has_id
+from profviewer.symbols.jit.dump import is_jitdump
+from profviewer.symbols.perf_map import is_perf_map
+
+_MOST_MISMATCHES = 3
+
+
+@dataclass(eq=False)
+class Provider:
+    source: SymbolSource
+    origin: str
+    path: str
+    has_code: bool
+    has_lines: bool
+
+
+def describe(
+    lib: Lib,
+    providers: Sequence[Provider],
+    finder: Finder,
+    *,
+    notes: Sequence[str],
+    searched: Sequence[str],
+    debug_file: str | None,
+) -> LibStatus:
+    has_code = any(provider.has_code for provider in providers)
+    has_lines = any(provider.has_lines for provider in providers)
+    main = next((p for p in providers if p.has_code), providers[0] if providers else None)
+    # Once the right build is found on disk, other files of that name are no news.
+    on_disk = has_code and main is not None and main.origin == "file"
+    mismatches = [] if on_disk else finder.mismatches[:_MOST_MISMATCHES]
+    reasons = [*mismatches, *([] if on_disk and has_lines else finder.problems), *notes]
+    if main is not None:
+        reasons += _caveats(lib, main, finder) + _lacks(main, has_code, has_lines)
+    elif not reasons:
+        reasons = [_not_found(lib)]
+    return LibStatus(
+        found=main.path if main else None,
+        why=" ".join(map(_sentence, dict.fromkeys(reasons))) or None,
+        searched=(*searched, *finder.asked),
+        mismatched=bool(mismatches) and not has_code,
+        origin=main.origin if main else None,
+        debug_file=None if main and debug_file == main.path else debug_file,
+        has_code=has_code,
+        has_lines=has_lines,
+    )
+
+
+def _not_found(lib: Lib) -> str:
+    if is_jitdump(lib):
+        return f"the jitdump {lib.name} was not found. Node writes it when run with --perf-prof"
+    kind = "map file" if is_perf_map(lib) else "binary or debug file"
+    return f"no {kind} of {lib.name or 'this lib'} was found"
+
+
+def _caveats(lib: Lib, main: Provider, finder: Finder) -> list[str]:
+    if finder.mismatches and main.origin in ("cache", "packed"):
+        return ["what was kept of the recorded build is shown instead"]
+    if has_id(lib) or not finder.matches:
+        return []
+    how = "it agrees with the recorded names" if finder.evidence.names else "it is taken on trust"
+    return [f"the file could not be verified by id, since none was recorded; {how}"]
+
+
+def _lacks(main: Provider, has_code: bool, has_lines: bool) -> list[str]:
+    if main.origin == "map":
+        return ["a perf map has names only: no lines and no machine code"]
+    lacks = [] if has_code else ["the binary itself was not found, so there is no assembly"]
+    if not has_lines and main.origin == "sidecar":
+        lacks.append("the sidecar's lines and inline frames are missing or unreliable")
+    elif not has_lines:
+        lacks.append("there is no debug information, so no lines or inline frames; build with -g")
+    return lacks
+
+
+def _sentence(text: str) -> str:
+    """Many reasons start with a path, which must keep its case."""
+    starts_with_word = text.partition(" ")[0] in ("the", "no", "a", "it", "there", "what")
+    return (text[0].upper() + text[1:] if starts_with_word else text).rstrip(".") + "."
