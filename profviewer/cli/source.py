@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import argparse
+import sys
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from profviewer.cli.options import add_text_command_arguments, opened, row_limit
 from profviewer.cli.output import note_omitted, print_json, print_line, print_table, warn
-from profviewer.text import format_weight
+from profviewer.text import format_weight, printable
 
 if TYPE_CHECKING:
     from profviewer.workspace.code.listings import Problem, SourceListing
@@ -33,8 +34,10 @@ def run(arguments: argparse.Namespace) -> int:
         warn(f"there is also a '{name}' in {min(map(str, others))}; choose with NAME@FILE")
     if listing.problem:
         warn_of(listing.problem, "--sources")
-    for message in filter(None, (listing.warning, listing.note)):
-        warn(message)
+    if listing.warning:
+        warn(listing.warning)
+    if listing.note:
+        print(f"profviewer: note: {printable(listing.note)}", file=sys.stderr)
     if arguments.json:
         print_json(describe_source(view, funcs, listing, row_limit(arguments)))
         return 0

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 
 import pytest
@@ -41,6 +42,8 @@ def test_asm_lists_compilations_hottest_first(command):
 def test_the_asm_table_is_annotated_and_cut_around_the_hottest(command):
     table = command("asm", NATIVE, "merge_sort", "--syntax", "att")[0]
     assert "%rsp" in table and "callq   merge_runs" in table
+    rows = command("asm", NATIVE, "merge_sort", "--json")[0]["symbols"][0]["instructions"]
+    assert any(re.fullmatch(r"call 0x\w+ <merge_runs>", row["text"]) for row in rows)
     whole, cut = (
         command("asm", NATIVE, "checksum", "--json", *more)[0] for more in ((), ("--limit", 3))
     )

@@ -66,9 +66,9 @@ class AssemblyPanel(CodePanel):
             self.bar.addWidget(widget)
         self.footer = Caption()
         self.footer.setAccessibleName("The selected instruction's inline chain")
-        strip = QWidget(self)
-        widgets.row(strip).addWidget(self.footer)
-        self.body.addWidget(strip)
+        self._strip = QWidget(self)
+        widgets.row(self._strip).addWidget(self.footer)
+        self.body.addWidget(self._strip)
 
         self.table.keys |= dict.fromkeys(("Return", "Enter", "Num+Enter"), self._follow_current)
         self.table.keys |= {"Backspace": self.back_requested.emit, "r": self._next_register}
@@ -90,9 +90,11 @@ class AssemblyPanel(CodePanel):
         )
         compilation, code = listing.compilation, listing.code
         name = compilation.name if content.wanted.is_unsampled else content.wanted.func.name
-        share = format_percent(listing.symbol_total, view.denominator)
-        weight = f"{format_weight(listing.symbol_total, view.unit)} {view.unit}, {share}"
-        weight = weight if listing.symbol_total else "no samples"
+        total = compilation.total if compilation.address is None else listing.symbol_total
+        share = format_percent(total, view.denominator)
+        weight = (
+            f"{format_weight(total, view.unit)} {view.unit}, {share}" if total else "no samples"
+        )
         tip = tooltip(
             compilation.name,
             compilation.lib.path,
@@ -104,9 +106,12 @@ class AssemblyPanel(CodePanel):
         self.subtitle.show_text(weight if len(assembly.choices) > 1 else f"{weight} · {place}", tip)
         self._list_choices(assembly)
         self.syntaxes.setVisible(has_syntaxes(code.arch) and not code.problem)
+        self._strip.setVisible(bool(assembly.rows_of_line or code.note))
         self._describe_current()
         if problem := code.problem:
-            texts = (problem.title, problem.detail, problem.searched)
+            share = format_percent(content.missing_self, view.denominator)
+            stake = f" · {share} of the self weight" * bool(content.missing_self)
+            texts = (problem.title + stake, problem.detail, problem.searched)
             self.banner.tell(*texts, warning=True, can_locate=problem.can_locate)
         elif not content.source.file and content.source.problem:
             self.banner.tell(detail=content.source.problem.detail)

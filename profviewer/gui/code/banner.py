@@ -12,7 +12,7 @@ from profviewer.gui.labels import plain_label
 from profviewer.gui.theme import theme
 from profviewer.text import printable
 
-_PLACES_SHOWN = 3
+_PLACES_SHOWN = 2
 
 
 class Banner(QWidget):
@@ -64,7 +64,7 @@ class Banner(QWidget):
         if places != self.places.toPlainText():
             self.places.setPlainText(places)
         lines = min(len(searched), _PLACES_SHOWN)
-        self.places.setFixedHeight(lines * self.fontMetrics().lineSpacing() + 4)
+        self.places.setFixedHeight(lines * self.fontMetrics().lineSpacing() + 2)
         self.places.setVisible(bool(searched))
         self.locate.setVisible(can_locate)
         self.setAccessibleName(title or detail)

@@ -128,7 +128,8 @@ def _instruction_tip(listing: AssemblyListing, row: int, unit: str) -> str:
     code, lines = listing.code, []
     if callee := code.callees.get(row):
         how = "Sampled calling" if callee.sampled else "Goes to"
-        lines.append(f"{how} {callee.name}. Press Enter to follow.")
+        advice = " Press Enter to follow." if callee.func or callee.symbol else ""
+        lines.append(f"{how} {callee.name}.{advice}")
     if cause := listing.skid.get(row):
         lines.append(
             f"These samples probably belong to the instruction above, {cause}: a sample lands just "

@@ -13,6 +13,7 @@ from profviewer.analysis.view import View
 from profviewer.gui.code.arrows import Arrows
 from profviewer.gui.code.highlight import Highlighter
 from profviewer.model.profile import Lib
+from profviewer.model.table import follow
 from profviewer.workspace.code.assembly import assembly_listing
 from profviewer.workspace.code.compilations import compilations
 from profviewer.workspace.code.listings import (
@@ -52,6 +53,7 @@ class Content:
     source: SourceListing
     text: Highlighter
     assembly: Assembly | None
+    missing_self: float  # the self weight of the whole lib, if its binary is missing
 
 
 def load_content(
@@ -77,7 +79,16 @@ def load_content(
         text = Highlighter(source.file, source.lines)
     hottest = source.hottest_row()
     text.prepare(range(hottest - _LEXED_AROUND, hottest + _LEXED_AROUND))
-    return Content(wanted, view, source, text, assembly)
+    is_missing = assembly is not None and assembly.listing.code.problem is not None
+    return Content(
+        wanted, view, source, text, assembly, _self_of(view, lib) if lib and is_missing else 0
+    )
+
+
+def _self_of(view: View, lib: Lib) -> float:
+    in_lib = view.profile.frames.lib == view.profile.libs.index(lib)
+    leaves = follow(view.rows.frame, view.rows.of_sample)
+    return float(view.sample_weights[follow(in_lib, leaves, False)].sum())
 
 
 def is_same(first: Compilation, second: Compilation) -> bool:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
+from collections.abc import Callable
 from typing import NamedTuple
 
 from PySide6.QtCore import Qt
@@ -68,7 +70,7 @@ class CodePane(Pane):
             Qt.Orientation.Horizontal, childrenCollapsible=False, handleWidth=1
         )
         sizes = settings().list_of(_SPLIT_SETTING, int)
-        sizes = sizes if len(sizes) == 2 and 0 < min(sizes) <= max(sizes) < 1000 else [44, 56]
+        sizes = sizes if len(sizes) == 2 and 0 < min(sizes) <= max(sizes) < 1000 else [47, 53]
         for place, panel in enumerate((self.source, self.assembly)):
             self.splitter.addWidget(panel)
             self.splitter.setStretchFactor(place, 1)
@@ -92,21 +94,20 @@ class CodePane(Pane):
         assembly.back_requested.connect(self.back)
         assembly.table.keys["e"] = source.open_in_editor
         for key, step, text in (("[", -1, "Previous Compilation"), ("]", 1, "Next Compilation")):
-            for panel in (source, assembly):
-                panel.table.keys[key] = lambda step=step: assembly.step_compilation(step)  # type: ignore[misc]
-            self._add_action(text, key).triggered.connect(source.table.keys[key])
-        for key, text in (("n", "Next Hot Row"), ("N", "Previous Hot Row")):
-            action = self._add_action(text, key if key.islower() else f"Shift+{key}")
-            action.triggered.connect(lambda _=False, key=key: self._active().table.keys[key]())
-        self._add_action("Go to Hottest Line").triggered.connect(self._links.go_to_hottest)
-        self._add_action("Open in Editor").triggered.connect(source.open_in_editor)
+            turn = functools.partial(assembly.step_compilation, step)
+            source.table.keys[key] = assembly.table.keys[key] = turn
+            self._add_action(text, turn, key)
+        self._add_action("Next Hot Row", lambda: self._active().table.step_hot(1), "N")
+        self._add_action("Previous Hot Row", lambda: self._active().table.step_hot(-1), "Shift+N")
+        self._add_action("Go to Hottest Line", self._links.go_to_hottest)
+        self._add_action("Open in Editor", source.open_in_editor)
 
-    def _add_action(self, text: str, key: str = "") -> QAction:
+    def _add_action(self, text: str, run: Callable[[], object], key: str = "") -> None:
         """The command palette lists these, and their keys work from the other panes too."""
         action = QAction(text, self)
         action.setShortcut(key)
+        action.triggered.connect(lambda: run())
         self.addAction(action)
-        return action
 
     def _active(self) -> CodePanel:
         in_assembly = (

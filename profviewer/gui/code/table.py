@@ -60,6 +60,9 @@ class CodeTable(QTableView):
         header.setMinimumSectionSize(4)
         header.setHighlightSections(False)
         header.setSectionsClickable(False)
+        # Otherwise each header asks, row by row, whether its whole section is selected.
+        for each in (header, self.verticalHeader()):
+            each.setSelectionModel(QItemSelectionModel(self.cells, self))
         header.sectionResized.connect(self.shape_changed)
         self._scroll_bar.actionTriggered.connect(self._stop_centring)
 

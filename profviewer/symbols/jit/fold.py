@@ -29,7 +29,7 @@ def fold_tiers(profile: Profile) -> Profile:
 
 def _tier_funcs(profile: Profile) -> dict[int, JitName]:
     names = map(profile.strings.__getitem__, profile.funcs.name.tolist())
-    parsed = {func: name for func, name in enumerate(map(parse_name, names)) if name}
+    parsed = {f: name for f, text in enumerate(names) if ":" in text and (name := parse_name(text))}
     if not parsed:
         return parsed
     # A label such as "Interpreter: idle" is neither code nor in a script.

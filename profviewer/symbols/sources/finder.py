@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import dataclasses
 import errno
+import functools
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,6 +26,7 @@ class SourceText:
     text: str | None = None
     path: Path | None = None  # the file that it is, or was, read from; links resolved
     is_kept: bool = False  # the text is the cache's, since that file has changed or gone
+    is_proven: bool = False  # by the compiler's checksum
     doubt: Doubt | None = None
     why: str | None = None  # the reason for the doubt
     searched: tuple[str, ...] = ()  # without text: where we looked
@@ -50,7 +52,7 @@ class SourceFinder:
         path = parse_path(recorded)
         found = self._search(path, build, [parse_path(other).parts for other in namesakes])
         is_clear = found.text is not None and found.doubt is None
-        if is_clear and (build.checksum() or self._was_located(path, found)):
+        if is_clear and (found.is_proven or self._was_located(path, found)):
             return found
         key = self._key(build)
         earlier = kept.load(key, recorded) if key else None
@@ -59,6 +61,23 @@ class SourceFinder:
         if earlier.text == found.text:
             return dataclasses.replace(found, doubt=None, why=None)
         return SourceText(earlier.text, Path(earlier.path), is_kept=True)
+
+    def within_reach(self, recorded: Iterable[str], build: Build) -> list[str]:
+        """Return the files that `find` may find on disk, at the cost of one search per folder."""
+        folders = self._folders()
+        renamed = {remap.recorded for remap in (*folders.located, *folders.remembered)}
+        names: dict[str, set[str]] = {}
+        listed = functools.cache(_names_in)
+        reachable = []
+        for file in recorded:
+            path = parse_path(file)
+            folder = file.removesuffix(path.name)
+            if folder not in names:
+                parents = (place.path.parent for place in places(path, build, folders))
+                names[folder] = set().union(*map(listed, parents))
+            if path.name.casefold() in names[folder] or path.parts in renamed:
+                reachable.append(file)
+        return reachable
 
     def is_kept(self, recorded: str, build: Build) -> bool:
         """Tell whether `keep` has nothing to add, without a search."""
@@ -96,6 +115,10 @@ class SourceFinder:
     def _key(self, build: Build) -> str | None:
         return (build.id or self._profile_id) if self._use_cache else None
 
+    def _folders(self) -> Folders:
+        folder = self._profile.parent if self._profile else None
+        return Folders(folder, self._given, self._located, remaps.load())
+
     def _was_located(self, path: RecordedPath, found: SourceText) -> bool:
         files = (remap.applied(path) for remap in self._located)
         return any(file and Path(os.path.realpath(file)) == found.path for file in files)
@@ -103,11 +126,9 @@ class SourceFinder:
     def _search(
         self, path: RecordedPath, build: Build, others: list[tuple[str, ...]]
     ) -> SourceText:
-        folder = self._profile.parent if self._profile else None
-        folders = Folders(folder, self._given, self._located, remaps.load())
         searched: dict[Path, str | None] = {}
         changed = None
-        for place in places(path, build, folders) if path.parts else ():
+        for place in places(path, build, self._folders()) if path.parts else ():
             if place.path in searched:
                 continue
             try:
@@ -126,7 +147,7 @@ class SourceFinder:
                     else found
                 )
             if checksum_matches(data, checksum):
-                return found
+                return dataclasses.replace(found, is_proven=True)
             why = "its checksum is not the one that the compiler recorded"
             changed = changed or dataclasses.replace(found, doubt=Doubt.CHANGED, why=why)
         refused = tuple(f"{file}: {reason}" for file, reason in searched.items() if reason)
@@ -137,6 +158,13 @@ class SourceFinder:
             return None if place.is_version else "it is from another version of Rust"
         at_home = place.path == path.local
         return doubt_by_date(place.path, build, self._profile, moved=not at_home)
+
+
+def _names_in(folder: Path) -> set[str]:
+    try:
+        return {name.casefold() for name in os.listdir(folder)}
+    except (OSError, ValueError):
+        return set()
 
 
 def _fits_another(file: Path, path: RecordedPath, others: list[tuple[str, ...]]) -> bool:

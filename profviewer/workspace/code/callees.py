@@ -10,7 +10,9 @@ from profviewer.analysis.view import View
 from profviewer.model.table import NONE, Ints, distinct_rows, follow
 from profviewer.symbols.apply import ADDRESS_NAME
 from profviewer.symbols.base import Symbol
+from profviewer.symbols.binary.slots import slot_of
 from profviewer.symbols.disassembly.decode import Flow, Instruction
+from profviewer.symbols.jit.dump import is_jitdump
 from profviewer.symbols.jit.names import parse_name
 from profviewer.workspace.code.listings import Callee, Compilation
 from profviewer.workspace.session import Session
@@ -25,18 +27,29 @@ def name_callees(
 ) -> dict[int, Callee]:
     """Name, by row, the targets of calls and of jumps that leave the symbol."""
     leaving = {
-        row: instruction.target
+        row: target
         for row, instruction in enumerate(instructions)
-        if instruction.target is not None and jumps[row] == NONE
+        if jumps[row] == NONE and (target := _destination(instruction)) is not None
     }
-    targets = sorted({target for target in leaving.values() if target < 2**63})
+    targets = sorted({target for target in leaving.values() if 0 <= target < 2**63})
     lookups = dict(zip(targets, session.symbolizer.lookup(compilation.lib, targets), strict=True))
     funcs = _funcs_by_start(view, compilation)
     callees = _sampled_callees(view, compilation.symbol, instructions)
     for row, target in leaving.items():
         if lookup := lookups.get(target):
-            callees[row] = _static_callee(view, lookup.symbol, target, funcs)
+            is_direct = instructions[row].target is not None
+            # JIT code keeps its own tables of addresses, which are no callees.
+            if is_direct or not is_jitdump(compilation.lib):
+                entry = target if is_direct else lookup.symbol.address
+                callees[row] = _static_callee(view, lookup.symbol, entry, funcs)
     return callees
+
+
+def _destination(instruction: Instruction) -> int | None:
+    """Return the target, or the slot that the loader fills with it, as for most calls in Rust."""
+    if instruction.target is None and instruction.flow in (Flow.CALL, Flow.JUMP):
+        return slot_of(instruction.operands, instruction.address + instruction.size)
+    return instruction.target
 
 
 def _static_callee(view: View, symbol: Symbol, target: int, funcs: dict[int, int]) -> Callee:
@@ -45,9 +58,12 @@ def _static_callee(view: View, symbol: Symbol, target: int, funcs: dict[int, int
     if 0 < target - symbol.address < (symbol.size or 0):
         name += f"+{target - symbol.address:#x}"
     # A stub is only the way to a function of another lib.
-    behind_stub = view.funcs.named(name.removesuffix("@plt")) if name.endswith("@plt") else []
+    behind_stub = view.funcs.named(name[:-4]) if name.endswith(("@plt", "@got")) else []
     func = behind_stub[0] if behind_stub else funcs.get(symbol.address)
-    return Callee(name, None if func is None else view.funcs.key(func), symbol)
+    has_code = not name.endswith("@got")
+    return Callee(
+        name, None if func is None else view.funcs.key(func), symbol if has_code else None
+    )
 
 
 def _funcs_by_start(view: View, compilation: Compilation) -> dict[int, int]:

@@ -136,8 +136,6 @@ def _why_no_code(session: Session, compilation: Compilation, status: LibStatus) 
             if is_jitdump(compilation.lib)
             else f"{name} was rebuilt after recording"
         )
-    elif status.found:
-        title = f"The machine code of {name} is not available"
     else:
-        title = f"{name} was not found"
+        title = f"No assembly without {name}"
     return Problem(title, why, status.searched, can_locate=True)

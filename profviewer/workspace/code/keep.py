@@ -11,7 +11,14 @@ from profviewer.progress import SILENT, Progress
 from profviewer.symbols.sources.build import Build, Doubt
 from profviewer.symbols.sources.finder import SourceText
 from profviewer.symbols.sources.text import why_not_shareable
-from profviewer.workspace.code.texts import DOUBTS, SourceIndex, build_of, find_text
+from profviewer.workspace.code.texts import (
+    DOUBTS,
+    SourceIndex,
+    build_of,
+    find_text,
+    for_file,
+    lib_build,
+)
 from profviewer.workspace.session import Session
 
 
@@ -28,12 +35,19 @@ class Packed:
 def keep(session: Session, progress: Progress = SILENT) -> None:
     session.symbolizer.keep(session.profile, progress)
     index, grew = SourceIndex.of(session.engine), False
-    for done, file in enumerate(index.libs):
-        progress("Keeping source", done / len(index.libs))
-        if all(map(index.embedded, index.rows[file])):
-            continue
-        for build in _builds(session, index, file):
-            if not session.sources.is_kept(file, build):
+    by_lib: dict[int, list[str]] = {}
+    for file, libs in index.libs.items():
+        for row in {*libs} or {NONE}:
+            by_lib.setdefault(row, []).append(file)
+    for done, (row, files) in enumerate(by_lib.items()):
+        lib = None if row == NONE else index.profile.libs[row]
+        base = lib_build(session, index, lib)
+        for file in session.sources.within_reach(files, base):
+            progress("Keeping source", done / len(by_lib))
+            build = for_file(session, base, lib, file)
+            if not all(map(index.embedded, index.rows[file])) and not session.sources.is_kept(
+                file, build
+            ):
                 grew |= session.sources.keep(file, build, find_text(session, index, file, build))
     if grew:
         session.sources.trim()

@@ -110,10 +110,17 @@ class SourceListing(Listing):
     warning: str | None = None  # the text may not be what the numbers refer to
     note: str | None = None
     problem: Problem | None = None
+    stand_in_row: int = NONE  # the declaration, if it has the weight of frames without a line
 
     def heat(self) -> Floats:
         # A line's total holds what is inlined into it, which an instruction's self does.
         return np.abs(self.total) * self.own
+
+    def hottest_row(self) -> int:
+        heat = self.heat()
+        if self.stand_in_row != NONE:
+            heat[self.stand_in_row] = 0
+        return int(heat.argmax()) if heat.any() else super().hottest_row()
 
     def row_of(self, line: int) -> int:
         row = int(self.numbers.searchsorted(line))

@@ -102,9 +102,10 @@ def _symbol_report(listing: AssemblyListing, limit: int | None) -> Report:
 def _row_report(listing: AssemblyListing, row: int) -> Report:
     code = listing.code
     instruction, chain, callee = code.instructions[row], code.chains[row], code.callees.get(row)
+    target = f" <{callee.name}>" if callee and not callee.sampled else ""
     return {
         "address": instruction.address,
-        "text": instruction.text or None,
+        "text": instruction.text + target or None,
         **_weights(listing, row),
         "file": chain[0].file if chain else None,
         "line": (chain[0].line or None) if chain else None,

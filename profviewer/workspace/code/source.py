@@ -68,6 +68,7 @@ def source_listing(
         warning=_warning(file, found),
         note=" ".join(filter(None, notes)) or None,
         problem=None if found.text is not None else _not_found(file, found),
+        stand_in_row=_stand_in_row(view, funcs[0], ours, numbers) if is_home else NONE,
     )
 
 
@@ -115,6 +116,11 @@ def _own_rows(
     return own
 
 
+def _stand_in_row(view: View, func: int, frames: Ints, numbers: Ints) -> int:
+    rows = np.flatnonzero(numbers == view.profile.funcs.line[func])
+    return rows.item(0) if len(rows) and (view.profile.frames.line[frames] < 0).any() else NONE
+
+
 def _unplaced_note(view: View, funcs: Sequence[int], frames: Ints) -> str | None:
     """Say how much of the function's weight is on no line of its own, and why."""
     profile, table = view.profile, view.profile.frames
@@ -154,7 +160,7 @@ def _tiers(view: View, frames: Ints) -> str:
 
 
 def _kept_note(file: str, found: SourceText) -> str | None:
-    kept = f"This is the text that was kept for this build; {file_name(file)} has changed or gone."
+    kept = f"This is {file_name(file)} as it was kept for this build, not the file on disk."
     return kept if found.is_kept else None
 
 

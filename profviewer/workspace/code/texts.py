@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import functools
+import re
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +23,7 @@ from profviewer.workspace.session import Session
 DOUBTS = "profviewerSourceDoubts"
 """A key of a packed profile: for each embedded file that may have changed, the reason."""
 
+_NO_CODE = re.compile(r"\s*(?:$|// )")
 _YEAR_2000 = 946_684_800
 
 
@@ -57,11 +59,17 @@ class SourceIndex:
                 found.setdefault(self.paths[source], []).extend([lib] if lib != NONE else [])
         return found
 
+    def sampled_lines(self, file: str) -> Ints:
+        """Return a file's lines that have frames, ascending."""
+        starts, lines = self._lines_by_source
+        parts = [lines[starts[row] : starts[row + 1]] for row in self.rows.get(file, ())]
+        return np.unique(np.concatenate([lines[:0], *parts]))
+
     @lazy
-    def last_lines(self) -> Ints:
-        last = np.zeros(len(self.paths) + 1, np.int32)
-        np.maximum.at(last, *self.positions)
-        return last
+    def _lines_by_source(self) -> tuple[Ints, Ints]:
+        order = np.argsort(self.positions[0], kind="stable")
+        starts = self.positions[0][order].searchsorted(np.arange(len(self.paths) + 1))
+        return starts, self.positions[1][order]
 
     @lazy
     def namesakes(self) -> dict[str, list[str]]:
@@ -84,13 +92,25 @@ class SourceIndex:
 def build_of(session: Session, index: SourceIndex, file: str, lib: Lib | None = None) -> Build:
     if lib is None and index.libs.get(file):
         lib = index.profile.libs[index.libs[file][0]]
+    return for_file(session, lib_build(session, index, lib), lib, file)
+
+
+def for_file(session: Session, build: Build, lib: Lib | None, file: str) -> Build:
+    """Add to a lib's build the checksum of one of its files."""
+    if lib is None:
+        return build
+    checksum = functools.cache(lambda: session.symbolizer.source_checksum(lib, file))
+    return dataclasses.replace(build, checksum=checksum)
+
+
+def lib_build(session: Session, index: SourceIndex, lib: Lib | None) -> Build:
     if lib is None:
         return Build(recorded_at=index.recorded_at)
     status = session.symbolizer.status(lib)
     binary = Path(status.found) if status.found and status.origin == "file" else None
     # Files come before the cache, so one that was passed over there is another build.
-    homes = [parse_path(lib.path).local]
-    if binary is None and session.path and lib.name:
+    homes = [] if status.origin == "map" else [parse_path(lib.path).local]
+    if homes and binary is None and session.path and lib.name:
         homes.append(session.path.parent / parse_path(lib.name).name)
     return Build(
         id=lib.key if lib.debug_id.strip("0") or lib.code_id else None,
@@ -98,16 +118,22 @@ def build_of(session: Session, index: SourceIndex, file: str, lib: Lib | None = 
         binary=binary,
         rebuilt=status.mismatched or any(is_another_build(home, binary) for home in homes if home),
         recorded_at=index.recorded_at,
-        checksum=functools.cache(lambda: session.symbolizer.source_checksum(lib, file)),
     )
 
 
 def find_text(session: Session, index: SourceIndex, file: str, build: Build) -> SourceText:
     """Look on disk and in the cache. Text that the profile embeds is `SourceIndex.embedded`."""
     found = session.sources.find(file, build, index.namesakes.get(parse_path(file).name, ()))
-    last = int(index.last_lines[index.rows.get(file, [])].max(initial=0))
-    # Some runtimes put a script's end on the line after its last.
-    if found.text is not None and last > len(split_lines(found.text)) + 1:
+    if found.text is None:
+        return found
+    text, sampled = split_lines(found.text), index.sampled_lines(file)
+    # Runtimes put a script's start on its first line, and its end on or after its last.
+    if (last := int(sampled.max(initial=0))) > len(text) + 1 and not found.is_proven:
         why = f"it ends before line {last:,}, which has samples"
         return dataclasses.replace(found, doubt=Doubt.CHANGED, why=why)
+    inner = sampled[(sampled > 1) & (sampled < len(text))].tolist()
+    empty = next((line for line in inner if _NO_CODE.match(text[line - 1])), None)
+    if empty and not (found.doubt or found.is_proven):
+        why = f"line {empty:,} has samples but no code"
+        return dataclasses.replace(found, doubt=Doubt.MAY_HAVE_CHANGED, why=why)
     return found

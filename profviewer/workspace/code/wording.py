@@ -21,8 +21,11 @@ def instruction_text(code: Disassembly, row: int) -> tuple[str, int]:
     text = f"{instruction.mnemonic:{MNEMONIC_WIDTH}} {instruction.operands}".rstrip()
     if callee is None:
         return text, len(text)
-    # A direct target is the last operand, and its name says more than its address.
-    head = f"{text} → " if instruction.target is None else text[: text.rindex("0x")].rstrip("#")
+    # A name says more than the address of the target, or of the slot that holds it.
+    if instruction.target is not None:
+        head = text[: text.rindex("0x")].rstrip("#")
+    else:
+        head = f"{text} → " if callee.sampled else f"{instruction.mnemonic:{MNEMONIC_WIDTH}} *"
     return head + short_name(callee.name), len(head)
 
 

@@ -4,7 +4,14 @@ import sys
 
 import pytest
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QFileDialog, QLineEdit
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QApplication,
+    QComboBox,
+    QFileDialog,
+    QLineEdit,
+    QPushButton,
+)
 
 from profviewer.gui.code.painter import PADDING
 from profviewer.gui.code.pane import CodePane
@@ -141,6 +148,19 @@ def test_keys_step_through_hot_rows_and_compilations(drive):
     assert ui.pane.assembly.choices.currentText() == "4/4 · 0.7% · Maglev"
 
 
+def test_the_keys_also_work_while_another_pane_has_the_focus(drive):
+    ui = drive(JIT)
+    other = QPushButton(ui.pane)
+    other.show()
+    ui.pane.activateWindow()
+    other.setFocus()
+    ui.qtbot.waitUntil(other.hasFocus)
+    ui.press(other, "n")
+    assert ui.line[1] == 19
+    ui.press(other, "]")
+    assert ui.listing.self.sum() == 28
+
+
 def test_a_new_range_changes_the_weights_and_moves_nothing(drive):
     ui = drive(JIT)
     ui.press(ui.assembly, Key.Key_PageDown)
@@ -247,7 +267,8 @@ def test_locating_a_missing_jitdump_and_source(drive, tmp_path, monkeypatch):
     source, assembly = ui.pane.source, ui.pane.assembly
     assert source.banner.title.text() == "hot.js was not found"
     assert str(tmp_path / "run" / "hot.js") in source.banner.places.toPlainText()
-    assert assembly.banner.title.text() == "jit-19889.dump was not found"
+    title = assembly.banner.title.text()
+    assert title.startswith("No assembly without jit-19889.dump") and "% of the self" in title
     assert "290" in ui.texts(ui.source, "Self") and "28" in ui.texts(ui.assembly, "Self")
 
     locate(assembly, JIT.with_name("hot.js"))
@@ -266,7 +287,7 @@ def test_a_rebuild_that_nothing_was_kept_of_is_explained(drive, tmp_path):
     ui = drive(Session(named, path), "Grid::neighbours")
     assert "may have changed" in ui.pane.source.banner.detail.text()
     banner = ui.pane.assembly.banner
-    assert banner.title.text() == "libgeom.so was rebuilt after recording"
+    assert banner.title.text().startswith("libgeom.so was rebuilt after recording")
     assert ui.listing.compilation.lib.debug_id in banner.detail.text()
     assert set(ui.texts(ui.assembly, "Instruction")) == {""}
 

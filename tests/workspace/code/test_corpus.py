@@ -122,6 +122,16 @@ def test_jit_functions_are_the_same_as_recorded_and_as_version_70(folder, name, 
         assert sources[0].warning is None
 
 
+def test_rust_calls_through_the_global_offset_table_are_named():
+    session = open_file(shared("corpus", "rust", "run1.json.gz"))
+    code = assembly_of(session, "wordstats::count_words")[0].code
+    rows = [
+        r for r, i in enumerate(code.instructions) if i.flow is Flow.CALL and "rip" in i.operands
+    ]
+    assert rows and not any(code.callees[row].sampled for row in rows)
+    assert "memcmp@got" in {code.callees[row].name for row in rows}
+
+
 def test_aarch64_instruction_boundaries():
     binaries = expected("corpus", "other")["binaries"]
     for name, facts in binaries.items():

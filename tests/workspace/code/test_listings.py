@@ -156,6 +156,12 @@ def test_embedded_text_comes_first_and_a_file_too_short_has_changed(tmp_path):
     assert (listing.numbers.tolist(), listing.self.tolist()) == ([1, 2, 40], [0, 0, 1])
 
 
+def test_samples_on_a_line_without_code_cast_doubt_whatever_the_dates(tmp_path):
+    (path := tmp_path / "a.c").write_text("int f() {\n  // Added.\n  return 1;\n}\n")
+    assert "line 2 has samples but no code" in source_of(script_session(path), "f").warning
+    assert source_of(script_session(path, line=3), "f").warning is None
+
+
 def test_missing_source_keeps_the_counts_per_line(tmp_path):
     listing = source_of(script_session(tmp_path / "a.py"), "f")
     assert (listing.numbers.tolist(), listing.lines, listing.total.tolist()) == ([2], [None], [1])
