@@ -91,17 +91,12 @@ def _homes(costs: Costs, hosts: Intervals, inlining: Inlining, drift: Drift) -> 
     """Return, for each row of costs, the machine function whose region it belongs to."""
     count = len(hosts.base)
     base, new = drift.runs.means(np.abs(costs.weights))
-    # A call that only one build makes was inlined, outlined or renamed: it joins its caller. The
-    # caller may itself be gone, so a call counts as kept if it is made through one more function.
-    calls = np.concatenate([costs.caller, costs.grandcaller]).astype(np.int64) * count
-    known = np.concatenate([np.ones(len(base), np.bool_), costs.grandcaller >= 0])
-    _, call = np.unique(calls + np.tile(costs.host, 2), return_inverse=True)
-    lone = _one_sided(*(np.bincount(call, np.tile(side, 2) * known) for side in (base, new)))
-    lone_call = (lone[call] | ~known).reshape(2, -1).all(axis=0) & (costs.caller >= 0)
     seen = np.concatenate([costs.host, costs.caller, costs.grandcaller]) + 1
     lone_func = _one_sided(*(np.bincount(seen, np.tile(s, 3), count + 1) for s in (base, new)))[1:]
     skip = lone_func[costs.caller] & (costs.grandcaller >= 0)
-    home = np.where(lone_call, np.where(skip, costs.grandcaller, costs.caller), costs.host)
+    caller = np.where(skip, costs.grandcaller, costs.caller)
+    # A call that only one build makes was inlined, outlined or renamed: it joins its caller.
+    home = np.where(_lone_calls(costs, caller, count, base, new), caller, costs.host)
     # Stacks walked by frame pointers lose a leaf's caller, so look for other evidence too.
     taker = _inlined_into(hosts, inlining)
     _guess_takers(taker, hosts, inlining, lone_func, costs, home, drift)
@@ -109,6 +104,22 @@ def _homes(costs: Costs, hosts: Intervals, inlining: Inlining, drift: Drift) -> 
     is_taker[taker] = True
     home = np.where(is_taker[costs.host], costs.host, home)
     return np.where(taker[costs.host] >= 0, taker[costs.host], home)
+
+
+def _lone_calls(costs: Costs, caller: Ints, count: int, base: Floats, new: Floats) -> Bools:
+    """Mark the calls that the other build does not make, even through one function more or less."""
+    pairs = np.stack([caller, costs.grandcaller]).astype(np.int64) * count + costs.host
+    calls, numbers = np.unique(pairs.ravel(), return_inverse=True)
+    direct, skipping = numbers.reshape(2, -1)
+    is_deep = costs.grandcaller >= 0
+
+    def weigh(side: Floats) -> tuple[Floats, Floats]:
+        made = np.bincount(direct, side, len(calls))
+        through = np.bincount(skipping, side * is_deep, len(calls))
+        return made[direct], made[direct] + through[direct] + made[skipping] * is_deep
+
+    (in_base, near_base), (in_new, near_new) = weigh(base), weigh(new)
+    return (caller >= 0) & ((near_new <= _ABSENT * in_base) | (near_base <= _ABSENT * in_new))
 
 
 def _one_sided(base: Floats, new: Floats) -> Bools:

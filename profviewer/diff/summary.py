@@ -18,6 +18,7 @@ VERDICT_LABELS = {
     Verdict.SAME: "within noise",
 }
 _REFERENCE_SHARE = 0.1
+_NOTABLE_SHARE = 0.02
 
 
 def figure(value: float, unit: str, *, signed: bool = False) -> str:
@@ -120,10 +121,25 @@ def notes(difference: Difference) -> list[str]:
         said.append("Run-to-run noise unknown: there is one run a side. Three are better.")
     said += _drift_notes(difference)
     said += _diffuse_notes(difference)
-    names, rows = difference.view.funcs, judgement.rows
-    weight = np.abs(rows.base) + np.abs(rows.new)
-    for name in joined.matching.unnamed:
-        if weight[names.named(name)].sum() > 0.02 * weight.sum():
+    return said + _unnamed_notes(difference)
+
+
+def _unnamed_notes(difference: Difference) -> list[str]:
+    rows, said = difference.judgement.rows, []
+    for name in difference.joined.matching.unnamed:
+        funcs = difference.view.funcs.named(name)
+        base, new = (
+            np.abs(side[funcs]).sum() / (np.abs(side).sum() or 1) for side in (rows.base, rows.new)
+        )
+        if max(base, new) < _NOTABLE_SHARE:
+            continue
+        if min(base, new) < 0.1 * max(base, new):
+            side = "base" if base > new else "new"
+            said.append(
+                f"The {side} side has no symbols for {max(base, new):.0%} of its weight, so {name} "
+                "matches nothing. Point --symbols at that build."
+            )
+        else:
             said.append(f"Addresses differ between builds, so {name} is compared as a whole.")
     return said
 

@@ -1,0 +1,187 @@
+"""Verdicts on constructed runs, where the truth is known."""
+
+import collections
+
+import numpy as np
+import pytest
+
+from profviewer.diff.difference import Scope
+from profviewer.diff.reports import diff_report
+from profviewer.diff.trees import TreePair
+from profviewer.diff.verdicts import Verdict
+from tests.diff.builds import STEADY, comparison, report, run, selfs, verdicts
+
+BOTH_MOVED = {"step": "moved", "drag": "moved"}
+
+
+def judged(base, new, **options):
+    return verdicts(report(STEADY | base, STEADY | new, **options))
+
+
+def test_an_inlined_frame_matches_its_out_of_line_twin():
+    base, new = {"main;step": 40, "main;step;drag": 300}, {"main;step": 40, "main;step;~drag": 300}
+    assert judged(base, new) == {}
+    assert judged(base, new, fold_inlines=True) == BOTH_MOVED
+
+
+@pytest.mark.parametrize("called", ["main;step;drag", "main;drag", "drag"])
+def test_inlining_without_inline_information_is_a_move(called):
+    """Stacks that are walked by frame pointers may lack the leaf's caller, or every caller."""
+    base, new = {"main;step": 40, called: 300}, {"main;step": 330}
+    assert judged(base, new) == judged(new, base) == BOTH_MOVED
+
+
+def test_a_move_says_where_the_cost_went():
+    found = report(STEADY | {"main;step": 40, "main;step;drag": 300}, STEADY | {"main;step": 340})
+    assert {f["name"]: f["moved_with"] for f in found["functions"][:2]} == {
+        "drag": "step",
+        "step": "drag",
+    }
+
+
+def test_a_callee_of_the_inlined_function_keeps_its_own_verdict():
+    base = {"main;step": 40, "main;step;drag": 300, "main;step;drag;root": 100}
+    new = {"main;step": 340, "main;step;root": 400}
+    assert judged(base, new) == BOTH_MOVED | {"root": "slower"}
+
+
+def test_inlining_at_only_one_call_is_a_move():
+    base = {"main;step": 40, "main;step;drag": 300, "main;other;drag": 200}
+    assert judged(base, {"main;step": 340, "main;other;drag": 200}) == BOTH_MOVED
+
+
+def test_inlining_does_not_hide_a_regression_of_the_host():
+    found = judged({"main;step": 40, "main;step;drag": 300}, {"main;step": 700})
+    assert found == {"step": "slower", "drag": "moved"}
+
+
+def test_a_renamed_function_moved_but_a_removed_one_is_faster():
+    assert judged({"main;old": 300}, {"main;new": 300}) == {"old": "moved", "new": "moved"}
+    assert judged({"main;old": 300}, {}) == {"old": "faster"}
+    assert judged({}, {"main;new": 300}) == {"new": "slower"}
+
+
+def test_cost_that_shifts_among_inlinees_moved():
+    base, new = {"main;f;~a": 400, "main;f;~b": 100}, {"main;f;~a": 150, "main;f;~b": 350}
+    assert judged(base, new) == {"a": "moved", "b": "moved"}
+    big = {"main;f": 5000}
+    assert judged(base | big, new | big) == {"a": "moved", "b": "moved"}
+
+
+def test_inlinees_keep_their_verdicts_when_the_host_changed():
+    base, new = {"main;f;~a": 700, "main;f;~b": 100}, {"main;f;~a": 100, "main;f;~b": 300}
+    assert judged(base, new) == {"a": "faster", "b": "slower"}
+
+
+def test_opposite_changes_in_two_functions_are_no_move():
+    base, new = {"main;a": 400, "main;b": 100}, {"main;a": 100, "main;b": 400}
+    assert judged(base, new) == {"a": "faster", "b": "slower"}
+
+
+def test_a_regression_spread_thinly_over_inlinees_is_still_told():
+    base, new = ({f"main;f;~part{n}": each for n in range(150)} for each in (3, 5))
+    found = report(STEADY | base, STEADY | new)
+    assert any("f is slower with its inlined code counted (+300.0 ms)" in n for n in found["notes"])
+
+
+def scaled(stacks, factor):
+    return {stack: round(count * factor) for stack, count in stacks.items()}
+
+
+def test_a_slower_machine_is_noise_unless_it_is_known_to_be_steady():
+    found = report(STEADY, scaled(STEADY, 1.2))
+    assert (verdicts(found), found["verdict"]) == ({}, "same")
+    assert any("20% more time" in note for note in found["notes"])
+    assert len(verdicts(report(STEADY, scaled(STEADY, 1.2), drift=0))) == len(STEADY)
+
+
+def test_a_program_that_is_slower_all_over_is_not_explained_away():
+    found = report(STEADY, scaled(STEADY, 1.35))
+    assert (found["verdict"], list(verdicts(found).values())) == (
+        "slower",
+        ["slower"] * len(STEADY),
+    )
+
+
+@pytest.mark.parametrize("rest", [{"main;rest": 1000}, scaled(STEADY, 0.3)])
+def test_a_dominant_function_is_not_explained_away(rest):
+    found = report(rest | {"main;hot": 4500}, rest | {"main;hot": 5400})
+    assert verdicts(found) == {"hot": "slower"}
+
+
+def test_the_only_function_is_slower_once_past_the_drift():
+    assert verdicts(report({"hot": 5000}, {"hot": 7000})) == {"hot": "slower"}
+
+
+def test_one_run_a_side_says_what_is_unknown():
+    notes = report([run(STEADY)], [run(STEADY)])["notes"]
+    assert any("Run-to-run noise unknown" in note for note in notes)
+    assert not any("unknown" in note for note in report(STEADY, STEADY)["notes"])
+
+
+def test_an_empty_side_is_explained():
+    found = report({"main;a": 300}, {"main;b": 300}, search="main,b")
+    assert (found["base_total"], found["notes"]) == (0, ["The base side has no samples here."])
+    assert report(STEADY, STEADY, search="nothing")["functions"] == []
+
+
+def random_runs(rng, count):
+    names = [f"f{n}" for n in range(6)]
+    return [
+        {
+            ";".join(rng.choice(names, rng.integers(1, 5))): int(rng.integers(1, 90))
+            for _ in range(25)
+        }
+        for _ in range(count)
+    ]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_figures_are_means_per_run_and_agree_with_their_verdicts(seed):
+    rng = np.random.default_rng(seed)
+    sides = random_runs(rng, 1 + seed % 3), random_runs(rng, 2)
+    expected = collections.defaultdict(float)
+    for label, side in zip(("base", "new"), sides, strict=True):
+        for stack, count in (item for stacks in side for item in stacks.items()):
+            expected[stack.split(";")[-1], f"{label}_self"] += count / len(side)
+            for name in set(stack.split(";")):
+                expected[name, f"{label}_total"] += count / len(side)
+    rows = report(*([run(stacks) for stacks in side] for side in sides))["functions"]
+    assert {
+        (f["name"], key): f[key] for f in rows for name, key in expected if name == f["name"]
+    } == pytest.approx(expected)
+    for row in rows:
+        assert row["delta"] == pytest.approx(row["new_self"] - row["base_self"])
+        assert row["low"] <= row["delta"] <= row["high"]
+        assert (row["low"] <= 0 <= row["high"]) == (row["verdict"] == "same")
+    order = [(Verdict[row["verdict"].upper()], -abs(row["delta"])) for row in rows]
+    assert order == sorted(order)
+
+
+def test_swapping_equals_comparing_the_other_way():
+    base, new = [run(STEADY | {"main;a": 100})] * 2, [run(STEADY | {"main;a": 400}, build="B")] * 3
+    both = comparison(base, new)
+    swapped = diff_report(both, both.difference(scope=Scope(swapped=True)))
+    assert swapped == report(new, base)
+    assert verdicts(swapped) == {"a": "faster"}
+
+
+def test_transforms_and_search_act_on_both_sides():
+    base, new = {"main;a;b": 5, "main;c": 1}, {"main;a;b.isra.0": 7, "main;c": 2}
+    assert selfs(report(base, new, transforms=["merge-function:b"], search="main,a")) == [
+        ("a", 5, 7),
+        ("c", 1, 2),
+    ]
+    assert selfs(report(base, new, search="b")) == [("b", 5, 7)]
+
+
+def test_trees_share_nodes_and_keep_what_vanished():
+    both = comparison(STEADY | {"main;old;leaf": 200}, STEADY | {"main;steady0": 900})
+    pair = TreePair(both.difference(), inverted=False)
+    nodes = pair.both.children(pair.both.children().item())
+    names = map(both.joined.profile.func_name, pair.both.nodes.func[nodes].tolist())
+    columns = (pair.base.totals(nodes), pair.new.totals(nodes), pair.judge(nodes)[1])
+    found = dict(zip(names, zip(*columns, strict=True), strict=True))
+    assert found["old"] == pytest.approx((200, 0, Verdict.FASTER))
+    assert found["steady0"] == pytest.approx((300, 900, Verdict.SLOWER))
+    assert found["steady1"] == pytest.approx((350, 350, Verdict.SAME))

@@ -1,0 +1,212 @@
+"""The comparison window, by mouse and keyboard."""
+
+import pytest
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QDialogButtonBox
+
+from profviewer.diff.code.aligned import Edit
+from profviewer.diff.verdicts import Verdict
+from profviewer.formats.write import write_profile
+from profviewer.gui.compare.threads_dialog import ThreadsDialog
+from profviewer.gui.start.launch import Launch
+from tests.diff.builds import BUILD_A, BUILD_B, STEADY, run
+from tests.gui.shell import ALT, CTRL, SHIFT, Key, new_window, press, settle  # noqa: F401
+
+NEIGHBOURS = "geom::Grid::neighbours(float) const"
+LEFT = Qt.MouseButton.LeftButton
+
+
+@pytest.fixture
+def compare(new_window):  # noqa: F811
+    def open_tab(base, new):
+        window = new_window()
+        window.open(Launch(base=tuple(base), new=tuple(new)))
+        settle()
+        return window.current_tab()
+
+    return open_tab
+
+
+@pytest.fixture
+def made(compare, tmp_path):
+    def open_page(base, new):
+        for name, profile in (("a.json", base), ("b.json", new)):
+            write_profile(profile, tmp_path / name)
+        return compare([tmp_path / "a.json"] * 3, [tmp_path / "b.json"] * 3).page
+
+    return open_page
+
+
+@pytest.fixture
+def small(made):
+    base = run(STEADY | {"main;parse;lex": 100, "main;old": 1000})
+    return made(base, run(STEADY | {"main;parse;lex": 400}, build="B"))
+
+
+def table(tree):
+    model = tree.model
+    rows = (
+        [model.index(r, c).data() for c in range(model.columnCount())]
+        for r in range(model.rowCount())
+    )
+    return {row[-1]: row[:-1] for row in rows}
+
+
+def click(widget, point=None):
+    QTest.mouseClick(widget, LEFT, pos=point or widget.rect().center())
+    settle()
+
+
+def click_row(rows, row):
+    click(rows.viewport(), QPoint(20, rows.rowViewportPosition(row) + 4))
+
+
+def test_it_opens_on_the_regression_with_its_code_aligned(compare):
+    page = compare(BUILD_A, BUILD_B).page
+    changes, code = page.pane.trees[0], page.code
+    assert page.header.total.text() == "1,311.3 → 1,182.7 ms   −128.7 ms (−9.8%)"
+    assert changes.rows.hasFocus()
+    assert (changes.rows.currentIndex().row(), changes.rows.currentIndex().data()) == (
+        0,
+        NEIGHBOURS,
+    )
+    assert table(changes)[NEIGHBOURS][-1] == "▲ slower"
+    line = code.source.table.current_row
+    shown = code.source.table.cells.aligned_text([line])
+    assert "distance_squared(a, b)" in shown and "distance(a, b) < radius" in shown
+    assert code.assembly.aligned.edit[code.assembly.table.current_row] == Edit.ADDED
+
+    click_row(code.source.table, line + 1)
+    press(Key.Key_Up)
+    assert "sqrtss" in code.assembly.table.cells.aligned_text(sorted(code.assembly.table.marked))
+    code.assembly.setFocus()
+    press("n")
+    assert code.assembly.table.current_row in [b.start for b in code.assembly.aligned.blocks]
+
+    page.select_function("mix_round")
+    settle()
+    assert "checksum" in code.choices.currentText()
+    press("]")
+    assert "walk_even" in code.choices.currentText()
+
+    press("x")
+    assert code.shown.name == "mix_round"
+    assert next(iter(table(changes))) == "checksum"
+
+
+def test_without_a_change_it_says_how_small_one_could_have_been(compare):
+    page = compare(BUILD_A[:1], BUILD_A[1:2]).page
+    assert page.header.tally.text() == "No change beyond noise"
+    assert "would probably have shown" in page.header.notes.text()
+    assert "Run-to-run noise unknown" in page.header.notes.text()
+    assert "pair_energy" in page.code.shown.name
+
+
+def test_keys_step_through_changes_and_swap_sides(small, qtmodeltester):
+    changes = small.pane.trees[0]
+    qtmodeltester.check(changes.model)
+    assert table(changes)["old"][:4] == ["1,000.0", "—", "−1,000.0", "gone"]
+    press("n")
+    assert small.code.shown.name == changes.rows.currentIndex().data() == "old"
+    press("n")
+    assert small.code.shown.name == "lex"
+    press("x")
+    assert table(changes)["old"][:4] == ["—", "1,000.0", "+1,000.0", "new"]
+    assert small.header.titles[1].text() == "Base: b.json (3 runs)"
+    assert small.header.titles[1].parent().parent().x() == 0
+    press("c", held=CTRL | SHIFT)
+    assert QApplication.clipboard().text().startswith("2,400.0 → 3,100.0 ms")
+
+
+def test_the_two_trees_select_open_and_scroll_together(made):
+    wide = {f"main;parse;f{n}": 1 + n for n in range(60)}
+    page = made(run(wide | {"main;old": 9}), run(wide | {"main;parse;f0": 500}, build="B"))
+    click(page.bar, page.bar.tabRect(1).center())
+    base, new = page.pane.trees
+    assert list(table(base)) == list(table(new))
+    assert (table(base)["old"][0], table(new)["old"][0]) == ("9.0", "▼ —")
+    assert base.rows.currentIndex().data() == new.rows.currentIndex().data() == "f0"
+    click_row(new.rows, 3)
+    assert base.rows.currentIndex().data() == page.code.shown.name == "f59"
+    press(Key.Key_End)
+    assert base.rows.verticalScrollBar().value() == new.rows.verticalScrollBar().value() > 0
+    press(Key.Key_Home, Key.Key_Left)
+    assert list(table(base)) == list(table(new)) == ["main"]
+
+
+def test_the_difference_tree_inverts_searches_and_transforms(small):
+    press("3", held=ALT)
+    tree = small.pane.trees[0]
+    assert table(tree)["parse"] == ["100.0", "400.0", "+300.0", "+300.0%", "—", "▲ slower"]
+    press("m")
+    assert table(tree)["parse"][4] == "+300.0"
+    press("z", held=CTRL)
+    press("i")
+    assert list(table(tree))[:2] == ["old", "lex"]
+    press("/", "l", "e", "x")
+    assert small.header.total.text().startswith("100.0 → 400.0 ms")
+    assert [side.query.search for side in small.compare.sides] == ["lex", "lex"]
+    press("q")
+    assert small.pane.notice.title.text() == "No samples match “lexq”"
+
+
+def test_the_flame_graph_shows_what_vanished_in_blue(small):
+    small.show_view("flame")
+    settle()
+    graph = small.pane.graph
+    boxes, colors = graph.scene.boxes, graph.scene.colors.tolist()
+    labels = [graph.scene.label(node) for node in boxes.node.tolist()]
+    old, lex, steady = map(labels.index, ("▼ old  gone", "▲ lex  +300.0%", "steady0"))
+    red, blue = ([color >> shift & 0xFF for color in colors] for shift in (16, 0))
+    assert blue[old] > red[old] + 50 and red[lex] > blue[lex] + 50
+    assert abs(red[steady] - blue[steady]) < 10
+    assert boxes.right[old] - boxes.left[old] == pytest.approx(1000 / (3100 + 2400))
+    geometry = graph.chart_geometry()
+    middle = geometry.x_of((boxes.left[old] + boxes.right[old]) / 2)
+    click(graph.viewport(), QPoint(int(middle), int(geometry.y_of(boxes.row[old])) + 4))
+    assert small.code.shown.name == "old"
+
+
+def test_each_side_has_its_own_range(small):
+    canvas = small.header.timelines[0].canvas
+    y = int(canvas.row_rect(0).center().y())
+    start, end = (QPoint(int(canvas.x_of(5000 + time)), y) for time in (2300, 2900))
+    QTest.mousePress(canvas.viewport(), LEFT, pos=start)
+    QTest.mouseMove(canvas.viewport(), end)
+    QTest.mouseRelease(canvas.viewport(), LEFT, pos=end)
+    settle()
+    total = small.compare.difference.judgement.total
+    assert (total.base.item(), total.new.item()) == (pytest.approx(600, abs=15), 2400)
+    press(Key.Key_Escape)
+    assert small.compare.difference.judgement.total.base.item() == 3100
+    click(canvas.viewport(), start)
+    assert small.code.shown.name == "old"
+
+
+def test_shares_are_a_choice(small):
+    small.header.scale.setFocus()
+    press(Key.Key_Down)
+    assert table(small.pane.trees[0])["lex"][:2] == ["3.2", "16.7"]
+
+
+def test_threads_can_be_paired_anew(made):
+    base = run(threads=[("io", {"read": 500}), ("app", STEADY)])
+    page = made(base, run(threads=[("app", STEADY), ("disk", {"read": 510})], build="B"))
+    click(page.header.threads)
+    dialog = page.findChild(ThreadsDialog)
+    click(next(b for b in dialog.findChild(QDialogButtonBox).buttons() if b.text() == "None"))
+    click(dialog.list.viewport(), dialog.list.visualItemRect(dialog.list.topLevelItem(1)).center())
+    QTest.keyClick(dialog.partner, Key.Key_Up)
+    dialog.accept()
+    settle()
+    assert page.header.total.text().startswith("500.0 → 510.0 ms")
+    assert page.header.threads.text() == "1 of 2 threads…"
+    assert not page.compare.difference.count(Verdict.SLOWER)
+
+
+def test_a_bad_file_is_explained_in_the_tab(compare, tmp_path):
+    (tmp_path / "bad.json").write_text("{")
+    tab = compare(BUILD_A[:1], [tmp_path / "bad.json"])
+    assert "bad.json" in tab.error
+    assert tab.body.title.text() == "The profiles could not be compared"
