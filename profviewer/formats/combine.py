@@ -16,6 +16,7 @@ from profviewer.model.profile import Profile, Thread
 from profviewer.model.validate import validate
 
 _WEIGHTED = ("samples", "js_allocations", "native_allocations")
+_MICROSECOND = 1e-3
 _CPU_PER_MS = {"ns": 1e6, "µs": 1e3, None: 1.0}
 
 
@@ -33,7 +34,7 @@ def combine(profiles: Sequence[Profile]) -> Profile:
     joined = merge_equal_rows(concatenate(parts))
     recorded_range = None
     if any(part.meta.recorded_range for part in parts):
-        starts, ends = zip(*map(_extent, parts), strict=True)
+        starts, ends = zip(*map(extent, parts), strict=True)
         recorded_range = (min(starts), max(ends))
     meta = joined.meta.replace(
         interval=min((p.meta.interval for p in parts if p.meta.interval > 0), default=1.0),
@@ -112,7 +113,8 @@ def _within_recorded_range(profile: Profile) -> Profile:
     return profile.replace(threads=tuple(map(cut, profile.threads)))
 
 
-def _extent(profile: Profile) -> tuple[float, float]:
+def extent(profile: Profile) -> tuple[float, float]:
+    """Return the recorded range, or else a half-open one that takes in every sample."""
     if profile.meta.recorded_range is not None:
         return profile.meta.recorded_range
     edges = [t.time[[0, -1]] for h in profile.threads for t in _weighted(h).values() if len(t)]
@@ -122,13 +124,13 @@ def _extent(profile: Profile) -> tuple[float, float]:
     times = np.concatenate([[np.nan], *edges])
     if not len(times := times[np.isfinite(times)]):
         return 0.0, 0.0
-    return float(times.min()), float(times.max()) + (profile.meta.interval or 1.0)
+    return float(times.min()), float(times.max()) + max(profile.meta.interval, _MICROSECOND)
 
 
 def _shifts(profiles: Sequence[Profile]) -> list[float]:
     """Recordings that overlap by the clock keep their places. Others all start together."""
     clock = [profile.meta.start_time - profiles[0].meta.start_time for profile in profiles]
-    starts, ends = np.array([_extent(profile) for profile in profiles]).T
+    starts, ends = np.array([extent(profile) for profile in profiles]).T
     order = np.argsort(starts + clock)
     reached = np.maximum.accumulate((ends + clock)[order])
     overlap = ((starts + clock)[order][1:] <= reached[:-1]).all()

@@ -25,6 +25,7 @@ _TYPES = [np.dtype(f"<{code}") for code in "bBhHiIfdqQ"]
 _JSON = len(_TYPES)
 _KEY = "$s"
 _FEED = 1 << 20
+_PAST_THE_END = "it is truncated: a JsonSlabs slab runs past the end of the file"
 
 
 def gather(chunks: Iterator[bytes]) -> memoryview:
@@ -39,8 +40,13 @@ def gather(chunks: Iterator[bytes]) -> memoryview:
         return memoryview(head)
     table = np.frombuffer(head[_HEADER.size : table_end], "<u4").astype(np.int64)
     size = max(table_end, int((table[1::3] + table[2::3]).max(initial=0)))
-    # Pages that a false table claims are never touched, and so cost nothing.
-    data, filled = np.empty(size, np.uint8).data, 0
+    try:
+        # Pages that a false table claims are never touched, and so cost nothing.
+        data, filled = np.empty(size, np.uint8).data, 0
+    except MemoryError:
+        if len(head) + sum(map(len, chunks)) < size:
+            raise ProfileError(_PAST_THE_END) from None
+        raise
     for chunk in itertools.chain([bytes(head)], chunks):
         count = min(len(chunk), size - filled)
         data[filled : filled + count] = memoryview(chunk)[:count]
@@ -93,7 +99,7 @@ class _Decoder:
 
     def _slice(self, offset: int, size: int) -> memoryview:
         if offset + size > len(self._data):
-            raise ProfileError("it is truncated: a JsonSlabs slab runs past the end of the file")
+            raise ProfileError(_PAST_THE_END)
         return self._data[offset : offset + size]
 
     def _resolve(self, value: Any) -> Any:

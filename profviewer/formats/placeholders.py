@@ -35,7 +35,7 @@ def restore(
     The walk is breadth first, so it finds the columns without visiting a million marker payloads.
     Numbers become plain lists, except the columns of tables if `keep_arrays`.
     """
-    holders: deque[tuple[Any, tuple[str | None, ...]]] = deque([(document, ())])
+    holders: deque[tuple[Any, tuple[Any, ...]]] = deque([(document, ())])
     while holders and pending():
         holder, path = holders.popleft()
         is_object = type(holder) is dict

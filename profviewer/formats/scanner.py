@@ -82,7 +82,7 @@ class ColumnScanner:
                 return False
             end = pending.rfind(b",", 0, self._piece)
         with memoryview(pending) as view:
-            numbers = parse_numbers(b"%b," % view[:end]) if end > 0 else None
+            numbers = parse_numbers(b"".join((view[:end], b","))) if end > 0 else None
         if numbers is None:
             self._close(column, b",")
             return True

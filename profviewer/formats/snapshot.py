@@ -24,11 +24,12 @@ from profviewer.model.validate import validate
 try:
     from isal.isal_zlib import crc32
 except ImportError:
-    from zlib import crc32  # type: ignore[assignment]
+    from zlib import crc32
 
 _MAGIC = b"pvsnap01"
 _TRAILER = struct.Struct("<QI8s")  # where the description starts, checksum, magic
 _ALIGNMENT = 64
+_DTYPES = {np.dtype(code).str: np.dtype(code) for code in "?bhiqd"}
 _CLASSES = {
     name: kind
     for module in (records, tables)
@@ -61,7 +62,7 @@ def read_snapshot(file: IO[bytes]) -> Profile:
         if magic != _MAGIC or crc32(body) != checksum:
             raise ValueError("the checksum differs")
         strings, profile = (_build(node, body) for node in orjson.loads(body[start:]))
-        return validate(profile.replace(strings=list(strings)))
+        return validate(profile.replace(strings=list(iter(strings))))
     except (ValueError, TypeError, LookupError, AttributeError, struct.error) as error:
         raise ProfileError(f"the snapshot is damaged: {error}") from error
 
@@ -100,7 +101,7 @@ def _build(node: list[Any], body: memoryview) -> Any:
         case ["json", value]:
             return value
         case ["array", dtype, start, stop]:
-            return np.frombuffer(body[start:stop], dtype)
+            return np.frombuffer(body[start:stop], _DTYPES[dtype])
         case ["payloads", chunks]:
             return Payloads([(count, body[start:stop]) for count, start, stop in chunks])
         case ["tuple", items]:

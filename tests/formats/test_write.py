@@ -41,7 +41,7 @@ def test_every_kind_of_file_reopens_the_same(version, suffix, tmp_path):
         "corpus/other/particles.perf.txt",
         "public/firefox-profiler/argument-values.json",
         "public/firefox-profiler/dhat.json.gz",
-        "quirks/lean-v48-sparse-tables.json",
+        "quirks/vernier-v48-wall.json",
     ],
 )
 def test_reference_recordings_reopen_the_same(name, suffix, tmp_path):
@@ -89,6 +89,13 @@ def test_addresses_that_the_format_has_no_room_for_are_kept(suffix, tmp_path):
     odd["shared"]["frameTable"] |= {"address": [2**40, -1, 5], "lib": [1, 1, -1]}
     frames = reopened(read(odd), tmp_path / f"p{suffix}").frames
     assert (frames.address.tolist(), frames.lib.tolist()) == ([2**40, -1, 5], [0, 0, -1])
+
+
+def test_an_interval_of_zero_gets_a_range_that_holds_the_last_sample(tmp_path):
+    lean = document(48)
+    lean["meta"]["interval"] = 0
+    start, end = reopened(read(lean), tmp_path / "p.json").meta.recorded_range
+    assert start == 1 and 5 < end < 5.01
 
 
 def test_a_payload_that_looks_like_a_slab_is_refused(tmp_path):

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from profviewer.formats.combine import extent
 from profviewer.formats.firefox.counters import default_display
 from profviewer.formats.firefox.document_tables import (
     Typed,
@@ -86,8 +87,9 @@ def _meta(profile: Profile) -> dict[str, Any]:
         ],
         "markerSchema": [{"display": [], "fields": [], **schema} for schema in meta.marker_schemas],
     }
-    if meta.recorded_range is not None:
-        known["profilingStartTime"], known["profilingEndTime"] = meta.recorded_range
+    # Without a range, other viewers end it one interval after the last sample: with 0 they lose it.
+    if meta.recorded_range is not None or meta.interval <= 0:
+        known["profilingStartTime"], known["profilingEndTime"] = extent(profile)
     if meta.cpu_unit or meta.time_unit != "ms":
         cpu = {"threadCPUDelta": meta.cpu_unit} if meta.cpu_unit else {}
         known["sampleUnits"] = {"time": meta.time_unit, "eventDelay": "ms", **cpu}

@@ -76,7 +76,7 @@ def _split_js_names(profile: Profile, strings: Strings) -> Profile:
         if place.url is not None:
             name[func] = strings.add(place.name.removeprefix("(root scope) "))
             file_name[func] = strings.add(place.url)
-            line[func] = place.line
+            line[func] = NONE if place.line is None else place.line
             column[func] = NONE if place.column is None else place.column
     profile = profile.replace(
         funcs=funcs.replace(name=name, line=line, column=column),
