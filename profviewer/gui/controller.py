@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -59,7 +60,7 @@ class Controller(QObject):
         self.query = query or session.engine.default_query()
         self.view: View | None = None
         self.selection = selection
-        self.node = ROOT  # the selection in `view.tree`; ROOT if it is not there
+        self.node = ROOT  # the selection in `view.tree`; or what best stands for it
         self.symbolicating = False
         self.failure: str | None = None  # the last thing that `failed` reported
         self.history: History[tuple[Query, Selection | None]] = History((self.query, selection))
@@ -101,6 +102,10 @@ class Controller(QObject):
             self.query_changed.emit()
 
     def add_transform(self, kind: str, funcs: tuple[FuncKey, ...] = (), text: str = "") -> None:
+        if kind == "collapse-resource" and self.selection is not None:
+            keys = (FuncKey(text, text) if k.resource == text else k for k in self.selection.path)
+            path = tuple(key for key, _ in itertools.groupby(keys))
+            self.selection = Selection(path, self.selection.inverted)
         self.set_query(self.query.transformed(Transform(kind, funcs, text, self.query.only)))
 
     def zoom_to_range(self) -> None:
@@ -242,6 +247,8 @@ class Controller(QObject):
                 return _Answer(view, wanted, known[1].item(), exact=True)
             selection = wanted or hottest(view)
             node = ROOT if selection is None else locate(view, selection)
+            if node == ROOT and wanted and (stand_in := hottest(view)):
+                node = locate(view, stand_in)
             return _Answer(view, selection, node, selection == selection_of(view, view.tree, node))
 
         self._view_job.start(work, lambda answer: self._show(answer, wanted), interrupt=interrupt)

@@ -59,6 +59,9 @@ class NodeMenu(QObject):
         func = self._func() if self._func else None
         if node != ROOT:
             func = view.tree.nodes.func.item(node)
+        elif not self._func and self._controller.busy and self._controller.selection:
+            # Typed ahead: the selection has yet to be found in the newest tree.
+            func = next(iter(view.funcs.find(self._controller.selection.func)), None)
         if func is None or func < 0:
             return []
         show = Command(

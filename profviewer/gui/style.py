@@ -65,6 +65,7 @@ QCheckBox::indicator {
 QCheckBox::indicator:checked {
   image: url("$icons/check.svg"); background: #1a6be0; border-color: #1a6be0;
 }
+QDialogButtonBox { dialogbuttonbox-buttons-have-icons: 0; }
 QProgressBar { background: $border; border: none; border-radius: 3px; }
 QProgressBar::chunk { background: $accent; border-radius: 3px; }
 QToolTip { background: $base; color: $text; border: 1px solid $border; padding: 3px; }

@@ -26,6 +26,8 @@ from profviewer.gui.settings import settings
 from profviewer.gui.timeline.pane import TimelinePane
 from profviewer.gui.widgets import Banner, column, flat_button, row, rule, show_panel
 
+_LINES_FOR_SIDEBAR = 60  # a narrower window, in line heights, needs its width for the tree
+
 
 class ProfilePage(QWidget):
     reload_requested = Signal(str, object)  # a field of ReadOptions, and its new value
@@ -203,8 +205,9 @@ class ProfilePage(QWidget):
     def _view_bar(self) -> QWidget:
         self.back_button = flat_button("←", "Back (Alt+←)", self.back)
         self.forward_button = flat_button("→", "Forward (Alt+→)", self.forward)
-        self.code_button = self._pane_button("Code", "Ctrl+J", "profile.code")
-        self.sidebar_button = self._pane_button("Sidebar", "Ctrl+B", "profile.sidebar")
+        self.code_button = self._pane_button("Code", "Ctrl+J", "profile.code", True)
+        wide = self.window().width() >= _LINES_FOR_SIDEBAR * self.fontMetrics().height()
+        self.sidebar_button = self._pane_button("Sidebar", "Ctrl+B", "profile.sidebar", wide)
         bar = QWidget(self)
         layout = row(bar, spacing=4, margin=0)
         layout.setContentsMargins(0, 0, 6, 0)
@@ -213,10 +216,10 @@ class ProfilePage(QWidget):
             layout.addWidget(each)
         return bar
 
-    def _pane_button(self, title: str, key: str, setting: str) -> QToolButton:
+    def _pane_button(self, title: str, key: str, setting: str, usual: bool) -> QToolButton:
         button = flat_button(title, f"Show the {title.lower()} ({key})")
         button.setCheckable(True)
-        button.setChecked(settings().get(setting, True))
+        button.setChecked(settings().get(setting, usual))
         button.toggled.connect(self._show_panes)
         button.toggled.connect(lambda shown: settings().set(setting, shown))
         return button

@@ -100,13 +100,16 @@ class StatusBar(QWidget):
         self._show_activity()
 
     def _show_activity(self) -> None:
+        if self._controller.busy:
+            self._expect_view()
         if not self._expiry.isActive():
             doing = self._phase or ("Working" if self._controller.busy else "")
             self.message.setText(f"{doing}…" if doing else "")
 
     def _count(self) -> None:
         self._slow.stop()
-        self._show_activity()
+        if self.message.text():
+            self._show_activity()
         if (view := self._controller.view) is not None:
             self._count_job.start(lambda _: summary(view), self.counts.setText, interrupt=False)
 

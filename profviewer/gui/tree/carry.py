@@ -47,7 +47,11 @@ class OpenPaths:
             for step in renamed(key):
                 children = tree.nodes.expand(np.array([node]))[1]
                 called = tree.nodes.func[children]
-                hits = [at for func in funcs.find(step) for at in np.flatnonzero(called == func)]
+                # Once its resource is collapsed, a function goes by the resource's name.
+                names = funcs.find(step) + funcs.find(
+                    FuncKey(step.resource or step.name, step.resource)
+                )
+                hits = [at for func in names for at in np.flatnonzero(called == func)]
                 node = children.item(hits[0]) if hits else node
                 opened.add(node)
             found.append(node)

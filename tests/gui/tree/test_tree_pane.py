@@ -129,6 +129,22 @@ def test_selection_and_expansion_survive_range_transform_and_inversion(show):
     assert lines(pane.tree) == before
 
 
+def test_collapsed_resource_takes_over_selection_and_expansion(show):
+    pane = show("main;a@lib;b@lib 5", "main;a@lib;b@lib;callback;leaf 2")
+    press(Key.Key_Home, "*", Key.Key_Down, Key.Key_Down, "C")
+    assert lines(pane.tree) == ["main 7 —", "  lib 7 5", "    callback 2 —", "      leaf 2 2"]
+    assert pane.controller.selection.func.name == selected(pane.tree) == "lib"
+    pane.controller.back()
+    settle()
+    assert selected(pane.tree) == "b"
+
+
+def test_hottest_function_stands_in_for_a_selection_that_is_gone(show):
+    pane = show("a;b 5", "c;d 2")
+    press("d")
+    assert selected(pane.tree) == "d"
+
+
 def test_search_opens_its_heaviest_match_until_it_is_cleared(show):
     pane = show(*STACKS, "main;parse@app;blit 1")
     before = lines(pane.tree)
