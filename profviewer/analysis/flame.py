@@ -107,19 +107,32 @@ class FlameLayout:
             left, width = self._all_lefts[nodes], self.tree.magnitudes(nodes)
             order = np.argsort(left, kind="stable")
             return _within(_Level(nodes[order], left[order], width[order]), window)
-        start, level, cut = self._checkpoint_before(window)
-        for row in range(start, first):
+        row, level, cut = self._checkpoint_before(window)
+        while row < first and len(level.node):
             progress.check()
-            if not len(level.node):
-                break
-            # A thin tower is kept whole, so that its checkpoints serve every zoom.
-            below = None if cut else self._few_children(level)
-            if below is None:
-                cut, below = window, _real(_within(self._children(level, window.pixel), window))
-            level = below
-            if (row + 1) % _LONG_WALK == 0:
-                self._checkpoints[row + 1] = (level, cut)
+            stop = min(first, (row // _LONG_WALK + 1) * _LONG_WALK)
+            skipped, level = self._skip_tower(level, stop - row)
+            if not skipped:
+                # A thin tower is kept whole, so that its checkpoints serve every zoom.
+                below = None if cut else self._few_children(level)
+                if below is None:
+                    cut, below = window, _real(_within(self._children(level, window.pixel), window))
+                level = below
+            row += skipped or 1
+            if row % _LONG_WALK == 0:
+                self._checkpoints[row] = (level, cut)
         return level
+
+    def _skip_tower(self, level: _Level, most: int) -> tuple[int, _Level]:
+        """Pass the rows of an inverted tree in which no box changes its width."""
+        tree, chains = self.tree, []
+        if isinstance(tree, CallTree) or len(level.node) > _SMALL_LEVEL or level.node[0] == ROOT:
+            return 0, level
+        for node in level.node.tolist():
+            chains.append(tree.nodes.chain(node, most))
+            if not (most := len(chains[-1])):
+                return 0, level
+        return most, level._replace(node=np.array([chain[most - 1] for chain in chains]))
 
     def _few_children(self, level: _Level) -> _Level | None:
         few = len(self.tree.nodes.expand(level.node)[1]) <= _SMALL_LEVEL

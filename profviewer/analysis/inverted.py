@@ -10,6 +10,7 @@ from profviewer.analysis.arrays import run_starts, sort_keys, spread_ranges
 from profviewer.analysis.nodes import PARTLY_INLINED, ROOT, CallNodes, agreed_in_runs
 from profviewer.model.table import NONE, Ints
 
+_RUN_ROWS = 1 << 20
 _COLUMNS = (
     "parent",
     "func",
@@ -70,6 +71,43 @@ class InvertedNodes:
             owner, places = spread_ranges(self._start[nodes], self._stop[nodes])
             return owner, self._tips.take(places)
 
+    def chain(self, node: int, most: int) -> list[int]:
+        """Return up to `most` descendants in a row, as far as every tip follows the same one.
+
+        For a very deep stack this is far quicker than expanding level by level.
+        """
+        chain: list[int] = []
+        with self._lock:
+            tips = (self._start.item(node), self._stop.item(node))
+            while len(chain) < most and (child := self._child.item(node)) != NONE:
+                if not self._children.item(node) or (
+                    (self._start.item(child), self._stop.item(child)) != tips
+                ):
+                    return chain
+                chain.append(node := child)
+            return chain + self._extend(node, most - len(chain))
+
+    def _extend(self, node: int, most: int) -> list[int]:
+        """Add the unbranched run below a node that has not been expanded."""
+        forward, places = self.forward, np.arange(self._start[node], self._stop[node])
+        cursor, run = self._cursor.take(places), []
+        for _ in range(min(most, _RUN_ROWS // len(places))):
+            cursor = forward.parent.take(cursor)
+            if cursor.min() == NONE or np.ptp(forward.func.take(cursor)):
+                break
+            run.append(cursor)
+        if not run:
+            return []
+        made = np.arange(self._count, self._count + len(run))
+        parents, starts = (
+            np.append(node, made[:-1]),
+            np.arange(len(run) * len(places)) % len(places) == 0,
+        )
+        depths = self.depth[node] + 1 + np.arange(len(run))
+        self._add(np.tile(places, len(run)), starts, parents, depths, np.concatenate(run))
+        self._cursor[places], self._child[parents], self._children[parents] = run[-1], made, 1
+        return made.tolist()
+
     def _split(self, nodes: Ints) -> None:
         owner, places = spread_ranges(self._start[nodes], self._stop[nodes])
         cursor = self.forward.parent.take(self._cursor.take(places))
@@ -87,9 +125,16 @@ class InvertedNodes:
         self._add(places[going], starts, nodes[owner], self.depth[nodes[owner]] + 1)
         self._child[nodes], self._children[nodes] = first, counts
 
-    def _add(self, places: Ints, starts: np.ndarray, parent: Ints, depth: Ints | int) -> int:
+    def _add(
+        self,
+        places: Ints,
+        starts: np.ndarray,
+        parent: Ints,
+        depth: Ints | int,
+        cursor: Ints | None = None,
+    ) -> int:
         """Add a node for each run of places in the list of tips. Returns how many."""
-        forward, cursor = self.forward, self._cursor.take(places)
+        forward, cursor = self.forward, self._cursor.take(places) if cursor is None else cursor
         new = slice(self._count, self._count + len(parent))
         if new.stop > len(self.parent):
             for name in _COLUMNS:

@@ -64,10 +64,10 @@ def _shades(name: str, theme: Theme) -> list[int]:
     strength = color.alphaF()
     if not strength:
         color, strength = theme.border, 0.6
+    # Colours far from the background are thinned more, so that all boxes take the same ink.
     if theme.dark:
-        low, high = 0.5, 0.72
+        low, high = (0.42, 0.64) if ink(packed(color)) is _BLACK else (0.55, 0.8)
     else:
-        # Dark colours are thinned more, so that every box takes black text.
         low, high = (0.42, 0.78) if ink(packed(color)) is _BLACK else (0.28, 0.46)
     hue, saturation, value = color.hsvHueF(), color.hsvSaturationF(), color.valueF()
     shades = []

@@ -25,7 +25,9 @@ class FlamePane(ChartPane):
         self._follow_selection()
 
     def _follow_selection(self) -> None:
-        if self._shown is self.controller.view:
+        if not self.isVisible():
+            self.invalidate()
+        elif self._shown is self.controller.view:
             self.graph.select(self.controller.node)
 
     def _select(self, node: int) -> None:

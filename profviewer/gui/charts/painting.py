@@ -27,6 +27,7 @@ class Scene:
     boxes: Boxes
     colors: Ints
     label: Callable[[int], str]  # of a node
+    merged: str = ""  # the label of a box without a node
 
 
 def is_vector(painter: QPainter) -> bool:
@@ -56,9 +57,8 @@ def draw_scene(painter: QPainter, scene: Scene, geometry: Geometry, selected: in
     painter.setClipRect(area)
     fill = _fill_shapes if is_vector(painter) else _fill_pixels
     fill(painter, geometry, boxes.row, left, right, colors)
-    _draw_labels(
-        painter, geometry, Scene(Boxes(boxes.row, left, right, boxes.node), colors, scene.label)
-    )
+    on_screen = Boxes(boxes.row, left, right, boxes.node)
+    _draw_labels(painter, geometry, Scene(on_screen, colors, scene.label, scene.merged))
     painter.restore()
 
 
@@ -105,7 +105,12 @@ def _fill_shapes(
 def _draw_labels(painter: QPainter, geometry: Geometry, scene: Scene) -> None:
     boxes, metrics = scene.boxes, QFontMetricsF(painter.font())
     room = boxes.right - boxes.left - 2 * _PADDING
-    wide = np.flatnonzero((room >= _LETTERS_FROM * metrics.averageCharWidth()) & (boxes.node >= 0))
+    least = np.where(
+        boxes.node == NONE,
+        metrics.horizontalAdvance(scene.merged) + 1,
+        _LETTERS_FROM * metrics.averageCharWidth(),
+    )
+    wide = np.flatnonzero(room >= least)
     wide = wide[np.argsort(-room[wide], kind="stable")[:_MOST_LABELS]]
     baseline = round((geometry.row_height - 1 - metrics.height()) / 2 + metrics.ascent())
     tops = {row: geometry.y_of(row) + baseline for row in geometry.rows}
@@ -115,5 +120,6 @@ def _draw_labels(painter: QPainter, geometry: Geometry, scene: Scene) -> None:
         if (wanted := ink(color)) is not pen:
             painter.setPen(pen := wanted)
         # No letter is under two pixels wide, so a very long name need not be measured whole.
-        text = metrics.elidedText(scene.label(node)[: int(space) // 2], elide, space)
+        name = scene.merged if node == NONE else scene.label(node)
+        text = metrics.elidedText(name[: int(space) // 2], elide, space)
         painter.drawText(QPointF(round(left) + _PADDING, tops[row]), text)

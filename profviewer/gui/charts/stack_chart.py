@@ -83,8 +83,6 @@ def _draw_headings(
     painter.setPen(theme().text)
     lanes = {lane.top: lane for row in geometry.rows if (lane := layout.lane_of(row))}
     for lane in lanes.values():
-        if lane.thread >= len(profile.threads):
-            continue
         lowest = geometry.y_of(lane.top + lane.depth - 1)
         top = min(max(geometry.y_of(lane.top - 1), geometry.area.top()), lowest)
         band = QRectF(0, top, geometry.area.right(), geometry.row_height - 1)

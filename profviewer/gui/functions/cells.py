@@ -4,22 +4,17 @@ from __future__ import annotations
 
 from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QColor, QPainter
-from PySide6.QtWidgets import QStyle, QStyleOptionViewItem
 
 from profviewer.gui.theme import blend, theme
 
 PADDING = 6
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-_SELECTED = QStyle.StateFlag.State_Selected
 
 
-def draw_selection(painter: QPainter, option: QStyleOptionViewItem) -> bool:
-    """Fill a selected cell, and tell whether it is one."""
-    if selected := bool(option.state & _SELECTED):
-        t, focused = theme(), option.widget.hasFocus()
-        painter.fillRect(option.rect, t.selection if focused else blend(t.selection, t.border, 0.5))
-    return selected
+def draw_selection(painter: QPainter, rect: QRect, focused: bool) -> None:
+    t = theme()
+    painter.fillRect(rect, t.selection if focused else blend(t.selection, t.border, 0.5))
 
 
 def draw_bar(painter: QPainter, rect: QRect, share: float) -> None:

@@ -78,7 +78,9 @@ def _figure(
 
 def _hottest(view: View) -> Iterator[Fact]:
     note = "Self weight, with what is inlined into the function. Idle samples are left out."
-    yield Fact("heading", "Hottest", "self", tooltip=tooltip("Hottest functions", note))
+    inlines = view.engine.cached("has inlines", lambda: view.profile.frames.inline_depth.any())
+    measure = "self + inlined" if inlines and not view.query.fold_inlines else "self"
+    yield Fact("heading", "Hottest", measure, tooltip=tooltip("Hottest functions", note))
     profile, categories = view.profile, func_categories(view)
     for func, (weight, _) in hottest_functions(view, _HOTTEST).as_dict().items():
         name = profile.func_name(func)

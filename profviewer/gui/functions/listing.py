@@ -21,7 +21,7 @@ from profviewer.gui.tree.painting import shown_name
 from profviewer.model.table import Bools, Ints
 from profviewer.text import format_percent, format_weight, printable
 
-TOTAL, TOTAL_SHARE, SELF, SELF_SHARE, NAME, ORIGIN = range(6)
+TOTAL, TOTAL_SHARE, SELF, SELF_SHARE, NAME = COLUMNS = range(5)
 Order = tuple[int, bool]  # a column, and whether it descends
 
 
@@ -38,9 +38,8 @@ class Listing:
     def sorted(self, order: Order) -> Listing:
         column, descending = order
         weights = self.weights.take(np.argsort(self.weights.label))
-        if column >= NAME:
-            text = self.name if column == NAME else self.origin
-            texts = [text(label).casefold() for label in weights.label.tolist()]
+        if column == NAME:
+            texts = [self.name(label).casefold() for label in weights.label.tolist()]
             by_text = sorted(range(len(texts)), key=texts.__getitem__, reverse=descending)
             rows = np.array(by_text, np.intp)
         else:
@@ -53,11 +52,11 @@ class Listing:
         return int(rows[0]) if len(rows) else None
 
     def origin(self, label: int) -> str:
-        return "" if self.by else origin(self.view.profile, label)
+        return "" if self.by else shown_name(origin(self.view.profile, label))
 
     def header(self, column: int) -> str:
         unit = self.view.unit
-        return (f"Total ({unit})", "%", f"Self ({unit})", "%", self.title, "Resource")[column]
+        return (f"Total ({unit})", "%", f"Self ({unit})", "%", self.title)[column]
 
     def value(self, row: int, column: int) -> float:
         return (self.weights.total if column < SELF else self.weights.self).item(row)
@@ -66,8 +65,6 @@ class Listing:
         label = self.weights.label.item(row)
         if column == NAME:
             return printable(self.name(label)) if self.by else shown_name(self.name(label))
-        if column == ORIGIN:
-            return shown_name(self.origin(label))
         if column in (TOTAL, SELF):
             return format_weight(self.value(row, column), self.view.unit)
         return format_percent(self.value(row, column), self.view.denominator)

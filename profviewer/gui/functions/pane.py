@@ -27,7 +27,7 @@ from profviewer.analysis.query import Transform
 from profviewer.analysis.view import View
 from profviewer.gui.controller import Controller
 from profviewer.gui.functions.listing import (
-    ORIGIN,
+    COLUMNS,
     SELF,
     SELF_SHARE,
     TOTAL,
@@ -43,6 +43,7 @@ from profviewer.gui.labels import button_text
 from profviewer.gui.node_menu import Command, NodeMenu
 from profviewer.gui.pane import Pane
 from profviewer.gui.tree.painting import shown_name
+from profviewer.gui.widgets import rule
 from profviewer.progress import Progress
 
 _GROUP_TRANSFORMS = {
@@ -55,11 +56,11 @@ _GROUP_TRANSFORMS = {
 class FunctionsPane(Pane):
     def __init__(self, controller: Controller, parent: QWidget | None = None) -> None:
         super().__init__(controller, parent)
-        self.table = ListingTable("Functions", (SELF, True))
-        self.callers = ListingTable("Callers", (TOTAL, True), (SELF, SELF_SHARE, ORIGIN))
-        self.callees = ListingTable("Callees", (TOTAL, True), (SELF, SELF_SHARE, ORIGIN))
+        self.table = ListingTable("Functions", (TOTAL, True))
+        self.callers = ListingTable("Callers", (TOTAL, True), (SELF, SELF_SHARE))
+        self.callees = ListingTable("Callees", (TOTAL, True), (SELF, SELF_SHARE))
         self.members = ListingTable(
-            "Functions in the group", (SELF, True), (TOTAL_SHARE, SELF_SHARE, ORIGIN)
+            "Functions in the group", (SELF, True), (TOTAL_SHARE, SELF_SHARE)
         )
         self.grouping, self.crates = QComboBox(), QCheckBox("Crates as resources")
         self._sides_job = Job(self)
@@ -104,16 +105,19 @@ class FunctionsPane(Pane):
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(0)
         column.addLayout(bar)
+        column.addWidget(rule())
         column.addWidget(self.table)
         sides, self._split = QSplitter(Qt.Orientation.Vertical), QSplitter()
         for table in (self.callers, self.callees, self.members):
             sides.addWidget(table)
         self.members.hide()
-        for widget, stretch in ((left, 62), (sides, 38)):
+        for widget, stretch in ((left, 60), (sides, 40)):
             self._split.addWidget(widget)
             self._split.setStretchFactor(self._split.count() - 1, stretch)
-        self._split.setSizes([620, 380])
-        self._split.setChildrenCollapsible(False)
+        self._split.setSizes([600, 400])
+        for splitter in (sides, self._split):
+            splitter.setChildrenCollapsible(False)
+            splitter.setHandleWidth(1)
         layout = QVBoxLayout(self.content)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.addWidget(self._split)
@@ -128,7 +132,7 @@ class FunctionsPane(Pane):
         group = state.get("group")
         self.grouping.setCurrentIndex(max(self.grouping.findData(str(group)), 0))
         match state.get("order"):
-            case [int(column), bool(descending)] if 0 <= column <= ORIGIN:
+            case [int(column), bool(descending)] if column in COLUMNS:
                 self.table.set_order((column, descending))
 
     # The list

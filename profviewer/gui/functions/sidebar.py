@@ -9,6 +9,7 @@ from PySide6.QtGui import QFont, QKeyEvent, QKeySequence, QPainter
 from PySide6.QtWidgets import (
     QApplication,
     QListView,
+    QStyle,
     QStyledItemDelegate,
     QStyleOptionViewItem,
     QVBoxLayout,
@@ -69,8 +70,9 @@ class _Lines(QStyledItemDelegate):
         if fact.kind == "heading":
             painter.fillRect(option.rect, t.window)
         # Only a function stays marked; for other lines the mark is just the keyboard's place.
-        if fact.func is not None or option.widget.hasFocus():
-            draw_selection(painter, option)
+        focused = option.widget.hasFocus()
+        if option.state & QStyle.StateFlag.State_Selected and (fact.func or focused):
+            draw_selection(painter, option.rect, focused)
         painter.save()
         if fact.kind == "place":
             _draw_place(painter, rect, fact)

@@ -11,6 +11,7 @@ from PySide6.QtCore import (
     QObject,
     QPersistentModelIndex,
     QPoint,
+    QRect,
     Qt,
     Signal,
 )
@@ -18,8 +19,6 @@ from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QMouseEvent, QPainter, Q
 from PySide6.QtWidgets import (
     QHeaderView,
     QMenu,
-    QStyledItemDelegate,
-    QStyleOptionViewItem,
     QTableView,
 )
 
@@ -32,8 +31,8 @@ from profviewer.gui.functions.cells import (
     draw_swatch,
 )
 from profviewer.gui.functions.listing import (
+    COLUMNS,
     NAME,
-    ORIGIN,
     SELF,
     SELF_SHARE,
     TOTAL,
@@ -50,8 +49,9 @@ Index = QModelIndex | QPersistentModelIndex
 _DISPLAY, _TOOLTIP = int(Qt.ItemDataRole.DisplayRole), int(Qt.ItemDataRole.ToolTipRole)
 _ALIGNMENT = int(Qt.ItemDataRole.TextAlignmentRole)
 _HORIZONTAL, _DESCENDING = Qt.Orientation.Horizontal, Qt.SortOrder.DescendingOrder
+_CENTRED = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
 _NO_PARENT = QModelIndex()
-_SORTS = {TOTAL: "Total", SELF: "Self", NAME: "Name", ORIGIN: "Resource"}
+_SORTS = {TOTAL: "Total", SELF: "Self", NAME: "Name"}
 
 
 class ListingModel(QAbstractTableModel):
@@ -69,7 +69,7 @@ class ListingModel(QAbstractTableModel):
         return 0 if parent.isValid() else self._rows
 
     def columnCount(self, parent: Index = _NO_PARENT) -> int:
-        return 0 if parent.isValid() else ORIGIN + 1
+        return 0 if parent.isValid() else len(COLUMNS)
 
     def data(self, index: Index, role: int = _DISPLAY) -> Any:
         if self.listing is None or not index.isValid():
@@ -86,38 +86,31 @@ class ListingModel(QAbstractTableModel):
         return self.listing.header(section) if self.listing else ""
 
 
-class _Cells(QStyledItemDelegate):
-    """One call per cell, where the default delegate would ask the model for seven roles."""
+def _draw_number(painter: QPainter, cell: QRect, listing: Listing, row: int, column: int) -> None:
+    text = listing.text(row, column)
+    if column in (TOTAL_SHARE, SELF_SHARE) and (whole := listing.view.denominator):
+        draw_bar(painter, cell.adjusted(3, 0, -3, 0), listing.value(row, column) / whole)
+    painter.setPen(theme().dim if text == "—" else theme().text)
+    # Part of a number would read as another number.
+    fits = painter.fontMetrics().horizontalAdvance(text) <= cell.width() - PADDING
+    painter.drawText(cell.adjusted(0, 0, -PADDING, 0), RIGHT, text if fits else "…")
 
-    def __init__(self, table: ListingTable) -> None:
-        super().__init__(table)
-        self._model = table.listing_model
 
-    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        listing, row, column, t = self._model.listing, index.row(), index.column(), theme()
-        assert listing is not None
-        if not draw_selection(painter, option) and row % 2:
-            painter.fillRect(option.rect, t.stripe)
-        rect, text = option.rect.adjusted(PADDING, 0, -PADDING, 0), listing.text(row, column)
-        metrics = painter.fontMetrics()
-        painter.setPen(t.dim if column == ORIGIN or text == "—" else t.text)
-        if column < NAME:
-            if column in (TOTAL_SHARE, SELF_SHARE) and (whole := listing.view.denominator):
-                draw_bar(painter, rect.adjusted(-3, 0, 3, 0), listing.value(row, column) / whole)
-            # Part of a number would read as another number.
-            fits = metrics.horizontalAdvance(text) <= rect.width() + PADDING
-            painter.drawText(rect.adjusted(-PADDING, 0, 0, 0), RIGHT, text if fits else "…")
-            return
-        label = listing.weights.label.item(row)
-        if column == NAME and (color := listing.color(label)):
-            rect.adjust(draw_swatch(painter, rect, color), 0, 0, 0)
-        path = listing.by is not None or column == ORIGIN
-        elide = Qt.TextElideMode.ElideMiddle if path else Qt.TextElideMode.ElideRight
-        text = metrics.elidedText(text, elide, rect.width())
-        if column == NAME and listing.matches is not None and listing.matches[label]:
-            width = metrics.horizontalAdvance(text) + 4
-            painter.fillRect(rect.left() - 2, rect.top() + 1, width, rect.height() - 2, t.match)
-        painter.drawText(rect, LEFT, text)
+def _draw_name(painter: QPainter, cell: QRect, listing: Listing, row: int) -> None:
+    label, metrics, t = listing.weights.label.item(row), painter.fontMetrics(), theme()
+    rect, elide = cell.adjusted(PADDING, 0, -PADDING, 0), Qt.TextElideMode.ElideMiddle
+    if color := listing.color(label):
+        rect.adjust(draw_swatch(painter, rect, color), 0, 0, 0)
+    text = metrics.elidedText(listing.text(row, NAME), elide, rect.width())
+    width = metrics.horizontalAdvance(text)
+    if listing.matches is not None and listing.matches[label]:
+        painter.fillRect(rect.left() - 2, rect.top() + 1, width + 4, rect.height() - 2, t.match)
+    painter.setPen(t.text)
+    painter.drawText(rect, LEFT, text)
+    rect.adjust(width + 2 * PADDING, 0, 0, 0)
+    if rect.width() > 3 * metrics.height():
+        painter.setPen(t.dim)
+        painter.drawText(rect, LEFT, metrics.elidedText(listing.origin(label), elide, rect.width()))
 
 
 class ListingTable(QTableView):
@@ -129,11 +122,10 @@ class ListingTable(QTableView):
         super().__init__()
         self.order, self.empty_text = order, ""
         self.listing_model, self._job = ListingModel(self), Job(self)
-        self._hidden, self._quiet = hidden, False
+        self._quiet = False
         self._sized_for: list[int] = []
         self.setAccessibleName(name)
         self.setModel(self.listing_model)
-        self.setItemDelegate(_Cells(self))
         self.setFrameShape(QTableView.Shape.NoFrame)
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
@@ -146,6 +138,8 @@ class ListingTable(QTableView):
         header.setHighlightSections(False)
         header.setTextElideMode(Qt.TextElideMode.ElideRight)
         header.setSectionResizeMode(NAME, QHeaderView.ResizeMode.Stretch)
+        for column in hidden:
+            header.hideSection(column)
         header.sectionClicked.connect(self.sort_by)
         self._show_order()
         self.selectionModel().currentRowChanged.connect(self._row_changed)
@@ -163,14 +157,14 @@ class ListingTable(QTableView):
     def set_listing(self, listing: Listing | None, order: Order, label: int | None) -> None:
         """Show a listing that is sorted by `order`, with the row of `label` current."""
         self._job.cancel()
-        old, scroll = self.listing, self.verticalScrollBar().value()
+        old, before, scroll = self.listing, self.label, self.verticalScrollBar().value()
         same_rows = old and listing and old.title == listing.title
-        seen = self.viewport().rect().intersects(self.visualRect(self.currentIndex()))
+        seen = self.viewport().rect().intersects(self._current_rect())
         self.listing_model.set_listing(listing)
         self._size_columns()
         self.updateGeometries()
         self.verticalScrollBar().setValue(scroll if same_rows else 0)
-        self.select(label, reveal=seen or not same_rows)
+        self.select(label, reveal=seen or not same_rows or label != before)
         if order != self.order:
             self._sort()
 
@@ -178,10 +172,15 @@ class ListingTable(QTableView):
         """Make a row current, without a signal."""
         row = self.listing.row_of(label) if self.listing else None
         self._quiet = True
-        self.setAutoScroll(reveal)
+        self.setAutoScroll(False)
         self.setCurrentIndex(_NO_PARENT if row is None else self.listing_model.index(row, NAME))
         self.setAutoScroll(True)
         self._quiet = False
+        if reveal and not self.viewport().rect().contains(self._current_rect().center()):
+            self.scrollTo(self.currentIndex(), QTableView.ScrollHint.PositionAtCenter)
+
+    def _current_rect(self) -> QRect:
+        return self.visualRect(self.currentIndex())
 
     def sort_by(self, column: int) -> None:
         again = column == self.order[0]
@@ -195,7 +194,7 @@ class ListingTable(QTableView):
     def add_sort_menu(self, menu: QMenu) -> None:
         sorts = menu.addMenu("Sort By")
         for column, title in _SORTS.items():
-            if column != ORIGIN or not self.isColumnHidden(column):
+            if not self.isColumnHidden(column):
                 sorts.addAction(title, lambda column=column: self.sort_by(column))
 
     def _sort(self) -> None:
@@ -218,21 +217,17 @@ class ListingTable(QTableView):
         listing, metrics = self.listing, self.fontMetrics()
         if listing is None:
             return
-        for column in range(ORIGIN + 1):
-            self.setColumnHidden(
-                column, column in self._hidden or (column == ORIGIN and bool(listing.by))
-            )
         self.verticalHeader().setDefaultSectionSize(metrics.height() + 5)
         widest = format_weight(-listing.view.denominator, listing.view.unit)
         width = metrics.horizontalAdvance
         needs = [
-            max(width(listing.header(column)) + metrics.height(), width(text))
-            for column, text in enumerate((widest, "100.0%", widest, "100.0%", "", "0" * 14))
+            max(width(listing.header(column)), width(text)) + 2 * PADDING + 2
+            for column, text in enumerate((widest, "100.0%", widest, "100.0%"))
         ]
-        if needs[:NAME] != self._sized_for:
-            self._sized_for = needs[:NAME]
+        if needs != self._sized_for:
+            self._sized_for = needs
             for column, need in enumerate(needs):
-                self.setColumnWidth(column, need + 2 * PADDING)
+                self.setColumnWidth(column, need)
 
     def _row_changed(self) -> None:
         if not self._quiet and self.label is not None:
@@ -260,7 +255,7 @@ class ListingTable(QTableView):
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         position = event.globalPos()
         if event.reason() != QContextMenuEvent.Reason.Mouse:
-            position = self.viewport().mapToGlobal(self.visualRect(self.currentIndex()).center())
+            position = self.viewport().mapToGlobal(self._current_rect().center())
         elif (index := self.indexAt(event.pos())).isValid():
             self.setCurrentIndex(index)
         self.menu_requested.emit(position)
@@ -270,10 +265,31 @@ class ListingTable(QTableView):
         if event.type() == QEvent.Type.FontChange:
             self._size_columns()
 
+    def currentChanged(self, current: Index, previous: Index) -> None:
+        super().currentChanged(current, previous)
+        self.viewport().update()
+
     def paintEvent(self, event: QPaintEvent) -> None:
-        super().paintEvent(event)
-        if not self.listing_model.rowCount():
-            with QPainter(self.viewport()) as painter:
+        """Draw in one pass; a delegate would call Python several times for each cell."""
+        listing, area = self.listing, self.viewport().rect()
+        with QPainter(self.viewport()) as painter:
+            if listing is None or not len(listing.weights):
                 painter.setPen(theme().dim)
-                centred = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
-                painter.drawText(self.viewport().rect(), centred, self.empty_text)
+                painter.drawText(area, _CENTRED, self.empty_text)
+                return
+            height, current = self.rowHeight(0), self.currentIndex().row()
+            shown = [column for column in COLUMNS if not self.isColumnHidden(column)]
+            spans = {at: (self.columnViewportPosition(at), self.columnWidth(at)) for at in shown}
+            first = max(self.rowAt(0), 0)
+            tops = range(self.rowViewportPosition(first), area.height(), height)
+            for row, top in zip(range(first, len(listing.weights)), tops, strict=False):
+                line = QRect(0, top, area.width(), height)
+                if row == current:
+                    draw_selection(painter, line, self.hasFocus())
+                elif row % 2:
+                    painter.fillRect(line, theme().stripe)
+                for column, (left, width) in spans.items():
+                    if column == NAME:
+                        _draw_name(painter, QRect(left, top, width, height), listing, row)
+                    else:
+                        _draw_number(painter, QRect(left, top, width, height), listing, row, column)
