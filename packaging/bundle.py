@@ -11,8 +11,8 @@ from pathlib import Path
 
 from licences import write_licences
 
-from profviewer import __version__
 from profviewer.desktop.linux import data_files
+from profviewer.version import __version__
 
 HERE = Path(__file__).resolve().parent
 BUILD, DIST = HERE.parent / "build", HERE.parent / "dist"

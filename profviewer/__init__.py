@@ -8,11 +8,11 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from profviewer.errors import ProfileError
+from profviewer.version import __version__
 
 if TYPE_CHECKING:
     from profviewer.api import OpenProfile, compare, load
 
-__version__ = "0.1.0"
 __all__ = ["OpenProfile", "ProfileError", "__version__", "compare", "load"]
 
 

@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
+import importlib
 import os
 import sys
 
+# A frozen bundle has no interpreter to start, so its worker processes enter here.
+_WORKERS = {
+    "--symbol-worker": "profviewer.symbols.native.worker",
+    "--load-worker": "profviewer.workspace.load_worker",
+}
+
 
 def main() -> int:
-    # A frozen bundle has no interpreter to start, so its worker processes enter here.
-    if sys.argv[1:] == ["--symbol-worker"]:
-        from profviewer.symbols.native.worker import serve
-
-        return serve()
-    if getattr(sys, "frozen", False):
-        import multiprocessing
-
-        multiprocessing.freeze_support()
     # We multiply no matrices, and starting OpenBLAS's threads delays every command.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if len(sys.argv) == 2 and sys.argv[1] in _WORKERS:
+        return importlib.import_module(_WORKERS[sys.argv[1]]).serve()
     from profviewer.cli.main import main as run
 
     return run(sys.argv[1:])

@@ -12,6 +12,7 @@ settings.load_profile("quick")
 def private_folders(tmp_path_factory, monkeypatch):
     """Keep every test away from the user's cache, settings and symbol servers."""
     home = tmp_path_factory.mktemp("xdg")
+    monkeypatch.setenv("HOME", str(home))
     for name in ("CACHE", "CONFIG", "DATA", "STATE"):
         monkeypatch.setenv(f"XDG_{name}_HOME", str(home / name.lower()))
     for name in ("DEBUGINFOD_URLS", "_NT_SYMBOL_PATH"):

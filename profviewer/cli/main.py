@@ -9,9 +9,9 @@ import os
 import sys
 from collections.abc import Sequence
 
-from profviewer import __version__
 from profviewer.cli.output import report_error
 from profviewer.errors import ProfileError
+from profviewer.version import __version__
 
 # Command -> its module, which has `add_arguments` and `run`, and its summary.
 # Only the chosen module is imported, so no command pays for another's libraries.

@@ -10,10 +10,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from profviewer import __version__
 from profviewer.desktop.file_types import APP_ID, FILE_TYPES
 from profviewer.errors import ProfileError
 from profviewer.storage import atomic_write
+from profviewer.version import __version__
 
 _LAUNCHER = "Contents/MacOS/profviewer-launcher"
 _PLIST = "Contents/Info.plist"

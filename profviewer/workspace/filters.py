@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,7 +22,7 @@ from profviewer.analysis.transforms import first_collapsed_func
 from profviewer.errors import ProfileError
 from profviewer.model.profile import Profile
 
-_MOST_LISTED = 12
+_LONGEST_LIST = 1000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -155,5 +156,8 @@ def _check_choice(what: str, value: str, choices: list[str]) -> None:
 
 
 def _listed(texts: list[str]) -> str:
-    more = f"; and {len(texts) - _MOST_LISTED:,} more" if len(texts) > _MOST_LISTED else ""
-    return "; ".join(texts[:_MOST_LISTED]) + more
+    """List as many as fit in a paragraph, and at least two."""
+    lengths = itertools.accumulate(len(text) + 2 for text in texts)
+    count = max(2, sum(length <= _LONGEST_LIST for length in lengths))
+    more = f"; and {len(texts) - count:,} more" if len(texts) > count else ""
+    return "; ".join(texts[:count]) + more

@@ -10,11 +10,11 @@ import tempfile
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
-from profviewer import __version__
 from profviewer.errors import ProfileError
 from profviewer.formats.options import ReadOptions
 from profviewer.paths import cache_dir
 from profviewer.storage import mark_used, open_regular, trim_cache
+from profviewer.version import __version__
 
 if TYPE_CHECKING:
     from profviewer.model.profile import Profile

@@ -10,7 +10,6 @@ from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence, QShortcut
 from PySide6.QtWidgets import QMenu, QMenuBar
 
-from profviewer import __version__
 from profviewer.gui.appearance import THEMES, appearance
 from profviewer.gui.labels import button_text
 from profviewer.gui.start.launch import DEMOS, Launch, demo
@@ -19,6 +18,7 @@ from profviewer.gui.window import files
 from profviewer.gui.window.palette import Palette
 from profviewer.gui.window.shortcuts import show_shortcuts
 from profviewer.gui.window.titles import distinct_names
+from profviewer.version import __version__
 
 if TYPE_CHECKING:
     from profviewer.gui.window.main import MainWindow
