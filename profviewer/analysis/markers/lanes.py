@@ -92,15 +92,13 @@ def row_each(listing: Listing) -> Lanes:
 def stack_up(group: Ints, start: Floats, end: Floats) -> Ints:
     """Give each interval the lowest lane of its group that is free. They come in order of start."""
     count = len(start)
-    # Where intervals nest, that lane is the number of others that are open. Ends sort first.
-    events = np.lexsort((np.concatenate([end, start]), np.tile(group, 2)))
-    opens = events >= count
-    lane = np.zeros(count, np.int64)
-    lane[events[opens] - count] = np.cumsum(np.where(opens, 1, -1))[opens] - 1
-    order = np.lexsort((lane, group))
-    earlier, later = order[:-1], order[1:]
-    same = (group[earlier] == group[later]) & (lane[earlier] == lane[later])
-    crossing = np.isin(group, group[later[same & (end[earlier] > start[later])]])
+    # Where intervals nest, that lane is the number of others that are open. At one time, ends
+    # come first, and the inner ones first among them.
+    events = np.lexsort((np.concatenate([end[::-1], start]), np.concatenate([group[::-1], group])))
+    opens, open_after = events >= count, np.empty(2 * count, np.int64)
+    open_after[events] = np.cumsum(np.where(opens, 1, -1))
+    lane = open_after[count:] - 1
+    crossing = np.isin(group, group[lane != open_after[:count][::-1]])
     rows = np.flatnonzero(crossing)
     rows = rows[np.argsort(group[rows], kind="stable")]
     busy: list[tuple[float, int]] = []

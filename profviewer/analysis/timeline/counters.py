@@ -69,7 +69,9 @@ class CounterGraph:
             lines.append(f"Operations since the sample before: {self.number[row]:,.0f}")
         lines.append(f"{'Range' if self.accumulated else 'Peak'}: {self.format(self.peak)}")
         if selected is not None and (total := self._amount(self.total(selected))):
-            lines.append(f"{'Change' if self.accumulated else 'Total'} in the range: {total}")
+            lines.append(
+                f"{'Change' if self.accumulated else 'Total'} in the selected range: {total}"
+            )
         return lines
 
     def total(self, span: TimeRange) -> float:

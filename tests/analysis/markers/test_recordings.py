@@ -1,0 +1,86 @@
+"""Real recordings against the counts of the Firefox Profiler, and against its engine."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from profviewer.analysis.engine import Engine
+from profviewer.analysis.markers.listing import find_markers
+from profviewer.analysis.timeline.counters import counter_graph
+from profviewer.analysis.timeline.tracks import Kind, list_tracks
+from profviewer.formats.read import read_profile
+from tests.bench.time_peer import Peer
+from tests.support import expected, shared
+
+FIREFOX = ("corpus", "firefox", "shutdown.json.gz")
+
+
+@pytest.fixture(scope="module")
+def firefox():
+    return Engine(read_profile(shared(*FIREFOX)))
+
+
+@pytest.mark.parametrize("folder", ["firefox", "jit", "native-two-builds", "other", "rust"])
+def test_marker_counts(folder):
+    counted = 0
+    for name, facts in expected("corpus", folder)["profiles"].items():
+        if wanted := {t["index"]: t["markers"] for t in facts["threads"] if "markers" in t}:
+            engine = Engine(read_profile(shared("corpus", folder, name)))
+            assert {i: len(find_markers(engine, (i,))) for i in wanted} == wanted, name
+            counted += sum(wanted.values())
+    assert counted
+
+
+def test_counters(firefox):
+    ours = {}
+    for index, counter in enumerate(firefox.profile.counters):
+        graph = counter_graph(firefox.profile, index, firefox.full_range)
+        ours[counter.name, counter.pid] = len(graph.time), [graph.peak] * graph.accumulated
+    assert ours == {
+        (c["name"], c["pid"]): (c["rangeSampleCount"], [stat["value"] for stat in c["stats"]])
+        for c in expected(*FIREFOX[:2])["profiles"][FIREFOX[2]]["counters"]
+    }
+
+
+def test_processes(firefox):
+    tracks = list_tracks(firefox.profile, firefox.thread_choice)
+    assert [t.label for t in tracks if t.leads] == [
+        "Parent Process",
+        "file:// Content",
+        "WebExtensions",
+    ]
+    assert [t.label for t in tracks if t.kind is Kind.COUNTER] == ["Memory", "Process CPU"] * 3
+
+
+def test_markers_and_searches_match_the_peer(firefox, tmp_path):
+    cli = shutil.which("profiler-cli") or pytest.skip("needs profiler-cli on the PATH")
+    peer = Peer(Path(cli), tmp_path, 120)
+
+    def ask(*options):
+        return json.loads(peer.run("thread", "markers", "--thread", "t-0", "--json", *options))
+
+    try:
+        peer.load(shared(*FIREFOX))
+        theirs = ask("--list", "--limit", "0")["flatMarkers"]
+        searches = (
+            "network",
+            "true",
+            "cat:GC",
+            "-name:Preference",
+            "name:DOMEvent,-eventType:load",
+        )
+        counts = [ask(f"--search={search}")["filteredMarkerCount"] for search in searches]
+    finally:
+        peer.stop()
+    assert [len(find_markers(firefox, (0,), search)) for search in searches] == counts
+    wanted = sorted((m["name"], m["start"], m.get("duration") or 0, m["category"]) for m in theirs)
+    ours = sorted(
+        (m.name, m.start - m.zero, (m.end or m.start) - m.start, m.category.name)
+        for m in find_markers(firefox, (0,))
+    )
+    assert [row[::3] for row in ours] == [row[::3] for row in wanted]
+    assert (
+        max(abs(a[at] - b[at]) for a, b in zip(ours, wanted, strict=True) for at in (1, 2)) < 1e-6
+    )
