@@ -12,6 +12,7 @@ from profviewer.errors import ProfileError
 # orjson refuses to go deeper than this. Wrapping a text in arrays uses up the levels above our own
 # limit, so that the limit costs no second pass.
 _PARSER_DEPTH = 1024
+_NOT_BLANK = re.compile(r"\S")
 _ESCAPES = re.compile(
     rb"\\\\|\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(\\u[dD][89a-fA-F][0-9a-fA-F]{2})"
 )
@@ -62,7 +63,9 @@ class JsonText:
         return document
 
     def _parse_repaired(self, is_whole: bool) -> Any:
-        text = self._text.decode(errors="replace").encode()
+        text: bytes | bytearray = self._text
+        if not text.isascii():
+            text = text.decode(errors="replace").encode()
         # JavaScript writes half of a surrogate pair when it cuts a string short.
         if b"\\ud" in text or b"\\uD" in text:
             text = _ESCAPES.sub(lambda escape: rb"\ufffd" if escape[1] else escape[0], text)
@@ -89,7 +92,7 @@ class JsonText:
                 f"its JSON is nested more than {self._limit:,} levels deep, "
                 f"which is past the nesting limit{advice}"
             )
-        if "end of data" in error.msg or error.pos >= len(error.doc.rstrip()):
+        if "end of data" in error.msg or not _NOT_BLANK.search(error.doc, error.pos):
             return NotJson("it is truncated: the JSON stops early")
         place = f" at line {error.lineno:,}, column {error.colno:,}" if is_whole else ""
         near = error.doc[error.pos : error.pos + 30]

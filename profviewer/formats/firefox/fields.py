@@ -13,6 +13,12 @@ from profviewer.formats.numbers import Numbers, from_list
 from profviewer.model.table import NONE, Floats, Ints
 
 
+def whole(value: Any) -> Any:
+    """Return 2.0 as 2, and all else as it is. Some writers put a point in every number."""
+    is_whole = type(value) is float and value.is_integer() and abs(value) < 2**53
+    return int(value) if is_whole else value
+
+
 class Fields:
     """An object of the file. Keys are taken out one by one, and `rest` is what we do not know."""
 
@@ -65,7 +71,7 @@ class Fields:
         value = self.take(key)
         if value is not None and not isinstance(value, kinds):
             raise ProfileError(f"{self.name(key)} is not {noun}")
-        return value
+        return whole(value)
 
 
 class Columns(Fields):

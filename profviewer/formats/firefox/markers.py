@@ -10,7 +10,7 @@ import numpy as np
 
 from profviewer.errors import ProfileError
 from profviewer.formats.firefox import old_payloads
-from profviewer.formats.firefox.fields import Columns, check_rows
+from profviewer.formats.firefox.fields import Columns, check_rows, whole
 from profviewer.formats.firefox.schemas import indexed_fields
 from profviewer.model.payloads import Payload, Payloads
 from profviewer.model.profile import Json
@@ -100,7 +100,7 @@ def _resolve_strings(payloads: list[Payload], context: MarkerContext) -> Ints:
     if not indexed.keys().isdisjoint(rows):
         for payload, kind in zip(payloads, kinds, strict=True):
             for key in indexed.get(kind, ()):
-                if type(index := payload.get(key)) is int:
+                if type(index := whole(payload.get(key))) is int:
                     known = 0 <= index < len(strings)
                     payload[key] = strings[index] if known else f"<missing string {index}>"
     return np.fromiter(map(rows.__getitem__, kinds), np.int32, len(kinds))
@@ -111,7 +111,7 @@ def _lift_stacks(payloads: list[Payload], offset: int) -> Ints:
     for row in [row for row, p in enumerate(payloads) if "cause" in p or "stack" in p]:
         old_payloads.stack_to_cause(payloads[row])
         cause = payloads[row].get("cause")
-        stack = cause.pop("stack", None) if type(cause) is dict else None
+        stack = whole(cause.pop("stack", None)) if type(cause) is dict else None
         if stack is None or stack == NONE:
             continue
         if type(stack) is not int or not 0 <= stack < 2**31:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from profviewer.formats.firefox.fields import Fields
+from profviewer.formats.firefox.fields import Fields, whole
 from profviewer.formats.firefox.schemas import upgrade_schemas
 from profviewer.model.profile import Meta
 
@@ -35,4 +35,4 @@ def read_meta(raw: Any) -> Meta:
 
 
 def _thread_list(meta: Fields, key: str) -> tuple[int, ...] | None:
-    return tuple(index for index in meta.items(key) if type(index) is int) or None
+    return tuple(index for index in map(whole, meta.items(key)) if type(index) is int) or None

@@ -74,7 +74,8 @@ def read_processed(document: dict[str, Any], progress: Progress = SILENT) -> Pro
 def _version(meta: dict[str, Any]) -> int:
     version = meta.get("preprocessedProfileVersion", 0)
     if type(version) not in (int, float) or version < 0 or version != int(version):
-        raise ProfileError(f"its format version, {str(version)[:40]!r}, is not a whole number")
+        fault = "text, not a number" if isinstance(version, str) else "not a whole number"
+        raise ProfileError(f"its format version, {str(version)[:40]}, is {fault}")
     if version > NEWEST_VERSION:
         raise ProfileError(
             f"it has version {version} of the processed profile format, and this profviewer reads "

@@ -6,7 +6,7 @@ from typing import Any
 
 from profviewer.errors import ProfileError
 from profviewer.formats.firefox.counters import read_times
-from profviewer.formats.firefox.fields import Columns, Fields, Strings, check_rows
+from profviewer.formats.firefox.fields import Columns, Fields, Strings, check_rows, whole
 from profviewer.formats.firefox.markers import MarkerContext, read_markers
 from profviewer.formats.firefox.old_payloads import NETWORK_TIMES, shift_keys, stack_to_cause
 from profviewer.model.profile import Meta, Thread
@@ -48,7 +48,7 @@ def _identity(fields: Fields, index: int, version: int) -> dict[str, Any]:
         name = "AndroidUI (JVM)"
     pid_is_text = "pid" not in fields or isinstance(fields.rest["pid"], str)
     pid = fields.text("pid", f"Unknown Process {index + 1}" if version < 14 else "0")
-    tid = fields.take("tid") if type(fields.rest.get("tid")) is int else fields.text("tid")
+    tid = fields.number("tid") if type(whole(fields.rest.get("tid"))) is int else fields.text("tid")
     is_main = fields.take("isMainThread")
     if is_main is None:
         is_main = name == "GeckoMain" or pid == tid or (version < 46 and pid_is_text)

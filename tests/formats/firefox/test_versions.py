@@ -1,3 +1,4 @@
+import json
 import math
 
 import pytest
@@ -5,7 +6,16 @@ import pytest
 from profviewer.errors import ProfileError
 from profviewer.formats.firefox.locations import Location, parse_location
 from profviewer.model.tables import Phase, ResourceKind
-from tests.formats.documents import COUNTS, counts, document, frames_of, names_of, read, table
+from tests.formats.documents import (
+    COUNTS,
+    counts,
+    described,
+    document,
+    frames_of,
+    names_of,
+    read,
+    table,
+)
 
 
 @pytest.mark.parametrize("version", range(76))
@@ -30,6 +40,12 @@ def test_every_version_gives_the_same_recording(version):
     assert thread.markers.payloads.get(0) == {"type": "Note", "text": "hello", "cause": {}}
     assert names_of(profile, thread.markers.stack[0]) == ["main", "idle"]
     assert thread.markers.start[0] == 2 and math.isnan(thread.markers.end[0])
+
+
+@pytest.mark.parametrize("version", [49, 75])
+def test_whole_numbers_may_have_a_point(version):
+    pointed = json.loads(json.dumps(document(version)), parse_int=float)
+    assert described(read(pointed)) == described(read(document(version)))
 
 
 def test_newer_version_is_refused_naming_both():
