@@ -7,7 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from profviewer.model.table import NONE, Bools, Floats, Ints, follow
+from profviewer.analysis.arrays import sum_by
+from profviewer.diff.parallel import in_parallel
+from profviewer.model.table import NONE, Bools, Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -30,43 +32,57 @@ def sum_rows(weights: Floats, group: Ints, count: int) -> Floats:
     return np.stack(columns, axis=1).astype(np.float64, copy=False)
 
 
-def gather_costs(
-    parent: Ints,
-    frame: Ints,
-    func_of: Ints,
-    inlined: Bools,
-    samples: Sequence[tuple[Ints, Floats]],
-    func_count: int,
-) -> Costs:
-    """Gather from a stack table, two columns by frame, and each run's stacks and weights."""
-    stack = np.concatenate([stacks for stacks, _ in samples])
-    run = np.repeat(np.arange(len(samples)), [len(stacks) for stacks, _ in samples])
-    weight = np.concatenate([weights for _, weights in samples])
+@dataclass(frozen=True)
+class StackTable:
+    parent: Ints
+    frame: Ints
+    func: Ints  # by frame
+    inlined: Bools  # by frame
 
-    def machine_rows(rows: Ints) -> Ints:
+    def funcs_at(self, rows: Ints) -> Ints:
+        return np.where(rows < 0, NONE, self.func.take(self.frame.take(rows)))
+
+    def machine_rows(self, rows: Ints) -> Ints:
         """Climb out of inlined code. A transform may have cut the stack short of its host."""
         rows = rows.copy()
-        climbing = np.flatnonzero(rows >= 0) if inlined.any() else rows[:0]
+        climbing = np.flatnonzero(self.inlined.take(self.frame.take(rows)) & (rows >= 0))
         while len(climbing):
-            at = rows[climbing]
-            climbing = climbing[inlined[frame[at]] & (parent[at] >= 0)]
-            rows[climbing] = parent[rows[climbing]]
+            above = self.parent.take(rows.take(climbing))
+            climbing, above = climbing[above >= 0], above[above >= 0]
+            rows[climbing] = above
+            climbing = climbing[self.inlined.take(self.frame.take(above))]
         return rows
 
-    def above(rows: Ints) -> Ints:
-        return machine_rows(np.where(rows < 0, NONE, parent[rows]))
+    def callers(self, rows: Ints) -> Ints:
+        return self.machine_rows(np.where(rows < 0, NONE, self.parent.take(rows)))
 
-    host = machine_rows(stack)
-    caller = above(host)
-    funcs = [
-        follow(func_of, np.where(rows < 0, NONE, frame[rows]))
-        for rows in (stack, host, caller, above(caller))
-    ]
-    first, group = _group(funcs, func_count + 1)
-    runs = len(samples)
-    weights = np.bincount(group * runs + run, weight, len(first) * runs).reshape(-1, runs)
-    func, host, caller, grandcaller = (column[first] for column in funcs)
-    return Costs(func, host, caller, grandcaller, weights.astype(np.float64, copy=False))
+
+def gather_costs(
+    table: StackTable, samples: Sequence[tuple[Ints, Floats]], func_count: int
+) -> Costs:
+    """`samples` has each run's stacks and their weights."""
+
+    def of_run(run: tuple[Ints, Floats]) -> tuple[Ints, Floats]:
+        stacks, weights = run
+        # Each stack once, and in order, which makes the walks up the table cache-friendly.
+        lowest = stacks.min(initial=len(table.parent))
+        weights = np.bincount(stacks - lowest, weights)
+        leaves = np.flatnonzero(weights)
+        host = table.machine_rows(leaves + lowest)
+        caller = table.callers(host)
+        rows = (leaves + lowest, host, caller, table.callers(caller))
+        funcs = [table.funcs_at(each) for each in rows]
+        first, group = _group(funcs, func_count + 1)
+        return np.stack([each[first] for each in funcs]), sum_by(group, weights[leaves], len(first))
+
+    found = in_parallel(of_run, samples)
+    funcs = np.concatenate([columns for columns, _ in found], axis=1)
+    first, group = _group(list(funcs), func_count + 1)
+    run = np.repeat(np.arange(len(found)), [len(weights) for _, weights in found])
+    weights = np.zeros((len(first), len(found)))
+    weights[group, run] = np.concatenate([weights for _, weights in found])
+    func, host, caller, grandcaller = funcs[:, first]
+    return Costs(func, host, caller, grandcaller, weights)
 
 
 def _group(columns: list[Ints], size: int) -> tuple[Ints, Ints]:

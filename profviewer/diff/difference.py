@@ -12,10 +12,11 @@ import numpy as np
 from profviewer.analysis.cache import lazy
 from profviewer.analysis.query import TimeRange
 from profviewer.analysis.view import View
-from profviewer.diff.costs import Costs, gather_costs
+from profviewer.diff.costs import Costs, StackTable, gather_costs
 from profviewer.diff.drift import DRIFT
 from profviewer.diff.join import Joined
 from profviewer.diff.moves import Inlining
+from profviewer.diff.parallel import in_parallel
 from profviewer.diff.units import measured_quantum
 from profviewer.diff.verdicts import Judgement, Verdict, judge
 from profviewer.model.table import NONE, Floats, Ints, distinct_rows, follow
@@ -84,8 +85,17 @@ class Difference:
     @lazy
     def function_totals(self) -> tuple[Floats, Floats]:
         """Each side's total weight by func."""
-        nodes, count = self.view.nodes, len(self.view.profile.funcs)
-        base, new = (nodes.label_totals(side.tip_weights, count) for side in self.sides)
+        view, thread_run = self.view, self.joined.thread_run
+
+        def of_side(side: int) -> Floats:
+            runs = self.runs_of(side)
+            threads = tuple(t for t in view.query.threads if int(thread_run[t]) in runs)
+            nodes = view.engine.nodes(view.query.replace(threads=threads))
+            weights = np.concatenate([self.run_weights(run) for run in runs]) / len(runs)
+            return nodes.label_totals(nodes.tip_weights(weights), len(view.profile.funcs))
+
+        # Two halves at once are quicker than the joined call nodes, which only trees need.
+        base, new = in_parallel(of_side, (0, 1))
         return base, new
 
     def ranked(self, *, callers: bool = False) -> Ints:
@@ -156,24 +166,20 @@ class Difference:
 
     def _costs(self) -> Costs:
         view, query, profile = self.view, self.view.query, self.view.profile
-        inlined = profile.frames.inline_depth > 0
         if query.transforms or query.fold_inlines or query.only != "all":
-            rows = view.rows
-            parent, stack = rows.parent, rows.of_sample
-            describe = (
-                np.arange(len(parent), dtype=np.int32),
-                rows.func,
-                view.engine.inlined(rows),
-            )
+            rows, stack = view.rows, view.rows.of_sample
+            # A collapsed resource gives a row a func that is not its frame's.
+            own = np.arange(len(rows.parent), dtype=np.int32)
+            table = StackTable(rows.parent, own, rows.func, view.engine.inlined(rows))
         else:
             # The file's own stacks will do, which saves copying them.
-            parent, stack = profile.stacks.parent, view.samples.stack
-            describe = (profile.stacks.frame, profile.frames.func, inlined)
+            stacks, frames, stack = profile.stacks, profile.frames, view.samples.stack
+            table = StackTable(stacks.parent, stacks.frame, frames.func, frames.inline_depth > 0)
         samples = []
         for run in self.run_order:
             weights = self.run_weights(run)
             samples.append((stack[self._rows[run]][weights != 0], weights[weights != 0]))
-        return gather_costs(parent, *describe, samples, len(profile.funcs))
+        return gather_costs(table, samples, len(profile.funcs))
 
     def _inlining(self) -> Inlining:
         profile, joined = self.view.profile, self.joined

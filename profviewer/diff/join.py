@@ -10,7 +10,6 @@ import numpy as np
 from profviewer.analysis.threads import cpu_per_ms, full_range
 from profviewer.diff import units
 from profviewer.diff.matching import Matching, match_functions
-from profviewer.model.builder import Interner
 from profviewer.model.merge import concatenate
 from profviewer.model.profile import Profile, Thread
 from profviewer.model.table import NONE, Floats, Ints, follow
@@ -103,16 +102,15 @@ def _merge_funcs(profile: Profile, runs: Sequence[Profile], matching: Matching) 
     offsets = np.cumsum([0, *(len(run.funcs) for run in runs)])
     run, row = np.array(matching.examples, np.intp).reshape(-1, 2).T
     funcs = profile.funcs.take(offsets[run] + row)
-    strings: Interner[str] = Interner()
-    strings.number_all(profile.strings)
     named = [name for name in dict.fromkeys(matching.resources) if name is not None]
     numbers = {name: number for number, name in enumerate(named)}
     resource = np.array([numbers.get(name, NONE) for name in matching.resources], np.int32)  # type: ignore[arg-type]
     kind = np.zeros(len(named) + 1, np.int8)
     kind[resource] = follow(profile.resources.kind, funcs.resource, 0)
+    added = len(profile.strings) + np.arange(len(named) + len(funcs))
     return profile.replace(
-        resources=Resources(name=strings.number_all(named), kind=kind[:-1]),
-        funcs=funcs.replace(name=strings.number_all(matching.names), resource=resource),
+        resources=Resources(name=added[: len(named)], kind=kind[:-1]),
+        funcs=funcs.replace(name=added[len(named) :], resource=resource),
         frames=profile.frames.replace(func=np.concatenate(matching.funcs)[profile.frames.func]),
-        strings=list(strings),
+        strings=[*profile.strings, *named, *matching.names],
     )

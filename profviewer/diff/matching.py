@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -41,20 +41,6 @@ class _Func:
     inline_only: bool
 
 
-@dataclass
-class _Numbering:
-    funcs: list[list[int]]
-    chosen: list[_Func] = field(default_factory=list)
-
-    def add(self, same: Sequence[_Func]) -> None:
-        for func in same:
-            self.funcs[func.run][func.row] = len(self.chosen)
-        # An inlined copy may know only a short name.
-        self.chosen.append(
-            same[0] if len(same) == 1 else max(same, key=lambda f: (not f.inline_only, f.run))
-        )
-
-
 def match_functions(runs: Sequence[Profile], base_count: int) -> Matching:
     """Match the funcs of the base's runs, which come first, and those of the new runs."""
     funcs = _describe(runs)
@@ -64,18 +50,23 @@ def match_functions(runs: Sequence[Profile], base_count: int) -> Matching:
     groups: dict[tuple[str, str], list[_Func]] = defaultdict(list)
     for func in funcs:
         groups[func.stem, func.resource].append(func)
-    numbering = _Numbering([[0] * len(run.funcs) for run in runs])
+    numbers, chosen = [[0] * len(run.funcs) for run in runs], list[_Func]()
     for group in groups.values():
-        for in_file in _split_by_file(group):
-            for same in _split_by_place(in_file, base_count):
-                numbering.add(same)
+        for same in _split(group, base_count):
+            # The newest spelling, but an inlined copy may know only a short name.
+            best = same[0]
+            for func in same:
+                numbers[func.run][func.row] = len(chosen)
+                if func.inline_only <= best.inline_only:
+                    best = func
+            chosen.append(best)
     newest = {func.resource: func for func in funcs}
     resources = {key: runs[func.run].func_resource(func.row) for key, func in newest.items()}
     return Matching(
-        funcs=tuple(np.array(numbers, np.int32) for numbers in numbering.funcs),
-        names=[func.name for func in numbering.chosen],
-        examples=[(func.run, func.row) for func in numbering.chosen],
-        resources=[resources[func.resource] for func in numbering.chosen],
+        funcs=tuple(np.array(of_run, np.int32) for of_run in numbers),
+        names=[func.name for func in chosen],
+        examples=[(func.run, func.row) for func in chosen],
+        resources=[resources[func.resource] for func in chosen],
         unnamed=unnamed,
     )
 
@@ -83,6 +74,8 @@ def match_functions(runs: Sequence[Profile], base_count: int) -> Matching:
 def _describe(runs: Sequence[Profile]) -> list[_Func]:
     @functools.cache
     def spell(name: str) -> tuple[str, str, Place]:
+        if names.is_plain(name):
+            return name, name, ()
         name = names.without_clone_suffix(name)
         return name, *names.split_ordinals(name)
 
@@ -131,26 +124,29 @@ def _pair_renamed_resources(funcs: list[_Func], base_count: int) -> None:
 
 def _pool_unnamed(funcs: list[_Func], runs: Sequence[Profile]) -> tuple[str, ...]:
     """Make one function of a library's bare addresses, unless all runs used the same build."""
-    builds: dict[str, set[str]] = defaultdict(set)
-    lib_of = []
-    for profile in runs:
-        lib = np.full(len(profile.funcs), -1)
-        lib[profile.frames.func] = profile.frames.lib
-        keys = [*(each.key for each in profile.libs), f"none in run {len(lib_of)}"]
-        lib_of.append([keys[index] for index in lib.tolist()])
-    by_run: dict[tuple[str, int], set[str]] = defaultdict(set)
-    for func in funcs:
-        by_run[func.resource, func.run].add(lib_of[func.run][func.row])
-    for (resource, _), keys_in_run in by_run.items():
-        builds[resource].add("\n".join(sorted(keys_in_run)))
+    unnamed = [func for func in funcs if names.is_unnamed(func.name)]
+    libs = [_lib_keys(profile, run) for run, profile in enumerate(runs)] if unnamed else []
+    builds: dict[str, dict[int, set[str]]] = {func.resource: {} for func in unnamed}
+    for func in funcs if unnamed else ():
+        if func.resource in builds:
+            builds[func.resource].setdefault(func.run, set()).add(libs[func.run][func.row])
+    rebuilt = {name for name, seen in builds.items() if len({*map(frozenset, seen.values())}) > 1}
     pooled = set()
-    for func in funcs:
-        if len(builds[func.resource]) > 1 and names.is_unnamed(func.name):
+    for func in unnamed:
+        if func.resource in rebuilt:
             where = f" in {func.resource}" if func.resource else ""
             func.name = func.stem = f"(unnamed code{where})"
             func.place, func.path = (), ()
             pooled.add(func.name)
     return tuple(sorted(pooled))
+
+
+def _lib_keys(profile: Profile, run: int) -> list[str]:
+    """Each func's lib. An address outside every lib means nothing in another run."""
+    lib = np.full(len(profile.funcs), -1)
+    lib[profile.frames.func] = profile.frames.lib
+    keys = [*(each.key for each in profile.libs), f"run {run}"]
+    return [keys[index] for index in lib.tolist()]
 
 
 def _find_twins(funcs: list[_Func]) -> None:
@@ -166,6 +162,15 @@ def _find_twins(funcs: list[_Func]) -> None:
             found = twins.get((func.resource, func.path[-1], names.bare_name(func.stem)), ())
             if len(found) == 1:
                 (func.stem,) = found
+
+
+def _split(group: list[_Func], base_count: int) -> list[list[_Func]]:
+    path, place = group[0].path, group[0].place
+    for func in group:
+        if func.path != path or func.place != place:
+            files = _split_by_file(group)
+            return [same for in_file in files for same in _split_by_place(in_file, base_count)]
+    return [group]
 
 
 def _split_by_file(group: list[_Func]) -> list[list[_Func]]:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from profviewer.analysis.arrays import sum_by
 from profviewer.diff.costs import Costs, sum_rows
 from profviewer.diff.drift import Drift
 from profviewer.diff.noise import Intervals, intervals
@@ -92,7 +93,7 @@ def _homes(costs: Costs, hosts: Intervals, inlining: Inlining, drift: Drift) -> 
     count = len(hosts.base)
     base, new = drift.runs.means(np.abs(costs.weights))
     seen = np.concatenate([costs.host, costs.caller, costs.grandcaller]) + 1
-    lone_func = _one_sided(*(np.bincount(seen, np.tile(s, 3), count + 1) for s in (base, new)))[1:]
+    lone_func = _one_sided(*(sum_by(seen, np.tile(s, 3), count + 1) for s in (base, new)))[1:]
     skip = lone_func[costs.caller] & (costs.grandcaller >= 0)
     caller = np.where(skip, costs.grandcaller, costs.caller)
     # A call that only one build makes was inlined, outlined or renamed: it joins its caller.
@@ -114,8 +115,8 @@ def _lone_calls(costs: Costs, caller: Ints, count: int, base: Floats, new: Float
     is_deep = costs.grandcaller >= 0
 
     def weigh(side: Floats) -> tuple[Floats, Floats]:
-        made = np.bincount(direct, side, len(calls))
-        through = np.bincount(skipping, side * is_deep, len(calls))
+        made = sum_by(direct, side, len(calls))
+        through = sum_by(skipping, side * is_deep, len(calls))
         return made[direct], made[direct] + through[direct] + made[skipping] * is_deep
 
     (in_base, near_base), (in_new, near_new) = weigh(base), weigh(new)

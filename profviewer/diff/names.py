@@ -26,7 +26,13 @@ _VOLATILE_RESOURCE = re.compile(
     r"|(?<=\.so)(?:\.\d+)+$|[.-][0-9a-f]{8,}(?=\.m?js$)"
 )
 _PORT = re.compile(r"^(\w+://[^/:]+):\d+")
+_MARKS = re.compile(r"[.#$\[]")
 _BRACKETS = re.compile(r"<[^<>]*>|\([^()]*\)")
+
+
+def is_plain(name: str) -> bool:
+    """A quick test that most names pass: they hold no clone suffix and no ordinal."""
+    return not (_MARKS.search(name) or "::h" in name or "lambda" in name)
 
 
 def without_clone_suffix(name: str) -> str:
@@ -65,7 +71,7 @@ def split_ordinals(name: str) -> tuple[str, tuple[int, ...]]:
 
 def is_unnamed(name: str) -> bool:
     """Whether this is an address, which means nothing in another build."""
-    return _UNNAMED.fullmatch(name) is not None
+    return name.startswith(("0x", "fun_")) and _UNNAMED.fullmatch(name) is not None
 
 
 def bare_name(name: str) -> str:

@@ -39,7 +39,7 @@ class Intervals:
 def share_out(weights: Floats, budget: float) -> Floats:
     """Divide a false-alarm budget among rows, mostly by weight (a weighted Bonferroni bound)."""
     size = np.abs(weights).sum(axis=1)
-    return budget * (0.9 * size / (size.sum() or 1) + 0.1 / max(np.count_nonzero(size), 1))
+    return budget * (0.9 * size / (size.sum() or 1) + 0.1 / max(int(np.count_nonzero(size)), 1))
 
 
 def intervals(weights: Floats, drift: Drift, risk: Floats | float) -> Intervals:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import os
 import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from profviewer.diff.parallel import WORKERS
 from profviewer.errors import ProfileError
 from profviewer.progress import SILENT, Cancelled, Progress
 from profviewer.workspace.loading import start_load
@@ -73,7 +73,7 @@ def _open_all(paths: Sequence[Path], options: OpenOptions, progress: Progress) -
             raise
         return session
 
-    with ThreadPoolExecutor(max(2, min(os.cpu_count() or 2, 6))) as pool:
+    with ThreadPoolExecutor(WORKERS) as pool:
         futures = [pool.submit(open_one, path) for path in paths]
         try:
             errors = [error for future in futures if (error := future.exception()) is not None]

@@ -102,7 +102,7 @@ def diff_report(
             funcs.tolist(), *(column[funcs].tolist() for column in columns), strict=True
         )
     ]
-    report = {
+    report: Report = {
         "unit": difference.unit,
         "base_total": plain_number(total.base.item()),
         "new_total": plain_number(total.new.item()),

@@ -85,7 +85,7 @@ def paired_copies(
 def aligned_assembly(
     pair: CopyPair, funcs: Sequence[int], shift: float, syntax: str = "intel"
 ) -> Aligned[AssemblyListing]:
-    base, new = (copy and _side(copy, funcs, syntax) for copy in pair)
+    base, new = (_side(copy, funcs, syntax) if copy else None for copy in pair)
     return align_sides(base, new, shift, skid=True)
 
 

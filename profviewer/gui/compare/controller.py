@@ -160,20 +160,20 @@ class CompareController(QObject):
             return
         self._spans[side] = span
         ranges = list(self.scope.ranges)
-        ranges[side] = None if span in (None, whole) else (span[0] - whole[0], span[1] - whole[0])  # type: ignore[index]
+        ranges[side] = None if span in (None, whole) else (span[0] - whole[0], span[1] - whole[0])
         self.set_scope(self.scope.replace(ranges=tuple(ranges)))
 
     def _share_selection(self) -> None:
         if (selection := self.joined.selection) not in (None, self._pushed):
             self._pushed = selection
             for controller in self.sides:
-                controller.select(selection)  # type: ignore[arg-type]
+                controller.select(selection)
 
     def _take_selection(self, side: int) -> None:
         """A click on a timeline selects that sample's stack."""
         controller = self.sides[side]
         if controller.user_selected and controller.selection not in (None, self._pushed):
-            self.joined.select(controller.selection)  # type: ignore[arg-type]
+            self.joined.select(controller.selection)
 
     def _refresh(self) -> None:
         view: View | None = self.joined.view

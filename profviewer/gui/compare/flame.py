@@ -26,14 +26,16 @@ _MARKS = {Verdict.SLOWER: "▲", Verdict.FASTER: "▼", Verdict.MOVED: "↔"}
 def box_colors(verdict: Ints, strength: Floats) -> Ints:
     """Orange and blue stay apart under every kind of colour blindness. `strength` is 0 to 1."""
     colors = theme()
-    tints = np.array(
-        [c.getRgb()[:3] for c in (colors.slower, colors.faster, colors.dim, colors.dim)]
-    )  # type: ignore[index]
+    tints = np.array([*map(_channels, (colors.slower, colors.faster, colors.dim, colors.dim))])
     share = np.select(
         [verdict == Verdict.SAME, verdict == Verdict.MOVED], [0.17, 0.42], 0.3 + 0.55 * strength
     )
-    base = np.array(colors.base.getRgb()[:3])  # type: ignore[index]
+    base = np.array(_channels(colors.base))
     return (base + (tints[verdict] - base) * share[:, None]).round().astype(np.int64)
+
+
+def _channels(color: QColor) -> tuple[int, int, int]:
+    return color.red(), color.green(), color.blue()
 
 
 class _Legend(QWidget):

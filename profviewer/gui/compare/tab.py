@@ -16,7 +16,7 @@ from profviewer.diff.titles import side_titles
 from profviewer.errors import ProfileError
 from profviewer.gui.jobs import Job
 from profviewer.gui.memory import release_soon
-from profviewer.gui.profile.states import Failure, Loading
+from profviewer.gui.profile.states import Buttons, Failure, Loading
 from profviewer.gui.widgets import column
 from profviewer.progress import Progress
 from profviewer.workspace.options import OpenOptions
@@ -101,7 +101,7 @@ class CompareTab(QWidget):
     def _show_failure(self, error: ProfileError) -> None:
         self._failure, self._filters = str(error), None
         copy = partial(QApplication.clipboard().setText, self._failure)
-        buttons = [("Try Again", self.reload), ("Copy Details", copy)]
+        buttons: Buttons = [("Try Again", self.reload), ("Copy Details", copy)]
         failure = Failure("The comparison", self._failure, buttons)
         failure.title.setText("The profiles could not be compared")
         self._set_body(failure)
