@@ -112,6 +112,12 @@ class Table:
 
 
 def _convert(values: Any, dtype: np.dtype[Any], label: str) -> NDArray[Any]:
+    # Most columns come from another table, or are right already.
+    if type(values) is np.ndarray and values.dtype == dtype and values.ndim == 1:
+        if values.flags.writeable:
+            values = values.view()
+            values.flags.writeable = False
+        return values
     try:
         given = np.asarray(values)
     except ValueError as error:
