@@ -50,7 +50,8 @@ def func_crates(profile: Profile) -> list[str | None]:
         if source != NONE and of_source[source]:
             return of_source[source]
         rust = resource in rust_resources and "(" not in name if source == NONE else is_rust[source]
-        return match[1] if rust and (match := _FIRST_PATH.search(name)) else None
+        match = _FIRST_PATH.search(name) if rust else None
+        return match[1] if match else None
 
     return [crate(*row) for row in rows]
 

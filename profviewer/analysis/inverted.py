@@ -90,7 +90,8 @@ class InvertedNodes:
     def _extend(self, node: int, most: int) -> list[int]:
         """Add the unbranched run below a node that has not been expanded."""
         forward, places = self.forward, np.arange(self._start[node], self._stop[node])
-        cursor, run = self._cursor.take(places), []
+        cursor: Ints = self._cursor.take(places)
+        run = []
         for _ in range(min(most, _RUN_ROWS // len(places))):
             cursor = forward.parent.take(cursor)
             if cursor.min() == NONE or np.ptp(forward.func.take(cursor)):

@@ -9,7 +9,6 @@ on the GUI thread and must be quick; what they return is used on a worker:
 
 from __future__ import annotations
 
-import functools
 import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -132,8 +131,7 @@ def _svg(widget: QWidget) -> _Source:
         draw, size = widget.export_drawing(), widget.viewport().size()
         return lambda: [_svg_bytes(draw, size, title, dpi)]
     # A widget can only draw itself on the GUI thread. It shows a screenful, so that is quick.
-    render = functools.partial(widget.render, targetOffset=QPoint())
-    drawn = _svg_bytes(render, widget.size(), title, dpi)
+    drawn = _svg_bytes(lambda painter: widget.render(painter, QPoint()), widget.size(), title, dpi)
     return lambda: [drawn]
 
 
@@ -141,7 +139,8 @@ def _svg_bytes(draw: Callable[[QPainter], None], size: QSize, title: str, dpi: i
     from PySide6.QtSvg import QSvgGenerator
 
     data = QByteArray()
-    buffer, generator = QBuffer(data), QSvgGenerator()
+    # The default version has no clipping, so scrolled-out rows would be drawn over their header.
+    buffer, generator = QBuffer(data), QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)
     generator.setOutputDevice(buffer)
     generator.setResolution(dpi)
     generator.setSize(size)

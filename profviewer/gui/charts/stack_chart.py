@@ -10,6 +10,7 @@ from PySide6.QtGui import QFont, QPainter
 from PySide6.QtWidgets import QWidget
 
 from profviewer.analysis.boxes import Box
+from profviewer.analysis.markers.ticks import tick_label, tick_step
 from profviewer.analysis.stack_chart import StackLayout
 from profviewer.analysis.view import View
 from profviewer.gui.charts.box_chart import BoxChart, Content
@@ -20,7 +21,7 @@ from profviewer.model.profile import Profile, Thread
 from profviewer.model.table import Bools, Ints
 from profviewer.text import format_bytes, format_duration, printable
 
-_TICK_SPACING = 7  # in line heights
+_USUAL_ROW = 18  # pixels; larger text gets fewer ticks
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 
 
@@ -41,7 +42,8 @@ class StackChart(BoxChart):
 
         def describe(box: Box) -> str:
             count, lane = layout.samples_in(box), layout.lane_of(box.row)
-            start = _time_text(box.left - zero, (box.right - box.left) / 10, profile)
+            begins = box.left - zero
+            start = _time_text(begins, (box.right - box.left) / 10, begins, profile)
             samples = f"{count:,} sample{'s' * (count != 1)}"
             return style.tooltip(
                 box.node,
@@ -97,21 +99,15 @@ def _draw_ruler(painter: QPainter, geometry: Geometry, zero: float, profile: Pro
     painter.fillRect(QRectF(0, 0, width, height), theme().base)
     painter.fillRect(QRectF(0, height - 2, width, 1), theme().border)
     painter.setPen(theme().dim)
-    least = geometry.pixel * _TICK_SPACING * geometry.row_height
-    decade = 10.0 ** math.floor(math.log10(least))
-    step = next(decade * multiple for multiple in (1, 2, 5, 10) if decade * multiple >= least)
+    step = tick_step(geometry.end - geometry.start, width * _USUAL_ROW / geometry.row_height)
     first, last = ((time - zero) / step for time in (geometry.start, geometry.end))
     for tick in range(math.ceil(first), math.floor(last) + 1):
         x = round(geometry.x_of(zero + tick * step))
         painter.fillRect(QRectF(x, 3, 1, height - 5), theme().border)
-        text = _time_text(tick * step, step, profile)
+        text = _time_text(tick * step, step, geometry.end - zero, profile)
         if x + 4 + painter.fontMetrics().horizontalAdvance(text) <= width:
             painter.drawText(QRectF(x + 4, 0, width, height - 2), _LEFT, text)
 
 
-def _time_text(time: float, step: float, profile: Profile) -> str:
-    """Write a time in seconds, as the timeline does, with the digits that tell steps apart."""
-    if profile.meta.time_unit == "bytes":
-        return f"{time:,.0f} B"
-    digits = min(max(math.ceil(3 - math.log10(max(step, 1e-9)) - 1e-9), 0), 12)
-    return f"{time / 1000:,.{digits}f} s"
+def _time_text(time: float, step: float, last: float, profile: Profile) -> str:
+    return f"{time:,.0f} B" if profile.meta.time_unit == "bytes" else tick_label(time, step, last)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Hashable
 from dataclasses import dataclass
 
-from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
 from profviewer.analysis.nodes import ROOT
@@ -13,11 +12,10 @@ from profviewer.analysis.selection import Selection, locate, selection_of
 from profviewer.analysis.stack_chart import StackLayout
 from profviewer.analysis.view import View
 from profviewer.gui.charts.chart_pane import ChartPane, matched_funcs
+from profviewer.gui.charts.range_link import RangeLink
 from profviewer.gui.charts.stack_chart import StackChart
 from profviewer.gui.controller import Controller
 from profviewer.progress import Progress
-
-_PUBLISH_AFTER_MS, _COMMIT_AFTER_MS = 120, 700
 
 
 @dataclass(frozen=True)
@@ -34,22 +32,9 @@ class StackChartPane(ChartPane):
         self.stacks = StackChart()
         super().__init__(controller, self.stacks, parent, skip="d")
         self._shown: _Answer | None = None
-        # A burst of zooming recomputes the other panes once, and is one step to undo.
-        self._publish, self._commit = QTimer(self), QTimer(self)
-        for timer, delay, action in (
-            (self._publish, _PUBLISH_AFTER_MS, self._publish_range),
-            (self._commit, _COMMIT_AFTER_MS, controller.commit),
-        ):
-            timer.setSingleShot(True)
-            timer.setInterval(delay)
-            timer.timeout.connect(action)
-        self.stacks.moved.connect(self._publish.start)
-        self.stacks.moved.connect(self._commit.stop)
+        self._range_link = RangeLink(controller, self.stacks)
         self.stacks.selected.connect(self._select)
-        controller.query_changed.connect(self._follow_range)
         controller.selection_changed.connect(self.invalidate)
-        self._range: Hashable = None
-        self._follow_range()
 
     def refresh(self, view: View) -> None:
         old, selection, node = self._shown, self.controller.selection, self.controller.node
@@ -68,7 +53,7 @@ class StackChartPane(ChartPane):
             found = node
             if own is not view or view.query.invert:
                 found = ROOT if selection is None else locate(own, selection, inverted=False)
-            _ = own.call_tree  # type: ignore[assignment]
+            own.call_tree.children()  # built here, so that showing it costs the GUI thread nothing
             return _Answer(key, own, layout, selection, found)
 
         self.compute(work, self._show)
@@ -93,16 +78,3 @@ class StackChartPane(ChartPane):
             self.controller.select_node(node)
         else:
             self.controller.select(selection_of(shown.view, shown.view.call_tree, node))
-
-    def _follow_range(self) -> None:
-        wanted = (self.controller.zoomed_range, self.controller.query.range)
-        if wanted != self._range:
-            self._range = wanted
-            self._publish.stop()
-            self.stacks.set_extent(*wanted[0], wanted[1])
-
-    def _publish_range(self) -> None:
-        span = self.stacks.span if self.stacks.zoomed else None
-        self._range = (self.controller.zoomed_range, span)
-        self.controller.update(range=span, record=False)
-        self._commit.start()

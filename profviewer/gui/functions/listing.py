@@ -56,7 +56,7 @@ class Listing:
 
     def header(self, column: int) -> str:
         unit = self.view.unit
-        return (f"Total ({unit})", "%", f"Self ({unit})", "%", self.title)[column]
+        return [f"Total ({unit})", "%", f"Self ({unit})", "%", self.title][column]
 
     def value(self, row: int, column: int) -> float:
         return (self.weights.total if column < SELF else self.weights.self).item(row)

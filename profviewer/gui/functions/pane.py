@@ -9,7 +9,6 @@ from PySide6.QtCore import QEvent, QObject, QPoint, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import (
     QApplication,
-    QCheckBox,
     QComboBox,
     QHBoxLayout,
     QLabel,
@@ -62,7 +61,7 @@ class FunctionsPane(Pane):
         self.members = ListingTable(
             "Functions in the group", (SELF, True), (TOTAL_SHARE, SELF_SHARE)
         )
-        self.grouping, self.crates = QComboBox(), QCheckBox("Crates as resources")
+        self.grouping = QComboBox()
         self._sides_job = Job(self)
         self._sides_job.failed.connect(self.job.failed)
         self._menus = {
@@ -81,24 +80,20 @@ class FunctionsPane(Pane):
         for table in self._menus:
             table.menu_requested.connect(lambda at, table=table: self.show_menu(table, at))
         self.grouping.currentIndexChanged.connect(lambda _: self.invalidate())
-        self.crates.clicked.connect(lambda on: controller.update(crates=on))
-        controller.query_changed.connect(self._show_crates)
         controller.selection_changed.connect(self._follow_selection)
-        self._show_crates()
 
     def _lay_out(self) -> None:
         self.grouping.setAccessibleName("Group by")
         self.grouping.addItem("Function", "")
         for key, title in GROUPINGS.items():
             self.grouping.addItem(title, key)
-        self.crates.setToolTip("Name each function's crate in every view, so that it can collapse")
         label = QLabel("Group by")
         label.setBuddy(self.grouping)
         bar = QHBoxLayout()
         bar.setContentsMargins(6, 2, 6, 2)
         bar.setSpacing(8)
-        for widget in (label, self.grouping, self.crates):
-            bar.addWidget(widget)
+        bar.addWidget(label)
+        bar.addWidget(self.grouping)
         bar.addStretch()
         left = QWidget()
         column = QVBoxLayout(left)
@@ -151,7 +146,6 @@ class FunctionsPane(Pane):
         self.explain_if_empty(listing.view)
         label = self._kept_group(listing) if listing.by else self._selected_func(listing.view)
         self.table.set_listing(listing, order, label)
-        self._show_crates()
         self._refresh_sides()
 
     def _kept_group(self, listing: Listing) -> int | None:
@@ -182,11 +176,6 @@ class FunctionsPane(Pane):
         elif (func := self._selected_func(listing.view)) != self.table.label:
             self.table.select(func)
             self._refresh_sides()
-
-    def _show_crates(self) -> None:
-        crates = self.controller.query.crates
-        self.crates.setChecked(crates)
-        self.crates.setVisible(crates or self.grouping.currentData() == "crate")
 
     # Callers, callees and members
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from typing import Any
 
 from PySide6.QtCore import (
@@ -108,9 +109,10 @@ def _draw_name(painter: QPainter, cell: QRect, listing: Listing, row: int) -> No
     painter.setPen(t.text)
     painter.drawText(rect, LEFT, text)
     rect.adjust(width + 2 * PADDING, 0, 0, 0)
-    if rect.width() > 3 * metrics.height():
+    origin = listing.origin(label)
+    if rect.width() >= min(metrics.horizontalAdvance(origin), 7 * metrics.height()):
         painter.setPen(t.dim)
-        painter.drawText(rect, LEFT, metrics.elidedText(listing.origin(label), elide, rect.width()))
+        painter.drawText(rect, LEFT, metrics.elidedText(origin, elide, rect.width()))
 
 
 class ListingTable(QTableView):
@@ -195,7 +197,7 @@ class ListingTable(QTableView):
         sorts = menu.addMenu("Sort By")
         for column, title in _SORTS.items():
             if not self.isColumnHidden(column):
-                sorts.addAction(title, lambda column=column: self.sort_by(column))
+                sorts.addAction(title, functools.partial(self.sort_by, column))
 
     def _sort(self) -> None:
         listing, order = self.listing, self.order

@@ -22,9 +22,9 @@ from profviewer.analysis.markers.lanes import Lanes
 from profviewer.analysis.markers.listing import Listing
 from profviewer.analysis.markers.marker import Marker
 from profviewer.analysis.markers.report import marker_rows
+from profviewer.gui.charts.range_link import RangeLink
 from profviewer.gui.controller import Controller
 from profviewer.gui.markers.chart import MarkerChart
-from profviewer.gui.markers.range_link import RangeLink
 from profviewer.gui.pane import Pane
 from profviewer.gui.timeline.commands import select_range
 from profviewer.gui.widgets import ElidedLabel, column, row, rule
