@@ -6,13 +6,11 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QMenu
 
 from profviewer.analysis.query import FRAME_FILTERS, WEIGHTS
 from profviewer.gui.labels import button_text
-from profviewer.gui.node_menu import NodeMenu
 from profviewer.gui.profile.filter_bar import SWITCHES
 from profviewer.gui.profile.views import VIEWS
 
@@ -51,8 +49,7 @@ def fill_menu(page: ProfilePage, menu: QMenu) -> None:
         choose = partial(_set, page, field)
         _add_choices(menu, title, choices, getattr(query, field), choose)
     _add_file_choices(page, menu)
-    node_menu = page.findChild(NodeMenu, "", Qt.FindChildOption.FindDirectChildrenOnly)
-    (node_menu or NodeMenu(controller, page, keys=False)).fill(menu.addMenu("Selected Node"))
+    page.node_menu.fill(menu.addMenu("Selected Node"))
     menu.addSeparator()
     _add(menu, "Zoom to the Selected Range", controller.zoom_to_range, enabled=bool(query.range))
     zoom_out = partial(controller.update, zooms=query.zooms[:-1], range=None)

@@ -15,6 +15,7 @@ from profviewer.errors import ProfileError
 from profviewer.gui.code.pane import CodePane
 from profviewer.gui.controller import Controller
 from profviewer.gui.functions.sidebar import Sidebar
+from profviewer.gui.node_menu import NodeMenu
 from profviewer.gui.profile import commands
 from profviewer.gui.profile.breadcrumbs import Breadcrumbs
 from profviewer.gui.profile.filter_bar import FilterBar
@@ -39,6 +40,7 @@ class ProfilePage(QWidget):
         super().__init__(parent)
         self.hide()
         self.controller, self._place, self._start = controller, place, start
+        self.node_menu = NodeMenu(controller, self, keys=False)
         controller.setParent(self)
 
     def build(self) -> Iterator[None]:

@@ -6,7 +6,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject
+import shiboken6
+from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence, QShortcut
 from PySide6.QtWidgets import QMenu, QMenuBar
 
@@ -30,12 +31,13 @@ class Menus(QObject):
         self._window = window
         self._needs: dict[QAction, str] = {}
         self.menus = [bar.addMenu(t) for t in ("&File", "&Edit", "&View", "&Profile", "&Help")]
-        file, edit, view, profile, help_ = self.menus
+        file, edit, view, self._profile, help_ = self.menus
         self._fill_file(file)
         self._fill_edit(edit)
         self._fill_view(view)
         self._fill_help(help_)
-        profile.aboutToShow.connect(partial(self._fill_profile, profile))
+        self._clear_profile()
+        self._profile.aboutToShow.connect(self._fill_profile)
         for menu in self.menus:
             menu.aboutToShow.connect(self._enable_what_applies)
             menu.aboutToHide.connect(self._enable_all)
@@ -112,16 +114,21 @@ class Menus(QObject):
         menu.addSeparator()
         self._add(menu, "Clear the List", files.clear_recent).setEnabled(bool(paths))
 
-    def _fill_profile(self, menu: QMenu) -> None:
-        menu.clear()
-        for inner in menu.findChildren(QMenu):
-            inner.deleteLater()
-        if (fill := self._window.tab_method("fill_menu")) is not None:
-            fill(menu)
-        else:
-            menu.addActions(self._window.current_tab().actions())
-        if menu.isEmpty():
-            menu.addAction("No Profile Is Open").setEnabled(False)
+    def _fill_profile(self) -> None:
+        self._clear_profile()
+        if (page := getattr(self._window.current_tab(), "page", None)) is not None:
+            self._profile.clear()
+            page.fill_menu(self._profile)
+            # The items would otherwise keep a closed profile in memory.
+            page.destroyed.connect(self._clear_profile, Qt.ConnectionType.UniqueConnection)
+
+    def _clear_profile(self) -> None:
+        if shiboken6.isValid(self._profile):
+            self._profile.clear()
+            for inner in self._profile.findChildren(QMenu):
+                inner.deleteLater()
+            # Never empty, or macOS would leave it out of the bar.
+            self._profile.addAction("No Profile Is Open").setEnabled(False)
 
     def _add(self, menu: QMenu, title: str, run: Callable[[], object], *keys: str) -> QAction:
         action = menu.addAction(title)

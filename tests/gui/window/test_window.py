@@ -241,6 +241,7 @@ def test_tabs_open_switch_close_and_let_go_of_their_profile(new_window, folded, 
     press("2", held=CTRL)
     assert lines(tree_of(window)) == ["other 1 1"]
     stacks = weakref.ref(window.current_tab().page.controller.session.profile.stacks)
+    assert "Invert\ti" in [action.text() for _, action in window.menus.commands()]
     press("w", held=CTRL)
     gc.collect()
     assert stacks() is None
