@@ -1,7 +1,6 @@
 """The PyInstaller recipe for Linux, macOS and Windows. `bundle.py` runs it."""
 
 import sys
-from pathlib import Path
 
 from PyInstaller.building.api import COLLECT, EXE, PYZ
 from PyInstaller.building.build_main import Analysis
@@ -28,11 +27,6 @@ analysis = Analysis(
     # readline is under the GPL, and nothing here uses these.
     excludes=["readline", "tkinter", "scipy", "matplotlib", "pytest", "IPython"],
 )
-# These plugins would pull in GTK or the QML runtime.
-unwanted = ("platformthemes/libqgtk3", "platforminputcontexts/libqtvirtualkeyboard")
-analysis.binaries = [
-    b for b in analysis.binaries if not any(u in Path(b[0]).as_posix() for u in unwanted)
-]
 archive = PYZ(analysis.pure)
 
 
