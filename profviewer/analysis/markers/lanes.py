@@ -75,7 +75,10 @@ def chart_lanes(listing: Listing) -> Lanes:
     # Every request has a name of its own.
     name = np.where(store.of_type(markers, [NETWORK]), markers.type, markers.name)[rows]
     rank = alphabetical(name, store.texts)
-    group = markers.category[rows].astype(np.int64) * (rank.max(initial=0) + 1) + rank
+    # The default category holds the leftovers, so it comes last.
+    category, profile = markers.category[rows].astype(np.int64), store.profile
+    category[category == profile.default_category] = len(profile.categories)
+    group = category * (rank.max(initial=0) + 1) + rank
     group = np.unique(group, return_inverse=True)[1]
     start, end = markers.start[rows], markers.end[rows]
     lasting = np.flatnonzero(end > start)

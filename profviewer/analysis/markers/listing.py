@@ -66,7 +66,7 @@ class Listing:
                 "category": [category.name for category in profile.categories],
                 "thread": [thread.name for thread in profile.threads],
             }[key]
-            values = alphabetical(getattr(markers, key)[rows], texts)
+            values = alphabetical(getattr(markers, key)[rows], texts).astype(np.float64)
         order = np.argsort(-values if descending else values, kind="stable")
         return dataclasses.replace(self, rows=rows[order])
 

@@ -92,16 +92,18 @@ def _matches(
 def _in_payloads(
     store: MarkerStore, payloads: Payloads, terms: list[_Term], progress: Progress
 ) -> Bools:
-    """Parse only the chunks whose text holds a term."""
+    """Parse only the chunks whose text holds a term, and look only into such payloads."""
     found = np.zeros(len(payloads), np.bool_)
     literal = all(_SAME_IN_JSON.fullmatch(term.text) for term in terms)
+    pattern = b"|".join(re.escape(term.text.encode()) for term in terms) if literal else b""
+    may_match = re.compile(pattern).search
     starts = itertools.accumulate((count for count, _ in payloads.chunks), initial=0)
-    for start, (count, chunk) in zip(starts, payloads.chunks, strict=False):
+    for start, (_, chunk) in zip(starts, payloads.chunks, strict=False):
         progress.check()
-        text = bytes(chunk).lower()
-        if not literal or any(term.text.encode() in text for term in terms):
-            items = orjson.loads(chunk)
-            found[start : start + count] = [bool(p) and _in_fields(store, p, terms) for p in items]
+        if may_match(bytes(chunk).lower()):
+            for at, payload in enumerate(orjson.loads(chunk), start):
+                if payload and may_match(orjson.dumps(payload).lower()):
+                    found[at] = _in_fields(store, payload, terms)
     return found
 
 

@@ -12,7 +12,7 @@ from profviewer.text import format_bytes, format_duration
 
 def format_number(value: float) -> str:
     """Keep three significant digits, and every digit before the point."""
-    if abs(value) >= 100 or value == int(value):
+    if abs(value) >= 100 or float(value).is_integer():
         return f"{value:,.0f}"
     return f"{value:.3g}" if abs(value) >= 0.001 else f"{value:.9f}".rstrip("0").rstrip(".")
 

@@ -47,7 +47,7 @@ class Track:
 
 def list_tracks(profile: Profile, choice: ThreadChoice) -> list[Track]:
     """Return every track in its default order, those of one process together."""
-    store, visible, tracks = marker_store(profile), set(choice.visible), []
+    store, visible, tracks = marker_store(profile), set(choice.visible), list[Track]()
     counters: dict[str, list[int]] = {}
     pids = {thread.pid for thread in profile.threads}
     for index, counter in enumerate(profile.counters if profile.threads else ()):

@@ -54,7 +54,7 @@ class MarkerBrowser(Pane):
         self.search.setMaximumWidth(320)
         self.count = ElidedLabel(dim=True)
         self.details = QPlainTextEdit(
-            readOnly=True, placeholderText="Select one to see its details."
+            readOnly=True, placeholderText="Select a marker to see its fields and stack."
         )
         self.details.setAccessibleName("Marker details")
         self.details.setFrameShape(QFrame.Shape.NoFrame)
@@ -84,7 +84,7 @@ class MarkerBrowser(Pane):
         self._enable_actions()
 
     def lay_out(self, main: QWidget) -> None:
-        bar, self.splitter = QWidget(), QSplitter(handleWidth=1)
+        bar = QWidget()
         tools = row(bar)
         tools.addWidget(self.search, 2)
         tools.addWidget(self.count, 3)
@@ -92,11 +92,15 @@ class MarkerBrowser(Pane):
             button = QToolButton(autoRaise=True)
             button.setDefaultAction(action)
             tools.addWidget(button)
-        self.splitter.addWidget(main)
-        self.splitter.addWidget(self.details)
-        self.splitter.setCollapsible(0, False)
-        self.splitter.setSizes([770, 230])
-        column(self.content, bar, rule(), self.splitter, stretch=self.splitter)
+        column(self.content, bar, rule(), main, stretch=main)
+
+    def beside_details(self, widget: QWidget) -> QSplitter:
+        splitter = QSplitter(handleWidth=1)
+        splitter.addWidget(widget)
+        splitter.addWidget(self.details)
+        splitter.setCollapsible(0, False)
+        splitter.setSizes([7300, 2700])
+        return splitter
 
     def focus_search(self) -> None:
         self.search.setFocus()

@@ -177,7 +177,8 @@ class MarkerChart(ChartViewport):
                 _draw_notes(painter, geometry, drawing)
             elif row != NONE:
                 found = drawing.lanes.listing.marker(marker)
-                _outline(painter, geometry, Box(row, *(found.span or [found.start] * 2), marker))
+                left, right = found.span or (found.start, found.start)
+                _outline(painter, geometry, Box(row, left, right, marker))
             if not len(drawing.lanes):
                 painter.setPen(theme().dim)
                 painter.drawText(geometry.area, Qt.AlignmentFlag.AlignCenter, empty)

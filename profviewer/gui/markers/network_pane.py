@@ -19,7 +19,7 @@ class NetworkPane(MarkerBrowser):
 
     def __init__(self, controller: Controller, parent: QWidget | None = None) -> None:
         super().__init__(controller, MarkerChart(waterfall=True), parent, "requests")
-        self.lay_out(self.chart)
+        self.lay_out(self.beside_details(self.chart))
 
     def refresh(self, view: View) -> None:
         engine, text, zoom = view.base_engine, self.search.text(), view.query.zooms[-1:]

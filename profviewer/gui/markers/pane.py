@@ -34,8 +34,8 @@ class MarkersPane(MarkerBrowser):
             self._action(title, lambda column=column: self.table.sort_by(column))  # type: ignore[misc]
         halves = QSplitter(Qt.Orientation.Vertical, handleWidth=1)
         halves.addWidget(self.chart)
-        halves.addWidget(self.table)
-        halves.setSizes([600, 400])
+        halves.addWidget(self.beside_details(self.table))
+        halves.setSizes([5800, 4200])
         self.lay_out(halves)
         self._asked: tuple[object, ...] = ()
 

@@ -124,7 +124,7 @@ class TrackChooser(QFrame):
     def open_below(self, button: QWidget) -> None:
         self._show_merging()
         self.resize(self.sizeHint().width(), self.fontMetrics().height() * 24)
-        corner = button.mapToGlobal(QPoint(button.width() - self.width(), button.height()))
+        corner = button.mapToGlobal(QPoint(0, button.height()))
         screen = button.screen().availableGeometry()
         self.move(max(corner.x(), screen.left()), min(corner.y(), screen.bottom() - self.height()))
         self.show()

@@ -41,6 +41,7 @@ def select_range(controller: Controller, span: TimeRange, *, record: bool = True
 class Commands(QObject):
     rearranged = Signal()
     chooser_wanted = Signal()
+    growth_wanted = Signal(int)  # pixels
 
     def __init__(self, controller: Controller, parent: QObject, *, compact: bool) -> None:
         super().__init__(parent)

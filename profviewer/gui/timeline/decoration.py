@@ -68,7 +68,7 @@ def _paint_label(painter: QPainter, canvas: Canvas, track: Track, rect: QRectF) 
     painter.setFont(font)
     painter.setPen(colors.text if track.kind in (Kind.THREAD, Kind.PROCESS) else colors.dim)
     room = int(rect.width() - taken) + 1
-    painter.drawText(rect, _LEFT, metrics.elidedText(name, Qt.TextElideMode.ElideMiddle, room))
+    painter.drawText(rect, _LEFT, metrics.elidedText(name, Qt.TextElideMode.ElideRight, room))
 
 
 def paint_selection(painter: QPainter, canvas: Canvas) -> None:

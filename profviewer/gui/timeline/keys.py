@@ -27,6 +27,7 @@ KEYS = [
     ("Esc", "Clear the selected range"),
     ("Alt+↑ ↓", "Move the track"),
     ("Delete", "Hide the track"),
+    ("+, −", "Make the timeline taller or shorter"),
     ("T", "Choose and search tracks"),
 ]
 
@@ -84,6 +85,8 @@ class Keys(QObject):
             return partial(self._move_cursor, pixels, shift)
         if key == _Key.Key_Space:
             return partial(commands.select, track, toggle=True) if control else self._pick
+        if event.text() in ("+", "-") and not control:
+            return partial(commands.growth_wanted.emit, 40 if event.text() == "+" else -40)
         if control or shift:
             return None
         actions: dict[int, Callable[[], object]] = {_Key.Key_Backspace: commands.zoom_out}

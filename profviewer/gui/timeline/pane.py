@@ -19,7 +19,7 @@ from profviewer.gui.timeline.gestures import Gestures
 from profviewer.gui.timeline.keys import Keys
 from profviewer.gui.timeline.zoom import Breadcrumbs, Magnifier
 
-_USUAL_HEIGHT = 150  # of the tracks, until the user drags the grip
+_USUAL_HEIGHT = 168  # of the tracks, until the user drags the grip
 _LEAST_HEIGHT = 30
 
 
@@ -29,7 +29,7 @@ class TimelinePane(QWidget):
     def __init__(
         self, controller: Controller, parent: QWidget | None = None, *, compact: bool = False
     ) -> None:
-        """`compact` shows only the ruler and one track of the selected threads."""
+        """`compact` shows one track of the selected threads."""
         super().__init__(parent)
         self.controller, self._compact = controller, compact
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
@@ -41,9 +41,9 @@ class TimelinePane(QWidget):
         self.gestures = Gestures(self.canvas, self.commands)
         self.magnifier = Magnifier(self.canvas)
         self.breadcrumbs = Breadcrumbs(controller, self)
-        self.tracks_button = QToolButton(self, autoRaise=True, text="Tracks")
+        self.tracks_button = QToolButton(self.canvas, autoRaise=True)
         self.chooser: TrackChooser | None = None
-        self._bar, self._grip = QWidget(self), _Grip(self)
+        self._grip = _Grip(self)
         Keys(self.canvas, self.commands)
         self._lay_out()
         self.setFocusProxy(self.canvas)
@@ -52,7 +52,11 @@ class TimelinePane(QWidget):
         self.commands.chooser_wanted.connect(self.choose_tracks)
         self.commands.rearranged.connect(self._show_rows)
         self._grip.dragged.connect(self._resize_tracks)
+        self.commands.growth_wanted.connect(lambda more: self._resize_tracks(self.height() + more))
+        self.canvas.moved.connect(self._place_button)
         controller.query_changed.connect(self._follow_threads)
+        controller.query_changed.connect(self._follow_zooms)
+        self._follow_zooms()
         self._job = Job(self)
         self._job.failed.connect(lambda error: controller.failed.emit(str(error)))
         if compact:
@@ -95,28 +99,25 @@ class TimelinePane(QWidget):
             self.updateGeometry()
 
     def _lay_out(self) -> None:
-        bar, middle, whole = QHBoxLayout(self._bar), QHBoxLayout(), QVBoxLayout(self)
-        for layout in (bar, middle, whole):
+        middle, whole = QHBoxLayout(), QVBoxLayout(self)
+        for layout in (middle, whole):
             layout.setContentsMargins(0, 0, 0, 0)
             layout.setSpacing(0)
-        bar.setContentsMargins(2, 0, 2, 0)
-        bar.addWidget(self.breadcrumbs)
-        bar.addStretch()
-        bar.addWidget(self.tracks_button)
         # A layout's own hint would otherwise be used in place of ours.
         self.canvas.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.canvas.scrollbar.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Ignored)
         self.canvas.scrollbar.hide()
         middle.addWidget(self.canvas, 1)
         middle.addWidget(self.canvas.scrollbar)
-        whole.addWidget(self._bar)
+        whole.addWidget(self.breadcrumbs)
         whole.addLayout(middle, 1)
         whole.addWidget(self._grip)
-        self._bar.setHidden(self._compact)
+        self.tracks_button.setHidden(self._compact)
+        self.breadcrumbs.hide()
         self._grip.hide()
 
     def _fixed_height(self) -> int:
-        parts = (part for part in (self._bar, self._grip) if not part.isHidden())
+        parts = (part for part in (self.breadcrumbs, self._grip) if not part.isHidden())
         return int(self.canvas.plot.top()) + sum(part.sizeHint().height() for part in parts)
 
     def _list(self, tracks: list[Track]) -> None:
@@ -124,6 +125,18 @@ class TimelinePane(QWidget):
         self.commands.arrangement.set_tracks(tracks, names)
         self._threads = None
         self._follow_threads()
+
+    def _place_button(self) -> None:
+        """The button takes the corner above the labels, which saves a row."""
+        plot, button = self.canvas.plot, self.tracks_button
+        button.setFont(self.canvas.small_font)
+        width = min(button.sizeHint().width(), int(plot.left()) - 4)
+        button.setGeometry(2, 0, width, int(plot.top()) - 1)
+
+    def _follow_zooms(self) -> None:
+        if self.breadcrumbs.isHidden() == bool(self.controller.query.zooms):
+            self.breadcrumbs.setVisible(self.breadcrumbs.isHidden())
+            self.updateGeometry()
 
     def _follow_threads(self) -> None:
         """Keep a selected thread in sight, whoever selected it."""
@@ -147,9 +160,10 @@ class TimelinePane(QWidget):
         self.canvas.set_rows([self._compact_track()] if self._compact else arrangement.rows())
         hidden = arrangement.hidden()
         idle = all(track.kind is Kind.THREAD and not track.shown for track in hidden)
-        count = f"{len(hidden):,} {'idle ' * idle}hidden" if hidden else "Tracks"
-        self.tracks_button.setText(f"{count} ▾")
+        count = f": {len(hidden):,} {'idle ' * idle}hidden" if hidden else ""
+        self.tracks_button.setText(f"Tracks{count} ▾")
         self.tracks_button.setAccessibleName(f"Choose tracks, {len(hidden):,} hidden")
+        self._place_button()
         self._grip.setHidden(len(self.canvas.rows) < 2)
         self.updateGeometry()
 

@@ -14,10 +14,11 @@ from profviewer.analysis.timeline.tracks import Kind, Track
 from profviewer.gui.theme import Theme
 from profviewer.gui.timeline.raster import Pixels
 from profviewer.model.table import Floats
+from profviewer.text import format_bytes
 
 STRIP_HEIGHT = 7
 
-_HEIGHTS = {Kind.PROCESS: 18, Kind.THREAD: 30, Kind.JANK: 16, Kind.IPC: 18, Kind.SCREENSHOTS: 46}
+_HEIGHTS = {Kind.PROCESS: 18, Kind.THREAD: 28, Kind.JANK: 16, Kind.IPC: 18, Kind.SCREENSHOTS: 46}
 
 
 def track_height(track: Track, line_height: int) -> int:
@@ -48,7 +49,8 @@ class Frame:
         return max(1, round(logical * self.scale))
 
     def moment(self, time: float) -> str:
-        return format_time(time - self.engine.full_range[0])
+        in_bytes = self.engine.profile.meta.time_unit == "bytes"
+        return (format_bytes if in_bytes else format_time)(time - self.engine.full_range[0])
 
 
 @dataclass(frozen=True)

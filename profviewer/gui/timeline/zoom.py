@@ -77,7 +77,8 @@ class Breadcrumbs(QWidget):
         self._controller = controller
         self._zooms: tuple[TimeRange, ...] | None = None
         self._row = QHBoxLayout(self)
-        self._row.setContentsMargins(0, 0, 0, 0)
+        self._row.setContentsMargins(2, 0, 2, 0)
+        self._row.setAlignment(Qt.AlignmentFlag.AlignLeft)
         self._row.setSpacing(0)
         self._parts: list[QWidget] = []
         controller.query_changed.connect(self._rebuild)
@@ -100,10 +101,10 @@ class Breadcrumbs(QWidget):
             name = range_label(span[0] - full[0], span[1] - full[0]) if depth else "Full range"
             button = QToolButton(self, autoRaise=True)
             button.setText(name if depth < len(zooms) else f"{name} ({_length(controller, span)})")
-            button.setFocusPolicy(Qt.FocusPolicy.TabFocus if zooms else Qt.FocusPolicy.NoFocus)
+            button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
             button.clicked.connect(partial(self._return_to, depth))
             font = button.font()
-            font.setBold(depth == len(zooms) > 0)
+            font.setBold(depth == len(zooms))
             button.setFont(font)
             if depth:
                 self._parts.append(plain_label("› … ›" if depth == first > 1 else "›", self))

@@ -15,8 +15,8 @@ def rows_of(lanes):
 def test_rows_go_by_category_then_name_with_instants_apart():
     rows = mark("z", 1, 9), mark("z", 2, 3), mark("z", 4), mark("a", 5, 6, category=1), mark("b", 7)
     lanes = chart_lanes(listed(*rows, *request(1, 20, 21, 22), *request(2, 30, 31, 32)))
-    assert rows_of(lanes) == [[7], [20, 30], [4], [1], [2], [5]]
-    assert lanes.heads.tolist() == [True, True, True, False, False, True]
+    assert rows_of(lanes) == [[5], [7], [20, 30], [4], [1], [2]]
+    assert lanes.heads.tolist() == [True, True, True, True, False, False]
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -98,7 +98,7 @@ def near(*times):
 def test_idle_threads_are_hidden_and_few_tracks_take_little_height(show):
     pane = show()
     assert labels(pane) == ["app", "pool", "pool"]
-    assert pane.tracks_button.text().startswith("1 idle hidden")
+    assert pane.tracks_button.text() == "Tracks: 1 idle hidden ▾"
     assert pane.canvas.plot.height() == pane.canvas.content_height < 100
     assert not pane.canvas.scrollbar.isVisible()
 
@@ -244,6 +244,15 @@ def test_only_tracks_on_screen_are_drawn(show):
     assert all(canvas.gallery.get(canvas.rows[row]) for row in canvas.rows_on_screen())
     assert sum(canvas.gallery.get(track) is not None for track in canvas.rows) < 30
     assert pane.height() < 220
+
+
+def test_keys_change_the_height_and_tab_leaves(show):
+    pane = show()
+    press("-")
+    assert pane.canvas.scrollbar.isVisible()
+    press("+", Key.Key_Tab)
+    assert not pane.canvas.scrollbar.isVisible()
+    assert pane.tracks_button.hasFocus()
 
 
 def test_compact_shows_the_selected_threads_as_one_track(show):
