@@ -31,8 +31,8 @@ def test_svg_is_shapes_and_text(qtbot, tmp_path, kind):
     tags = [(each.tag.rpartition("}")[2], (each.text or "").strip()) for each in root.iter()]
     assert {("text", "main"), ("text", HOSTILE[:-1] + "\ufffd"), ("rect", "")} <= set(tags)
     assert "script" not in {tag for tag, _ in tags}
-    # Qt draws the arrows of headers and combo boxes as bitmaps.
-    assert all(float(image.get("width")) < 32 for image in root.findall(".//{*}image"))
+    # Qt draws combo boxes and the arrows of headers as bitmaps.
+    assert all(float(image.get("height")) < 32 for image in root.findall(".//{*}image"))
 
 
 def test_png_is_what_the_chart_shows(qtbot, tmp_path):

@@ -48,7 +48,7 @@ class Listing:
         return dataclasses.replace(self, weights=weights.take(rows))
 
     def row_of(self, label: int | None) -> int | None:
-        rows = np.flatnonzero(self.weights.label == label) if label is not None else ()
+        rows = np.flatnonzero(self.weights.label == label)
         return int(rows[0]) if len(rows) else None
 
     def origin(self, label: int) -> str:
