@@ -51,9 +51,7 @@ def short_name(name: str, fits: int = 40) -> str:
     for match in _TOKEN.finditer(name):
         token, at = match[0], match.start()
         if token in _CLOSERS:
-            # A bracket after a space or at the start holds the name itself, as in Rust's
-            # `<Type as Trait>::method`, so only what is nested in it is shortened.
-            if not open_brackets and (at == 0 or name[at - 1] in " :&*"):
+            if not open_brackets and _holds_the_name(name, at):
                 continue
             if not open_brackets:
                 pieces.append(name[copied : at + 1])
@@ -65,6 +63,13 @@ def short_name(name: str, fits: int = 40) -> str:
                 pieces.append("…" if at - copied > 1 else name[copied:at])
                 copied = at
     return "".join(pieces) + name[copied:]
+
+
+def _holds_the_name(name: str, at: int) -> bool:
+    """Tell `<Type as Trait>::method` and `ptr::<impl T>::add` from `sort::<T>` and `sort<T>`."""
+    if name.endswith("::", 0, at):
+        return name.startswith(("<impl ", "<lambda", "("), at)
+    return at == 0 or name[at - 1] in " &*"
 
 
 def plain_number(value: float) -> int | float:

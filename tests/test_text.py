@@ -12,6 +12,8 @@ from profviewer import text
         ("(anonymous namespace)::fill()", "(anonymous namespace)::fill()"),
         ("<Vec<T, A> as Drop>::drop", "<Vec<…> as Drop>::drop"),
         ("call<fn(u8) -> u8>::run", "call<…>::run"),
+        ("panic::catch_unwind::<i32, &dyn Fn<()>>", "panic::catch_unwind::<…>"),
+        ("ptr::<impl *mut T>::add", "ptr::<impl *mut T>::add"),
         ("broken<name", "broken<name"),
     ],
 )
