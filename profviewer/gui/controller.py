@@ -61,7 +61,7 @@ class Controller(QObject):
         self.view: View | None = None
         self.selection = selection
         self.node = ROOT  # the selection in `view.tree`; or what best stands for it
-        self.symbolicating = False
+        self.symbolicating = self.symbolicated = False
         self.failure: str | None = None  # the last thing that `failed` reported
         self.history: History[tuple[Query, Selection | None]] = History((self.query, selection))
         self._engine = session.engine
@@ -80,6 +80,11 @@ class Controller(QObject):
         """Whether `view` has yet to catch up."""
         return self._view_job.busy
 
+    @property
+    def previewing(self) -> bool:
+        """Whether the query is still being dragged or typed."""
+        return self.query != self.history.current[0]
+
     # The query
 
     def set_query(self, query: Query, *, record: bool = True) -> None:
@@ -97,7 +102,7 @@ class Controller(QObject):
 
     def commit(self) -> None:
         """Make the current query a step that undo can return to."""
-        if self.query != self.history.current[0]:
+        if self.previewing:
             self.history.push((self.query, self.selection))
             self.query_changed.emit()
 
@@ -179,7 +184,7 @@ class Controller(QObject):
         threading.Thread(target=self.session.close, daemon=True).start()
 
     def _symbols_arrived(self, _: None) -> None:
-        self.symbolicating = False
+        self.symbolicating, self.symbolicated = False, True
         old, new = self._engine, self.session.engine
         if new is not old:
             self._engine = new

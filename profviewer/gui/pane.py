@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import time
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
@@ -63,6 +64,7 @@ class Pane(QWidget):
     """Subclasses lay out `content` and implement `refresh`, which runs only while visible."""
 
     queued = True  # False for a pane whose work is always brief; see Job
+    pace = 0.0  # the least seconds between refreshes while the user drags or types
 
     def __init__(self, controller: Controller, parent: QWidget | None = None) -> None:
         super().__init__(parent)
@@ -73,7 +75,7 @@ class Pane(QWidget):
         self._pages.addWidget(self.notice)
         self.job = Job(self, queued=self.queued)
         self.job.failed.connect(self._show_failure)
-        self._stale = True
+        self._stale, self._refreshed_at, self._pause = True, 0.0, Job(self)
         controller.view_changed.connect(self.invalidate)
 
     def refresh(self, view: View) -> None:
@@ -84,8 +86,15 @@ class Pane(QWidget):
         """Refresh now if visible, else when next shown. Connect further signals to this."""
         view = self.controller.view
         self._stale = view is None or not self.isVisible()
-        if view is not None and not self._stale:
+        if view is None or self._stale:
+            return
+        early = self._refreshed_at + self.pace - time.monotonic()
+        if early <= 0 or not self.controller.previewing:
+            self._pause.cancel()
+            self._refreshed_at = time.monotonic()
             self.refresh(view)
+        else:
+            self._pause.start(lambda _: time.sleep(early), lambda _: self.invalidate())
 
     def compute(self, work: Callable[[Progress], T], done: Callable[[T], None]) -> None:
         """Run work off the GUI thread. Results arrive in order; the last one always does."""

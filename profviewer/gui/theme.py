@@ -102,9 +102,13 @@ def apply_theme(dark: bool) -> None:
 
 
 def blend(start: QColor, end: QColor, share: float) -> QColor:
-    pairs = ((start.red(), end.red()), (start.green(), end.green()), (start.blue(), end.blue()))
-    red, green, blue = (round(a + (b - a) * share) for a, b in pairs)
-    return QColor(red, green, blue)
+    return QColor.fromRgb(_mixed(start.rgb(), end.rgb(), share))
+
+
+@functools.lru_cache(1024)
+def _mixed(start: int, end: int, share: float) -> int:
+    pairs = zip(start.to_bytes(4), end.to_bytes(4), strict=True)
+    return int.from_bytes(bytes(min(max(round(a + (b - a) * share), 0), 255) for a, b in pairs))
 
 
 def code_font() -> QFont:

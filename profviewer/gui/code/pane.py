@@ -58,7 +58,10 @@ class CodePane(Pane):
         self._trail: list[_Step] = []
         self._following = False
         self._return_row = NONE
-        self.source, self.assembly = SourcePanel(), AssemblyPanel()
+        self.splitter = QSplitter(
+            Qt.Orientation.Horizontal, self.content, childrenCollapsible=False, handleWidth=1
+        )
+        self.source, self.assembly = SourcePanel(self.splitter), AssemblyPanel(self.splitter)
         self._links = Links(self.source, self.assembly, self._show_files)
         self.locator = Locator(controller, self.source, self.assembly, self)
         self._lay_out()
@@ -66,9 +69,6 @@ class CodePane(Pane):
         self.show_notice("Select a function to see its source and assembly")
 
     def _lay_out(self) -> None:
-        self.splitter = QSplitter(
-            Qt.Orientation.Horizontal, childrenCollapsible=False, handleWidth=1
-        )
         sizes = settings().list_of(_SPLIT_SETTING, int)
         sizes = sizes if len(sizes) == 2 and 0 < min(sizes) <= max(sizes) < 1000 else [47, 53]
         for place, panel in enumerate((self.source, self.assembly)):

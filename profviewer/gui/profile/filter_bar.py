@@ -24,6 +24,9 @@ SWITCHES = {
     "idle": ("Idle samples", "Count the samples taken while the thread was idle"),
     "crates": ("Crates", "Make each Rust crate a resource, which C collapses"),
 }
+_RUST_NAME = re.compile(
+    "core::(?:ops|iter|ptr|slice|fmt)::|std::(?:rt|sys)::|alloc::(?:vec|raw_vec)"
+)
 
 
 class FilterBar(QWidget):
@@ -59,7 +62,7 @@ class FilterBar(QWidget):
         layout.addWidget(self.search, 1)
         layout.addWidget(self.regex)
         controller.query_changed.connect(self._show_query)
-        controller.symbols_changed.connect(self._show_query)
+        controller.view_changed.connect(self._show_query)
         self._show_query()
 
     def applies(self, field: str) -> bool:
@@ -128,7 +131,7 @@ class FilterBar(QWidget):
             self.regex.setChecked(query.regex)
             if self.search.text() != query.search:
                 self.search.setText(query.search)
-        if self._offered_for != (session.engine, query.threads):
+        if self._controller.view and self._offered_for != (session.engine, query.threads):
             self._offered_for = (session.engine, query.threads)
             self._job.start(lambda _: _offers(session, query.threads), self._offer)
 
@@ -145,6 +148,6 @@ def _offers(session: Session, threads: tuple[int, ...]) -> tuple[set[str], list[
         "fold_inlines": bool(profile.frames.inline_depth.any()),
         "idle": idle_category(profile) >= 0,
         "crates": any(".rs" in path for path in paths)
-        or any("core::" in name or "alloc::" in name for name in session.engine.funcs.names),
+        or bool(_RUST_NAME.search("\n".join(session.engine.funcs.names))),
     }
     return {field for field, does in applies.items() if does}, available_weights(profile, threads)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtGui import QFontMetrics, QKeyEvent
 from PySide6.QtWidgets import QMenu, QSplitter, QToolButton, QWidget
 
 from profviewer.errors import ProfileError
@@ -24,6 +24,7 @@ from profviewer.gui.profile.saved_view import SavedView, store
 from profviewer.gui.profile.status_bar import StatusBar
 from profviewer.gui.profile.views import OF_MARKERS, VIEWS, Views, restore_state
 from profviewer.gui.settings import settings
+from profviewer.gui.theme import code_font
 from profviewer.gui.timeline.pane import TimelinePane
 from profviewer.gui.widgets import Banner, column, flat_button, row, rule, show_panel
 
@@ -59,7 +60,11 @@ class ProfilePage(QWidget):
         self.filter_bar, self.breadcrumbs = FilterBar(controller), Breadcrumbs(controller)
         column(self._filters, self.filter_bar, self.breadcrumbs, rule())
         yield
+        QFontMetrics(code_font()).horizontalAdvance("0")  # the first use of a font is slow
+        yield
         self.code = CodePane(controller, above)
+        # They cost more than the tree, which is what the eye follows during a drag.
+        self.code.pace = self.sidebar.pace = 0.15
         yield
         self.banner = Banner()
         self.status = StatusBar(controller, self.show_symbols, self.show_info)

@@ -84,7 +84,7 @@ class StatusBar(QWidget):
         controller.status_changed.connect(self._show_phase)
         self._count()
         self._expect_view()
-        if not controller.symbolicating:
+        if controller.symbolicated:
             self._count_symbols()
 
     def say(self, message: str) -> None:

@@ -61,6 +61,10 @@ class FileTab(Tab):
     def error(self) -> str | None:
         return self._failure or (self.page.error if self.page else None)
 
+    @property
+    def _is_big(self) -> bool:
+        return self._request.stamp is not None and self._request.stamp[0] >= BIG_BYTES
+
     def reload(self, **choices: str) -> None:
         """Read the file again; `choices` are fields of ReadOptions."""
         if self.path == STDIN or (self.page is not None and self._request.stamp is None):
@@ -104,7 +108,7 @@ class FileTab(Tab):
         self._job.progressed.connect(state.show_progress)
         self.set_body(state)
         self._job.start(partial(_open, loading, self._filters, self._before), self._start_work)
-        if loading.stamp is not None and loading.stamp[0] >= BIG_BYTES:
+        if self._is_big:
             # Another process reads it, which leaves this one free meanwhile.
             self._import_job.start(_import_panes, lambda _: None)
 
@@ -115,7 +119,8 @@ class FileTab(Tab):
         start = opened.start
         self._filters = self._before = None
         self._unbuilt = controller = Controller(opened.session, self, start.query, start.selection)
-        controller.symbolicate()
+        if not self._is_big:
+            controller.symbolicate()
         self._import_job.start(_import_panes, lambda _: self._build_page(controller, start))
 
     def _build_page(self, controller: Controller, start: SavedView) -> None:
@@ -129,6 +134,9 @@ class FileTab(Tab):
         self.page, self._unbuilt = page, None
         page.reload_requested.connect(self._reload_with)
         self.set_body(page)
+        if self._is_big:
+            # No sooner: it would compete for the GIL with the building of the page.
+            page.controller.symbolicate()
         self._watch.start(_WATCH_MS)
         self.loaded.emit(self.path)
 
