@@ -68,11 +68,14 @@ def _activity(frame: Frame, track: Track, height: int, emphasis: Emphasis | None
     bands = binned_activity(list(zip(activities, levels, strict=True)), frame.span, frame.width)
     # Idle time is transparent, so it takes no room either.
     bands = {key: b for key, b in bands.items() if categories[key[0]].color != "transparent"}
-    cores = max(1.0, float(np.sum([np.zeros(frame.width), *bands.values()], axis=0).max()))
+    total = np.sum([np.zeros(frame.width), *bands.values()], axis=0)
+    cores = max(1.0, float(total.max()))
     graph_height = height - frame.size(_TICKS_HEIGHT)
+    # A thread that ran at all gets one pixel.
+    scale = np.maximum((graph_height - frame.size(2)) / cores, 1 / np.maximum(total, 1e-9))
     stacked, bottom = [], np.zeros(frame.width)
     for category, level in sorted(bands, key=lambda key: key[::-1]):
-        top = bottom + bands[category, level] * ((graph_height - frame.size(2)) / cores)
+        top = bottom + bands[category, level] * scale
         stacked.append((bottom, top, _paint(theme, categories[category].color, level)))
         bottom = top
     times = [emphasis.selected_times(thread) for thread in track.threads] if emphasis else []

@@ -6,8 +6,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from profviewer.analysis.engine import Engine
-from profviewer.analysis.markers.marker import Marker, format_time
+from profviewer.analysis.markers.marker import Marker
 from profviewer.analysis.markers.store import MarkerStore, marker_store
+from profviewer.analysis.markers.ticks import tick_label
 from profviewer.analysis.query import TimeRange
 from profviewer.analysis.timeline.binning import to_pixels
 from profviewer.analysis.timeline.tracks import Kind, Track
@@ -49,8 +50,11 @@ class Frame:
         return max(1, round(logical * self.scale))
 
     def moment(self, time: float) -> str:
-        in_bytes = self.engine.profile.meta.time_unit == "bytes"
-        return (format_bytes if in_bytes else format_time)(time - self.engine.full_range[0])
+        """Format a time with the digits that tell pixels apart."""
+        zero, (start, end) = self.engine.full_range[0], self.span
+        if self.engine.profile.meta.time_unit == "bytes":
+            return format_bytes(time - zero)
+        return tick_label(time - zero, max((end - start) / self.width, 1e-6), end - zero)
 
 
 @dataclass(frozen=True)

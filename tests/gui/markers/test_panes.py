@@ -148,5 +148,6 @@ def test_the_waterfall_has_a_row_of_phases_for_each_request(show):
     press(Key.Key_Down)
     assert "Waiting for the response: 20 ms" in pane.details.toPlainText()
     search(pane, "test/2")
+    assert not pane.keep_action.isEnabled()
     press(Key.Key_Down, Key.Key_Return)
     assert pane.controller.query.range == (60, 70)

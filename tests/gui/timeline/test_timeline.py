@@ -4,7 +4,7 @@ import json
 import numpy as np
 import pytest
 from PySide6.QtCore import QBuffer, QPoint, QPointF, Qt
-from PySide6.QtGui import QColor, QContextMenuEvent, QImage
+from PySide6.QtGui import QColor, QContextMenuEvent, QImage, QKeySequence, QShortcut
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QVBoxLayout, QWidget
 
@@ -253,6 +253,17 @@ def test_keys_change_the_height_and_tab_leaves(show):
     press("+", Key.Key_Tab)
     assert not pane.canvas.scrollbar.isVisible()
     assert pane.tracks_button.hasFocus()
+
+
+def test_the_windows_shortcuts_still_work(show):
+    pane, fired = show(), []
+    for keys in ("Ctrl+5", "I", "Alt+Left", "Esc"):
+        QShortcut(QKeySequence(keys), pane.window(), lambda keys=keys: fired.append(keys))
+    pane.controller.update(range=(1, 2))
+    press("5", held=CTRL)
+    press(Key.Key_Left, held=ALT)
+    press("i", Key.Key_Escape, Key.Key_Escape)
+    assert (fired, pane.controller.query.range) == (["Ctrl+5", "Alt+Left", "I", "Esc"], None)
 
 
 def test_compact_shows_the_selected_threads_as_one_track(show):
