@@ -18,7 +18,7 @@ SINGLE_RUN_SPREAD = 0.08
 """The same, when there is one run a side and nothing to measure it on."""
 SENSITIVITIES = np.array([-1.0, -0.5, 0.0, 0.5, 1.0, 1.5])
 """How much more than the rest a function feels drift: -1 is not at all (it sleeps), 1 is doubly."""
-_SENSITIVITY_PRIOR = np.array([0.03, 0.015, 0.89, 0.035, 0.027, 0.003])
+_SENSITIVITY_PRIOR = np.array([0.03, 0.02, 0.83, 0.07, 0.045, 0.005])
 _OWN_DRIFT = 0.5  # of the allowed drift: how far one memory-bound function may stray from the rest
 _VOTERS = 300
 _ENOUGH_SAMPLES = 5
@@ -118,7 +118,9 @@ def estimate_drift(
         lone = min(base_count, len(quantum) - base_count) == 1
         limit = math.log1p(allowed) * (2 if lone else 1) + 2 * math.sqrt(1 / np.sum(1 / sampling))
         if runs.freedom:
-            limit = max(limit, min(student_bound(0.01, runs.freedom), 5) * scatter)
+            # A few runs can scatter less than they might have, so trust their scatter only so far.
+            likely = min(student_bound(0.01, runs.freedom), 5) * scatter
+            limit = max(limit, likely, min(3 * likely, 2 * math.log1p(allowed)))
     if abs(common) > limit:
         return Drift(runs, common, 0.0, scatter**2, limit, spread, freedom, least)
     return Drift(runs, common, common, variance, limit, spread, freedom, least)

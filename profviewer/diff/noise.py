@@ -10,9 +10,10 @@ from profviewer.diff.distributions import normal_bound
 from profviewer.diff.drift import SENSITIVITIES, Drift
 from profviewer.model.table import Floats, Ints
 
-FALSE_ALARMS = 0.04
+FALSE_ALARMS = 0.045
 """The chance of any false verdict in a whole comparison, which all its tests share."""
-_PRIOR_FREEDOM = 12
+_PRIOR_FREEDOM = 20
+_PLAUSIBLE = 0.1
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,9 @@ class Intervals:
 def share_out(weights: Floats, budget: float) -> Floats:
     """Divide a false-alarm budget among rows, mostly by weight (a weighted Bonferroni bound)."""
     size = np.abs(weights).sum(axis=1)
-    return budget * (0.9 * size / (size.sum() or 1) + 0.1 / max(int(np.count_nonzero(size)), 1))
+    # Heavy functions matter most. Past a tenth of the total they have samples to spare.
+    claim = np.minimum(size / (size.sum() or 1), 0.1) ** 1.5
+    return budget * (0.9 * claim / (claim.sum() or 1) + 0.1 / max(int(np.count_nonzero(size)), 1))
 
 
 def intervals(weights: Floats, drift: Drift, risk: Floats | float) -> Intervals:
@@ -65,20 +68,22 @@ def intervals(weights: Floats, drift: Drift, risk: Floats | float) -> Intervals:
     if drift.shift < 0:
         belief, offsets = belief[:, ::-1], offsets[:, ::-1]
 
+    # Counts are whole, so allow for half a sample more.
+    step = max(base_quantum, new_quantum) / 2
+    # However many samples there are, and however well the runs agree, a machine has moods.
+    least = drift.least * np.minimum(ratio * size_base, size_new)[:, None]
+
     def reach(offsets: Floats, belief: Floats) -> Floats:
         """How far up noise reaches, given offsets in descending order and the belief in each."""
         chance = np.cumsum(belief, axis=1)
         z = normal_bound(tail / np.maximum(chance, 1e-300))
         z = z * (1 + (z**2 + 1) / (4 * freedom[:, None]))
-        return np.where(chance > tail, offsets + z * error[:, None], 0).max(axis=1)
+        margin = np.maximum(z * error[:, None] + step, least * (chance > _PLAUSIBLE))
+        return np.where(chance > tail, offsets + margin, 0).max(axis=1)
 
-    # Counts are whole, so allow for half a sample more.
-    step = max(base_quantum, new_quantum) / 2
     excess, delta = new - ratio * base, new - base
-    # However many samples there are, and however well the runs agree, a machine has moods.
-    least = drift.least * size
-    low = excess - np.maximum(reach(offsets[:, ::-1], belief[:, ::-1]) + step, least)
-    high = excess + np.maximum(reach(-offsets, belief) + step, least)
+    low = excess - reach(offsets[:, ::-1], belief[:, ::-1])
+    high = excess + reach(-offsets, belief)
     return Intervals(base, new, excess, error, np.minimum(low, delta), np.maximum(high, delta))
 
 
@@ -86,7 +91,7 @@ def detectable(share: float, total: float, drift: Drift) -> float:
     """The relative slowdown of a function with this share that is found four times in five."""
     weights = share * total * np.ones((1, 1)) * drift.runs.speed
     weights[:, drift.runs.sides[1]] *= np.exp(drift.shift)
-    found = intervals(weights, drift, FALSE_ALARMS * share * 0.6)
+    found = intervals(weights, drift, FALSE_ALARMS * share)
     return float((found.excess[0] - found.low[0] + 0.84 * found.error[0]) / found.new[0])
 
 
