@@ -111,6 +111,9 @@ def _in_fields(store: MarkerStore, payload: Payload, terms: list[_Term]) -> bool
     schema = store.schemas.get(str(payload.get("type"))) or store.schemas[None]
     for field in schema.fields_of(payload):
         value = payload.get(field.key)
+        # A hidden structure, such as a GC's timings, would match almost anything.
+        if field.hidden and type(value) is dict:
+            continue
         if value is not None and _hit(terms, field.key.lower(), value):
             return True
     return False

@@ -40,6 +40,7 @@ class Canvas(pg.GraphicsView):
         self.gallery = Gallery(controller, self)
         self._tops = [0]
         self._following = False
+        self._state: object = None
         self._images: list[pg.ImageItem] = []
         self._shown: list[Picture | None] = []
         self._clip = QGraphicsRectItem()
@@ -57,7 +58,7 @@ class Canvas(pg.GraphicsView):
         self.scrollbar.valueChanged.connect(self._scrolled)
         self.gallery.changed.connect(self._place_images)
         for signal in ("query_changed", "view_changed", "selection_changed"):
-            getattr(controller, signal).connect(self.refresh)
+            getattr(controller, signal).connect(self._follow_controller)
 
     # Geometry
 
@@ -172,6 +173,18 @@ class Canvas(pg.GraphicsView):
         self.gallery.request(frame, sizes)
         self._place_images()
         self.moved.emit()
+
+    def _follow_controller(self) -> None:
+        """A drag changes only the range, which is painted over the pictures."""
+        controller, view = self.controller, self.controller.view
+        shown = view and (view.base_engine, view.query.replace(range=None))
+        state = (controller.query.zooms, shown, controller.node, controller.selection)
+        if state != self._state:
+            self._state = state
+            self.refresh()
+        else:
+            self.viewport().update()
+            self.moved.emit()
 
     def _place_images(self) -> None:
         pictures = [(row, self.gallery.get(self.rows[row])) for row in self.rows_on_screen()]

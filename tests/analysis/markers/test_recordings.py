@@ -67,6 +67,7 @@ def test_markers_and_searches_match_the_peer(firefox, tmp_path):
         searches = (
             "network",
             "true",
+            "12",
             "cat:GC",
             "-name:Preference",
             "name:DOMEvent,-eventType:load",
