@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import importlib
 import os
 import sys
@@ -18,9 +19,13 @@ def main() -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if len(sys.argv) == 2 and sys.argv[1] in _WORKERS:
         return importlib.import_module(_WORKERS[sys.argv[1]]).serve()
+    # Start-up makes many objects and hardly any garbage, and at exit nothing is worth collecting.
+    gc.set_threshold(100_000)
     from profviewer.cli.main import main as run
 
-    return run(sys.argv[1:])
+    status = run(sys.argv[1:])
+    gc.freeze()
+    return status
 
 
 if __name__ == "__main__":

@@ -64,8 +64,10 @@ def check(profile, query):
         parents = np.append(flat.depth[1:], 0)[: len(flat.depth)] > flat.depth
         assert tree.has_children(flat.node).tolist() == parents.tolist()
         assert tree.children().tolist() == flat.node[flat.depth == 0].tolist()
-    shallow = {path: pair for path, pair in reference.tree(samples).items() if len(path) <= 2}
-    assert paths_of(view, view.tree_to_depth(2), 2) == shallow
+    whole = reference.tree(samples)
+    for depth in (1, 3):
+        shallow = {path: pair for path, pair in whole.items() if len(path) <= depth}
+        assert paths_of(view, view.tree_to_depth(depth), depth) == shallow
     functions = nonzero(view.functions, view.profile.func_name)
     assert functions == reference.by_label(samples, lambda frame: frame.name)
     lines = reference.by_label(samples, lambda f: f.line if f.file == "x.c" else None)

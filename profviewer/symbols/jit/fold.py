@@ -11,7 +11,13 @@ from profviewer.model.references import keep_rows, referenced
 from profviewer.model.table import NONE, Bools, Ints, distinct_rows, follow
 from profviewer.symbols.jit.additions import Additions
 from profviewer.symbols.jit.dump import is_jitdump
-from profviewer.symbols.jit.names import JitName, ScriptFunction, parse_name, script_url
+from profviewer.symbols.jit.names import (
+    JitName,
+    ScriptFunction,
+    parse_name,
+    parse_names,
+    script_url,
+)
 
 LINES_CHECKED = "profviewerLinesChecked"
 """A key of a lib in a saved profile: its frames' lines came through our recovery."""
@@ -28,8 +34,7 @@ def fold_tiers(profile: Profile) -> Profile:
 
 
 def _tier_funcs(profile: Profile) -> dict[int, JitName]:
-    names = map(profile.strings.__getitem__, profile.funcs.name.tolist())
-    parsed = {f: name for f, text in enumerate(names) if ":" in text and (name := parse_name(text))}
+    parsed = parse_names(list(map(profile.strings.__getitem__, profile.funcs.name.tolist())))
     if not parsed:
         return parsed
     # A label such as "Interpreter: idle" is neither code nor in a script.

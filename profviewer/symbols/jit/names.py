@@ -56,6 +56,13 @@ _STARTS = (
 )
 
 
+def parse_names(names: list[str]) -> dict[int, JitName]:
+    """Parse the few names that may be a script function's; returns them by their places."""
+    initials = {start[0] for start in _STARTS}
+    likely = [at for at, name in enumerate(names) if name[:1] in initials or name[-1:] == "]"]
+    return {at: parsed for at in likely if (parsed := parse_name(names[at]))}
+
+
 def parse_name(name: str) -> JitName | None:
     """Read the name that a runtime gave its code; None if it is no script function's."""
     if not name.startswith(_STARTS):
