@@ -11,6 +11,8 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from profviewer.diff.code.alignment import align
+from profviewer.diff.distributions import normal_bound
+from profviewer.diff.noise import FALSE_ALARMS
 from profviewer.model.table import NONE, Bools, Floats, Ints, follow
 from profviewer.workspace.code.listings import Listing
 
@@ -19,7 +21,6 @@ Keys = tuple[Hashable, Hashable, Hashable]
 """A row's content: exactly; apart from registers or indentation; and only what kind of row."""
 
 _ROW_SPREAD = 0.1
-_ROW_ERRORS = 3
 
 
 class Edit(IntEnum):
@@ -106,11 +107,14 @@ def align_sides(
         )
         return old, now
 
+    totals, own = column("total", 0.0), np.logical_or(*column("own", False))
+    errors = normal_bound(FALSE_ALARMS / 2 / max(int(np.logical_or(*totals).sum()), 10))
+
     def beyond_noise(old: Floats | float, now: Floats | float) -> Bools:
         old, now = np.abs(old) * math.exp(shift), np.abs(now)
         quantum = max(side.quantum for side in sides if side) if base or new else 0
         variance = quantum * (old + now) + (_ROW_SPREAD * (old + now) / 2) ** 2
-        return np.abs(now - old) > _ROW_ERRORS * np.sqrt(variance)
+        return np.abs(now - old) > errors * np.sqrt(variance)
 
     spans = _changed_spans(edit, skid) if base and new else []
     group = np.full(len(edit), NONE, np.int32)
@@ -125,7 +129,6 @@ def align_sides(
         for number, span in enumerate(spans)
         for weights in [(old.get(number, 0.0), now.get(number, 0.0))]
     ]
-    totals, own = column("total", 0.0), np.logical_or(*column("own", False))
     telling = beyond_noise(*totals) & (edit != Edit.UNKNOWN)
     return Aligned(sides, rows, edit, totals, column("self", 0.0), own, telling, blocks)
 

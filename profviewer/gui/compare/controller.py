@@ -44,6 +44,16 @@ class Answer:
         return self.ranked.item(np.abs(judgement.rows.new[self.ranked]).argmax())
 
 
+class _SideController(Controller):
+    """Both timelines have one scale, so that the longer run looks longer."""
+
+    whole: TimeRange
+
+    @property
+    def zoomed_range(self) -> TimeRange:
+        return self.query.zooms[-1] if self.query.zooms else self.whole
+
+
 class CompareController(QObject):
     """`joined` has the query and the selection. `sides` drive the timelines, and own the ranges."""
 
@@ -112,8 +122,8 @@ class CompareController(QObject):
             self.select_func(changed[at % len(changed)])
 
     def clear_ranges(self) -> None:
-        for side, controller in enumerate(self.sides):
-            controller.update(range=None, zooms=(self._whole_span(side),))
+        for controller in self.sides:
+            controller.update(range=None, zooms=())
 
     def close(self) -> None:
         self._job.cancel()
@@ -126,7 +136,6 @@ class CompareController(QObject):
         return self.comparison.joined.runs_of(side)[0]
 
     def _whole_span(self, side: int) -> TimeRange:
-        """Both timelines have one scale, so the longer run looks longer."""
         spans = [self.comparison.engines[self._first_run(s)].full_range for s in (0, 1)]
         return spans[side][0], spans[side][0] + max(end - start for start, end in spans)
 
@@ -136,8 +145,9 @@ class CompareController(QObject):
         if span is not None:
             low = start + span[0] if math.isfinite(span[0]) else min(start, start + span[1] - 1)
             span = low, start + span[1] if math.isfinite(span[1]) else max(end, low + 1)
-        query = self._side_query(side, Query(zooms=(whole,), range=span))
-        controller = Controller(self.comparison.sides[side][0], self, query, self._pushed)
+        query = self._side_query(side, Query(range=span))
+        controller = _SideController(self.comparison.sides[side][0], self, query, self._pushed)
+        controller.whole = whole
         self._spans[side] = query.selected_range
         controller.query_changed.connect(partial(self._take_range, side))
         controller.selection_changed.connect(partial(self._take_selection, side))
@@ -160,7 +170,7 @@ class CompareController(QObject):
             return
         self._spans[side] = span
         ranges = list(self.scope.ranges)
-        ranges[side] = None if span in (None, whole) else (span[0] - whole[0], span[1] - whole[0])
+        ranges[side] = None if span is None else (span[0] - whole[0], span[1] - whole[0])
         self.set_scope(self.scope.replace(ranges=tuple(ranges)))
 
     def _share_selection(self) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 
 from PySide6.QtCore import Qt
@@ -46,9 +46,17 @@ class ComparePage(QWidget):
     ) -> None:
         super().__init__(parent)
         self.error: str | None = None
-        self.compare = compare = CompareController(comparison, first, selection, self)
-        self.controller = compare.joined
-        self.banner, self.header, self.code = Banner(), Header(compare), CodePane(compare)
+        self.compare = CompareController(comparison, first, selection, self)
+        self.controller = self.compare.joined
+        self.hide()
+
+    def build(self) -> Iterator[None]:
+        """Make the widgets, in steps short enough for the window to stay live."""
+        compare = self.compare
+        self.banner, self.header = Banner(), Header(compare)
+        yield
+        self.code = CodePane(compare)
+        yield
         self.filter_bar = FilterBar(self.controller)
         self.bar, self._stack = QTabBar(), QStackedWidget()
         self.panes: dict[str, ComparePane] = {}
@@ -57,12 +65,17 @@ class ComparePage(QWidget):
         for title, _ in VIEWS.values():
             self.bar.addTab(title)
         self.bar.currentChanged.connect(self._show_current)
+        yield
         self._lay_out()
+        yield
         self._show_current()
         self._install_keys()
         self.filter_bar.search.returnPressed.connect(lambda: self.pane.setFocus())
         self.controller.code_requested.connect(self._reveal_code)
         compare.failed.connect(self._show_failure)
+        compare.changed.connect(self._forget_failure)
+        yield
+        self.ensurePolished()
 
     @property
     def view_name(self) -> str:
@@ -210,6 +223,11 @@ class ComparePage(QWidget):
     def _show_failure(self, message: str) -> None:
         self.error = message
         self.banner.say(message[:1].upper() + message[1:])
+
+    def _forget_failure(self) -> None:
+        if self.error is not None:
+            self.error = None
+            self.banner.hide()
 
     def _holds_focus(self, pane: QWidget) -> bool:
         focused = self.window().focusWidget()

@@ -8,16 +8,14 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Signal
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QApplication, QWidget
 
 from profviewer.diff.titles import side_titles
 from profviewer.errors import ProfileError
 from profviewer.gui.jobs import Job
-from profviewer.gui.memory import release_soon
-from profviewer.gui.profile.states import Buttons, Failure, Loading
-from profviewer.gui.widgets import column
+from profviewer.gui.memory import release_soon, spare_imports
+from profviewer.gui.profile.states import Buttons, Failure, Loading, Tab
 from profviewer.progress import Progress
 from profviewer.workspace.options import OpenOptions
 
@@ -29,9 +27,7 @@ if TYPE_CHECKING:
     from profviewer.workspace.filters import Filters
 
 
-class CompareTab(QWidget):
-    close_requested = Signal()
-
+class CompareTab(Tab):
     def __init__(
         self,
         base: Sequence[Path],
@@ -43,11 +39,10 @@ class CompareTab(QWidget):
     ) -> None:
         super().__init__(parent)
         self.page: ComparePage | None = None
-        self.body = QWidget()
+        self._unbuilt: ComparePage | None = None
         self._sides, self._options, self._filters = (base, new), options, filters
         self._failure: str | None = None
         self._selection: Selection | None = None
-        self._layout = column(self, self.body, stretch=self.body)
         self._job = Job(self)
         self._job.failed.connect(self._show_failure)
         self.setWindowTitle(" vs ".join(side_titles([base[:1], new[:1]])))
@@ -85,16 +80,21 @@ class CompareTab(QWidget):
         self._failure = None
         state = Loading(self.windowTitle(), self.close_requested.emit)
         self._job.progressed.connect(state.show_progress)
-        self._set_body(state)
+        self.set_body(state)
         self._job.start(partial(_open, *self._sides, self._options, self._filters), self._show)
 
     def _show(self, opened: tuple[Comparison, Answer]) -> None:
         from profviewer.gui.compare.page import ComparePage
 
-        self.page = ComparePage(*opened, self._selection, self)
-        self.page.code.located.connect(self.reload)
-        self._set_body(self.page)
-        warnings = [f"{r.name}: {text}" for r in opened[0].runs for text in r.profile.warnings]
+        self._unbuilt = page = ComparePage(*opened, self._selection, self)
+        self._job.step_through(page.build(), partial(self._show_page, page))
+
+    def _show_page(self, page: ComparePage) -> None:
+        self.page, self._unbuilt = page, None
+        page.code.located.connect(self.reload)
+        self.set_body(page)
+        runs = page.compare.comparison.runs
+        warnings = [f"{run.name}: {text}" for run in runs for text in run.profile.warnings]
         if warnings:
             self.page.banner.say(" ".join(warnings))
 
@@ -104,23 +104,12 @@ class CompareTab(QWidget):
         buttons: Buttons = [("Try Again", self.reload), ("Copy Details", copy)]
         failure = Failure("The comparison", self._failure, buttons)
         failure.title.setText("The profiles could not be compared")
-        self._set_body(failure)
-
-    def _set_body(self, body: QWidget) -> None:
-        old, self.body = self.body, body
-        self._layout.replaceWidget(old, body)
-        self._layout.setStretchFactor(body, 1)
-        old.hide()
-        old.deleteLater()
-        self.setFocusProxy(body)
-        if self.isVisible():
-            body.show()
-            body.setFocus()
+        self.set_body(failure)
 
     def _let_go(self) -> None:
         self._job.cancel()
-        if self.page is not None:
-            page, self.page = self.page, None
+        if (page := self.page or self._unbuilt) is not None:
+            self.page = self._unbuilt = None
             page.hide()
             page.compare.close()
             # Closing waits for any lookup under way.
@@ -144,6 +133,7 @@ def _open(
         from profviewer.gui.compare import page  # noqa: F401
         from profviewer.gui.compare.controller import Answer
 
+        spare_imports()
         progress("Comparing")
         answer = Answer.of(comparison.difference(*select(comparison, filters)))
         progress("Building the call trees")
