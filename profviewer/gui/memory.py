@@ -11,6 +11,7 @@ from PySide6.QtCore import QCoreApplication, QObject, QTimer
 
 from profviewer.gui.jobs import any_job_busy
 
+_M_ARENA_MAX = -8
 _TICK_MS = 200
 _YOUNG_OBJECTS = 2000
 _TICKS_BETWEEN_FULL = 100
@@ -23,6 +24,8 @@ class Collector(QObject):
         super().__init__(parent)
         self._ticks = 0
         gc.disable()
+        # With an arena for each worker, a closed profile leaves 150 MB that cannot be trimmed.
+        _call_glibc("mallopt", _M_ARENA_MAX, 1)
         timer = QTimer(self)
         timer.timeout.connect(self._step)
         timer.start(_TICK_MS)
@@ -62,5 +65,9 @@ def release_soon() -> None:
 
 def _release() -> None:
     gc.collect()
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        threading.Thread(target=trim, args=(0,), daemon=True).start()
+    threading.Thread(target=_call_glibc, args=("malloc_trim", 0), daemon=True).start()
+
+
+def _call_glibc(name: str, *arguments: int) -> None:
+    if sys.platform == "linux" and (function := getattr(ctypes.CDLL(None), name, None)):
+        function(*arguments)

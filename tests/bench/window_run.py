@@ -55,7 +55,9 @@ def measure(large, repeats=3):
 @contextlib.contextmanager
 def xvfb():
     command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1600x1000x24", "-nolisten", "tcp"]
-    with subprocess.Popen([*command, "-noreset"], stdout=subprocess.PIPE, text=True) as server:
+    # It complains of each display number that it finds taken.
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen([*command, "-noreset"], text=True, **pipes) as server:
         try:
             yield f":{server.stdout.readline().strip()}"
         finally:

@@ -5,6 +5,7 @@ import os
 import sys
 import time
 import traceback
+import weakref
 
 from PySide6.QtCore import QEvent, QPointF, Qt, QTimer
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QWheelEvent
@@ -161,8 +162,10 @@ class Driver:
             assert chart.zoomed or turn < 0
 
     def close_tab(self):
+        engine = weakref.ref(self.page.controller.session.engine)
         self.window.close_tab(0)
         yield from self.pause(2.5)
+        assert engine() is None
 
 
 def _megabytes():

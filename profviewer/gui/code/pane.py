@@ -71,8 +71,7 @@ class CodePane(Pane):
     def _lay_out(self) -> None:
         sizes = settings().list_of(_SPLIT_SETTING, int)
         sizes = sizes if len(sizes) == 2 and 0 < min(sizes) <= max(sizes) < 1000 else [47, 53]
-        for place, panel in enumerate((self.source, self.assembly)):
-            self.splitter.addWidget(panel)
+        for place in range(self.splitter.count()):
             self.splitter.setStretchFactor(place, 1)
         # Sizes larger than any window are shared out in proportion.
         self.splitter.setSizes([100 * size for size in sizes])
