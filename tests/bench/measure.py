@@ -1,7 +1,6 @@
 """Timing a process from its start, and weighing it with its children. Linux only."""
 
 import contextlib
-import os
 import statistics
 import subprocess
 import sys
@@ -22,26 +21,29 @@ class Run:
     output: bytes
 
 
-def run(*command):
+def run(*command, env=None):
     """Run a command to its end. Its peak memory is that of all its processes at one time."""
     with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
         start, finished, peaks = time.perf_counter(), threading.Event(), [0]
-        process = subprocess.Popen([str(word) for word in command], stdout=output, stderr=errors)
+        process = subprocess.Popen(
+            [str(word) for word in command], stdout=output, stderr=errors, env=env
+        )
 
         def watch():
             while not finished.wait(0.02):
+                # The kernel's own mark catches a peak that falls between two looks.
+                peaks.append(resident_kb(process.pid, "VmHWM"))
                 peaks.append(sum(map(resident_kb, family(process.pid))))
 
         threading.Thread(target=watch, daemon=True).start()
-        _, status, usage = os.wait4(process.pid, 0)
+        process.wait()
         seconds = time.perf_counter() - start
         finished.set()
-        process.returncode = os.waitstatus_to_exitcode(status)
         output.seek(0)
         errors.seek(0)
         if process.returncode:
             raise SystemExit(f"{command} failed:\n{errors.read().decode(errors='replace')}")
-        return Run(seconds, max(*peaks, usage.ru_maxrss) * 1024 / 1e6, output.read())
+        return Run(seconds, max(peaks) * 1024 / 1e6, output.read())
 
 
 def family(pid):
@@ -54,13 +56,9 @@ def family(pid):
     return members
 
 
-def resident_kb(pid):
+def resident_kb(pid, field="VmRSS"):
     try:
-        return (
-            int(Path(f"/proc/{pid}/statm").read_text().split()[1])
-            * os.sysconf("SC_PAGESIZE")
-            // 1024
-        )
+        return int(Path(f"/proc/{pid}/status").read_text().split(f"{field}:")[1].split()[0])
     except (OSError, IndexError):
         return 0
 
