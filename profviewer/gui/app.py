@@ -15,7 +15,7 @@ from PySide6.QtWidgets import QApplication
 
 from profviewer.errors import ProfileError
 from profviewer.gui.appearance import appearance
-from profviewer.gui.memory import Collector
+from profviewer.gui.memory import Collector, share_one_heap
 from profviewer.gui.settings import settings
 from profviewer.gui.start.launch import Launch
 from profviewer.gui.start.request import Request
@@ -49,6 +49,7 @@ def application() -> QApplication:
     app = QApplication.instance()
     if not isinstance(app, QApplication):
         _unhook_imports()
+        share_one_heap()
         qInstallMessageHandler(_report)
         app = (_MacApplication if sys.platform == "darwin" else QApplication)(["profviewer"])
         app.setApplicationName("profviewer")

@@ -24,8 +24,6 @@ class Collector(QObject):
         super().__init__(parent)
         self._ticks = 0
         gc.disable()
-        # With an arena for each worker, a closed profile leaves 150 MB that cannot be trimmed.
-        _call_glibc("mallopt", _M_ARENA_MAX, 1)
         timer = QTimer(self)
         timer.timeout.connect(self._step)
         timer.start(_TICK_MS)
@@ -41,6 +39,14 @@ class Collector(QObject):
             gc.collect()
         elif young > _YOUNG_OBJECTS:
             gc.collect(1 if middle > 4 else 0)
+
+
+def share_one_heap() -> None:
+    """With an arena for each thread, much of a closed profile's memory could not be given back.
+
+    Call it before Qt starts its threads.
+    """
+    _call_glibc("mallopt", _M_ARENA_MAX, 1)
 
 
 def spare_imports() -> None:

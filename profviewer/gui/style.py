@@ -10,7 +10,7 @@ from profviewer.paths import resource_path
 _SHEET = Template("""
 QHeaderView { background: $window; }
 QHeaderView::section {
-  background: $window; color: $dim; padding: 3px 5px 1px 5px;
+  background: $window; color: $dim; padding: 2px 5px;
   border: none; border-right: 1px solid $border; border-bottom: 1px solid $border;
 }
 QHeaderView::section:last, QHeaderView::section:only-one { border-right: none; }

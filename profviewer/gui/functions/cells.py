@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from PySide6.QtCore import QRect, Qt
-from PySide6.QtGui import QColor, QPainter
+from PySide6.QtGui import QPainter
 
 from profviewer.gui.theme import blend, theme
 
@@ -18,12 +18,10 @@ def draw_selection(painter: QPainter, rect: QRect, focused: bool) -> None:
 
 
 def draw_bar(painter: QPainter, rect: QRect, share: float) -> None:
-    """Draw a bar from the right edge, to go behind a number."""
+    """Draw a bar from the right edge, under a number."""
     if share:
-        color = QColor(theme().hot)
-        color.setAlpha(70 if theme().dark else 95)
         width = max(1, round(rect.width() * min(abs(share), 1)))
-        painter.fillRect(rect.right() + 1 - width, rect.top() + 3, width, rect.height() - 6, color)
+        painter.fillRect(rect.right() + 1 - width, rect.bottom() - 2, width, 2, theme().hot)
 
 
 def draw_swatch(painter: QPainter, rect: QRect, color: str) -> int:

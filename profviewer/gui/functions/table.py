@@ -43,6 +43,7 @@ from profviewer.gui.functions.listing import (
 )
 from profviewer.gui.jobs import Job
 from profviewer.gui.theme import theme
+from profviewer.gui.widgets import SortHeader
 from profviewer.text import format_weight
 
 Index = QModelIndex | QPersistentModelIndex
@@ -136,7 +137,7 @@ class ListingTable(QTableView):
         self.verticalHeader().hide()
         self.verticalHeader().setMinimumSectionSize(1)
         self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-        header = self.horizontalHeader()
+        header = SortHeader(self)
         header.setHighlightSections(False)
         header.setTextElideMode(Qt.TextElideMode.ElideRight)
         header.setSectionResizeMode(NAME, QHeaderView.ResizeMode.Stretch)
@@ -223,7 +224,7 @@ class ListingTable(QTableView):
         widest = format_weight(-listing.view.denominator, listing.view.unit)
         width = metrics.horizontalAdvance
         needs = [
-            max(width(listing.header(column)), width(text)) + 2 * PADDING + 2
+            max(width(f"▾ {listing.header(column)} "), width(text)) + 2 * PADDING + 2
             for column, text in enumerate((widest, "100.0%", widest, "100.0%"))
         ]
         if needs != self._sized_for:

@@ -18,6 +18,7 @@ from PySide6.QtWidgets import QFrame, QHeaderView, QTableView, QWidget
 from profviewer.analysis.markers.listing import Listing
 from profviewer.gui.jobs import Job
 from profviewer.gui.labels import tooltip
+from profviewer.gui.widgets import SortHeader
 from profviewer.model.table import NONE
 from profviewer.text import printable
 
@@ -133,7 +134,7 @@ class MarkerTable(QTableView):
         self.setTabKeyNavigation(False)
         self.verticalHeader().hide()
         self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-        header = self.horizontalHeader()
+        header = SortHeader(self)
         header.setStretchLastSection(True)
         header.setHighlightSections(False)
         header.setSortIndicatorShown(True)

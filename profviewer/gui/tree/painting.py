@@ -45,8 +45,6 @@ class RowPainter:
         self._indent = indent(self._metrics)
         self._font, self._small = painter.font(), QFont(painter.font())
         self._small.setPointSizeF(self._font.pointSizeF() * 0.8)
-        self._bar = QColor(self._theme.hot)
-        self._bar.setAlpha(70 if self._theme.dark else 95)
 
     def paint(self, rows: range, top: int, selected: int, focused: bool, shift: int) -> None:
         painter, outline, t = self._painter, self._outline, self._theme
@@ -82,7 +80,9 @@ class RowPainter:
             room = right - left - PADDING
             if column.bar and value:
                 width = max(1, round(room * min(abs(value / column.bar), 1)))
-                self._painter.fillRect(right - 3 - width, y + 3, width, self._height - 6, self._bar)
+                self._painter.fillRect(
+                    right - 3 - width, y + self._height - 3, width, 2, self._theme.hot
+                )
             text = column.text(node, value)
             width = self._metrics.horizontalAdvance(text)
             if width > room:

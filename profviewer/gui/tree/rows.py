@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QApplication, QFrame, QHeaderView, QScrollBar, QTa
 from profviewer.gui.theme import theme
 from profviewer.gui.tree.model import TreeModel
 from profviewer.gui.tree.painting import PADDING, RowPainter, indent, name_offset
+from profviewer.gui.widgets import SortHeader
 
 _Key = Qt.Key
 _WAITING = "Building the call tree…"
@@ -37,7 +38,7 @@ class TreeRows(QTableView):
         self.verticalHeader().hide()
         self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         self.verticalHeader().setMinimumSectionSize(1)
-        header = self.horizontalHeader()
+        header = SortHeader(self)
         header.setStretchLastSection(True)
         header.setHighlightSections(False)
         header.setSortIndicatorShown(True)

@@ -261,7 +261,7 @@ class TreeView(QWidget):
         order = Qt.SortOrder.DescendingOrder if state.descending else Qt.SortOrder.AscendingOrder
         header.setSortIndicator(state.column, order)
         for at, column in enumerate(self.outline.content.columns):
-            title = metrics.horizontalAdvance(column.header)
+            title = metrics.horizontalAdvance("▾ " * (at == state.column) + column.header)
             fitted = max(title, metrics.horizontalAdvance(column.widest)) + 2 * PADDING + 2
             header.resizeSection(at, self.widths.get(column.header, fitted))
         self._sizing = False
