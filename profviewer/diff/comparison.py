@@ -54,7 +54,8 @@ class Comparison:
         return tuple(pair for pair in self.pairs if pair in chosen)
 
     def default_query(self) -> Query:
-        return Query(threads=tuple(range(len(self.joined.thread_run))))
+        threads = tuple(range(len(self.joined.thread_run)))
+        return Query(threads=threads, fold_inlines=bool(self.joined.uneven_inlines))
 
     def difference(self, query: Query | None = None, scope: Scope | None = None) -> Difference:
         view = self.session.view(query or self.default_query())

@@ -66,7 +66,7 @@ def gather_costs(
         stacks, weights = run
         # Each stack once, and in order, which makes the walks up the table cache-friendly.
         lowest = stacks.min(initial=len(table.parent))
-        weights = np.bincount(stacks - lowest, weights)
+        weights = sum_by(stacks - lowest, weights, int(stacks.max(initial=lowest) - lowest) + 1)
         leaves = np.flatnonzero(weights)
         host = table.machine_rows(leaves + lowest)
         caller = table.callers(host)

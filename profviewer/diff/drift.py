@@ -22,6 +22,7 @@ _SENSITIVITY_PRIOR = np.array([0.03, 0.02, 0.83, 0.07, 0.045, 0.005])
 _OWN_DRIFT = 0.5  # of the allowed drift: how far one memory-bound function may stray from the rest
 _VOTERS = 300
 _ENOUGH_SAMPLES = 5
+_MANY_SAMPLES = 50
 
 
 @dataclass(frozen=True)
@@ -85,6 +86,7 @@ class Drift:
     spread: float  # a typical function's relative run-to-run spread, speed taken out
     freedom: float  # how many degrees of freedom back `spread`
     least: float  # the smallest relative change of one function that the machine cannot explain
+    calm: float  # a typical function's variance between runs, over what Poisson sampling gives
 
 
 def estimate_drift(
@@ -101,9 +103,10 @@ def estimate_drift(
     if allowed:
         runs = Runs(base_count, quantum, _speeds(weights, runs))
     spread, freedom = _spread_within(weights, runs)
+    calm = _calm(weights, runs)
     change, sampling, sensitivity = _changes(weights, runs, spread)
     if not len(change):
-        return Drift(runs, 0.0, 0.0, 0.0, math.log1p(allowed), spread, freedom, least)
+        return Drift(runs, 0.0, 0.0, 0.0, math.log1p(allowed), spread, freedom, least, calm)
     speed_variance = float(np.sum(np.log(runs.speed) ** 2)) / max(runs.freedom, 1)
     scatter = math.sqrt(speed_variance * runs.mean_variance)
     common, variance = _common_change(change, sampling + spread**2 * runs.mean_variance, scatter)
@@ -122,8 +125,8 @@ def estimate_drift(
             likely = min(student_bound(0.01, runs.freedom), 5) * scatter
             limit = max(limit, likely, min(3 * likely, 2 * math.log1p(allowed)))
     if abs(common) > limit:
-        return Drift(runs, common, 0.0, scatter**2, limit, spread, freedom, least)
-    return Drift(runs, common, common, variance, limit, spread, freedom, least)
+        return Drift(runs, common, 0.0, scatter**2, limit, spread, freedom, least, calm)
+    return Drift(runs, common, common, variance, limit, spread, freedom, least, calm)
 
 
 def _speeds(weights: Floats, runs: Runs) -> Floats:
@@ -164,6 +167,15 @@ def _spread_within(weights: Floats, runs: Runs) -> tuple[float, float]:
     return float(spreads[fits.argmax() if fits.any() else -1]), runs.freedom * max(voters - 1, 1)
 
 
+def _calm(weights: Floats, runs: Runs) -> float:
+    """A timer samples a steady loop more evenly than chance would, so this is often far below 1."""
+    residual, sampling = runs.residuals(weights)
+    used = sampling.max(axis=1) < 1 / _MANY_SAMPLES
+    if not runs.freedom or used.sum() < 4:
+        return 1.0
+    return max(float(np.median((residual**2 / sampling)[used].sum(axis=1))) / runs.freedom, 0.05)
+
+
 def _changes(weights: Floats, runs: Runs, spread: float) -> tuple[Floats, Floats, Floats]:
     """For the functions that both sides sampled enough: log ratio, its variance, sensitivity."""
     (base, new), (base_quantum, new_quantum) = runs.means(weights), runs.mean_quanta()
@@ -190,7 +202,8 @@ def _common_change(change: Floats, variance: Floats, scatter: float) -> tuple[fl
 
 def _spread_between(change: Floats, sampling: Floats, mean_variance: float) -> float:
     """Find the least spread that makes the typical function's change unremarkable."""
-    useful = sampling < 0.15**2
+    # In a small program, the functions that plainly changed could be the majority.
+    useful = (sampling < 0.15**2) & (np.abs(change) < 0.5)
     if (count := int(useful.sum())) < 5:
         return 0.0
     spreads = SPREAD_FLOOR * 1.07 ** np.arange(30)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from profviewer.analysis.cache import lazy
 from profviewer.analysis.threads import cpu_per_ms, full_range
 from profviewer.diff import units
 from profviewer.diff.matching import Matching, match_functions
@@ -36,6 +37,27 @@ class Joined:
     @property
     def run_count(self) -> int:
         return len(self.starts)
+
+    @lazy
+    def uneven_inlines(self) -> bool:
+        """Whether much code is split into inlined functions that only one side has heard of."""
+        profile, frames = self.profile, self.profile.frames
+        side, inlined = self.frame_run >= self.base_count, frames.inline_depth > 0
+        slot = 2 * (profile.funcs.resource[frames.func] + 1) + side
+        symbols, lines, inlines = np.zeros((3, 2 * len(profile.resources) + 2), np.bool_)
+        symbols[slot[frames.native_symbol >= 0]] = True
+        lines[slot[frames.line >= 0]] = inlines[slot[inlined]] = True
+        lopsided = inlined & (symbols & ~inlines)[slot ^ 1]
+        if not lopsided.any():
+            return False
+        known = np.zeros(2 * len(profile.funcs), np.bool_)
+        known[2 * frames.func + side] = True
+        lopsided &= ~known[2 * frames.func + ~side]
+        # A side that has lines may simply inline nothing, and a helper or two may be new.
+        if len(np.unique(frames.func[lopsided])) < 3:
+            lopsided &= ~lines[slot ^ 1]
+        stacks = np.concatenate([thread.samples.stack for thread in profile.threads])
+        return follow(lopsided, follow(profile.stacks.frame, stacks), False).mean() > 0.01
 
     def runs_of(self, side: int) -> range:
         """Side 0 is the base."""

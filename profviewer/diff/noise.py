@@ -14,6 +14,7 @@ FALSE_ALARMS = 0.045
 """The chance of any false verdict in a whole comparison, which all its tests share."""
 _PRIOR_FREEDOM = 20
 _PLAUSIBLE = 0.1
+_RESTLESS = 6
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,9 @@ class Intervals:
     error: Floats  # the standard error of that
     low: Floats
     high: Floats
+
+    def take(self, rows: Ints) -> Intervals:
+        return Intervals(*(column[rows] for column in vars(self).values()))
 
     @property
     def delta(self) -> Floats:
@@ -57,6 +61,8 @@ def intervals(weights: Floats, drift: Drift, risk: Floats | float) -> Intervals:
     )
     sampling = size * (new_quantum + ratio * base_quantum)
     residual, run_sampling = runs.residuals(np.abs(weights))
+    # The more a function's runs disagree beside its neighbours', the likelier it has moods.
+    unrest = (residual**2 / run_sampling).sum(axis=1) / max(runs.freedom, 1) / drift.calm
     belief, residual = runs.sensitivity(residual, run_sampling + drift.spread**2)
     spread = _own_spread(residual, run_sampling, drift)
     between_runs = size**2 * (spread**2 * runs.mean_variance + drift.shift_variance)
@@ -71,7 +77,8 @@ def intervals(weights: Floats, drift: Drift, risk: Floats | float) -> Intervals:
     # Counts are whole, so allow for half a sample more.
     step = max(base_quantum, new_quantum) / 2
     # However many samples there are, and however well the runs agree, a machine has moods.
-    least = drift.least * np.minimum(ratio * size_base, size_new)[:, None]
+    least = drift.least * np.minimum(ratio * size_base, size_new)
+    least = (least * np.clip(unrest / _RESTLESS, 1, 2))[:, None]
 
     def reach(offsets: Floats, belief: Floats) -> Floats:
         """How far up noise reaches, given offsets in descending order and the belief in each."""

@@ -39,7 +39,8 @@ def select(
     filters = filters or Filters()
     if drift is not None and not 0 <= drift < 1000:
         raise ProfileError(f"the drift must be a percentage from 0 up, not {drift:g}")
-    shared = dataclasses.replace(filters, thread=None, range=None)
+    folded = filters.fold_inlines or comparison.default_query().fold_inlines
+    shared = dataclasses.replace(filters, thread=None, range=None, fold_inlines=folded)
     query = shared.query(comparison.session.engine, all_threads=True)
     if filters.thread not in (None, [], ()):
         wanted = [filters.thread] if isinstance(filters.thread, str | int) else filters.thread

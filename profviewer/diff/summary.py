@@ -119,6 +119,10 @@ def notes(difference: Difference) -> list[str]:
         )
     if joined.run_count == 2:
         said.append("Run-to-run noise unknown: there is one run a side. Three are better.")
+    if joined.uneven_inlines:
+        folded = difference.view.query.fold_inlines
+        effect = "they are folded" if folded else "inlined functions look new or gone"
+        said.append(f"Only one side knows its inlines, so {effect}.")
     said += _drift_notes(difference)
     said += _diffuse_notes(difference)
     return said + _unnamed_notes(difference)
@@ -158,9 +162,12 @@ def _drift_notes(difference: Difference) -> list[str]:
 def _diffuse_notes(difference: Difference) -> list[str]:
     judgement, unit = difference.judgement, difference.unit
     delta, name = judgement.hosts.delta, difference.view.profile.func_name
+    # Beside larger changes that have a row, these would be clutter.
+    least = 0.25 * np.abs(judgement.rows.delta[judgement.verdict <= Verdict.FASTER]).max(initial=0)
+    notable = judgement.diffuse[np.abs(delta[judgement.diffuse]) >= least]
     return [
         f"{short_name(name(func))} is {Verdict.of_sign(judgement.hosts.sign[func])} with its "
         f"inlined code counted ({figure(delta[func], unit, signed=True)} {unit}); "
         "fold inlines to see it."
-        for func in sorted(judgement.diffuse.tolist(), key=lambda func: -abs(delta[func]))[:3]
+        for func in sorted(notable.tolist(), key=lambda func: -abs(delta[func]))[:3]
     ]

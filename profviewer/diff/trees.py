@@ -38,6 +38,8 @@ class TreePair:
         weight, so it gets the function's own interval and verdict.
         """
         judgement, func = self.difference.judgement, self.both.nodes.func[nodes]
+        if self.both.inverted and (self.both.nodes.parent[nodes] < 0).all():
+            return judgement.rows.take(func), judgement.verdict[func]
         weights = np.stack([tree.totals(nodes) for tree in self._runs], axis=1)
         risk = FALSE_ALARMS * np.abs(weights).mean(axis=1) / (self._whole or 1)
         found = intervals(weights, judgement.drift, np.clip(risk, 1e-9, FALSE_ALARMS))

@@ -22,7 +22,16 @@ STEADY = {f"main;steady{n}": 300 + 50 * n for n in range(5)}
 _FRAME = re.compile(r"(~?)(.*?)(?:@([^|]*))?(?:\|([^:]*)(?::(\d+))?)?")
 
 
-def run(stacks=None, *, threads=None, build="A", process="app", interval=1.0, unit="samples"):
+def run(
+    stacks=None,
+    *,
+    threads=None,
+    build="A",
+    process="app",
+    interval=1.0,
+    unit="samples",
+    has_lines=True,
+):
     """Build a run from {"main;f;~inlined@lib|file": samples}. `|file.js:LINE` is JavaScript."""
     builder = ProfileBuilder()
     addresses = {}
@@ -44,7 +53,15 @@ def run(stacks=None, *, threads=None, build="A", process="app", interval=1.0, un
                 line=int(line or -1),
                 is_js=bool(line),
             )
-            frames.append(builder.frame(func, lib=lib, native_symbol=symbol, inline_depth=depth))
+            frames.append(
+                builder.frame(
+                    func,
+                    lib=lib,
+                    native_symbol=symbol,
+                    inline_depth=depth,
+                    line=1 if has_lines else -1,
+                )
+            )
         return builder.stack_of(frames)
 
     def thread(tid, name, counts):

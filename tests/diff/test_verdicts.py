@@ -31,6 +31,13 @@ def test_inlining_without_inline_information_is_a_move(called):
     assert judged(base, new) == judged(new, base) == BOTH_MOVED
 
 
+def test_inlines_are_folded_if_only_one_side_has_debug_information():
+    bare = run(STEADY | {"main;step": 340}, has_lines=False)
+    found = report([bare] * 3, STEADY | {"main;step": 40, "main;step;~drag": 300})
+    assert ("step", 340, 340) in selfs(found)
+    assert "Only one side knows its inlines, so they are folded." in found["notes"]
+
+
 def test_a_move_says_where_the_cost_went():
     found = report(STEADY | {"main;step": 40, "main;step;drag": 300}, STEADY | {"main;step": 340})
     assert {f["name"]: f["moved_with"] for f in found["functions"][:2]} == {
@@ -107,6 +114,12 @@ def test_a_program_that_is_slower_all_over_is_not_explained_away():
 def test_a_dominant_function_is_not_explained_away(rest):
     found = report(rest | {"main;hot": 4500}, rest | {"main;hot": 5400})
     assert verdicts(found) == {"hot": "slower"}
+
+
+def test_large_changes_do_not_make_a_small_program_look_noisy():
+    base = {"a": 470, "b": 300, "c": 100, "d": 250, "e": 100}
+    found = verdicts(report(base, base | {"a": 610, "b": 40, "c": 500}))
+    assert found == {"a": "slower", "b": "faster", "c": "slower"}
 
 
 def test_the_only_function_is_slower_once_past_the_drift():

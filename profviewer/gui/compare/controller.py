@@ -32,6 +32,7 @@ class Answer:
 
     @classmethod
     def of(cls, difference: Difference) -> Answer:
+        difference.view.funcs.named("")  # builds the index of names that a selection needs
         return cls(difference, difference.ranked(), summary.notes(difference))
 
     def headline_func(self) -> int:

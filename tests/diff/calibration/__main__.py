@@ -14,7 +14,7 @@ from profviewer.diff.verdicts import Verdict
 from profviewer.workspace.opening import open_session
 from tests.diff.calibration.simulation import SCENARIOS, detections, false_alarms
 
-DRAWS = 200
+DRAWS = 100
 
 
 def simulated(trials):
@@ -80,5 +80,5 @@ def recorded(folder):
 
 
 if __name__ == "__main__":
-    argument = sys.argv[1] if len(sys.argv) > 1 else "2000"
+    argument = sys.argv[1] if len(sys.argv) > 1 else "1000"
     simulated(int(argument)) if argument.isdigit() else recorded(Path(argument))

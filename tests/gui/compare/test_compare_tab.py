@@ -210,3 +210,12 @@ def test_a_bad_file_is_explained_in_the_tab(compare, tmp_path):
     tab = compare(BUILD_A[:1], [tmp_path / "bad.json"])
     assert "bad.json" in tab.error
     assert tab.body.title.text() == "The profiles could not be compared"
+
+
+def test_with_no_thread_ticked_the_panes_say_so(small):
+    small.compare.set_pairing(small.compare.pairing, [])
+    settle()
+    assert small.pane.notice.isVisible()
+    assert small.error is None
+    press("z", held=CTRL)
+    assert "lex" in table(small.pane.trees[0])
