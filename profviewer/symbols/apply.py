@@ -13,9 +13,17 @@ from profviewer.model.compact import drop_unused
 from profviewer.model.profile import Profile
 from profviewer.model.references import replace_rows
 from profviewer.model.table import NONE, Bools, Ints, distinct_rows, follow
-from profviewer.model.tables import Funcs, NativeSymbols, ResourceKind, Resources, Sources
+from profviewer.model.tables import (
+    Funcs,
+    Locations,
+    NativeSymbols,
+    ResourceKind,
+    Resources,
+    Sources,
+)
 from profviewer.symbols.base import Lookup, SourceFrame, Symbol
 from profviewer.symbols.demangle import bare_name
+from profviewer.symbols.homes import home_files
 
 ADDRESS_NAME = re.compile(r"0x[0-9a-fA-F]+|\[unknown\]")
 """What a function is called before it is symbolicated."""
@@ -79,6 +87,7 @@ class _Edit:
         self._sources: Interner[int] = Interner()
         self._symbols: Interner[tuple[int, int, int, int]] = Interner()
         self._funcs: Interner[tuple[int, int, int]] = Interner()
+        self._locations: Interner[tuple[int, int]] = Interner()
         self._source_rows = {profile.source_path(row): row for row in range(len(profile.sources))}
         self._named_funcs: dict[tuple[str, int, int], int] = {}
         self._func_source = profile.funcs.source.copy()
@@ -86,7 +95,7 @@ class _Edit:
         self._frame_symbol = profile.frames.native_symbol.copy()
         self._frame_line = profile.frames.line.copy()
         # A newly named frame becomes `length` frames: the links from `first` on, outermost first.
-        self._links: list[tuple[int, int]] = []
+        self._links: list[tuple[int, int, int]] = []  # func, line, location
         self._first = np.full(len(profile.frames), NONE, np.int32)
         self._length = np.ones(len(profile.frames), np.int32)
 
@@ -138,12 +147,13 @@ class _Edit:
         funcs, depths = profile.frames.func[frames], profile.frames.inline_depth[frames]
         first, group = distinct_rows(results, funcs, depths)
         lines = np.full(len(first), NONE, np.int32)
-        wanted = np.unique(group[self._frame_line[frames] < 0])
+        placed = (self._frame_line[frames] >= 0) | (profile.frames.original[frames] >= 0)
+        wanted = np.unique(group[~placed])
         for row in wanted.tolist():
             func, lookup = funcs.item(first[row]), found.lookups[results.item(first[row])]
             assert lookup is not None
             frame = _same_frame(lookup, profile.func_name(func), depths.item(first[row]))
-            if frame is not None and frame.file:
+            if frame is not None and frame.file and frame.line:
                 source = self._source(frame.file)
                 if self._func_source[func] < 0:
                     self._func_source[func] = source
@@ -158,25 +168,33 @@ class _Edit:
         if not len(frames):
             return
         resource = self._resource(found.lib, frames)
-        files = _files_by_function(found.lookups)
+        homes = home_files(found.lookups)
         used, rows = np.unique(results, return_inverse=True)
         starts = []
         for result in used.tolist():
             lookup = found.lookups[result]
             assert lookup is not None
             starts.append(len(self._links))
-            for frame in reversed(lookup.frames or (SourceFrame(lookup.symbol.name),)):
-                file = frame.file or files.get((lookup.symbol.address, frame.function))
-                func = self._func(frame.function, resource, self._source(file))
-                self._links.append((func, _line(frame) if frame.file else NONE))
+            for depth, frame in enumerate(lookup.frames[::-1] or [SourceFrame(lookup.symbol.name)]):
+                home = homes.get((result, depth), frame.file)
+                func = self._func(frame.function, resource, self._source(home))
+                self._links.append((func, *self._position(frame, home)))
         bounds = np.array([*starts, len(self._links)])
         self._first[frames] = bounds[rows]
         self._length[frames] = np.diff(bounds)[rows]
+
+    def _position(self, frame: SourceFrame, home: str | None) -> tuple[int, int]:
+        """A frame's line counts in its function's file; only a location can name another."""
+        line = _line(frame) if frame.file else NONE
+        if line == NONE or frame.file == home:
+            return line, NONE
+        return NONE, len(self._profile.locations) + self._locations[self._source(frame.file), line]
 
     def finish(self) -> Profile:
         old = self._profile
         funcs = np.array(list(self._funcs), np.int64).reshape(-1, 3).T
         symbols = np.array(list(self._symbols), np.int64).reshape(-1, 4).T
+        places = np.array(list(self._locations), np.int64).reshape(-1, 2).T
         kinds = [ResourceKind.LIBRARY] * len(self._resources)
         profile = old.replace(
             meta=old.meta.replace(symbolicated=True),
@@ -185,6 +203,9 @@ class _Edit:
                 [old.resources, Resources(name=_array(self._resources), kind=_array(kinds))]
             ),
             sources=Sources.concat([old.sources, Sources(path=_array(self._sources))]),
+            locations=Locations.concat(
+                [old.locations, Locations(source=places[0], line=places[1])]
+            ),
             funcs=Funcs.concat(
                 [
                     old.funcs.replace(source=self._func_source),
@@ -206,13 +227,14 @@ class _Edit:
         rows, depth = _spread(self._length)
         frames = profile.frames.replace(native_symbol=self._frame_symbol, line=self._frame_line)
         frames = frames.take(rows)
-        funcs, lines = np.array(self._links, np.int32).reshape(-1, 2).T
+        funcs, lines, places = np.array(self._links, np.int32).reshape(-1, 3).T
         named = self._first[rows] >= 0
         link = np.where(named, self._first[rows] + depth, NONE)
         return profile.replace(
             frames=frames.replace(
                 func=np.where(named, follow(funcs, link), frames.func),
                 line=np.where(named, follow(lines, link), frames.line),
+                original=np.where(named, follow(places, link), frames.original),
                 inline_depth=frames.inline_depth + depth,
             )
         )
@@ -241,14 +263,3 @@ def _same_frame(lookup: Lookup, name: str, depth: int) -> SourceFrame | None:
     if depth < len(chain) and bare_name(chain[depth].function) == bare_name(name):
         return chain[depth]
     return None
-
-
-def _files_by_function(lookups: Sequence[Lookup | None]) -> dict[tuple[int, str], str]:
-    """Some instructions have no line. They still belong to the function around them."""
-    return {
-        (lookup.symbol.address, frame.function): frame.file
-        for lookup in lookups
-        if lookup is not None
-        for frame in lookup.frames
-        if frame.file
-    }

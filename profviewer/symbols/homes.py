@@ -1,0 +1,64 @@
+"""Which file each function at an address belongs to, since a function is a name and a file.
+
+A line table gives an instruction's file, and that is not always its function's: an instruction
+with no line keeps the file of the one before, an inlined one may keep the line of its call, and
+macros and `#include` put other files in a body.
+"""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from typing import NamedTuple
+
+from profviewer.symbols.base import Lookup, SourceFrame
+
+Place = tuple[int, int]  # a row of the lookups, and an inline depth
+
+
+class _Sighting(NamedTuple):
+    place: Place
+    frame: SourceFrame
+    weight: int  # how much its file says about its function
+    groups: tuple[Hashable, ...]  # its name at this call, in this machine function, and anywhere
+
+
+def home_files(lookups: Sequence[Lookup | None]) -> dict[Place, str]:
+    """Return the function's file for the frames whose name is seen with several."""
+    sightings = list(_sightings(lookups))
+    votes: dict[Hashable, Counter[str]] = defaultdict(Counter)
+    guesses: dict[Hashable, str] = {}
+    for _, frame, weight, groups in sightings:
+        if frame.file:
+            guesses.setdefault(groups[1], frame.file)
+            for group in groups if weight else ():
+                votes[group][frame.file] += weight
+    homes = {}
+    for place, frame, _, (call, *wider) in sightings:
+        if call in votes:
+            homes[place] = votes[call].most_common(1)[0][0]
+        elif files := next((votes[group] for group in wider if group in votes), None):
+            # Several files are namesakes, such as statics. Its own is then the best guess.
+            if len(files) == 1:
+                homes[place] = next(iter(files))
+        elif not frame.line and wider[0] in guesses:
+            homes[place] = guesses[wider[0]]
+    return homes
+
+
+def _sightings(lookups: Sequence[Lookup | None]) -> Iterator[_Sighting]:
+    pairs = {(frame.function, frame.file) for item in lookups if item for frame in item.frames}
+    unclear = {name for name, count in Counter(name for name, _ in pairs).items() if count > 1}
+    for row, item in enumerate(lookups if unclear else ()):
+        if item is None or unclear.isdisjoint(frame.function for frame in item.frames):
+            continue
+        chain, host = item.frames[::-1], item.symbol.address
+        for depth, frame in enumerate(chain):
+            if (name := frame.function) in unclear:
+                groups = (host, name, chain[:depth][-1:]), (host, name), name
+                yield _Sighting((row, depth), frame, _weight(frame, chain[:depth]), groups)
+
+
+def _weight(frame: SourceFrame, callers: Sequence[SourceFrame]) -> int:
+    lines = [caller.line for caller in callers if caller.file == frame.file]
+    return 0 if not frame.line or frame.line in lines else 1 if lines else 2
