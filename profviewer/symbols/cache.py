@@ -24,7 +24,7 @@ from profviewer.symbols.identity import is_id
 
 MAX_BYTES = 4 << 30
 MAX_COPY_BYTES = 256 << 20
-_COPY_NAME = re.compile(r"copy-(\d+)-([0-9a-f]{8})")
+_COPY_NAME = re.compile(r"copy-(\d+)-([0-9a-f]{8})(-damaged)?")
 
 
 def _root() -> Path:
@@ -67,14 +67,20 @@ class CacheEntry:
             discard(file.path)
             raise ProfileError(f"the cached copy {file.path} was corrupt, and has been deleted")
 
-    def keep_copy(self, file: PinnedFile) -> bool:
-        """Copy a file unless it is there already. Returns whether anything was written."""
+    def keep_copy(self, file: PinnedFile, *, is_damaged: bool = False) -> bool:
+        """Copy a file unless it is there already. Returns whether anything was written.
+
+        A damaged file is better than none, until a sound one is seen.
+        """
+        suffix = "-damaged" * is_damaged
         for path in self.copies():
             if path.name.startswith(f"copy-{file.size}-") and _size(path) == file.size:
-                mark_used(path)
-                return False
+                if is_damaged or not path.name.endswith("-damaged"):
+                    mark_used(path)
+                    return False
+                discard(path)
         with reading(file.path):
-            target = self.folder / f"copy-{file.size}-{file.crc():08x}"
+            target = self.folder / f"copy-{file.size}-{file.crc():08x}{suffix}"
             with atomic_write(target, private=True) as out:
                 out.writelines(file.chunks())
         return True

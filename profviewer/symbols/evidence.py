@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -11,15 +11,16 @@ import numpy as np
 from profviewer.model.profile import Profile
 from profviewer.model.table import distinct_rows
 from profviewer.symbols.apply import ADDRESS_NAME
-from profviewer.symbols.base import Code, Symbol
 from profviewer.symbols.binary.base import Rank
 from profviewer.symbols.binary.source import BinarySource
 from profviewer.symbols.demangle import bare_name, demangle, source_name
+from profviewer.symbols.placement import between_instructions, leaf_addresses
 
 ADDRESS_KIND = "addressKind"
 """In `Lib.extra`, from an importer: "fileOffset", "virtual" or "shifted" by a number of pages."""
 _PAGE = 4096
-_CHECKED_CODE_BYTES = 64 << 10
+# Go's symbols have an ABI, a wrapper's pointer receiver and type arguments, which pprof leaves out.
+_GO_DETAIL = re.compile(r"\.abi(?:0|internal)$|(?<=\.)\(\*|\)(?=\.)|\[.*\]")
 
 
 @dataclass(frozen=True)
@@ -54,10 +55,7 @@ class Evidence:
                 and not name.startswith("fun_")
             )
 
-        is_leaf = np.zeros(len(frames), np.bool_)
-        for thread in profile.threads:
-            is_leaf[profile.stacks.frame[thread.samples.stack[thread.samples.stack >= 0]]] = True
-        leaves = np.unique(frames.address[is_leaf & (frames.lib == lib) & (frames.address >= 0)])
+        leaves = leaf_addresses(profile, lib)
         kind = profile.libs[lib].extra.get(ADDRESS_KIND)
         return cls(kind, first, named(starts), named(names), tuple(leaves.tolist()))
 
@@ -72,6 +70,16 @@ class Evidence:
         agreeing = (shift for shift in shifts if self._agrees(source, shift))
         return next((s for s in agreeing if trusted or self._hits_instructions(source, s)), None)
 
+    def refutes(self, source: BinarySource) -> bool:
+        """Of a file that does not fit: is it another build, or is there too little to go by?"""
+        shifts = set(self._possible_shifts(source))
+        if not shifts:
+            return bool(self.names)
+        return not any(
+            self._agrees(source, shift) is None and self._hits_instructions(source, shift)
+            for shift in shifts
+        )
+
     def _possible_shifts(self, source: BinarySource) -> Iterator[int]:
         if self.kind is None:
             yield 0
@@ -85,7 +93,8 @@ class Evidence:
             for start, name in self.starts[:4]:
                 yield from _shifts_to_name(source, start, name)
 
-    def _agrees(self, source: BinarySource, shift: int) -> bool:
+    def _agrees(self, source: BinarySource, shift: int) -> bool | None:
+        """None means that nothing speaks for the file or against it."""
         claims = self.starts or self.names
         functions = source.functions([address + shift for address, _ in claims])
         confirmed = refuted = 0
@@ -99,39 +108,13 @@ class Evidence:
             elif function.rank == Rank.FULL:  # other tables may lack the alias that was recorded
                 refuted += 1
         if not confirmed and not refuted:  # a stripped file has only the starts to go by
-            return len(self.starts) > 1
+            return len(self.starts) > 1 or None
         # Tools spell some names differently. Where starts agree, that is no reason for doubt.
         return confirmed > refuted * (1 if self.starts else 19)
 
     def _hits_instructions(self, source: BinarySource, shift: int) -> bool:
         """An edit can leave every symbol in place, but seldom every x86 instruction."""
-        if source.files[0].arch not in ("x86", "x86_64"):
-            return True
-        leaves = [address + shift for address in self.leaves]
-        hits: dict[Symbol, set[int]] = defaultdict(set)
-        for address, function in zip(leaves, source.functions(leaves), strict=True):
-            if function is not None:
-                hits[function.symbol].add(address)
-        budget = _CHECKED_CODE_BYTES
-        for symbol in sorted(hits, key=lambda symbol: -len(hits[symbol])):
-            size = symbol.size or 0
-            if size <= budget and (code := source.code(symbol.address, size)):
-                budget -= size
-                if (places := _sample_places(code, symbol.address)) and not hits[symbol] <= places:
-                    return False
-        return True
-
-
-def _sample_places(code: Code, start: int) -> set[int]:
-    """Return where a stack can end in this code; nothing if it cannot all be decoded."""
-    from profviewer.symbols.disassembly.decode import Flow, decode
-
-    listing = decode(code, start)
-    if any(instruction.mnemonic == ".byte" for instruction in listing):
-        return set()
-    # The stacks of allocations end inside a call.
-    calls = {i.address + i.size - 1 for i in listing if i.flow is Flow.CALL}
-    return calls | {instruction.address for instruction in listing}
+        return not between_instructions(source, [address + shift for address in self.leaves])
 
 
 def _shifts_to_name(source: BinarySource, start: int, name: str) -> Iterator[int]:
@@ -149,7 +132,7 @@ def same_name(recorded: str, aliases: list[str]) -> bool:
 
 def _spellings(name: str) -> set[str]:
     name = name.partition("@")[0]
-    return {name, demangle(name), bare_name(source_name(name)) or name}
+    return {name, _GO_DETAIL.sub("", name), demangle(name), bare_name(source_name(name)) or name}
 
 
 def rebased(profile: Profile, lib: int, shift: int) -> Profile:

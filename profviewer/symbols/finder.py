@@ -175,21 +175,32 @@ class Finder:
             ids = ", ".join(found.debug_id or "none" for found in objects)
             rebuilt = f"{file.path} is another build, probably rebuilt after recording"
             self.mismatches.append(rebuilt + self._ids(ids))
-        elif self.evidence.names:
+        elif not self.evidence.names:
+            self.problems.append(f"{file.path} cannot be checked: no build id or name was recorded")
+        elif all(self.evidence.refutes(self._alone(found)) for found in objects):
             self.mismatches.append(
                 f"{file.path} is another build: it does not fit the recorded symbols and addresses"
             )
         else:
-            self.problems.append(f"{file.path} cannot be checked: no build id or name was recorded")
+            self.problems.append(
+                f"{file.path} cannot be checked: no build id was recorded, "
+                "and the file has none of the recorded names"
+            )
         return None
 
     def _ids(self, found: str) -> str:
         return f": its build id is {found}, not {self._lib.debug_id or self._lib.code_id}"
 
     def _fits(self, file: ObjectFile, chosen: bool) -> bool:
-        trusted = chosen and not self.evidence.names
-        source = BinarySource([file], self._host, Search(None, ()))
-        return self.evidence.shift(source, trusted=trusted) is not None
+        source = self._alone(file)
+        if self.evidence.shift(source, trusted=False) is not None:
+            return True
+        # The user's word counts where the recording has nothing to say.
+        trusted = chosen and not (self.evidence.names and self.evidence.refutes(source))
+        return trusted and self.evidence.shift(source, trusted=True) is not None
+
+    def _alone(self, file: ObjectFile) -> BinarySource:
+        return BinarySource([file], self._host, Search(None, ()))
 
     def _open_map(self, file: PinnedFile) -> PerfMap | None:
         found, names = PerfMap(file.path, self._lib), self.evidence.names

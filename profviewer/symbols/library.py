@@ -37,6 +37,7 @@ class Library:
         self.finder = Finder(lib, self.evidence, context.host)
         self.binary: BinarySource | None = None
         self.kept: Extract | None = None
+        self.was_shifted = False  # the recorded addresses were wrong, and have been repaired
         self._context = context
         self._providers: list[Provider] | None = None
         self._notes: list[str] = []

@@ -41,7 +41,7 @@ def describe(
     mismatches = [] if on_disk else finder.mismatches[:_MOST_MISMATCHES]
     reasons = [*mismatches, *([] if on_disk and has_lines else finder.problems), *notes]
     if main is not None:
-        reasons += _caveats(lib, main, finder) + _lacks(main, has_code, has_lines)
+        reasons += _caveats(lib, main, finder) + _lacks(main, has_code, has_lines, debug_file)
     elif not reasons:
         reasons = [_not_found(lib)]
     return LibStatus(
@@ -72,12 +72,14 @@ def _caveats(lib: Lib, main: Provider, finder: Finder) -> list[str]:
     return [f"the file could not be verified by id, since none was recorded; {how}"]
 
 
-def _lacks(main: Provider, has_code: bool, has_lines: bool) -> list[str]:
+def _lacks(main: Provider, has_code: bool, has_lines: bool, debug_file: str | None) -> list[str]:
     if main.origin == "map":
         return ["a perf map has names only: no lines and no machine code"]
     lacks = [] if has_code else ["the binary itself was not found, so there is no assembly"]
     if not has_lines and main.origin == "sidecar":
         lacks.append("the sidecar's lines and inline frames are missing or unreliable")
+    elif not has_lines and debug_file:
+        lacks.append("the debug information cannot be used, so there are no lines or inline frames")
     elif not has_lines:
         lacks.append("there is no debug information, so no lines or inline frames; build with -g")
     return lacks

@@ -27,6 +27,7 @@ from profviewer.symbols.jit.apply import apply_jit
 from profviewer.symbols.jit.dump import is_jitdump
 from profviewer.symbols.jit.fold import fold_tiers
 from profviewer.symbols.library import Library
+from profviewer.symbols.placement import offset_error
 from profviewer.symbols.search import Search
 from profviewer.symbols.twins import with_full_names
 
@@ -84,7 +85,7 @@ class Symbolizer:
         """Tell a lib what the recording knows of it, and make its addresses lib-relative."""
         lib = profile.libs[index]
         if has_id(lib) and ADDRESS_KIND not in lib.extra:
-            return profile
+            return self._repaired(profile, index)
         library, evidence = self._library(lib), Evidence.of(profile, index)
         with library.lock:
             if library.evidence == Evidence() or not library.finder.matches:
@@ -101,6 +102,26 @@ class Symbolizer:
             if shift is None:
                 library.note("the recorded addresses could not be placed in the file")
                 return profile
+        return rebased(profile, index, shift)
+
+    def _repaired(self, profile: Profile, index: int) -> Profile:
+        """Put right the file offsets that samply takes for lib-relative addresses."""
+        library = self._library(profile.libs[index])
+        with library.lock:
+            if not library.providers() or library.binary is None:
+                return profile
+            try:
+                with reading(library.lib.name):
+                    shift = offset_error(profile, index, library.binary)
+            except ProfileError as error:
+                library.note(str(error))
+                return profile
+            if not shift:
+                return profile
+            library.was_shifted = True
+            library.note(
+                f"the recorder wrote file offsets, so {shift:#x} was added to each address"
+            )
         return rebased(profile, index, shift)
 
     def status(self, lib: Lib) -> LibStatus:
@@ -228,10 +249,13 @@ def _keep(library: Library, profile: Profile, index: int, progress: Progress) ->
     entry = cache.CacheEntry(library.lib)
     files = [match.file for match in library.finder.matches if match.origin == "file"]
     small = [file for file in files if file.size <= cache.MAX_COPY_BYTES]
-    written = any([entry.keep_copy(file) for file in small])  # noqa: C419 (every one is copied)
+    is_damaged = bool(library.binary and library.binary.problems)
+    written = sum(entry.keep_copy(file, is_damaged=is_damaged) for file in small) > 0
     lines = library.binary and library.binary.lines
     if small == files and (not lines or lines.is_self_contained):
         return written
+    if library.was_shifted and small != files:
+        return written  # an extract cannot show that the addresses need repair, and would misname
     addresses, kept = _hottest_first(profile, index), library.kept
     if kept is not None and lines and lines.is_useful and not kept.has_lines:
         kept = None

@@ -1,8 +1,14 @@
 """What becomes one function, and how recordings that already have names are completed."""
 
+import numpy as np
 import pytest
 
+from profviewer.analysis.labels import frame_positions
+from profviewer.model.profile import Lib
+from profviewer.symbols.apply import Found, apply_symbols
+from profviewer.symbols.base import Lookup, SourceFrame, Symbol
 from profviewer.symbols.demangle import bare_name, demangle, source_name
+from profviewer.symbols.evidence import same_name
 from tests.support import DEMOS, shared
 from tests.symbols.helpers import (
     bare_profile,
@@ -96,6 +102,67 @@ def test_inlined_and_out_of_line_copies_are_one_function(tmp_path, command):
     assert func not in of_double
 
 
+def applied(*chains):
+    """Give each chain (innermost first) an address. Returns its function's file, and its place."""
+    profile = bare_profile(Lib("app"), *([at] for at in range(len(chains))))
+    lookups = [
+        Lookup(Symbol(0, 99, "run"), tuple(SourceFrame(*frame) for frame in chain))
+        for chain in chains
+    ]
+    rows = np.arange(len(chains))
+    profile = apply_symbols(profile, [Found(0, rows, rows, lookups)])
+    sources, lines = frame_positions(profile)
+    leaves = [path[-1] for path in sample_frames(profile)]
+    return [
+        (profile.func_file(profile.frames.func[f]), profile.source_path(sources[f]), lines[f])
+        for f in leaves
+    ]
+
+
+def test_an_instruction_with_no_line_stays_in_its_function():
+    found = applied([("run", "macros.rs", None)], [("run", "a.rs", 4)], [("run", "b.rs", None)])
+    assert found == [("a.rs", "a.rs", -1), ("a.rs", "a.rs", 4), ("a.rs", "a.rs", -1)]
+
+
+def test_lines_of_another_file_do_not_split_a_function():
+    found = applied([("run", "a.c", 4)], [("run", "ops.inc", 70)], [("run", "a.c", 6)])
+    assert found == [("a.c", "a.c", 4), ("a.c", "ops.inc", 70), ("a.c", "a.c", 6)]
+
+
+@pytest.mark.parametrize("line", [9, 10])
+def test_an_inlined_instruction_with_its_callers_line_stays_in_its_function(line):
+    caller = ("run", "a.rs", 10)
+    found = applied([("clear", "a.rs", line), caller], [("clear", "vec.rs", 2978), caller])
+    assert found == [("vec.rs", "a.rs", line), ("vec.rs", "vec.rs", 2978)]
+
+
+def test_namesakes_inlined_into_one_function_stay_apart():
+    found = applied(
+        [("helper", "a.c", 2), ("run", "a.c", 10)], [("helper", "b.h", 3), ("run", "a.c", 11)]
+    )
+    assert found == [("a.c", "a.c", 2), ("b.h", "b.h", 3)]
+
+
+def test_the_hot_function_of_a_rust_recording_is_listed_once():
+    profile, _ = opened(shared("corpus/rust/run1.json.gz"))
+    names = list(map(profile.func_name, range(len(profile.funcs))))
+    assert names.count("textkit::distance::levenshtein") == 1
+
+
+@pytest.mark.parametrize(
+    ("recorded", "symbol", "same"),
+    [
+        ("runtime.futex", "runtime.futex.abi0", True),
+        ("sort.IntSlice.Less", "sort.(*IntSlice).Less", True),
+        ("main.sum[...]", "main.sum[go.shape.int_0]", True),
+        ("sort.IntSlice.Less", "sort.(*IntSlice).Swap", False),
+        ("runtime.futex", "runtime.usleep.abi0", False),
+    ],
+)
+def test_go_spellings(recorded, symbol, same):
+    assert same_name(recorded, [symbol]) == same
+
+
 PERF_SCRIPT = """\
 app 1   1.000000:    1000000 cpu-clock:
 \t{hot:x} hot+0x0 (/gone/app)
@@ -132,6 +199,15 @@ def test_lib_without_an_id_is_checked_by_its_symbols(tmp_path):
 
     run("strip app", binary.parent)
     profile, symbolizer = opened(path, symbol_dirs=(tmp_path,))
+    assert symbolizer.status(profile.libs[0]).found == str(binary)
+
+    # One start, and no name to compare, is too little to accept the file or to refuse it.
+    path.write_text("".join(x for x in path.read_text().splitlines(True) if " main+" not in x))
+    profile, symbolizer = opened(path, symbol_dirs=(binary.parent,))
+    status = symbolizer.status(profile.libs[0])
+    assert (status.found, status.mismatched) == (None, False)
+    assert "cannot be checked" in status.why
+    symbolizer.locate(profile.libs[0], binary)
     assert symbolizer.status(profile.libs[0]).found == str(binary)
 
 

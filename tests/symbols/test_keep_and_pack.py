@@ -5,8 +5,8 @@ import random
 import shutil
 
 import pytest
-from profviewer.formats.write import write_profile
 
+from profviewer.formats.write import write_profile
 from profviewer.paths import cache_dir
 from profviewer.symbols import cache
 from profviewer.symbols.disassembly.decode import decode
@@ -22,7 +22,14 @@ from tests.symbols.helpers import (
     sample_names,
     symbolizer_for,
 )
-from tests.symbols.programs import elf_lib, every_address, functions, write_sources
+from tests.symbols.programs import (
+    address_of,
+    build,
+    elf_lib,
+    every_address,
+    functions,
+    write_sources,
+)
 
 
 @pytest.fixture(params=["copies", "extracts"])
@@ -203,3 +210,19 @@ def test_packed_data_is_untrusted():
         mutated.symbolicate(bare_profile(lib, [row[0] for row in good["spans"]]))
         refused += "corrupt" in (mutated.status(lib).why or "")
     assert refused > 100
+
+
+def test_a_sound_binary_replaces_a_damaged_copy_and_never_the_reverse(tmp_path):
+    binary = build(tmp_path)
+    sound, lib, hot = binary.read_bytes(), elf_lib(binary), address_of(binary, "hot")
+    header = run("readelf -SW app", tmp_path).partition(".debug_info")[2].split()
+    start = int(header[2], 16)
+    damaged = sound[:start] + bytes(64) + sound[start + 64 :]
+    for data in (damaged, sound, damaged):
+        binary.write_bytes(data)
+        symbolizer = symbolizer_for()
+        symbolizer.keep(symbolizer.symbolicate(bare_profile(lib, [hot])))
+    assert "corrupt" in symbolizer.status(lib).why
+    assert "build with -g" not in symbolizer.status(lib).why
+    binary.unlink()
+    assert chains(symbolizer_for(), lib, [hot]) == [[("hot", "one.c", 8)]]
