@@ -28,6 +28,10 @@ class Cell(NamedTuple):
     badge: str = ""  # a hint at the right edge
     marked: Sequence[tuple[int, int]] = ()  # stretches of the text with a highlight behind them
 
+    @property
+    def plain(self) -> str:
+        return f"{self.text}  {self.badge}" if self.badge else self.text
+
 
 EMPTY = Cell()
 

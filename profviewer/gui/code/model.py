@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt
@@ -10,6 +11,8 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersisten
 from profviewer.gui.code.cells import Column
 
 Index = QModelIndex | QPersistentModelIndex
+
+ROWS_PER_PIECE = 400
 
 _ROOT = QModelIndex()
 _TEXT_ROLES = (Qt.ItemDataRole.DisplayRole.value, Qt.ItemDataRole.AccessibleTextRole.value)
@@ -49,7 +52,7 @@ class CodeModel(QAbstractTableModel):
             return None
         column = self.columns[index.column()]
         if role in _TEXT_ROLES:
-            return self.text(index.row(), column)
+            return column.cell(index.row()).plain
         return column.tip(index.row()) or None if role == _TOOLTIP and column.tip else None
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
@@ -62,21 +65,22 @@ class CodeModel(QAbstractTableModel):
             return _RIGHT if column.right else _LEFT
         return column.description or None if role == _TOOLTIP else None
 
-    @staticmethod
-    def text(row: int, column: Column) -> str:
-        cell = column.cell(row)
-        return f"{cell.text}  {cell.badge}" if cell.badge else cell.text
-
     def aligned_text(self, rows: Sequence[int]) -> str:
         """Return these rows under their headers, as columns of plain text."""
+        return "".join(self.aligned_pieces(rows))
+
+    def aligned_pieces(self, rows: Sequence[int]) -> Iterator[str]:
+        """Yield `aligned_text` in quick steps. They are empty until the widths are known."""
         columns = [column for column in self.columns if column.title]
-        table = [[c.title for c in columns], *([self.text(r, c) for c in columns] for r in rows)]
-        widths = [max(map(len, texts)) for texts in zip(*table, strict=True)]
-        lines = (
-            "  ".join(
-                text.rjust(width) if column.right else text.ljust(width)
-                for text, width, column in zip(texts, widths, columns, strict=True)
-            )
-            for texts in table
+        table = [[column.title] for column in columns]
+        for start in range(0, len(rows), ROWS_PER_PIECE):
+            for texts, column in zip(table, columns, strict=True):
+                texts += [column.cell(row).plain for row in rows[start : start + ROWS_PER_PIECE]]
+            yield ""
+        layout = "  ".join(
+            f"{{:{'>' if column.right else '<'}{max(map(len, texts))}}}"
+            for texts, column in zip(table, columns, strict=True)
         )
-        return "".join(f"{line.rstrip()}\n" for line in lines)
+        lines = (layout.format(*texts).rstrip() + "\n" for texts in zip(*table, strict=True))
+        while piece := "".join(itertools.islice(lines, ROWS_PER_PIECE)):
+            yield piece

@@ -7,9 +7,10 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 from PySide6.QtCore import QEvent, QItemSelectionModel, QPoint, QRect, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
-from PySide6.QtWidgets import QAbstractItemView, QApplication, QHeaderView, QTableView, QWidget
+from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView, QWidget
 
 from profviewer.gui.code.cells import Column
+from profviewer.gui.code.copier import Copier
 from profviewer.gui.code.model import CodeModel, Index
 from profviewer.gui.code.painter import CellPainter
 from profviewer.gui.code.scrollbar import HeatScrollBar
@@ -41,6 +42,7 @@ class CodeTable(QTableView):
         """Actions by the character typed, or by key sequence. They win over the window's."""
         self._heat: Floats = np.zeros(0)
         self._hottest = self._hovered = self._centred = NONE
+        self._copier = Copier(self)
         self._quiet = False
         self._fitted: list[tuple[str, int]] = []
         self._scroll_bar = HeatScrollBar(self)
@@ -150,7 +152,7 @@ class CodeTable(QTableView):
 
     def copy(self) -> None:
         if rows := self.selected_rows():
-            QApplication.clipboard().setText(self.cells.aligned_text(rows))
+            self._copier.copy(self.cells, rows)
 
     def _centre(self) -> None:
         if 0 <= self._centred < self.cells.rows:

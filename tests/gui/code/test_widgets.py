@@ -3,7 +3,7 @@ import itertools
 import numpy as np
 import pytest
 
-from profviewer.gui.code.cells import Cell, through, weight_column
+from profviewer.gui.code.cells import Cell, Column, through, weight_column
 from profviewer.gui.code.colors import STYLES, syntax_color
 from profviewer.gui.code.painter import cell_background
 from profviewer.gui.code.table import CodeTable
@@ -63,3 +63,18 @@ def test_hot_rows_are_marked_on_the_scroll_bar(qtbot):
         y for y in range(image.height()) if image.pixelColor(image.width() // 2, y) == theme().hot
     ]
     assert hot and all(0.68 < y / image.height() < 0.78 for y in hot)
+
+
+def test_a_long_copy_is_made_between_events_of_the_rows_that_were_selected(qtbot, qapp):
+    table, asked = CodeTable(), []
+    qtbot.addWidget(table)
+    column = Column("N", lambda row: asked.append(row) or Cell(f"{{{row}}}"), 7, right=True)
+    table.set_columns([column], np.zeros(3000))
+    table.selectAll()
+    qapp.clipboard().setText("before")
+    table.copy()
+    assert len(asked) < 500
+    table.set_columns([], np.zeros(0))
+    qtbot.waitUntil(lambda: qapp.clipboard().text() != "before")
+    rows = ["N", *(f"{{{row}}}" for row in range(3000))]
+    assert qapp.clipboard().text().splitlines() == [text.rjust(6) for text in rows]
