@@ -24,8 +24,13 @@ SWITCHES = {
     "idle": ("Idle samples", "Count the samples taken while the thread was idle"),
     "crates": ("Crates", "Make each Rust crate a resource, which C collapses"),
 }
-_RUST_NAME = re.compile(
-    "core::(?:ops|iter|ptr|slice|fmt)::|std::(?:rt|sys)::|alloc::(?:vec|raw_vec)"
+_RUST_MODULES = (
+    "core::ops::",
+    "core::iter::",
+    "core::ptr::",
+    "std::rt::",
+    "std::sys::",
+    "alloc::vec",
 )
 
 
@@ -143,11 +148,12 @@ class FilterBar(QWidget):
 def _offers(session: Session, threads: tuple[int, ...]) -> tuple[set[str], list[str]]:
     profile = session.profile
     paths = map(profile.strings.__getitem__, profile.sources.path.tolist())
+    names = "\n".join(session.engine.funcs.names)
     applies = {
         "invert": True,
         "fold_inlines": bool(profile.frames.inline_depth.any()),
         "idle": idle_category(profile) >= 0,
         "crates": any(".rs" in path for path in paths)
-        or bool(_RUST_NAME.search("\n".join(session.engine.funcs.names))),
+        or any(module in names for module in _RUST_MODULES),
     }
     return {field for field, does in applies.items() if does}, available_weights(profile, threads)

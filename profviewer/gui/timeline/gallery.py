@@ -33,7 +33,7 @@ class Gallery(QObject):
         super().__init__(parent)
         self._controller = controller
         self._drawn: dict[str, Drawn] = {}
-        self._job = Job(self)
+        self._job = Job(self, queued=True)
         self._job.failed.connect(lambda error: controller.failed.emit(str(error)))
 
     def get(self, track: Track) -> Drawn | None:

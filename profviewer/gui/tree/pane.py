@@ -25,6 +25,7 @@ from profviewer.gui.tree.view import TreeView
 from profviewer.progress import Progress
 
 _SHAPES_REMEMBERED = 32
+_MATCHES_WEIGHED = 100_000
 _WIDTHS = "tree.widths"
 
 
@@ -135,7 +136,8 @@ def _heaviest_match(content: TreeContent) -> int:
     tree = content.tree
     if content.matches is None:
         return ROOT
-    found = np.flatnonzero(content.matches[tree.nodes.func[: _searchable(tree)]])
+    # Nodes are numbered from the top, where the heavy ones are.
+    found = np.flatnonzero(content.matches[tree.nodes.func[: _searchable(tree)]])[:_MATCHES_WEIGHED]
     weights = tree.magnitudes(found)
     return found.item(weights.argmax()) if weights.any() else ROOT
 
