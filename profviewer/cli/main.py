@@ -8,6 +8,7 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from typing import NoReturn
 
 from profviewer.cli.output import report_error
 from profviewer.errors import ProfileError
@@ -35,14 +36,18 @@ _INTERRUPTED = 130
 _BROKEN_PIPE = 141
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        """Give the fault alone, since a dozen lines of usage would bury it."""
+        report_error(f"{message}. See `{self.prog} --help`")
+        self.exit(BAD_INPUT)
+
+
 def main(argv: Sequence[str]) -> int:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+    _prepare_streams()
     try:
         status = _run(list(argv))
-        if sys.stdout is not None:
-            sys.stdout.flush()
+        sys.stdout.flush()
         return status
     except ProfileError as error:
         report_error(str(error))
@@ -63,9 +68,7 @@ def _run(argv: list[str]) -> int:
     if argv and argv[0] in COMMANDS:
         command = argv.pop(0)
         name, summary = COMMANDS[command]
-        parser = argparse.ArgumentParser(
-            f"profviewer {command}", description=f"{summary[0].upper()}{summary[1:]}."
-        )
+        parser = _Parser(f"profviewer {command}", description=f"{summary[0].upper()}{summary[1:]}.")
     else:
         command = name = "window"
         parser = _window_parser()
@@ -79,7 +82,7 @@ def _run(argv: list[str]) -> int:
 
 def _window_parser() -> argparse.ArgumentParser:
     commands = "\n".join(f"  {name:<12}{summary}" for name, (_, summary) in COMMANDS.items())
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         "profviewer",
         usage="profviewer [FILE...]\n       profviewer COMMAND [--help] ...",
         description="View CPU profiles. With no command, opens the window.",
@@ -90,7 +93,16 @@ def _window_parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _prepare_streams() -> None:
+    for name in ("stdout", "stderr"):
+        # A closed stream is None, and `print` would then put warnings among the JSON.
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, "w", encoding="utf-8"))  # noqa: SIM115
+        if isinstance(stream := getattr(sys, name), io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+
+
 def _abandon_output() -> None:
     """Keep the interpreter from trying, at exit, to flush what cannot be written."""
-    if sys.stdout is sys.__stdout__ is not None:
+    if sys.stdout is sys.__stdout__:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import contextlib
 import math
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -20,7 +21,9 @@ if TYPE_CHECKING:
     from profviewer.workspace.filters import Filters
     from profviewer.workspace.session import Session
 
-_SIZE_SUFFIXES = {"K": 10, "M": 20, "G": 30, "T": 40}
+_SIZE = re.compile(r"([0-9]{1,20}(?:\.[0-9]+)?) ?(?:([KMGT])I?)?B?")
+_SIZE_SHIFTS = {"K": 10, "M": 20, "G": 30, "T": 40}
+_LARGEST_COUNT = 2**31 - 1  # no table has more rows
 
 
 def add_text_command_arguments(parser: argparse.ArgumentParser) -> None:
@@ -122,10 +125,13 @@ def opened(
     try:
         for warning in session.profile.warnings:
             warn(f"{session.name}: {warning}")
-        yield (
-            session,
-            session.view(filters(arguments).query(session.engine, all_threads=all_threads)),
-        )
+        query = filters(arguments).query(session.engine, all_threads=all_threads)
+        if session.profile.format == "dhat" and len(query.threads) > 1:
+            warn(
+                f"{session.name}: DHAT's threads are measures of the same allocations, "
+                "so their sum means nothing. Choose one with --thread"
+            )
+        yield session, session.view(query)
     except ProfileError as error:
         raise ProfileError(f"{session.name}: {error}") from error
     finally:
@@ -142,7 +148,7 @@ def row_limit(arguments: argparse.Namespace, for_tables: int | None = None) -> i
 def count(text: str) -> int:
     if not (text.isascii() and text.isdigit()):
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of 0 or more")
-    return int(text)
+    return min(int(text), _LARGEST_COUNT)
 
 
 def seconds_range(text: str) -> tuple[float | None, float | None]:
@@ -156,9 +162,11 @@ def seconds_range(text: str) -> tuple[float | None, float | None]:
 
 
 def _size(text: str) -> int:
-    text = text.upper().removesuffix("B")
-    shift = _SIZE_SUFFIXES.get(text[-1:], 0)
-    return count(text[:-1] if shift else text) << shift
+    match = _SIZE.fullmatch(text.upper())
+    size = int(float(match[1]) * 2 ** _SIZE_SHIFTS.get(match[2], 0)) if match else 0
+    if not size:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a size, such as 500M or 8G")
+    return size
 
 
 def _folder(text: str) -> Path:

@@ -48,6 +48,10 @@ def note_omitted(count: int) -> None:
         print(f"… {count:,} more (--limit 0 prints all)")
 
 
+def note_no_samples() -> None:
+    print("No samples count. `profviewer info` lists the threads; filters may leave none.")
+
+
 def warn(message: str) -> None:
     print(f"profviewer: warning: {printable(message)}", file=sys.stderr)
 
@@ -59,7 +63,7 @@ def report_error(message: str) -> None:
 @contextlib.contextmanager
 def terminal_progress() -> Iterator[Progress]:
     """Show slow work on one line of a terminal, and wipe it afterwards."""
-    if sys.stderr is None or not sys.stderr.isatty():
+    if not sys.stderr.isatty():
         yield SILENT
         return
     next_time, shown = time.monotonic() + _QUIET_SECONDS, False

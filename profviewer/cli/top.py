@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 
 from profviewer.cli.options import add_text_command_arguments, opened, row_limit
-from profviewer.cli.output import note_omitted, print_json, print_table
+from profviewer.cli.output import note_no_samples, note_omitted, print_json, print_table
 from profviewer.text import format_percent, format_weight
 
 _DEFAULT_ROWS = 30
@@ -21,6 +21,9 @@ def run(arguments: argparse.Namespace) -> int:
         report = top_report(view, row_limit(arguments, _DEFAULT_ROWS))
     if arguments.json:
         print_json(report)
+        return 0
+    if not report["functions"]:
+        note_no_samples()
         return 0
     unit, whole = view.unit, view.denominator
     rows = (

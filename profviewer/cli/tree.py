@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from profviewer.cli.options import add_text_command_arguments, count, opened, row_limit
-from profviewer.cli.output import json_text, note_omitted, print_line, write_json
+from profviewer.cli.output import json_text, note_no_samples, note_omitted, print_line, write_json
 from profviewer.text import format_percent, format_weight
 
 if TYPE_CHECKING:
@@ -42,6 +42,8 @@ def run(arguments: argparse.Namespace) -> int:
         pieces = _json_pieces(totals_report(view), rows)
         while batch := "".join(itertools.islice(pieces, 4096)):
             write_json(batch)
+    elif not len(flat.node):
+        note_no_samples()
     else:
         _print_rows(view, rows)
         note_omitted(flat.omitted)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import itertools
 from collections.abc import Sequence
 from typing import Any
@@ -9,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from profviewer.errors import ProfileError
-from profviewer.formats.firefox.old_payloads import shift_times
+from profviewer.formats.firefox.old_payloads import shift_keys, shift_times
 from profviewer.model.merge import concatenate, merge_equal_rows
 from profviewer.model.payloads import Payloads
-from profviewer.model.profile import Profile, Thread
+from profviewer.model.profile import Json, Profile, Thread
 from profviewer.model.validate import validate
 
 _WEIGHTED = ("samples", "js_allocations", "native_allocations")
@@ -161,9 +162,19 @@ def _shifted_thread(thread: Thread, shift: float) -> Thread:
         markers=markers.replace(
             start=markers.start + shift, end=markers.end + shift, payloads=Payloads.of(payloads)
         ),
+        extra=_with_shifted_pauses(thread.extra, shift),
         **{name: t.replace(time=t.time + shift) for name, t in _weighted(thread).items()},
         **{name: time + shift for name in lifetimes if (time := getattr(thread, name)) is not None},
     )
+
+
+def _with_shifted_pauses(extra: Json, shift: float) -> Json:
+    if not isinstance(extra.get("pausedRanges"), list):
+        return extra
+    pauses = [copy.copy(pause) for pause in extra["pausedRanges"]]
+    for pause in pauses:
+        shift_keys(pause, ("startTime", "endTime"), shift)
+    return {**extra, "pausedRanges": pauses}
 
 
 def _with_distinct_ids(profiles: list[Profile]) -> list[Profile]:

@@ -122,6 +122,11 @@ def merge_equal_rows(profile: Profile) -> Profile:
     return merge_rows(profile, "funcs", *keys)
 
 
+def _identity(category: Category) -> tuple[str, str]:
+    # Only the first category named Idle counts as idle, so there must not be a second.
+    return category.name, "" if category.name == "Idle" else category.color
+
+
 class _Categories:
     def __init__(self, categories: Sequence[Category]) -> None:
         self.merged = list(categories)
@@ -130,14 +135,14 @@ class _Categories:
         """Return the new number of each category, and the frames with new subcategories."""
         numbers, starts, subcategories = [], [], [0]
         for category in profile.categories:
-            known = [(c.name, c.color) for c in self.merged]
-            if (category.name, category.color) not in known:
-                known.append((category.name, category.color))
+            known = list(map(_identity, self.merged))
+            if _identity(category) not in known:
+                known.append(_identity(category))
                 self.merged.append(category)
-            number = known.index((category.name, category.color))
+            number = known.index(_identity(category))
             old = self.merged[number].subcategories
             names = old + tuple(n for n in dict.fromkeys(category.subcategories) if n not in old)
-            self.merged[number] = Category(category.name, category.color, names)
+            self.merged[number] = Category(category.name, self.merged[number].color, names)
             numbers.append(number)
             starts.append(len(subcategories))
             subcategories += [names.index(name) for name in category.subcategories]

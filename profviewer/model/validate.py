@@ -39,6 +39,7 @@ def validate(profile: Profile) -> Profile:
             for index, counter in enumerate(profile.counters)
         ),
     )
+    profile = profile.replace(warnings=profile.warnings + _range_warnings(profile))
     return _without_unused_libs(_with_sound_categories(profile))
 
 
@@ -103,6 +104,21 @@ def _in_time_order(table: Timed, label: str) -> Timed:
     if (table.time[1:] >= table.time[:-1]).all():
         return table
     return table.take(np.argsort(table.time, kind="stable"))
+
+
+def _range_warnings(profile: Profile) -> tuple[str, ...]:
+    """A few samples outside the recorded range are usual. If most are, the range may be wrong."""
+    if (edges := profile.meta.recorded_range) is None:
+        return ()
+    times = [thread.samples.time for thread in profile.threads]
+    count = sum(map(len, times))
+    inside = sum(max(np.diff(np.searchsorted(time, edges)).item(), 0) for time in times)
+    if 2 * inside >= count:
+        return ()
+    return (
+        f"{count - inside:,} of {count:,} samples lie outside the range that the file says it "
+        f"recorded ({edges[0]:,.0f} to {edges[1]:,.0f} ms), and do not count.",
+    )
 
 
 def _with_sound_categories(profile: Profile) -> Profile:

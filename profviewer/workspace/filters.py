@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from profviewer.analysis.engine import Engine
@@ -81,7 +81,8 @@ def find_threads(profile: Profile, wanted: Sequence[str | int]) -> tuple[int, ..
             found.update(named)
         else:
             known = _listed([f"{index} ({thread.name})" for index, thread in enumerate(threads)])
-            raise ProfileError(f"there is no thread '{text}'; the threads are: {known}")
+            choices = f"the threads are: {known}" if threads else "the profile has none"
+            raise ProfileError(f"there is no thread '{text}'; {choices}")
     return tuple(sorted(found))
 
 
@@ -115,7 +116,7 @@ def parse_transform(engine: Engine, text: str, only: str = "all") -> Transform:
     if TRANSFORMS[kind][0] == "function":
         return Transform(kind, tuple(map(funcs.key, find_functions(engine, argument))), only=only)
     if TRANSFORMS[kind][0] == "path":
-        steps = [find_functions(engine, name) for name in argument.split(";")]
+        steps = [find_functions(engine, name) for name in _split_path(argument, funcs.names)]
         keys = (funcs.key(s[0]) if len(s) == 1 else FuncKey(funcs.names[s[0]]) for s in steps)
         return Transform(kind, tuple(keys), only=only)
     if kind == "focus-category":
@@ -123,6 +124,18 @@ def parse_transform(engine: Engine, text: str, only: str = "all") -> Transform:
     elif kind == "collapse-resource":
         argument = _find_resource(engine, argument)
     return Transform(kind, text=argument, only=only)
+
+
+def _split_path(text: str, names: Sequence[str]) -> Iterator[str]:
+    """Split at each `;` that is not inside a function's full name, as in Rust's `[u8; 4]`."""
+    whole = {name for name in names if ";" in name and name in text}
+    longest = 1 + max((name.count(";") for name in whole), default=0)
+    parts, start = text.split(";"), 0
+    while start < len(parts):
+        stops = range(min(start + longest, len(parts)), start + 1, -1)
+        stop = next((s for s in stops if ";".join(parts[start:s]) in whole), start + 1)
+        yield ";".join(parts[start:stop])
+        start = stop
 
 
 def _find_resource(engine: Engine, text: str) -> str:

@@ -21,7 +21,7 @@ Report = dict[str, Any]
 _ROWS_AT_ONCE = 1 << 14
 
 
-def info_report(session: Session) -> Report:
+def info_report(session: Session, limit: int | None = None) -> Report:
     profile = session.profile
 
     def thread_report(index: int) -> Report:
@@ -50,8 +50,8 @@ def info_report(session: Session) -> Report:
         "version": profile.version,
         "duration_ms": plain_number(end - start),
         "interval_ms": plain_number(profile.meta.interval),
-        "threads": [thread_report(index) for index in range(len(profile.threads))],
-        "libs": [lib_report(lib) for lib in profile.libs],
+        "threads": [thread_report(index) for index in range(len(profile.threads))[:limit]],
+        "libs": [lib_report(lib) for lib in profile.libs[:limit]],
     }
 
 

@@ -8,6 +8,7 @@ import pytest
 
 from profviewer.cli.main import main
 from profviewer.formats.write import write_profile
+from tests.formats.importers import specimens
 from tests.support import DEMOS, profile_from_stacks
 
 NATIVE = str(DEMOS / "native/a/run1.json.gz")
@@ -154,3 +155,63 @@ def test_text_commands_never_import_qt(command):
     done = subprocess.run(words, capture_output=True, text=True, check=True)
     assert "numpy" in done.stderr
     assert "PySide6" not in done.stderr
+
+
+@pytest.mark.parametrize("options", ["--bogus", "--limit x", "--max-size 0", "--max-size 1Q"])
+def test_a_usage_error_is_one_line(small, capsys, options):
+    with pytest.raises(SystemExit, match="2"):
+        main(["top", small, *options.split()])
+    (line,) = capsys.readouterr().err.splitlines()
+    assert options.split()[0] in line
+    assert line.endswith("See `profviewer top --help`")
+
+
+@pytest.mark.parametrize(("size", "status"), [("0.5K", 2), ("512", 2), ("0.5MiB", 0), ("1gb", 0)])
+def test_sizes_as_people_write_them(small, size, status):
+    assert main(["top", small, "--max-size", size]) == status
+
+
+@pytest.mark.parametrize("command", ["info", "top", "tree", "markers"])
+def test_a_huge_limit_prints_everything(capsys, command):
+    outputs = []
+    for limit in ("0", "9" * 30):
+        assert main([command, NATIVE, "--thread", "all", "--no-symbolicate", "--limit", limit]) == 0
+        outputs.append(capsys.readouterr().out)
+    assert outputs[0] == outputs[1]
+
+
+def test_info_obeys_the_limit(ask, small):
+    assert [t["name"] for t in ask("info", small, "--limit", "1")["threads"]] == ["quiet"]
+
+
+@pytest.mark.parametrize("command", ["top", "tree"])
+def test_an_empty_table_says_so(small, capsys, command):
+    assert main([command, small, "--search", "nothing"]) == 0
+    assert capsys.readouterr().out.startswith("No samples")
+
+
+def test_a_path_may_hold_names_with_semicolons(ask, tmp_path):
+    profile = profile_from_stacks("main;sum<[u8, 4]>;add 3", "main;add 1")
+    renamed = profile.replace(strings=[text.replace(",", ";") for text in profile.strings])
+    write_profile(renamed, tmp_path / "p.json")
+    report = ask("top", str(tmp_path / "p.json"), "--transform", "focus-subtree:main;sum<[u8; 4]>")
+    assert weights(report) == {"add": (3, 3), "sum<[u8; 4]>": (0, 3)}
+
+
+def test_closed_streams_neither_crash_nor_mix(small, capsys, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "stderr", None)
+        assert main(["top", small, "--thread", "9"]) == 2
+        sys.stderr.close()
+    assert capsys.readouterr().out == ""
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", None)
+        assert main(["top", small, "--json"]) == 0
+        sys.stdout.close()
+
+
+@pytest.mark.parametrize(("thread", "warned"), [("0", False), ("all", True)])
+def test_adding_up_dhats_measures_is_warned_of(tmp_path, capsys, thread, warned):
+    (tmp_path / "dhat.json").write_text(json.dumps(specimens.dhat()))
+    assert main(["top", str(tmp_path / "dhat.json"), "--thread", thread]) == 0
+    assert ("sum means nothing" in capsys.readouterr().err) == warned

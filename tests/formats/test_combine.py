@@ -2,6 +2,7 @@ import pytest
 
 from profviewer.errors import ProfileError
 from profviewer.formats.combine import combine
+from profviewer.model.categories import idle_category
 from tests.formats.documents import COUNTS, counts, document, names_of, read
 
 
@@ -52,3 +53,21 @@ def test_cpu_is_put_in_one_unit_and_the_rest_is_told():
 def test_time_and_bytes_do_not_combine():
     with pytest.raises(ProfileError, match="bytes"):
         combine([recording(), recording(sampleUnits={"time": "bytes"})])
+
+
+def test_idle_stays_idle_whatever_its_colour():
+    both = combine(
+        [
+            recording(categories=[{"name": "Other"}, {"name": "Idle", "color": color}])
+            for color in ("transparent", "blue")
+        ]
+    )
+    assert both.frames.category[[0, 3]].tolist() == [idle_category(both)] * 2
+
+
+def test_pauses_move_with_their_thread():
+    later = document(75)
+    later["meta"]["startTime"] += 2
+    later["threads"][0]["pausedRanges"] = [{"startTime": 3, "endTime": None}]
+    thread = combine([recording(), read(later)]).threads[1]
+    assert thread.extra["pausedRanges"] == [{"startTime": 5, "endTime": None}]

@@ -242,3 +242,27 @@ def test_cancelling_ends_the_unpacking_thread(tmp_path):
     with pytest.raises(Cancelled):
         read_profile(path, ReadOptions(chunk_size=1), Progress(cancel=cancel))
     assert "unpack" not in [thread.name for thread in threading.enumerate()]
+
+
+@pytest.mark.parametrize(("start", "end", "lost"), [(2, 9, 0), (5, 9, 4), (9, 2, 5)])
+def test_a_recorded_range_that_misses_most_samples_is_told(start, end, lost):
+    made = document(75)
+    made["meta"] |= {"profilingStartTime": start, "profilingEndTime": end}
+    told = [warning.partition(" samples")[0] for warning in read(made).warnings]
+    assert told == ([f"{lost} of 5"] if lost else [])
+
+
+def test_a_weight_type_may_be_a_column_of_one_unit():
+    made = document(57)
+    made["threads"][0]["samples"]["weightType"] = ["bytes"] * 5
+    assert read(made).threads[0].samples.unit == "bytes"
+    made["threads"][0]["samples"]["weightType"][1] = "samples"
+    with pytest.raises(ProfileError, match="unknown unit"):
+        read(made)
+
+
+def test_a_long_column_of_nameless_resources_is_named():
+    made = document(75)
+    made["shared"]["stringArray"] += ["unused"] * 300
+    made["shared"]["resourceTable"] = table(name=[None] * 5000, type=[1] * 5000)
+    assert read(made).func_resource(0) == "<unnamed resource>"

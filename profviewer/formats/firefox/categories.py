@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
+
 from profviewer.errors import ProfileError
 from profviewer.formats.firefox.fields import Fields
 from profviewer.model.profile import Category
-from profviewer.model.table import NONE
+from profviewer.model.table import NONE, Ints
 
 _COLORS = {
     "Other": "grey",
@@ -45,6 +47,11 @@ def _category(fields: Fields) -> Category:
     color = fields.text("color", "grey").replace("gray", "grey")
     subcategories = tuple(map(str, fields.items("subcategories")))
     return Category(fields.text("name"), color, subcategories or ("Other",))
+
+
+def categories_of_bits(bits: Ints) -> Ints:
+    values, rows = np.unique(bits, return_inverse=True)
+    return np.array([category_of_bits(value) for value in values.tolist()], np.int16)[rows]
 
 
 def category_of_bits(value: int | None) -> int:

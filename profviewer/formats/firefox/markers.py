@@ -28,9 +28,8 @@ class MarkerContext:
     sort: bool = False  # by end, or by start where there is none
 
 
-def read_markers(raw: Any, context: MarkerContext) -> Markers:
+def read_markers(table: Columns, context: MarkerContext) -> Markers:
     """Read a table of columns. Its payloads are changed in place."""
-    table = raw if isinstance(raw, Columns) else Columns(raw, "markers")
     table.require("name")
     name = table.ints("name")
     check_rows(name, len(context.strings), table.name("name"), "strings", lowest=0)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from profviewer.errors import ProfileError
+from profviewer.formats.firefox.fields import whole
 from profviewer.model.payloads import Payload
 from profviewer.model.table import Floats, Ints
 from profviewer.model.tables import Phase
@@ -82,7 +83,7 @@ def stack_to_cause(payload: Payload) -> None:
     del payload["stack"]
     if samples.get("data"):
         row = samples["data"][0]
-        cells = {key: row[at] for key, at in samples["schema"].items() if at < len(row)}
+        cells = {key: row[whole(at)] for key, at in samples["schema"].items() if at < len(row)}
         cause = {"tid": thread.get("tid"), "time": cells.get("time"), "stack": cells.get("stack")}
         payload["cause"] = {key: value for key, value in cause.items() if value is not None}
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import numpy as np
 
-from profviewer.formats.firefox.categories import category_of_bits
 from profviewer.formats.firefox.fields import Columns, Strings, check_rows
 from profviewer.formats.firefox.locations import old_label, parse_location, url_resource
 from profviewer.formats.numbers import Numbers
@@ -24,11 +23,6 @@ def repair_frame_categories(stacks: Columns, frames: Columns) -> None:
     np.maximum.at(last, frame, np.arange(len(frame)))
     for key, fill in (("category", NONE), ("subcategory", 0)):
         frames.rest[key] = Numbers(follow(stacks.ints(key, fill), last, fill))
-
-
-def categories_of_bits(bits: Ints) -> Ints:
-    values, rows = np.unique(bits, return_inverse=True)
-    return np.array([category_of_bits(value) for value in values.tolist()], np.int16)[rows]
 
 
 def with_sources(profile: Profile, file_name: Ints) -> Profile:

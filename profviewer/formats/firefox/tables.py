@@ -9,6 +9,7 @@ import numpy as np
 
 from profviewer.errors import ProfileError
 from profviewer.formats.firefox import old_tables
+from profviewer.formats.firefox.categories import categories_of_bits
 from profviewer.formats.firefox.fields import Columns, Fields, Strings, check_rows
 from profviewer.formats.firefox.flags import (
     FRAME_FLAGS,
@@ -162,7 +163,7 @@ def _frames(table: Columns, version: int) -> Frames:
         address=_or_lone(gate.apply("address", _addresses(table)), table, LONE_ADDRESS),
         native_symbol=gate.ints("nativeSymbol"),
         inline_depth=np.maximum(depth, 0) if gate.flags is None else gate.flags & INLINED,
-        category=old_tables.categories_of_bits(category) if version < 12 else category,
+        category=categories_of_bits(category) if version < 12 else category,
         subcategory=gate.ints("subcategory", 0),
         window_id=table.floats("innerWindowID", 0),
         original=gate.ints("originalLocation"),
@@ -209,7 +210,7 @@ def _funcs(table: Columns, strings: Strings) -> Funcs:
 def _resources(table: Columns, strings: Strings) -> Resources:
     name = strings.column(table, "name")
     if (name == NONE).any():
-        name = np.where(name == NONE, strings.add("<unnamed resource>"), name)
+        name = np.where(name == NONE, np.int32(strings.add("<unnamed resource>")), name)
     table.drop("icon", "addonId")
     return Resources(
         name=name,

@@ -69,6 +69,9 @@ def _samples(thread: Fields, key: str, usual_unit: str) -> Samples:
     table = thread.table(key)
     table.require("stack")
     weight_type = table.take("weightType") or usual_unit
+    # Some writers take it for a column.
+    if isinstance(weight_type, list) and weight_type.count(weight_type[0]) == len(weight_type):
+        weight_type = weight_type[0]
     if not isinstance(weight_type, str) or weight_type not in UNITS:
         raise ProfileError(
             f"{table.name('weightType')} is {str(weight_type)[:40]}, an unknown unit"

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from profviewer.errors import ProfileError
+from profviewer.formats.firefox.fields import whole
 from profviewer.formats.importers import values
 from profviewer.formats.importers.stacks import flatten, stacks_of_paths
 from profviewer.formats.options import ReadOptions
@@ -37,8 +38,7 @@ def read(document: dict[str, Any], options: ReadOptions, progress: Progress) -> 
     frames = [_frame(builder, text) for text in document["ftbl"]]
     points = document["pps"]
     paths = [
-        [root, *(frames[i] for i in reversed(_checked(point["fs"], len(frames))))]
-        for point in points
+        [root, *(frames[i] for i in reversed(_rows(point["fs"], len(frames))))] for point in points
     ]
     stacks, stack = stacks_of_paths(*flatten(paths))
     # In ad hoc mode the program counts events of its own, and names their unit.
@@ -46,7 +46,7 @@ def read(document: dict[str, Any], options: ReadOptions, progress: Progress) -> 
     threads = tuple(
         Thread(
             name=name if unit == "bytes" else f"Total {document['bsu']}",
-            pid=str(document.get("pid", 0)),
+            pid=str(whole(document.get("pid", 0))),
             tid=index,
             native_allocations=Samples(
                 time=np.zeros(len(points)),
@@ -63,10 +63,10 @@ def read(document: dict[str, Any], options: ReadOptions, progress: Progress) -> 
     return builder.build(format="dhat", version=2, meta=meta, stacks=stacks, threads=threads)
 
 
-def _checked(path: list[int], count: int) -> list[int]:
+def _rows(path: list[Any], count: int) -> list[int]:
     if path and not 0 <= min(path) <= max(path) < count:
         raise ProfileError(f"index out of range: a stack has a frame beyond the {count:,}")
-    return path
+    return path if type(sum(path)) is int else list(map(whole, path))
 
 
 def _frame(builder: ProfileBuilder, text: str) -> int:

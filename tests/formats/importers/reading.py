@@ -6,6 +6,7 @@ import orjson
 
 from profviewer.formats.options import ReadOptions
 from profviewer.formats.read import read_bytes
+from tests.formats.documents import frames_of
 
 
 def encoded(content):
@@ -16,15 +17,6 @@ def encoded(content):
 
 def read(content, **options):
     return read_bytes(encoded(content), ReadOptions(**options))
-
-
-def frames_of(profile, stack):
-    """Return a stack's frames, root first."""
-    frames = []
-    while stack >= 0:
-        frames.append(profile.stacks.frame.item(stack))
-        stack = profile.stacks.parent.item(stack)
-    return frames[::-1]
 
 
 def column_of(profile, stack, name):

@@ -134,3 +134,12 @@ def test_cleopatra_sample_without_a_time_is_kept():
     profile = read(specimens.cleopatra())
     assert folded(profile) == {"main;f": 1, "main": 1}
     assert markers(profile) == [("Click", 3, None, None)]
+
+
+def test_unknown_keys_are_kept():
+    made = specimens.gecko()
+    for holder in (made, made["threads"][0], made["counters"][0]):
+        holder["ours"] = [1]
+    profile = read(made)
+    holders = (profile, profile.threads[0], profile.counters[0])
+    assert [dict(holder.extra) for holder in holders] == [{"ours": [1]}] * 3

@@ -1,6 +1,7 @@
 """speedscope, DHAT, pprof, simpleperf and ART."""
 
 import gzip
+import json
 
 import pytest
 
@@ -96,3 +97,15 @@ def test_art_trace_that_is_cut_short_gives_what_it_has(streaming):
 def test_protobuf_that_is_cut_short_is_refused(data):
     with pytest.raises(ProfileError, match="cut short"):
         read(data[:-9])
+
+
+@pytest.mark.parametrize("specimen", [specimens.gecko, specimens.dhat])
+def test_whole_numbers_may_be_written_with_a_point(specimen):
+    def summary(profile):
+        return [
+            (t.pid, t.tid, folded(profile, t.native_allocations), t.markers.stack.tolist())
+            for t in profile.threads
+        ]
+
+    pointed = json.loads(json.dumps(specimen()), parse_int=float)
+    assert summary(read(pointed)) == summary(read(specimen()))

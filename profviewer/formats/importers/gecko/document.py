@@ -7,10 +7,12 @@ from typing import Any
 
 from profviewer.errors import ProfileError
 from profviewer.formats.firefox.categories import BIT_CATEGORIES, read_categories
-from profviewer.formats.firefox.counters import default_display
+from profviewer.formats.firefox.counters import read_counter
+from profviewer.formats.firefox.fields import Fields, whole
 from profviewer.formats.firefox.markers import MarkerContext
 from profviewer.formats.firefox.meta import read_meta
 from profviewer.formats.firefox.pages import upgrade_pages
+from profviewer.formats.firefox.processed import OWN_KEY
 from profviewer.formats.firefox.return_addresses import adjust_return_addresses
 from profviewer.formats.firefox.schemas import upgrade_schemas
 from profviewer.formats.importers.gecko import tables
@@ -21,14 +23,20 @@ from profviewer.formats.importers.gecko.rows import Rows
 from profviewer.formats.options import ReadOptions
 from profviewer.model.builder import ProfileBuilder
 from profviewer.model.profile import Counter, Json, Meta, Profile, Thread
-from profviewer.model.tables import CounterSamples, Frames, Stacks
+from profviewer.model.tables import Frames, Stacks
 from profviewer.progress import Progress
 
 NEWEST = 36
 
+# Keys that are read, that hold indexes which would go stale, or that the processed format reserves.
+_NOT_KEPT = {
+    *("meta", "libs", "threads", "processes", "pausedRanges", "sources", "counters", "pages"),
+    *("profilerOverhead", "profilerOverhead_UNSTABLE", "jsTracerDictionary", "shared", OWN_KEY),
+}
+
 
 def read(document: dict[str, Any], options: ReadOptions, progress: Progress) -> Profile:
-    version = document["meta"]["version"]
+    version = whole(document["meta"]["version"])
     if type(version) is not int:
         raise ProfileError("the version of this Gecko profile is not a whole number")
     if version > NEWEST:
@@ -129,28 +137,21 @@ def _counters(process: Process, threads: Sequence[Thread], first: int) -> Iterat
         return
     main = next((index for index, thread in enumerate(threads) if thread.is_main), 0)
     for raw in process.raw.get("counters") or ():
-        groups = raw.get("sample_groups") or raw
+        groups = raw.pop("sample_groups", None) or raw
         rows = Rows((groups[0] if isinstance(groups, list) else groups).get("samples"), "a counter")
         if not rows:
             continue
-        name, category = str(raw.get("name", "")), str(raw.get("category", ""))
-        yield Counter(
-            name=name,
-            category=category,
-            description=str(raw.get("description", "")),
+        samples = {name: rows.cells(name) for name in ("time", "count", "number")}
+        counter = read_counter(Fields(raw | {"samples": samples}, "a counter"), threads)
+        yield counter.replace(
             pid=threads[main].pid,
             thread=first + main,
-            display=default_display(name, category, raw.get("color")),
-            samples=CounterSamples(
-                time=rows.floats("time") + process.shift,
-                count=rows.floats("count"),
-                number=rows.optional_floats("number"),
-            ),
+            samples=counter.samples.replace(time=counter.samples.time + process.shift),
         )
 
 
 def _extra(processes: Sequence[Process]) -> dict[str, Any]:
-    extra: dict[str, Any] = {}
+    extra = {key: value for key, value in processes[0].raw.items() if key not in _NOT_KEPT}
     if pages := [page for process in processes for page in process.raw.get("pages") or ()]:
         extra["pages"] = upgrade_pages(pages)
     for key in ("profilingLog", "profileGatheringLog"):

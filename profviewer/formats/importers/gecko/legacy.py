@@ -10,6 +10,7 @@ import numpy as np
 import orjson
 
 from profviewer.formats.firefox.categories import BIT_CATEGORIES, category_of_bits
+from profviewer.formats.firefox.fields import Columns
 from profviewer.formats.firefox.locations import old_label, parse_location
 from profviewer.formats.firefox.markers import MarkerContext, read_markers
 from profviewer.formats.firefox.return_addresses import adjust_return_addresses
@@ -114,7 +115,7 @@ def _markers(
     }
     intern = builder.strings.__getitem__
     context = MarkerContext(strings=list(names), schemas=(), intern=intern, shift=shift, sort=True)
-    return read_markers(table, context)
+    return read_markers(Columns(table, "markers"), context)
 
 
 class _Frames(dict[Any, int]):

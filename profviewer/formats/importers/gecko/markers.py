@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from profviewer.formats.firefox.fields import Columns, whole
 from profviewer.formats.firefox.markers import MarkerContext, read_markers
 from profviewer.formats.importers import values
 from profviewer.formats.importers.gecko.rows import Rows
@@ -22,7 +23,8 @@ def read_thread_markers(
     times = ("time",) if "time" in rows else ("startTime", "endTime", "phase")
     table = {name: rows.cells(name) for name in ("name", "data", *times)}
     table["category"] = [
-        c if type(c) is int and 0 <= c < category_count else None for c in rows.cells("category")
+        c if type(c) is int and 0 <= c < category_count else None
+        for c in map(whole, rows.cells("category"))
     ]
     data = table["data"]
     allocations: dict[str, list[int]] = {_JS: [], _NATIVE: []}
@@ -41,7 +43,7 @@ def read_thread_markers(
         taken = {*allocations[_JS], *allocations[_NATIVE]}
         kept = [row for row in range(len(data)) if row not in taken]
         table = {name: [cells[row] for row in kept] for name, cells in table.items()}
-    return read_markers(table, context), js, native
+    return read_markers(Columns(table, rows.label), context), js, native
 
 
 def _allocations(
@@ -69,8 +71,8 @@ def _allocations(
 
 def _only_stack(thread: Any) -> Any:
     """Return the stack of a payload's miniature thread."""
-    samples = thread["samples"] if thread else None
-    return samples["data"][0][samples["schema"]["stack"]] if samples and samples["data"] else None
+    rows = Rows(thread["samples"] if thread else None, "an allocation's stack")
+    return rows.cells("stack")[0] if rows else None
 
 
 def _convert_gc_timings(payload: Payload) -> None:

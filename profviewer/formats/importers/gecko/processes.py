@@ -8,10 +8,16 @@ from typing import Any
 
 import orjson
 
+from profviewer.formats.firefox.fields import whole
 from profviewer.formats.importers.values import optional_float
 from profviewer.model.profile import Thread
 
-_KEPT = ("eTLD+1", "isPrivateBrowsing", "userContextId", "tracedObjectShapes")
+# Keys that are read, that hold indexes which would go stale, or that the processed format reserves.
+_NOT_KEPT = {
+    *("name", "pid", "tid", "processName", "processType", "registerTime", "unregisterTime"),
+    *("samples", "markers", "stackTable", "frameTable", "stringTable", "tracedValues"),
+    *("jsTracerEvents", "jsTracer", "jsAllocations", "nativeAllocations"),
+}
 _OLD_PROCESS_TYPES = {"Content": "tab", "Plugin": "plugin"}
 
 
@@ -32,8 +38,8 @@ class Process:
         process_type = raw.get("processType") or _OLD_PROCESS_TYPES.get(name, "default")
         if name == "Content" and "processType" not in raw:
             name = "GeckoMain"
-        pid, tid = raw.get("pid"), raw.get("tid")
-        extra = {key: raw[key] for key in _KEPT if raw.get(key) not in (None, [])}
+        pid, tid = whole(raw.get("pid")), whole(raw.get("tid"))
+        extra = {k: v for k, v in raw.items() if k not in _NOT_KEPT and v not in (None, [])}
         if paused := self.raw.get("pausedRanges"):
             extra["pausedRanges"] = [
                 each | {key: self.shifted(each.get(key)) for key in ("startTime", "endTime")}

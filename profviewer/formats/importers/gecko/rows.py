@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from profviewer.errors import ProfileError
+from profviewer.formats.firefox.fields import whole
 from profviewer.formats.importers import values
 from profviewer.model.table import Floats, Ints
 
@@ -19,7 +20,7 @@ class Rows:
             raise ProfileError(f"{label} is not a table with a schema and data")
         self._schema: dict[str, Any] = table["schema"]
         self._rows: list[list[Any]] = table["data"]
-        self._label = label
+        self.label = label
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -29,11 +30,11 @@ class Rows:
 
     def cells(self, name: str) -> list[Any]:
         """Return a column, with None for the cells that are missing."""
-        at = self._schema.get(name)
+        at = whole(self._schema.get(name))
         if at is None:
             return [None] * len(self)
         if type(at) is not int or at < 0:
-            raise ProfileError(f"the schema of {self._label} has no position for '{name}'")
+            raise ProfileError(f"the schema of {self.label} has no position for '{name}'")
         try:
             return list(map(itemgetter(at), self._rows))
         except IndexError:
@@ -42,12 +43,12 @@ class Rows:
     def require(self, *names: str) -> None:
         for name in names:
             if self._rows and name not in self._schema:
-                raise ProfileError(f"the column '{name}' of {self._label} is missing")
+                raise ProfileError(f"the column '{name}' of {self.label} is missing")
 
     def floats(self, name: str) -> Floats:
         if name not in self._schema:
             return np.full(len(self), np.nan)
-        return values.floats(self.cells(name), f"{self._label}.{name}")
+        return values.floats(self.cells(name), f"{self.label}.{name}")
 
     def optional_floats(self, name: str) -> Floats | None:
         """Return a column, or None if it holds nothing."""
@@ -55,7 +56,7 @@ class Rows:
         return None if np.isnan(column).all() else column
 
     def indexes(self, name: str, count: int, *, nullable: bool = False) -> Ints:
-        return values.indexes(self.cells(name), count, f"{self._label}.{name}", nullable=nullable)
+        return values.indexes(self.cells(name), count, f"{self.label}.{name}", nullable=nullable)
 
     def positions(self, name: str) -> Ints:
-        return values.positions(self.cells(name), f"{self._label}.{name}")
+        return values.positions(self.cells(name), f"{self.label}.{name}")

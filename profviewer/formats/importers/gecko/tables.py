@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from profviewer.formats.firefox.categories import category_of_bits
+from profviewer.formats.firefox.categories import categories_of_bits
 from profviewer.formats.firefox.locations import old_label
 from profviewer.formats.importers.gecko.functions import Functions
 from profviewer.formats.importers.gecko.rows import Rows
@@ -42,11 +42,10 @@ def read_frames(
 
 def _categories(rows: Rows, count: int | None) -> Ints:
     category = rows.positions("category")
-    if count is not None:
-        # A category only colours a frame, so an unknown one is no reason to refuse the file.
-        return np.where(category < count, category, NONE)
-    bits, row = np.unique(category, return_inverse=True)
-    return np.array([category_of_bits(None if b < 0 else b) for b in bits.tolist()], np.int32)[row]
+    if count is None:
+        return categories_of_bits(category)
+    # A category only colours a frame, so an unknown one is no reason to refuse the file.
+    return np.where(category < count, category, NONE)
 
 
 def read_stacks(rows: Rows, frame_count: int, first_frame: int, first_stack: int) -> Stacks:
