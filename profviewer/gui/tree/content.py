@@ -101,7 +101,8 @@ def whereabouts(profile: Profile, func: int) -> list[tuple[str, str]]:
 def origin(profile: Profile, func: int) -> str:
     """Return what follows a function's name: its library, or its script's host and position."""
     if not profile.funcs.is_js.item(func) or not profile.func_file(func):
-        return profile.func_resource(func) or ""
+        resource = profile.func_resource(func) or ""
+        return "" if resource == profile.func_name(func) else resource
     facts = dict(whereabouts(profile, func))
     file = facts["File"].partition("?")[0].replace("\\", "/").rstrip("/").rpartition("/")[2]
     position = ":".join(filter(None, (file, facts.get("Line"), facts.get("Column"))))

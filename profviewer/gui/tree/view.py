@@ -236,8 +236,8 @@ class TreeView(QWidget):
         if self.outline is not None and (depths := self.outline.depths[top : top + self.rows.page]):
             first, last = (name_offset(self.fontMetrics(), pick(depths)) for pick in (min, max))
             room, shift = self.rows.name_room, self.sideways.value()
-            if first > shift + room // 2 or last < shift + room // 4:
-                self.sideways.setValue(first - room // 8)
+            if first > shift + room // 4 or last < shift + room // 4:
+                self.sideways.setValue(first - room // 12)
 
     def _fit_sideways(self) -> None:
         if self.outline is None:
