@@ -94,6 +94,7 @@ class _Edit:
         self._symbol_size = profile.native_symbols.size.copy()
         self._frame_symbol = profile.frames.native_symbol.copy()
         self._frame_line = profile.frames.line.copy()
+        self._frame_original = profile.frames.original.copy()
         # A newly named frame becomes `length` frames: the links from `first` on, outermost first.
         self._links: list[tuple[int, int, int]] = []  # func, line, location
         self._first = np.full(len(profile.frames), NONE, np.int32)
@@ -146,20 +147,18 @@ class _Edit:
         profile = self._profile
         funcs, depths = profile.frames.func[frames], profile.frames.inline_depth[frames]
         first, group = distinct_rows(results, funcs, depths)
-        lines = np.full(len(first), NONE, np.int32)
-        placed = (self._frame_line[frames] >= 0) | (profile.frames.original[frames] >= 0)
-        wanted = np.unique(group[~placed])
-        for row in wanted.tolist():
+        lines, places = np.full((2, len(first)), NONE, np.int32)
+        lacking = (self._frame_line[frames] < 0) & (self._frame_original[frames] < 0)
+        for row in np.unique(group[lacking]).tolist():
             func, lookup = funcs.item(first[row]), found.lookups[results.item(first[row])]
             assert lookup is not None
             frame = _same_frame(lookup, profile.func_name(func), depths.item(first[row]))
             if frame is not None and frame.file and frame.line:
-                source = self._source(frame.file)
                 if self._func_source[func] < 0:
-                    self._func_source[func] = source
-                if self._func_source[func] == source:
-                    lines[row] = _line(frame)
-        self._frame_line[frames] = np.maximum(self._frame_line[frames], lines[group])
+                    self._func_source[func] = self._source(frame.file)
+                lines[row], places[row] = self._position(frame, self._func_source.item(func))
+        self._frame_line[frames[lacking]] = lines[group[lacking]]
+        self._frame_original[frames[lacking]] = places[group[lacking]]
         for func in np.unique(funcs).tolist():
             place = profile.funcs.resource.item(func), self._func_source.item(func)
             self._named_funcs[profile.func_name(func), *place] = func
@@ -176,17 +175,17 @@ class _Edit:
             assert lookup is not None
             starts.append(len(self._links))
             for depth, frame in enumerate(lookup.frames[::-1] or [SourceFrame(lookup.symbol.name)]):
-                home = homes.get((result, depth), frame.file)
-                func = self._func(frame.function, resource, self._source(home))
+                home = self._source(homes.get((result, depth), frame.file))
+                func = self._func(frame.function, resource, home)
                 self._links.append((func, *self._position(frame, home)))
         bounds = np.array([*starts, len(self._links)])
         self._first[frames] = bounds[rows]
         self._length[frames] = np.diff(bounds)[rows]
 
-    def _position(self, frame: SourceFrame, home: str | None) -> tuple[int, int]:
+    def _position(self, frame: SourceFrame, home: int) -> tuple[int, int]:
         """A frame's line counts in its function's file; only a location can name another."""
         line = _line(frame) if frame.file else NONE
-        if line == NONE or frame.file == home:
+        if line == NONE or self._source(frame.file) == home:
             return line, NONE
         return NONE, len(self._profile.locations) + self._locations[self._source(frame.file), line]
 
@@ -225,8 +224,9 @@ class _Edit:
 
     def _with_inline_frames(self, profile: Profile) -> Profile:
         rows, depth = _spread(self._length)
-        frames = profile.frames.replace(native_symbol=self._frame_symbol, line=self._frame_line)
-        frames = frames.take(rows)
+        frames = profile.frames.replace(
+            native_symbol=self._frame_symbol, line=self._frame_line, original=self._frame_original
+        ).take(rows)
         funcs, lines, places = np.array(self._links, np.int32).reshape(-1, 3).T
         named = self._first[rows] >= 0
         link = np.where(named, self._first[rows] + depth, NONE)

@@ -97,11 +97,14 @@ class Evidence:
         """None means that nothing speaks for the file or against it."""
         claims = self.starts or self.names
         functions = source.functions([address + shift for address, _ in claims])
-        confirmed = refuted = 0
+        confirmed = refuted = labels = 0
         for (address, name), function in zip(claims, functions, strict=True):
             if self.starts and (function is None or function.symbol.address != address + shift):
-                return False
-            if function is None:
+                # perf also names labels in assembly code, which unwind data knows nothing of.
+                labels += 1
+                if labels > len(claims) // 6 or (function and function.rank == Rank.FULL):
+                    return False
+            elif function is None:
                 refuted += 1
             elif same_name(name, function.aliases):
                 confirmed += 1

@@ -14,6 +14,7 @@ from profviewer.model.profile import Lib
 from profviewer.storage import mark_used
 from profviewer.symbols import cache
 from profviewer.symbols.binary.base import ObjectFile, PinnedFile, reading
+from profviewer.symbols.binary.elf import ElfFile
 from profviewer.symbols.binary.opening import open_objects
 from profviewer.symbols.binary.source import BinarySource
 from profviewer.symbols.evidence import Evidence
@@ -21,6 +22,7 @@ from profviewer.symbols.identity import has_id, same_build
 from profviewer.symbols.jit.dump import JitDump, is_jitdump
 from profviewer.symbols.native.host import ParserHost
 from profviewer.symbols.perf_map import PerfMap, is_perf_map
+from profviewer.symbols.placement import misses_instructions
 from profviewer.symbols.search import Search
 from profviewer.symbols.servers import Offer, Servers
 
@@ -30,6 +32,11 @@ class Match:
     file: PinnedFile
     origin: str  # as in LibStatus
     content: ObjectFile | JitDump | PerfMap
+
+
+def has_weak_id(file: ObjectFile) -> bool:
+    """Without a build id, an ELF file is known by its first page of code, which edits can spare."""
+    return isinstance(file, ElfFile) and not file.code_id
 
 
 class Finder:
@@ -162,9 +169,15 @@ class Finder:
             dump.close()
             self.mismatches.append(f"{file.path} is from another run{self._ids(dump.debug_id)}")
             return None
-        objects = open_objects(file, self._host)
+        objects, leaves = open_objects(file, self._host), self.evidence.leaves
         for found in objects:
             if same_build(lib, found.debug_id, found.code_id):
+                if has_weak_id(found) and misses_instructions(self._alone(found), leaves):
+                    self.mismatches.append(
+                        f"{file.path} is another build: the samples miss its instructions. "
+                        "Link with --build-id to tell builds apart for certain"
+                    )
+                    return None
                 return found
             if crc is not None and not found.code_id and file.crc() == crc:
                 return found

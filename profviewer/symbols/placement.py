@@ -81,7 +81,7 @@ def offset_error(profile: Profile, lib: int, source: BinarySource) -> int:
     file = source.code_file
     if not isinstance(file, ElfFile) or (profile.native_symbols.lib == lib).any():
         return 0
-    if not (shifts := {segment.address - segment.offset for segment in file.segments} - {0}):
+    if not (shifts := _shifts(source)):
         return 0
     callers = _some(_caller_addresses(profile, lib))
     calls = {shift: sum(_ends_call(file, at + shift) for at in callers) for shift in (0, *shifts)}
@@ -92,6 +92,21 @@ def offset_error(profile: Profile, lib: int, source: BinarySource) -> int:
     strays = {shift: _strays(source, [at + shift for at in leaves]) for shift in calls}
     possible = [s for s in calls if s == 0 or strays[s] <= min(strays[0], len(leaves) // 10)]
     return max(possible, key=lambda shift: calls[shift] - strays[shift])
+
+
+def misses_instructions(source: BinarySource, leaves: Sequence[int]) -> bool:
+    """Tell whether samples, taken as addresses and as file offsets, are not of this file's code."""
+    some = _some(np.array(leaves, np.int64))
+    tolerated = len(some) // 10
+    return between_instructions(source, some) > tolerated and all(
+        _strays(source, [at + shift for at in some]) > tolerated for shift in _shifts(source)
+    )
+
+
+def _shifts(source: BinarySource) -> set[int]:
+    """Return the differences, other than 0, between code's addresses and its file offsets."""
+    segments = source.code_file.segments if source.code_file else ()
+    return {segment.address - segment.offset for segment in segments} - {0}
 
 
 def _some(addresses: Ints) -> list[int]:

@@ -20,7 +20,7 @@ from profviewer.symbols.base import Code, LibStatus, Lookup, SymbolOptions
 from profviewer.symbols.binary.base import reading
 from profviewer.symbols.context import Context
 from profviewer.symbols.evidence import ADDRESS_KIND, Evidence, rebased
-from profviewer.symbols.finder import Finder
+from profviewer.symbols.finder import Finder, has_weak_id
 from profviewer.symbols.gather import gather
 from profviewer.symbols.identity import has_id
 from profviewer.symbols.jit.apply import apply_jit
@@ -108,6 +108,10 @@ class Symbolizer:
         """Put right the file offsets that samply takes for lib-relative addresses."""
         library = self._library(profile.libs[index])
         with library.lock:
+            is_weak = library.providers() and any(map(has_weak_id, library.finder.objects))
+            if is_weak and not library.evidence.leaves:
+                library.evidence = Evidence.of(profile, index)
+                library.forget()
             if not library.providers() or library.binary is None:
                 return profile
             try:

@@ -1,5 +1,7 @@
 """What becomes one function, and how recordings that already have names are completed."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -227,3 +229,35 @@ def test_jit_tiers_fold_without_the_jitdump(tmp_path):
     assert sample_names(profile) == sample_names(opened(DEMOS / "jit" / "run1.json.gz")[0])
     assert not any(name.startswith("JS:*") for names in sample_names(profile) for name in names)
     assert "--perf-prof" in symbolizer.status(lib_named(profile, "jit-19889.dump")).why
+
+
+def perf_text(binary, rows):
+    path = binary.with_name("perf.txt")
+    sample = "app 1 1.{:06}: 1000 cpu-clock:\n\t{:x} {}+0x0 ({})\n\n"
+    path.write_text(
+        "".join(sample.format(n, at, name, binary) for n, (name, at) in enumerate(rows))
+    )
+    return path
+
+
+def test_namesakes_that_perf_names_alike_each_get_their_lines(tmp_path):
+    binary = build(tmp_path)
+    rows = [(name, at) for name, at, _ in functions(binary) if name == "helper"]
+    profile, _ = opened(perf_text(binary, rows))
+    sources, lines = frame_positions(profile)
+    found = [(profile.source_path(sources[f]), lines[f]) for (f,) in sample_frames(profile)]
+    want = [chain[-1] for chain in llvm_chains(binary, [at for _, at in rows])]
+    assert found == [(str(tmp_path / file), line) for _, file, line in want]
+    assert len({file for file, _ in found}) == 2
+
+
+@pytest.mark.parametrize(("labels", "accepted"), [(1, True), (2, False)])
+def test_a_stripped_file_may_lack_the_odd_label(tmp_path, labels, accepted):
+    binary = build(tmp_path)
+    rows = [(f"{name}{at}", at) for name, at, _ in functions(binary)]
+    listing = run("objdump --disassemble=hot --no-show-raw-insn app", tmp_path)
+    inside = re.findall(r"^ +(\w+):", listing, re.M)[1 : 1 + labels]
+    rows += [(f"label{at}", int(at, 16)) for at in inside]
+    run("strip app", tmp_path)
+    profile, symbolizer = opened(perf_text(binary, rows))
+    assert symbolizer.status(profile.libs[0]).has_code == accepted

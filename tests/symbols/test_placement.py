@@ -1,10 +1,14 @@
 """File offsets taken for lib-relative addresses are repaired, and nothing else is."""
 
+import functools
 import itertools
+import operator
 import re
 
 import pytest
 
+from profviewer.model.profile import Lib
+from profviewer.symbols.identity import elf_debug_id
 from profviewer.symbols.symbolizer import Symbolizer
 from tests.symbols.helpers import bare_profile, run, sample_frames, sample_names, symbolizer_for
 from tests.symbols.programs import elf_lib, functions, write_sources
@@ -63,3 +67,32 @@ def test_no_single_right_address_is_moved(program):
     # In the padding, there is code a page further on too.
     for at in (*starts[::5], *range(pad, pad + 80, 8)):
         assert addresses(symbolizer.symbolicate(bare_profile(lib, [at]))) == [[at]]
+
+
+def test_a_rebuild_without_a_build_id_is_told_by_its_instructions(tmp_path):
+    def rebuild(level):
+        run(f"gcc {level} -g -Wl,--build-id=none pad.c one.c two.c -o app", tmp_path)
+        text = run("readelf -SW app", tmp_path).partition(".text")[2].split()
+        page = (tmp_path / "app").read_bytes()[int(text[2], 16) :][:4096]
+        blocks = (int.from_bytes(page[at : at + 16]) for at in range(0, 4096, 16))
+        return elf_debug_id(functools.reduce(operator.xor, blocks).to_bytes(16))
+
+    write_sources(tmp_path)
+    one = (tmp_path / "one.c").read_text().rpartition("int main")[0]
+    # `main` moves to the front, so that the first page of code does not depend on the edit.
+    write_sources(
+        tmp_path, {"pad.c": 'asm(".text; .globl main; main: ret");\n' + PADDING, "one.c": one}
+    )
+    lib = Lib("app", str(tmp_path / "app"), "app", "", rebuild("-O1 -fno-inline"))
+    hot = run("objdump --disassemble=hot --no-show-raw-insn app", tmp_path)
+    profile = bare_profile(lib, *([int(at, 16)] for at in re.findall(r"^ +(\w+):", hot, re.M)))
+    symbolizer = symbolizer_for()
+    named = symbolizer.symbolicate(profile)
+    assert {names[0] for names in sample_names(named)} == {"hot"}
+    symbolizer.keep(named)
+
+    assert rebuild("-O0") == lib.debug_id
+    symbolizer = symbolizer_for(use_cache=False)
+    assert sample_names(symbolizer.symbolicate(profile)) == sample_names(profile)
+    assert symbolizer.status(lib).mismatched
+    assert sample_names(symbolizer_for().symbolicate(profile)) == sample_names(named)
