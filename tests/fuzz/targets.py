@@ -1,7 +1,9 @@
 """Each parser that we wrote: sound inputs, and a function that parses one and uses the result."""
 
+import functools
 import gzip
 import io
+import shutil
 import struct
 import tempfile
 import zipfile
@@ -26,17 +28,21 @@ from profviewer.model.profile import Lib
 from profviewer.symbols.binary.base import PinnedFile, Rank, reading
 from profviewer.symbols.binary.elf import ElfFile
 from profviewer.symbols.binary.foreign import BreakpadFile
+from profviewer.symbols.binary.source import BinarySource
 from profviewer.symbols.dwarf.companions import Companions
 from profviewer.symbols.dwarf.reader import DwarfReader
 from profviewer.symbols.dwarf.sections import Sections
 from profviewer.symbols.extract import Extract
 from profviewer.symbols.jit.dump import JitDump
+from profviewer.symbols.native.host import ParserHost
 from profviewer.symbols.perf_map import PerfMap
+from profviewer.symbols.placement import misses_instructions
 from profviewer.symbols.search import Search
 from profviewer.symbols.sidecar import Sidecar
 from tests.formats.importers import specimens
 from tests.formats.importers.reading import encoded, read
 from tests.support import DEMOS
+from tests.symbols.programs import build
 
 ADDRESSES = [0, 5, 20, 40, 0x1000, 0x1010, 0x1120, 0x1300, 0x1663, 2**32 - 1]
 DEBUG_ID = "AB981F938C16EC3F481673C459DCA5390"
@@ -182,19 +188,45 @@ def _symbols_of(kind):
                 found.symbols(rank, np.array(ADDRESSES))
             found.code(0x1120, 64)
 
-    return _from_file(parse)
+    return parse
+
+
+def _spread_over(binary):
+    code = (range(s.address, s.address + s.size, s.size // 40 + 1) for s in binary.segments[:4])
+    return [at for at in (*ADDRESSES, *(at for span in code for at in span)) if 0 <= at < 2**62]
+
+
+def _elf(file):
+    _symbols_of(ElfFile)(file)
+    with reading(file):
+        binary = ElfFile(PinnedFile.pin(file))
+        binary.slots([s.address - binary.base for s in binary.elf.named.values()])
+        source = BinarySource([binary], ParserHost(isolated=True), Search(None, ()))
+        misses_instructions(source, _spread_over(binary))
 
 
 def _dwarf(file):
     with reading(file):
         binary = ElfFile(PinnedFile.pin(file))
         reader = DwarfReader(Sections(binary.elf), Companions(binary, [file], Search(None, ())))
-        for address in ADDRESSES:
-            reader.chain(address)
+        for address in _spread_over(binary):
+            reader.chain(address + binary.base)
+        assert all(len(digest) == 32 for digest in reader.checksums.values())
 
 
-def _binary():
-    return [(DEMOS / "native/a/particles").read_bytes()]
+@functools.cache
+def _binaries():
+    """Compilers and DWARF versions use different forms and sections."""
+    seeds = [(DEMOS / "native/a/particles").read_bytes()]
+    for compiler, flags in (
+        ("gcc", "-O2 -gdwarf-4 -no-pie"),
+        ("gcc", "-O2 -gdwarf-3 -gz -flto"),
+        ("clang", "-O2 -gdwarf-5 -ffunction-sections"),
+    ):
+        if shutil.which(compiler):
+            with tempfile.TemporaryDirectory() as folder:
+                seeds.append(build(Path(folder), flags, compiler).read_bytes())
+    return seeds
 
 
 def _sidecar(file):
@@ -274,9 +306,9 @@ TARGETS = {
     "art": _profiles(specimens.art, lambda: specimens.art(streaming=True)),
     "dhat": _profiles(specimens.dhat),
     "jitdump": Target(_jitdump_seed, _from_file(_jitdump)),
-    "elf": Target(_binary, _symbols_of(ElfFile)),
-    "dwarf": Target(_binary, _from_file(_dwarf)),
-    "breakpad": Target(lambda: [BREAKPAD], _symbols_of(BreakpadFile)),
+    "elf": Target(_binaries, _from_file(_elf)),
+    "dwarf": Target(_binaries, _from_file(_dwarf)),
+    "breakpad": Target(lambda: [BREAKPAD], _from_file(_symbols_of(BreakpadFile))),
     "sidecar": Target(lambda: [SIDECAR], _from_file(_sidecar)),
     "perf-map": Target(lambda: ["1000 20 JS:*f a.js:1\n0x1100 0x40 g\n"], _from_file(_perf_map)),
     "packed-symbols": Target(lambda: [EXTRACT], _extract),
