@@ -80,7 +80,7 @@ def _run(argv: list[str]) -> int:
     return module.run(parser.parse_intermixed_args(argv))
 
 
-def _window_parser() -> argparse.ArgumentParser:
+def _window_parser() -> _Parser:
     commands = "\n".join(f"  {name:<12}{summary}" for name, (_, summary) in COMMANDS.items())
     parser = _Parser(
         "profviewer",
@@ -104,5 +104,5 @@ def _prepare_streams() -> None:
 
 def _abandon_output() -> None:
     """Keep the interpreter from trying, at exit, to flush what cannot be written."""
-    if sys.stdout is sys.__stdout__:
+    if sys.stdout is sys.__stdout__ is not None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -57,6 +57,10 @@ class Category:
     name: str
     color: str = "grey"
     subcategories: tuple[str, ...] = ("Other",)
+    extra: Json = field(default_factory=dict, compare=False)
+
+    def with_subcategories(self, names: tuple[str, ...]) -> Category:
+        return dataclasses.replace(self, subcategories=names)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -39,8 +39,9 @@ def validate(profile: Profile) -> Profile:
             for index, counter in enumerate(profile.counters)
         ),
     )
-    profile = profile.replace(warnings=profile.warnings + _range_warnings(profile))
-    return _without_unused_libs(_with_sound_categories(profile))
+    # A cached profile is validated again, and already has its warnings.
+    warnings = tuple(dict.fromkeys(profile.warnings + _range_warnings(profile)))
+    return _without_unused_libs(_with_sound_categories(profile.replace(warnings=warnings)))
 
 
 def check_references(profile: Profile) -> None:
@@ -123,7 +124,7 @@ def _range_warnings(profile: Profile) -> tuple[str, ...]:
 
 def _with_sound_categories(profile: Profile) -> Profile:
     categories = tuple(
-        c if c.subcategories else Category(c.name, c.color) for c in profile.categories
+        c if c.subcategories else c.with_subcategories(("Other",)) for c in profile.categories
     )
     if not any(category.color == "grey" for category in categories):
         categories += (Category("Other"),)

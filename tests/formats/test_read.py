@@ -19,6 +19,7 @@ from profviewer.errors import ProfileError
 from profviewer.formats import decode, jslb, unpack
 from profviewer.formats.options import ChoiceNeeded, ReadOptions
 from profviewer.formats.read import read_bytes, read_profile
+from profviewer.model.validate import validate
 from profviewer.progress import Cancelled, Progress
 from tests.formats.documents import COUNTS, counts, document, encode, read, table
 
@@ -248,7 +249,7 @@ def test_cancelling_ends_the_unpacking_thread(tmp_path):
 def test_a_recorded_range_that_misses_most_samples_is_told(start, end, lost):
     made = document(75)
     made["meta"] |= {"profilingStartTime": start, "profilingEndTime": end}
-    told = [warning.partition(" samples")[0] for warning in read(made).warnings]
+    told = [warning.partition(" samples")[0] for warning in validate(read(made)).warnings]
     assert told == ([f"{lost} of 5"] if lost else [])
 
 
@@ -266,3 +267,22 @@ def test_a_long_column_of_nameless_resources_is_named():
     made["shared"]["stringArray"] += ["unused"] * 300
     made["shared"]["resourceTable"] = table(name=[None] * 5000, type=[1] * 5000)
     assert read(made).func_resource(0) == "<unnamed resource>"
+
+
+def test_an_unsigned_line_of_minus_one_is_no_line():
+    made = document(49)
+    made["threads"][0]["frameTable"]["line"][0] = 2**32 - 1
+    assert read(made).frames.line.tolist() == [-1, 9, -1]
+
+
+def test_a_string_table_may_be_a_plain_list():
+    made = document(49)
+    made["threads"][0]["stringTable"] = made["threads"][0].pop("stringArray")
+    assert counts(read(made)) == COUNTS
+
+
+@pytest.mark.parametrize("empty", [None, []])
+def test_a_schemas_empty_fields_do_not_hide_its_data(empty):
+    made = document(49)
+    made["meta"]["markerSchema"][0]["fields"] = empty
+    assert read(made).threads[0].markers.payloads.get(0)["text"] == "hello"

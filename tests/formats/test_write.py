@@ -156,3 +156,21 @@ def test_a_kill_during_a_save_leaves_the_old_file_whole(tmp_path):
     (path := tmp_path / "p.json").write_bytes(b"old")
     child = subprocess.run([sys.executable, "-c", script, SAVED / "version-75.json", path])
     assert (child.returncode, path.read_bytes()) == (-signal.SIGKILL, b"old")
+
+
+@pytest.mark.parametrize("version", [49, 75])
+def test_an_unknown_key_is_kept_in_every_object(version, tmp_path):
+    made, marks = document(version), []
+    made["meta"]["sampleUnits"] = {"time": "ms"}
+    pending = [made]
+    while pending:
+        item = pending.pop()
+        if isinstance(item, list):
+            pending += item
+        elif isinstance(item, dict) and item is not made["libs"][0]:  # that lib is unused
+            pending += item.values()
+            item["ours"] = f"mark {len(marks)}."
+            marks.append(item["ours"])
+    write_profile(read(made), tmp_path / "p.json")
+    text = (tmp_path / "p.json").read_text()
+    assert [mark for mark in marks if mark not in text] == []

@@ -46,7 +46,7 @@ def read_categories(raw: Any) -> tuple[Category, ...]:
 def _category(fields: Fields) -> Category:
     color = fields.text("color", "grey").replace("gray", "grey")
     subcategories = tuple(map(str, fields.items("subcategories")))
-    return Category(fields.text("name"), color, subcategories or ("Other",))
+    return Category(fields.text("name"), color, subcategories or ("Other",), fields.rest)
 
 
 def categories_of_bits(bits: Ints) -> Ints:

@@ -82,7 +82,7 @@ def _meta(profile: Profile) -> dict[str, Any]:
         "product": meta.product,
         "symbolicated": meta.symbolicated,
         "categories": [
-            {"name": c.name, "color": c.color, "subcategories": c.subcategories}
+            {**c.extra, "name": c.name, "color": c.color, "subcategories": c.subcategories}
             for c in profile.categories
         ],
         "markerSchema": [{"display": [], "fields": [], **schema} for schema in meta.marker_schemas],
@@ -90,7 +90,7 @@ def _meta(profile: Profile) -> dict[str, Any]:
     # Without a range, other viewers end it one interval after the last sample: with 0 they lose it.
     if meta.recorded_range is not None or meta.interval <= 0:
         known["profilingStartTime"], known["profilingEndTime"] = extent(profile)
-    if meta.cpu_unit or meta.time_unit != "ms":
+    if meta.cpu_unit or meta.time_unit != "ms" or "sampleUnits" in meta.extra:
         cpu = {"threadCPUDelta": meta.cpu_unit} if meta.cpu_unit else {}
         known["sampleUnits"] = {"time": meta.time_unit, "eventDelay": "ms", **cpu}
     choices = {

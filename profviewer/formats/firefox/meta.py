@@ -18,12 +18,15 @@ def read_meta(raw: Any) -> Meta:
     if "profilingStartTime" in meta and meta.rest.get("profilingEndTime"):
         recorded_range = (meta.number("profilingStartTime"), meta.number("profilingEndTime"))
     cpu_unit = units.text("threadCPUDelta").replace("\N{GREEK SMALL LETTER MU}", "µ")
+    time_unit = units.text("time", "ms")
+    units.drop("eventDelay")
+    meta.keep("sampleUnits", units)
     return Meta(
         interval=meta.number("interval", 1.0),
         start_time=meta.number("startTime", 0.0),
         product=meta.text("product"),
         recorded_range=recorded_range,
-        time_unit=units.text("time", "ms"),
+        time_unit=time_unit,
         cpu_unit="µs" if cpu_unit == "us" else cpu_unit or None,
         symbolicated=meta.take("symbolicated") is not False,
         visible_threads=_thread_list(meta, "initialVisibleThreads"),

@@ -7,7 +7,7 @@ import numpy as np
 from profviewer.formats.firefox.fields import Columns, Strings, check_rows
 from profviewer.formats.firefox.locations import old_label, parse_location, url_resource
 from profviewer.formats.numbers import Numbers
-from profviewer.model.profile import Category, Profile
+from profviewer.model.profile import Profile
 from profviewer.model.table import NONE, Ints, follow, renumber
 from profviewer.model.tables import NativeSymbols, ResourceKind, Resources, Sources
 
@@ -112,7 +112,7 @@ def with_jit_subcategories(profile: Profile, implementation: Ints) -> Profile:
     old = profile.categories[js]
     added = tuple(f"JIT ({profile.strings[text]})" for text in tiers.tolist())
     categories = list(profile.categories)
-    categories[js] = Category(old.name, old.color, old.subcategories + added)
+    categories[js] = old.with_subcategories(old.subcategories + added)
     subcategory = frames.subcategory.astype(np.int32)
     subcategory[jitted] = 1 + tier
     return profile.replace(

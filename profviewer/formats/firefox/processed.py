@@ -131,11 +131,12 @@ def _with_tables_per_thread(
 
 
 def _own_strings(thread: Fields) -> Strings | None:
-    if "stringArray" in thread:
-        return Strings(thread.items("stringArray"), thread.name("stringArray"))
-    if "stringTable" in thread:
-        return Strings(thread.child("stringTable").items("_array"), thread.name("stringTable"))
-    return None
+    key = "stringArray" if "stringArray" in thread else "stringTable"
+    if key not in thread:
+        return None
+    is_wrapped = isinstance(thread.rest[key], dict)
+    texts = thread.child(key).items("_array") if is_wrapped else thread.items(key)
+    return Strings(texts, thread.name(key))
 
 
 def _with_window_ids(thread: Thread, part: Profile) -> Thread:

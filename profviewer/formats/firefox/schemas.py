@@ -29,7 +29,7 @@ def upgrade_schemas(raw: Any) -> tuple[Json, ...]:
 def _upgrade(schema: Fields) -> Json:
     name = schema.text("name")
     display = [place for place in schema.items("display") if isinstance(place, str)]
-    entries = schema.children("fields" if "fields" in schema else "data")
+    entries = schema.children("fields") or schema.children("data")
     fields = [_field(entry) for entry in entries if "key" in entry]
     static = [entry.rest for entry in entries if "value" in entry and "key" not in entry]
     if static and "description" not in schema:

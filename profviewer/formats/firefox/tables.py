@@ -55,6 +55,13 @@ class _Gate:
     def ints(self, key: str, fill: int = NONE) -> Ints:
         return self.apply(key, self.table.ints(key, fill), fill)
 
+    def positions(self, key: str) -> Ints:
+        """Take lines or columns. Writers with unsigned ones spell "none" as the largest."""
+        values = self.ints(key)
+        if values.itemsize > 4:
+            return np.where(values < 2**31, values, NONE)
+        return values
+
     def apply(self, key: str, values: Ints, fill: int = NONE) -> Ints:
         if self.flags is None:
             return values
@@ -167,8 +174,8 @@ def _frames(table: Columns, version: int) -> Frames:
         subcategory=gate.ints("subcategory", 0),
         window_id=table.floats("innerWindowID", 0),
         original=gate.ints("originalLocation"),
-        line=gate.ints("line"),
-        column=gate.ints("column"),
+        line=gate.positions("line"),
+        column=gate.positions("column"),
         extra=table.unknown_columns(),
     )
 
@@ -201,8 +208,8 @@ def _funcs(table: Columns, strings: Strings) -> Funcs:
         is_js=is_js != 0,
         relevant_for_js=relevant != 0,
         original=gate.ints("originalLocation"),
-        line=gate.ints("lineNumber"),
-        column=gate.ints("columnNumber"),
+        line=gate.positions("lineNumber"),
+        column=gate.positions("columnNumber"),
         extra=table.unknown_columns(),
     )
 
