@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 from profviewer.analysis.labels import frame_positions
+from profviewer.cli.main import main
+from profviewer.formats.write import write_profile
 from profviewer.model.profile import Lib
 from profviewer.symbols.apply import Found, apply_symbols
 from profviewer.symbols.base import Lookup, SourceFrame, Symbol
@@ -261,3 +263,19 @@ def test_a_stripped_file_may_lack_the_odd_label(tmp_path, labels, accepted):
     run("strip app", tmp_path)
     profile, symbolizer = opened(perf_text(binary, rows))
     assert symbolizer.status(profile.libs[0]).has_code == accepted
+
+
+def test_source_of_a_function_says_what_lies_in_another_file(tmp_path, capsys):
+    body = (
+        'volatile int sink;\nint main(void) {\n sink = 1;\n#include "ops.inc"\n return sink;\n}\n'
+    )
+    write_sources(tmp_path, {"main.c": body, "ops.inc": "sink = 2;\n"})
+    run("gcc -O1 -g -Wl,--build-id main.c -o app", tmp_path)
+    binary, path = tmp_path / "app", tmp_path / "profile.json"
+    addresses = every_address(functions(binary))
+    files = [chain[0][1] for chain in llvm_chains(binary, addresses)]
+    write_profile(bare_profile(elf_lib(binary), *([at] for at in addresses)), path)
+    assert main(["source", str(path), "main"]) == 0
+    shown = capsys.readouterr()
+    assert str(tmp_path / "main.c") in shown.out
+    assert f"Its code in ops.inc has {files.count('ops.inc')} samples more." in shown.err

@@ -22,7 +22,7 @@ from profviewer.gui.pane import Pane
 from profviewer.gui.symbols_panel.model import LibsModel
 from profviewer.gui.symbols_panel.rows import FULL_STATE, LibRow, lib_rows
 from profviewer.gui.symbols_panel.switches import ServerSwitches
-from profviewer.gui.widgets import Banner, ElidedLabel, push_button
+from profviewer.gui.widgets import Banner, ElidedLabel, SortHeader, push_button
 from profviewer.progress import Progress
 
 # What each column must fit. The last takes the rest.
@@ -71,7 +71,7 @@ class SymbolsPane(Pane):
         table.setAlternatingRowColors(True)
         table.verticalHeader().hide()
         table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
-        header = table.horizontalHeader()
+        header = SortHeader(table)
         header.setStretchLastSection(True)
         header.setHighlightSections(False)
         header.setSortIndicator(0, Qt.SortOrder.DescendingOrder)

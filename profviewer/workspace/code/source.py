@@ -125,8 +125,11 @@ def _unplaced_note(view: View, funcs: Sequence[int], frames: Ints) -> str | None
     """Say how much of the function's weight is on no line of its own, and why."""
     profile, table = view.profile, view.profile.frames
     lineless = frames[(table.line[frames] <= 0) & (table.original[frames] == NONE)]
-    is_jit = (table.native_symbol[frames] >= 0) & profile.funcs.is_js[table.func[frames]]
-    elsewhere = frames[is_jit & (table.original[frames] >= 0)]
+    # In a function from a source map, every frame has an original position.
+    is_compiled = (table.native_symbol[frames] >= 0) & (
+        profile.funcs.original[table.func[frames]] < 0
+    )
+    elsewhere = frames[is_compiled & (table.original[frames] >= 0)]
     if not len(lineless) and not len(elsewhere):
         return None
     labels = np.full(len(table), NONE, np.int32)
@@ -144,7 +147,8 @@ def _unplaced_note(view: View, funcs: Sequence[int], frames: Ints) -> str | None
         sources = np.unique(profile.locations.source[table.original[elsewhere]]).tolist()
         files = ", ".join(file_name(profile.source_path(source) or "") for source in sources[:3])
         amount = f"{format_weight(weights[2][1], view.unit)} {view.unit}"
-        notes.append(f"Code inlined from {files} has {amount} more.")
+        kind = "Code inlined from" if profile.funcs.is_js[funcs[0]] else "Its code in"
+        notes.append(f"{kind} {files} has {amount} more.")
     return " ".join(notes) or None
 
 
