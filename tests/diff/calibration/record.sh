@@ -1,5 +1,6 @@
 #!/bin/sh
-# Usage: record.sh DIR [RUNS]   Builds ledger.cpp twice and records it. Needs g++, perf and samply.
+# Usage: [PAUSE=SECONDS] record.sh DIR [RUNS]
+#   Builds ledger.cpp twice and records it. Needs g++, perf and samply.
 # DIR/a/runN: the first build. DIR/a/slowN: the same, with hash_memos doing 20% more work.
 # DIR/b/runN: the second build.
 set -e
