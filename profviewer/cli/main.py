@@ -104,5 +104,5 @@ def _prepare_streams() -> None:
 
 def _abandon_output() -> None:
     """Keep the interpreter from trying, at exit, to flush what cannot be written."""
-    if sys.stdout is sys.__stdout__ is not None:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    if (real := sys.__stdout__) is not None and sys.stdout is real:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), real.fileno())
