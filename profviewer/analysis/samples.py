@@ -127,11 +127,10 @@ def _pair_in_processes(profile: Profile, threads: tuple[int, ...]) -> tuple[Floa
             if thread.pid == pid and thread.native_allocations
         }
         freed, stack = _pair(Samples.concat(list(tables.values())))
-        cuts = np.cumsum([len(table) for table in tables.values()])[:-1]
-        for index, *parts in zip(
-            tables, np.split(freed, cuts), np.split(stack, cuts), strict=False
-        ):
-            pairs[index] = (parts[0], parts[1])
+        start = 0
+        for index, table in tables.items():
+            own = slice(start, start + len(table))
+            pairs[index], start = (freed[own], stack[own]), own.stop
     chosen = [(np.zeros(0), np.zeros(0, np.int32))] + [pairs[i] for i in threads if i in pairs]
     return np.concatenate([p[0] for p in chosen]), np.concatenate([p[1] for p in chosen])
 

@@ -163,7 +163,7 @@ class InvertedTree(_Tree[InvertedNodes]):
 
     def _sum_roots(self, tip_values: Floats) -> Floats:
         funcs = self.nodes.func[: self.nodes.root_count]
-        return np.bincount(self.nodes.forward.tip_label, tip_values)[funcs]
+        return sum_by(self.nodes.forward.tip_label, tip_values, funcs.max(initial=0) + 1)[funcs]
 
     def _sum(self, nodes: Ints, tip_values: Floats, of_roots: Floats) -> Floats:
         is_root = nodes < self.nodes.root_count

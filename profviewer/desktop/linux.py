@@ -82,7 +82,7 @@ def uninstall() -> list[str]:
 
 def is_installed() -> bool:
     shared = (os.environ.get("XDG_DATA_DIRS") or "/usr/local/share:/usr/share").split(":")
-    return any(Path(folder, _LAUNCHER).exists() for folder in (_data_home(), *shared))
+    return any((folder / _LAUNCHER).exists() for folder in (_data_home(), *map(Path, shared)))
 
 
 def _data_home() -> Path:
