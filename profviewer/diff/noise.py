@@ -96,10 +96,15 @@ def intervals(weights: Floats, drift: Drift, risk: Floats | float) -> Intervals:
 
 def detectable(share: float, total: float, drift: Drift) -> float:
     """The relative slowdown of a function with this share that is found four times in five."""
-    weights = share * total * np.ones((1, 1)) * drift.runs.speed
-    weights[:, drift.runs.sides[1]] *= np.exp(drift.shift)
-    found = intervals(weights, drift, FALSE_ALARMS * share)
-    return float((found.excess[0] - found.low[0] + 0.84 * found.error[0]) / found.new[0])
+    slowdown, steady = 0.0, share * total * np.exp(drift.shift)
+    # The margin grows with the slowdown itself, so go round a few times.
+    for _ in range(4):
+        weights = share * total * np.ones((1, 1)) * drift.runs.speed
+        weights[:, drift.runs.sides[1]] *= np.exp(drift.shift) * (1 + slowdown)
+        found = intervals(weights, drift, FALSE_ALARMS * share)
+        # 0.84 errors would do if the spread were known, not estimated.
+        slowdown = float(found.excess[0] - found.low[0] + found.error[0]) / steady
+    return slowdown
 
 
 def _own_spread(residual: Floats, sampling: Floats, drift: Drift) -> Floats:

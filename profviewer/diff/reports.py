@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from profviewer.diff.difference import Difference, Scope
 from profviewer.diff.drift import DRIFT
 from profviewer.diff.verdicts import Verdict
 from profviewer.errors import ProfileError
+from profviewer.model.table import Floats
 from profviewer.text import plain_number
 from profviewer.workspace.filters import Filters, find_functions
 
@@ -88,20 +89,18 @@ def diff_report(
     def name(func: int, other: int) -> str | None:
         return None if other in (-1, func) else profile.func_name(other)
 
-    columns = (judgement.verdict, judgement.host, judgement.partner, *numbers.values())
+    listed, labels = funcs.tolist(), list(map(str, Verdict))
+    columns: dict[str, Iterable[Any]] = {
+        "name": map(profile.func_name, listed),
+        **{key: _plain_numbers(values[funcs]) for key, values in numbers.items()},
+        "verdict": map(labels.__getitem__, judgement.verdict[funcs].tolist()),
+        "resource": map(profile.func_resource, listed),
+        "file": map(profile.func_file, listed),
+        "inlined_in": map(name, listed, judgement.host[funcs].tolist()),
+        "moved_with": map(name, listed, judgement.partner[funcs].tolist()),
+    }
     functions = [
-        {
-            "name": profile.func_name(each),
-            **dict(zip(numbers, map(plain_number, values), strict=True)),
-            "verdict": str(Verdict(verdict)),
-            "resource": profile.func_resource(each),
-            "file": profile.func_file(each),
-            "inlined_in": name(each, host),
-            "moved_with": name(each, partner),
-        }
-        for each, verdict, host, partner, *values in zip(
-            funcs.tolist(), *(column[funcs].tolist() for column in columns), strict=True
-        )
+        dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)
     ]
     report: Report = {
         "unit": difference.unit,
@@ -116,6 +115,12 @@ def diff_report(
     if func is not None:
         report["code"] = code_report(comparison, difference, func)
     return report
+
+
+def _plain_numbers(values: Floats) -> list[float]:
+    """Weights repeat, so spell each value once."""
+    distinct, which = np.unique(values, return_inverse=True)
+    return list(map(list(map(plain_number, distinct.tolist())).__getitem__, which.tolist()))
 
 
 def code_report(comparison: Comparison, difference: Difference, func: int) -> Report:
