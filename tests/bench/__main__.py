@@ -1,11 +1,13 @@
 """Generate the standard files, check our numbers against profiler-cli's, and print the tables."""
 
 import argparse
+import compileall
 import os
 import shutil
 import tempfile
 from pathlib import Path
 
+import profviewer
 from tests.bench import shapes, standard
 
 PARTS = ("large", "window", "huge", "growth", "shapes")
@@ -27,8 +29,12 @@ def main():
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder) as private:
         os.environ.update(XDG_CACHE_HOME=f"{private}/cache", XDG_CONFIG_HOME=f"{private}/config")
+        # An installed program has its bytecode compiled.
+        compileall.compile_dir(Path(profviewer.__file__).parent, quiet=1)
         if "large" in parts:
             standard.compare_large(folder, Path(peer))
+        if "window" in parts:
+            standard.compare_window(folder, Path(peer))
         if "huge" in parts:
             standard.compare_huge(folder, Path(peer))
         if "growth" in parts:

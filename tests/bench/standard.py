@@ -5,6 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from tests.bench import window_run
 from tests.bench.measure import PROFVIEWER, REPEATS, medians, note, print_table, run
 from tests.bench.time_peer import Peer
 
@@ -22,6 +23,7 @@ QUERIES = {
     "merge": ("Merge", 0.33),
     "functions": ("Function list", 0.33),
 }
+FORMS = {"text": (), "JSON": ("--json",)}
 FIRST_TREE = ("tree", "--depth", "3")
 VIEWS = ("tree", "inverted", "functions", "flame", "chart", "markers")
 
@@ -103,8 +105,13 @@ def large_round(folder, cli):
     run(*PROFVIEWER, *FIRST_TREE, large)
     figures["cached"] = run(*PROFVIEWER, *FIRST_TREE, large).seconds
     figures["slabs"] = run(*PROFVIEWER, *FIRST_TREE, slabs, "--no-cache").seconds
-    figures["top"] = run(*PROFVIEWER, "top", large, "--thread", "all", "--no-cache").seconds
-    figures["diff"] = run(*PROFVIEWER, "diff", large, other, "--no-cache").seconds
+    for form, options in FORMS.items():
+        one = run(*PROFVIEWER, "top", large, "--thread", "all", "--no-cache", *options)
+        two = run(*PROFVIEWER, "diff", large, other, "--no-cache", *options)
+        figures |= {f"one {form}": one.seconds, f"two {form}": two.seconds}
+    draw = ("-o", folder / "view.png", "--thread", "all", "--no-cache")
+    figures["one window"] = run(*PROFVIEWER, "screenshot", large, *draw).seconds
+    figures["two window"] = run(*PROFVIEWER, "screenshot", large, other, *draw).seconds
     return figures
 
 
@@ -131,8 +138,47 @@ def compare_large(folder, cli):
         row("Opening its JsonSlabs form", new["slabs"], new["peer_s"], "s", 0.15),
     ]
     print_table(["Large", "Ours", "Peer", "Ratio", "Limit"], rows)
-    both = row("`diff` of two against `top --thread all` of one", new["diff"], new["top"], "s", 2.5)
-    print_table(["Comparing large files", "Two", "One", "Ratio", "Limit"], [both])
+    rows = [
+        row(f"As {form}", new[f"two {form}"], new[f"one {form}"], "s", 2.5)
+        for form in (*FORMS, "window")
+    ]
+    print_table(
+        ["Large files, all threads", "Comparing two", "Opening one", "Ratio", "Limit"], rows
+    )
+
+
+def compare_window(folder, cli):
+    note("Timing the window")
+    large = generate(folder, "large70")
+    rounds = [first_trees(large, cli) | window_run.measure(large, 1) for _ in range(REPEATS)]
+    ours = medians(rounds)
+    rows = [
+        row(
+            "Tree and timeline shown, large, to the peer's first tree",
+            ours["tree_and_timeline_s"],
+            ours["peer_s"],
+            "s",
+            0.55,
+        ),
+        row("Peak memory by then, to the peer's", ours["tree_peak_mb"], ours["peer_mb"], "MB", 0.5),
+        row(
+            "Assembly shown, small, to an empty window with a plot",
+            ours["small_assembly_s"],
+            ours["empty_window_s"],
+            "s",
+            2,
+        ),
+    ]
+    print_table(["The window", "Ours", "Other", "Ratio", "Limit"], rows)
+    stalls = [
+        [key[6:-3].replace("_", " ").capitalize(), f"{value:.0f} ms"]
+        for key, value in ours.items()
+        if key.startswith("stall_")
+    ]
+    print_table(["While", "Longest pause of the GUI thread (limit 50 ms)"], stalls)
+    print(
+        f"Closing the tab takes memory from {ours['open_mb']:.0f} to {ours['closed_mb']:.0f} MB.\n"
+    )
 
 
 def compare_huge(folder, cli):

@@ -48,7 +48,9 @@ def measure(large, repeats=3):
             small = _run(display, *child, "code", demo("native").files[0])["assembly_s"]
             figures = {"empty_window_s": empty, "small_assembly_s": small}
             figures["small_ratio"] = small / empty
-            rounds.append(figures | _run(display, *child, "all", large))
+            figures |= _run(display, *child, "all", large)
+            figures["tree_peak_mb"] = _run(display, *child, "tree", large)["peak_mb"]
+            rounds.append(figures)
     return {name: round(value, 3) for name, value in medians(rounds).items()}
 
 
@@ -66,13 +68,14 @@ def xvfb():
 
 def _run(display, *arguments):
     """Run Python with no cache and no settings, and return what it prints."""
+    from tests.bench.measure import run
+
     with tempfile.TemporaryDirectory() as home:
         variables = {"DISPLAY": display, "QT_QPA_PLATFORM": "xcb", "STARTED": str(time.time())}
         variables |= {"XDG_CACHE_HOME": f"{home}/cache", "XDG_CONFIG_HOME": f"{home}/config"}
         variables["PYTHONDONTWRITEBYTECODE"] = ""
-        command = [sys.executable, *map(str, arguments)]
-        output = subprocess.check_output(command, env=os.environ | variables, timeout=600)
-    return json.loads(output)
+        done = run(sys.executable, *arguments, env=os.environ | variables)
+    return json.loads(done.output) | {"peak_mb": done.peak_mb}
 
 
 def _child(script, path):
@@ -97,7 +100,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("file", type=Path)
     parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--child", choices=("code", "all"), help=argparse.SUPPRESS)
+    parser.add_argument("--child", choices=("tree", "code", "all"), help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.child:
         sys.exit(_child(arguments.child, arguments.file))

@@ -32,7 +32,9 @@ def attach(script):
 class Driver:
     def __init__(self, window, script):
         self.window, self.figures, self.phase = window, {}, "loading"
-        self.steps = self.everything() if script == "all" else self.until_assembly()
+        self.steps = {"all": self.everything, "code": self.until_assembly, "tree": self.until_tree}[
+            script
+        ]()
         self.last = None
         self.timer = QTimer(window, timerType=Qt.TimerType.PreciseTimer)
         self.timer.timeout.connect(self.beat)
