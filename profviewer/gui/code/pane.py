@@ -11,7 +11,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QSplitter, QVBoxLayout, QWidget
 
-from profviewer.analysis.selection import Selection
+from profviewer.analysis.nodes import ROOT
+from profviewer.analysis.selection import Selection, selection_of
 from profviewer.analysis.view import View
 from profviewer.gui.code.assembly_panel import AssemblyPanel
 from profviewer.gui.code.content import Content, Wanted, load_content
@@ -130,7 +131,7 @@ class CodePane(Pane):
                 "No function is selected", "Select one to see its source and assembly."
             )
             return
-        wanted = self._wanted_for(controller.selection)
+        wanted = self._wanted_for(self._marked(view, controller.selection))
         if controller.symbolicating and view.base_engine.profile.libs and self.shown is None:
             self.show_notice("Reading symbols…")
             return
@@ -143,6 +144,16 @@ class CodePane(Pane):
             self.shown,
         )
         self.compute(lambda _: load_content(*arguments), self._show)
+
+    def _marked(self, view: View, selection: Selection) -> Selection:
+        """Return what the other panes mark: a stand-in, if a filter removed the selection."""
+        node = self.controller.node
+        # A call that was followed may lead to a function that has no node.
+        if self._trail or node == ROOT:
+            return selection
+        if view.tree.nodes.func.item(node) in view.funcs.find(selection.func):
+            return selection
+        return selection_of(view, view.tree, node)
 
     def _wanted_for(self, selection: Selection) -> Wanted:
         if self._wanted is None or selection != self._selection:

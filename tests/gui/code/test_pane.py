@@ -340,3 +340,16 @@ def test_every_control_has_an_accessible_name(drive):
     ]
     shown = [c for c in (*controls, ui.source, ui.assembly) if c.isVisible()]
     assert len(shown) >= 9 and all(control.accessibleName() for control in shown)
+
+
+@pytest.mark.parametrize("kind", ["merge-function", "drop-function"])
+def test_shows_the_node_that_stands_in_for_a_removed_selection(qtbot, kind):
+    driver = Driver(qtbot, Session(profile_from_stacks("main;parse;lex 6", "main;parse 1")))
+    controller = driver.controller
+    assert driver.pane.shown.wanted.func.name == "lex"
+    controller.add_transform(kind, (controller.selection.func,))
+    driver.settle()
+    assert driver.pane.shown.wanted.func.name == "parse"
+    controller.back()
+    driver.settle()
+    assert driver.pane.shown.wanted.func.name == "lex"
