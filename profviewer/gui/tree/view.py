@@ -39,6 +39,7 @@ class TreeView(QWidget):
         self.rows.setAccessibleName("Call tree")
         self.widths: dict[str, int] = {}  # of the columns that the user has resized, by header
         self._linked, self._sizing, self._unplaced = [self], False, False
+        self._page = 0  # how many rows fitted at the last resize
         self.setFocusProxy(self.rows)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
@@ -51,6 +52,7 @@ class TreeView(QWidget):
         rows.row_activated.connect(self._activate_row)
         rows.parent_requested.connect(self._choose_parent)
         rows.resized.connect(self._fit_sideways)
+        rows.resized.connect(self._keep_selection_in_sight)
         rows.verticalScrollBar().valueChanged.connect(self._keep_names_in_sight)
         rows.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         rows.customContextMenuRequested.connect(self._request_menu)
@@ -230,6 +232,13 @@ class TreeView(QWidget):
         end = start + min(metrics.horizontalAdvance(name) + 8 * indent(metrics), room * 2 // 3)
         lead = min(8 * indent(metrics), room // 3)
         self.sideways.setValue(min(max(self.sideways.value(), end - room), start - lead))
+
+    def _keep_selection_in_sight(self) -> None:
+        """Follow the selected row when a pane that opens below would cover it."""
+        before, self._page = self._page, self.rows.page
+        row = self.rows.currentIndex().row()
+        if self._page <= row - self.rows.verticalScrollBar().value() < before:
+            self._scroll_to(row)
 
     def _keep_names_in_sight(self, top: int) -> None:
         """Follow a deep stack sideways, when scrolling would otherwise leave all of it behind."""

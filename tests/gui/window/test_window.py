@@ -288,3 +288,11 @@ def test_information_shows_the_files_text_as_text(new_window, folded):
 def test_namesakes_gain_as_many_folders_as_they_need(tmp_path):
     paths = [tmp_path / name for name in ("a/out/p.json", "b/out/p.json", "c/p.json", "q.json")]
     assert distinct_names(paths) == ["p.json (a/out)", "p.json (b/out)", "p.json (c)", "q.json"]
+
+
+def test_the_selected_row_is_in_sight_after_a_visit_to_the_markers(new_window, folded):
+    window = new_window(folded(text=";".join(f"f{depth}" for depth in range(80)) + " 5\n"))
+    rows = tree_of(window).rows
+    for keys, held in (((Key.Key_5, Key.Key_1), ALT), ((Key.Key_J, Key.Key_J), CTRL)):
+        press(*keys, held=held)
+        assert 0 <= rows.currentIndex().row() - rows.verticalScrollBar().value() < rows.page
