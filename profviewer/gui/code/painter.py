@@ -45,7 +45,8 @@ class CellPainter:
             painter.fillRect(QRectF(box.right() - length, top, length, _BAR_HEIGHT - 1), colors.hot)
         room = box.width() - 2.0 * PADDING
         if cell.badge:
-            room -= self._paint_badge(painter, box, cell.badge)
+            spare = int(room / self.char_width) - (len(cell.text) - self.sideways)
+            room -= self._paint_badge(painter, box, fitted_badge(cell.badge, spare))
         if cell.text:
             self._paint_text(painter, box, column, cell, max(int(room / self.char_width + 0.1), 1))
 
@@ -104,6 +105,11 @@ class CellPainter:
         painter.drawText(pill, Qt.AlignmentFlag.AlignCenter, text)
         painter.restore()
         return width
+
+
+def fitted_badge(badge: str, spare: int) -> str:
+    """Shorten a skid hint to its arrow, rather than cover the hottest instruction's operands."""
+    return badge if len(badge) < spare else badge.replace("↑ skid?", "↑")
 
 
 def cell_background(cell: Cell, row_color: QColor | None) -> QColor | None:

@@ -5,7 +5,7 @@ import pytest
 
 from profviewer.gui.code.cells import Cell, Column, through, weight_column
 from profviewer.gui.code.colors import STYLES, syntax_color
-from profviewer.gui.code.painter import cell_background
+from profviewer.gui.code.painter import cell_background, fitted_badge
 from profviewer.gui.code.table import CodeTable
 from profviewer.gui.theme import apply_theme, theme
 
@@ -78,3 +78,9 @@ def test_a_long_copy_is_made_between_events_of_the_rows_that_were_selected(qtbot
     qtbot.waitUntil(lambda: qapp.clipboard().text() != "before")
     rows = ["N", *(f"{{{row}}}" for row in range(3000))]
     assert qapp.clipboard().text().splitlines() == [text.rjust(6) for text in rows]
+
+
+def test_a_skid_hint_gives_way_to_the_instruction():
+    assert fitted_badge("↑ skid?", spare=8) == "↑ skid?"
+    assert fitted_badge("↑ skid?", spare=4) == "↑"
+    assert fitted_badge("loop 40%", spare=4) == "loop 40%"
