@@ -59,10 +59,10 @@ QTabBar QToolButton { background: $window; margin: 0; }
 QToolButton:hover { background: $hover; }
 QToolButton:checked:enabled, QToolButton:pressed { background: $selection; }
 QLineEdit:focus, QComboBox:focus, QPushButton:focus, QToolButton:focus { border-color: $accent; }
-QCheckBox::indicator {
+QCheckBox::indicator, QListView::indicator {
   width: 12px; height: 12px; background: $base; border: 1px solid $outline; border-radius: 3px;
 }
-QCheckBox::indicator:checked {
+QCheckBox::indicator:checked, QListView::indicator:checked {
   image: url("$icons/check.svg"); background: #1a6be0; border-color: #1a6be0;
 }
 QDialogButtonBox { dialogbuttonbox-buttons-have-icons: 0; }
