@@ -202,7 +202,8 @@ class Controller(QObject):
         """Point the user's selection and transforms at what their addresses were found to be."""
 
         def renamed(path: tuple[FuncKey, ...], inverted: bool = False) -> tuple[FuncKey, ...]:
-            chains = [translate(old, new, key) for key in path]
+            # A collapsed crate is in neither profile's table, and stays as it is.
+            chains = [translate(old, new, k) if old.funcs.find(k) else (k,) for k in path]
             # The last function stands for itself, not for what is inlined into it.
             chains[-1:] = [chain[:1] for chain in chains[-1:]]
             return (
