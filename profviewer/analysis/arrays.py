@@ -43,9 +43,13 @@ def spread_ranges(starts: Ints, stops: Ints) -> tuple[Ints, Ints]:
 
 def covered(starts: Ints, stops: Ints, length: int) -> Bools:
     """Mark the positions that lie in any of the ranges."""
-    reach = np.zeros(length + 1, np.int32)
-    np.maximum.at(reach, starts, stops.astype(np.int32))
-    return np.maximum.accumulate(reach[:-1]) > np.arange(length, dtype=np.int32)
+    order = np.argsort(starts)
+    starts, reach = starts[order], np.maximum.accumulate(np.maximum(starts, stops)[order])
+    # Alternate stretches outside and inside; those that overlaps swallow have no length.
+    edges = np.zeros(2 * len(starts) + 2, np.intp)
+    edges[1:-1:2], edges[2::2], edges[-1] = starts, reach, length
+    lengths = np.diff(np.maximum.accumulate(edges))
+    return np.repeat(np.arange(len(lengths)) % 2 == 1, lengths)
 
 
 def sum_by(groups: Ints, weights: Floats, count: int) -> Floats:

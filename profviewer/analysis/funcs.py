@@ -29,11 +29,16 @@ class FuncIndex:
         return self._texts(self._profile.funcs.name)
 
     @lazy
-    def _by_name(self) -> dict[str, list[int]]:
-        by_name: dict[str, list[int]] = {}
-        for func, name in enumerate(self.names):
-            by_name.setdefault(name, []).append(func)
-        return by_name
+    def _by_name(self) -> tuple[dict[str, int], dict[int, list[int]]]:
+        """Each name's last function, and the earlier namesakes of the few that have some."""
+        names = self.names
+        last = dict(zip(names, range(len(names)), strict=True))
+        earlier: dict[int, list[int]] = {}
+        if len(last) < len(names):
+            twin = np.fromiter(map(last.__getitem__, names), np.intp, len(names))
+            for func in np.flatnonzero(twin != np.arange(len(names))).tolist():
+                earlier.setdefault(twin.item(func), []).append(func)
+        return last, earlier
 
     def key(self, func: int) -> FuncKey:
         if func not in self._keys:
@@ -51,7 +56,7 @@ class FuncIndex:
     def find(self, key: FuncKey) -> tuple[int, ...]:
         """Return the functions of that name which agree best with the rest of the key."""
         if key not in self._found:
-            found = self._by_name.get(key.name, [])
+            found = self.named(key.name)
             for field in ("resource", "file", "line", "column"):
                 wanted = getattr(key, field)
                 found = [f for f in found if getattr(self.key(f), field) == wanted] or found
@@ -59,7 +64,8 @@ class FuncIndex:
         return self._found[key]
 
     def named(self, name: str) -> list[int]:
-        return self._by_name.get(name, [])
+        last, earlier = self._by_name
+        return [*earlier.get(last[name], ()), last[name]] if name in last else []
 
     def mask(self, keys: Iterable[FuncKey]) -> Bools:
         mask = np.zeros(len(self._profile.funcs), np.bool_)

@@ -35,9 +35,12 @@ def group_paths(parent: Ints, label: Ints) -> Grouped:
 
 def group_by_level(parent: Ints, label: Ints, depth: Ints) -> Grouped:
     labels = int(label.max(initial=0)) + 1
-    edges = np.cumsum(np.bincount(depth)).tolist()
+    deepest = int(depth.max(initial=-1))
     # Narrow keys get numpy's radix sort.
-    by_depth = np.argsort(depth.astype(np.uint8 if len(edges) < 256 else np.uint16), kind="stable")
+    depth = depth.astype(np.uint8 if deepest < 256 else np.uint16)
+    by_depth = np.argsort(depth, kind="stable")
+    levels = np.arange(deepest + 1, dtype=depth.dtype)
+    edges = depth.searchsorted(levels, "right", by_depth).tolist()
     of_row = np.empty(len(parent) + 1, np.int32)
     of_row[NONE] = NONE
     node_parent, first_row = np.empty(len(parent), np.int32), np.empty(len(parent), np.int32)

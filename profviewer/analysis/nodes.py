@@ -14,7 +14,7 @@ from profviewer.analysis.arrays import (
 )
 from profviewer.analysis.cache import lazy
 from profviewer.analysis.grouping import group_paths, preorder
-from profviewer.model.forest import depths
+from profviewer.model.forest import BLOCK, depths
 from profviewer.model.table import NONE, Bools, Floats, Ints, follow, gather
 
 ROOT = NONE
@@ -75,30 +75,37 @@ class PathIndex:
 
     def label_totals(self, tip_weights: Floats, labels: int) -> Floats:
         """Return each label's weight, counting a sample once however often the label recurs."""
-        label, first, last = self._outermost
-        return sum_by(label, RangeSums(tip_weights)(first, last), labels)
+        sums, totals = RangeSums(tip_weights), np.zeros(labels)
+        for label, starts, first, last in self._outermost:
+            totals[label] += np.add.reduceat(sums(first, last), starts)
+        return totals
 
     @lazy
     def depth(self) -> Ints:
         return depths(self.parent)
 
     @lazy
-    def _outermost(self) -> tuple[Ints, Ints, Ints]:
-        """The labels and tip ranges of the nodes that have no ancestor of their own label."""
+    def _outermost(self) -> list[tuple[Ints, Ints, Ints, Ints]]:
+        """The nodes with no ancestor of their own label, in pieces that fit the CPU's cache.
+
+        A piece has its labels, where each label's nodes start, and the nodes' ranges of tips.
+        """
         tips = len(self.tip_node)
         bits = tips.bit_length()
         # Within a label, by first tip and then widest first, so that ancestors come before.
         keys = np.left_shift(self.label, bits, dtype=np.int64)
         keys |= self.first_tip
         keys, shortfall = sort_pairs(keys, tips - self.last_tip, tips + 1)
-        first = keys.astype(np.int32) & ((1 << bits) - 1)
-        last = tips - shortfall
-        reach = keys + (last - first)
-        np.maximum.accumulate(reach, out=reach)
-        outer = np.ones(len(self), np.bool_)
-        np.greater_equal(keys[1:], reach[:-1], out=outer[1:])
-        kept = np.flatnonzero(outer)
-        return (keys.take(kept) >> bits).astype(np.int32), first.take(kept), last.take(kept)
+        pieces, reached = [], 0
+        for at in range(0, len(keys), BLOCK):
+            key, last = keys[at : at + BLOCK], tips - shortfall[at : at + BLOCK]
+            first = key.astype(np.int32) & ((1 << bits) - 1)
+            reach = np.maximum.accumulate(np.append(reached, key + (last - first)))
+            outer, reached = np.flatnonzero(key >= reach[:-1]), reach[-1]
+            label = key.take(outer) >> bits
+            starts = np.flatnonzero(run_starts(label))
+            pieces.append((label.take(starts), starts, first.take(outer), last.take(outer)))
+        return pieces
 
 
 class CallNodes(PathIndex):

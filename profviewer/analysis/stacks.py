@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from profviewer.model.categories import category_frames
-from profviewer.model.forest import nearest, sum_down, with_ancestors
+from profviewer.model.forest import Runs, nearest, with_ancestors
 from profviewer.model.profile import Profile
 from profviewer.model.table import NONE, Bools, Ints, follow, gather, renumber
 
@@ -40,11 +40,13 @@ class StackRows:
         return self.only(with_ancestors(self.parent, self.of_sample))
 
     def _rebuilt(self, kept: Bools, old_to_new: Ints) -> StackRows:
+        # Row numbers are quicker for a few rows, and the mask itself for most.
+        rows = np.flatnonzero(kept) if np.count_nonzero(kept) < len(kept) // 2 else kept
         return StackRows(
-            follow(old_to_new, self.parent[kept]),
-            self.frame[kept],
-            self.func[kept],
-            self.category[kept],
+            follow(old_to_new, self.parent[rows]),
+            self.frame[rows],
+            self.func[rows],
+            self.category[rows],
             follow(old_to_new, self.of_sample),
         )
 
@@ -64,18 +66,11 @@ def reach_stacks(profile: Profile, stacks: Ints) -> tuple[StackRows, Ints]:
 def cut_stacks(profile: Profile, stacks: Ints, length: int) -> Ints:
     """Return each stack's first `length` frames from the root, as a stack."""
     parent = profile.stacks.parent[: stacks.max(initial=NONE) + 1]
-    # Recorders add a new stack's rows together, so most rows hang on the one before. Walking such
-    # runs as wholes is several times less work.
-    first = parent != np.arange(-1, len(parent) - 1, dtype=np.int32)
-    first[:1] = True
-    starts = np.flatnonzero(first)
-    run_of = np.repeat(np.arange(len(starts), dtype=np.int32), np.diff(starts, append=len(parent)))
-    above = parent.take(starts)
-    run_above = follow(run_of, above)
-    depth = sum_down(run_above, (above + 1 - follow(starts, run_above, 0)).astype(np.int32))
-    shallow, run = depth < length, follow(run_of, stacks)
+    runs = Runs(parent)
+    depth = runs.depths()
+    shallow, run = depth < length, follow(runs.of_row, stacks)
     # A deeper run stands for the row at which its line leaves the shallow runs.
-    leaving = follow(nearest(run_above, follow(shallow, run_above, True)), run)
-    rows = np.where(follow(shallow, run, True), stacks, follow(above, leaving))
-    last_kept = starts - depth + (min(length, len(parent)) - 1)
-    return np.minimum(rows, follow(last_kept, follow(run_of, rows)))
+    leaving = follow(nearest(runs.parent, follow(shallow, runs.parent, True)), run)
+    rows = np.where(follow(shallow, run, True), stacks, follow(runs.above, leaving))
+    last_kept = runs.start - depth + (min(length, len(parent)) - 1)
+    return np.minimum(rows, follow(last_kept, follow(runs.of_row, rows)))

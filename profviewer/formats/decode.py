@@ -13,6 +13,7 @@ from profviewer.formats.firefox.processed import is_processed, read_processed
 from profviewer.formats.json_text import JsonText, NotJson
 from profviewer.formats.options import ReadOptions
 from profviewer.formats.scanner import ColumnScanner
+from profviewer.formats.unpack import SLABS_MAGIC
 from profviewer.model.profile import Profile
 from profviewer.model.validate import validate
 from profviewer.progress import Progress
@@ -23,7 +24,7 @@ _BLANK_KEPT = 1 << 20
 def decode(chunks: Iterator[bytes], options: ReadOptions, progress: Progress) -> Profile:
     head = _head(chunks)
     chunks = itertools.chain([head], chunks)
-    if head.startswith(jslb.MAGIC):
+    if head.startswith(SLABS_MAGIC):
         document = jslb.decode(jslb.gather(chunks), options.max_nesting, is_processed)
         profile = _read_document(document, options, progress)
     elif head.lstrip().startswith((b"{", b"[")):

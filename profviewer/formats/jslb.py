@@ -15,8 +15,7 @@ from profviewer.formats import placeholders
 from profviewer.formats.json_text import JsonText
 from profviewer.formats.numbers import Numbers
 from profviewer.formats.scanner import ColumnScanner, resolve_column
-
-MAGIC = b"\xdc\xdfJSLB\x01\x00"
+from profviewer.formats.unpack import SLABS_MAGIC as MAGIC
 
 _VERSION = 1
 _HEADER = struct.Struct("<8sIII")  # magic, version, number of slabs, root slab
@@ -30,16 +29,16 @@ _PAST_THE_END = "it is truncated: a JsonSlabs slab runs past the end of the file
 
 def gather(chunks: Iterator[bytes]) -> memoryview:
     """Read the container into one buffer, sized by its table so that it never has to grow."""
-    head = bytearray()
-    table_end = _HEADER.size
-    while len(head) < table_end and (chunk := next(chunks, None)):
+    head: bytes | bytearray = next(chunks, b"")
+    while len(head) < (table_end := _table_end(head)) and (chunk := next(chunks, None)):
+        head = bytearray(head) if type(head) is bytes else head
         head += chunk
-        if len(head) >= _HEADER.size:
-            table_end = _HEADER.size + _HEADER.unpack_from(head)[2] * _ENTRY.size
     if len(head) < table_end:
         return memoryview(head)
     table = np.frombuffer(head[_HEADER.size : table_end], "<u4").astype(np.int64)
     size = max(table_end, int((table[1::3] + table[2::3]).max(initial=0)))
+    if len(head) >= size and not sum(map(len, chunks)):
+        return memoryview(head)
     try:
         # Pages that a false table claims are never touched, and so cost nothing.
         data, filled = np.empty(size, np.uint8).data, 0
@@ -52,6 +51,11 @@ def gather(chunks: Iterator[bytes]) -> memoryview:
         data[filled : filled + count] = memoryview(chunk)[:count]
         filled += count
     return data[:filled]
+
+
+def _table_end(head: bytes | bytearray) -> int:
+    count = _HEADER.unpack_from(head)[2] if len(head) >= _HEADER.size else 0
+    return _HEADER.size + count * _ENTRY.size
 
 
 def decode(data: memoryview, max_nesting: int, takes_arrays: Callable[[Any], bool]) -> Any:

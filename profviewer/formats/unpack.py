@@ -20,6 +20,8 @@ from profviewer.text import format_bytes
 HEAD = 16
 """The first chunk has at least this many bytes, if the content does: enough to tell its kind."""
 
+SLABS_MAGIC = b"\xdc\xdfJSLB\x01\x00"
+
 _MAX_LAYERS = 8
 # Profiles shrink 4 to 40 times. A file that expands far more than any profile gets only a part of
 # the size limit, and one that expands a lot is measured before it is given memory.
@@ -71,6 +73,10 @@ class Content:
         suspect: float = max(_SUSPECT_BYTES, self.file_size * _SUSPECT_RATIO)
         with self._open() as stream:
             chunk, total = stream.read(max(size, HEAD)), 0
+            if stream is self._file and chunk.startswith(SLABS_MAGIC):
+                # Its columns are used in place, so one read saves copying them together.
+                stream.seek(0)
+                chunk = stream.read(self.file_size)
             while chunk:
                 yield chunk
                 total += len(chunk)

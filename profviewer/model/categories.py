@@ -6,27 +6,36 @@ import numpy as np
 
 from profviewer.model.forest import nearest
 from profviewer.model.profile import Profile
-from profviewer.model.table import NONE, Ints, follow, gather, renumber
+from profviewer.model.table import NONE, Ints, follow, gather
 
 
 def category_frames(profile: Profile, parent: Ints, frame: Ints) -> Ints:
     """Return, for each stack row, the frame that gives it its category; NONE for the default."""
-    lacking = gather(profile.frames.category < 0, frame)
-    rows = np.flatnonzero(lacking)
-    if not len(rows):
-        return frame
-    # Only runs of frames without a category need a walk: up to the top of the run.
-    above = parent[rows]
-    within = follow(renumber(lacking), above)
-    giver = frame.copy()
-    giver[rows] = follow(frame, above[nearest(within, within == NONE)])
-    return giver
+    rows, givers = _inheriting(profile, parent, frame)
+    frame = frame.copy()
+    frame[rows] = givers
+    return frame
 
 
 def stack_categories(profile: Profile) -> Ints:
     """Return the category of every stack."""
-    giver = category_frames(profile, profile.stacks.parent, profile.stacks.frame)
-    return follow(profile.frames.category, giver, profile.default_category)
+    stacks, of_frame = profile.stacks, profile.frames.category
+    rows, givers = _inheriting(profile, stacks.parent, stacks.frame)
+    categories = gather(of_frame, stacks.frame)
+    categories[rows] = follow(of_frame, givers, profile.default_category)
+    return categories
+
+
+def _inheriting(profile: Profile, parent: Ints, frame: Ints) -> tuple[Ints, Ints]:
+    """Return the rows whose frames have no category, and the frames that they get one from."""
+    lacking = gather(profile.frames.category < 0, frame)
+    rows = np.flatnonzero(lacking)
+    # Only chains of such rows need a walk: up to the top of the chain.
+    above = parent[rows]
+    within = np.full(len(rows), NONE, np.int32)
+    chained = np.flatnonzero(follow(lacking, above, False))
+    within[chained] = rows.searchsorted(above[chained])
+    return rows, follow(frame, above[nearest(within, within == NONE)])
 
 
 def idle_category(profile: Profile) -> int:

@@ -12,9 +12,30 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from profviewer.model.table import NONE, Bools, Ints
+from profviewer.model.table import NONE, Bools, Ints, follow, gather
 
 BLOCK = 1 << 14
+
+
+class Runs:
+    """The forest of the runs of rows that each hang on the row before.
+
+    Recorders add a new stack's rows together, so this forest is several times smaller.
+    """
+
+    def __init__(self, parent: Ints) -> None:
+        first = parent != np.arange(-1, len(parent) - 1, dtype=np.int32)
+        first[:1] = True
+        self.start = np.flatnonzero(first).astype(np.int32)
+        self.length = np.diff(self.start, append=len(parent))
+        self.of_row = np.repeat(np.arange(len(self.start), dtype=np.int32), self.length)
+        self.above = gather(parent, self.start)  # the row that a run hangs on
+        self.parent = follow(self.of_row, self.above)
+
+    def depths(self) -> Ints:
+        """Return the depth of each run's first row."""
+        steps = self.above + 1 - follow(self.start, self.parent, 0)
+        return sum_down(self.parent, steps.astype(np.int32, copy=False))
 
 
 def _blocks(count: int, *, backwards: bool = False) -> Iterator[tuple[int, int]]:
@@ -59,7 +80,10 @@ def sum_down(parent: Ints, values: NDArray[Any]) -> NDArray[Any]:
 
 def depths(parent: Ints) -> Ints:
     """Return each row's number of ancestors."""
-    return sum_down(parent, (parent >= 0).astype(np.int32))
+    runs = Runs(parent)
+    depth = np.repeat(runs.depths() - runs.start, runs.length)
+    depth += np.arange(len(parent), dtype=np.int32)
+    return depth
 
 
 def sum_up(parent: Ints, values: NDArray[Any]) -> NDArray[np.float64]:

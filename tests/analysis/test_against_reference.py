@@ -82,7 +82,9 @@ def test_filters(seed):
 
 
 @pytest.mark.parametrize("seed", range(10))
-def test_no_filter(seed):
+def test_no_filter_in_small_pieces(seed, monkeypatch):
+    for module in ("model.forest", "analysis.nodes"):
+        monkeypatch.setattr(f"profviewer.{module}.BLOCK", 3)
     check(reference.random_profile(seed), Query(threads=(0, 2), range=(10, 80)))
 
 
