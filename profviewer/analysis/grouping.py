@@ -30,16 +30,15 @@ def group_paths(parent: Ints, label: Ints) -> Grouped:
     levels = int(depth.max(initial=-1)) + 1
     if levels > _ALWAYS_BY_LEVEL and (levels > 0xFFFF or levels * _ROWS_PER_LEVEL > len(parent)):
         return group_by_hash(parent, label, depth)
+    # Narrow keys get numpy's radix sort.
+    depth = depth.astype(np.uint8 if levels <= 256 else np.uint16)
     return group_by_level(parent, label, depth)
 
 
 def group_by_level(parent: Ints, label: Ints, depth: Ints) -> Grouped:
     labels = int(label.max(initial=0)) + 1
-    deepest = int(depth.max(initial=-1))
-    # Narrow keys get numpy's radix sort.
-    depth = depth.astype(np.uint8 if deepest < 256 else np.uint16)
     by_depth = np.argsort(depth, kind="stable")
-    levels = np.arange(deepest + 1, dtype=depth.dtype)
+    levels = np.arange(int(depth.max()) + 1 if len(depth) else 0, dtype=depth.dtype)
     edges = depth.searchsorted(levels, "right", by_depth).tolist()
     of_row = np.empty(len(parent) + 1, np.int32)
     of_row[NONE] = NONE
@@ -85,9 +84,11 @@ def preorder(parent: Ints, by_parent: Ints | None = None) -> tuple[Ints, Ints]:
     """
     size = sum_up(parent, np.ones(len(parent), np.int8)).astype(np.int32)
     order = slice(None) if by_parent is None else by_parent
-    before = np.cumsum(size[order], dtype=np.int64)
+    # The running sum may wrap around, but its differences within a family are below 2**31.
+    before = np.cumsum(size[order], dtype=np.int32)
     before -= size[order]
-    before -= np.maximum.accumulate(before * run_starts(parent[order]))
+    eldest = np.flatnonzero(run_starts(parent[order]))
+    before -= np.repeat(before.take(eldest), np.diff(eldest, append=len(parent)))
     step = (parent >= 0).astype(np.int32)
     step[order] += before
     position = sum_down(parent, step)

@@ -46,8 +46,8 @@ def hottest(view: View) -> Selection | None:
     at, inlined = rows.of_sample.copy(), view.engine.inlined(rows) & (rows.parent >= 0)
     climbing = np.flatnonzero(follow(inlined, at, False))
     while len(climbing):
-        at[climbing] = rows.parent[at[climbing]]
-        climbing = climbing[inlined[at[climbing]]]
+        at[climbing] = above = rows.parent.take(at.take(climbing))
+        climbing = climbing[inlined.take(above)]
     funcs = follow(rows.func, at)
     chosen = funcs == sum_by(funcs, weights, len(view.profile.funcs)).argmax()
     nodes, which = np.unique(view.nodes.of_row[at[chosen]], return_inverse=True)

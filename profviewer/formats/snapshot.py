@@ -56,13 +56,18 @@ def write_snapshot(profile: Profile, file: IO[bytes]) -> None:
 def read_snapshot(file: IO[bytes]) -> Profile:
     """Map and check a snapshot. The file may then be closed or deleted, but not changed."""
     try:
-        data = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+        mapping = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        data = memoryview(mapping)
         body = data[: -_TRAILER.size]
         start, checksum, magic = _TRAILER.unpack(data[-_TRAILER.size :])
         if magic != _MAGIC or crc32(body) != checksum:
             raise ValueError("the checksum differs")
         strings, profile = (_build(node, body) for node in orjson.loads(body[start:]))
-        return validate(profile.replace(strings=list(iter(strings))))
+        profile = validate(profile.replace(strings=list(iter(strings))))
+        if hasattr(mmap, "MADV_DONTNEED"):
+            # The checks touched every page. Only those that a view reads need stay mapped.
+            mapping.madvise(mmap.MADV_DONTNEED)
+        return profile
     except (ValueError, TypeError, LookupError, AttributeError, struct.error) as error:
         raise ProfileError(f"the snapshot is damaged: {error}") from error
 

@@ -70,8 +70,8 @@ class LoadProcess:
                 case ["choice", text, option, choices]:
                     raise ChoiceNeeded(text, option, tuple(choices))
                 case ["done"]:
-                    self._child.wait()
                     profile = read_snapshot(self._output)
+                    self._child.wait()
                     self._output.close()
                     if self._entry:
                         self._entry.commit()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,6 +22,7 @@ from profviewer.model.tables import Samples
 # How strongly a sample is drawn.
 SELECTED, PLAIN, FILTERED = range(3)
 
+_PIECE = 1 << 15
 _SAMPLE_WEIGHTS = ("samples", "cpu", "traced")
 
 
@@ -53,7 +54,7 @@ def thread_activity(engine: Engine, index: int) -> Activity:
         capacity = engine.cached("cpu per ms", lambda: cpu_per_ms(profile)) * np.diff(time)
         known = (capacity > 0) & np.isfinite(samples.cpu[1:])
         np.divide(samples.cpu[1:], capacity, out=share[1:-1], where=known)
-        share = np.clip(share, 0, 1)
+        np.clip(share, 0, 1, out=share)
         share[[0, -1]] = 0
     category = _categories(engine, samples.stack)
     return Activity(samples, left, right, share[:-1], share[1:], category, measured)
@@ -69,8 +70,8 @@ def _reach(samples: Samples, interval: float, measured: bool) -> tuple[Floats, F
         return time, time
     if samples.unit == "ms" and samples.weight is not None and not measured:
         return time, np.minimum(time + np.abs(samples.weight), np.append(time[1:], np.inf))
-    middle = (time[:-1] + time[1:]) / 2
-    left, right = np.append(time[0], middle), np.append(middle, time[-1] + interval)
+    edges = np.concatenate([time[:1], (time[:-1] + time[1:]) / 2, time[-1:] + interval])
+    left, right = edges[:-1], edges[1:]
     if measured or len(time) < 2:
         return left, right
     # Without CPU deltas, a long gap is the only sign that the thread slept.
@@ -120,8 +121,7 @@ def binned_activity(
 ) -> dict[tuple[int, int], Floats]:
     """Return the mean number of busy cores in each pixel, by category and level."""
     bands: dict[tuple[int, int], Floats] = {}
-    for activity, levels in parts:
-        rows = slice(activity.right.searchsorted(span[0]), activity.left.searchsorted(span[1]))
+    for activity, levels, rows in _pieces(parts, span):
         category = activity.category[rows].astype(np.int64)
         code = (category + 1) * 3 + (levels if isinstance(levels, int) else levels[rows])
         present = np.bincount(code) > 0
@@ -130,8 +130,6 @@ def binned_activity(
             to_pixels(times[rows], span, width)
             for times in (activity.left, activity.samples.time, activity.right)
         )
-        if not len(used):
-            continue
         heights = mean_heights(left, time, activity.before[rows], band, len(used), width)
         heights += mean_heights(time, right, activity.after[rows], band, len(used), width)
         for each, height in zip(used.tolist(), heights, strict=True):
@@ -139,6 +137,16 @@ def binned_activity(
                 key = (each // 3 - 1, each % 3)
                 bands[key] = bands[key] + height if key in bands else height
     return bands
+
+
+def _pieces(
+    parts: Sequence[tuple[Activity, Ints | int]], span: TimeRange
+) -> Iterator[tuple[Activity, Ints | int, slice]]:
+    """Yield the rows within the span, few enough at a time to stay in the CPU's cache."""
+    for activity, levels in parts:
+        first, last = activity.right.searchsorted(span[0]), activity.left.searchsorted(span[1])
+        for start in range(first, last, _PIECE):
+            yield activity, levels, slice(start, min(start + _PIECE, last))
 
 
 def sample_selection(view: View, threads: Sequence[int], time: float) -> Selection | None:
