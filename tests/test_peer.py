@@ -16,7 +16,11 @@ from tests.support import shared
 
 RECORDINGS = {
     "firefox": (("corpus", "firefox", "shutdown.json.gz"), "page.js", "setTimeout"),
-    "native": (("corpus", "native-two-builds", "symbolicated", "a-run1.v70.json.gz"), "distance", ""),
+    "native": (
+        ("corpus", "native-two-builds", "symbolicated", "a-run1.v70.json.gz"),
+        "distance",
+        "",
+    ),
 }
 
 

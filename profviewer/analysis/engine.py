@@ -88,9 +88,13 @@ class Engine:
 
     def top_nodes(self, query: Query, depth: int) -> CallNodes:
         """Quickly build nodes that are right to this depth, if the query changes no stack."""
-        # One level more takes the samples of everything deeper, so that self stays right.
-        stacks = cut_stacks(self.profile, self.samples(query).stack, depth + 1)
-        return self._index(reach_stacks(self.profile, stacks)[0])
+
+        def build() -> CallNodes:
+            # One level more takes the samples of everything deeper, so that self stays right.
+            stacks = cut_stacks(self.profile, self.samples(query).stack, depth + 1)
+            return self._index(reach_stacks(self.profile, stacks, depth + 1)[0])
+
+        return self.cached(("top", query.threads, query.weight, depth), build)
 
     def inlined(self, rows: StackRows) -> Bools:
         inlined = gather(self.profile.frames.inline_depth > 0, rows.frame)

@@ -51,10 +51,15 @@ class StackRows:
         )
 
 
-def reach_stacks(profile: Profile, stacks: Ints) -> tuple[StackRows, Ints]:
-    """Copy out what these samples' stacks need. Also returns the frame that colours each sample."""
+def reach_stacks(
+    profile: Profile, stacks: Ints, longest: int | None = None
+) -> tuple[StackRows, Ints]:
+    """Copy out what these samples' stacks need. Also returns the frame that colours each sample.
+
+    `longest` is a bound on their number of frames, if one is known.
+    """
     parent = profile.stacks.parent[: stacks.max(initial=NONE) + 1]
-    kept = with_ancestors(parent, stacks)
+    kept = with_ancestors(parent, stacks, longest)
     numbers, frame = renumber(kept), profile.stacks.frame[: len(parent)][kept]
     parent, stacks = follow(numbers, parent[kept]), follow(numbers, stacks)
     givers = category_frames(profile, parent, frame)

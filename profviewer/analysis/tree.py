@@ -128,6 +128,17 @@ class CallTree(_Tree[CallNodes]):
         return self.nodes.tip_node.take(self.nodes.first_tip[nodes], mode="clip") == nodes
 
 
+class TopTree(CallTree):
+    """A call tree's first levels. Its nodes have one more, which is hidden: its self is wrong."""
+
+    def __init__(self, nodes: CallNodes, tip_weights: Floats, levels: int) -> None:
+        super().__init__(nodes, tip_weights)
+        self._levels = levels
+
+    def magnitudes(self, nodes: Ints) -> Floats:
+        return super().magnitudes(nodes) * (self.nodes.depth[nodes] < self._levels)
+
+
 class InvertedTree(_Tree[InvertedNodes]):
     inverted = True
 

@@ -16,7 +16,7 @@ from profviewer.analysis.query import Query, TimeRange
 from profviewer.analysis.samples import SampleSet
 from profviewer.analysis.stacks import StackRows
 from profviewer.analysis.transforms import first_collapsed_func
-from profviewer.analysis.tree import CallTree, InvertedTree, Tree
+from profviewer.analysis.tree import CallTree, InvertedTree, TopTree, Tree
 from profviewer.model.categories import idle_category
 from profviewer.model.table import NONE, Bools, Floats, Ints, follow
 
@@ -139,14 +139,18 @@ class View:
         return self.inverted_tree if self.query.invert else self.call_tree
 
     def tree_to_depth(self, depth: int | None) -> Tree:
-        """Return a tree that is right for `depth` levels, and quicker to build if it can be."""
+        """Return a tree that has at least `depth` levels, and is quicker to build if it can be."""
+        return (None if depth is None else self.top_tree(depth)) or self.tree
+
+    def top_tree(self, levels: int) -> TopTree | None:
+        """Return the first levels without building all call nodes; None if the query needs them."""
         query = self.query
         plain = Query(query.threads, query.weight, query.zooms, query.range, crates=query.crates)
         weights = self.samples.weight if self._weights is None else self._weights
-        if depth is None or query != plain or weights.min(initial=0) < 0:
-            return self.tree
-        nodes = self.engine.top_nodes(query, depth)
-        return CallTree(nodes, nodes.tip_weights(self.sample_weights))
+        if query != plain or weights.min(initial=0) < 0:
+            return None
+        nodes = self.engine.top_nodes(query, levels)
+        return TopTree(nodes, nodes.tip_weights(self.sample_weights), levels)
 
     # Lists
 

@@ -53,6 +53,8 @@ class Controller(QObject):
         parent: QObject | None = None,
         query: Query | None = None,
         selection: Selection | None = None,
+        *,
+        started: bool = True,
     ) -> None:
         """Quick if `session.engine.default_query()` has been asked for on a worker."""
         super().__init__(parent)
@@ -73,6 +75,11 @@ class Controller(QObject):
         self._keep_job.failed.connect(self._report)
         self._symbols_job.failed.connect(self._symbols_failed)
         self._symbols_job.progressed.connect(self._show_phase)
+        if started:
+            self.start()
+
+    def start(self) -> None:
+        """Ask for the first view, if the constructor was told not to."""
         self._refresh()
 
     @property

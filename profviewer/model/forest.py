@@ -15,6 +15,8 @@ from numpy.typing import NDArray
 from profviewer.model.table import NONE, Bools, Ints, follow, gather
 
 BLOCK = 1 << 14
+FEW_STEPS = 32
+"""Climbing this far, a step at a time, from some rows beats one pass over all of them."""
 
 
 class Runs:
@@ -101,10 +103,18 @@ def sum_up(parent: Ints, values: NDArray[Any]) -> NDArray[np.float64]:
     return total[:-1]
 
 
-def with_ancestors(parent: Ints, rows: Ints) -> Bools:
+def with_ancestors(parent: Ints, rows: Ints, levels: int | None = None) -> Bools:
     """Mark the given rows, which may include NONE, and all their ancestors."""
     marked = np.zeros(len(parent) + 1, np.bool_)
     marked[rows] = True
+    if levels is not None and levels <= FEW_STEPS:
+        # Rows known to lie within a few levels of the roots are quicker to climb from.
+        rows = np.flatnonzero(marked[:-1])
+        for _ in range(levels):
+            rows = parent[rows]
+            rows = rows[(rows >= 0) & ~marked[rows]]
+            marked[rows] = True
+        return marked[:-1]
     for start, stop in _blocks(len(parent), backwards=True):
         if not marked[start:stop].any():
             continue

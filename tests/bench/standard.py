@@ -176,6 +176,7 @@ def compare_window(folder, cli):
         if key.startswith("stall_")
     ]
     print_table(["While", "Longest pause of the GUI thread (limit 50 ms)"], stalls)
+    print(f"The hottest function is selected, in the whole tree, at {ours['selected_s']:.2f} s.")
     print(
         f"Closing the tab takes memory from {ours['open_mb']:.0f} to {ours['closed_mb']:.0f} MB.\n"
     )

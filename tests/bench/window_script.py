@@ -92,6 +92,8 @@ class Driver:
         yield from self.until(lambda: tree.outline and canvas.rows)
         yield from self.until(lambda: canvas.gallery.get(canvas.rows[canvas.current]))
         self.note("tree_and_timeline_s")
+        yield from self.until(lambda: tree.node >= 0)
+        self.note("selected_s")
 
     def until_assembly(self):
         yield from self.until_tree()

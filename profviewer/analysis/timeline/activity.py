@@ -15,6 +15,7 @@ from profviewer.analysis.threads import cpu_per_ms, has_cpu
 from profviewer.analysis.timeline.binning import mean_heights, to_pixels
 from profviewer.analysis.view import View
 from profviewer.model.categories import stack_categories
+from profviewer.model.forest import FEW_STEPS
 from profviewer.model.profile import Thread
 from profviewer.model.table import NONE, Floats, Ints, follow
 from profviewer.model.tables import Samples
@@ -84,9 +85,16 @@ def _reach(samples: Samples, interval: float, measured: bool) -> tuple[Floats, F
 def _categories(engine: Engine, stacks: Ints) -> Ints:
     """Return each sample's category; NONE if it has no stack."""
     profile = engine.profile
-    own = follow(profile.frames.category, follow(profile.stacks.frame, stacks))
-    if not ((own < 0) & (stacks >= 0)).any():
-        return own
+    found = np.full(len(stacks), NONE, np.int16)
+    samples = np.flatnonzero(stacks >= 0)
+    at = stacks[samples]
+    for _ in range(FEW_STEPS):
+        found[samples] = own = follow(
+            profile.frames.category, follow(profile.stacks.frame, at), profile.default_category
+        )
+        samples, at = samples[own < 0], profile.stacks.parent[at[own < 0]]
+        if not len(samples):
+            return found
     return follow(engine.cached("stack categories", lambda: stack_categories(profile)), stacks)
 
 

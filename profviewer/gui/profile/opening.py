@@ -17,6 +17,7 @@ from profviewer.analysis.view import View
 from profviewer.errors import ProfileError
 from profviewer.gui.profile.saved_view import SavedView, place_of, recall
 from profviewer.gui.start.request import Request
+from profviewer.gui.tree.preview import preview
 from profviewer.model.profile import Profile
 from profviewer.progress import Progress
 from profviewer.workspace.filters import Filters, find_functions
@@ -38,6 +39,8 @@ def open_request(
         start = _start(session, request, filters, before, progress)
         _ = session.engine.full_range
         progress("Building the call tree")
+        # Here it has a core to itself. The tree pane finds it in the engine's cache.
+        preview(session.view(start.query))
     return Opened(session, start)
 
 

@@ -15,7 +15,7 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from profviewer.errors import ProfileError
 from profviewer.formats.options import ChoiceNeeded
-from profviewer.gui.jobs import Job
+from profviewer.gui.jobs import Job, any_job_busy
 from profviewer.gui.memory import release_soon, spare_imports
 from profviewer.gui.profile.states import Buttons, Choice, Failure, Loading, Tab
 from profviewer.gui.start.launch import STDIN
@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from profviewer.workspace.filters import Filters
 
 _WATCH_MS = 1000
+_WAIT_MS, _MOST_WAITS = 30, 20
 
 
 class FileTab(Tab):
@@ -113,12 +114,14 @@ class FileTab(Tab):
             self._import_job.start(_import_panes, lambda _: None)
 
     def _start_work(self, opened: Opened) -> None:
-        """Have the tree and the symbols on their way while the panes are imported and built."""
+        """Have a small file's tree and symbols on their way while the panes are being built."""
         from profviewer.gui.controller import Controller
 
         start = opened.start
         self._filters = self._before = None
-        self._unbuilt = controller = Controller(opened.session, self, start.query, start.selection)
+        self._unbuilt = controller = Controller(
+            opened.session, self, start.query, start.selection, started=not self._is_big
+        )
         if not self._is_big:
             controller.symbolicate()
         self._import_job.start(_import_panes, lambda _: self._build_page(controller, start))
@@ -135,8 +138,7 @@ class FileTab(Tab):
         page.reload_requested.connect(self._reload_with)
         self.set_body(page)
         if self._is_big:
-            # No sooner: it would compete for the GIL with the building of the page.
-            page.controller.symbolicate()
+            _start_when_drawn(page)
         self._watch.start(_WATCH_MS)
         self.loaded.emit(self.path)
 
@@ -197,6 +199,22 @@ def _open(
     from profviewer.gui.profile.opening import open_request
 
     return open_request(loading, filters, before, progress)
+
+
+def _start_when_drawn(page: ProfilePage, waits: int = _MOST_WAITS) -> None:
+    """Build the whole tree and find symbols once the first picture is up.
+
+    Any sooner, they would compete with it for the GIL, and both would take longer.
+    """
+
+    def look() -> None:
+        if waits and any_job_busy():
+            _start_when_drawn(page, waits - 1)
+        elif page.isVisibleTo(page.parentWidget() or page):
+            page.controller.start()
+            page.controller.symbolicate()
+
+    QTimer.singleShot(_WAIT_MS, page, look)
 
 
 def _import_panes(_: Progress) -> None:

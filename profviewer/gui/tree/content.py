@@ -57,9 +57,9 @@ class TreeContent:
         )
 
 
-def content_of(view: View) -> TreeContent:
+def content_of(view: View, tree: Tree | None = None) -> TreeContent:
     """Return the usual columns for a view: total, its share, and self."""
-    tree, unit, whole = view.tree, view.unit, view.denominator
+    tree, unit, whole = tree or view.tree, view.unit, view.denominator
 
     def weight(_: int, value: float) -> str:
         return format_weight(value, unit)

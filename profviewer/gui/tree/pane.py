@@ -21,6 +21,7 @@ from profviewer.gui.settings import settings
 from profviewer.gui.tree.carry import OpenPaths
 from profviewer.gui.tree.content import TreeContent, content_of
 from profviewer.gui.tree.outline import Outline, Unfolding
+from profviewer.gui.tree.preview import preview
 from profviewer.gui.tree.view import TreeView
 from profviewer.progress import Progress
 
@@ -63,9 +64,14 @@ class TreePane(Pane):
         self.tree.widths = {k: v for k, v in stored.items() if type(v) is int and 0 < v < 2000}
         self.tree.widths_changed.connect(lambda: settings().set(_WIDTHS, self.tree.widths))
         controller.selection_changed.connect(self._follow_selection)
+        if controller.view is None:
+            first = controller.session.view(controller.query)
+            self.compute(lambda _: preview(first), self._show_preview)
 
     def refresh(self, view: View) -> None:
         old, state, edits = self._shown, self.tree.unfolding_for(), self._edits
+        if old is None:
+            state = Unfolding(column=state.column, descending=state.descending)  # not the preview's
         node, remembered = self.controller.node, self._remembered.get(_shape(view))
         searched = old is None or _search(old) != _search(view)
         if searched:
@@ -88,6 +94,10 @@ class TreePane(Pane):
             return _Layout(view, outline, node, left_behind, match, by_search)
 
         self.compute(work, lambda layout: self._show(layout, edits))
+
+    def _show_preview(self, outline: Outline | None) -> None:
+        if outline is not None and self.controller.view is None:
+            self.tree.set_outline(outline, ROOT)
 
     def _show(self, layout: _Layout, edits: int) -> None:
         if edits != self._edits:

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
@@ -294,3 +295,27 @@ def test_script_function_shows_its_position():
     assert file == "hot.js"
     assert f"function {profile.func_name(func)}(" in source[int(line) - 1]
     session.close()
+
+
+def test_a_big_profile_shows_its_first_levels_until_the_whole_tree_is_built(qtbot, monkeypatch):
+    monkeypatch.setattr("profviewer.gui.tree.preview.MANY_STACKS", 1)
+    monkeypatch.setattr("profviewer.gui.tree.preview._LEVELS", 2)
+    controller = Controller(Session(profile_from_stacks(*STACKS)), started=False)
+    pane = TreePane(controller)
+    controller.setParent(pane)
+    qtbot.addWidget(pane, before_close_func=lambda _: controller.close())
+    pane.show()
+    settle()
+
+    def rows():
+        content, nodes = pane.tree.outline.content, np.array(pane.tree.outline.nodes)
+        names = map(content.profile.func_name, content.tree.nodes.func[nodes])
+        return list(zip(names, content.tree.totals(nodes), content.tree.selfs(nodes), strict=True))
+
+    top = [("main", 12, 0), ("parse", 7, 1), ("draw", 3, 0), ("idle", 2, 2)]
+    for node in list(pane.tree.outline.nodes):
+        pane.tree.set_open(node, descendants=True)
+    assert rows() == top
+    controller.start()
+    settle()
+    assert rows() == [*top[:2], ("lex", 6, 6), *top[2:]]
