@@ -15,6 +15,7 @@ from PySide6.QtWidgets import QApplication
 
 from profviewer.errors import ProfileError
 from profviewer.gui.appearance import appearance
+from profviewer.gui.imports import import_panes
 from profviewer.gui.memory import Collector, share_one_heap
 from profviewer.gui.settings import settings
 from profviewer.gui.start.launch import Launch
@@ -56,6 +57,7 @@ def application() -> QApplication:
         app.setDesktopFileName("profviewer")
         app.setWindowIcon(QIcon(str(resource_path("icons", "profviewer.svg"))))
         Collector(app)
+        import_panes()
         sys.setswitchinterval(_SWITCH_SECONDS)
     if not QFontDatabase.families():
         raise ProfileError(NO_FONTS)

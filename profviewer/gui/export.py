@@ -15,6 +15,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QBuffer, QByteArray, QObject, QPoint, QRect, QSize, Qt, Signal
 from PySide6.QtGui import QImage, QPainter
+from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QAbstractScrollArea, QFileDialog, QWidget
 
 from profviewer.analysis.export import csv_text, folded_stacks, tree_rows
@@ -136,8 +137,6 @@ def _svg(widget: QWidget) -> _Source:
 
 
 def _svg_bytes(draw: Callable[[QPainter], None], size: QSize, title: str, dpi: int) -> bytes:
-    from PySide6.QtSvg import QSvgGenerator
-
     data = QByteArray()
     # The default version has no clipping, so scrolled-out rows would be drawn over their header.
     buffer, generator = QBuffer(data), QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)

@@ -77,8 +77,10 @@ def load_content(
         text = earlier.text
     else:
         text = Highlighter(source.file, source.lines)
-    hottest = source.hottest_row()
-    text.prepare(range(hottest - _LEXED_AROUND, hottest + _LEXED_AROUND))
+    # The first file does not wait for its colours, since a lexer takes 0.1 s to compile.
+    if earlier is not None:
+        hottest = source.hottest_row()
+        text.prepare(range(hottest - _LEXED_AROUND, hottest + _LEXED_AROUND))
     is_missing = assembly is not None and assembly.listing.code.problem is not None
     return Content(
         wanted, view, source, text, assembly, _self_of(view, lib) if lib and is_missing else 0

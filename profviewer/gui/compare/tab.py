@@ -6,25 +6,24 @@ import threading
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QApplication, QWidget
 
+from profviewer.analysis.selection import Selection
+from profviewer.diff.comparison import Comparison
+from profviewer.diff.opening import open_comparison
+from profviewer.diff.reports import select
 from profviewer.diff.titles import side_titles
 from profviewer.errors import ProfileError
+from profviewer.gui.compare.controller import Answer
+from profviewer.gui.compare.page import ComparePage
 from profviewer.gui.jobs import Job
-from profviewer.gui.memory import release_soon, spare_imports
+from profviewer.gui.memory import release_soon
 from profviewer.gui.profile.states import Buttons, Failure, Loading, Tab
 from profviewer.progress import Progress
+from profviewer.workspace.filters import Filters
 from profviewer.workspace.options import OpenOptions
-
-if TYPE_CHECKING:
-    from profviewer.analysis.selection import Selection
-    from profviewer.diff.comparison import Comparison
-    from profviewer.gui.compare.controller import Answer
-    from profviewer.gui.compare.page import ComparePage
-    from profviewer.workspace.filters import Filters
 
 
 class CompareTab(Tab):
@@ -84,8 +83,6 @@ class CompareTab(Tab):
         self._job.start(partial(_open, *self._sides, self._options, self._filters), self._show)
 
     def _show(self, opened: tuple[Comparison, Answer]) -> None:
-        from profviewer.gui.compare.page import ComparePage
-
         self._unbuilt = page = ComparePage(*opened, self._selection, self)
         self._job.step_through(page.build(), partial(self._show_page, page))
 
@@ -124,16 +121,8 @@ def _open(
     filters: Filters | None,
     progress: Progress,
 ) -> tuple[Comparison, Answer]:
-    from profviewer.diff.opening import open_comparison
-
     comparison = open_comparison(base, new, options, progress)
     try:
-        # Imported on the worker, as it takes most of a second.
-        from profviewer.diff.reports import select
-        from profviewer.gui.compare import page  # noqa: F401
-        from profviewer.gui.compare.controller import Answer
-
-        spare_imports()
         progress("Comparing")
         answer = Answer.of(comparison.difference(*select(comparison, filters)))
         progress("Building the call trees")

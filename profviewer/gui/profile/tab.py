@@ -1,7 +1,4 @@
-"""The tab of one file: it loads in the background, and then holds the profile's page.
-
-Nothing heavy is imported here, so that the window appears while the file is being read.
-"""
+"""The tab of one file: it loads in the background, and then holds the profile's page."""
 
 from __future__ import annotations
 
@@ -15,8 +12,9 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from profviewer.errors import ProfileError
 from profviewer.formats.options import ChoiceNeeded
+from profviewer.gui.imports import import_panes
 from profviewer.gui.jobs import Job, any_job_busy
-from profviewer.gui.memory import release_soon, spare_imports
+from profviewer.gui.memory import release_soon
 from profviewer.gui.profile.states import Buttons, Choice, Failure, Loading, Tab
 from profviewer.gui.start.launch import STDIN
 from profviewer.gui.start.request import Request, request, stamp_of
@@ -51,9 +49,8 @@ class FileTab(Tab):
         self._seen = self._offered = loading.stamp
         self._layout.insertWidget(0, self.banner)
         self._unbuilt: Controller | None = None  # until its page is shown
-        self._job, self._import_job, self._watch_job = Job(self), Job(self), Job(self)
+        self._job, self._watch_job = Job(self), Job(self)
         self._job.failed.connect(self._show_failure)
-        self._import_job.failed.connect(self._show_failure)
         self._watch = QTimer(self)
         self._watch.timeout.connect(self._look_at_file)
         self._load(loading)
@@ -108,10 +105,8 @@ class FileTab(Tab):
         state = Loading(self.name, self.close_requested.emit)
         self._job.progressed.connect(state.show_progress)
         self.set_body(state)
+        import_panes()
         self._job.start(partial(_open, loading, self._filters, self._before), self._start_work)
-        if self._is_big:
-            # Another process reads it, which leaves this one free meanwhile.
-            self._import_job.start(_import_panes, lambda _: None)
 
     def _start_work(self, opened: Opened) -> None:
         """Have a small file's tree and symbols on their way while the panes are being built."""
@@ -124,7 +119,7 @@ class FileTab(Tab):
         )
         if not self._is_big:
             controller.symbolicate()
-        self._import_job.start(_import_panes, lambda _: self._build_page(controller, start))
+        self._build_page(controller, start)
 
     def _build_page(self, controller: Controller, start: SavedView) -> None:
         from profviewer.gui.profile.page import ProfilePage
@@ -167,7 +162,6 @@ class FileTab(Tab):
     def _let_go(self) -> None:
         self._watch.stop()
         self._job.cancel()
-        self._import_job.cancel()
         self._request.pending.cancel()
         if self._unbuilt is not None:
             owner = self._unbuilt.parent()
@@ -215,11 +209,3 @@ def _start_when_drawn(page: ProfilePage, waits: int = _MOST_WAITS) -> None:
             page.controller.symbolicate()
 
     QTimer.singleShot(_WAIT_MS, page, look)
-
-
-def _import_panes(_: Progress) -> None:
-    """On a worker, since pyqtgraph alone takes a third of a second."""
-    from profviewer.gui.profile import page  # noqa: F401
-    from profviewer.gui.tree import pane  # noqa: F401
-
-    spare_imports()
