@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 import orjson
-from profviewer.formats.write import write_profile
 
+from profviewer.formats.write import write_profile
 from profviewer.model.builder import ProfileBuilder
 from profviewer.model.payloads import Payloads
 from profviewer.model.profile import Lib, Meta, Thread
