@@ -96,7 +96,8 @@ class PathIndex:
         keys = np.left_shift(self.label, bits, dtype=np.int64)
         keys |= self.first_tip
         keys, shortfall = sort_pairs(keys, tips - self.last_tip, tips + 1)
-        pieces, reached = [], 0
+        pieces: list[tuple[Ints, Ints, Ints, Ints]] = []
+        reached = 0
         for at in range(0, len(keys), BLOCK):
             key, last = keys[at : at + BLOCK], tips - shortfall[at : at + BLOCK]
             first = key.astype(np.int32) & ((1 << bits) - 1)
