@@ -20,7 +20,9 @@ from profviewer.model.table import Bools, Ints, gather
 
 T = TypeVar("T")
 
-_CACHE_BYTES = 1 << 30
+_LEAST_CACHE_BYTES = 1 << 30
+# Room for a few transforms beside the untransformed stages, which each new one starts from.
+_CACHE_BYTES_PER_STACK = 100
 
 
 def structure_of(query: Query) -> Query:
@@ -41,7 +43,9 @@ class Engine:
         self._plain = profile
         self.profile = with_collapsed_funcs(profile)
         self.funcs = FuncIndex(self.profile)
-        self._cache = StageCache(_CACHE_BYTES)
+        self._cache = StageCache(
+            max(_LEAST_CACHE_BYTES, _CACHE_BYTES_PER_STACK * len(profile.stacks))
+        )
 
     @lazy
     def full_range(self) -> TimeRange:
