@@ -21,6 +21,9 @@ def main() -> int:
         return importlib.import_module(_WORKERS[sys.argv[1]]).serve()
     # Start-up makes many objects and hardly any garbage, and at exit nothing is worth collecting.
     gc.set_threshold(100_000)
+    # A thread waits this long for the GIL after each call to numpy or Qt, and a painting of the
+    # window makes hundreds.
+    sys.setswitchinterval(0.0001)
     from profviewer.cli.main import main as run
 
     status = run(sys.argv[1:])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from profviewer.model.table import Bools, Floats, Ints, gather
+from profviewer.model.table import Bools, Floats, Ints, gather, repeat
 
 
 def sort_keys(keys: Ints) -> tuple[Ints, Ints]:
@@ -37,7 +37,7 @@ def run_starts(values: Ints) -> Bools:
 def spread_ranges(starts: Ints, stops: Ints) -> tuple[Ints, Ints]:
     """List every position in the ranges. Returns each one's range, and the positions."""
     counts = stops - starts
-    owner = np.repeat(np.arange(len(counts)), counts)
+    owner = repeat(np.arange(len(counts)), counts)
     return owner, np.arange(len(owner)) + (starts - (np.cumsum(counts) - counts))[owner]
 
 

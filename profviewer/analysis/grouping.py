@@ -9,7 +9,7 @@ import numpy as np
 
 from profviewer.analysis.arrays import run_starts, sort_keys
 from profviewer.model.forest import depths, sum_down, sum_up
-from profviewer.model.table import NONE, Ints, distinct_rows, follow
+from profviewer.model.table import NONE, Ints, distinct_rows, follow, repeat
 
 # A level costs about as much as this many rows, so deep, thin forests are hashed instead.
 _ROWS_PER_LEVEL = 200
@@ -21,7 +21,7 @@ class Grouped:
     """Nodes are numbered level by level, so `parent` is sorted and siblings are adjacent."""
 
     parent: Ints
-    first_row: Ints  # one of each node's rows
+    label: Ints
     of_row: Ints
 
 
@@ -36,27 +36,27 @@ def group_paths(parent: Ints, label: Ints) -> Grouped:
 
 
 def group_by_level(parent: Ints, label: Ints, depth: Ints) -> Grouped:
-    labels = int(label.max(initial=0)) + 1
+    bits = int(label.max(initial=0)).bit_length()
     by_depth = np.argsort(depth, kind="stable")
     levels = np.arange(int(depth.max()) + 1 if len(depth) else 0, dtype=depth.dtype)
     edges = depth.searchsorted(levels, "right", by_depth).tolist()
     of_row = np.empty(len(parent) + 1, np.int32)
     of_row[NONE] = NONE
-    node_parent, first_row = np.empty(len(parent), np.int32), np.empty(len(parent), np.int32)
+    node_parent, node_label = np.empty(len(parent), np.int32), np.empty(len(parent), np.int32)
     above, count = NONE, 0  # the first node of the level above, and of this one
     for start, stop in itertools.pairwise([0, *edges]):
         rows = by_depth[start:stop]
-        keys = np.multiply(of_row.take(parent.take(rows)) - above, labels, dtype=np.int64)
-        keys += label.take(rows)
+        keys = np.left_shift(of_row.take(parent.take(rows)) - above, bits, dtype=np.int64)
+        keys |= label.take(rows)
         keys, order = sort_keys(keys)
         rows, starts = rows.take(order), run_starts(keys)
         of_row[rows] = np.cumsum(starts, dtype=np.int32) + (count - 1)
         firsts = np.flatnonzero(starts)
         new = slice(count, count + len(firsts))
-        first_row[new] = rows.take(firsts)
-        node_parent[new] = keys.take(firsts) // labels + above
+        keys = keys.take(firsts)
+        node_parent[new], node_label[new] = (keys >> bits) + above, keys & ((1 << bits) - 1)
         above, count = new.start, new.stop
-    return Grouped(node_parent[:count].copy(), first_row[:count].copy(), of_row[:-1])
+    return Grouped(node_parent[:count].copy(), node_label[:count].copy(), of_row[:-1])
 
 
 def group_by_hash(parent: Ints, label: Ints, depth: Ints) -> Grouped:
@@ -74,22 +74,25 @@ def group_by_hash(parent: Ints, label: Ints, depth: Ints) -> Grouped:
     order = np.lexsort((position, depth[first_row]))
     number = np.empty(len(order), np.int32)
     number[order] = np.arange(len(order))
-    return Grouped(follow(number, node_parent[order]), first_row[order], number[of_row])
+    return Grouped(follow(number, node_parent[order]), label[first_row[order]], number[of_row])
 
 
-def preorder(parent: Ints, by_parent: Ints | None = None) -> tuple[Ints, Ints]:
+def preorder(
+    parent: Ints, by_parent: Ints | None = None, own: Ints | None = None
+) -> tuple[Ints, Ints]:
     """Return each node's depth-first position, and the position after its last descendant.
 
-    `by_parent` sorts the nodes by parent; leave it out if they are sorted already.
+    `by_parent` sorts the nodes by parent; leave it out if they are sorted already. `own` is how
+    many positions each node takes before its children, if not one.
     """
-    size = sum_up(parent, np.ones(len(parent), np.int8)).astype(np.int32)
+    size = sum_up(parent, np.ones(len(parent), np.int8) if own is None else own).astype(np.int32)
     order = slice(None) if by_parent is None else by_parent
     # The running sum may wrap around, but its differences within a family are below 2**31.
     before = np.cumsum(size[order], dtype=np.int32)
     before -= size[order]
     eldest = np.flatnonzero(run_starts(parent[order]))
-    before -= np.repeat(before.take(eldest), np.diff(eldest, append=len(parent)))
-    step = (parent >= 0).astype(np.int32)
+    before -= repeat(before.take(eldest), np.diff(eldest, append=len(parent)))
+    step = (parent >= 0).astype(np.int32) if own is None else follow(own, parent, 0)
     step[order] += before
     position = sum_down(parent, step)
     return position, position + size

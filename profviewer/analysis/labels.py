@@ -52,8 +52,11 @@ class LabelIndex:
     """Weighs any labelling of stack rows; NONE is no label. Self needs the leaf to be labelled."""
 
     def __init__(self, rows: StackRows, label: Ints) -> None:
-        repeated = label == follow(label, rows.parent)
-        kept = rows.replace(func=label).without((label == NONE) | repeated)
+        removed = label == NONE
+        labelled = np.flatnonzero(~removed)
+        # A row that repeats its parent's label adds to no total.
+        removed[labelled] = label.take(labelled) == follow(label, rows.parent.take(labelled))
+        kept = rows.replace(func=label).without(removed)
         self._labels, numbers = np.unique(kept.func, return_inverse=True)
         self._index = PathIndex(kept.parent, numbers, kept.of_sample)
         leaf = follow(label, rows.of_sample)

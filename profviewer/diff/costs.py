@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from profviewer.analysis.arrays import sum_by
+from profviewer.analysis.arrays import run_starts, sort_keys, sum_by
 from profviewer.diff.parallel import in_parallel
-from profviewer.model.table import NONE, Bools, Floats, Ints
+from profviewer.model.table import Bools, Floats, Ints, follow, gather
 
 
 @dataclass(frozen=True)
@@ -40,12 +40,12 @@ class StackTable:
     inlined: Bools  # by frame
 
     def funcs_at(self, rows: Ints) -> Ints:
-        return np.where(rows < 0, NONE, self.func.take(self.frame.take(rows)))
+        return follow(self.func, follow(self.frame, rows))
 
     def machine_rows(self, rows: Ints) -> Ints:
         """Climb out of inlined code. A transform may have cut the stack short of its host."""
         rows = rows.copy()
-        climbing = np.flatnonzero(self.inlined.take(self.frame.take(rows)) & (rows >= 0))
+        climbing = np.flatnonzero(gather(self.inlined, gather(self.frame, rows)) & (rows >= 0))
         while len(climbing):
             above = self.parent.take(rows.take(climbing))
             climbing, above = climbing[above >= 0], above[above >= 0]
@@ -54,7 +54,7 @@ class StackTable:
         return rows
 
     def callers(self, rows: Ints) -> Ints:
-        return self.machine_rows(np.where(rows < 0, NONE, self.parent.take(rows)))
+        return self.machine_rows(follow(self.parent, rows))
 
 
 def gather_costs(
@@ -65,19 +65,22 @@ def gather_costs(
     def of_run(run: tuple[Ints, Floats]) -> tuple[Ints, Floats]:
         stacks, weights = run
         # Each stack once, and in order, which makes the walks up the table cache-friendly.
-        lowest = stacks.min(initial=len(table.parent))
-        weights = sum_by(stacks - lowest, weights, int(stacks.max(initial=lowest) - lowest) + 1)
-        leaves = np.flatnonzero(weights)
-        host = table.machine_rows(leaves + lowest)
+        stacks, order = sort_keys(stacks)
+        starts = np.flatnonzero(run_starts(stacks))
+        weights = np.add.reduceat(weights.take(order), starts)
+        leaves = stacks.take(starts)[weights != 0].astype(np.int32)
+        host = table.machine_rows(leaves)
         caller = table.callers(host)
-        rows = (leaves + lowest, host, caller, table.callers(caller))
+        rows = (leaves, host, caller, table.callers(caller))
         funcs = [table.funcs_at(each) for each in rows]
-        first, group = _group(funcs, func_count + 1)
-        return np.stack([each[first] for each in funcs]), sum_by(group, weights[leaves], len(first))
+        first, group = _group(funcs, func_count)
+        return np.stack([each[first] for each in funcs]), sum_by(
+            group, weights[weights != 0], len(first)
+        )
 
     found = in_parallel(of_run, samples)
     funcs = np.concatenate([columns for columns, _ in found], axis=1)
-    first, group = _group(list(funcs), func_count + 1)
+    first, group = _group(list(funcs), func_count)
     run = np.repeat(np.arange(len(found)), [len(weights) for _, weights in found])
     weights = np.zeros((len(first), len(found)))
     weights[group, run] = np.concatenate([weights for _, weights in found])
@@ -85,21 +88,19 @@ def gather_costs(
     return Costs(func, host, caller, grandcaller, weights)
 
 
-def _group(columns: list[Ints], size: int) -> tuple[Ints, Ints]:
-    """Number the distinct rows, and give one example of each. Values are from -1 to `size` - 2."""
-    count = len(columns[0])
-    row_bits = max(count, 1).bit_length()
-    key, span = np.zeros(count, np.int64), 1
-    first = np.zeros(0, np.int64)
+def _group(columns: Sequence[Ints], func_count: int) -> tuple[Ints, Ints]:
+    """Number the distinct rows of funcs, which may be NONE. Also returns one example of each."""
+    room = 63 - len(columns[0]).bit_length()  # the bits that `sort_keys` can pack
+    bits, used = func_count.bit_length(), 0
+    key = np.zeros(len(columns[0]), np.int64)
+    first: Ints = key
     for index, column in enumerate(columns, 1):
-        key, span = key * size + (column + 1), span * size
-        if index == len(columns) or span * size >= 1 << (63 - row_bits):
-            # Sorting packed values is several times faster than an argsort.
-            if span < 1 << (63 - row_bits):
-                order = np.sort(key << row_bits | np.arange(count)) & ((1 << row_bits) - 1)
-            else:
-                order = np.argsort(key)
-            starts = np.diff(key[order], prepend=-1) != 0
+        key <<= bits
+        key += column + 1
+        used += bits
+        if index == len(columns) or used + bits > room:
+            keys, order = sort_keys(key)
+            starts = run_starts(keys)
             first = order[starts]
-            key[order], span = np.cumsum(starts) - 1, len(first)
+            key[order], used = np.cumsum(starts) - 1, len(first).bit_length()
     return first, key

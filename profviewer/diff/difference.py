@@ -10,7 +10,9 @@ from typing import Any
 import numpy as np
 
 from profviewer.analysis.cache import lazy
+from profviewer.analysis.leaves import LeafView
 from profviewer.analysis.query import TimeRange
+from profviewer.analysis.tips import RowIndex
 from profviewer.analysis.view import View
 from profviewer.diff.costs import Costs, StackTable, gather_costs
 from profviewer.diff.drift import DRIFT
@@ -19,7 +21,7 @@ from profviewer.diff.moves import Inlining
 from profviewer.diff.parallel import in_parallel
 from profviewer.diff.units import measured_quantum
 from profviewer.diff.verdicts import Judgement, Verdict, judge
-from profviewer.model.table import NONE, Floats, Ints, distinct_rows, follow
+from profviewer.model.table import NONE, Floats, Ints, distinct_rows, follow, gather
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,16 @@ class Difference:
         base, new = (self.view.reweighted(self.mean_weights(self.runs_of(s))) for s in (0, 1))
         return base, new
 
+    def of_leaves(self) -> Difference | None:
+        """Return the same verdicts on trees of one level, if this query allows that shortcut."""
+        if not LeafView.suits(self.view.query):
+            return None
+        other = Difference(
+            self.joined, LeafView(self.view.base_engine, self.view.query), self.scope
+        )
+        vars(other).update(judgement=self.judgement, _weights=self._weights)
+        return other
+
     def runs_of(self, side: int) -> range:
         return self.joined.runs_of(side ^ self.scope.swapped)
 
@@ -85,17 +97,24 @@ class Difference:
     @lazy
     def function_totals(self) -> tuple[Floats, Floats]:
         """Each side's total weight by func."""
-        view, thread_run = self.view, self.joined.thread_run
+        table, stacks = self._stacks
+        count = len(self.view.profile.funcs)
+        # Each run's stacks follow those of the run before.
+        stops = np.maximum.accumulate([stacks[rows].max(initial=NONE) + 1 for rows in self._rows])
+        edges = [0, *stops.tolist()]
 
-        def of_side(side: int) -> Floats:
-            runs = self.runs_of(side)
-            threads = tuple(t for t in view.query.threads if int(thread_run[t]) in runs)
-            nodes = view.engine.nodes(view.query.replace(threads=threads))
-            weights = np.concatenate([self.run_weights(run) for run in runs]) / len(runs)
-            return nodes.label_totals(nodes.tip_weights(weights), len(view.profile.funcs))
+        def of_run(run: int) -> Floats:
+            first, rows = edges[run], slice(edges[run], edges[run + 1])
+            parent, own = (
+                np.maximum(each - first, NONE)
+                for each in (table.parent[rows], stacks[self._rows[run]])
+            )
+            # Totals need no call nodes, which would take several times longer.
+            index = RowIndex(parent, gather(table.func, table.frame[rows]), own)
+            return index.label_totals(index.tip_weights(self.run_weights(run)), count)
 
-        # Two halves at once are quicker than the joined call nodes, which only trees need.
-        base, new = in_parallel(of_side, (0, 1))
+        totals = np.array(in_parallel(of_run, range(self.joined.run_count)))
+        base, new = (totals[list(self.runs_of(side))].mean(axis=0) for side in (0, 1))
         return base, new
 
     def ranked(self, *, callers: bool = False) -> Ints:
@@ -164,7 +183,9 @@ class Difference:
             for quantum, rows in zip(self.joined.quanta, self._rows, strict=True)
         ]
 
-    def _costs(self) -> Costs:
+    @lazy
+    def _stacks(self) -> tuple[StackTable, Ints]:
+        """The stacks as the query leaves them, and each sample's."""
         view, query, profile = self.view, self.view.query, self.view.profile
         if query.transforms or query.fold_inlines or query.only != "all":
             rows, stack = view.rows, view.rows.of_sample
@@ -175,11 +196,14 @@ class Difference:
             # The file's own stacks will do, which saves copying them.
             stacks, frames, stack = profile.stacks, profile.frames, view.samples.stack
             table = StackTable(stacks.parent, stacks.frame, frames.func, frames.inline_depth > 0)
-        samples = []
+        return table, stack
+
+    def _costs(self) -> Costs:
+        (table, stack), samples = self._stacks, []
         for run in self.run_order:
             weights = self.run_weights(run)
             samples.append((stack[self._rows[run]][weights != 0], weights[weights != 0]))
-        return gather_costs(table, samples, len(profile.funcs))
+        return gather_costs(table, samples, len(self.view.profile.funcs))
 
     def _inlining(self) -> Inlining:
         profile, joined = self.view.profile, self.joined

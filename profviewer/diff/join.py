@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -66,15 +67,18 @@ class Joined:
 
 def join(runs: Sequence[Profile], base_count: int, names: Sequence[str]) -> Joined:
     unit = units.common_unit(runs, names)
-    matching = match_functions(runs, base_count)
     spans = [full_range(run) for run in runs]
     # Whole numbers, so that whole times stay exactly inside or outside a range.
     starts = np.cumsum([0.0, *(np.ceil(end - start) + 1 for start, end in spans[:-1])])
-    moved = [
+    moved = (
         _normalised(run, unit, span[0], start)
         for run, span, start in zip(runs, spans, starts.tolist(), strict=True)
-    ]
-    profile = concatenate(moved)
+    )
+    # Copying is numpy's work and matching is Python's, so they overlap well.
+    with ThreadPoolExecutor(1) as pool:
+        copying = pool.submit(lambda: concatenate(list(moved)))
+        matching = match_functions(runs, base_count)
+    profile = copying.result()
     has_cpu = all(run.meta.cpu_unit for run in runs)
     meta = profile.meta.replace(
         recorded_range=None,

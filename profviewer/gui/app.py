@@ -29,9 +29,6 @@ from profviewer.workspace.options import OpenOptions
 if TYPE_CHECKING:
     from profviewer.workspace.filters import Filters
 
-# Qt calls Python hundreds of times to paint, and each call waits this long if a worker is busy.
-_SWITCH_SECONDS = 0.0001
-
 
 class _MacApplication(QApplication):
     """The Finder sends files as events, not as arguments."""
@@ -58,7 +55,6 @@ def application() -> QApplication:
         app.setWindowIcon(QIcon(str(resource_path("icons", "profviewer.svg"))))
         Collector(app)
         import_panes()
-        sys.setswitchinterval(_SWITCH_SECONDS)
     if not QFontDatabase.families():
         raise ProfileError(NO_FONTS)
     appearance().apply()

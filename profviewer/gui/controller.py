@@ -15,6 +15,7 @@ from profviewer.analysis.engine import Engine, structure_of
 from profviewer.analysis.nodes import ROOT
 from profviewer.analysis.query import FuncKey, Query, TimeRange, Transform
 from profviewer.analysis.selection import Selection, hottest, locate, selection_of, translate
+from profviewer.analysis.timeline.activity import ALONE
 from profviewer.analysis.tree import Tree
 from profviewer.analysis.view import View
 from profviewer.errors import ProfileError
@@ -46,6 +47,8 @@ class Controller(QObject):
     code_requested = Signal()  # the user wants the selection's code shown and focused
     status_changed = Signal(str)  # what runs in the background; empty when nothing does
     failed = Signal(str)  # the query has no answer; the old view stays
+
+    placement = ALONE  # of the session's profile within that of `view`
 
     def __init__(
         self,
@@ -91,6 +94,15 @@ class Controller(QObject):
     def previewing(self) -> bool:
         """Whether the query is still being dragged or typed."""
         return self.query != self.history.current[0]
+
+    @property
+    def shown_engine(self) -> Engine:
+        """The session's engine; its last one until `view` has caught up with new symbols."""
+        return self.view.base_engine if self.view else self.session.engine
+
+    def coming_view(self) -> View:
+        """Return a view of the current query, for a worker to ask."""
+        return self.session.view(self.query)
 
     # The query
 

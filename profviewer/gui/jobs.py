@@ -2,27 +2,29 @@
 
 from __future__ import annotations
 
+import collections
 import contextlib
-import os
+import math
 import sys
 import threading
 import time
 import weakref
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, TypeVar
 
 import shiboken6
-from PySide6.QtCore import QCoreApplication, QObject, Qt, Signal
+from PySide6.QtCore import QCoreApplication, QObject, Qt, QTimer, Signal
 
 from profviewer.errors import ProfileError
+from profviewer.gui import workers
 from profviewer.progress import Cancelled, Progress
 
 T = TypeVar("T")
 
 _jobs: weakref.WeakSet[Job] = weakref.WeakSet()
-_turns = threading.Semaphore(max(1, (os.cpu_count() or 2) - 2))
-_LONGEST_QUEUE_SECONDS = 0.25
+_DELIVERY_SECONDS = 0.002
 
 
 def any_job_busy() -> bool:
@@ -30,52 +32,52 @@ def any_job_busy() -> bool:
     return any(job.busy and shiboken6.isValid(job) for job in list(_jobs))
 
 
-@contextlib.contextmanager
-def _turn() -> Iterator[None]:
-    # Not for ever: whoever has the turn may be waiting for a disk or a server.
-    taken = _turns.acquire(timeout=_LONGEST_QUEUE_SECONDS)
-    try:
-        yield
-    finally:
-        if taken:
-            _turns.release()
-
-
-def _give_way() -> None:
-    """Keep this thread from taking the core of the GUI thread each time it wakes."""
-    if sys.platform == "linux":
-        with contextlib.suppress(OSError):
-            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
-
-
 @dataclass
 class _Request:
-    work: Callable[[Progress], Any]
+    work: Callable[[Progress], Any] | float  # or seconds to wait
     done: Callable[[Any], None]
     cancel: threading.Event = field(default_factory=threading.Event)
 
 
 class _Mailbox(QObject):
-    """Outlives every Job, so a worker never emits from an object that is being deleted."""
+    """Outlives every Job, so a worker never emits from an object that is being deleted.
 
-    posted = Signal(object)
+    Results that arrive together are spread over turns of the event loop, so that input gets in
+    between one pane's update and the next one's.
+    """
+
+    posted = Signal()
     _instance: _Mailbox | None = None
+
+    def __init__(self, parent: QObject | None) -> None:
+        super().__init__(parent)
+        self._calls: collections.deque[Callable[[], object]] = collections.deque()
+        self._rest = QTimer(self, singleShot=True, interval=1)
+        for signal in (self.posted, self._rest.timeout):
+            signal.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
     @classmethod
     def get(cls) -> _Mailbox:
         if cls._instance is None or not shiboken6.isValid(cls._instance):
             cls._instance = cls(QCoreApplication.instance())
-            cls._instance.posted.connect(cls._instance._open, Qt.ConnectionType.QueuedConnection)
         return cls._instance
 
-    def post(self, call: Callable[[], None]) -> None:
+    def post(self, call: Callable[[], object]) -> None:
         # The application may have quit while the work ran.
         if shiboken6.isValid(self):
-            self.posted.emit([call])
+            self._calls.append(call)
+            self.posted.emit()
 
-    def _open(self, letter: list[Callable[[], None]]) -> None:
-        # Taking the call out frees what it holds here, not on the worker.
-        letter.pop()()
+    def _deliver(self) -> None:
+        if not self._calls or self._rest.isActive():
+            return
+        end = time.monotonic() + _DELIVERY_SECONDS
+        try:
+            while self._calls and time.monotonic() < end:
+                self._calls.popleft()()
+        finally:
+            if self._calls or time.monotonic() >= end:
+                self._rest.start()
 
 
 class Job(QObject):
@@ -109,16 +111,22 @@ class Job(QObject):
         self._waiting = _Request(work, done)
         self._start_waiting()
 
+    def after(self, seconds: float, call: Callable[[], None]) -> None:
+        """Like `start`, with a pause for work."""
+        self.cancel()
+        self._waiting = _Request(seconds, lambda _: call())
+        self._start_waiting()
+
     def step_through(self, steps: Iterator[None], done: Callable[[], None]) -> None:
         """Run work that needs the GUI thread, letting the event loop turn at each `yield`."""
 
-        def step(_: None) -> None:
+        def step() -> None:
             if next(steps, StopIteration) is StopIteration:
                 done()
             else:
                 self.step_through(steps, done)
 
-        self.start(lambda _: time.sleep(0.001), step)
+        self.after(0, step)
 
     def cancel(self) -> None:
         self._waiting = None
@@ -126,20 +134,24 @@ class Job(QObject):
             self._running.cancel.set()
 
     def _start_waiting(self) -> None:
-        if self._running is None and self._waiting is not None:
-            self._running, self._waiting = self._waiting, None
-            arguments = (self._running, _Mailbox.get())
-            threading.Thread(target=self._run, args=arguments, daemon=True).start()
+        if self._running is not None or self._waiting is None:
+            return
+        request, mailbox = self._waiting, _Mailbox.get()
+        self._running, self._waiting = request, None
+        if callable(request.work):
+            workers.submit(partial(self._run, request, request.work, mailbox))
+        else:
+            finish = partial(self._finish, request, None, None)
+            QTimer.singleShot(math.ceil(1000 * request.work), self, lambda: mailbox.post(finish))
 
-    def _run(self, request: _Request, mailbox: _Mailbox) -> None:
+    def _run(self, request: _Request, work: Callable[[Progress], Any], mailbox: _Mailbox) -> None:
         def report(phase: str, fraction: float | None) -> None:
-            mailbox.post(lambda: self._wanted(request) and self.progressed.emit(phase, fraction))  # type: ignore[arg-type,func-returns-value]
+            mailbox.post(lambda: self._wanted(request) and self.progressed.emit(phase, fraction))  # type: ignore[func-returns-value]
 
         result, failure = None, None
         try:
-            _give_way()
-            with _turn() if self._queued else contextlib.nullcontext():
-                result = request.work(Progress(report, request.cancel))
+            with workers.turn() if self._queued else contextlib.nullcontext():
+                result = work(Progress(report, request.cancel))
         except Cancelled:
             request.cancel.set()
         except ProfileError as error:

@@ -71,7 +71,10 @@ def release_soon() -> None:
 
 def _release() -> None:
     gc.collect()
-    threading.Thread(target=_call_glibc, args=("malloc_trim", 0), daemon=True).start()
+    # Trimming locks the one heap for a while, so not straight after the collection's own pause.
+    trim = threading.Timer(0.02, _call_glibc, ("malloc_trim", 0))
+    trim.daemon = True
+    trim.start()
 
 
 def _call_glibc(name: str, *arguments: int) -> None:

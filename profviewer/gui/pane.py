@@ -94,7 +94,7 @@ class Pane(QWidget):
             self._refreshed_at = time.monotonic()
             self.refresh(view)
         else:
-            self._pause.start(lambda _: time.sleep(early), lambda _: self.invalidate())
+            self._pause.after(early, self.invalidate)
 
     def compute(self, work: Callable[[Progress], T], done: Callable[[T], None]) -> None:
         """Run work off the GUI thread. Results arrive in order; the last one always does."""

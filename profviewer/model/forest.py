@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from profviewer.model.table import NONE, Bools, Ints, follow, gather
+from profviewer.model.table import NONE, Bools, Ints, follow, gather, repeat
 
 BLOCK = 1 << 14
 FEW_STEPS = 32
@@ -30,7 +30,7 @@ class Runs:
         first[:1] = True
         self.start = np.flatnonzero(first).astype(np.int32)
         self.length = np.diff(self.start, append=len(parent))
-        self.of_row = np.repeat(np.arange(len(self.start), dtype=np.int32), self.length)
+        self.of_row = repeat(np.arange(len(self.start), dtype=np.int32), self.length)
         self.above = gather(parent, self.start)  # the row that a run hangs on
         self.parent = follow(self.of_row, self.above)
 
@@ -83,7 +83,7 @@ def sum_down(parent: Ints, values: NDArray[Any]) -> NDArray[Any]:
 def depths(parent: Ints) -> Ints:
     """Return each row's number of ancestors."""
     runs = Runs(parent)
-    depth = np.repeat(runs.depths() - runs.start, runs.length)
+    depth = repeat(runs.depths() - runs.start, runs.length)
     depth += np.arange(len(parent), dtype=np.int32)
     return depth
 

@@ -146,6 +146,23 @@ def gather(values: NDArray[Any], rows: Ints) -> NDArray[Any]:
     return gathered
 
 
+def scatter(target: NDArray[Any], rows: Ints, values: NDArray[Any]) -> None:
+    """Do `target[rows] = values`, in pieces for the same reason as `gather`."""
+    for at in range(0, len(rows), _PIECE):
+        target[rows[at : at + _PIECE].astype(np.intp)] = values[at : at + _PIECE]
+
+
+def repeat(values: NDArray[Any], counts: Ints) -> NDArray[Any]:
+    """Return `np.repeat(values, counts)`, in pieces, since numpy holds the GIL throughout."""
+    if len(values) <= _PIECE:
+        return np.repeat(values, counts)
+    repeated, stop = np.empty(counts.sum(), values.dtype), 0
+    for at in range(0, len(values), _PIECE):
+        piece = np.repeat(values[at : at + _PIECE], counts[at : at + _PIECE])
+        repeated[stop : (stop := stop + len(piece))] = piece
+    return repeated
+
+
 def follow(values: NDArray[Any], rows: Ints, missing: Any = NONE) -> NDArray[Any]:
     """Return `values[rows]`, with `missing` where a row is NONE (numpy would read the last)."""
     if not len(values):

@@ -83,8 +83,9 @@ def test_filters(seed):
 
 @pytest.mark.parametrize("seed", range(10))
 def test_no_filter_in_small_pieces(seed, monkeypatch):
-    for module in ("model.forest", "analysis.nodes"):
+    for module in ("model.forest", "analysis.tips"):
         monkeypatch.setattr(f"profviewer.{module}.BLOCK", 3)
+    monkeypatch.setattr("profviewer.model.table._PIECE", 3)
     check(reference.random_profile(seed), Query(threads=(0, 2), range=(10, 80)))
 
 

@@ -45,7 +45,9 @@ def test_hashing_groups_rows_as_levels_do(seed):
         group(parent, func, depths(parent)) for group in (group_by_hash, group_by_level)
     )
     assert len(hashed.parent) < len(parent)
-    assert hashed.first_row[hashed.of_row].tolist() == levelled.first_row[levelled.of_row].tolist()
+    twins = set(zip(hashed.of_row.tolist(), levelled.of_row.tolist(), strict=True))
+    assert len(twins) == len(hashed.parent) == len(levelled.parent)
+    assert hashed.label[hashed.of_row].tolist() == func.tolist()
     assert hashed.parent.tolist() == sorted(hashed.parent)
     assert hashed.parent[hashed.of_row].tolist() == [
         -1 if p < 0 else hashed.of_row[p] for p in parent

@@ -1,6 +1,6 @@
 """Drive the real window under Xvfb, and print how soon it is ready and how long it ever stalls.
 
-    python -m tests.bench.window_run LARGE.json.gz
+    python -m tests.bench.window_run LARGE.json.gz LARGE_B.json.gz
 
 Times are seconds from the start of the process. A stall is the longest gap, in milliseconds,
 between two beats of a timer on the GUI thread. Each figure is the median of the runs.
@@ -35,7 +35,7 @@ app.exec()
 """
 
 
-def measure(large, repeats=3):
+def measure(large, other, repeats=3):
     """Return the figures as a flat dictionary."""
     from tests.bench.measure import medians
 
@@ -50,6 +50,7 @@ def measure(large, repeats=3):
             figures["small_ratio"] = small / empty
             figures |= _run(display, *child, "all", large)
             figures["tree_peak_mb"] = _run(display, *child, "tree", large)["peak_mb"]
+            figures |= _run(display, *child, "compare", large, other)
             rounds.append(figures)
     return {name: round(value, 3) for name, value in medians(rounds).items()}
 
@@ -78,7 +79,7 @@ def _run(display, *arguments):
     return json.loads(done.output) | {"peak_mb": done.peak_mb}
 
 
-def _child(script, path):
+def _child(script, *paths):
     """Run the program itself, and join in only once it has started loading and imports Qt."""
     from profviewer.__main__ import main
     from profviewer.cli import window
@@ -92,16 +93,18 @@ def _child(script, path):
         attach(script)
 
     window.check_system = join_in
-    sys.argv[1:] = [str(path), "--new-window"]
+    sys.argv[1:] = [*["compare"] * (len(paths) - 1), *map(str, paths), "--new-window"]
     return main()
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("file", type=Path)
+    parser.add_argument("files", type=Path, nargs="+", help="the large file, and its other build")
     parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--child", choices=("tree", "code", "all"), help=argparse.SUPPRESS)
+    parser.add_argument(
+        "--child", choices=("tree", "code", "all", "compare"), help=argparse.SUPPRESS
+    )
     arguments = parser.parse_args()
     if arguments.child:
-        sys.exit(_child(arguments.child, arguments.file))
-    print(json.dumps(measure(arguments.file, arguments.repeats), indent=1))
+        sys.exit(_child(arguments.child, *arguments.files))
+    print(json.dumps(measure(*arguments.files, repeats=arguments.repeats), indent=1))

@@ -31,10 +31,14 @@ def attach(script):
 
 class Driver:
     def __init__(self, window, script):
-        self.window, self.figures, self.phase = window, {}, "loading"
-        self.steps = {"all": self.everything, "code": self.until_assembly, "tree": self.until_tree}[
-            script
-        ]()
+        self.window, self.figures = window, {}
+        self.phase = "comparing" if script == "compare" else "loading"
+        self.steps = {
+            "all": self.everything,
+            "code": self.until_assembly,
+            "tree": self.until_tree,
+            "compare": self.compare,
+        }[script]()
         self.last = None
         self.timer = QTimer(window, timerType=Qt.TimerType.PreciseTimer)
         self.timer.timeout.connect(self.beat)
@@ -117,7 +121,18 @@ class Driver:
         ):
             yield from step()
             yield from self.idle()
+            if self.phase == "symbolicating":
+                self.note("complete_s")
         self.figures["closed_mb"] = _megabytes()
+
+    def compare(self):
+        yield from self.until(lambda: self.page and self.page.pane.trees[0].outline)
+        canvases = [timeline.canvas for timeline in self.page.header.timelines]
+        yield from self.until(lambda: all(each.gallery.get(each.rows[0]) for each in canvases))
+        self.note("changes_s")
+        yield from self.until(lambda: self.page.code.shown)
+        yield from self.idle()
+        self.note("compared_s")
 
     def drag(self):
         canvas = self.page.timeline.canvas

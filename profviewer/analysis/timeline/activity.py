@@ -61,6 +61,13 @@ def thread_activity(engine: Engine, index: int) -> Activity:
     return Activity(samples, left, right, share[:-1], share[1:], category, measured)
 
 
+def kept_activity(engine: Engine, index: int) -> Activity:
+    """Return `thread_activity`, remembered if the thread is big enough to be worth an entry."""
+    if len(engine.profile.threads[index].samples) <= _PIECE:
+        return thread_activity(engine, index)
+    return engine.cached(("activity", index), lambda: thread_activity(engine, index))
+
+
 def _drawn_rows(thread: Thread) -> Samples:
     return thread.samples or thread.js_allocations or thread.native_allocations or thread.samples
 
@@ -98,16 +105,27 @@ def _categories(engine: Engine, stacks: Ints) -> Ints:
     return follow(engine.cached("stack categories", lambda: stack_categories(profile)), stacks)
 
 
+@dataclass(frozen=True)
+class Placement:
+    """Where a profile's threads and times lie in a profile that joins it with others."""
+
+    first_thread: int = 0
+    shift: float = 0.0
+
+
+ALONE = Placement()
+
+
 class Emphasis:
     """Which of a view's samples are under the selected node, and which are filtered out."""
 
-    def __init__(self, view: View, node: int) -> None:
-        self._view = view
+    def __init__(self, view: View, node: int, placement: Placement = ALONE) -> None:
+        self._view, self._placement = view, placement
         self._chosen = None if node == ROOT else view.samples_of(view.tree.tips(node))
 
     def levels(self, thread: int) -> Ints | int:
         """Return SELECTED, PLAIN or FILTERED for each sample of the thread, or one for all."""
-        view = self._view
+        view, thread = self._view, thread + self._placement.first_thread
         if thread not in view.query.threads or view.query.weight not in _SAMPLE_WEIGHTS:
             return PLAIN
         rows = view.samples.rows_of(thread)
@@ -118,10 +136,11 @@ class Emphasis:
 
     def selected_times(self, thread: int) -> Floats:
         """Return the times of the node's samples, or of its allocations."""
+        thread += self._placement.first_thread
         if self._chosen is None or thread not in self._view.query.threads:
             return np.zeros(0)
         rows = self._view.samples.rows_of(thread)
-        return self._view.samples.time[rows][self._chosen[rows]]
+        return self._view.samples.time[rows][self._chosen[rows]] - self._placement.shift
 
 
 def binned_activity(

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import dataclasses
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction
+from PySide6.QtGui import QAction, QFontMetrics
 from PySide6.QtWidgets import QSplitter, QVBoxLayout, QWidget
 
 from profviewer.analysis.nodes import ROOT
@@ -21,8 +21,10 @@ from profviewer.gui.code.locator import Locator
 from profviewer.gui.code.panel import CodePanel
 from profviewer.gui.code.source_panel import SourcePanel
 from profviewer.gui.controller import Controller
+from profviewer.gui.pacing import paint_later
 from profviewer.gui.pane import Pane
 from profviewer.gui.settings import settings
+from profviewer.gui.theme import code_font
 from profviewer.model.table import NONE
 from profviewer.text import printable, short_name
 from profviewer.workspace.code.compilations import compilation_label
@@ -50,6 +52,8 @@ class _Step(NamedTuple):
 
 
 class CodePane(Pane):
+    """Run `build` to its end before showing it."""
+
     def __init__(self, controller: Controller, parent: QWidget | None = None) -> None:
         super().__init__(controller, parent)
         self.setAccessibleName("Source and assembly")
@@ -62,9 +66,17 @@ class CodePane(Pane):
         self.splitter = QSplitter(
             Qt.Orientation.Horizontal, self.content, childrenCollapsible=False, handleWidth=1
         )
-        self.source, self.assembly = SourcePanel(self.splitter), AssemblyPanel(self.splitter)
+
+    def build(self) -> Iterator[None]:
+        """Make the widgets, in steps short enough for the window to stay live."""
+        QFontMetrics(code_font()).horizontalAdvance("0")  # the first use of a font is slow
+        yield
+        self.source = SourcePanel(self.splitter)
+        yield
+        self.assembly = AssemblyPanel(self.splitter)
+        yield
         self._links = Links(self.source, self.assembly, self._show_files)
-        self.locator = Locator(controller, self.source, self.assembly, self)
+        self.locator = Locator(self.controller, self.source, self.assembly, self)
         self._lay_out()
         self._connect()
         self.show_notice("Select a function to see its source and assembly")
@@ -181,6 +193,8 @@ class CodePane(Pane):
                 f"No code for {name}", "The profile has neither its file nor an address."
             )
             return
+        if earlier is None:
+            paint_later(self)
         self.show_content()
         self.source.setVisible(bool(source.file))
         self.assembly.setVisible(assembly is not None)

@@ -15,6 +15,8 @@ from profviewer.gui.widgets import flat_button
 from profviewer.symbols.sources.editor import editor_command
 from profviewer.symbols.sources.recorded import file_name
 
+_PAINT_SECONDS = 0.03
+
 
 class SourcePanel(CodePanel):
     home_requested = Signal()  # back to the function's own file
@@ -82,10 +84,18 @@ class SourcePanel(CodePanel):
             self.complain("The editor could not be opened", str(error))
 
     def _colour_visible_rows(self) -> None:
-        rows = self.table.visible_rows()
-        if self.content and not (text := self.content.text).is_ready(rows):
-            self._lexing.start(
-                lambda _: text.prepare(rows), lambda _: self.table.viewport().update()
+        if self._lexing.busy or not self.content:
+            return
+        text, rows = self.content.text, self.table.visible_rows()
+
+        def done(_: None) -> None:
+            self.table.viewport().update()
+            self._colour_visible_rows()
+
+        if not text.is_ready(rows):
+            # Lexing is all Python, and would fight the painting of these rows for the GIL.
+            self._lexing.after(
+                _PAINT_SECONDS, lambda: self._lexing.start(lambda _: text.prepare(rows), done)
             )
 
 

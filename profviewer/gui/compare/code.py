@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QComboBox, QFileDialog, QSplitter
+from PySide6.QtWidgets import QComboBox, QFileDialog, QSplitter, QWidget
 
 from profviewer.analysis.view import View
 from profviewer.diff import summary
@@ -26,6 +26,7 @@ from profviewer.gui.compare.controller import CompareController
 from profviewer.gui.compare.pane import ComparePane
 from profviewer.gui.jobs import Job
 from profviewer.gui.labels import tooltip
+from profviewer.gui.pacing import paint_later
 from profviewer.gui.settings import settings
 from profviewer.gui.widgets import column, flat_button
 from profviewer.model.table import NONE
@@ -39,13 +40,23 @@ _WIDE = 2200  # pixels at which source and assembly fit beside each other
 class CodePane(ComparePane):
     located = Signal()  # a binary was found, so the functions must be matched again
 
-    def __init__(self, compare: CompareController) -> None:
-        super().__init__(compare)
-        self.source, self.assembly = AlignedPanel("Source"), AlignedPanel("Assembly")
+    queued = False  # in a big comparison it takes seconds, which no other pane should wait for
+
+    def __init__(self, compare: CompareController, parent: QWidget) -> None:
+        """Run `build` to its end before showing it."""
+        super().__init__(compare, parent)
         self.shown: Content | None = None
         self._asked: tuple[object, ...] = ()
         self._func, self._index = NONE, 0
         self._lexing, self._locating = Job(self), Job(self)
+
+    def build(self) -> Iterator[None]:
+        """Make the widgets, in steps short enough for the window to stay live."""
+        self._splitter = QSplitter(Qt.Orientation.Vertical, self.content, handleWidth=1)
+        self.source = AlignedPanel("Source", self._splitter)
+        yield
+        self.assembly = AlignedPanel("Assembly", self._splitter)
+        yield
         self.choices, self.syntaxes = QComboBox(), QComboBox()
         self.choices.setAccessibleName("Compilation")
         self.choices.setToolTip("The machine functions that hold this function ([ and ])")
@@ -64,10 +75,7 @@ class CodePane(ComparePane):
             toggle.setCheckable(True)
             toggle.setChecked(True)
             toggle.toggled.connect(self._show_panels)
-        self._splitter = QSplitter(Qt.Orientation.Vertical)
-        self._splitter.setHandleWidth(1)
         for panel in (self.source, self.assembly):
-            self._splitter.addWidget(panel)
             panel.table.keys |= {
                 "[": partial(self.step_compilation, -1),
                 "]": partial(self.step_compilation, 1),
@@ -129,6 +137,8 @@ class CodePane(ComparePane):
         unit = content.code.difference.unit
         same = old is not None and old.code.func == content.code.func
         same = same and old.code.difference.scope.swapped == content.code.difference.scope.swapped  # type: ignore[union-attr]
+        if old is None:
+            paint_later(self)
         self.show_content()
         source_text = [
             _source_columns(side.listing, text) if side and text else []

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QRect
 from PySide6.QtGui import QColor, QPainter
+from PySide6.QtWidgets import QWidget
 
 from profviewer.diff import summary
 from profviewer.diff.code.aligned import Aligned, Edit
@@ -31,8 +32,8 @@ _CHANGED_CODE = QColor("#8a63d2")
 class AlignedPanel(CodePanel):
     """Changed code is tinted violet. Changed cost has the colours of slower and faster."""
 
-    def __init__(self, name: str) -> None:
-        super().__init__(name)
+    def __init__(self, name: str, parent: QWidget) -> None:
+        super().__init__(name, parent)
         self.aligned: Aligned[Any] | None = None
         self.title.show_text(name)
         self.table.keys |= {"n": lambda: self.step_change(1), "N": lambda: self.step_change(-1)}

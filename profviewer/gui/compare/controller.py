@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from profviewer.analysis.query import Query, TimeRange
+from profviewer.analysis.query import TimeRange
 from profviewer.analysis.selection import Selection
 from profviewer.analysis.view import View
 from profviewer.diff import summary
@@ -17,8 +16,10 @@ from profviewer.diff.comparison import Comparison
 from profviewer.diff.difference import Difference, Scope
 from profviewer.diff.threads import ThreadPair
 from profviewer.diff.verdicts import Verdict
+from profviewer.gui.compare.side import SideController
 from profviewer.gui.controller import Controller
 from profviewer.gui.jobs import Job
+from profviewer.gui.tree.preview import MANY_STACKS
 from profviewer.model.table import NONE, Ints
 
 
@@ -45,18 +46,11 @@ class Answer:
         return self.ranked.item(np.abs(judgement.rows.new[self.ranked]).argmax())
 
 
-class _SideController(Controller):
-    """Both timelines have one scale, so that the longer run looks longer."""
-
-    whole: TimeRange
-
-    @property
-    def zoomed_range(self) -> TimeRange:
-        return self.query.zooms[-1] if self.query.zooms else self.whole
-
-
 class CompareController(QObject):
-    """`joined` has the query and the selection. `sides` drive the timelines, and own the ranges."""
+    """`joined` has the query and the selection. `sides` drive the timelines, and own the ranges.
+
+    If it `is_big`, nothing follows the first answer until `joined` is started.
+    """
 
     changed = Signal()  # `answer` is new
     scope_changed = Signal()
@@ -70,16 +64,17 @@ class CompareController(QObject):
         view, func = first.difference.view, first.headline_func()
         if selection is None and func != NONE:
             selection = Selection((view.funcs.key(func),), inverted=True)
-        self.joined = Controller(comparison.session, self, view.query, selection)
+        self.is_big = len(view.profile.stacks) >= MANY_STACKS
+        self.joined = Controller(
+            comparison.session, self, view.query, selection, started=not self.is_big
+        )
         self.pairing = comparison.pairs
         self._spans: dict[int, TimeRange | None] = {}
-        self._job, self._pushed = Job(self), selection
+        self._job = Job(self)
         self.sides = tuple(self._side_controller(side) for side in (0, 1))
         self._job.failed.connect(lambda error: self.failed.emit(str(error)))
         self.joined.failed.connect(self.failed)
         self.joined.view_changed.connect(self._refresh)
-        self.joined.query_changed.connect(self._share_query)
-        self.joined.selection_changed.connect(self._share_selection)
 
     @property
     def difference(self) -> Difference:
@@ -131,60 +126,20 @@ class CompareController(QObject):
         for controller in (self.joined, *self.sides):
             controller.close()
 
-    # Each side's timeline shows its first run.
-
-    def _first_run(self, side: int) -> int:
-        return self.comparison.joined.runs_of(side)[0]
-
-    def _whole_span(self, side: int) -> TimeRange:
-        spans = [self.comparison.engines[self._first_run(s)].full_range for s in (0, 1)]
-        return spans[side][0], spans[side][0] + max(end - start for start, end in spans)
-
-    def _side_controller(self, side: int) -> Controller:
-        start, end = whole = self._whole_span(side)
-        span = self.scope.ranges[side]
-        if span is not None:
-            low = start + span[0] if math.isfinite(span[0]) else min(start, start + span[1] - 1)
-            span = low, start + span[1] if math.isfinite(span[1]) else max(end, low + 1)
-        query = self._side_query(side, Query(range=span))
-        controller = _SideController(self.comparison.sides[side][0], self, query, self._pushed)
-        controller.whole = whole
-        self._spans[side] = query.selected_range
+    def _side_controller(self, side: int) -> SideController:
+        controller = SideController(self.comparison, side, self.joined, self.scope.ranges[side])
+        self._spans[side] = controller.query.selected_range
         controller.query_changed.connect(partial(self._take_range, side))
-        controller.selection_changed.connect(partial(self._take_selection, side))
         return controller
 
-    def _side_query(self, side: int, own: Query) -> Query:
-        query, run = self.joined.query, self._first_run(side)
-        thread_run = self.comparison.joined.thread_run
-        first = int(thread_run.searchsorted(run))
-        threads = tuple(t - first for t in query.threads if thread_run[t] == run)
-        return query.replace(threads=threads, zooms=own.zooms, range=own.range, invert=False)
-
-    def _share_query(self) -> None:
-        for side, controller in enumerate(self.sides):
-            controller.set_query(self._side_query(side, controller.query), record=False)
-
     def _take_range(self, side: int) -> None:
-        span, whole = self.sides[side].query.selected_range, self._whole_span(side)
+        span, whole = self.sides[side].query.selected_range, self.sides[side].whole
         if span == self._spans[side]:
             return
         self._spans[side] = span
         ranges = list(self.scope.ranges)
         ranges[side] = None if span is None else (span[0] - whole[0], span[1] - whole[0])
         self.set_scope(self.scope.replace(ranges=tuple(ranges)))
-
-    def _share_selection(self) -> None:
-        if (selection := self.joined.selection) not in (None, self._pushed):
-            self._pushed = selection
-            for controller in self.sides:
-                controller.select(selection)
-
-    def _take_selection(self, side: int) -> None:
-        """A click on a timeline selects that sample's stack."""
-        controller = self.sides[side]
-        if controller.user_selected and controller.selection not in (None, self._pushed):
-            self.joined.select(controller.selection)
 
     def _refresh(self) -> None:
         view: View | None = self.joined.view

@@ -17,8 +17,8 @@ from profviewer.text import format_duration, printable
 
 
 class Header(QWidget):
-    def __init__(self, compare: CompareController) -> None:
-        super().__init__()
+    def __init__(self, compare: CompareController, parent: QWidget) -> None:
+        super().__init__(parent)
         self._compare = compare
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
         self.total, self.tally = plain_label(), ElidedLabel()

@@ -53,12 +53,18 @@ class ComparePage(QWidget):
     def build(self) -> Iterator[None]:
         """Make the widgets, in steps short enough for the window to stay live."""
         compare = self.compare
-        self.banner, self.header = Banner(), Header(compare)
+        self.banner, self.header = Banner(), Header(compare, self)
         yield
-        self.code = CodePane(compare)
+        # Each pane is made in its final parent: moving it would restyle all that it holds.
+        self._splitter = QSplitter(
+            Qt.Orientation.Vertical, self, childrenCollapsible=False, handleWidth=1
+        )
+        self._stack = QStackedWidget(self._splitter)
+        self.code = CodePane(compare, self._splitter)
+        yield from self.code.build()
         yield
         self.filter_bar = FilterBar(self.controller)
-        self.bar, self._stack = QTabBar(), QStackedWidget()
+        self.bar = QTabBar()
         self.panes: dict[str, ComparePane] = {}
         self.bar.setAccessibleName("Views")
         self.bar.setExpanding(False)
@@ -76,6 +82,12 @@ class ComparePage(QWidget):
         compare.changed.connect(self._forget_failure)
         yield
         self.ensurePolished()
+
+    def start(self) -> None:
+        """Set a big comparison's slow work going. The code does not wait for the call nodes."""
+        self.controller.start()
+        if self.code.isVisible():
+            self.code.refresh(self.compare.difference.view)
 
     @property
     def view_name(self) -> str:
@@ -198,14 +210,9 @@ class ComparePage(QWidget):
         layout.addWidget(self.filter_bar, 1)
         for toggle in self.code.toggles:
             layout.addWidget(toggle)
-        self._splitter = splitter = QSplitter(Qt.Orientation.Vertical)
-        splitter.setChildrenCollapsible(False)
-        splitter.setHandleWidth(1)
-        splitter.addWidget(self._stack)
-        splitter.addWidget(self.code)
-        splitter.setSizes([3400, 6600])
+        self._splitter.setSizes([3400, 6600])
         parts = (self.banner, self.header, rule(), top, Breadcrumbs(self.controller), rule())
-        column(self, *parts, splitter, stretch=splitter)
+        column(self, *parts, self._splitter, stretch=self._splitter)
 
     def _show_current(self) -> None:
         name = self.view_name

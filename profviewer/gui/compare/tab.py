@@ -20,6 +20,7 @@ from profviewer.gui.compare.controller import Answer
 from profviewer.gui.compare.page import ComparePage
 from profviewer.gui.jobs import Job
 from profviewer.gui.memory import release_soon
+from profviewer.gui.pacing import paint_later, when_drawn
 from profviewer.gui.profile.states import Buttons, Failure, Loading, Tab
 from profviewer.progress import Progress
 from profviewer.workspace.filters import Filters
@@ -89,7 +90,10 @@ class CompareTab(Tab):
     def _show_page(self, page: ComparePage) -> None:
         self.page, self._unbuilt = page, None
         page.code.located.connect(self.reload)
+        paint_later(self)
         self.set_body(page)
+        if page.compare.is_big:
+            when_drawn(page, page.start)
         runs = page.compare.comparison.runs
         warnings = [f"{run.name}: {text}" for run in runs for text in run.profile.warnings]
         if warnings:
@@ -125,9 +129,7 @@ def _open(
     try:
         progress("Comparing")
         answer = Answer.of(comparison.difference(*select(comparison, filters)))
-        progress("Building the call trees")
-        _ = answer.difference.view.nodes, comparison.pairs
-        _ = [engine.full_range for engine in comparison.engines]
+        _ = comparison.pairs, [engine.full_range for engine in comparison.engines]
         progress.check()
     except BaseException:
         comparison.close()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from PySide6.QtCore import Qt
@@ -37,6 +38,7 @@ class _Shown:
 
 
 class _TreesPane(ComparePane):
+    queued = False
     sort_column = 0
 
     def __init__(self, compare: CompareController, *names: str) -> None:
@@ -124,6 +126,22 @@ class ChangesPane(_TreesPane):
 
     def __init__(self, compare: CompareController) -> None:
         super().__init__(compare, "Changes")
+        self._leaves: Tree | None = None
+        if compare.is_big and self.controller.view is None:
+            self.compute(partial(self._preview, compare.difference), self._show_preview)
+
+    def _preview(self, difference: Difference, _: Progress) -> tuple[Outline, int] | None:
+        """List the functions while the call nodes, which their callers need, are being built."""
+        if (leaves := difference.of_leaves()) is None or not leaves.view.denominator:
+            return None
+        (content,) = self.contents(leaves)
+        node = self.node_in(leaves, content.tree)
+        return Outline(content, Unfolding(column=self.sort_column), node), node
+
+    def _show_preview(self, found: tuple[Outline, int] | None) -> None:
+        if found is not None and self._shown is None:
+            self._leaves = found[0].content.tree
+            self.trees[0].set_outline(*found)
 
     def contents(self, difference: Difference) -> Sequence[TreeContent]:
         return [TreeColumns(TreePair(difference, inverted=True)).changes()]
@@ -134,7 +152,7 @@ class ChangesPane(_TreesPane):
 
         return NodeMenu(self.controller, tree.rows, func=func)
 
-    def node_in(self, difference: Difference, tree: Tree) -> int | None:
+    def node_in(self, difference: Difference, tree: Tree) -> int:
         selection, view = self.controller.selection, difference.view
         if selection is None:
             return ROOT
@@ -149,6 +167,8 @@ class ChangesPane(_TreesPane):
             self.controller.select(
                 selection_of(self._shown.difference.view, self._shown.tree, node)
             )
+        elif self._leaves is not None:
+            self.compare.select_func(self._leaves.nodes.func.item(node))
 
 
 class SideBySidePane(_TreesPane):

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QFontMetrics, QKeyEvent
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QMenu, QSplitter, QToolButton, QWidget
 
 from profviewer.errors import ProfileError
@@ -24,7 +24,6 @@ from profviewer.gui.profile.saved_view import SavedView, store
 from profviewer.gui.profile.status_bar import StatusBar
 from profviewer.gui.profile.views import OF_MARKERS, VIEWS, Views, restore_state
 from profviewer.gui.settings import settings
-from profviewer.gui.theme import code_font
 from profviewer.gui.timeline.pane import TimelinePane
 from profviewer.gui.widgets import Banner, column, flat_button, row, rule, show_panel
 
@@ -52,17 +51,18 @@ class ProfilePage(QWidget):
         beside = _splitter(Qt.Orientation.Horizontal, above)
         self.timeline = TimelinePane(controller, self)
         restore_state(self.timeline, start.panes.get("timeline"))
+        yield
         self.views = Views(controller, start.panes, beside)
         self.views.show_view(start.view if start.view in self.views.offered() else "tree")
         yield
         self.sidebar = Sidebar(controller, beside)
+        yield
         self._filters = QWidget(self)
         self.filter_bar, self.breadcrumbs = FilterBar(controller), Breadcrumbs(controller)
         column(self._filters, self.filter_bar, self.breadcrumbs, rule())
         yield
-        QFontMetrics(code_font()).horizontalAdvance("0")  # the first use of a font is slow
-        yield
         self.code = CodePane(controller, above)
+        yield from self.code.build()
         # They cost more than the tree, which is what the eye follows during a drag.
         self.code.pace = self.sidebar.pace = 0.15
         yield

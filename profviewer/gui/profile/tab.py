@@ -13,8 +13,9 @@ from PySide6.QtWidgets import QApplication, QWidget
 from profviewer.errors import ProfileError
 from profviewer.formats.options import ChoiceNeeded
 from profviewer.gui.imports import import_panes
-from profviewer.gui.jobs import Job, any_job_busy
+from profviewer.gui.jobs import Job
 from profviewer.gui.memory import release_soon
+from profviewer.gui.pacing import paint_later, when_drawn
 from profviewer.gui.profile.states import Buttons, Choice, Failure, Loading, Tab
 from profviewer.gui.start.launch import STDIN
 from profviewer.gui.start.request import Request, request, stamp_of
@@ -30,7 +31,6 @@ if TYPE_CHECKING:
     from profviewer.workspace.filters import Filters
 
 _WATCH_MS = 1000
-_WAIT_MS, _MOST_WAITS = 30, 20
 
 
 class FileTab(Tab):
@@ -131,9 +131,10 @@ class FileTab(Tab):
     def _show_page(self, page: ProfilePage) -> None:
         self.page, self._unbuilt = page, None
         page.reload_requested.connect(self._reload_with)
+        paint_later(self)
         self.set_body(page)
         if self._is_big:
-            _start_when_drawn(page)
+            when_drawn(page, page.controller.start, page.controller.symbolicate)
         self._watch.start(_WATCH_MS)
         self.loaded.emit(self.path)
 
@@ -193,19 +194,3 @@ def _open(
     from profviewer.gui.profile.opening import open_request
 
     return open_request(loading, filters, before, progress)
-
-
-def _start_when_drawn(page: ProfilePage, waits: int = _MOST_WAITS) -> None:
-    """Build the whole tree and find symbols once the first picture is up.
-
-    Any sooner, they would compete with it for the GIL, and both would take longer.
-    """
-
-    def look() -> None:
-        if waits and any_job_busy():
-            _start_when_drawn(page, waits - 1)
-        elif page.isVisibleTo(page.parentWidget() or page):
-            page.controller.start()
-            page.controller.symbolicate()
-
-    QTimer.singleShot(_WAIT_MS, page, look)

@@ -148,9 +148,7 @@ class Canvas(pg.GraphicsView):
         if not self._ready or not self.isVisible():
             return
         plot, controller = self.plot, self.controller
-        engine, span = controller.session.engine, controller.zoomed_range
-        if controller.view is not None:
-            engine = controller.view.base_engine
+        engine, span = controller.shown_engine, controller.zoomed_range
         hidden = max(self.content_height - int(plot.height()), 0)
         with QSignalBlocker(self.scrollbar):
             self.scrollbar.setRange(0, hidden)
@@ -158,7 +156,12 @@ class Canvas(pg.GraphicsView):
             self._keep_in_sight()
         self.scrollbar.setPageStep(int(plot.height()))
         self.scrollbar.setSingleStep(20)
-        self.scrollbar.setVisible(hidden > 0 and not self.compact)
+        if self.scrollbar.isHidden() == (hidden > 0 and not self.compact):
+            self.scrollbar.setVisible(self.scrollbar.isHidden())
+            # At once, or the tracks would be drawn for a width that is about to change.
+            if (parent := self.parentWidget()) and (layout := parent.layout()):
+                layout.activate()
+            plot = self.plot
         self._clip.setRect(plot)
         zero = engine.full_range[0]
         times = [span[0] - zero, span[1] - zero]

@@ -14,7 +14,6 @@ from profviewer.analysis.selection import Selection
 from profviewer.analysis.timeline.activity import sample_selection
 from profviewer.analysis.timeline.arrangement import Arrangement
 from profviewer.analysis.timeline.tracks import Kind, Track, repeated_names
-from profviewer.analysis.view import View
 from profviewer.gui.controller import Controller
 from profviewer.gui.jobs import Job
 from profviewer.gui.labels import button_text
@@ -70,14 +69,15 @@ class Commands(QObject):
         select_threads(self.controller, threads)
 
     def select_sample(self, track: Track, time: float) -> None:
-        controller = self.controller
-        view = View(controller.session.engine, controller.query)
+        controller, placement = self.controller, self.controller.placement
+        query, view = controller.query, controller.coming_view()
+        threads, time = [t + placement.first_thread for t in track.threads], time + placement.shift
 
         def done(selection: Selection | None) -> None:
-            if selection is not None and controller.query == view.query:
+            if selection is not None and controller.query == query:
                 controller.select(selection)
 
-        self._job.start(lambda _: sample_selection(view, track.threads, time), done)
+        self._job.start(lambda _: sample_selection(view, threads, time), done)
 
     def zoom_out(self) -> None:
         if zooms := self.controller.query.zooms:

@@ -43,22 +43,27 @@ class Gallery(QObject):
     def request(self, frame: Frame, tracks: Sequence[tuple[Track, int]]) -> None:
         """Bring the pictures of these tracks, each with its height, up to date."""
         view, node = self._controller.view, self._controller.node
-        selected, marks = set[int](), None
-        if view is not None and view.base_engine is frame.engine:
+        selected, marks, placement = set[int](), None, self._controller.placement
+        if view is not None:
+            selected = {thread - placement.first_thread for thread in view.query.threads}
             # The selected range is drawn over the pictures, so dragging it redraws none.
-            selected, marks = set(view.query.threads), (view.query.replace(range=None), node)
+            marks = (view.query.replace(range=None), node)
             if view.query.invert and node != ROOT:
                 marks = (marks[0], self._controller.selection)  # type: ignore[assignment]
-        wanted = []
+        states = []
         for track, height in tracks:
             marked = track.kind is Kind.THREAD and not selected.isdisjoint(track.threads)
-            state, old = (track, height, marks if marked else None), self.get(track)
-            if old is None or (old.frame, old.state) != (frame, state):
-                wanted.append(state)
+            states.append((track, height, marks if marked else None))
+
+        def is_stale(state: tuple[Track, int, object]) -> bool:
+            old = self.get(state[0])
+            return old is None or (old.frame, old.state) != (frame, state)
 
         def work(progress: Progress) -> dict[str, Drawn]:
+            # Asked only now, since the job before this one may have drawn them.
+            wanted = list(filter(is_stale, states))
             marked = any(state[2] for state in wanted)
-            emphasis, drawn = Emphasis(view, node) if view and marked else None, {}
+            emphasis, drawn = Emphasis(view, node, placement) if view and marked else None, {}
             for state in wanted:
                 progress.check()
                 picture = draw_track(frame, state[0], state[1], emphasis if state[2] else None)
@@ -71,7 +76,7 @@ class Gallery(QObject):
             self._drawn.update(drawn)
             self.changed.emit()
 
-        if wanted:
+        if any(map(is_stale, states)):
             self._job.start(work, done, interrupt=False)
         else:
             self._job.cancel()

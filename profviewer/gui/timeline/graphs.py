@@ -15,6 +15,7 @@ from profviewer.analysis.timeline.activity import (
     Activity,
     Emphasis,
     binned_activity,
+    kept_activity,
     thread_activity,
 )
 from profviewer.analysis.timeline.binning import extremes, topmost
@@ -63,7 +64,9 @@ def _thread(frame: Frame, track: Track, height: int, emphasis: Emphasis | None) 
 
 def _activity(frame: Frame, track: Track, height: int, emphasis: Emphasis | None) -> Picture:
     theme, categories = frame.theme, frame.engine.profile.categories
-    activities = [thread_activity(frame.engine, thread) for thread in track.threads]
+    # A track with emphasis is drawn again at every change of selection.
+    measure = kept_activity if emphasis else thread_activity
+    activities = [measure(frame.engine, thread) for thread in track.threads]
     levels = [emphasis.levels(thread) if emphasis else PLAIN for thread in track.threads]
     bands = binned_activity(list(zip(activities, levels, strict=True)), frame.span, frame.width)
     # Idle time is transparent, so it takes no room either.

@@ -24,6 +24,7 @@ from PySide6.QtWidgets import (
 from profviewer.desktop.install import install, is_installed
 from profviewer.gui.jobs import Job
 from profviewer.gui.labels import plain_label, tooltip
+from profviewer.gui.pacing import paint_later
 from profviewer.gui.start.launch import DEMOS, Launch, demo
 from profviewer.gui.theme import code_font
 from profviewer.gui.widgets import ElidedLabel, dim_label, push_button
@@ -82,6 +83,7 @@ class StartPage(QScrollArea):
             self._build()
 
     def _build(self) -> None:
+        paint_later(self)
         page, body = QWidget(), QWidget()
         line = self.fontMetrics().height()
         body.setMaximumWidth(54 * line)

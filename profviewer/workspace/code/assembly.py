@@ -8,7 +8,7 @@ import numpy as np
 
 from profviewer.analysis.labels import Weights
 from profviewer.analysis.view import View
-from profviewer.model.table import NONE, Bools, Floats, Ints
+from profviewer.model.table import NONE, Bools, Floats, Ints, gather
 from profviewer.symbols.disassembly.skid import skid_causes
 from profviewer.workspace.code.disassembly import disassembly, frames_of
 from profviewer.workspace.code.listings import AssemblyListing, Compilation, Disassembly
@@ -41,7 +41,7 @@ def assembly_listing(
         def labels() -> Ints:
             of_frame = np.full(len(view.profile.frames), NONE, np.int32)
             of_frame[frames] = np.append(of_row, NONE)[rows]
-            return of_frame[view.rows.frame]
+            return gather(of_frame, view.rows.frame)
 
         return view.row_weights((key, code.problem is None, name), labels)
 

@@ -10,7 +10,7 @@ from profviewer.analysis.labels import Weights
 from profviewer.analysis.transforms import first_collapsed_func
 from profviewer.analysis.view import View
 from profviewer.model.profile import Lib
-from profviewer.model.table import NONE, Bools, Ints
+from profviewer.model.table import NONE, Bools, Ints, gather
 from profviewer.symbols.jit.names import parse_name
 from profviewer.symbols.sources.finder import SourceText
 from profviewer.symbols.sources.recorded import file_name, parse_path
@@ -95,7 +95,7 @@ def _line_weights(view: View, index: SourceIndex, sources: tuple[int, ...]) -> W
         of_source, line = index.positions
         of_frame = np.where(np.isin(of_source, sources) & (line > 0), line, NONE)
         collapsed = view.rows.func >= first_collapsed_func(view.profile)
-        return np.where(collapsed, NONE, of_frame[view.rows.frame])
+        return np.where(collapsed, NONE, gather(of_frame, view.rows.frame))
 
     return view.row_weights(("file lines", sources), labels)
 

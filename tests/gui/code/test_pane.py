@@ -36,6 +36,7 @@ class Driver:
         query = session.engine.default_query().replace(threads=everything)
         self.controller = Controller(session, query=query)
         self.pane = CodePane(self.controller)
+        list(self.pane.build())
         self.source, self.assembly = self.pane.source.table, self.pane.assembly.table
         qtbot.addWidget(self.pane, before_close_func=lambda _: self.controller.close())
         self.pane.resize(1280, 400)

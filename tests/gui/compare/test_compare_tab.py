@@ -1,13 +1,16 @@
 """The comparison window, by mouse and keyboard."""
 
+import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialogButtonBox
 
+from profviewer.analysis.timeline.activity import SELECTED, Emphasis
 from profviewer.diff.code.aligned import Edit
 from profviewer.diff.verdicts import Verdict
 from profviewer.formats.write import write_profile
+from profviewer.gui.compare.page import ComparePage
 from profviewer.gui.compare.threads_dialog import ThreadsDialog
 from profviewer.gui.start.launch import Launch
 from tests.diff.builds import BUILD_A, BUILD_B, STEADY, run
@@ -146,7 +149,7 @@ def test_the_difference_tree_inverts_searches_and_transforms(small):
     assert list(table(tree))[:2] == ["old", "lex"]
     press("/", "l", "e", "x")
     assert small.header.total.text().startswith("100.0 → 400.0 ms")
-    assert [side.query.search for side in small.compare.sides] == ["lex", "lex"]
+    assert [side.view.query.search for side in small.compare.sides] == ["lex", "lex"]
     press("q")
     assert small.pane.notice.title.text() == "No samples match “lexq”"
 
@@ -182,6 +185,42 @@ def test_each_side_has_its_own_range(small):
     assert small.compare.difference.judgement.total.base.item() == 3100
     click(canvas.viewport(), start)
     assert small.code.shown.name == "old"
+
+
+def test_each_timeline_marks_its_own_samples_of_the_selection(small):
+    small.select_function("lex")
+    settle()
+    for side, count in zip(small.compare.sides, (100, 400), strict=True):
+        profile = side.shown_engine.profile
+        samples = profile.threads[0].samples
+        leaves = profile.frames.func[profile.stacks.frame[samples.stack]]
+        in_lex = np.array([profile.func_name(func) == "lex" for func in leaves])
+        emphasis = Emphasis(side.view, side.node, side.placement)
+        assert in_lex.sum() == count
+        assert emphasis.selected_times(0).tolist() == samples.time[in_lex].tolist()
+        assert (emphasis.levels(0) == SELECTED).tolist() == in_lex.tolist()
+    canvas = small.header.timelines[1].canvas
+    small.select_function("old")
+    time = samples.time[in_lex][len(samples.time[in_lex]) // 2]
+    click(canvas.viewport(), QPoint(int(canvas.x_of(time)), int(canvas.row_rect(0).center().y())))
+    assert small.code.shown.name == "lex"
+
+
+def test_a_big_comparison_lists_its_changes_before_it_has_call_nodes(made, monkeypatch):
+    start = ComparePage.start
+    monkeypatch.setattr("profviewer.gui.compare.controller.MANY_STACKS", 1)
+    monkeypatch.setattr(ComparePage, "start", lambda page: None)
+    base = run(STEADY | {"main;parse;lex": 100, "main;lex": 50, "main;old": 1000})
+    page = made(base, run(STEADY | {"main;parse;lex": 400}, build="B"))
+    tree = page.pane.trees[0]
+    first = table(tree)
+    assert page.controller.view is None
+    assert first["lex"][:3] == ["150.0", "400.0", "+250.0"]
+    start(page)
+    settle()
+    assert table(tree) == first and page.code.shown.name == "lex"
+    tree.set_open(tree.node)
+    assert table(tree)["parse"][:2] == ["100.0", "400.0"]
 
 
 def test_shares_are_a_choice(small):

@@ -1,0 +1,72 @@
+"""The controller behind one side's timeline in a comparison."""
+
+from __future__ import annotations
+
+import math
+
+from profviewer.analysis.engine import Engine
+from profviewer.analysis.query import Query, TimeRange
+from profviewer.analysis.selection import Selection
+from profviewer.analysis.timeline.activity import Placement
+from profviewer.analysis.view import View
+from profviewer.diff.comparison import Comparison
+from profviewer.gui.controller import Controller
+
+
+class SideController(Controller):
+    """It shows the side's first run, and owns only a range and zooms.
+
+    `view`, `node` and `selection` are those of the joined profile, so it builds no call nodes.
+    """
+
+    def __init__(
+        self, comparison: Comparison, side: int, joined: Controller, span: TimeRange | None
+    ) -> None:
+        """`span` counts from the run's start, and may be open-ended."""
+        runs = [comparison.joined.runs_of(each)[0] for each in (0, 1)]
+        spans = [comparison.engines[run].full_range for run in runs]
+        run, start = runs[side], spans[side][0]
+        # Both timelines have one scale, so that the longer run looks longer.
+        self.whole = start, start + max(last - first for first, last in spans)
+        first_thread = int(comparison.joined.thread_run.searchsorted(run))
+        self.placement = Placement(first_thread, comparison.joined.starts.item(run) - start)
+        self._joined, self._own_engine = joined, comparison.engines[run]
+        query = Query(threads=self._threads(), range=span and _placed(span, self.whole))
+        super().__init__(comparison.runs[run], joined.parent(), query, started=False)
+        joined.query_changed.connect(lambda: self.update(threads=self._threads(), record=False))
+        for signal in (joined.view_changed, joined.selection_changed):
+            signal.connect(self._follow_joined)
+
+    @property
+    def zoomed_range(self) -> TimeRange:
+        return self.query.zooms[-1] if self.query.zooms else self.whole
+
+    @property
+    def shown_engine(self) -> Engine:
+        return self._own_engine
+
+    def coming_view(self) -> View:
+        span, shift = self.query.selected_range, self.placement.shift
+        query = self._joined.query.replace(range=span and (span[0] + shift, span[1] + shift))
+        return self._joined.session.view(query)
+
+    def select(self, selection: Selection, *, record: bool = False) -> None:
+        self._joined.select(selection, record=record)
+
+    def _refresh(self, *, interrupt: bool = True) -> None:
+        """A range changes the comparison's weights, and no view."""
+
+    def _threads(self) -> tuple[int, ...]:
+        own = (thread - self.placement.first_thread for thread in self._joined.query.threads)
+        return tuple(t for t in own if 0 <= t < len(self._own_engine.profile.threads))
+
+    def _follow_joined(self) -> None:
+        joined = self._joined
+        self.view, self.node, self.selection = joined.view, joined.node, joined.selection
+        self.view_changed.emit()
+
+
+def _placed(span: TimeRange, whole: TimeRange) -> TimeRange:
+    start, end = whole
+    low = start + span[0] if math.isfinite(span[0]) else min(start, start + span[1] - 1)
+    return low, start + span[1] if math.isfinite(span[1]) else max(end, low + 1)
