@@ -52,13 +52,16 @@ class LabelIndex:
     """Weighs any labelling of stack rows; NONE is no label. Self needs the leaf to be labelled."""
 
     def __init__(self, rows: StackRows, label: Ints) -> None:
-        removed = label == NONE
-        labelled = np.flatnonzero(~removed)
+        kept = label != NONE
+        labelled = np.flatnonzero(kept)
         # A row that repeats its parent's label adds to no total.
-        removed[labelled] = label.take(labelled) == follow(label, rows.parent.take(labelled))
-        kept = rows.replace(func=label).without(removed)
-        self._labels, numbers = np.unique(kept.func, return_inverse=True)
-        self._index = PathIndex(kept.parent, numbers, kept.of_sample)
+        kept[labelled] = label.take(labelled) != follow(label, rows.parent.take(labelled))
+        labelled = labelled[kept.take(labelled)]
+        parent, of_sample = rows.runs.nearest_ranks(
+            kept, rows.parent.take(labelled), rows.of_sample
+        )
+        self._labels, numbers = np.unique(label.take(labelled), return_inverse=True)
+        self._index = PathIndex(parent, numbers, of_sample)
         leaf = follow(label, rows.of_sample)
         self._leaf = np.where(leaf == NONE, NONE, self._labels.searchsorted(leaf)).astype(np.int32)
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from profviewer.analysis.cache import lazy
 from profviewer.model.categories import category_frames
 from profviewer.model.forest import Runs, nearest, with_ancestors
 from profviewer.model.profile import Profile
@@ -21,6 +22,10 @@ class StackRows:
     func: Ints  # the frame's, unless its resource was collapsed
     category: Ints  # derived before any transform, and never again
     of_sample: Ints  # each sample's row; NONE if it has no stack or was dropped
+
+    @lazy
+    def runs(self) -> Runs:
+        return Runs(self.parent)
 
     def replace(self, **changes: Any) -> StackRows:
         return dataclasses.replace(self, **changes)

@@ -18,6 +18,8 @@ from profviewer.workspace.options import OpenOptions
 if TYPE_CHECKING:
     from profviewer.workspace.filters import Filters
 
+_STARTED_RUNS = 2  # of a comparison, while Qt is imported; the others wait their turn
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     command, add = parser.get_default("command"), parser.add_argument
@@ -46,7 +48,8 @@ def run(arguments: argparse.Namespace) -> int:
     address = handover.address() if plain and not arguments.new_window else None
     if address is not None and handover.hand_over(launch, address):
         return 0
-    requests = [request(path, for_window(options)) for path in launch.files]
+    first = launch.files or named[:_STARTED_RUNS]
+    requests = [request(path, for_window(options)) for path in first]
     try:
         check_system()
         from profviewer.gui.app import run_window

@@ -11,6 +11,8 @@ from profviewer.analysis.arrays import run_starts, sort_keys, sum_by
 from profviewer.diff.parallel import in_parallel
 from profviewer.model.table import Bools, Floats, Ints, follow, gather
 
+_PIECE = 1 << 15  # stacks whose callers stay in the CPU's cache between one step up and the next
+
 
 @dataclass(frozen=True)
 class Costs:
@@ -39,8 +41,12 @@ class StackTable:
     func: Ints  # by frame
     inlined: Bools  # by frame
 
-    def funcs_at(self, rows: Ints) -> Ints:
-        return follow(self.func, follow(self.frame, rows))
+    def cost_funcs(self, leaves: Ints) -> list[Ints]:
+        """Return the four funcs of `Costs` for each of these stacks."""
+        host = self.machine_rows(leaves)
+        caller = self.callers(host)
+        rows = (leaves, host, caller, self.callers(caller))
+        return [follow(self.func, follow(self.frame, each)) for each in rows]
 
     def machine_rows(self, rows: Ints) -> Ints:
         """Climb out of inlined code. A transform may have cut the stack short of its host."""
@@ -69,14 +75,11 @@ def gather_costs(
         starts = np.flatnonzero(run_starts(stacks))
         weights = np.add.reduceat(weights.take(order), starts)
         leaves = stacks.take(starts)[weights != 0].astype(np.int32)
-        host = table.machine_rows(leaves)
-        caller = table.callers(host)
-        rows = (leaves, host, caller, table.callers(caller))
-        funcs = [table.funcs_at(each) for each in rows]
-        first, group = _group(funcs, func_count)
-        return np.stack([each[first] for each in funcs]), sum_by(
-            group, weights[weights != 0], len(first)
-        )
+        funcs = np.empty((4, len(leaves)), np.int32)
+        for at in range(0, len(leaves), _PIECE):
+            funcs[:, at : at + _PIECE] = table.cost_funcs(leaves[at : at + _PIECE])
+        first, group = _group(list(funcs), func_count)
+        return funcs[:, first], sum_by(group, weights[weights != 0], len(first))
 
     found = in_parallel(of_run, samples)
     funcs = np.concatenate([columns for columns, _ in found], axis=1)

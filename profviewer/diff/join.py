@@ -126,7 +126,7 @@ def _normalised(run: Profile, unit: str, old_start: float, start: float) -> Prof
 
 def _merge_funcs(profile: Profile, runs: Sequence[Profile], matching: Matching) -> Profile:
     offsets = np.cumsum([0, *(len(run.funcs) for run in runs)])
-    run, row = np.array(matching.examples, np.intp).reshape(-1, 2).T
+    run, row = matching.examples
     funcs = profile.funcs.take(offsets[run] + row)
     named = [name for name in dict.fromkeys(matching.resources) if name is not None]
     numbers = {name: number for number, name in enumerate(named)}

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import functools
+import itertools
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
@@ -13,6 +15,8 @@ from profviewer.diff import names
 from profviewer.model.builder import Interner
 from profviewer.model.profile import Profile
 from profviewer.model.table import Ints
+
+T = TypeVar("T")
 
 Place = tuple[int, ...]
 """What tells namesakes in one file apart: lambda numbers, then a script's line and column."""
@@ -24,7 +28,7 @@ class Matching:
 
     funcs: tuple[Ints, ...]
     names: list[str]  # by match: the newest run's spelling, without clone suffixes
-    examples: list[tuple[int, int]]  # by match: the run and func that the name comes from
+    examples: Ints  # two rows: the run and the func that each match's name comes from
     resources: list[str | None]  # by match, in the newest run's spelling
     unnamed: tuple[str, ...]  # functions that stand for all of a library's bare addresses
 
@@ -65,7 +69,7 @@ def match_functions(runs: Sequence[Profile], base_count: int) -> Matching:
     return Matching(
         funcs=tuple(np.array(of_run, np.int32) for of_run in numbers),
         names=[func.name for func in chosen],
-        examples=[(func.run, func.row) for func in chosen],
+        examples=np.array([[func.run for func in chosen], [func.row for func in chosen]], np.intp),
         resources=[resources[func.resource] for func in chosen],
         unnamed=unnamed,
     )
@@ -73,9 +77,7 @@ def match_functions(runs: Sequence[Profile], base_count: int) -> Matching:
 
 def _describe(runs: Sequence[Profile]) -> list[_Func]:
     @functools.cache
-    def spell(name: str) -> tuple[str, str, Place]:
-        if names.is_plain(name):
-            return name, name, ()
+    def respell(name: str) -> tuple[str, str, Place]:
         name = names.without_clone_suffix(name)
         return name, *names.split_ordinals(name)
 
@@ -87,18 +89,33 @@ def _describe(runs: Sequence[Profile]) -> list[_Func]:
         inline_only = np.zeros(len(table), np.bool_)
         inline_only[frames.func] = True
         inline_only[frames.func[frames.inline_depth == 0]] = False
-        # Native functions of one name and file are one, wherever their copies are declared.
-        line = np.where(table.is_js, table.line, -1)
-        columns = (table.name, table.resource, table.source, line, table.column, inline_only)
-        for row, values in enumerate(zip(*(c.tolist() for c in columns), strict=True)):
-            text, resource, source, at_line, at_column, inlined = values
-            name, stem, place = spell(strings[text])
-            if at_line >= 0:
-                place = (*place, at_line, at_column)
-            described.append(
-                _Func(run, row, name, resources[resource], stem, place, paths[source], inlined)
+        texts = _picked(strings, table.name)
+        # All as they are first, without a Python loop, since few need more.
+        funcs = list(
+            map(
+                _Func,
+                itertools.repeat(run),
+                itertools.count(),
+                texts,
+                _picked(resources, table.resource),
+                texts,
+                itertools.repeat(()),
+                _picked(paths, table.source),
+                inline_only.tolist(),
             )
+        )
+        for row in names.decorated(texts):
+            func = funcs[row]
+            func.name, func.stem, func.place = respell(func.name)
+        # Native functions of one name and file are one, wherever their copies are declared.
+        for row in np.flatnonzero(table.is_js & (table.line >= 0)).tolist():
+            funcs[row].place += (table.line.item(row), table.column.item(row))
+        described += funcs
     return described
+
+
+def _picked(values: Sequence[T], rows: Ints) -> list[T]:
+    return list(map(values.__getitem__, rows.tolist()))
 
 
 def _pair_renamed_resources(funcs: list[_Func], base_count: int) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 
 _CLONE_KINDS = "constprop|isra|part|cold|llvm|lto_priv|localalias|__uniq|specialized|warm|__part"
 _CLONES = re.compile(
@@ -26,13 +27,21 @@ _VOLATILE_RESOURCE = re.compile(
     r"|(?<=\.so)(?:\.\d+)+$|[.-][0-9a-f]{8,}(?=\.m?js$)"
 )
 _PORT = re.compile(r"^(\w+://[^/:]+):\d+")
-_MARKS = re.compile(r"[.#$\[]")
 _BRACKETS = re.compile(r"<[^<>]*>|\([^()]*\)")
 
 
-def is_plain(name: str) -> bool:
-    """A quick test that most names pass: they hold no clone suffix and no ordinal."""
-    return not (_MARKS.search(name) or "::h" in name or "lambda" in name)
+def decorated(names: Sequence[str]) -> list[int]:
+    """Return the places of the few names that may hold a clone suffix or an ordinal."""
+    return [
+        at
+        for at, name in enumerate(names)
+        if "." in name
+        or "#" in name
+        or "$" in name
+        or "[" in name
+        or "::h" in name
+        or "lambda" in name
+    ]
 
 
 def without_clone_suffix(name: str) -> str:

@@ -5,13 +5,14 @@ from __future__ import annotations
 import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from profviewer.diff.parallel import WORKERS
 from profviewer.errors import ProfileError
 from profviewer.progress import SILENT, Cancelled, Progress
-from profviewer.workspace.loading import start_load
+from profviewer.workspace.loading import PendingLoad, start_load
 from profviewer.workspace.options import OpenOptions
 
 if TYPE_CHECKING:
@@ -24,14 +25,18 @@ def open_comparison(
     new: Sequence[Path],
     options: OpenOptions | None = None,
     progress: Progress = SILENT,
+    started: Sequence[PendingLoad] = (),
 ) -> Comparison:
-    """Read, symbolicate and match the runs. Blocks, so a window calls it on a worker."""
+    """Read, symbolicate and match the runs. Blocks, so a window calls it on a worker.
+
+    `started` has the loads of the first few files, if they are under way.
+    """
     if not base or not new:
         raise ProfileError("a comparison needs at least one profile on each side")
     paths = [*base, *new]
     if sum(str(path) == "-" for path in paths) > 1:
         raise ProfileError("standard input (-) can supply only one of the profiles")
-    sessions = _open_all(paths, options or OpenOptions(), progress)
+    sessions = _open_all(paths, options or OpenOptions(), progress, started)
     from profviewer.diff.comparison import Comparison
 
     try:
@@ -54,15 +59,18 @@ class _Together(Progress):
         super().check()
 
 
-def _open_all(paths: Sequence[Path], options: OpenOptions, progress: Progress) -> list[Session]:
+def _open_all(
+    paths: Sequence[Path], options: OpenOptions, progress: Progress, started: Sequence[PendingLoad]
+) -> list[Session]:
     failed = threading.Event()
     opened: list[Session] = []
 
-    def open_one(path: Path) -> Session:
+    def open_one(path: Path, load: PendingLoad | None) -> Session:
         own = _Together(progress, path.name, failed)
         try:
             own.check()
-            profile = start_load(path, options.read, use_cache=options.use_cache).result(own)
+            load = load or start_load(path, options.read, use_cache=options.use_cache)
+            profile = load.result(own)
             from profviewer.workspace.session import Session
 
             opened.append(session := Session(profile, path, options))
@@ -70,11 +78,13 @@ def _open_all(paths: Sequence[Path], options: OpenOptions, progress: Progress) -
             session.keep(own)
         except BaseException:
             failed.set()
+            if load is not None:
+                load.cancel()
             raise
         return session
 
     with ThreadPoolExecutor(WORKERS) as pool:
-        futures = [pool.submit(open_one, path) for path in paths]
+        futures = [pool.submit(open_one, *each) for each in zip_longest(paths, started)]
         try:
             errors = [error for future in futures if (error := future.exception()) is not None]
         except BaseException:

@@ -15,8 +15,9 @@ from PySide6.QtWidgets import QApplication
 
 from profviewer.errors import ProfileError
 from profviewer.gui.appearance import appearance
+from profviewer.gui.heap import keep_one_heap
 from profviewer.gui.imports import import_panes
-from profviewer.gui.memory import Collector, share_one_heap
+from profviewer.gui.memory import Collector
 from profviewer.gui.settings import settings
 from profviewer.gui.start.launch import Launch
 from profviewer.gui.start.request import Request
@@ -47,7 +48,7 @@ def application() -> QApplication:
     app = QApplication.instance()
     if not isinstance(app, QApplication):
         _unhook_imports()
-        share_one_heap()
+        keep_one_heap()
         qInstallMessageHandler(_report)
         app = (_MacApplication if sys.platform == "darwin" else QApplication)(["profviewer"])
         app.setApplicationName("profviewer")
@@ -68,16 +69,19 @@ def run_window(
     filters: Filters | None,
     address: str | None,
 ) -> int:
-    """Show the window until it is closed. `requests` are the launch's files, already loading."""
+    """Show the window until it is closed. `requests` are the launch's files that are loading."""
     app = application()
     window = MainWindow(options)
     if address is not None:
         Listener(address, window).launched.connect(window.receive)
     if isinstance(app, _MacApplication):
         app.file_opened.connect(window.receive)
-    for each in requests:
-        window.add_file(each, filters)
-    window.open(Launch(base=launch.base, new=launch.new), filters)
+    if launch.base:
+        window.add_comparison(launch, filters, requests)
+    else:
+        for each in requests:
+            window.add_file(each, filters)
+        window.open(Launch())
     window.show()
     # The collector's timer lets Python notice the signal.
     signal.signal(signal.SIGINT, lambda *_: window.close())

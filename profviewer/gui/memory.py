@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-import ctypes
 import gc
-import sys
 import threading
 
 from PySide6.QtCore import QCoreApplication, QObject, QTimer
 
+from profviewer.gui.heap import trim_soon
 from profviewer.gui.jobs import any_job_busy
 
-_M_ARENA_MAX = -8
 _TICK_MS = 200
 _YOUNG_OBJECTS = 2000
 _TICKS_BETWEEN_FULL = 100
+_IDLE_TICKS_BEFORE_TRIM = 25
 
 
 class Collector(QObject):
@@ -22,7 +21,7 @@ class Collector(QObject):
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self._ticks = 0
+        self._ticks = self._idle_ticks = 0
         gc.disable()
         timer = QTimer(self)
         timer.timeout.connect(self._step)
@@ -31,22 +30,17 @@ class Collector(QObject):
     def _step(self) -> None:
         # A worker may hold millions of short-lived objects, which would all be walked.
         if any_job_busy():
+            self._idle_ticks = 0
             return
-        self._ticks += 1
+        self._ticks, self._idle_ticks = self._ticks + 1, self._idle_ticks + 1
+        if self._idle_ticks == _IDLE_TICKS_BEFORE_TRIM:
+            trim_soon()
         young, middle, old = gc.get_count()
         if old and self._ticks > _TICKS_BETWEEN_FULL:
             self._ticks = 0
             gc.collect()
         elif young > _YOUNG_OBJECTS:
             gc.collect(1 if middle > 4 else 0)
-
-
-def share_one_heap() -> None:
-    """With an arena for each thread, much of a closed profile's memory could not be given back.
-
-    Call it before Qt starts its threads.
-    """
-    _call_glibc("mallopt", _M_ARENA_MAX, 1)
 
 
 def spare_imports() -> None:
@@ -71,12 +65,4 @@ def release_soon() -> None:
 
 def _release() -> None:
     gc.collect()
-    # Trimming locks the one heap for a while, so not straight after the collection's own pause.
-    trim = threading.Timer(0.02, _call_glibc, ("malloc_trim", 0))
-    trim.daemon = True
-    trim.start()
-
-
-def _call_glibc(name: str, *arguments: int) -> None:
-    if sys.platform == "linux" and (function := getattr(ctypes.CDLL(None), name, None)):
-        function(*arguments)
+    trim_soon()

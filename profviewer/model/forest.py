@@ -39,6 +39,21 @@ class Runs:
         steps = self.above + 1 - follow(self.start, self.parent, 0)
         return sum_down(self.parent, steps.astype(np.int32, copy=False))
 
+    def nearest_ranks(self, flagged: Bools, *queries: Ints) -> list[Ints]:
+        """Answer `nearest` for some rows only, which may be NONE, counting just flagged rows."""
+        before = np.zeros(len(flagged) + 1, np.int32)
+        np.cumsum(flagged, out=before[1:])
+        first = gather(before, self.start)
+
+        def within_run(rows: Ints, runs: Ints, otherwise: Ints | int) -> Ints:
+            rank = gather(before, rows + 1) - 1
+            return np.where(rank >= follow(first, runs, 0), rank, otherwise)
+
+        above = within_run(self.above, self.parent, NONE)
+        inherited = follow(above, nearest(self.parent, above >= 0))
+        in_runs = ((rows, follow(self.of_row, rows)) for rows in queries)
+        return [within_run(rows, runs, follow(inherited, runs)) for rows, runs in in_runs]
+
 
 def _blocks(count: int, *, backwards: bool = False) -> Iterator[tuple[int, int]]:
     starts = range(0, count, BLOCK)

@@ -9,6 +9,7 @@ import os
 import queue
 import signal
 import subprocess
+import sys
 import tempfile
 import threading
 import weakref
@@ -56,6 +57,7 @@ class LoadProcess:
         """Wait for the profile. None if the child could not run or answer, as on a full disk."""
         from profviewer.formats.snapshot import read_snapshot
 
+        self._share_priority()
         while True:
             progress.check()
             try:
@@ -84,6 +86,13 @@ class LoadProcess:
 
     def kill(self) -> None:
         self._child.kill()
+
+    def _share_priority(self) -> None:
+        """The window's workers give way to its drawing, and so should what they wait for."""
+        if sys.platform == "linux" and self._child.returncode is None:
+            with contextlib.suppress(OSError):
+                own = os.getpriority(os.PRIO_PROCESS, threading.get_native_id())
+                os.setpriority(os.PRIO_PROCESS, self._child.pid, own)
 
     def _killed(self, number: int) -> ProfileError:
         cause = (

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from profviewer.analysis.query import TRANSFORMS, Query, Transform
 from profviewer.analysis.selection import hottest
+from profviewer.gui.heap import keep_one_heap
 from profviewer.symbols.base import SymbolOptions
 from profviewer.workspace.opening import open_session
 from profviewer.workspace.options import OpenOptions
@@ -20,6 +21,7 @@ SEARCH = "decode_11("
 
 def main(path, everything):
     session = open_session(path, OpenOptions(symbols=SymbolOptions(use_cache=False)))
+    keep_one_heap()  # as in the window
     query, seconds = Query(threads=(0,)), {}
 
     def timed(name, work):

@@ -3,6 +3,7 @@
 import json
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from tests.bench import window_run
@@ -23,7 +24,7 @@ QUERIES = {
     "merge": ("Merge", 0.33),
     "functions": ("Function list", 0.33),
 }
-FORMS = {"text": (), "JSON": ("--json",)}
+COMPARING = ["Large files", "Comparing two", "Opening one", "Ratio", "Limit"]
 FIRST_TREE = ("tree", "--depth", "3")
 VIEWS = ("tree", "inverted", "functions", "flame", "chart", "markers")
 
@@ -105,13 +106,9 @@ def large_round(folder, cli):
     run(*PROFVIEWER, *FIRST_TREE, large)
     figures["cached"] = run(*PROFVIEWER, *FIRST_TREE, large).seconds
     figures["slabs"] = run(*PROFVIEWER, *FIRST_TREE, slabs, "--no-cache").seconds
-    for form, options in FORMS.items():
-        one = run(*PROFVIEWER, "top", large, "--thread", "all", "--no-cache", *options)
-        two = run(*PROFVIEWER, "diff", large, other, "--no-cache", *options)
-        figures |= {f"one {form}": one.seconds, f"two {form}": two.seconds}
-    draw = ("-o", folder / "view.png", "--thread", "all", "--no-cache")
-    figures["one window"] = run(*PROFVIEWER, "screenshot", large, *draw).seconds
-    figures["two window"] = run(*PROFVIEWER, "screenshot", large, other, *draw).seconds
+    figures["top"] = run(*PROFVIEWER, "top", large, "--no-cache", "--json").seconds
+    for form, options in (("text", ()), ("json", ("--json",))):
+        figures[form] = run(*PROFVIEWER, "diff", large, other, "--no-cache", *options).seconds
     return figures
 
 
@@ -139,18 +136,16 @@ def compare_large(folder, cli):
     ]
     print_table(["Large", "Ours", "Peer", "Ratio", "Limit"], rows)
     rows = [
-        row(f"As {form}", new[f"two {form}"], new[f"one {form}"], "s", 2.5)
-        for form in (*FORMS, "window")
+        row("`diff`, to the first tree", new["text"], new["s"], "s", 2.5),
+        row("`diff --json`, to `top --json`", new["json"], new["top"], "s", 2.5),
     ]
-    print_table(
-        ["Large files, all threads", "Comparing two", "Opening one", "Ratio", "Limit"], rows
-    )
+    print_table(COMPARING, rows)
 
 
 def compare_window(folder, cli):
     note("Timing the window")
-    large = generate(folder, "large70")
-    rounds = [first_trees(large, cli) | window_run.measure(large, 1) for _ in range(REPEATS)]
+    large, other = generate(folder, "large70"), generate(folder, "large70b")
+    rounds = [first_trees(large, cli) | window_run.measure(large, other, 1) for _ in range(REPEATS)]
     ours = medians(rounds)
     rows = [
         row(
@@ -170,12 +165,21 @@ def compare_window(folder, cli):
         ),
     ]
     print_table(["The window", "Ours", "Other", "Ratio", "Limit"], rows)
+    rows = [
+        row("The window's first picture", ours["changes_s"], ours["tree_and_timeline_s"], "s", 2.5),
+        row("The window with every pane filled", ours["compared_s"], ours["complete_s"], "s", 2.5),
+    ]
+    print_table(COMPARING, rows)
     stalls = [
-        [key[6:-3].replace("_", " ").capitalize(), f"{value:.0f} ms"]
+        [
+            key[6:-3].replace("_", " ").capitalize(),
+            f"{value:.0f} ms",
+            f"{max(r[key] for r in rounds):.0f} ms",
+        ]
         for key, value in ours.items()
         if key.startswith("stall_")
     ]
-    print_table(["While", "Longest pause of the GUI thread (limit 50 ms)"], stalls)
+    print_table(["While", "Longest pause (limit 50 ms)", "In the worst run"], stalls)
     print(f"The hottest function is selected, in the whole tree, at {ours['selected_s']:.2f} s.")
     print(
         f"Closing the tab takes memory from {ours['open_mb']:.0f} to {ours['closed_mb']:.0f} MB.\n"
@@ -204,14 +208,28 @@ def compare_huge(folder, cli):
 def complete_on_huge(folder):
     """Show that every transform and view completes on the huge file, and how it grew."""
     paths = [generate(folder, name) for name in ("huge70", "large70")]
-    steps = [run(sys.executable, "-m", "tests.bench.queries", p, "--everything") for p in paths]
-    big, small = (json.loads(step.output) for step in steps)
-    rows = [
-        row(f"{len(big)} queries and transforms", sum(big.values()), sum(small.values()), "s", 12)
-    ]
-    rows.append(row("Their peak memory", steps[0].peak_mb, steps[1].peak_mb, "MB", 12))
-    for view in VIEWS:
+
+    def queries(path):
+        done = run(sys.executable, "-m", "tests.bench.queries", path, "--everything")
+        return {"s": sum(json.loads(done.output).values()), "mb": done.peak_mb}
+
+    def screenshot(view, path):
         draw = ("-o", folder / "view.png", "--view", view, "--no-cache")
-        times = [run(*PROFVIEWER, "screenshot", path, *draw).seconds for path in paths]
-        rows.append(row(f"`screenshot --view {view}`", *times, "s", 12))
-    print_table(["Growth", "Huge", "Large", "Ratio", "Limit"], rows)
+        done = run(*PROFVIEWER, "screenshot", path, *draw)
+        return {"s": done.seconds, "mb": done.peak_mb}
+
+    def growth(name, measure, repeats):
+        note(f"Timing on both sizes: {name}")
+        # The machine's speed wanders, so the short runs go either side of each long one.
+        rounds = [[measure(paths[size]) for size in (1, 0, 1)] for _ in range(repeats)]
+        big = medians([each[1] for each in rounds])
+        small = medians([one for each in rounds for one in each[::2]])
+        return [
+            name,
+            *row("", big["s"], small["s"], "s", 12)[1:4],
+            *row("", big["mb"], small["mb"], "MB", 12)[1:4],
+        ]
+
+    rows = [growth("Every query and transform", queries, REPEATS)]
+    rows += [growth(f"`screenshot --view {v}`", partial(screenshot, v), 1) for v in VIEWS]
+    print_table(["Growth (limit 12)", *["Huge", "Large", "Ratio"] * 2], rows)

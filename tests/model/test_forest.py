@@ -27,6 +27,8 @@ def test_walks_agree_with_following_parents(seed, block, monkeypatch):
     assert forest.sum_up(parent, values).tolist() == below
     nearest = [next((row for row in line if flagged[row]), -1) for line in lines]
     assert forest.nearest(parent, flagged).tolist() == nearest
+    (ranks,) = forest.Runs(parent).nearest_ranks(flagged, np.arange(-1, count))
+    assert follow(np.flatnonzero(flagged), ranks).tolist() == [-1, *nearest]
     marked = {row for start in chosen for row in lineage(parent, start)}
     assert set(np.flatnonzero(forest.with_ancestors(parent, chosen))) == marked
 

@@ -24,6 +24,7 @@ from profviewer.gui.pacing import paint_later, when_drawn
 from profviewer.gui.profile.states import Buttons, Failure, Loading, Tab
 from profviewer.progress import Progress
 from profviewer.workspace.filters import Filters
+from profviewer.workspace.loading import PendingLoad
 from profviewer.workspace.options import OpenOptions
 
 
@@ -36,6 +37,7 @@ class CompareTab(Tab):
         parent: QWidget | None = None,
         *,
         filters: Filters | None = None,
+        started: Sequence[PendingLoad] = (),
     ) -> None:
         super().__init__(parent)
         self.page: ComparePage | None = None
@@ -46,7 +48,7 @@ class CompareTab(Tab):
         self._job = Job(self)
         self._job.failed.connect(self._show_failure)
         self.setWindowTitle(" vs ".join(side_titles([base[:1], new[:1]])))
-        self._load()
+        self._load(started)
 
     @property
     def error(self) -> str | None:
@@ -76,12 +78,13 @@ class CompareTab(Tab):
             raise ProfileError("the comparison is not open")
         return self.page
 
-    def _load(self) -> None:
+    def _load(self, started: Sequence[PendingLoad] = ()) -> None:
         self._failure = None
         state = Loading(self.windowTitle(), self.close_requested.emit)
         self._job.progressed.connect(state.show_progress)
         self.set_body(state)
-        self._job.start(partial(_open, *self._sides, self._options, self._filters), self._show)
+        work = partial(_open, *self._sides, self._options, self._filters, started)
+        self._job.start(work, self._show)
 
     def _show(self, opened: tuple[Comparison, Answer]) -> None:
         self._unbuilt = page = ComparePage(*opened, self._selection, self)
@@ -123,9 +126,10 @@ def _open(
     new: Sequence[Path],
     options: OpenOptions,
     filters: Filters | None,
+    started: Sequence[PendingLoad],
     progress: Progress,
 ) -> tuple[Comparison, Answer]:
-    comparison = open_comparison(base, new, options, progress)
+    comparison = open_comparison(base, new, options, progress, started)
     try:
         progress("Comparing")
         answer = Answer.of(comparison.difference(*select(comparison, filters)))

@@ -63,7 +63,7 @@ class MainWindow(QMainWindow):
             else:
                 self.add_file(request(path, for_window(self.options)), filters)
         if launch.base:
-            self._add_comparison(launch.base, launch.new, filters)
+            self.add_comparison(launch, filters)
         if not self.tabs:
             self._show_current()
 
@@ -79,6 +79,16 @@ class MainWindow(QMainWindow):
         tab.loaded.connect(files.note_recent)
         tab.open_requested.connect(self.ask_to_open)
         self._add_tab(tab)
+
+    def add_comparison(
+        self, launch: Launch, filters: Filters | None, started: Sequence[Request] = ()
+    ) -> None:
+        from profviewer.gui.compare.tab import CompareTab
+
+        options, loads = for_window(self.options), [each.pending for each in started]
+        self._add_tab(
+            CompareTab(launch.base, launch.new, options, self, filters=filters, started=loads)
+        )
 
     def ask_to_open(self) -> None:
         self.open(Launch(files.ask_for_files(self, "Open Profiles")))
@@ -121,13 +131,6 @@ class MainWindow(QMainWindow):
         self._pages.removeWidget(tab)
         tab.deleteLater()
         release_soon()
-
-    def _add_comparison(
-        self, base: Sequence[Path], new: Sequence[Path], filters: Filters | None
-    ) -> None:
-        from profviewer.gui.compare.tab import CompareTab
-
-        self._add_tab(CompareTab(base, new, for_window(self.options), self, filters=filters))
 
     def _add_tab(self, tab: FileTab | CompareTab) -> None:
         self.tabs.append(tab)

@@ -1,0 +1,33 @@
+"""How the window's process uses glibc's heap. Elsewhere these do nothing. Imports no Qt."""
+
+from __future__ import annotations
+
+import ctypes
+import sys
+import threading
+
+_M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8
+_TRIM_DELAY = 0.02
+
+
+def keep_one_heap() -> None:
+    """Reuse freed memory, until `trim_soon`. Call it before Qt starts its threads.
+
+    By default each array over 32 MB gets fresh pages, and the kernel's clearing them is a sixth of
+    a huge profile's query. And with an arena for each thread, much of a closed profile's memory
+    could not be given back.
+    """
+    for option, value in ((_M_ARENA_MAX, 1), (_M_MMAP_MAX, 0), (_M_TRIM_THRESHOLD, -1)):
+        _call_glibc("mallopt", option, value)
+
+
+def trim_soon() -> None:
+    """Give free memory back. That locks the heap a while, so it lets the caller's pause end."""
+    trim = threading.Timer(_TRIM_DELAY, _call_glibc, ("malloc_trim", 0))
+    trim.daemon = True
+    trim.start()
+
+
+def _call_glibc(name: str, *arguments: int) -> None:
+    if sys.platform == "linux" and (function := getattr(ctypes.CDLL(None), name, None)):
+        function(*arguments)
