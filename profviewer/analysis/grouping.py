@@ -23,6 +23,7 @@ class Grouped:
     parent: Ints
     label: Ints
     of_row: Ints
+    level_sizes: Ints
 
 
 def group_paths(parent: Ints, label: Ints) -> Grouped:
@@ -44,6 +45,7 @@ def group_by_level(parent: Ints, label: Ints, depth: Ints) -> Grouped:
     of_row[NONE] = NONE
     node_parent, node_label = np.empty(len(parent), np.int32), np.empty(len(parent), np.int32)
     above, count = NONE, 0  # the first node of the level above, and of this one
+    sizes = []
     for start, stop in itertools.pairwise([0, *edges]):
         rows = by_depth[start:stop]
         keys = np.left_shift(of_row.take(parent.take(rows)) - above, bits, dtype=np.int64)
@@ -56,7 +58,10 @@ def group_by_level(parent: Ints, label: Ints, depth: Ints) -> Grouped:
         keys = keys.take(firsts)
         node_parent[new], node_label[new] = (keys >> bits) + above, keys & ((1 << bits) - 1)
         above, count = new.start, new.stop
-    return Grouped(node_parent[:count].copy(), node_label[:count].copy(), of_row[:-1])
+        sizes.append(len(firsts))
+    return Grouped(
+        node_parent[:count].copy(), node_label[:count].copy(), of_row[:-1], np.array(sizes, np.intp)
+    )
 
 
 def group_by_hash(parent: Ints, label: Ints, depth: Ints) -> Grouped:
@@ -74,7 +79,12 @@ def group_by_hash(parent: Ints, label: Ints, depth: Ints) -> Grouped:
     order = np.lexsort((position, depth[first_row]))
     number = np.empty(len(order), np.int32)
     number[order] = np.arange(len(order))
-    return Grouped(follow(number, node_parent[order]), label[first_row[order]], number[of_row])
+    return Grouped(
+        follow(number, node_parent[order]),
+        label[first_row[order]],
+        number[of_row],
+        np.bincount(depth[first_row]),
+    )
 
 
 def preorder(

@@ -12,7 +12,6 @@ from profviewer.analysis.arrays import (
 from profviewer.analysis.cache import lazy
 from profviewer.analysis.grouping import group_paths, preorder
 from profviewer.analysis.tips import TipIndex
-from profviewer.model.forest import depths
 from profviewer.model.table import NONE, Bools, Ints, follow, gather, scatter
 
 ROOT = NONE
@@ -27,6 +26,7 @@ class PathIndex(TipIndex):
     def __init__(self, parent: Ints, label: Ints, sample_rows: Ints) -> None:
         grouped = group_paths(parent, label)
         self.parent, self.of_row = grouped.parent, grouped.of_row
+        self._level_sizes = grouped.level_sizes
         self.start, self.stop = preorder(self.parent)
         self.of_sample = follow(self.of_row, sample_rows)
         super().__init__(grouped.label, self.start, self.stop, self.of_sample)
@@ -44,7 +44,7 @@ class PathIndex(TipIndex):
 
     @lazy
     def depth(self) -> Ints:
-        return depths(self.parent)
+        return np.repeat(np.arange(len(self._level_sizes), dtype=np.int32), self._level_sizes)
 
 
 class CallNodes(PathIndex):

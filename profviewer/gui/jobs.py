@@ -24,7 +24,7 @@ from profviewer.progress import Cancelled, Progress
 T = TypeVar("T")
 
 _jobs: weakref.WeakSet[Job] = weakref.WeakSet()
-_DELIVERY_SECONDS = 0.002
+_DELIVERY_SECONDS = 0.001
 
 
 def any_job_busy() -> bool:
@@ -52,7 +52,7 @@ class _Mailbox(QObject):
     def __init__(self, parent: QObject | None) -> None:
         super().__init__(parent)
         self._calls: collections.deque[Callable[[], object]] = collections.deque()
-        self._rest = QTimer(self, singleShot=True, interval=1)
+        self._rest = QTimer(self, singleShot=True, interval=0)
         for signal in (self.posted, self._rest.timeout):
             signal.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
@@ -76,8 +76,7 @@ class _Mailbox(QObject):
             while self._calls and time.monotonic() < end:
                 self._calls.popleft()()
         finally:
-            if self._calls or time.monotonic() >= end:
-                self._rest.start()
+            self._rest.start()
 
 
 class Job(QObject):

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 
 _MOST_IDLE = 8
 _NICENESS = 10
-_LONGEST_QUEUE_SECONDS = 1.0
+_LONGEST_QUEUE_SECONDS = 0.4
 
 _tasks: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
 _turns = threading.Semaphore(max(1, (os.cpu_count() or 2) - 2))

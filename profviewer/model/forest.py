@@ -42,7 +42,8 @@ class Runs:
     def nearest_ranks(self, flagged: Bools, *queries: Ints) -> list[Ints]:
         """Answer `nearest` for some rows only, which may be NONE, counting just flagged rows."""
         before = np.zeros(len(flagged) + 1, np.int32)
-        np.cumsum(flagged, out=before[1:])
+        before[1:] = flagged
+        np.cumsum(before, out=before)
         first = gather(before, self.start)
 
         def within_run(rows: Ints, runs: Ints, otherwise: Ints | int) -> Ints:

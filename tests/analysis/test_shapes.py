@@ -48,6 +48,8 @@ def test_hashing_groups_rows_as_levels_do(seed):
     twins = set(zip(hashed.of_row.tolist(), levelled.of_row.tolist(), strict=True))
     assert len(twins) == len(hashed.parent) == len(levelled.parent)
     assert hashed.label[hashed.of_row].tolist() == func.tolist()
+    for grouped in (hashed, levelled):
+        assert grouped.level_sizes.tolist() == np.bincount(depths(grouped.parent)).tolist()
     assert hashed.parent.tolist() == sorted(hashed.parent)
     assert hashed.parent[hashed.of_row].tolist() == [
         -1 if p < 0 else hashed.of_row[p] for p in parent
