@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
+import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -34,9 +36,11 @@ def read_markers(table: Columns, context: MarkerContext) -> Markers:
     name = table.ints("name")
     check_rows(name, len(context.strings), table.name("name"), "strings", lowest=0)
     data = table.cells("data")
-    present = np.frombuffer(bytes([cell is not None for cell in data]), np.bool_)
+    present = np.frombuffer(bytes(map(operator.is_not, data, itertools.repeat(None))), np.bool_)
     rows = np.flatnonzero(present)
-    payloads = [c if type(c) is dict else {"value": c} for c in data if c is not None]
+    payloads = list(itertools.compress(data, present.tobytes()))
+    if not set(map(type, payloads)) <= {dict}:
+        payloads = [cell if type(cell) is dict else {"value": cell} for cell in payloads]
     if "time" in table and "phase" not in table:
         start, end, phase = old_payloads.derive_phases(table.floats("time"), rows, payloads)
         in_order = True

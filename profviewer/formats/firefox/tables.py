@@ -245,11 +245,14 @@ def _with_inline_depths(profile: Profile) -> Frames:
     if not inlined.any():
         return frames
     first = np.full(len(frames), len(stacks), np.int32)
+    unseen = inlined.copy()
     for start in range(0, len(stacks), _BLOCK):
         block = stacks.frame[start : start + _BLOCK]
-        np.minimum.at(first, block, np.arange(start, start + len(block), dtype=np.int32))
+        new = np.flatnonzero(unseen.take(block))
+        np.minimum.at(first, block.take(new), (new + start).astype(np.int32))
+        unseen[block.take(new)] = False
     # In this order a frame's caller comes before it, as `depths` needs.
-    rows = np.sort(first[inlined & (first < len(stacks))])
+    rows = np.sort(first[first < len(stacks)])
     rank = np.full(len(frames), NONE, np.int32)
     rank[stacks.frame[rows]] = np.arange(len(rows))
     caller = follow(rank, follow(stacks.frame, stacks.parent[rows]))
