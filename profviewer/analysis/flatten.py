@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import itertools
 from dataclasses import dataclass
 
 import numpy as np
 
 from profviewer.analysis.grouping import preorder
 from profviewer.analysis.nodes import ROOT
-from profviewer.analysis.tree import CallTree, Tree
+from profviewer.analysis.tree import CallTree, InvertedTree, Tree
 from profviewer.model.forest import depths, with_ancestors
 from profviewer.model.table import NONE, Ints, follow, renumber
+
+_DEEP, _FEW, _LONGEST_CHAIN = 300, 16, 1 << 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,9 +51,26 @@ def _all_below(tree: CallTree, root: int) -> tuple[Ints, Ints]:
 def _by_levels(tree: Tree, root: int, depth: int | None) -> tuple[Ints, Ints]:
     nodes: list[Ints] = [np.zeros(0, np.intp)]
     parents: list[Ints] = [np.zeros(0, np.intp)]
-    above, count = NONE, 0
-    for owner, children in tree.levels(root, depth):
-        nodes.append(children)
-        parents.append(owner + above)
-        above, count = count, count + len(children)
+    level: Ints = np.array([root])
+    places, count = np.array([NONE]), 0  # of the level's nodes in the list
+    for step in itertools.count() if depth is None else range(depth):
+        owner, level = tree.expand(level)
+        if not len(level):
+            break
+        nodes.append(level.copy())
+        parents.append(places[owner])
+        places, count = count + np.arange(len(level)), count + len(level)
+        # A very deep stack is mostly unbranched, and a level costs as much as hundreds of rows.
+        if (
+            isinstance(tree, InvertedTree)
+            and depth is None
+            and step >= _DEEP
+            and len(level) <= _FEW
+        ):
+            for at, node in enumerate(level.tolist()):
+                if chain := tree.nodes.chain(node, _LONGEST_CHAIN):
+                    nodes.append(np.array(chain))
+                    parents.append(np.append(places[at], count + np.arange(len(chain) - 1)))
+                    count += len(chain)
+                    level[at], places[at] = chain[-1], count - 1
     return np.concatenate(nodes), np.concatenate(parents)

@@ -119,6 +119,11 @@ def notes(difference: Difference) -> list[str]:
         )
     if joined.run_count == 2:
         said.append("Run-to-run noise unknown: there is one run a side. Three are better.")
+    threads = difference.view.query.threads
+    if joined.profile.format == "dhat" and len(threads) > joined.run_count:
+        said.append(
+            "DHAT's threads measure the same allocations, so their sum means nothing. Choose one."
+        )
     if joined.uneven_inlines:
         folded = difference.view.query.fold_inlines
         effect = "they are folded" if folded else "inlined functions look new or gone"

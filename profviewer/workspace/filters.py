@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -80,10 +81,21 @@ def find_threads(profile: Profile, wanted: Sequence[str | int]) -> tuple[int, ..
         elif named := [index for index, thread in enumerate(threads) if thread.name == text]:
             found.update(named)
         else:
-            known = _listed([f"{index} ({thread.name})" for index, thread in enumerate(threads)])
+            known = _listed(_thread_names(profile))
             choices = f"the threads are: {known}" if threads else "the profile has none"
             raise ProfileError(f"there is no thread '{text}'; {choices}")
     return tuple(sorted(found))
+
+
+def _thread_names(profile: Profile) -> list[str]:
+    """Namesakes are told apart by their processes."""
+    uses = Counter(thread.name for thread in profile.threads)
+    return [
+        f"{index} ({t.name} of {t.process_name or t.pid})"
+        if uses[t.name] > 1
+        else f"{index} ({t.name})"
+        for index, t in enumerate(profile.threads)
+    ]
 
 
 def find_functions(engine: Engine, text: str) -> list[int]:

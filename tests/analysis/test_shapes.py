@@ -108,3 +108,18 @@ def test_a_limit_keeps_the_heaviest_rows():
     flat = flatten(view.tree, limit=4)
     assert [view.profile.func_name(f) for f in view.nodes.func[flat.node]] == list("maxb")
     assert flat.omitted == 1
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_an_inverted_tree_lists_the_same_rows_by_chains_as_by_levels(seed, monkeypatch):
+    def rows():
+        profile = reference.random_profile(seed)
+        tree = View(Engine(profile), Query(threads=(0, 1), range=(10, 80), invert=True)).tree
+        flat = flatten(tree)
+        columns = (tree.nodes.func[flat.node], flat.depth, tree.totals(flat.node))
+        return np.column_stack(columns).tolist()
+
+    by_levels = rows()
+    monkeypatch.setattr("profviewer.analysis.flatten._DEEP", 0)
+    monkeypatch.setattr("profviewer.analysis.flatten._FEW", 1000)
+    assert rows() == by_levels != []

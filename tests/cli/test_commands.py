@@ -215,3 +215,16 @@ def test_adding_up_dhats_measures_is_warned_of(tmp_path, capsys, thread, warned)
     (tmp_path / "dhat.json").write_text(json.dumps(specimens.dhat()))
     assert main(["top", str(tmp_path / "dhat.json"), "--thread", thread]) == 0
     assert ("sum means nothing" in capsys.readouterr().err) == warned
+    assert main(["diff", *[str(tmp_path / "dhat.json")] * 2, "--thread", thread]) == 0
+    assert ("sum means nothing" in capsys.readouterr().out) == warned
+
+
+def test_a_wrong_thread_lists_namesakes_with_their_processes(tmp_path, capsys):
+    profile = profile_from_stacks("main 1")
+    names = [("io", "app"), ("io", "helper"), ("draw", "app")]
+    threads = (profile.threads[0].replace(name=n, process_name=p, pid=p) for n, p in names)
+    write_profile(profile.replace(threads=tuple(threads)), tmp_path / "p.json")
+    assert main(["top", str(tmp_path / "p.json"), "--thread", "9"]) == 2
+    assert "0 (io of app); 1 (io of helper); 2 (draw)" in capsys.readouterr().err.replace(
+        "\n  ", "; "
+    )

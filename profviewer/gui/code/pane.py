@@ -189,9 +189,7 @@ class CodePane(Pane):
         source, assembly = content.source, content.assembly
         if assembly is None and not source.file:
             name = printable(short_name(content.wanted.func.name))
-            self.show_notice(
-                f"No code for {name}", "The profile has neither its file nor an address."
-            )
+            self.show_notice(f"No code for {name}", source.problem.detail if source.problem else "")
             return
         if earlier is None:
             paint_later(self)

@@ -36,7 +36,7 @@ def source_listing(
     home = _home_source(view, index, funcs, frames)
     is_home = file is None or (home != NONE and file == index.paths[home])
     if is_home and home == NONE:
-        return _without_file(view, frames)
+        return _without_file(view, funcs, frames)
     file = index.paths[home] if file is None else file
     source = home if is_home else index.rows.get(file, [NONE])[0]
     if lib is None and (libs := profile.frames.lib[frames]).max(initial=NONE) >= 0:
@@ -189,9 +189,12 @@ def _not_found(file: str, found: SourceText) -> Problem:
     return Problem(f"{file_name(file)} was not found", detail, found.searched, can_locate=True)
 
 
-def _without_file(view: View, frames: Ints) -> SourceListing:
+def _without_file(view: View, funcs: Sequence[int], frames: Ints) -> SourceListing:
     libs = view.profile.frames.lib[frames]
-    if libs.max(initial=NONE) >= 0:
+    if min(funcs, default=NONE) >= first_collapsed_func(view.profile):
+        advice = "This row stands for a whole collapsed resource. Undo that to see its functions."
+        problem = Problem("Not one function", advice)
+    elif libs.max(initial=NONE) >= 0:
         name = view.profile.libs[libs.max()].name
         advice = f"No debug information was found for this part of {name}. Build it with -g."
         problem = Problem("No debug information", advice)

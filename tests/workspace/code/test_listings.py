@@ -10,9 +10,10 @@ from profviewer.model.tables import Samples
 from profviewer.model.validate import validate
 from profviewer.symbols.base import SourceFrame
 from profviewer.workspace.code.extent import function_rows
+from profviewer.workspace.code.source import source_listing
 from profviewer.workspace.code.wording import chain_text
 from profviewer.workspace.session import Session
-from tests.support import DEMOS
+from tests.support import DEMOS, profile_from_stacks
 from tests.workspace.code.sessions import JIT, NATIVE, assembly_of, open_file, source_of
 
 
@@ -195,3 +196,12 @@ def test_inline_chains_in_short():
     assert chain_text(chain) == "bucket›operator[]›mix:6"
     assert (chain_text(chain, 14), chain_text(chain, 8)) == ("bucket›…›mix:6", "…›mix:6")
     assert chain_text(chain[3:]) == ":9"
+
+
+def test_a_collapsed_resource_says_why_it_has_no_source():
+    session = Session(profile_from_stacks("main;parse@libp 1"))
+    view = session.view(
+        session.engine.default_query().transformed(Transform("collapse-resource", text="libp"))
+    )
+    listing = source_listing(session, view, view.functions.by_self().label[:1].tolist())
+    assert "collapsed resource" in listing.problem.detail
