@@ -75,7 +75,8 @@ class TreeColumns:
 
     def changes(self) -> TreeContent:
         """Needs an inverted pair: its roots are the functions, and their callers open below."""
-        longest = summary.interval_text(-max(self._wholes) / 2, -max(self._wholes) / 2, self.unit)
+        # An interval reaches past the weights themselves, by as much as drift allows.
+        longest = summary.interval_text(2 * max(self._wholes), 2 * max(self._wholes), self.unit)
         interval = Column("Interval", self.pair.deltas, self._interval, longest, self._color)
         return self._content((*self._totals(), interval, self._verdict()), remarks=True)
 

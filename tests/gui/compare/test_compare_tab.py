@@ -13,6 +13,7 @@ from profviewer.formats.write import write_profile
 from profviewer.gui.compare.page import ComparePage
 from profviewer.gui.compare.threads_dialog import ThreadsDialog
 from profviewer.gui.start.launch import Launch
+from profviewer.gui.tree.painting import PADDING
 from tests.diff.builds import BUILD_A, BUILD_B, STEADY, run
 from tests.gui.shell import ALT, CTRL, SHIFT, Key, new_window, press, settle  # noqa: F401
 
@@ -221,6 +222,13 @@ def test_a_big_comparison_lists_its_changes_before_it_has_call_nodes(made, monke
     assert table(tree) == first and page.code.shown.name == "lex"
     tree.set_open(tree.node)
     assert table(tree)["parse"][:2] == ["100.0", "400.0"]
+
+
+def test_the_interval_of_a_regression_of_most_of_the_total_fits_its_column(made):
+    page = made(run({"main;mix": 450, "main;div": 220}), run({"main;mix": 450, "main;div": 1400}))
+    rows, text = page.pane.trees[0].rows, table(page.pane.trees[0])["div"][4]
+    assert "+1," in text
+    assert rows.fontMetrics().horizontalAdvance(text) + PADDING <= rows.columnWidth(4)
 
 
 def test_shares_are_a_choice(small):
