@@ -10,7 +10,7 @@ import threading
 from collections.abc import Callable, Iterator
 
 _MOST_IDLE = 8
-_NICENESS = 10
+_NICENESS = 5  # any more, and a build running beside us would starve the workers
 _LONGEST_QUEUE_SECONDS = 0.4
 
 _tasks: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()

@@ -89,6 +89,7 @@ class CodePane(ComparePane):
         self.source.table.verticalScrollBar().valueChanged.connect(self._colour_visible_rows)
         self.source.table.shape_changed.connect(self._colour_visible_rows)
         self.controller.selection_changed.connect(self.invalidate)
+        self.show_notice("Reading the code…")
 
     def refresh(self, view: View) -> None:
         func, syntax = self.compare.func, ("intel", "att")[self.syntaxes.currentIndex()]
