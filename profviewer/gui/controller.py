@@ -104,6 +104,11 @@ class Controller(QObject):
         """Return a view of the current query, for a worker to ask."""
         return self.session.view(self.query)
 
+    @staticmethod
+    def marked_node(view: View, node: int, selection: Selection | None) -> tuple[View, int]:
+        """Return the node whose samples a timeline marks, with its view. Runs on a worker."""
+        return view, node
+
     # The query
 
     def set_query(self, query: Query, *, record: bool = True) -> None:

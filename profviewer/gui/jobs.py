@@ -74,6 +74,7 @@ class _Mailbox(QObject):
         end = time.monotonic() + _DELIVERY_SECONDS
         try:
             while self._calls and time.monotonic() < end:
+                self._rest.start()  # now too, in case the call runs an event loop of its own
                 self._calls.popleft()()
         finally:
             self._rest.start()

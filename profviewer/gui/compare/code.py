@@ -103,6 +103,11 @@ class CodePane(ComparePane):
             self.compute(partial(load_content, self.compare.comparison, *asked), self._show)
         self._asked = asked
 
+    def preview(self) -> None:
+        # The code needs no call nodes, but like them it lets the first picture go first.
+        if self.controller.busy:
+            self.refresh(self.compare.difference.view)
+
     def step_compilation(self, step: int) -> None:
         if self.choices.count() > 1:
             self._choose_compilation((self._index + step) % self.choices.count())

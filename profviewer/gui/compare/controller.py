@@ -10,7 +10,6 @@ from PySide6.QtCore import QObject, Signal
 
 from profviewer.analysis.query import TimeRange
 from profviewer.analysis.selection import Selection
-from profviewer.analysis.view import View
 from profviewer.diff import summary
 from profviewer.diff.comparison import Comparison
 from profviewer.diff.difference import Difference, Scope
@@ -49,7 +48,7 @@ class Answer:
 class CompareController(QObject):
     """`joined` has the query and the selection. `sides` drive the timelines, and own the ranges.
 
-    If it `is_big`, nothing follows the first answer until `joined` is started.
+    If it `is_big`, no call nodes are built until `joined` is started.
     """
 
     changed = Signal()  # `answer` is new
@@ -108,6 +107,8 @@ class CompareController(QObject):
 
     def select_func(self, func: int) -> None:
         self.joined.select(Selection((self.difference.view.funcs.key(func),), inverted=True))
+        if self.joined.view is None:
+            self.changed.emit()
 
     def step_change(self, step: int) -> None:
         """Select the next function that has a verdict, going round."""
@@ -142,9 +143,8 @@ class CompareController(QObject):
         self.set_scope(self.scope.replace(ranges=tuple(ranges)))
 
     def _refresh(self) -> None:
-        view: View | None = self.joined.view
-        if view is None:
-            return
+        # Verdicts need no call nodes, so a swap or a range is answered even before there are any.
+        view = self.joined.view or self.difference.view
         old, scope = self.difference, self.scope
         if (old.view.query, old.scope) == (view.query, scope) and not self._job.busy:
             self.changed.emit()

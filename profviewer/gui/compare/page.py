@@ -86,8 +86,7 @@ class ComparePage(QWidget):
     def start(self) -> None:
         """Set a big comparison's slow work going. The code does not wait for the call nodes."""
         self.controller.start()
-        if self.code.isVisible():
-            self.code.refresh(self.compare.difference.view)
+        self.code.invalidate()
 
     @property
     def view_name(self) -> str:

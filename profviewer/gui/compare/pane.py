@@ -20,6 +20,15 @@ class ComparePane(Pane):
         compare.joined.view_changed.disconnect(self.invalidate)
         compare.changed.connect(self.invalidate)
 
+    def invalidate(self) -> None:
+        super().invalidate()
+        if self.controller.view is None and self.compare.is_big and self.isVisible():
+            self.preview()
+
+    def preview(self) -> None:
+        """Show what can be shown of the difference while the call nodes are being built."""
+        self.show_notice("Building the call trees…")
+
     def explain_if_blank(self, difference: Difference) -> bool:
         """Show the content, or, if neither side has a sample, the filter to blame."""
         if self.explain_if_empty(difference.view):

@@ -5,8 +5,9 @@ from __future__ import annotations
 import math
 
 from profviewer.analysis.engine import Engine
+from profviewer.analysis.nodes import ROOT
 from profviewer.analysis.query import Query, TimeRange
-from profviewer.analysis.selection import Selection
+from profviewer.analysis.selection import Selection, follow_path
 from profviewer.analysis.timeline.activity import Placement
 from profviewer.analysis.view import View
 from profviewer.diff.comparison import Comparison
@@ -49,6 +50,15 @@ class SideController(Controller):
         span, shift = self.query.selected_range, self.placement.shift
         query = self._joined.query.replace(range=span and (span[0] + shift, span[1] + shift))
         return self._joined.session.view(query)
+
+    @staticmethod
+    def marked_node(view: View, node: int, selection: Selection | None) -> tuple[View, int]:
+        """A row of Changes stands for all callers. The heaviest one may be in only one build."""
+        if selection is not None and selection.inverted and not view.query.invert:
+            inverted = view.with_query(view.query.replace(invert=True))
+            if (found := follow_path(inverted, inverted.tree, selection.path)) != ROOT:
+                return inverted, found
+        return view, node
 
     def select(self, selection: Selection, *, record: bool = False) -> None:
         self._joined.select(selection, record=record)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 from PySide6.QtCore import Qt
@@ -76,7 +75,7 @@ class _TreesPane(ComparePane):
 
     def refresh(self, view: View) -> None:
         difference, old, edits = self.compare.difference, self._shown, self._edits
-        state = self.trees[0].unfolding_for() if old else Unfolding(column=self.sort_column)
+        state = self._unfolding()
 
         def work(_: Progress) -> _Shown:
             contents = self.contents(difference)
@@ -93,6 +92,13 @@ class _TreesPane(ComparePane):
             return _Shown(difference, tree, outlines, node)
 
         self.compute(work, lambda shown: self._show(shown, edits))
+
+    def _unfolding(self) -> Unfolding:
+        """What is open and how it is sorted. Of a preview, only the sorting holds."""
+        if self.trees[0].outline is None:
+            return Unfolding(column=self.sort_column)
+        state = self.trees[0].unfolding_for()
+        return state if self._shown else Unfolding(column=state.column, descending=state.descending)
 
     def _show(self, shown: _Shown, edits: int) -> None:
         if edits != self._edits:
@@ -126,22 +132,28 @@ class ChangesPane(_TreesPane):
 
     def __init__(self, compare: CompareController) -> None:
         super().__init__(compare, "Changes")
-        self._leaves: Tree | None = None
-        if compare.is_big and self.controller.view is None:
-            self.compute(partial(self._preview, compare.difference), self._show_preview)
+        self._leaves: _Shown | None = None
 
-    def _preview(self, difference: Difference, _: Progress) -> tuple[Outline, int] | None:
-        """List the functions while the call nodes, which their callers need, are being built."""
-        if (leaves := difference.of_leaves()) is None or not leaves.view.denominator:
-            return None
-        (content,) = self.contents(leaves)
-        node = self.node_in(leaves, content.tree)
-        return Outline(content, Unfolding(column=self.sort_column), node), node
+    def preview(self) -> None:
+        """List the functions, though their callers cannot be opened yet."""
+        difference, old, state = self.compare.difference, self._leaves, self._unfolding()
+        if old is not None and old.difference is difference:
+            self.trees[0].select(self.node_in(difference, old.tree))
+            return
 
-    def _show_preview(self, found: tuple[Outline, int] | None) -> None:
-        if found is not None and self._shown is None:
-            self._leaves = found[0].content.tree
-            self.trees[0].set_outline(*found)
+        def work(_: Progress) -> _Shown | None:
+            if (leaves := difference.of_leaves()) is None or not leaves.view.denominator:
+                return None
+            (content,) = self.contents(leaves)
+            node = self.node_in(leaves, content.tree)
+            return _Shown(difference, content.tree, [Outline(content, state, node)], node)
+
+        self.compute(work, self._show_preview)
+
+    def _show_preview(self, shown: _Shown | None) -> None:
+        if shown is not None and self._shown is None:
+            self._leaves = shown
+            self.trees[0].set_outline(shown.outlines[0], shown.node)
 
     def contents(self, difference: Difference) -> Sequence[TreeContent]:
         return [TreeColumns(TreePair(difference, inverted=True)).changes()]
@@ -168,7 +180,7 @@ class ChangesPane(_TreesPane):
                 selection_of(self._shown.difference.view, self._shown.tree, node)
             )
         elif self._leaves is not None:
-            self.compare.select_func(self._leaves.nodes.func.item(node))
+            self.compare.select_func(self._leaves.tree.nodes.func.item(node))
 
 
 class SideBySidePane(_TreesPane):

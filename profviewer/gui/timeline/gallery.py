@@ -43,13 +43,14 @@ class Gallery(QObject):
     def request(self, frame: Frame, tracks: Sequence[tuple[Track, int]]) -> None:
         """Bring the pictures of these tracks, each with its height, up to date."""
         view, node = self._controller.view, self._controller.node
+        selection, marked_node = self._controller.selection, self._controller.marked_node
         selected, marks, placement = set[int](), None, self._controller.placement
         if view is not None:
             selected = {thread - placement.first_thread for thread in view.query.threads}
             # The selected range is drawn over the pictures, so dragging it redraws none.
             marks = (view.query.replace(range=None), node)
-            if view.query.invert and node != ROOT:
-                marks = (marks[0], self._controller.selection)  # type: ignore[assignment]
+            if selection and (view.query.invert or selection.inverted) and node != ROOT:
+                marks = (marks[0], selection)  # type: ignore[assignment]
         states = []
         for track, height in tracks:
             marked = track.kind is Kind.THREAD and not selected.isdisjoint(track.threads)
@@ -62,8 +63,9 @@ class Gallery(QObject):
         def work(progress: Progress) -> dict[str, Drawn]:
             # Asked only now, since the job before this one may have drawn them.
             wanted = list(filter(is_stale, states))
-            marked = any(state[2] for state in wanted)
-            emphasis, drawn = Emphasis(view, node, placement) if view and marked else None, {}
+            emphasis, drawn = None, {}
+            if view and any(state[2] for state in wanted):
+                emphasis = Emphasis(*marked_node(view, node, selection), placement)
             for state in wanted:
                 progress.check()
                 picture = draw_track(frame, state[0], state[1], emphasis if state[2] else None)

@@ -188,7 +188,9 @@ def test_each_side_has_its_own_range(small):
     assert small.code.shown.name == "old"
 
 
-def test_each_timeline_marks_its_own_samples_of_the_selection(small):
+def test_each_timeline_marks_its_own_samples_of_the_selection(made):
+    base = run(STEADY | {"main;parse;lex": 100, "main;old": 1000})
+    small = made(base, run(STEADY | {"main;renamed;lex": 400}, build="B"))
     small.select_function("lex")
     settle()
     for side, count in zip(small.compare.sides, (100, 400), strict=True):
@@ -196,7 +198,7 @@ def test_each_timeline_marks_its_own_samples_of_the_selection(small):
         samples = profile.threads[0].samples
         leaves = profile.frames.func[profile.stacks.frame[samples.stack]]
         in_lex = np.array([profile.func_name(func) == "lex" for func in leaves])
-        emphasis = Emphasis(side.view, side.node, side.placement)
+        emphasis = Emphasis(*side.marked_node(side.view, side.node, side.selection), side.placement)
         assert in_lex.sum() == count
         assert emphasis.selected_times(0).tolist() == samples.time[in_lex].tolist()
         assert (emphasis.levels(0) == SELECTED).tolist() == in_lex.tolist()
@@ -217,8 +219,17 @@ def test_a_big_comparison_lists_its_changes_before_it_has_call_nodes(made, monke
     first = table(tree)
     assert page.controller.view is None
     assert first["lex"][:3] == ["150.0", "400.0", "+250.0"]
+    page.compare.swap()
+    settle()
+    assert page.controller.view is None
+    assert table(tree)["lex"][:3] == ["400.0", "150.0", "−250.0"]
+    assert page.header.total.text().startswith("2,400.0 → 3,150.0")
+    page.compare.swap()
+    tree.rows.horizontalHeader().sectionClicked.emit(0)
+    settle()
     start(page)
     settle()
+    assert next(iter(table(tree))) == "old"
     assert table(tree) == first and page.code.shown.name == "lex"
     tree.set_open(tree.node)
     assert table(tree)["parse"][:2] == ["100.0", "400.0"]
