@@ -5,12 +5,12 @@ from __future__ import annotations
 import contextlib
 import os
 import queue
-import sys
 import threading
 from collections.abc import Callable, Iterator
 
+from profviewer.priority import give_way
+
 _MOST_IDLE = 8
-_NICENESS = 5  # any more, and a build running beside us would starve the workers
 _LONGEST_QUEUE_SECONDS = 0.4
 
 _tasks: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
@@ -53,7 +53,7 @@ def _keep_one_idle(taken: int = 0) -> None:
 
 def _serve() -> None:
     global _idle
-    _give_way()
+    give_way(threading.get_native_id())
     while True:
         task = _tasks.get()
         _keep_one_idle(taken=1)
@@ -63,12 +63,3 @@ def _serve() -> None:
             if _idle >= _MOST_IDLE:
                 return
             _idle += 1
-
-
-def _give_way() -> None:
-    """Let the GUI thread have a core whenever it wants one. Only Linux ranks threads like this."""
-    if sys.platform == "linux":
-        with contextlib.suppress(OSError):
-            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
-            own = os.getpriority(os.PRIO_PROCESS, os.getpid())
-            os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), own + _NICENESS)

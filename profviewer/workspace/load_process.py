@@ -9,7 +9,6 @@ import os
 import queue
 import signal
 import subprocess
-import sys
 import tempfile
 import threading
 import weakref
@@ -18,6 +17,7 @@ from typing import IO, TYPE_CHECKING, Any
 
 from profviewer.errors import ProfileError
 from profviewer.formats.options import ChoiceNeeded, ReadOptions
+from profviewer.priority import give_way
 from profviewer.progress import Progress
 from profviewer.text import printable
 from profviewer.workspace import load_worker
@@ -57,7 +57,6 @@ class LoadProcess:
         """Wait for the profile. None if the child could not run or answer, as on a full disk."""
         from profviewer.formats.snapshot import read_snapshot
 
-        self._share_priority()
         while True:
             progress.check()
             try:
@@ -87,12 +86,8 @@ class LoadProcess:
     def kill(self) -> None:
         self._child.kill()
 
-    def _share_priority(self) -> None:
-        """The window's workers give way to its drawing, and so should what they wait for."""
-        if sys.platform == "linux" and self._child.returncode is None:
-            with contextlib.suppress(OSError):
-                own = os.getpriority(os.PRIO_PROCESS, threading.get_native_id())
-                os.setpriority(os.PRIO_PROCESS, self._child.pid, own)
+    def give_way(self) -> None:
+        give_way(self._child.pid)
 
     def _killed(self, number: int) -> ProfileError:
         cause = (

@@ -73,6 +73,11 @@ class PendingLoad:
             if self._process is not None:
                 self._process.close()
 
+    def give_way(self) -> None:
+        """Let the window have a core before the child does."""
+        if self._process is not None:
+            self._process.give_way()
+
     def cancel(self) -> None:
         """Stop at once, from any thread. Harmless once the load is over."""
         self._cancelled.set()

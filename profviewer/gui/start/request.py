@@ -25,9 +25,9 @@ class Request:
 def request(path: Path, options: OpenOptions) -> Request:
     """Start reading a file. A big one is parsed in another process while Qt is imported."""
     stamp = stamp_of(path)
-    return Request(
-        path, options, stamp, start_load(path, options.read, use_cache=options.use_cache)
-    )
+    pending = start_load(path, options.read, use_cache=options.use_cache)
+    pending.give_way()
+    return Request(path, options, stamp, pending)
 
 
 def for_window(options: OpenOptions) -> OpenOptions:
