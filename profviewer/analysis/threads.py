@@ -68,7 +68,7 @@ def thread_scores(profile: Profile) -> list[float]:
     for thread in profile.threads:
         samples = thread.samples
         if samples.cpu is not None and has_cpu(profile, thread):
-            scores.append(float(np.nansum(samples.cpu)) / reference)
+            scores.append(float(samples.cpu.sum(where=~np.isnan(samples.cpu))) / reference)
             continue
         busy = samples.stack >= 0
         if categories is not None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,6 +15,7 @@ from profviewer.model.merge import concatenate
 from profviewer.model.profile import Profile, Thread
 from profviewer.model.table import NONE, Floats, Ints, follow
 from profviewer.model.tables import Resources, Samples
+from profviewer.overlap import both
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,11 +74,9 @@ def join(runs: Sequence[Profile], base_count: int, names: Sequence[str]) -> Join
         _normalised(run, unit, span[0], start)
         for run, span, start in zip(runs, spans, starts.tolist(), strict=True)
     )
-    # Copying is numpy's work and matching is Python's, so they overlap well.
-    with ThreadPoolExecutor(1) as pool:
-        copying = pool.submit(lambda: concatenate(list(moved)))
-        matching = match_functions(runs, base_count)
-    profile = copying.result()
+    profile, matching = both(
+        lambda: concatenate(list(moved)), lambda: match_functions(runs, base_count)
+    )
     has_cpu = all(run.meta.cpu_unit for run in runs)
     meta = profile.meta.replace(
         recorded_range=None,

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from profviewer.diff.parallel import WORKERS
 from profviewer.errors import ProfileError
 from profviewer.progress import SILENT, Cancelled, Progress
-from profviewer.workspace.loading import PendingLoad, start_load
+from profviewer.workspace.loading import PendingLoad, load_profile, start_load
 from profviewer.workspace.options import OpenOptions
 
 if TYPE_CHECKING:
@@ -65,12 +65,17 @@ def _open_all(
     failed = threading.Event()
     opened: list[Session] = []
 
-    def open_one(path: Path, load: PendingLoad | None) -> Session:
+    def open_one(path: Path, load: PendingLoad | None, here: bool) -> Session:
         own = _Together(progress, path.name, failed)
         try:
             own.check()
-            load = load or start_load(path, options.read, use_cache=options.use_cache)
-            profile = load.result(own)
+            if load is None and here:
+                profile = load_profile(
+                    path, options.read, use_cache=options.use_cache, progress=own
+                )
+            else:
+                load = load or start_load(path, options.read, use_cache=options.use_cache)
+                profile = load.result(own)
             from profviewer.workspace.session import Session
 
             opened.append(session := Session(profile, path, options))
@@ -84,7 +89,11 @@ def _open_all(
         return session
 
     with ThreadPoolExecutor(WORKERS) as pool:
-        futures = [pool.submit(open_one, *each) for each in zip_longest(paths, started)]
+        # With no window to keep live, this process reads one file rather than wait for a child.
+        futures = [
+            pool.submit(open_one, path, load, at == 1 and not options.symbols.isolated)
+            for at, (path, load) in enumerate(zip_longest(paths, started))
+        ]
         try:
             errors = [error for future in futures if (error := future.exception()) is not None]
         except BaseException:

@@ -16,6 +16,7 @@ from profviewer.formats.json_text import JsonText
 from profviewer.formats.numbers import Numbers
 from profviewer.formats.scanner import ColumnScanner, resolve_column
 from profviewer.formats.unpack import SLABS_MAGIC as MAGIC
+from profviewer.overlap import both
 
 _VERSION = 1
 _HEADER = struct.Struct("<8sIII")  # magic, version, number of slabs, root slab
@@ -24,6 +25,8 @@ _TYPES = [np.dtype(f"<{code}") for code in "bBhHiIfdqQ"]
 _JSON = len(_TYPES)
 _KEY = "$s"
 _FEED = 1 << 20
+_WORTH_HALVING = 4 << 20
+_COLUMN_END = re.compile(rb"\]")
 _PAST_THE_END = "it is truncated: a JsonSlabs slab runs past the end of the file"
 
 
@@ -124,13 +127,27 @@ class _Decoder:
             return Numbers(np.frombuffer(self._slice(offset, size), _TYPES[kind]))
         self._parsed.add(index)
         text = JsonText(self._max_nesting)
-        scanner = ColumnScanner(text)
-        for start in range(offset, offset + size, _FEED):
-            scanner.feed(self._slice(start, min(_FEED, offset + size - start)))
-        scanner.finish()
-        self._text_columns |= scanner.columns
+        content = self._slice(offset, size)
+        # A scanner can start anywhere, but would leave the rest of a column to the slower parser.
+        if size >= _WORTH_HALVING and (middle := _COLUMN_END.search(content, size // 2)):
+            halves = content[: middle.end()], content[middle.end() :]
+            rest = JsonText(self._max_nesting)
+            scans = both(lambda: _scan(halves[1], rest), lambda: _scan(halves[0], text))
+            self._text_columns |= scans[0] | scans[1]
+            text.extend(rest)
+        else:
+            self._text_columns |= _scan(content, text)
         self._pending += text.count(b'"$s"')
         return text.parse(is_whole=False)
+
+
+def _scan(content: memoryview, text: JsonText) -> dict[str, Numbers]:
+    """Lift out the columns, and write the rest to `text`."""
+    scanner = ColumnScanner(text)
+    for start in range(0, len(content), _FEED):
+        scanner.feed(content[start : start + _FEED])
+    scanner.finish()
+    return scanner.columns
 
 
 class Encoder:

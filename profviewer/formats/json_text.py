@@ -34,6 +34,9 @@ class JsonText:
     def write(self, piece: bytes | bytearray | memoryview) -> None:
         self._text += piece
 
+    def extend(self, other: JsonText) -> None:
+        self.write(memoryview(other._text)[other._wrapping :])
+
     def count(self, piece: bytes) -> int:
         return self._text.count(piece)
 

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from profviewer.analysis.cache import lazy
 from profviewer.analysis.engine import Engine
 from profviewer.analysis.query import Query
 from profviewer.analysis.view import View
 from profviewer.model.profile import Profile
 from profviewer.progress import SILENT, Progress
-from profviewer.symbols.sources.finder import SourceFinder
 from profviewer.symbols.symbolizer import Symbolizer
 from profviewer.workspace.options import OpenOptions
+
+if TYPE_CHECKING:
+    from profviewer.symbols.sources.finder import SourceFinder
 
 
 class Session:
@@ -28,9 +32,14 @@ class Session:
         self.recorded = profile
         self.profile = profile
         self.engine = Engine(profile)
-        on_disk = None if path is None or str(path) == "-" else path
+        self._on_disk = on_disk = None if path is None or str(path) == "-" else path
         self.symbolizer = Symbolizer(on_disk, self.options.symbols, packed=profile.packed)
-        self.sources = SourceFinder(on_disk, self.options.symbols)
+
+    @lazy
+    def sources(self) -> SourceFinder:
+        from profviewer.symbols.sources.finder import SourceFinder
+
+        return SourceFinder(self._on_disk, self.options.symbols)
 
     @property
     def name(self) -> str:

@@ -96,7 +96,9 @@ def _read_phases(table: Columns) -> tuple[Floats, Floats, Ints]:
 
 def _resolve_strings(payloads: list[Payload], context: MarkerContext) -> Ints:
     """Put text in place of string indexes, and return the row of each payload's type."""
-    kinds = [kind if type(kind := p.get("type")) is str else None for p in payloads]
+    kinds = list(map(dict.get, payloads, itertools.repeat("type")))
+    if not set(map(type, kinds)) <= {str}:
+        kinds = [kind if type(kind) is str else None for kind in kinds]
     rows = {kind: NONE if kind is None else context.intern(kind) for kind in dict.fromkeys(kinds)}
     indexed: dict[Any, list[str]] = indexed_fields(context.schemas)
     strings = context.strings

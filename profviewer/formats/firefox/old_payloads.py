@@ -50,18 +50,23 @@ def upgrade(payloads: list[Payload], names: list[str], name: Ints, start: Floats
     concerned = np.array(
         [text in (*_ONCE_UNTYPED, "DOMEvent", "DiskIO", "FileIO") for text in names]
     )
-    for row in np.flatnonzero(concerned[name]).tolist():
-        payload, text = payloads[row], names[name[row]]
+    rows = np.flatnonzero(concerned[name])
+    for row, number, time in zip(
+        *(c.tolist() for c in (rows, name[rows], start[rows])), strict=True
+    ):
+        payload, text = payloads[row], names[number]
         if text in _ONCE_UNTYPED:
             payload.setdefault("type", text)
         elif text == "DOMEvent":
-            _upgrade_dom_event(payload, start.item(row))
+            _upgrade_dom_event(payload, time)
         elif payload.get("type") == "DiskIO":
             payload["type"] = "FileIO"
 
 
 def _upgrade_dom_event(payload: Payload, start: float) -> None:
     kind = payload.get("type")
+    if kind == "DOMEvent" and "timeStamp" not in payload:
+        return
     if kind == "tracing" and payload.get("category") == "DOMEvent":
         del payload["category"]
         payload.pop("interval", None)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -15,17 +17,21 @@ from profviewer.formats.firefox.meta import read_meta
 from profviewer.formats.firefox.pages import upgrade_pages
 from profviewer.formats.firefox.return_addresses import adjust_return_addresses
 from profviewer.formats.firefox.schemas import TRACING_SCHEMA
-from profviewer.formats.firefox.tables import read_sources, read_tables
+from profviewer.formats.firefox.tables import UNNAMED_RESOURCE, read_sources, read_tables
 from profviewer.formats.firefox.threads import read_thread
 from profviewer.model.merge import concatenate, merge_equal_rows
 from profviewer.model.profile import Json, Meta, Profile, Thread
 from profviewer.model.validate import check_thread
+from profviewer.overlap import both
 from profviewer.progress import SILENT, Progress
 
 NEWEST_VERSION = 75
 OWN_KEY = "profviewer"
 """The top-level key for what the format has no place for. Other viewers ignore it."""
 OWN_VERSION = 1
+
+_SHARED_TABLES_VERSION = 60
+_MANY_STRINGS = 10_000  # a smaller profile is not worth a second thread
 
 
 def is_processed(document: Any) -> bool:
@@ -103,12 +109,19 @@ def _with_shared_tables(
     base: Profile, shared: Fields, threads: list[Fields], strings: Strings, progress: Progress
 ) -> Profile:
     version = base.version or 0
-    profile = read_tables(shared, base, strings, version)
-    built = []
-    for index, fields in enumerate(threads):
-        progress("Reading threads", index / len(threads))
-        built.append(read_thread(fields, index, strings, base.meta, version))
-    return profile.replace(threads=tuple(built))
+
+    def read_threads() -> Iterator[Thread]:
+        for index, fields in enumerate(threads):
+            progress("Reading threads", index / len(threads))
+            yield read_thread(fields, index, strings, base.meta, version)
+
+    tables = functools.partial(read_tables, shared, base, strings, version)
+    if version < _SHARED_TABLES_VERSION or len(strings.texts) < _MANY_STRINGS:
+        return tables().replace(threads=tuple(read_threads()))
+    # Only one thread may add strings, and tables of these versions need no other.
+    strings.add(UNNAMED_RESOURCE)
+    profile, built = both(tables, lambda: tuple(read_threads()))
+    return profile.replace(threads=built)
 
 
 def _with_tables_per_thread(

@@ -34,6 +34,8 @@ from profviewer.model.tables import (
 )
 from profviewer.model.validate import check_references
 
+UNNAMED_RESOURCE = "<unnamed resource>"
+
 _NAMES = ("stackTable", "frameTable", "funcTable", "resourceTable", "nativeSymbols")
 _BLOCK = 1 << 16
 
@@ -217,7 +219,7 @@ def _funcs(table: Columns, strings: Strings) -> Funcs:
 def _resources(table: Columns, strings: Strings) -> Resources:
     name = strings.column(table, "name")
     if (name == NONE).any():
-        name = np.where(name == NONE, np.int32(strings.add("<unnamed resource>")), name)
+        name = np.where(name == NONE, np.int32(strings.add(UNNAMED_RESOURCE)), name)
     table.drop("icon", "addonId")
     return Resources(
         name=name,
