@@ -34,6 +34,8 @@ class SampleSet:
         return slice(self.offsets.item(at), self.offsets.item(at + 1))
 
     def within(self, span: TimeRange | None) -> Bools:
+        if span is None and self.freed is None:
+            return np.ones(len(self.time), np.bool_)
         start, end = span or (-np.inf, np.inf)
         inside = (self.time >= start) & (self.time < end)
         return inside if self.freed is None else inside & (self.freed >= end)

@@ -78,9 +78,11 @@ def cut_stacks(profile: Profile, stacks: Ints, length: int) -> Ints:
     parent = profile.stacks.parent[: stacks.max(initial=NONE) + 1]
     runs = Runs(parent)
     depth = runs.depths()
-    shallow, run = depth < length, follow(runs.of_row, stacks)
-    # A deeper run stands for the row at which its line leaves the shallow runs.
-    leaving = follow(nearest(runs.parent, follow(shallow, runs.parent, True)), run)
-    rows = np.where(follow(shallow, run, True), stacks, follow(runs.above, leaving))
+    shallow = depth < length
     last_kept = runs.start - depth + (min(length, len(parent)) - 1)
-    return np.minimum(rows, follow(last_kept, follow(runs.of_row, rows)))
+    # A deeper run stands for the row at which its line leaves the shallow runs.
+    leaving = nearest(runs.parent, follow(shallow, runs.parent, True))
+    exits = np.minimum(runs.above, follow(last_kept, runs.parent))
+    cut = np.where(shallow, last_kept, gather(exits, leaving))
+    # A deeper run's rows all come after its cut, so the minimum serves both kinds.
+    return np.minimum(stacks, follow(cut, follow(runs.of_row, stacks)))

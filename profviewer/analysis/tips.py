@@ -85,7 +85,7 @@ class RowIndex(TipIndex):
 
 def _preorder_by_runs(runs: Runs) -> tuple[Ints, Ints]:
     """A run's own rows come first, then the runs that hang on it, from its last row upwards."""
-    count, length = len(runs.of_row), runs.length.astype(np.int32)
+    count, length = len(runs.of_row), runs.length
     start, stop = preorder(runs.parent, sort_keys(count - runs.above)[1], length)
     row_start = repeat(start - runs.start, length)
     row_start += np.arange(count, dtype=np.int32)

@@ -11,6 +11,7 @@ from profviewer.analysis.arrays import run_starts, sort_keys, sum_by
 from profviewer.diff.parallel import in_parallel
 from profviewer.model.table import Bools, Floats, Ints, follow, gather
 
+_ODD = np.array([0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9], np.uint64)
 _PIECE = 1 << 15  # stacks whose callers stay in the CPU's cache between one step up and the next
 
 
@@ -75,20 +76,29 @@ def gather_costs(
         starts = np.flatnonzero(run_starts(stacks))
         weights = np.add.reduceat(weights.take(order), starts)
         leaves = stacks.take(starts)[weights != 0].astype(np.int32)
-        funcs = np.empty((4, len(leaves)), np.int32)
+        funcs = np.empty((len(leaves), 4), np.int32)
         for at in range(0, len(leaves), _PIECE):
-            funcs[:, at : at + _PIECE] = table.cost_funcs(leaves[at : at + _PIECE])
-        first, group = _group(list(funcs), func_count)
-        return funcs[:, first], sum_by(group, weights[weights != 0], len(first))
+            funcs[at : at + _PIECE] = np.transpose(table.cost_funcs(leaves[at : at + _PIECE]))
+        return _mostly_merged(funcs, weights[weights != 0])
 
     found = in_parallel(of_run, samples)
-    funcs = np.concatenate([columns for columns, _ in found], axis=1)
+    funcs = np.concatenate([rows for rows, _ in found]).T
     first, group = _group(list(funcs), func_count)
-    run = np.repeat(np.arange(len(found)), [len(weights) for _, weights in found])
-    weights = np.zeros((len(first), len(found)))
-    weights[group, run] = np.concatenate([weights for _, weights in found])
+    groups = np.split(group, np.cumsum([len(weights) for _, weights in found[:-1]], dtype=np.intp))
+    sums = [sum_by(own, each, len(first)) for own, (_, each) in zip(groups, found, strict=True)]
     func, host, caller, grandcaller = funcs[:, first]
-    return Costs(func, host, caller, grandcaller, weights)
+    return Costs(func, host, caller, grandcaller, np.stack(sums, axis=1))
+
+
+def _mostly_merged(funcs: Ints, weights: Floats) -> tuple[Ints, Floats]:
+    """Add up equal rows with one sort, by a hash. A collision only leaves some of them apart."""
+    pairs = funcs.view(np.uint64)
+    hashes = (pairs[:, 0] * _ODD[0] + pairs[:, 1]) * _ODD[1]
+    hashes ^= hashes >> np.uint64(32)
+    order = sort_keys(hashes.astype(np.uint32))[1]
+    pairs = pairs.take(order, axis=0)
+    starts = np.flatnonzero(run_starts(pairs[:, 0]) | run_starts(pairs[:, 1]))
+    return pairs.take(starts, axis=0).view(np.int32), np.add.reduceat(weights.take(order), starts)
 
 
 def _group(columns: Sequence[Ints], func_count: int) -> tuple[Ints, Ints]:

@@ -26,10 +26,13 @@ class Runs:
     """
 
     def __init__(self, parent: Ints) -> None:
-        first = parent != np.arange(-1, len(parent) - 1, dtype=np.int32)
-        first[:1] = True
-        self.start = np.flatnonzero(first).astype(np.int32)
-        self.length = np.diff(self.start, append=len(parent))
+        starts = [np.zeros(min(len(parent), 1), np.int32)]
+        for start in range(1, len(parent), 4 * BLOCK):
+            block = parent[start : start + 4 * BLOCK]
+            before = np.arange(start - 1, start - 1 + len(block), dtype=np.int32)
+            starts.append(before.take(np.flatnonzero(block != before)) + 1)
+        self.start = np.concatenate(starts)
+        self.length = np.diff(self.start, append=np.int32(len(parent)))
         self.of_row = repeat(np.arange(len(self.start), dtype=np.int32), self.length)
         self.above = gather(parent, self.start)  # the row that a run hangs on
         self.parent = follow(self.of_row, self.above)

@@ -12,7 +12,7 @@ import orjson
 
 Payload = dict[str, Any]
 
-_CHUNK = 2048
+CHUNK = 2048
 
 
 class Payloads:
@@ -31,7 +31,7 @@ class Payloads:
 
     @classmethod
     def of(cls, items: Sequence[Payload | None]) -> Payloads:
-        parts = (items[at : at + _CHUNK] for at in range(0, len(items), _CHUNK))
+        parts = (items[at : at + CHUNK] for at in range(0, len(items), CHUNK))
         return cls([(len(p), orjson.dumps(p, option=orjson.OPT_SERIALIZE_NUMPY)) for p in parts])
 
     @classmethod

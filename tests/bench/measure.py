@@ -21,8 +21,11 @@ class Run:
     output: bytes
 
 
-def run(*command, env=None):
-    """Run a command to its end. Its peak memory is that of all its processes at one time."""
+def run(*command, env=None, weigh=True):
+    """Run a command to its end. Its peak memory is that of all its processes at one time.
+
+    Watching that takes a twentieth of a core, so leave it out where only the time counts.
+    """
     with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
         start, finished, peaks = time.perf_counter(), threading.Event(), [0]
         process = subprocess.Popen(
@@ -30,7 +33,7 @@ def run(*command, env=None):
         )
 
         def watch():
-            while not finished.wait(0.02):
+            while weigh and not finished.wait(0.02):
                 # The kernel's own mark catches a peak that falls between two looks.
                 peaks.append(resident_kb(process.pid, "VmHWM"))
                 peaks.append(sum(map(resident_kb, family(process.pid))))

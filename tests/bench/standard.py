@@ -101,14 +101,20 @@ def large_round(folder, cli):
         generate(folder, "large70b"),
         folder / "large.jslb",
     )
-    figures = first_trees(large, cli, queries=True)
-    run(*PROFVIEWER, "convert", large, "-o", slabs)
+    if not slabs.exists():
+        run(*PROFVIEWER, "convert", large, "-o", slabs)
     run(*PROFVIEWER, *FIRST_TREE, large)
-    figures["cached"] = run(*PROFVIEWER, *FIRST_TREE, large).seconds
-    figures["slabs"] = run(*PROFVIEWER, *FIRST_TREE, slabs, "--no-cache").seconds
-    figures["top"] = run(*PROFVIEWER, "top", large, "--no-cache", "--json").seconds
-    for form, options in (("text", ()), ("json", ("--json",))):
-        figures[form] = run(*PROFVIEWER, "diff", large, other, "--no-cache", *options).seconds
+    figures = first_trees(large, cli, queries=True)
+    commands = {
+        "slabs": (*FIRST_TREE, slabs, "--no-cache"),
+        "cached": (*FIRST_TREE, large),
+        "text": ("diff", large, other, "--no-cache"),
+        "top": ("top", large, "--no-cache"),
+        "json": ("diff", large, other, "--no-cache", "--json"),
+        "top json": ("top", large, "--no-cache", "--json"),
+    }
+    for name, command in commands.items():
+        figures[name] = run(*PROFVIEWER, *command, weigh=False).seconds
     return figures
 
 
@@ -116,7 +122,13 @@ def row(name, ours, theirs, unit, limit):
     scale, digits = {"s": (1, 2), "ms": (1000, 0), "MB": (1, 0)}[unit]
     ours_text, theirs_text = (f"{value * scale:,.{digits}f} {unit}" for value in (ours, theirs))
     verdict = "" if ours / theirs <= limit else " (missed)"
-    return [name, ours_text, theirs_text, f"{ours / theirs:.2f}{verdict}", f"{limit:g}"]
+    return [
+        name,
+        ours_text,
+        theirs_text,
+        f"{ours / theirs:.{3 if limit < 0.2 else 2}f}{verdict}",
+        f"{limit:g}",
+    ]
 
 
 def compare_large(folder, cli):
@@ -137,7 +149,8 @@ def compare_large(folder, cli):
     print_table(["Large", "Ours", "Peer", "Ratio", "Limit"], rows)
     rows = [
         row("`diff`, to the first tree", new["text"], new["s"], "s", 2.5),
-        row("`diff --json`, to `top --json`", new["json"], new["top"], "s", 2.5),
+        row("`diff`, to `top`", new["text"], new["top"], "s", 2.5),
+        row("`diff --json`, to `top --json`", new["json"], new["top json"], "s", 2.5),
     ]
     print_table(COMPARING, rows)
 

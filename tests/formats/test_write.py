@@ -71,6 +71,13 @@ def test_a_file_read_by_two_threads_is_the_same(count, tmp_path, monkeypatch):
         read(long)
 
 
+def test_payloads_are_the_same_however_few_are_read_at_a_time(monkeypatch):
+    path = shared("corpus/firefox/shutdown.json.gz")
+    whole = described(read_profile(path))
+    monkeypatch.setattr("profviewer.formats.firefox.markers.CHUNK", 37)
+    assert described(read_profile(path)) == whole
+
+
 def test_long_columns_are_written_in_batches_that_join_up(tmp_path):
     long, count = document(75), 150_000
     long["threads"][0]["samples"] = table(stack=[1, None] * (count // 2), time=list(range(count)))

@@ -14,7 +14,7 @@ from profviewer.errors import ProfileError
 from profviewer.formats.firefox import old_payloads
 from profviewer.formats.firefox.fields import Columns, check_rows, whole
 from profviewer.formats.firefox.schemas import indexed_fields
-from profviewer.model.payloads import Payload, Payloads
+from profviewer.model.payloads import CHUNK, Payload, Payloads
 from profviewer.model.profile import Json
 from profviewer.model.table import NONE, Floats, Ints, renumber
 from profviewer.model.tables import Markers, Phase
@@ -39,9 +39,8 @@ def read_markers(table: Columns, context: MarkerContext) -> Markers:
     present = np.frombuffer(bytes(map(operator.is_not, data, itertools.repeat(None))), np.bool_)
     rows = np.flatnonzero(present)
     payloads = list(itertools.compress(data, present.tobytes()))
-    if not set(map(type, payloads)) <= {dict}:
-        payloads = [cell if type(cell) is dict else {"value": cell} for cell in payloads]
     if "time" in table and "phase" not in table:
+        payloads = _as_objects(payloads)
         start, end, phase = old_payloads.derive_phases(table.floats("time"), rows, payloads)
         in_order = True
     else:
@@ -49,13 +48,19 @@ def read_markers(table: Columns, context: MarkerContext) -> Markers:
         in_order = False
     names, name = np.unique(name, return_inverse=True)
     texts = [context.strings[row] for row in names.tolist()]
-    old_payloads.upgrade(payloads, texts, name[rows], start[rows])
     kind, stack = np.full((2, table.length), NONE, np.int64)
-    kind[rows] = _resolve_strings(payloads, context)
-    stack[rows] = _lift_stacks(payloads, context.stack_offset)
-    if context.shift:
-        for payload in payloads:
-            old_payloads.shift_times(payload, context.shift)
+    concerned, indexed = old_payloads.concerned(texts), indexed_fields(context.schemas)
+    parts = []
+    # A few at a time, so that each pass finds them in the CPU's cache.
+    for at in range(0, len(rows), CHUNK):
+        some, own = _as_objects(payloads[at : at + CHUNK]), rows[at : at + CHUNK]
+        old_payloads.upgrade(some, concerned, name[own], start[own])
+        kind[own] = _resolve_strings(some, context, indexed)
+        stack[own] = _lift_stacks(some, context.stack_offset)
+        if context.shift:
+            for payload in some:
+                old_payloads.shift_times(payload, context.shift)
+        parts.append(Payloads.of(some))
     markers = Markers(
         name=np.array([context.intern(text) for text in texts], np.int32)[name],
         start=start + context.shift,
@@ -65,13 +70,19 @@ def read_markers(table: Columns, context: MarkerContext) -> Markers:
         type=kind,
         stack=stack,
         payload=renumber(present),
-        payloads=Payloads.of(payloads),
+        payloads=Payloads.join(parts),
         extra=table.unknown_columns(),
     )
     if context.sort or in_order:
         when = np.where(np.isnan(end) | (end == 0), start, end)
         return markers.take(np.argsort(when, kind="stable"))
     return markers
+
+
+def _as_objects(cells: list[Any]) -> list[Payload]:
+    if set(map(type, cells)) <= {dict}:
+        return cells
+    return [cell if type(cell) is dict else {"value": cell} for cell in cells]
 
 
 def _read_phases(table: Columns) -> tuple[Floats, Floats, Ints]:
@@ -94,13 +105,14 @@ def _read_phases(table: Columns) -> tuple[Floats, Floats, Ints]:
     return start, end, phase
 
 
-def _resolve_strings(payloads: list[Payload], context: MarkerContext) -> Ints:
+def _resolve_strings(
+    payloads: list[Payload], context: MarkerContext, indexed: dict[Any, list[str]]
+) -> Ints:
     """Put text in place of string indexes, and return the row of each payload's type."""
     kinds = list(map(dict.get, payloads, itertools.repeat("type")))
     if not set(map(type, kinds)) <= {str}:
         kinds = [kind if type(kind) is str else None for kind in kinds]
     rows = {kind: NONE if kind is None else context.intern(kind) for kind in dict.fromkeys(kinds)}
-    indexed: dict[Any, list[str]] = indexed_fields(context.schemas)
     strings = context.strings
     if not indexed.keys().isdisjoint(rows):
         for payload, kind in zip(payloads, kinds, strict=True):

@@ -45,15 +45,17 @@ def derive_phases(time: Floats, rows: Ints, payloads: list[Payload]) -> tuple[Fl
     return start, end, phase
 
 
-def upgrade(payloads: list[Payload], names: list[str], name: Ints, start: Floats) -> None:
+def concerned(names: list[str]) -> dict[int, str]:
+    """Return the names whose payloads once had another shape, by their places."""
+    changed = {*_ONCE_UNTYPED, "DOMEvent", "DiskIO", "FileIO"}
+    return {at: text for at, text in enumerate(names) if text in changed}
+
+
+def upgrade(payloads: list[Payload], names: dict[int, str], name: Ints, start: Floats) -> None:
     """Bring payloads to today's shape. `name` and `start` are those of their markers."""
-    concerned = np.array(
-        [text in (*_ONCE_UNTYPED, "DOMEvent", "DiskIO", "FileIO") for text in names]
-    )
-    rows = np.flatnonzero(concerned[name])
-    for row, number, time in zip(
-        *(c.tolist() for c in (rows, name[rows], start[rows])), strict=True
-    ):
+    rows = np.flatnonzero((name[:, None] == list(names)).any(axis=1))
+    columns = (rows.tolist(), name[rows].tolist(), start[rows].tolist())
+    for row, number, time in zip(*columns, strict=True):
         payload, text = payloads[row], names[number]
         if text in _ONCE_UNTYPED:
             payload.setdefault("type", text)

@@ -10,7 +10,6 @@ import numpy as np
 from profviewer.errors import ProfileError
 from profviewer.symbols.base import Code, Lookup, SourceFrame, Symbol
 from profviewer.symbols.binary.base import Chain, ObjectFile, Rank, reading
-from profviewer.symbols.binary.lines import LineReader
 from profviewer.symbols.binary.table import SymbolTable
 from profviewer.symbols.demangle import demangle, source_name
 from profviewer.symbols.native.host import ParserHost
@@ -31,6 +30,9 @@ class BinarySource:
     def __init__(self, files: Sequence[ObjectFile], host: ParserHost, search: Search) -> None:
         self.files = files
         self.code_file = next((file for file in files if file.segments), None)
+        # Only now, since many profiles come with no binary.
+        from profviewer.symbols.binary.lines import LineReader
+
         self.lines = next((LineReader(f, files, host, search) for f in files if f.has_lines), None)
         self._failed: dict[tuple[Path, Rank], str] = {}
         self._frames: dict[tuple[str, str | None, int | None], SourceFrame] = {}

@@ -8,11 +8,14 @@ import re
 import uuid
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from profviewer.model.profile import Lib
 from profviewer.symbols.base import Code, Lookup, Symbol
-from profviewer.symbols.jit.lines import LineReader, LineTable
 from profviewer.symbols.jit.records import DumpFile, Load
+
+if TYPE_CHECKING:
+    from profviewer.symbols.jit.lines import LineReader, LineTable
 
 _DUMP_NAME = re.compile(r"jit-\d+(-\w+)?\.dump")
 
@@ -76,6 +79,8 @@ class JitDump:
 
     @functools.cached_property
     def _lines(self) -> LineReader:
+        from profviewer.symbols.jit.lines import LineReader
+
         return LineReader(self._file, self._scan[0])
 
     @functools.cached_property
