@@ -174,6 +174,7 @@ class Driver:
         yield from self.pause(0.1)
         yield from self.idle()
         chart = self.page.views.pane.chart
+        assert len(chart.scene.boxes.node) > 100, "a blank chart would be quick"
         for turn in (120, -120):
             for _ in range(30):
                 _wheel(chart, turn, Qt.KeyboardModifier.ControlModifier)

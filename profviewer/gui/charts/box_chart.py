@@ -170,10 +170,13 @@ class BoxChart(ChartViewport):
         self._reveal_cursor()
         self._take_step()
 
-    def _reveal_cursor(self) -> None:
+    def _reveal_cursor(self, *, however_narrow: bool = False) -> None:
         box = self.cursor_box
         if self._reveal and box is not None and self.shown is self.content:
             self._reveal = False
+            # The rows around a sliver deep in a big profile are blank.
+            if box.right - box.left < self.chart_geometry().pixel and not however_narrow:
+                return
             # Calls matter more than callers, so the margin is generous.
             self.reveal_row(box.row, margin=5)
             start, end = self.span
@@ -230,7 +233,7 @@ class BoxChart(ChartViewport):
         if box is not None:
             self._choose(box)
             self._reveal = True
-            self._reveal_cursor()
+            self._reveal_cursor(however_narrow=True)
         self._take_step()
 
     def command_of(self, event: QKeyEvent) -> str | None:

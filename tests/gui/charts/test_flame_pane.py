@@ -42,6 +42,16 @@ def test_the_selection_is_shared_both_ways(pane):
     assert fill_of(pane.graph, "parse") == LIGHT.accent != fill_of(pane.graph, "draw")
 
 
+@pytest.mark.parametrize(("others", "followed"), [(10, True), (100_000, False)])
+def test_it_scrolls_to_a_deep_selection_only_if_that_can_be_seen(qtbot, others, followed):
+    deep = ";".join(f"f{depth}" for depth in range(100))
+    pane = show_pane(qtbot, FlamePane, profile_from_stacks(f"main;{deep} 1", f"main;a {others}"))
+    pane.controller.select_function(FuncKey("f99"))
+    settle()
+    rows = pane.graph.chart_geometry().rows
+    assert (100 in rows, 0 in rows) == (followed, not followed)
+
+
 def test_arrows_walk_the_graph_and_enter_opens_code(pane, qtbot):
     walked = []
     for key in (Key.Key_Down, Key.Key_Right, Key.Key_Up, Key.Key_Up, Key.Key_Left):
