@@ -19,7 +19,7 @@ class LeafView(View):
     @staticmethod
     def suits(query: Query) -> bool:
         """Whether the query leaves stacks as they are, so that self weights stay right."""
-        return not (query.transforms or query.fold_inlines or query.search) and query.only == "all"
+        return not (query.changes_stacks or query.search)
 
     def reweighted(self, weights: Floats) -> View:
         return LeafView(self.base_engine, self.query, weights)

@@ -4,11 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from profviewer.analysis.arrays import (
-    covered,
-    run_starts,
-    spread_ranges,
-)
+from profviewer.analysis.arrays import covered, run_starts, spread_ranges
 from profviewer.analysis.cache import lazy
 from profviewer.analysis.grouping import group_paths, preorder
 from profviewer.analysis.tips import TipIndex

@@ -89,5 +89,10 @@ class Query:
         return self.replace(transforms=(*self.transforms, transform))
 
     @property
+    def changes_stacks(self) -> bool:
+        """Whether samples may have other stacks than those recorded."""
+        return bool(self.transforms or self.fold_inlines or self.only != "all")
+
+    @property
     def selected_range(self) -> TimeRange | None:
         return self.range or (self.zooms[-1] if self.zooms else None)

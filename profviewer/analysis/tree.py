@@ -81,10 +81,10 @@ class _Tree(ABC, Generic[Nodes]):
             node = parent.item(node)
         return path[::-1]
 
-    def levels(self, node: int = ROOT, depth: int | None = None) -> Iterator[tuple[Ints, Ints]]:
-        """Yield `expand` of the node, then of those children, and so on, at most `depth` times."""
+    def levels(self, node: int = ROOT) -> Iterator[tuple[Ints, Ints]]:
+        """Yield `expand` of the node, then of those children, and so on."""
         nodes: Ints = np.array([node])
-        while depth is None or (depth := depth - 1) >= 0:
+        while True:
             owner, nodes = self.expand(nodes)
             if not len(nodes):
                 return

@@ -18,7 +18,7 @@ from profviewer.analysis.stacks import StackRows
 from profviewer.analysis.transforms import first_collapsed_func
 from profviewer.analysis.tree import CallTree, InvertedTree, TopTree, Tree
 from profviewer.model.categories import idle_category
-from profviewer.model.table import NONE, Bools, Floats, Ints, follow
+from profviewer.model.table import NONE, Bools, Floats, Ints, follow, gather
 
 
 class View:
@@ -170,7 +170,7 @@ class View:
             same_file = np.array([other == path for other in paths], np.bool_)
             of_frame = np.where(follow(same_file, sources, False) & (line >= 0), line, NONE)
             collapsed = self.rows.func >= first_collapsed_func(self.profile)
-            return np.where(collapsed, NONE, of_frame[self.rows.frame])
+            return np.where(collapsed, NONE, gather(of_frame, self.rows.frame))
 
         return self.row_weights(("lines", source), lines)
 
@@ -197,7 +197,7 @@ class View:
     def frame_weights(self, labels: Ints) -> Weights:
         """Return the weights per label, given one (or NONE) for each frame: a lib, a loop…"""
         key = ("frames", hash(labels.tobytes()))
-        return self.row_weights(key, lambda: labels[self.rows.frame])
+        return self.row_weights(key, lambda: gather(labels, self.rows.frame))
 
     def row_weights(self, key: Hashable, labels: Callable[[], Ints]) -> Weights:
         """Return the weights per label, given one for each of `rows`; `key` names the labelling."""
@@ -207,8 +207,7 @@ class View:
 
     def _passing(self) -> Bools:
         query = self.query
-        changed = query.transforms or query.fold_inlines or query.only != "all"
-        passing = (self.rows.of_sample if changed else self.samples.stack) >= 0
+        passing = (self.rows.of_sample if query.changes_stacks else self.samples.stack) >= 0
         if not query.idle:
             passing &= self.sample_categories != idle_category(self.profile)
         for matches in self.search_matches:

@@ -187,7 +187,7 @@ class Difference:
     def _stacks(self) -> tuple[StackTable, Ints]:
         """The stacks as the query leaves them, and each sample's."""
         view, query, profile = self.view, self.view.query, self.view.profile
-        if query.transforms or query.fold_inlines or query.only != "all":
+        if query.changes_stacks:
             rows, stack = view.rows, view.rows.of_sample
             # A collapsed resource gives a row a func that is not its frame's.
             own = np.arange(len(rows.parent), dtype=np.int32)

@@ -60,6 +60,9 @@ class Joined:
         stacks = np.concatenate([thread.samples.stack for thread in profile.threads])
         return follow(lopsided, follow(profile.stacks.frame, stacks), False).mean() > 0.01
 
+    def first_thread(self, run: int) -> int:
+        return int(self.thread_run.searchsorted(run))
+
     def runs_of(self, side: int) -> range:
         """Side 0 is the base."""
         return range(self.base_count, self.run_count) if side else range(self.base_count)

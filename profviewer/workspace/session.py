@@ -32,8 +32,8 @@ class Session:
         self.recorded = profile
         self.profile = profile
         self.engine = Engine(profile)
-        self._on_disk = on_disk = None if path is None or str(path) == "-" else path
-        self.symbolizer = Symbolizer(on_disk, self.options.symbols, packed=profile.packed)
+        self._on_disk = None if path is None or str(path) == "-" else path
+        self.symbolizer = Symbolizer(self._on_disk, self.options.symbols, packed=profile.packed)
 
     @lazy
     def sources(self) -> SourceFinder:

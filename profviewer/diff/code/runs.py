@@ -32,7 +32,7 @@ def side_runs(comparison: Comparison, difference: Difference, side: int) -> list
 
 def _run(comparison: Comparison, difference: Difference, run: int) -> Run:
     joined, query, engine = comparison.joined, difference.view.query, comparison.engines[run]
-    matches, first = joined.matching.funcs[run], int(joined.thread_run.searchsorted(run))
+    matches, first = joined.matching.funcs[run], joined.first_thread(run)
 
     def in_own_names(transform: Transform) -> Transform:
         chosen = difference.view.funcs.mask(transform.funcs)[matches]

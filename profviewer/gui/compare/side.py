@@ -29,7 +29,7 @@ class SideController(Controller):
         run, start = runs[side], spans[side][0]
         # Both timelines have one scale, so that the longer run looks longer.
         self.whole = start, start + max(last - first for first, last in spans)
-        first_thread = int(comparison.joined.thread_run.searchsorted(run))
+        first_thread = comparison.joined.first_thread(run)
         self.placement = Placement(first_thread, comparison.joined.starts.item(run) - start)
         self._joined, self._own_engine = joined, comparison.engines[run]
         query = Query(threads=self._threads(), range=span and _placed(span, self.whole))
