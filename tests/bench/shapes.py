@@ -14,7 +14,7 @@ from profviewer.model.payloads import Payloads
 from profviewer.model.profile import Lib, Meta, Thread
 from profviewer.model.tables import Markers, Samples
 from profviewer.symbols.identity import elf_debug_id
-from tests.bench.make_big_profile import make_profile
+from tests.bench.big_document import make_profile
 from tests.bench.measure import PROFVIEWER, REPEATS, medians, note, print_table, run
 
 X86_64 = 62
