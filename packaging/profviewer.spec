@@ -9,7 +9,7 @@ from PyInstaller.utils.hooks import collect_all, collect_dynamic_libs, collect_s
 
 import profviewer.__main__
 from profviewer.desktop.macos import info_plist
-from profviewer.paths import resource_path
+from profviewer.system.paths import resource_path
 
 datas = [(str(resource_path()), "profviewer/_resources")]
 binaries = collect_dynamic_libs("capstone")

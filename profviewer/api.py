@@ -11,19 +11,19 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, Self
 
-from profviewer.analysis.flatten import flatten
-from profviewer.analysis.markers.report import markers_report
+from profviewer.analysis.tree.flatten import flatten
 from profviewer.analysis.view import View
 from profviewer.diff.comparison import Comparison
-from profviewer.diff.reports import diff_report, select
 from profviewer.errors import ProfileError
 from profviewer.formats.options import ReadOptions
+from profviewer.report.code import asm_report, source_report
+from profviewer.report.comparison import diff_report, select
+from profviewer.report.markers import markers_report
+from profviewer.report.profile import Report, info_report, top_report, tree_report
 from profviewer.symbols.base import SymbolOptions
-from profviewer.workspace.code.reports import asm_report, source_report
 from profviewer.workspace.filters import Filters, find_functions
 from profviewer.workspace.opening import open_session
 from profviewer.workspace.options import OpenOptions
-from profviewer.workspace.reports import Report, info_report, top_report, tree_report
 from profviewer.workspace.session import Session
 
 StrPath = str | os.PathLike[str]

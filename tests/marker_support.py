@@ -3,7 +3,7 @@
 import numpy as np
 
 from profviewer.analysis.engine import Engine
-from profviewer.analysis.markers.listing import find_markers
+from profviewer.analysis.lists.markers import find_markers
 from profviewer.formats.firefox.counters import default_display
 from profviewer.model.builder import ProfileBuilder
 from profviewer.model.payloads import Payloads

@@ -10,7 +10,7 @@ from profviewer.model.profile import Thread
 from profviewer.model.table import NONE
 from profviewer.model.tables import Samples
 from profviewer.model.validate import validate
-from profviewer.paths import resource_path
+from profviewer.system.paths import resource_path
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 DEMOS = resource_path("demos")

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from profviewer.analysis.flatten import flatten
 from profviewer.analysis.query import Query, Transform
+from profviewer.analysis.tree.flatten import flatten
 from profviewer.workspace.opening import open_session
 from profviewer.workspace.options import OpenOptions
 from tests.bench.time_peer import Peer

@@ -3,7 +3,7 @@ import os
 import pytest
 
 from profviewer.errors import ProfileError
-from profviewer.storage import atomic_write, read_regular, trim_cache
+from profviewer.system.storage import atomic_write, read_regular, trim_cache
 
 
 def test_only_regular_files_of_a_sane_size_are_read(tmp_path):

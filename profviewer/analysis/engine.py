@@ -8,13 +8,13 @@ from typing import TypeVar
 import numpy as np
 
 from profviewer.analysis.cache import StageCache, lazy
-from profviewer.analysis.funcs import FuncIndex
-from profviewer.analysis.nodes import CallNodes
 from profviewer.analysis.query import Query, TimeRange
 from profviewer.analysis.samples import SampleSet, select_samples
-from profviewer.analysis.stacks import StackRows, cut_stacks, reach_stacks
 from profviewer.analysis.threads import ThreadChoice, choose_threads, full_range
-from profviewer.analysis.transforms import Step, first_collapsed_func, with_collapsed_funcs
+from profviewer.analysis.transforms.funcs import FuncIndex
+from profviewer.analysis.transforms.rewrite import Step, first_collapsed_func, with_collapsed_funcs
+from profviewer.analysis.tree.nodes import CallNodes
+from profviewer.analysis.tree.stacks import StackRows, cut_stacks, reach_stacks
 from profviewer.model.profile import Profile
 from profviewer.model.table import Bools, Ints, gather
 
@@ -57,7 +57,7 @@ class Engine:
 
     @lazy
     def by_crate(self) -> Engine:
-        from profviewer.analysis.crates import with_crate_resources
+        from profviewer.analysis.transforms.crates import with_crate_resources
 
         return Engine(with_crate_resources(self._plain))
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from profviewer.analysis.arrays import sum_by
 from profviewer.analysis.engine import Engine
-from profviewer.analysis.nodes import ROOT
 from profviewer.analysis.query import FuncKey
-from profviewer.analysis.tree import CallTree, Tree
+from profviewer.analysis.tree.call_tree import CallTree, Tree
+from profviewer.analysis.tree.nodes import ROOT
 from profviewer.analysis.view import View
 from profviewer.model.categories import idle_category
 from profviewer.model.table import NONE, Ints, follow

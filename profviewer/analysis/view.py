@@ -9,14 +9,14 @@ import numpy as np
 from profviewer.analysis.arrays import sum_by
 from profviewer.analysis.cache import lazy
 from profviewer.analysis.engine import Engine, structure_of
-from profviewer.analysis.inverted import InvertedNodes
-from profviewer.analysis.labels import LabelIndex, Weights, frame_positions, weigh_labels
-from profviewer.analysis.nodes import CallNodes
 from profviewer.analysis.query import Query, TimeRange
 from profviewer.analysis.samples import SampleSet
-from profviewer.analysis.stacks import StackRows
-from profviewer.analysis.transforms import first_collapsed_func
-from profviewer.analysis.tree import CallTree, InvertedTree, TopTree, Tree
+from profviewer.analysis.transforms.rewrite import first_collapsed_func
+from profviewer.analysis.tree.call_tree import CallTree, InvertedTree, TopTree, Tree
+from profviewer.analysis.tree.inverted import InvertedNodes
+from profviewer.analysis.tree.labels import LabelIndex, Weights, frame_positions, weigh_labels
+from profviewer.analysis.tree.nodes import CallNodes
+from profviewer.analysis.tree.stacks import StackRows
 from profviewer.model.categories import idle_category
 from profviewer.model.table import NONE, Bools, Floats, Ints, follow, gather
 

@@ -21,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     with opened(arguments, all_threads=True) as (session, view):
-        from profviewer.workspace.code.reports import describe_assembly, function_assembly
+        from profviewer.report.code import describe_assembly, function_assembly
         from profviewer.workspace.filters import find_functions
 
         funcs = find_functions(view.engine, arguments.function)
@@ -44,7 +44,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _print_instructions(listing: AssemblyListing, unit: str, limit: int | None) -> None:
-    from profviewer.workspace.code.reports import shown_rows
+    from profviewer.report.code import shown_rows
     from profviewer.workspace.code.wording import chain_text, instruction_text, row_hints
 
     code, hints = listing.code, row_hints(listing)

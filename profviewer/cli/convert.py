@@ -83,7 +83,7 @@ def _open(path: Path, arguments: argparse.Namespace) -> tuple[Profile, tuple[str
 
 def _joined_packs(profiles: Sequence[Profile]) -> dict[str, Json]:
     """Two recordings of one build need different parts of it."""
-    from profviewer.symbols.extract import Extract
+    from profviewer.symbols.providers.extract import Extract
 
     joined: dict[str, Json] = {}
     for profile in profiles:

@@ -65,8 +65,13 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _answer(comparison: Comparison, arguments: argparse.Namespace) -> int:
-    from profviewer.diff.pages import MarkdownPage, TextPage, write_code, write_difference
-    from profviewer.diff.reports import code_report, diff_report, find_function, select
+    from profviewer.report.comparison import code_report, diff_report, find_function, select
+    from profviewer.report.comparison_pages import (
+        MarkdownPage,
+        TextPage,
+        write_code,
+        write_difference,
+    )
 
     query, scope = select(
         comparison,

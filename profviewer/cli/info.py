@@ -13,7 +13,7 @@ add_arguments = add_text_command_arguments
 
 def run(arguments: argparse.Namespace) -> int:
     with opened(arguments) as (session, view):
-        from profviewer.workspace.reports import info_report
+        from profviewer.report.profile import info_report
 
         report = info_report(session, row_limit(arguments))
     if arguments.json:

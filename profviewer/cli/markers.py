@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     with opened(arguments) as (_, view):
-        from profviewer.analysis.markers.report import markers_report, view_markers
+        from profviewer.report.markers import markers_report, view_markers
 
         limit = row_limit(arguments, _DEFAULT_ROWS)
         if arguments.json:

@@ -9,7 +9,7 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from profviewer.progress import SILENT, Progress
+from profviewer.system.progress import SILENT, Progress
 from profviewer.text import aligned_lines, printable
 
 _QUIET_SECONDS = 0.3

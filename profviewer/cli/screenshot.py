@@ -12,7 +12,7 @@ from profviewer.cli.window import given_filters
 from profviewer.errors import ProfileError
 from profviewer.gui.start.launch import Launch, absolute
 from profviewer.gui.start.system import check_system
-from profviewer.storage import atomic_write
+from profviewer.system.storage import atomic_write
 
 _VIEWS = ("tree", "inverted", "functions", "flame", "chart", "markers", "network")
 _COMPARISON_VIEWS = ("changes", "difference")

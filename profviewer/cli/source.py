@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     with opened(arguments, all_threads=True) as (session, view):
-        from profviewer.workspace.code.reports import describe_source, function_source, shown_rows
+        from profviewer.report.code import describe_source, function_source, shown_rows
         from profviewer.workspace.filters import find_functions
 
         funcs = find_functions(view.engine, arguments.function)

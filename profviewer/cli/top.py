@@ -16,7 +16,7 @@ add_arguments = add_text_command_arguments
 
 def run(arguments: argparse.Namespace) -> int:
     with opened(arguments) as (_, view):
-        from profviewer.workspace.reports import top_report
+        from profviewer.report.profile import top_report
 
         report = top_report(view, row_limit(arguments, _DEFAULT_ROWS))
     if arguments.json:

@@ -28,8 +28,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     with opened(arguments) as (_, view):
-        from profviewer.analysis.flatten import flatten
-        from profviewer.workspace.reports import totals_report, tree_rows
+        from profviewer.analysis.tree.flatten import flatten
+        from profviewer.report.profile import totals_report, tree_rows
 
         view, depth = (
             view.with_query(view.query.replace(invert=arguments.invert)),

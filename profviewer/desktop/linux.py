@@ -13,8 +13,8 @@ from pathlib import Path
 
 from profviewer.desktop.file_types import APP_ID, FILE_TYPES
 from profviewer.errors import ProfileError
-from profviewer.paths import resource_path
-from profviewer.storage import atomic_write
+from profviewer.system.paths import resource_path
+from profviewer.system.storage import atomic_write
 
 _LAUNCHER = "applications/profviewer.desktop"
 # Lists the folders and indexes that did not exist before we came.

@@ -12,7 +12,7 @@ from typing import Any
 
 from profviewer.desktop.file_types import APP_ID, FILE_TYPES
 from profviewer.errors import ProfileError
-from profviewer.storage import atomic_write
+from profviewer.system.storage import atomic_write
 from profviewer.version import __version__
 
 _LAUNCHER = "Contents/MacOS/profviewer-launcher"

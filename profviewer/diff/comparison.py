@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 from profviewer.analysis.cache import lazy
 from profviewer.analysis.query import Query
 from profviewer.diff.difference import Difference, Scope
-from profviewer.diff.join import join
-from profviewer.diff.threads import Pool, ThreadPair, pair_threads
+from profviewer.diff.match.join import join
+from profviewer.diff.match.threads import Pool, ThreadPair, pair_threads
 from profviewer.errors import ProfileError
 from profviewer.workspace.options import OpenOptions
 from profviewer.workspace.session import Session

@@ -10,17 +10,17 @@ from typing import Any
 import numpy as np
 
 from profviewer.analysis.cache import lazy
-from profviewer.analysis.leaves import LeafView
+from profviewer.analysis.lists.inverted_roots import LeafView
 from profviewer.analysis.query import TimeRange
-from profviewer.analysis.tips import RowIndex
+from profviewer.analysis.tree.ranges import RowIndex
 from profviewer.analysis.view import View
-from profviewer.diff.costs import Costs, StackTable, gather_costs
-from profviewer.diff.drift import DRIFT
-from profviewer.diff.join import Joined
-from profviewer.diff.moves import Inlining
+from profviewer.diff.match.join import Joined
+from profviewer.diff.match.units import measured_quantum
 from profviewer.diff.parallel import in_parallel
-from profviewer.diff.units import measured_quantum
-from profviewer.diff.verdicts import Judgement, Verdict, judge
+from profviewer.diff.stats.costs import Costs, StackTable, gather_costs
+from profviewer.diff.stats.drift import DRIFT
+from profviewer.diff.stats.moves import Inlining
+from profviewer.diff.stats.verdicts import Judgement, Verdict, judge
 from profviewer.model.table import NONE, Floats, Ints, distinct_rows, follow, gather
 
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from profviewer.diff.parallel import WORKERS
 from profviewer.errors import ProfileError
-from profviewer.progress import SILENT, Cancelled, Progress
+from profviewer.system.progress import SILENT, Cancelled, Progress
 from profviewer.workspace.loading import PendingLoad, load_profile, start_load
 from profviewer.workspace.options import OpenOptions
 

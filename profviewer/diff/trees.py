@@ -5,10 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 from profviewer.analysis.cache import lazy
-from profviewer.analysis.tree import Tree
+from profviewer.analysis.tree.call_tree import Tree
 from profviewer.diff.difference import Difference
-from profviewer.diff.noise import FALSE_ALARMS, Intervals, intervals
-from profviewer.diff.verdicts import Verdict
+from profviewer.diff.stats.noise import FALSE_ALARMS, Intervals, intervals
+from profviewer.diff.stats.verdicts import Verdict
 from profviewer.model.table import Floats, Ints
 
 

@@ -8,15 +8,15 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from profviewer.errors import ProfileError
-from profviewer.formats import jslb
 from profviewer.formats.firefox.processed import is_processed, read_processed
-from profviewer.formats.json_text import JsonText, NotJson
+from profviewer.formats.json import jslb
+from profviewer.formats.json.scanner import ColumnScanner
+from profviewer.formats.json.text import JsonText, NotJson
 from profviewer.formats.options import ReadOptions
-from profviewer.formats.scanner import ColumnScanner
 from profviewer.formats.unpack import SLABS_MAGIC
 from profviewer.model.profile import Profile
 from profviewer.model.validate import validate
-from profviewer.progress import Progress
+from profviewer.system.progress import Progress
 
 _BLANK_KEPT = 1 << 20
 

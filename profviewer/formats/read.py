@@ -17,7 +17,7 @@ from typing import IO, TYPE_CHECKING
 from profviewer.errors import ProfileError
 from profviewer.formats.options import ChoiceNeeded, ReadOptions
 from profviewer.formats.unpack import Content, gather
-from profviewer.progress import SILENT, Progress
+from profviewer.system.progress import SILENT, Progress
 from profviewer.text import printable
 
 if TYPE_CHECKING:

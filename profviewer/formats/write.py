@@ -13,10 +13,10 @@ import orjson
 
 from profviewer.errors import ProfileError
 from profviewer.formats.firefox.document import to_document
-from profviewer.formats.jslb import Encoder
+from profviewer.formats.json.jslb import Encoder
 from profviewer.model.profile import Profile
-from profviewer.progress import SILENT, Progress
-from profviewer.storage import atomic_write
+from profviewer.system.progress import SILENT, Progress
+from profviewer.system.storage import atomic_write
 
 SUFFIXES = (".json", ".json.gz", ".jslb", ".jslb.gz")
 

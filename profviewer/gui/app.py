@@ -14,17 +14,17 @@ from PySide6.QtGui import QFileOpenEvent, QFontDatabase, QIcon
 from PySide6.QtWidgets import QApplication
 
 from profviewer.errors import ProfileError
-from profviewer.gui.appearance import appearance
-from profviewer.gui.heap import keep_one_heap
 from profviewer.gui.imports import import_panes
-from profviewer.gui.memory import Collector
-from profviewer.gui.settings import settings
+from profviewer.gui.runtime.heap import keep_one_heap
+from profviewer.gui.runtime.memory import Collector
+from profviewer.gui.settings.store import settings
+from profviewer.gui.shell.listener import Listener
+from profviewer.gui.shell.main import MainWindow
 from profviewer.gui.start.launch import Launch
 from profviewer.gui.start.request import Request
 from profviewer.gui.start.system import NO_FONTS
-from profviewer.gui.window.listener import Listener
-from profviewer.gui.window.main import MainWindow
-from profviewer.paths import resource_path
+from profviewer.gui.widgets.appearance import appearance
+from profviewer.system.paths import resource_path
 from profviewer.workspace.options import OpenOptions
 
 if TYPE_CHECKING:

@@ -6,12 +6,11 @@ with Qt classes changes that table, and now and then crashes a GUI thread that i
 
 from __future__ import annotations
 
-from profviewer.gui.memory import spare_imports
+from profviewer.gui.runtime.memory import spare_imports
 
 
 def import_panes() -> None:
     """Takes half a second the first time, so the program calls it before it shows its window."""
     from profviewer.gui.profile import opening, page  # noqa: F401
-    from profviewer.gui.tree import pane  # noqa: F401
 
     spare_imports()

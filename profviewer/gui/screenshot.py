@@ -10,10 +10,10 @@ from PySide6.QtWidgets import QWidget
 
 from profviewer.errors import ProfileError
 from profviewer.gui.app import application
-from profviewer.gui.jobs import any_job_busy
-from profviewer.gui.settings import Settings, use_settings
+from profviewer.gui.runtime.jobs import any_job_busy
+from profviewer.gui.settings.store import Settings, use_settings
+from profviewer.gui.shell.main import MainWindow
 from profviewer.gui.start.launch import Launch
-from profviewer.gui.window.main import MainWindow
 from profviewer.workspace.filters import Filters
 from profviewer.workspace.options import OpenOptions
 

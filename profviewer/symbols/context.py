@@ -10,17 +10,17 @@ from pathlib import Path
 
 from profviewer.errors import ProfileError
 from profviewer.model.profile import Json, Lib
-from profviewer.symbols import cache
 from profviewer.symbols.base import SymbolOptions
-from profviewer.symbols.evidence import Evidence
-from profviewer.symbols.finder import Finder
+from profviewer.symbols.find.finder import Finder
+from profviewer.symbols.find.located import Located
+from profviewer.symbols.find.name_check import Evidence
+from profviewer.symbols.find.servers import Servers
+from profviewer.symbols.find.vdso import own_vdso
 from profviewer.symbols.identity import has_id
-from profviewer.symbols.located import Located
 from profviewer.symbols.native.host import ParserHost
+from profviewer.symbols.providers.sidecar import Sidecar, sidecar_paths
 from profviewer.symbols.search import Search
-from profviewer.symbols.servers import Servers
-from profviewer.symbols.sidecar import Sidecar, sidecar_paths
-from profviewer.symbols.vdso import own_vdso
+from profviewer.symbols.store import cache
 
 
 class Context:

@@ -9,18 +9,18 @@ from typing import TypeVar
 
 from profviewer.errors import ProfileError
 from profviewer.model.profile import Lib
-from profviewer.symbols import cache
 from profviewer.symbols.base import Code, LibStatus, Lookup, SymbolSource
 from profviewer.symbols.binary.base import ObjectFile, reading
-from profviewer.symbols.binary.source import BinarySource
 from profviewer.symbols.context import Context
-from profviewer.symbols.evidence import Evidence
-from profviewer.symbols.extract import Extract
-from profviewer.symbols.finder import Finder
+from profviewer.symbols.find.finder import Finder
+from profviewer.symbols.find.name_check import Evidence
+from profviewer.symbols.find.vdso import is_vdso
 from profviewer.symbols.identity import has_id
 from profviewer.symbols.jit.dump import JitDump, is_jitdump
+from profviewer.symbols.providers.build import BinarySource
+from profviewer.symbols.providers.extract import Extract
 from profviewer.symbols.status import Provider, describe
-from profviewer.symbols.vdso import is_vdso
+from profviewer.symbols.store import cache
 
 T = TypeVar("T")
 _BEST = 3

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 from profviewer.model.profile import Lib
 from profviewer.symbols.base import LibStatus, SymbolSource
-from profviewer.symbols.finder import Finder
+from profviewer.symbols.find.finder import Finder
 from profviewer.symbols.identity import has_id
 from profviewer.symbols.jit.dump import is_jitdump
-from profviewer.symbols.perf_map import is_perf_map
+from profviewer.symbols.providers.perf_map import is_perf_map
 
 _MOST_MISMATCHES = 3
 

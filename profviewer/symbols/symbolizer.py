@@ -13,23 +13,23 @@ import numpy as np
 from profviewer.errors import ProfileError
 from profviewer.model.profile import Json, Lib, Profile
 from profviewer.model.table import Ints
-from profviewer.progress import SILENT, Progress
-from profviewer.symbols import cache
-from profviewer.symbols.apply import Found, apply_symbols
+from profviewer.symbols.apply.frames import Found, apply_symbols
+from profviewer.symbols.apply.inlined_names import with_full_names
 from profviewer.symbols.base import Code, LibStatus, Lookup, SymbolOptions
 from profviewer.symbols.binary.base import reading
 from profviewer.symbols.context import Context
-from profviewer.symbols.evidence import ADDRESS_KIND, Evidence, rebased
-from profviewer.symbols.finder import Finder, has_weak_id
-from profviewer.symbols.gather import gather
+from profviewer.symbols.find.finder import Finder, has_weak_id
+from profviewer.symbols.find.name_check import ADDRESS_KIND, Evidence, rebased
+from profviewer.symbols.find.placement import offset_error
 from profviewer.symbols.identity import has_id
 from profviewer.symbols.jit.apply import apply_jit
 from profviewer.symbols.jit.dump import is_jitdump
 from profviewer.symbols.jit.fold import fold_tiers
 from profviewer.symbols.library import Library
-from profviewer.symbols.placement import offset_error
 from profviewer.symbols.search import Search
-from profviewer.symbols.twins import with_full_names
+from profviewer.symbols.store import cache
+from profviewer.symbols.store.gather import gather
+from profviewer.system.progress import SILENT, Progress
 
 ANNOTATED_BYTES = 256 << 10
 """In the extract of a lib that is too large to copy, this much code gains lines per opening."""

@@ -19,7 +19,7 @@ from profviewer.analysis.query import (
     Transform,
 )
 from profviewer.analysis.samples import available_weights
-from profviewer.analysis.transforms import first_collapsed_func
+from profviewer.analysis.transforms.rewrite import first_collapsed_func
 from profviewer.errors import ProfileError
 from profviewer.model.profile import Profile
 

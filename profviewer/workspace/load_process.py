@@ -17,8 +17,8 @@ from typing import IO, TYPE_CHECKING, Any
 
 from profviewer.errors import ProfileError
 from profviewer.formats.options import ChoiceNeeded, ReadOptions
-from profviewer.priority import give_way
-from profviewer.progress import Progress
+from profviewer.system.priority import give_way
+from profviewer.system.progress import Progress
 from profviewer.text import printable
 from profviewer.workspace import load_worker
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from profviewer.errors import ProfileError
 from profviewer.formats.options import ChoiceNeeded, ReadOptions
-from profviewer.progress import Progress
+from profviewer.system.progress import Progress
 
 FLAG = "--load-worker"
 """The argument that makes a frozen executable run `serve`."""

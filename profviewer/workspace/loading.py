@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from profviewer.formats.options import ReadOptions
 from profviewer.formats.read import STDIN, read_profile
-from profviewer.progress import SILENT, Progress
+from profviewer.system.progress import SILENT, Progress
 
 if TYPE_CHECKING:
     from profviewer.model.profile import Profile

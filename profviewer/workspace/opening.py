@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from profviewer.progress import SILENT, Progress
+from profviewer.system.progress import SILENT, Progress
 from profviewer.workspace.loading import load_profile
 from profviewer.workspace.options import OpenOptions
 

@@ -10,8 +10,8 @@ from profviewer.analysis.engine import Engine
 from profviewer.analysis.query import Query
 from profviewer.analysis.view import View
 from profviewer.model.profile import Profile
-from profviewer.progress import SILENT, Progress
 from profviewer.symbols.symbolizer import Symbolizer
+from profviewer.system.progress import SILENT, Progress
 from profviewer.workspace.options import OpenOptions
 
 if TYPE_CHECKING:

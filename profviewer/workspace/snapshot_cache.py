@@ -12,8 +12,8 @@ from typing import IO, TYPE_CHECKING
 
 from profviewer.errors import ProfileError
 from profviewer.formats.options import ReadOptions
-from profviewer.paths import cache_dir
-from profviewer.storage import mark_used, open_regular, trim_cache
+from profviewer.system.paths import cache_dir
+from profviewer.system.storage import mark_used, open_regular, trim_cache
 from profviewer.version import __version__
 
 if TYPE_CHECKING:

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from profviewer.analysis.engine import Engine
-from profviewer.analysis.flatten import flatten
 from profviewer.analysis.query import TRANSFORMS, FuncKey, Query, Transform
+from profviewer.analysis.tree.flatten import flatten
 from profviewer.analysis.view import View
 from tests.analysis import reference
 

@@ -3,9 +3,9 @@ from collections import defaultdict
 
 import pytest
 
-from profviewer.analysis.butterfly import callees, callers
 from profviewer.analysis.engine import Engine
 from profviewer.analysis.query import Query
+from profviewer.analysis.tree.butterfly import callees, callers
 from profviewer.analysis.view import View
 from tests.analysis import reference
 from tests.support import profile_from_stacks

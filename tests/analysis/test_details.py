@@ -2,11 +2,11 @@ from collections import defaultdict
 
 import pytest
 
-from profviewer.analysis.details import hottest_functions, node_details
 from profviewer.analysis.engine import Engine
-from profviewer.analysis.flatten import flatten
+from profviewer.analysis.lists.details import hottest_functions, node_details
 from profviewer.analysis.query import FuncKey, Query
 from profviewer.analysis.selection import follow_path
+from profviewer.analysis.tree.flatten import flatten
 from profviewer.analysis.view import View
 from profviewer.model.builder import ProfileBuilder
 from profviewer.model.profile import Category, Thread

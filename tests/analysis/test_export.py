@@ -3,10 +3,10 @@ import io
 
 import pytest
 
-from profviewer.analysis import export
 from profviewer.analysis.engine import Engine
 from profviewer.analysis.query import Query
 from profviewer.analysis.view import View
+from profviewer.report import export
 from tests.analysis import reference
 from tests.support import profile_from_stacks
 

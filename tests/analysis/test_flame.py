@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from profviewer.analysis.boxes import Window, step_sideways, step_vertically
+from profviewer.analysis.charts.boxes import Window, step_sideways, step_vertically
+from profviewer.analysis.charts.flame import FlameLayout
 from profviewer.analysis.engine import Engine
-from profviewer.analysis.flame import FlameLayout
 from profviewer.analysis.query import Query
 from profviewer.analysis.view import View
 from profviewer.model.table import NONE

@@ -1,9 +1,9 @@
 import pytest
 
-from profviewer.analysis.crates import func_crates
 from profviewer.analysis.engine import Engine
-from profviewer.analysis.groups import UNGROUPED, group_functions, group_weights
+from profviewer.analysis.lists.groups import UNGROUPED, group_functions, group_weights
 from profviewer.analysis.query import Query, Transform
+from profviewer.analysis.transforms.crates import func_crates
 from profviewer.analysis.view import View
 from profviewer.model.builder import ProfileBuilder
 from profviewer.workspace.opening import open_session

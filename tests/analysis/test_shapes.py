@@ -5,10 +5,10 @@ import pytest
 
 from profviewer.analysis.arrays import sort_pairs
 from profviewer.analysis.engine import Engine
-from profviewer.analysis.flatten import flatten
-from profviewer.analysis.grouping import group_by_hash, group_by_level
-from profviewer.analysis.nodes import INLINED, NOT_INLINED, PARTLY_INLINED
 from profviewer.analysis.query import TRANSFORMS, FuncKey, Query, Transform
+from profviewer.analysis.tree.flatten import flatten
+from profviewer.analysis.tree.grouping import group_by_hash, group_by_level
+from profviewer.analysis.tree.nodes import INLINED, NOT_INLINED, PARTLY_INLINED
 from profviewer.analysis.view import View
 from profviewer.model.builder import ProfileBuilder
 from profviewer.model.forest import depths
@@ -120,6 +120,6 @@ def test_an_inverted_tree_lists_the_same_rows_by_chains_as_by_levels(seed, monke
         return np.column_stack(columns).tolist()
 
     by_levels = rows()
-    monkeypatch.setattr("profviewer.analysis.flatten._DEEP", 0)
-    monkeypatch.setattr("profviewer.analysis.flatten._FEW", 1000)
+    monkeypatch.setattr("profviewer.analysis.tree.flatten._DEEP", 0)
+    monkeypatch.setattr("profviewer.analysis.tree.flatten._FEW", 1000)
     assert rows() == by_levels != []

@@ -3,10 +3,10 @@ import itertools
 import numpy as np
 import pytest
 
-from profviewer.analysis.boxes import Window
+from profviewer.analysis.charts.boxes import Window
+from profviewer.analysis.charts.stack_chart import StackLayout
 from profviewer.analysis.engine import Engine
 from profviewer.analysis.query import FuncKey, Query, Transform
-from profviewer.analysis.stack_chart import StackLayout
 from profviewer.analysis.view import View
 from tests.analysis import reference
 from tests.support import profile_from_stacks

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from profviewer.analysis.query import TRANSFORMS, Query, Transform
 from profviewer.analysis.selection import hottest
-from profviewer.gui.heap import keep_one_heap
+from profviewer.gui.runtime.heap import keep_one_heap
 from profviewer.symbols.base import SymbolOptions
 from profviewer.workspace.opening import open_session
 from profviewer.workspace.options import OpenOptions

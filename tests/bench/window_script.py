@@ -11,8 +11,8 @@ from PySide6.QtCore import QEvent, QPointF, Qt, QTimer
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QApplication
 
-from profviewer.gui.jobs import any_job_busy
-from profviewer.gui.window.main import MainWindow
+from profviewer.gui.runtime.jobs import any_job_busy
+from profviewer.gui.shell.main import MainWindow
 from tests.bench.measure import family, resident_kb
 
 _BEAT_MS = 2

@@ -5,11 +5,11 @@ import re
 import numpy as np
 
 from profviewer.diff.comparison import Comparison
-from profviewer.diff.reports import diff_report, select
 from profviewer.model.builder import ProfileBuilder
 from profviewer.model.profile import Lib, Meta, Thread
 from profviewer.model.tables import Samples
 from profviewer.model.validate import validate
+from profviewer.report.comparison import diff_report, select
 from profviewer.workspace.filters import Filters
 from profviewer.workspace.options import OpenOptions
 from profviewer.workspace.session import Session

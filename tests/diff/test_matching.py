@@ -2,8 +2,8 @@
 
 import pytest
 
-from profviewer.diff.matching import pair_places
-from profviewer.diff.threads import pair_threads
+from profviewer.diff.match.functions import pair_places
+from profviewer.diff.match.threads import pair_threads
 from profviewer.errors import ProfileError
 from tests.diff.builds import STEADY, report, run, selfs, verdicts
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from profviewer.diff.distributions import normal_bound, student_bound
-from profviewer.diff.drift import estimate_drift
-from profviewer.diff.noise import detectable
+from profviewer.diff.stats.distributions import normal_bound, student_bound
+from profviewer.diff.stats.drift import estimate_drift
+from profviewer.diff.stats.noise import detectable
 from tests.diff.calibration.simulation import Scenario, detections, false_alarms
 
 TRIALS = 300

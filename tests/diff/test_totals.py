@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from profviewer.analysis.query import Transform
-from profviewer.analysis.tips import RowIndex
+from profviewer.analysis.tree.ranges import RowIndex
 from profviewer.diff.comparison import Comparison
 from profviewer.workspace.session import Session
 from tests.analysis import reference

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from profviewer.diff.difference import Scope
-from profviewer.diff.reports import diff_report
+from profviewer.diff.stats.verdicts import Verdict
 from profviewer.diff.trees import TreePair
-from profviewer.diff.verdicts import Verdict
+from profviewer.report.comparison import diff_report
 from tests.diff.builds import STEADY, comparison, report, run, selfs, verdicts
 
 BOTH_MOVED = {"step": "moved", "drag": "moved"}

@@ -16,11 +16,12 @@ from pathlib import Path
 import pytest
 
 from profviewer.errors import ProfileError
-from profviewer.formats import decode, jslb, unpack
+from profviewer.formats import decode, unpack
+from profviewer.formats.json import jslb
 from profviewer.formats.options import ChoiceNeeded, ReadOptions
 from profviewer.formats.read import read_bytes, read_profile
 from profviewer.model.validate import validate
-from profviewer.progress import Cancelled, Progress
+from profviewer.system.progress import Cancelled, Progress
 from tests.formats.documents import COUNTS, counts, document, encode, read, table
 
 if sys.version_info >= (3, 14):

@@ -7,11 +7,11 @@ import numpy as np
 import orjson
 import pytest
 
-from profviewer.formats.json_text import JsonText, NotJson
-from profviewer.formats.numbers import Numbers
+from profviewer.formats.json.numbers import Numbers
+from profviewer.formats.json.scanner import ColumnScanner
+from profviewer.formats.json.text import JsonText, NotJson
 from profviewer.formats.options import ReadOptions
 from profviewer.formats.read import read_bytes
-from profviewer.formats.scanner import ColumnScanner
 from profviewer.model.table import NONE
 from tests.formats.documents import described, document, encode, table
 

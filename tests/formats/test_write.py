@@ -61,7 +61,7 @@ def test_a_file_read_by_two_threads_is_the_same(count, tmp_path, monkeypatch):
     long["meta"]["product"] = 'a],"b":[1,2,' * 5000
     long["threads"][0]["samples"] = table(stack=[1, None] * (count // 2), time=list(range(count)))
     alone = reopened(read(long), path := tmp_path / "p.jslb")
-    monkeypatch.setattr("profviewer.formats.jslb._WORTH_HALVING", 0)
+    monkeypatch.setattr("profviewer.formats.json.jslb._WORTH_HALVING", 0)
     monkeypatch.setattr("profviewer.formats.firefox.processed._MANY_STRINGS", 0)
     together = read_profile(path)
     assert described(together) == described(alone)
@@ -169,7 +169,7 @@ def test_a_kill_during_a_save_leaves_the_old_file_whole(tmp_path):
         from pathlib import Path
         from profviewer.formats.read import read_profile
         from profviewer.formats.write import write_profile
-        from profviewer.progress import Progress
+        from profviewer.system.progress import Progress
 
         steps = iter(range(20))
         def die_part_way(*_):

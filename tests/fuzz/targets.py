@@ -19,26 +19,26 @@ from profviewer.analysis.engine import Engine
 from profviewer.analysis.query import Query
 from profviewer.analysis.view import View
 from profviewer.errors import ProfileError
-from profviewer.formats.json_text import JsonText
+from profviewer.formats.json.scanner import ColumnScanner
+from profviewer.formats.json.text import JsonText
 from profviewer.formats.read import read_bytes
-from profviewer.formats.scanner import ColumnScanner
 from profviewer.formats.snapshot import read_snapshot, write_snapshot
 from profviewer.formats.write import write_profile
 from profviewer.model.profile import Lib
 from profviewer.symbols.binary.base import PinnedFile, Rank, reading
 from profviewer.symbols.binary.elf import ElfFile
 from profviewer.symbols.binary.foreign import BreakpadFile
-from profviewer.symbols.binary.source import BinarySource
 from profviewer.symbols.dwarf.companions import Companions
 from profviewer.symbols.dwarf.reader import DwarfReader
 from profviewer.symbols.dwarf.sections import Sections
-from profviewer.symbols.extract import Extract
+from profviewer.symbols.find.placement import misses_instructions
 from profviewer.symbols.jit.dump import JitDump
 from profviewer.symbols.native.host import ParserHost
-from profviewer.symbols.perf_map import PerfMap
-from profviewer.symbols.placement import misses_instructions
+from profviewer.symbols.providers.build import BinarySource
+from profviewer.symbols.providers.extract import Extract
+from profviewer.symbols.providers.perf_map import PerfMap
+from profviewer.symbols.providers.sidecar import Sidecar
 from profviewer.symbols.search import Search
-from profviewer.symbols.sidecar import Sidecar
 from tests.formats.importers import specimens
 from tests.formats.importers.reading import encoded, read
 from tests.support import DEMOS

@@ -1,8 +1,8 @@
 from profviewer.analysis.selection import selection_of
 from profviewer.formats.read import read_profile
-from profviewer.gui.controller import Controller
+from profviewer.gui.state.controller import Controller
 from profviewer.workspace.session import Session
-from tests.gui.shell import settle
+from tests.gui.shell_support import settle
 from tests.support import shared
 
 

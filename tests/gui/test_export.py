@@ -5,14 +5,14 @@ import pytest
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QLineEdit
 
-from profviewer.gui.charts.flame_pane import FlamePane
-from profviewer.gui.charts.stack_pane import StackChartPane
-from profviewer.gui.export import Exporter
-from profviewer.gui.functions.pane import FunctionsPane
-from profviewer.gui.theme import LIGHT
-from profviewer.gui.tree.pane import TreePane
-from tests.gui.panes import centre, show_pane
-from tests.gui.shell import settle
+from profviewer.gui.panes.charts.flame_pane import FlamePane
+from profviewer.gui.panes.charts.stack_pane import StackChartPane
+from profviewer.gui.panes.functions.pane import FunctionsPane
+from profviewer.gui.panes.tree.pane import TreePane
+from profviewer.gui.widgets.export import Exporter
+from profviewer.gui.widgets.theme import LIGHT
+from tests.gui.pane_support import centre, show_pane
+from tests.gui.shell_support import settle
 from tests.support import profile_from_stacks
 
 HOSTILE = '<script>"&\uffff'

@@ -5,8 +5,8 @@ import weakref
 
 from PySide6.QtCore import QObject
 
-from profviewer.gui.jobs import Job
-from tests.gui.shell import settle
+from profviewer.gui.runtime.jobs import Job
+from tests.gui.shell_support import settle
 
 
 def test_any_number_of_jobs_run_at_once(qapp):

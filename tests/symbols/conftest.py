@@ -2,8 +2,8 @@ import sys
 
 import pytest
 
-from profviewer.symbols.binary import lines
 from profviewer.symbols.dwarf import sections
+from profviewer.symbols.providers import debug_lines as lines
 
 
 @pytest.fixture(params=["symbolic", "own reader"])

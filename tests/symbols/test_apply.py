@@ -5,14 +5,14 @@ import re
 import numpy as np
 import pytest
 
-from profviewer.analysis.labels import frame_positions
+from profviewer.analysis.tree.labels import frame_positions
 from profviewer.cli.main import main
 from profviewer.formats.write import write_profile
 from profviewer.model.profile import Lib
-from profviewer.symbols.apply import Found, apply_symbols
+from profviewer.symbols.apply.frames import Found, apply_symbols
 from profviewer.symbols.base import Lookup, SourceFrame, Symbol
 from profviewer.symbols.demangle import bare_name, demangle, source_name
-from profviewer.symbols.evidence import same_name
+from profviewer.symbols.find.name_check import same_name
 from tests.support import DEMOS, shared
 from tests.symbols.helpers import (
     bare_profile,

@@ -12,9 +12,9 @@ from profviewer.symbols.binary.base import PinnedFile
 from profviewer.symbols.binary.elf import ElfFile
 from profviewer.symbols.binary.slots import slot_of
 from profviewer.symbols.disassembly.decode import Flow, decode
+from profviewer.symbols.find.vdso import own_vdso
 from profviewer.symbols.identity import elf_debug_id
 from profviewer.symbols.symbolizer import Symbolizer
-from profviewer.symbols.vdso import own_vdso
 from tests.symbols.helpers import bare_profile, chains, llvm_chains, run, symbolizer_for, symbols
 from tests.symbols.programs import SOURCES, build, elf_lib, every_address, functions, write_sources
 

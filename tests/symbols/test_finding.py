@@ -13,11 +13,11 @@ import pytest
 from profviewer.errors import ProfileError
 from profviewer.formats.read import read_profile
 from profviewer.model.profile import Lib
-from profviewer.progress import Cancelled, Progress
 from profviewer.symbols import search
 from profviewer.symbols.base import SymbolOptions
 from profviewer.symbols.native import host
 from profviewer.symbols.symbolizer import Symbolizer
+from profviewer.system.progress import Cancelled, Progress
 from tests.support import DEMOS
 from tests.symbols.helpers import (
     bare_profile,
@@ -37,7 +37,7 @@ CHECKSUM = 5602  # an address in that function
 @pytest.fixture(autouse=True)
 def through_symbolic(monkeypatch):
     """The demo is small enough for our own reader, which needs no worker."""
-    monkeypatch.setattr("profviewer.symbols.binary.lines.QUICK_BYTES", 0)
+    monkeypatch.setattr("profviewer.symbols.providers.debug_lines.QUICK_BYTES", 0)
 
 
 def place(path, source=A / "particles"):
@@ -161,7 +161,9 @@ def test_worker_process_gives_the_same_answers(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     want = sample_names(opened(A / "run1.json.gz")[0])
     monkeypatch.setitem(sys.modules, "profviewer.symbols.native.lines", None)
-    monkeypatch.setattr("profviewer.symbols.binary.lines.LineReader._fill", lambda *_: None)
+    monkeypatch.setattr(
+        "profviewer.symbols.providers.debug_lines.LineReader._fill", lambda *_: None
+    )
     profile, symbolizer = opened(A / "run1.json.gz", isolated=True)
     symbolizer.close()
     assert sample_names(profile) == want

@@ -7,10 +7,10 @@ import shutil
 import pytest
 
 from profviewer.formats.write import write_profile
-from profviewer.paths import cache_dir
-from profviewer.symbols import cache
 from profviewer.symbols.disassembly.decode import decode
+from profviewer.symbols.store import cache
 from profviewer.symbols.symbolizer import Symbolizer
+from profviewer.system.paths import cache_dir
 from tests.support import DEMOS
 from tests.symbols.helpers import (
     bare_profile,

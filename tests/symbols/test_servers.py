@@ -13,9 +13,9 @@ import pytest
 
 from profviewer.formats.read import read_profile
 from profviewer.model.profile import Lib
-from profviewer.paths import cache_dir
-from profviewer.progress import Cancelled, Progress
-from profviewer.symbols import servers
+from profviewer.symbols.find import servers
+from profviewer.system.paths import cache_dir
+from profviewer.system.progress import Cancelled, Progress
 from tests.support import DEMOS
 from tests.symbols.helpers import (
     bare_profile,

@@ -10,8 +10,8 @@ from profviewer.errors import ProfileError
 from profviewer.formats.options import ChoiceNeeded, ReadOptions
 from profviewer.formats.read import read_profile
 from profviewer.formats.snapshot import read_snapshot, write_snapshot
-from profviewer.paths import cache_dir
-from profviewer.progress import Cancelled
+from profviewer.system.paths import cache_dir
+from profviewer.system.progress import Cancelled
 from profviewer.workspace import load_worker, loading, snapshot_cache
 from profviewer.workspace.loading import load_profile, start_load
 from tests.formats.documents import COUNTS, counts, described, document, encode, read

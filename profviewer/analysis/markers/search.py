@@ -17,7 +17,7 @@ from profviewer.analysis.markers.table import MarkerList
 from profviewer.model.payloads import Payload, Payloads
 from profviewer.model.profile import Profile
 from profviewer.model.table import Bools, Floats, follow
-from profviewer.progress import SILENT, Progress
+from profviewer.system.progress import SILENT, Progress
 
 _KEYED = re.compile(r"(-?)(\w+):(.+)", re.DOTALL)
 _SAME_IN_JSON = re.compile(r"[ !#-\[\]-~]+")

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from profviewer.analysis.engine import Engine
-from profviewer.analysis.nodes import ROOT
 from profviewer.analysis.query import TimeRange
 from profviewer.analysis.selection import Selection, selection_of
 from profviewer.analysis.threads import cpu_per_ms, has_cpu
 from profviewer.analysis.timeline.binning import mean_heights, to_pixels
+from profviewer.analysis.tree.nodes import ROOT
 from profviewer.analysis.view import View
 from profviewer.model.categories import stack_categories
 from profviewer.model.forest import FEW_STEPS

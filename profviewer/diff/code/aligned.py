@@ -11,8 +11,8 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from profviewer.diff.code.alignment import align
-from profviewer.diff.distributions import normal_bound
-from profviewer.diff.noise import FALSE_ALARMS
+from profviewer.diff.stats.distributions import normal_bound
+from profviewer.diff.stats.noise import FALSE_ALARMS
 from profviewer.model.table import NONE, Bools, Floats, Ints, follow
 from profviewer.workspace.code.listings import Listing
 

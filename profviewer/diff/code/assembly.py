@@ -9,9 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from profviewer.diff import names
 from profviewer.diff.code.aligned import Aligned, Keys, Side, align_sides, mean_totals
 from profviewer.diff.code.runs import Run
+from profviewer.diff.match import names
 from profviewer.model.table import NONE, Floats, Ints, follow
 from profviewer.symbols.disassembly.registers import registers_in
 from profviewer.symbols.jit.dump import is_jitdump

@@ -10,7 +10,7 @@ import numpy as np
 
 from profviewer.diff.code.aligned import Aligned, Keys, Side, align_sides, mean_totals
 from profviewer.diff.code.runs import Run
-from profviewer.diff.names import path_parts
+from profviewer.diff.match.names import path_parts
 from profviewer.model.table import NONE, Floats, Ints, follow
 from profviewer.workspace.code.listings import SourceListing
 from profviewer.workspace.code.source import source_listing

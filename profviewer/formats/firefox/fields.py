@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from profviewer.errors import ProfileError
-from profviewer.formats.numbers import Numbers, from_list
+from profviewer.formats.json.numbers import Numbers, from_list
 from profviewer.model.table import NONE, Floats, Ints
 
 

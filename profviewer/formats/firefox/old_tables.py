@@ -6,7 +6,7 @@ import numpy as np
 
 from profviewer.formats.firefox.fields import Columns, Strings, check_rows
 from profviewer.formats.firefox.locations import old_label, parse_location, url_resource
-from profviewer.formats.numbers import Numbers
+from profviewer.formats.json.numbers import Numbers
 from profviewer.model.profile import Profile
 from profviewer.model.table import NONE, Ints, follow, renumber
 from profviewer.model.tables import NativeSymbols, ResourceKind, Resources, Sources

@@ -22,8 +22,8 @@ from profviewer.formats.firefox.threads import read_thread
 from profviewer.model.merge import concatenate, merge_equal_rows
 from profviewer.model.profile import Json, Meta, Profile, Thread
 from profviewer.model.validate import check_thread
-from profviewer.overlap import both
-from profviewer.progress import SILENT, Progress
+from profviewer.system.progress import SILENT, Progress
+from profviewer.system.threads import both
 
 NEWEST_VERSION = 75
 OWN_KEY = "profviewer"

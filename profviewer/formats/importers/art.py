@@ -12,7 +12,7 @@ from profviewer.formats.options import ReadOptions
 from profviewer.model.builder import ProfileBuilder
 from profviewer.model.profile import Category, Meta, Profile, Thread
 from profviewer.model.table import NONE, Floats, Ints
-from profviewer.progress import Progress
+from profviewer.system.progress import Progress
 
 # The first whose prefixes match a method's name is its category.
 _CATEGORIES = (

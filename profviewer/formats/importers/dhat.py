@@ -16,7 +16,7 @@ from profviewer.model.builder import ProfileBuilder
 from profviewer.model.profile import Meta, Profile, Thread
 from profviewer.model.table import NONE
 from profviewer.model.tables import Samples
-from profviewer.progress import Progress
+from profviewer.system.progress import Progress
 
 _MEASURES = {
     "tb": "Total Bytes",

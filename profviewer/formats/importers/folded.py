@@ -16,7 +16,7 @@ from profviewer.formats.options import ReadOptions
 from profviewer.model.builder import Interner, ProfileBuilder
 from profviewer.model.profile import Category, Meta, Profile, Thread
 from profviewer.model.table import Ints, renumber
-from profviewer.progress import Progress
+from profviewer.system.progress import Progress
 
 _COUNT = re.compile(r"[-+]?(?:[0-9]++(?:\.[0-9]*+)?|\.[0-9]++)(?:[eE][-+]?[0-9]{1,2})?")
 _LOCAL_COUNT = re.compile(r"[0-9][0-9.,'’_]*[0-9]")

@@ -16,7 +16,7 @@ from profviewer.model.builder import Interner, ProfileBuilder
 from profviewer.model.profile import Meta, Profile, Thread
 from profviewer.model.table import NONE, Ints
 from profviewer.model.tables import Stacks
-from profviewer.progress import Progress
+from profviewer.system.progress import Progress
 
 ProfileMessage = message_class(
     "Profile",

@@ -12,7 +12,7 @@ from profviewer.errors import ProfileError
 from profviewer.formats.importers import signatures, unread
 from profviewer.formats.options import ReadOptions
 from profviewer.model.profile import Profile
-from profviewer.progress import SILENT, Progress
+from profviewer.system.progress import SILENT, Progress
 
 # Module, name for messages, test. A module's `read` may still answer None for "not mine".
 _Importer = tuple[str, str, Callable[[Any], bool]]

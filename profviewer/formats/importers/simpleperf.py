@@ -18,7 +18,7 @@ from profviewer.model.builder import Interner, ProfileBuilder
 from profviewer.model.profile import Category, Meta, Profile, Thread
 from profviewer.model.table import NONE
 from profviewer.model.tables import Samples
-from profviewer.progress import Progress
+from profviewer.system.progress import Progress
 
 _MESSAGES = {
     "Record": {

@@ -15,7 +15,7 @@ from profviewer.model.builder import ProfileBuilder
 from profviewer.model.profile import Meta, Profile, Thread
 from profviewer.model.table import NONE, Floats, Ints
 from profviewer.model.tables import Samples, Stacks
-from profviewer.progress import Progress
+from profviewer.system.progress import Progress
 
 # These write the line that was running. For other exporters, the line tells functions apart.
 _SAMPLERS_OF_LINES = ("py-spy", "rbspy", "austin")

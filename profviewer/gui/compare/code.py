@@ -14,22 +14,22 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QComboBox, QFileDialog, QSplitter, QWidget
 
 from profviewer.analysis.view import View
-from profviewer.diff import summary
 from profviewer.diff.code.aligned import Aligned
 from profviewer.diff.code.assembly import CopyPair
-from profviewer.gui.code import columns
-from profviewer.gui.code.cells import Column
-from profviewer.gui.code.highlight import Highlighter
 from profviewer.gui.compare.code_content import Content, load_content, problem_of
 from profviewer.gui.compare.code_panel import SIDE_NAMES, AlignedPanel
 from profviewer.gui.compare.controller import CompareController
 from profviewer.gui.compare.pane import ComparePane
-from profviewer.gui.jobs import Job
-from profviewer.gui.labels import tooltip
-from profviewer.gui.pacing import paint_later
-from profviewer.gui.settings import settings
-from profviewer.gui.widgets import column, flat_button
+from profviewer.gui.panes.code import columns
+from profviewer.gui.panes.code.cells import Column
+from profviewer.gui.panes.code.highlight import Highlighter
+from profviewer.gui.runtime.jobs import Job
+from profviewer.gui.runtime.pacing import paint_later
+from profviewer.gui.settings.store import settings
+from profviewer.gui.widgets.controls import column, flat_button
+from profviewer.gui.widgets.labels import tooltip
 from profviewer.model.table import NONE
+from profviewer.report import summary
 from profviewer.symbols.sources.recorded import file_name
 from profviewer.text import printable, short_name
 from profviewer.workspace.code.listings import AssemblyListing, SourceListing

@@ -14,10 +14,10 @@ from profviewer.diff.code.function import FunctionCode
 from profviewer.diff.comparison import Comparison
 from profviewer.diff.difference import Difference
 from profviewer.errors import ProfileError
-from profviewer.gui.code.highlight import Highlighter
+from profviewer.gui.panes.code.highlight import Highlighter
 from profviewer.model.table import NONE, follow
-from profviewer.progress import Progress
 from profviewer.symbols.sources.recorded import file_name
+from profviewer.system.progress import Progress
 from profviewer.workspace.code.listings import AssemblyListing, Problem, SourceListing
 from profviewer.workspace.code.wording import text_widths
 

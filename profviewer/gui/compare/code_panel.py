@@ -11,13 +11,13 @@ from PySide6.QtCore import QRect
 from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QWidget
 
-from profviewer.diff import summary
 from profviewer.diff.code.aligned import Aligned, Edit
-from profviewer.gui.code.cells import EMPTY, Cell, Column, through
-from profviewer.gui.code.panel import CodePanel, MenuItem
-from profviewer.gui.labels import tooltip
-from profviewer.gui.theme import blend, theme
+from profviewer.gui.panes.code.cells import EMPTY, Cell, Column, through
+from profviewer.gui.panes.code.panel import CodePanel, MenuItem
+from profviewer.gui.widgets.labels import tooltip
+from profviewer.gui.widgets.theme import blend, theme
 from profviewer.model.table import NONE, Floats
+from profviewer.report import summary
 
 SIDE_NAMES = ("Base", "New")
 _EDIT_TIPS = {

@@ -8,14 +8,14 @@ from typing import NamedTuple
 import numpy as np
 from PySide6.QtGui import QColor
 
-from profviewer.diff import summary
-from profviewer.diff.summary import figure
+from profviewer.diff.stats.verdicts import Verdict
 from profviewer.diff.trees import TreePair
-from profviewer.diff.verdicts import Verdict
-from profviewer.gui.charts.chart_pane import matched_funcs
-from profviewer.gui.theme import theme
-from profviewer.gui.tree.content import Column, TreeContent
+from profviewer.gui.panes.charts.chart_pane import matched_funcs
+from profviewer.gui.panes.tree.content import Column, TreeContent
+from profviewer.gui.widgets.theme import theme
 from profviewer.model.table import Floats, Ints
+from profviewer.report import summary
+from profviewer.report.summary import figure
 from profviewer.text import format_percent
 
 

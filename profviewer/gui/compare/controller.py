@@ -10,16 +10,16 @@ from PySide6.QtCore import QObject, Signal
 
 from profviewer.analysis.query import TimeRange
 from profviewer.analysis.selection import Selection
-from profviewer.diff import summary
 from profviewer.diff.comparison import Comparison
 from profviewer.diff.difference import Difference, Scope
-from profviewer.diff.threads import ThreadPair
-from profviewer.diff.verdicts import Verdict
+from profviewer.diff.match.threads import ThreadPair
+from profviewer.diff.stats.verdicts import Verdict
 from profviewer.gui.compare.side import SideController
-from profviewer.gui.controller import Controller
-from profviewer.gui.jobs import Job
-from profviewer.gui.tree.preview import MANY_STACKS
+from profviewer.gui.panes.tree.preview import MANY_STACKS
+from profviewer.gui.runtime.jobs import Job
+from profviewer.gui.state.controller import Controller
 from profviewer.model.table import NONE, Ints
+from profviewer.report import summary
 
 
 @dataclass(frozen=True)

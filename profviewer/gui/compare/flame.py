@@ -7,18 +7,18 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from profviewer.analysis.view import View
-from profviewer.diff import summary
+from profviewer.diff.stats.verdicts import Verdict
 from profviewer.diff.trees import TreePair
-from profviewer.diff.verdicts import Verdict
-from profviewer.gui.charts.chart_pane import ChartPane
-from profviewer.gui.charts.flame_graph import FlameGraph
-from profviewer.gui.charts.node_style import NodeStyle
 from profviewer.gui.compare.columns import TreeColumns
 from profviewer.gui.compare.controller import CompareController
 from profviewer.gui.compare.pane import ComparePane
-from profviewer.gui.theme import blend, theme
-from profviewer.gui.widgets import column
+from profviewer.gui.panes.charts.chart_pane import ChartPane
+from profviewer.gui.panes.charts.flame_graph import FlameGraph
+from profviewer.gui.panes.charts.node_style import NodeStyle
+from profviewer.gui.widgets.controls import column
+from profviewer.gui.widgets.theme import blend, theme
 from profviewer.model.table import Floats, Ints
+from profviewer.report import summary
 
 _MARKS = {Verdict.SLOWER: "▲", Verdict.FASTER: "▼", Verdict.MOVED: "↔"}
 

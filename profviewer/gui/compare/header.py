@@ -5,14 +5,14 @@ from __future__ import annotations
 from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QSizePolicy, QWidget
 
-from profviewer.diff import summary
+from profviewer.diff.stats.verdicts import Verdict
 from profviewer.diff.titles import side_titles
-from profviewer.diff.verdicts import Verdict
 from profviewer.gui.compare.controller import CompareController
 from profviewer.gui.compare.threads_dialog import ThreadsDialog
-from profviewer.gui.labels import plain_label, tooltip
-from profviewer.gui.timeline.pane import TimelinePane
-from profviewer.gui.widgets import ElidedLabel, column, flat_button, row, rule
+from profviewer.gui.panes.timeline.pane import TimelinePane
+from profviewer.gui.widgets.controls import ElidedLabel, column, flat_button, row, rule
+from profviewer.gui.widgets.labels import plain_label, tooltip
+from profviewer.report import summary
 from profviewer.text import format_duration, printable
 
 

@@ -18,8 +18,6 @@ from PySide6.QtWidgets import (
 
 from profviewer.analysis.selection import Selection
 from profviewer.diff.comparison import Comparison
-from profviewer.diff.pages import TextPage, write_difference
-from profviewer.diff.reports import find_function
 from profviewer.errors import ProfileError
 from profviewer.gui.compare.code import CodePane
 from profviewer.gui.compare.controller import Answer, CompareController
@@ -29,7 +27,9 @@ from profviewer.gui.compare.pane import ComparePane
 from profviewer.gui.compare.trees import ChangesPane, DifferencePane, SideBySidePane
 from profviewer.gui.profile.breadcrumbs import Breadcrumbs
 from profviewer.gui.profile.filter_bar import FilterBar
-from profviewer.gui.widgets import Banner, column, row, rule
+from profviewer.gui.widgets.controls import Banner, column, row, rule
+from profviewer.report.comparison import find_function
+from profviewer.report.comparison_pages import TextPage, write_difference
 
 VIEWS: dict[str, tuple[str, Callable[[CompareController], ComparePane]]] = {
     "changes": ("Changes", ChangesPane),
@@ -126,7 +126,7 @@ class ComparePage(QWidget):
         shown[(at + 1) % len(shown)].setFocus(Qt.FocusReason.TabFocusReason)
 
     def export_view(self) -> None:
-        from profviewer.gui.export import Exporter
+        from profviewer.gui.widgets.export import Exporter
 
         exporter = Exporter(self)
         exporter.failed.connect(self.banner.say)

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from PySide6.QtWidgets import QWidget
 
-from profviewer.analysis.nodes import ROOT
-from profviewer.analysis.tree import Tree
+from profviewer.analysis.tree.call_tree import Tree
+from profviewer.analysis.tree.nodes import ROOT
 from profviewer.diff.difference import Difference
 from profviewer.gui.compare.controller import CompareController
-from profviewer.gui.pane import Pane
+from profviewer.gui.panes.base import Pane
 
 
 class ComparePane(Pane):

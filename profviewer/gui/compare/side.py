@@ -5,13 +5,13 @@ from __future__ import annotations
 import math
 
 from profviewer.analysis.engine import Engine
-from profviewer.analysis.nodes import ROOT
 from profviewer.analysis.query import Query, TimeRange
 from profviewer.analysis.selection import Selection, follow_path
 from profviewer.analysis.timeline.activity import Placement
+from profviewer.analysis.tree.nodes import ROOT
 from profviewer.analysis.view import View
 from profviewer.diff.comparison import Comparison
-from profviewer.gui.controller import Controller
+from profviewer.gui.state.controller import Controller
 
 
 class SideController(Controller):

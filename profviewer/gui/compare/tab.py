@@ -13,16 +13,16 @@ from PySide6.QtWidgets import QApplication, QWidget
 from profviewer.analysis.selection import Selection
 from profviewer.diff.comparison import Comparison
 from profviewer.diff.opening import open_comparison
-from profviewer.diff.reports import select
 from profviewer.diff.titles import side_titles
 from profviewer.errors import ProfileError
 from profviewer.gui.compare.controller import Answer
 from profviewer.gui.compare.page import ComparePage
-from profviewer.gui.jobs import Job
-from profviewer.gui.memory import release_soon
-from profviewer.gui.pacing import paint_later, when_drawn
 from profviewer.gui.profile.states import Buttons, Failure, Loading, Tab
-from profviewer.progress import Progress
+from profviewer.gui.runtime.jobs import Job
+from profviewer.gui.runtime.memory import release_soon
+from profviewer.gui.runtime.pacing import paint_later, when_drawn
+from profviewer.report.comparison import select
+from profviewer.system.progress import Progress
 from profviewer.workspace.filters import Filters
 from profviewer.workspace.loading import PendingLoad
 from profviewer.workspace.options import OpenOptions

@@ -15,9 +15,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from profviewer.diff.threads import Pool, ThreadPair
+from profviewer.diff.match.threads import Pool, ThreadPair
 from profviewer.gui.compare.controller import CompareController
-from profviewer.gui.widgets import dim_label
+from profviewer.gui.widgets.controls import dim_label
 from profviewer.text import printable
 
 _CHECKED, _UNCHECKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked

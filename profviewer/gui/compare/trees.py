@@ -9,23 +9,23 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSplitter
 
-from profviewer.analysis.nodes import ROOT
 from profviewer.analysis.selection import follow_path, selection_of
-from profviewer.analysis.tree import Tree
+from profviewer.analysis.tree.call_tree import Tree
+from profviewer.analysis.tree.nodes import ROOT
 from profviewer.analysis.view import View
 from profviewer.diff.difference import Difference
 from profviewer.diff.trees import TreePair
 from profviewer.gui.compare.columns import TreeColumns
 from profviewer.gui.compare.controller import CompareController
 from profviewer.gui.compare.pane import ComparePane
-from profviewer.gui.node_menu import NodeMenu
-from profviewer.gui.tree.carry import OpenPaths
-from profviewer.gui.tree.content import TreeContent
-from profviewer.gui.tree.outline import Outline, Unfolding
-from profviewer.gui.tree.view import TreeView
-from profviewer.gui.widgets import column
+from profviewer.gui.panes.node_menu import NodeMenu
+from profviewer.gui.panes.tree.content import TreeContent
+from profviewer.gui.panes.tree.expansion import OpenPaths
+from profviewer.gui.panes.tree.outline import Outline, Unfolding
+from profviewer.gui.panes.tree.view import TreeView
+from profviewer.gui.widgets.controls import column
 from profviewer.model.table import NONE
-from profviewer.progress import Progress
+from profviewer.system.progress import Progress
 
 
 @dataclass(frozen=True)

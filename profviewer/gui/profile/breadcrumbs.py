@@ -9,9 +9,9 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QMenu, QSizePolicy, QToolButton, QWidget
 
 from profviewer.analysis.query import TRANSFORMS, Transform
-from profviewer.gui.controller import Controller
-from profviewer.gui.labels import button_text, tooltip
-from profviewer.gui.widgets import dim_label, flat_button, row
+from profviewer.gui.state.controller import Controller
+from profviewer.gui.widgets.controls import dim_label, flat_button, row
+from profviewer.gui.widgets.labels import button_text, tooltip
 from profviewer.text import short_name
 
 _LONGEST_SUBJECT = 32

@@ -10,9 +10,9 @@ from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QMenu
 
 from profviewer.analysis.query import FRAME_FILTERS, WEIGHTS
-from profviewer.gui.labels import button_text
 from profviewer.gui.profile.filter_bar import SWITCHES
 from profviewer.gui.profile.views import VIEWS
+from profviewer.gui.widgets.labels import button_text
 
 if TYPE_CHECKING:
     from profviewer.gui.profile.page import ProfilePage

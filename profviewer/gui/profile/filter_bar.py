@@ -10,10 +10,10 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QSizePolicy, QWid
 
 from profviewer.analysis.query import FRAME_FILTERS, WEIGHTS
 from profviewer.analysis.samples import available_weights
-from profviewer.gui.controller import Controller
-from profviewer.gui.jobs import Job
-from profviewer.gui.labels import tooltip
-from profviewer.gui.widgets import ElidedLabel, flat_button, row
+from profviewer.gui.runtime.jobs import Job
+from profviewer.gui.state.controller import Controller
+from profviewer.gui.widgets.controls import ElidedLabel, flat_button, row
+from profviewer.gui.widgets.labels import tooltip
 from profviewer.model.categories import idle_category
 from profviewer.workspace.session import Session
 

@@ -9,8 +9,8 @@ from typing import Any
 
 from PySide6.QtWidgets import QTextBrowser, QWidget
 
-from profviewer.gui.theme import theme
-from profviewer.gui.widgets import show_panel
+from profviewer.gui.widgets.controls import show_panel
+from profviewer.gui.widgets.theme import theme
 from profviewer.text import format_bytes, format_duration, printable
 from profviewer.workspace.session import Session
 

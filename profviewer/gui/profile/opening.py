@@ -15,11 +15,11 @@ from profviewer.analysis.query import FuncKey, Query
 from profviewer.analysis.samples import available_weights
 from profviewer.analysis.view import View
 from profviewer.errors import ProfileError
+from profviewer.gui.panes.tree.preview import preview
 from profviewer.gui.profile.saved_view import SavedView, place_of, recall
 from profviewer.gui.start.request import Request
-from profviewer.gui.tree.preview import preview
 from profviewer.model.profile import Profile
-from profviewer.progress import Progress
+from profviewer.system.progress import Progress
 from profviewer.workspace.filters import Filters, find_functions
 from profviewer.workspace.session import Session
 

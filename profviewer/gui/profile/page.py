@@ -12,10 +12,10 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QMenu, QSplitter, QToolButton, QWidget
 
 from profviewer.errors import ProfileError
-from profviewer.gui.code.pane import CodePane
-from profviewer.gui.controller import Controller
-from profviewer.gui.functions.sidebar import Sidebar
-from profviewer.gui.node_menu import NodeMenu
+from profviewer.gui.panes.code.pane import CodePane
+from profviewer.gui.panes.functions.sidebar import Sidebar
+from profviewer.gui.panes.node_menu import NodeMenu
+from profviewer.gui.panes.timeline.pane import TimelinePane
 from profviewer.gui.profile import commands
 from profviewer.gui.profile.breadcrumbs import Breadcrumbs
 from profviewer.gui.profile.filter_bar import FilterBar
@@ -23,9 +23,9 @@ from profviewer.gui.profile.opening import find_call
 from profviewer.gui.profile.saved_view import SavedView, store
 from profviewer.gui.profile.status_bar import StatusBar
 from profviewer.gui.profile.views import OF_MARKERS, VIEWS, Views, restore_state
-from profviewer.gui.settings import settings
-from profviewer.gui.timeline.pane import TimelinePane
-from profviewer.gui.widgets import Banner, column, flat_button, row, rule, show_panel
+from profviewer.gui.settings.store import settings
+from profviewer.gui.state.controller import Controller
+from profviewer.gui.widgets.controls import Banner, column, flat_button, row, rule, show_panel
 
 _LINES_FOR_SIDEBAR = 60  # a narrower window, in line heights, needs its width for the tree
 
@@ -140,7 +140,7 @@ class ProfilePage(QWidget):
         dialog.open()
 
     def export_view(self) -> None:
-        from profviewer.gui.export import Exporter
+        from profviewer.gui.widgets.export import Exporter
 
         exporter = Exporter(self)
         exporter.finished.connect(self.status.say)
@@ -169,7 +169,7 @@ class ProfilePage(QWidget):
         self.code_button.setChecked(True)
 
     def show_symbols(self) -> None:
-        from profviewer.gui.symbols_panel.pane import SymbolsPane
+        from profviewer.gui.panes.symbols.pane import SymbolsPane
 
         show_panel(self, "Symbols", SymbolsPane(self.controller), (900, 520))
 

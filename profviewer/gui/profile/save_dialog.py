@@ -22,11 +22,11 @@ from PySide6.QtWidgets import (
 
 from profviewer.errors import ProfileError
 from profviewer.formats.write import write_profile
-from profviewer.gui.controller import Controller
-from profviewer.gui.jobs import Job
-from profviewer.gui.labels import plain_label
-from profviewer.gui.widgets import dim_label, push_button
-from profviewer.progress import Progress
+from profviewer.gui.runtime.jobs import Job
+from profviewer.gui.state.controller import Controller
+from profviewer.gui.widgets.controls import dim_label, push_button
+from profviewer.gui.widgets.labels import plain_label
+from profviewer.system.progress import Progress
 from profviewer.text import printable
 from profviewer.workspace.code.keep import Packed, pack
 

@@ -20,9 +20,9 @@ from profviewer.analysis.query import (
     Transform,
 )
 from profviewer.analysis.selection import Selection
-from profviewer.gui.settings import settings
+from profviewer.gui.settings.store import settings
 from profviewer.gui.start.request import Request
-from profviewer.storage import atomic_write, read_regular, trim_cache
+from profviewer.system.storage import atomic_write, read_regular, trim_cache
 
 T = TypeVar("T")
 

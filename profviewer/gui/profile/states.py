@@ -14,8 +14,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from profviewer.gui.labels import plain_label
-from profviewer.gui.widgets import column, dim_label, push_button
+from profviewer.gui.widgets.controls import column, dim_label, push_button
+from profviewer.gui.widgets.labels import plain_label
 from profviewer.text import printable
 
 Buttons = Sequence[tuple[str, Callable[[], object]]]

@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from profviewer.analysis.query import Query
 from profviewer.analysis.view import View
-from profviewer.gui.controller import Controller
-from profviewer.gui.jobs import Job
-from profviewer.gui.widgets import ElidedLabel, flat_button, row
+from profviewer.gui.runtime.jobs import Job
+from profviewer.gui.state.controller import Controller
+from profviewer.gui.widgets.controls import ElidedLabel, flat_button, row
 from profviewer.text import format_bytes, format_duration, format_weight
 from profviewer.workspace.session import Session
 

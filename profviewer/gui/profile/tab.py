@@ -13,21 +13,21 @@ from PySide6.QtWidgets import QApplication, QWidget
 from profviewer.errors import ProfileError
 from profviewer.formats.options import ChoiceNeeded
 from profviewer.gui.imports import import_panes
-from profviewer.gui.jobs import Job
-from profviewer.gui.memory import release_soon
-from profviewer.gui.pacing import paint_later, when_drawn
 from profviewer.gui.profile.states import Buttons, Choice, Failure, Loading, Tab
+from profviewer.gui.runtime.jobs import Job
+from profviewer.gui.runtime.memory import release_soon
+from profviewer.gui.runtime.pacing import paint_later, when_drawn
 from profviewer.gui.start.launch import STDIN
 from profviewer.gui.start.request import Request, request, stamp_of
-from profviewer.gui.widgets import Banner
-from profviewer.progress import Progress
+from profviewer.gui.widgets.controls import Banner
+from profviewer.system.progress import Progress
 from profviewer.workspace.loading import BIG_BYTES
 
 if TYPE_CHECKING:
-    from profviewer.gui.controller import Controller
     from profviewer.gui.profile.opening import Opened
     from profviewer.gui.profile.page import ProfilePage
     from profviewer.gui.profile.saved_view import SavedView
+    from profviewer.gui.state.controller import Controller
     from profviewer.workspace.filters import Filters
 
 _WATCH_MS = 1000
@@ -110,7 +110,7 @@ class FileTab(Tab):
 
     def _start_work(self, opened: Opened) -> None:
         """Have a small file's tree and symbols on their way while the panes are being built."""
-        from profviewer.gui.controller import Controller
+        from profviewer.gui.state.controller import Controller
 
         start = opened.start
         self._filters = self._before = None

@@ -10,7 +10,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
 from profviewer.analysis.markers.kinds import has_network
-from profviewer.gui.controller import Controller
+from profviewer.gui.state.controller import Controller
 
 # A name -> its title, and its module and class, which are imported when it is first shown.
 # The names are stored with saved views, and are those of `screenshot --view`.
@@ -27,7 +27,7 @@ OF_MARKERS = ("markers", "network")
 
 def pane_class(name: str) -> Callable[[Controller, QWidget], QWidget]:
     _, module, kind = VIEWS[name]
-    return getattr(importlib.import_module(f"profviewer.gui.{module}"), kind)
+    return getattr(importlib.import_module(f"profviewer.gui.panes.{module}"), kind)
 
 
 class Views(QStackedWidget):

@@ -11,7 +11,7 @@ import zlib
 from pathlib import Path
 
 from profviewer.gui.start.launch import Launch
-from profviewer.paths import config_dir
+from profviewer.system.paths import config_dir
 
 ACCEPTED = b"ok\n"
 MAX_MESSAGE = 1 << 20

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from profviewer.paths import resource_path
+from profviewer.system.paths import resource_path
 
 STDIN = Path("-")
 

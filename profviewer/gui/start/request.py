@@ -7,7 +7,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from profviewer.gui.symbols_panel.stored import with_stored_servers
+from profviewer.gui.settings.servers import with_stored_servers
 from profviewer.workspace.loading import PendingLoad, start_load
 from profviewer.workspace.options import OpenOptions
 

@@ -13,9 +13,9 @@ from typing import NamedTuple
 
 from profviewer.errors import ProfileError
 from profviewer.model.table import Ints
-from profviewer.storage import open_regular
 from profviewer.symbols.base import Code
 from profviewer.symbols.binary.table import SymbolTable
+from profviewer.system.storage import open_regular
 
 MAX_FILE_BYTES = 32 << 30
 

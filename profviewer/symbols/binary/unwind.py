@@ -6,9 +6,9 @@ import struct
 
 import numpy as np
 
+from profviewer.symbols.binary.cursor import Cursor
 from profviewer.symbols.binary.elf_sections import Elf
 from profviewer.symbols.binary.table import SymbolTable, ends_by_successor
-from profviewer.symbols.dwarf.cursor import Cursor
 
 _LAYOUTS = {2: "H", 3: "I", 4: "Q", 10: "h", 11: "i", 12: "q"}
 _PC_RELATIVE = 0x10

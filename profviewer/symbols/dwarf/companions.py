@@ -9,10 +9,10 @@ from pathlib import Path
 
 from profviewer.errors import ProfileError
 from profviewer.symbols.binary.base import PinnedFile, reading
+from profviewer.symbols.binary.cursor import Cursor
 from profviewer.symbols.binary.elf import ElfFile
 from profviewer.symbols.binary.elf_sections import Elf
 from profviewer.symbols.dwarf import forms
-from profviewer.symbols.dwarf.cursor import Cursor
 from profviewer.symbols.dwarf.sections import Sections
 from profviewer.symbols.dwarf.unit import Unit, units_of
 from profviewer.symbols.search import SYSTEM_DEBUG_FOLDER, Search, build_id_paths, local_path

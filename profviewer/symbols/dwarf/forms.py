@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from profviewer.symbols.dwarf.cursor import Cursor
+from profviewer.symbols.binary.cursor import Cursor
 
 NAME, STMT_LIST, LOW_PC, HIGH_PC, COMP_DIR = 0x03, 0x10, 0x11, 0x12, 0x1B
 ABSTRACT_ORIGIN, SPECIFICATION, RANGES, CALL_FILE, CALL_LINE = 0x31, 0x47, 0x55, 0x58, 0x59

@@ -5,8 +5,8 @@ from __future__ import annotations
 import struct
 from collections.abc import Mapping
 
+from profviewer.symbols.binary.cursor import Cursor
 from profviewer.symbols.binary.elf_sections import COMPRESSED, Elf
-from profviewer.symbols.dwarf.cursor import Cursor
 
 _WHOLE_BYTES = 16 << 20  # a smaller section is read once and kept
 _WINDOW_BYTES = 256 << 10  # for strings and range lists, whose length is not stated

@@ -6,8 +6,8 @@ import functools
 from collections.abc import Container, Iterator
 from typing import NamedTuple
 
+from profviewer.symbols.binary.cursor import Cursor
 from profviewer.symbols.dwarf import forms
-from profviewer.symbols.dwarf.cursor import Cursor
 from profviewer.symbols.dwarf.forms import Value, read_value
 from profviewer.symbols.dwarf.sections import Sections
 

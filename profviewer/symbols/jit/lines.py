@@ -13,7 +13,7 @@ from profviewer.symbols.disassembly.decode import decode
 from profviewer.symbols.jit.entries import Entries, read_entries
 from profviewer.symbols.jit.names import JitName, ScriptFunction, parse_name, script_url
 from profviewer.symbols.jit.records import DumpFile, Load
-from profviewer.symbols.jit.witnesses import Owner, Witnesses, position
+from profviewer.symbols.jit.scripts import Owner, Witnesses, position
 
 _V8_SHIFTS = (64, 52, 0)
 """V8 adds the size of an ELF header to each address, for the sake of `perf inject`."""

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from profviewer.errors import ProfileError
-from profviewer.storage import open_regular
+from profviewer.system.storage import open_regular
 
 MAX_BYTES = 64 << 30
 _ORDERS = {b"DTiJ": "<", b"JiTD": ">"}

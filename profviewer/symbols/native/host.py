@@ -15,8 +15,8 @@ from pathlib import Path
 from typing import Any
 
 from profviewer.errors import ProfileError
-from profviewer.progress import SILENT, Progress
 from profviewer.symbols.native.worker import FLAG, Parsers
+from profviewer.system.progress import SILENT, Progress
 
 TIME_LIMIT = 600.0  # seconds for one request; indexing gigabytes of DWARF takes minutes
 _START = (

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
 
-from profviewer.paths import resource_path
-from profviewer.storage import open_regular
+from profviewer.system.paths import resource_path
+from profviewer.system.storage import open_regular
 
 _COPY_SECONDS = 5
 """The files of a copied folder get their dates in any order, within about this time."""

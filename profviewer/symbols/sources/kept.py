@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import orjson
 
-from profviewer.paths import cache_dir
-from profviewer.storage import atomic_write, mark_used, read_regular, trim_cache
 from profviewer.symbols.sources.text import MAX_BYTES
+from profviewer.system.paths import cache_dir
+from profviewer.system.storage import atomic_write, mark_used, read_regular, trim_cache
 
 MAX_CACHE_BYTES = 256 << 20
 _VERSION = 1

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import orjson
 
-from profviewer.paths import config_dir
-from profviewer.storage import atomic_write, read_regular
 from profviewer.symbols.sources.recorded import RecordedPath, shared_tail
+from profviewer.system.paths import config_dir
+from profviewer.system.storage import atomic_write, read_regular
 
 _VERSION = 1
 _MAX_REMAPS = 200

@@ -8,8 +8,8 @@ import os
 import shutil
 from pathlib import Path
 
-from profviewer.storage import open_regular
 from profviewer.symbols.sources.recorded import RecordedPath
+from profviewer.system.storage import open_regular
 
 _SOURCES = Path("lib", "rustlib", "src", "rust")
 

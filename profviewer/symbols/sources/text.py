@@ -7,7 +7,7 @@ import errno
 import re
 from pathlib import Path
 
-from profviewer.storage import read_regular
+from profviewer.system.storage import read_regular
 
 MAX_BYTES = 32 << 20
 

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 
-from profviewer.analysis.labels import Weights
+from profviewer.analysis.tree.labels import Weights
 from profviewer.analysis.view import View
 from profviewer.model.table import NONE, Bools, Floats, Ints, gather
 from profviewer.symbols.disassembly.skid import skid_causes

@@ -8,7 +8,7 @@ import numpy as np
 
 from profviewer.analysis.view import View
 from profviewer.model.table import NONE, Ints, distinct_rows, follow
-from profviewer.symbols.apply import ADDRESS_NAME
+from profviewer.symbols.apply.frames import ADDRESS_NAME
 from profviewer.symbols.base import Symbol
 from profviewer.symbols.binary.slots import slot_of
 from profviewer.symbols.disassembly.decode import Flow, Instruction

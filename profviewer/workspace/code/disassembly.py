@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from profviewer.analysis.labels import frame_positions
+from profviewer.analysis.tree.labels import frame_positions
 from profviewer.analysis.view import View
 from profviewer.errors import ProfileError
 from profviewer.model.table import NONE, Ints, distinct_rows

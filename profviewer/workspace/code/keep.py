@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from profviewer.analysis.engine import Engine
 from profviewer.model.profile import Profile
 from profviewer.model.table import NONE
-from profviewer.progress import SILENT, Progress
 from profviewer.symbols.sources.build import Build, Doubt
 from profviewer.symbols.sources.finder import SourceText
 from profviewer.symbols.sources.text import why_not_shareable
+from profviewer.system.progress import SILENT, Progress
 from profviewer.workspace.code.texts import (
     DOUBTS,
     SourceIndex,

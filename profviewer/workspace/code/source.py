@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from profviewer.analysis.labels import Weights
-from profviewer.analysis.transforms import first_collapsed_func
+from profviewer.analysis.transforms.rewrite import first_collapsed_func
+from profviewer.analysis.tree.labels import Weights
 from profviewer.analysis.view import View
 from profviewer.model.profile import Lib
 from profviewer.model.table import NONE, Bools, Ints, gather

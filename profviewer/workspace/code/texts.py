@@ -11,7 +11,7 @@ import numpy as np
 
 from profviewer.analysis.cache import lazy
 from profviewer.analysis.engine import Engine
-from profviewer.analysis.labels import frame_positions
+from profviewer.analysis.tree.labels import frame_positions
 from profviewer.model.profile import Lib
 from profviewer.model.table import NONE, Ints, distinct_rows
 from profviewer.symbols.sources.build import Build, Doubt, is_another_build

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from profviewer.analysis.boxes import Window
-from profviewer.analysis.markers.lanes import chart_lanes, stack_up
+from profviewer.analysis.charts.boxes import Window
+from profviewer.analysis.charts.marker_lanes import chart_lanes, stack_up
 from profviewer.model.table import NONE
 from tests.marker_support import listed, mark, request
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from profviewer.analysis.engine import Engine
+from profviewer.analysis.lists.markers import find_markers
 from profviewer.analysis.markers.kinds import has_markers, has_network
-from profviewer.analysis.markers.listing import find_markers
 from profviewer.analysis.markers.network import request_phases
 from profviewer.model.tables import Phase
 from tests.marker_support import Recording, begin, listed, mark, request, spans

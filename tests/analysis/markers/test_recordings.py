@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from profviewer.analysis.engine import Engine
-from profviewer.analysis.markers.listing import find_markers
+from profviewer.analysis.lists.markers import find_markers
 from profviewer.analysis.timeline.counters import counter_graph
 from profviewer.analysis.timeline.tracks import Kind, list_tracks
 from profviewer.formats.read import read_profile

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from profviewer.analysis.charts.ticks import range_label, tick_label, tick_step
 from profviewer.analysis.engine import Engine
-from profviewer.analysis.markers.ticks import range_label, tick_label, tick_step
 from profviewer.analysis.query import FuncKey, Query
 from profviewer.analysis.selection import Selection, locate
 from profviewer.analysis.timeline.activity import (

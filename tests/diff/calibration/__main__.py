@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 from profviewer.diff.comparison import Comparison
-from profviewer.diff.verdicts import Verdict
+from profviewer.diff.stats.verdicts import Verdict
 from profviewer.workspace.opening import open_session
 from tests.diff.calibration.simulation import SCENARIOS, detections, false_alarms
 

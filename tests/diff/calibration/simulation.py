@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from profviewer.diff.costs import Costs
-from profviewer.diff.drift import DRIFT
-from profviewer.diff.moves import Inlining
-from profviewer.diff.verdicts import Verdict, judge
+from profviewer.diff.stats.costs import Costs
+from profviewer.diff.stats.drift import DRIFT
+from profviewer.diff.stats.moves import Inlining
+from profviewer.diff.stats.verdicts import Verdict, judge
 
 SAMPLES = 5000
 

@@ -8,14 +8,14 @@ from PySide6.QtWidgets import QApplication, QDialogButtonBox
 
 from profviewer.analysis.timeline.activity import SELECTED, Emphasis
 from profviewer.diff.code.aligned import Edit
-from profviewer.diff.verdicts import Verdict
+from profviewer.diff.stats.verdicts import Verdict
 from profviewer.formats.write import write_profile
 from profviewer.gui.compare.page import ComparePage
 from profviewer.gui.compare.threads_dialog import ThreadsDialog
+from profviewer.gui.panes.tree.painting import PADDING
 from profviewer.gui.start.launch import Launch
-from profviewer.gui.tree.painting import PADDING
 from tests.diff.builds import BUILD_A, BUILD_B, STEADY, run
-from tests.gui.shell import ALT, CTRL, SHIFT, Key, new_window, press, settle  # noqa: F401
+from tests.gui.shell_support import ALT, CTRL, SHIFT, Key, new_window, press, settle  # noqa: F401
 
 NEIGHBOURS = "geom::Grid::neighbours(float) const"
 LEFT = Qt.MouseButton.LeftButton

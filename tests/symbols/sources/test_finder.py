@@ -6,12 +6,12 @@ import time
 import pytest
 
 from profviewer.errors import ProfileError
-from profviewer.paths import cache_dir, config_dir
 from profviewer.symbols.base import SymbolOptions
 from profviewer.symbols.sources import kept, text
 from profviewer.symbols.sources.build import Build, Doubt
 from profviewer.symbols.sources.editor import editor_command
 from profviewer.symbols.sources.finder import SourceFinder
+from profviewer.system.paths import cache_dir, config_dir
 
 HOUR = 3600
 COMMIT = "0123456789abcdef0123456789abcdef01234567"

@@ -3,8 +3,8 @@
 import shutil
 
 from profviewer.formats.read import read_profile
+from profviewer.report.code import function_assembly, function_source
 from profviewer.symbols.base import SymbolOptions
-from profviewer.workspace.code.reports import function_assembly, function_source
 from profviewer.workspace.filters import find_functions
 from profviewer.workspace.options import OpenOptions
 from profviewer.workspace.session import Session

@@ -4,7 +4,7 @@ import time
 
 from profviewer.formats.write import write_profile
 from profviewer.model.profile import Lib
-from profviewer.paths import cache_dir
+from profviewer.system.paths import cache_dir
 from profviewer.workspace.code.keep import pack
 from profviewer.workspace.session import Session
 from tests.support import DEMOS

@@ -19,7 +19,7 @@ from profviewer.formats.options import ReadOptions
 from profviewer.model.builder import ProfileBuilder
 from profviewer.model.profile import Meta, Profile, Thread
 from profviewer.model.tables import Samples
-from profviewer.progress import Progress
+from profviewer.system.progress import Progress
 
 _ByName = Mapping[Any, Sequence[Event]]
 

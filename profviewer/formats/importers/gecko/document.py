@@ -24,7 +24,7 @@ from profviewer.formats.options import ReadOptions
 from profviewer.model.builder import ProfileBuilder
 from profviewer.model.profile import Counter, Json, Meta, Profile, Thread
 from profviewer.model.tables import Frames, Stacks
-from profviewer.progress import Progress
+from profviewer.system.progress import Progress
 
 NEWEST = 36
 

@@ -24,7 +24,7 @@ from profviewer.model.builder import Interner, ProfileBuilder
 from profviewer.model.profile import Profile, Thread
 from profviewer.model.table import NONE, Floats
 from profviewer.model.tables import Markers, Samples
-from profviewer.progress import Progress
+from profviewer.system.progress import Progress
 
 _URL = re.compile(r"(?:https?|file|chrome|resource)://[^\s()]*")
 _JAVASCRIPT_BIT = 64

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from profviewer.model.builder import Interner
-from profviewer.progress import Progress
+from profviewer.system.progress import Progress
 
 # A call chain's lines start with a tab, so they stay with the line before them.
 _BREAK = re.compile(r"\n(?=[^\t\n])")

@@ -22,7 +22,7 @@ from profviewer.model.builder import Interner, ProfileBuilder
 from profviewer.model.profile import Meta, Profile, Thread
 from profviewer.model.table import Floats, Ints
 from profviewer.model.tables import Samples
-from profviewer.progress import Progress
+from profviewer.system.progress import Progress
 
 _CLOCKS = ("cpu-clock", "task-clock")
 _CPU_EVENTS = ("cycles", "cpu-cycles", *_CLOCKS)

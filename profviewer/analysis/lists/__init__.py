@@ -1,0 +1,1 @@
+"""Flat lists made from a view: groups, details, inverted roots and markers."""

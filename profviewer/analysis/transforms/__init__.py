@@ -1,0 +1,1 @@
+"""Rewriting stacks before they are counted: transforms and frame filters."""

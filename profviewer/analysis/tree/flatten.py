@@ -1,0 +1,76 @@
+"""A tree as a flat list of rows in reading order, whatever its depth."""
+
+from __future__ import annotations
+
+import itertools
+from dataclasses import dataclass
+
+import numpy as np
+
+from profviewer.analysis.tree.call_tree import CallTree, InvertedTree, Tree
+from profviewer.analysis.tree.grouping import preorder
+from profviewer.analysis.tree.nodes import ROOT
+from profviewer.model.forest import depths, with_ancestors
+from profviewer.model.table import NONE, Ints, follow, renumber
+
+_DEEP, _FEW, _LONGEST_CHAIN = 300, 16, 1 << 16
+
+
+@dataclass(frozen=True, eq=False)
+class FlatTree:
+    node: Ints  # depth first, heaviest sibling first
+    depth: Ints  # 0 for the children of the node that was flattened
+    omitted: int  # rows that the limit cut
+
+
+def flatten(
+    tree: Tree, root: int = ROOT, depth: int | None = None, limit: int | None = None
+) -> FlatTree:
+    """List the shown nodes below `root`, for `depth` levels. A limit keeps the heaviest."""
+    if isinstance(tree, CallTree) and depth is None:
+        nodes, parent = _all_below(tree, root)
+    else:
+        nodes, parent = _by_levels(tree, root, depth)
+    count = len(nodes)
+    if limit is not None and limit < count:
+        kept = with_ancestors(parent, np.argsort(-tree.magnitudes(nodes), kind="stable")[:limit])
+        nodes, parent = nodes[kept], follow(renumber(kept), parent[kept])
+    siblings = np.lexsort((tree.nodes.func[nodes], -np.abs(tree.totals(nodes)), parent))
+    order = np.argsort(preorder(parent, siblings)[0])
+    return FlatTree(nodes[order], depths(parent)[order], count - len(nodes))
+
+
+def _all_below(tree: CallTree, root: int) -> tuple[Ints, Ints]:
+    index = tree.nodes
+    shown = tree.magnitudes(np.arange(len(index))) > 0
+    if root != ROOT:
+        shown &= (index.start > index.start[root]) & (index.start < index.stop[root])
+    return np.flatnonzero(shown), follow(renumber(shown), index.parent[shown])
+
+
+def _by_levels(tree: Tree, root: int, depth: int | None) -> tuple[Ints, Ints]:
+    nodes: list[Ints] = [np.zeros(0, np.intp)]
+    parents: list[Ints] = [np.zeros(0, np.intp)]
+    level: Ints = np.array([root])
+    places, count = np.array([NONE]), 0  # of the level's nodes in the list
+    for step in itertools.count() if depth is None else range(depth):
+        owner, level = tree.expand(level)
+        if not len(level):
+            break
+        nodes.append(level.copy())
+        parents.append(places[owner])
+        places, count = count + np.arange(len(level)), count + len(level)
+        # A very deep stack is mostly unbranched, and a level costs as much as hundreds of rows.
+        if (
+            isinstance(tree, InvertedTree)
+            and depth is None
+            and step >= _DEEP
+            and len(level) <= _FEW
+        ):
+            for at, node in enumerate(level.tolist()):
+                if chain := tree.nodes.chain(node, _LONGEST_CHAIN):
+                    nodes.append(np.array(chain))
+                    parents.append(np.append(places[at], count + np.arange(len(chain) - 1)))
+                    count += len(chain)
+                    level[at], places[at] = chain[-1], count - 1
+    return np.concatenate(nodes), np.concatenate(parents)

@@ -1,0 +1,152 @@
+"""Inverted call nodes, made when someone expands their parent."""
+
+from __future__ import annotations
+
+import threading
+
+import numpy as np
+
+from profviewer.analysis.arrays import run_starts, sort_keys, spread_ranges
+from profviewer.analysis.tree.nodes import PARTLY_INLINED, ROOT, CallNodes, agreed_in_runs
+from profviewer.model.table import NONE, Ints
+
+_RUN_ROWS = 1 << 20
+_COLUMNS = (
+    "parent",
+    "func",
+    "depth",
+    "category",
+    "inlined",
+    "_start",
+    "_stop",
+    "_child",
+    "_children",
+)
+
+
+class InvertedNodes:
+    """Each node is a range of one list of tips, which expansion sorts ever more finely.
+
+    A node keeps its number for good. Columns are replaced as they grow, so read them afresh.
+    """
+
+    parent: Ints
+    func: Ints
+    depth: Ints
+    category: Ints
+    inlined: Ints
+    _start: Ints
+    _stop: Ints
+    _child: Ints  # the first child; NONE until the node is expanded
+    _children: Ints
+
+    def __init__(self, forward: CallNodes) -> None:
+        self.forward = forward
+        self._lock = threading.Lock()
+        self._count = 0
+        self._funcs = int(forward.func.max(initial=0)) + 1
+        for name in _COLUMNS:
+            setattr(self, name, np.zeros(0, np.int32))
+        keys, self._tips = sort_keys(forward.tip_label)
+        # For each listed tip: its forward node at the depth of its deepest inverted node so far.
+        self._cursor = forward.tip_node.take(self._tips)
+        starts = run_starts(keys)
+        places = np.arange(len(keys))
+        self.root_count = self._add(places, starts, np.full(starts.sum(), ROOT), 0)
+
+    def expand(self, nodes: Ints) -> tuple[Ints, Ints]:
+        """Return all children of the nodes: for each, its parent's place in `nodes`, and itself."""
+        real = nodes != ROOT
+        first, count = np.zeros(len(nodes), np.intp), np.full(len(nodes), self.root_count)
+        with self._lock:
+            wanted = nodes[real]
+            if len(fresh := np.unique(wanted[self._child[wanted] == NONE])):
+                self._split(fresh)
+            first[real], count[real] = self._child[wanted], self._children[wanted]
+        return spread_ranges(first, first + count)
+
+    def tips(self, nodes: Ints) -> tuple[Ints, Ints]:
+        """Return the tips whose paths end in the nodes: for each, its place in `nodes`, and it."""
+        with self._lock:
+            owner, places = spread_ranges(self._start[nodes], self._stop[nodes])
+            return owner, self._tips.take(places)
+
+    def chain(self, node: int, most: int) -> list[int]:
+        """Return up to `most` descendants in a row, as far as every tip follows the same one.
+
+        For a very deep stack this is far quicker than expanding level by level.
+        """
+        chain: list[int] = []
+        with self._lock:
+            tips = (self._start.item(node), self._stop.item(node))
+            while len(chain) < most and (child := self._child.item(node)) != NONE:
+                if not self._children.item(node) or (
+                    (self._start.item(child), self._stop.item(child)) != tips
+                ):
+                    return chain
+                chain.append(node := child)
+            return chain + self._extend(node, most - len(chain))
+
+    def _extend(self, node: int, most: int) -> list[int]:
+        """Add the unbranched run below a node that has not been expanded."""
+        forward, places = self.forward, np.arange(self._start[node], self._stop[node])
+        cursor: Ints = self._cursor.take(places)
+        run = []
+        for _ in range(min(most, _RUN_ROWS // len(places))):
+            cursor = forward.parent.take(cursor)
+            if cursor.min() == NONE or np.ptp(forward.func.take(cursor)):
+                break
+            run.append(cursor)
+        if not run:
+            return []
+        made = np.arange(self._count, self._count + len(run))
+        parents, starts = (
+            np.append(node, made[:-1]),
+            np.arange(len(run) * len(places)) % len(places) == 0,
+        )
+        depths = self.depth[node] + 1 + np.arange(len(run))
+        self._add(np.tile(places, len(run)), starts, parents, depths, np.concatenate(run))
+        self._cursor[places], self._child[parents], self._children[parents] = run[-1], made, 1
+        return made.tolist()
+
+    def _split(self, nodes: Ints) -> None:
+        owner, places = spread_ranges(self._start[nodes], self._stop[nodes])
+        cursor = self.forward.parent.take(self._cursor.take(places))
+        # Paths that end here sort first, under key 0, and make no child.
+        width = self._funcs + 1
+        keys = owner * width + np.where(cursor == NONE, 0, self.forward.func.take(cursor) + 1)
+        keys, order = sort_keys(keys)
+        self._tips[places] = self._tips.take(places.take(order))
+        self._cursor[places] = cursor = cursor.take(order)
+        going = cursor != NONE
+        starts = run_starts(keys[going])
+        owner = owner[going][starts]
+        counts = np.bincount(owner, minlength=len(nodes))
+        first = self._count + np.cumsum(counts) - counts
+        self._add(places[going], starts, nodes[owner], self.depth[nodes[owner]] + 1)
+        self._child[nodes], self._children[nodes] = first, counts
+
+    def _add(
+        self,
+        places: Ints,
+        starts: np.ndarray,
+        parent: Ints,
+        depth: Ints | int,
+        cursor: Ints | None = None,
+    ) -> int:
+        """Add a node for each run of places in the list of tips. Returns how many."""
+        forward, cursor = self.forward, self._cursor.take(places) if cursor is None else cursor
+        new = slice(self._count, self._count + len(parent))
+        if new.stop > len(self.parent):
+            for name in _COLUMNS:
+                setattr(self, name, np.resize(getattr(self, name), 2 * new.stop))
+        self.parent[new], self.depth[new], self._child[new] = parent, depth, NONE
+        self.func[new] = forward.func.take(cursor[starts])
+        self.category[new] = agreed_in_runs(
+            forward.category.take(cursor), starts, forward.default_category
+        )
+        self.inlined[new] = agreed_in_runs(forward.inlined.take(cursor), starts, PARTLY_INLINED)
+        self._start[new] = places[starts]
+        self._stop[new] = places[np.roll(starts, -1)] + 1
+        self._count = new.stop
+        return len(parent)

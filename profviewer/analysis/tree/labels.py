@@ -1,0 +1,83 @@
+"""Self and total weight per label: per function, line, instruction, library or category."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from profviewer.analysis.arrays import sum_by
+from profviewer.analysis.tree.nodes import PathIndex
+from profviewer.analysis.tree.stacks import StackRows
+from profviewer.model.profile import Profile
+from profviewer.model.table import NONE, Bools, Floats, Ints, follow
+
+
+@dataclass(frozen=True, eq=False)
+class Weights:
+    """The labels that have weight, ascending. Total counts a sample once per label."""
+
+    label: Ints
+    self: Floats
+    total: Floats
+
+    def __len__(self) -> int:
+        return len(self.label)
+
+    def take(self, rows: Ints | Bools) -> Weights:
+        return Weights(self.label[rows], self.self[rows], self.total[rows])
+
+    def by_self(self) -> Weights:
+        return self.take(np.lexsort((-np.abs(self.total), -np.abs(self.self))))
+
+    def by_total(self) -> Weights:
+        return self.take(np.argsort(-np.abs(self.total), kind="stable"))
+
+    def as_dict(self) -> dict[int, tuple[float, float]]:
+        """Return {label: (self, total)}."""
+        pairs = zip(self.self.tolist(), self.total.tolist(), strict=True)
+        return dict(zip(self.label.tolist(), pairs, strict=True))
+
+
+def weigh_labels(index: PathIndex, tips: Floats, selfs: Floats) -> Weights:
+    """List the labels of an index under these tip weights, given every label's self."""
+    totals = index.label_totals(tips, len(selfs))
+    cancels = tips.min(initial=0) < 0
+    present = index.label_totals(np.abs(tips), len(selfs)) if cancels else totals
+    labels = np.flatnonzero((present != 0) | (selfs != 0))
+    return Weights(labels, selfs[labels], totals[labels])
+
+
+class LabelIndex:
+    """Weighs any labelling of stack rows; NONE is no label. Self needs the leaf to be labelled."""
+
+    def __init__(self, rows: StackRows, label: Ints) -> None:
+        kept = label != NONE
+        labelled = np.flatnonzero(kept)
+        # A row that repeats its parent's label adds to no total.
+        kept[labelled] = label.take(labelled) != follow(label, rows.parent.take(labelled))
+        labelled = labelled[kept.take(labelled)]
+        parent, of_sample = rows.runs.nearest_ranks(
+            kept, rows.parent.take(labelled), rows.of_sample
+        )
+        self._labels, numbers = np.unique(label.take(labelled), return_inverse=True)
+        self._index = PathIndex(parent, numbers, of_sample)
+        leaf = follow(label, rows.of_sample)
+        self._leaf = np.where(leaf == NONE, NONE, self._labels.searchsorted(leaf)).astype(np.int32)
+
+    def weigh(self, sample_weights: Floats) -> Weights:
+        selfs = sum_by(self._leaf, sample_weights, len(self._labels))
+        found = weigh_labels(self._index, self._index.tip_weights(sample_weights), selfs)
+        return Weights(self._labels[found.label], found.self, found.total)
+
+
+def frame_positions(profile: Profile) -> tuple[Ints, Ints]:
+    """Return each frame's source and line. A position from a source map wins."""
+    frames, funcs, locations = profile.frames, profile.funcs, profile.locations
+    source = funcs.source[frames.func]
+    line = np.where(frames.line >= 0, frames.line, funcs.line[frames.func])
+    if len(locations):
+        original = np.where(frames.original >= 0, frames.original, funcs.original[frames.func])
+        source = np.where(original >= 0, locations.source[original], source)
+        line = np.where(original >= 0, locations.line[original], line)
+    return source, line

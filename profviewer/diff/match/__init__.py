@@ -1,0 +1,1 @@
+"""Deciding what is the same in two builds: functions, threads and units."""

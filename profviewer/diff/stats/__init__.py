@@ -1,0 +1,1 @@
+"""Telling change from noise."""

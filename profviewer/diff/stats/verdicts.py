@@ -1,0 +1,102 @@
+"""A verdict for every function."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+
+from profviewer.diff.stats.costs import Costs
+from profviewer.diff.stats.drift import Drift, estimate_drift
+from profviewer.diff.stats.moves import Inlining, find_moves
+from profviewer.diff.stats.noise import FALSE_ALARMS, Intervals, intervals, share_out
+from profviewer.model.table import NONE, Floats, Ints, distinct_rows
+
+_TOTAL_RISK = 0.005
+_INLINEE_RISK = 0.1
+
+
+class Verdict(IntEnum):
+    """In the order in which rows are listed."""
+
+    SLOWER = 0
+    FASTER = 1
+    MOVED = 2
+    SAME = 3
+
+    def __str__(self) -> str:
+        return self.name.lower()
+
+    @classmethod
+    def of_sign(cls, sign: int) -> Verdict:
+        return cls.SLOWER if sign > 0 else cls.FASTER if sign < 0 else cls.SAME
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """Arrays are by func."""
+
+    drift: Drift
+    total: Intervals  # one row
+    rows: Intervals  # self weight
+    hosts: Intervals  # self weight, with the code inlined into the function
+    verdict: Ints
+    host: Ints  # the machine function where most of the change happened
+    partner: Ints  # for a move, the other end; else NONE
+    diffuse: Ints  # hosts that changed, though no single function in them clearly did
+
+
+def judge(
+    costs: Costs,
+    inlining: Inlining,
+    base_count: int,
+    quantum: Floats,
+    allowed_drift: float,
+    *,
+    shares: bool = False,
+) -> Judgement:
+    count = len(inlining.resource)
+    by_func, by_host = costs.sum_by(costs.func, count), costs.sum_by(costs.host, count)
+    drift = estimate_drift(by_host, base_count, quantum, allowed_drift, shares=shares)
+    hosts = intervals(by_host, drift, share_out(by_host, FALSE_ALARMS))
+    first, cell = distinct_rows(costs.func, costs.host)
+    func, host, weights = costs.func[first], costs.host[first], costs.sum_by(cell, len(first))
+    base, new = drift.runs.means(weights)
+    delta = new - base
+    # A function that is inlined in one build only changes its hosts, but not itself.
+    shifted = delta * (np.abs(np.bincount(func, delta, count)[func]) < 0.5 * np.abs(delta))
+    changed = np.bincount(host, shifted, count) * hosts.sign < 0.5 * np.abs(
+        hosts.delta * hosts.sign
+    )
+    # A machine function is tested first, and hands its part of the budget down to what is inlined
+    # in it. Once it is known to have changed, asking which part did risks no new false alarm.
+    size = np.abs(weights).sum(axis=1)
+    of_host = size / np.maximum(np.bincount(host, size, count)[host], 1e-300)
+    of_func = size / np.maximum(np.bincount(func, size, count)[func], 1e-300)
+    budget = share_out(by_host, FALSE_ALARMS)[host] * np.where(of_host < 1, 0.3, 1)
+    budget = np.where(changed[host] & (of_host < 1), _INLINEE_RISK * of_func, budget)
+    risk = np.minimum(np.bincount(func, budget * of_host, count), _INLINEE_RISK)
+    rows = intervals(by_func, drift, risk)
+
+    moves = find_moves(costs, rows, hosts, inlining, drift)
+    verdict = np.select(
+        [moves.moved, rows.sign > 0, rows.sign < 0],
+        [Verdict.MOVED, Verdict.SLOWER, Verdict.FASTER],
+        Verdict.SAME,
+    )
+    order = np.lexsort((size, delta * np.sign(rows.delta[func])))
+    main_host = np.full(count, NONE)
+    main_host[func[order]] = host[order]
+    explained = np.zeros(count, np.bool_)
+    explained[host[rows.sign[func] == hosts.sign[host]]] = True
+    return Judgement(
+        drift=drift,
+        total=intervals(by_func.sum(axis=0, keepdims=True), drift, _TOTAL_RISK),
+        rows=rows,
+        hosts=hosts,
+        verdict=verdict,
+        host=main_host,
+        partner=moves.partner,
+        diffuse=np.flatnonzero(changed & ~explained),
+    )

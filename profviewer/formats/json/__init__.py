@@ -1,0 +1,1 @@
+"""JSON and JsonSlabs, read so that long columns of numbers go straight into arrays."""

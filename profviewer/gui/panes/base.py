@@ -1,0 +1,150 @@
+"""What every pane has in common: waiting while hidden, and explaining itself when it is empty."""
+
+from __future__ import annotations
+
+import functools
+import time
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QPalette, QShowEvent
+from PySide6.QtWidgets import QHBoxLayout, QPushButton, QStackedLayout, QVBoxLayout, QWidget
+
+from profviewer.analysis.view import View
+from profviewer.errors import ProfileError
+from profviewer.gui.runtime.jobs import Job
+from profviewer.gui.state.controller import Controller
+from profviewer.gui.widgets.labels import button_text, plain_label
+from profviewer.system.progress import Progress
+
+T = TypeVar("T")
+Buttons = Sequence[tuple[str, Callable[[], object]]]
+
+
+class Notice(QWidget):
+    """A centred title, explanation and buttons, in place of content."""
+
+    def __init__(self, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self.setBackgroundRole(QPalette.ColorRole.Base)
+        self.setAutoFillBackground(True)
+        self.title, self.detail = plain_label(wrap=True), plain_label(wrap=True)
+        font = self.title.font()
+        font.setBold(True)
+        self.title.setFont(font)
+        self.detail.setForegroundRole(QPalette.ColorRole.PlaceholderText)
+        self.detail.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.buttons: list[QPushButton] = []
+        self._row = QHBoxLayout()
+        self._row.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        layout = QVBoxLayout(self)
+        layout.addStretch()
+        for label in (self.title, self.detail):
+            label.setAlignment(Qt.AlignmentFlag.AlignCenter)
+            label.setMinimumSize(1, 1)
+            layout.addWidget(label)
+        layout.addLayout(self._row)
+        layout.addStretch()
+
+    def set_notice(self, title: str, detail: str = "", buttons: Buttons = ()) -> None:
+        self.title.setText(title)
+        self.detail.setText(detail)
+        self.setAccessibleName(title)
+        for old in self.buttons:
+            old.hide()
+            old.deleteLater()
+        self.buttons = [QPushButton(button_text(text), self) for text, _ in buttons]
+        for button, (_, action) in zip(self.buttons, buttons, strict=True):
+            button.clicked.connect(lambda _=False, action=action: action())
+            self._row.addWidget(button)
+
+
+class Pane(QWidget):
+    """Subclasses lay out `content` and implement `refresh`, which runs only while visible."""
+
+    queued = True  # False for a pane whose work is always brief; see Job
+    pace = 0.0  # the least seconds between refreshes while the user drags or types
+
+    def __init__(self, controller: Controller, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self.controller = controller
+        self.content, self.notice = QWidget(self), Notice(self)
+        self._pages = QStackedLayout(self)
+        self._pages.addWidget(self.content)
+        self._pages.addWidget(self.notice)
+        self.job = Job(self, queued=self.queued)
+        self.job.failed.connect(self._show_failure)
+        self._stale, self._refreshed_at, self._pause = True, 0.0, Job(self)
+        controller.view_changed.connect(self.invalidate)
+
+    def refresh(self, view: View) -> None:
+        """Show this view. Anything slow goes through `compute`."""
+        raise NotImplementedError
+
+    def invalidate(self) -> None:
+        """Refresh now if visible, else when next shown. Connect further signals to this."""
+        view = self.controller.view
+        self._stale = view is None or not self.isVisible()
+        if view is None or self._stale:
+            return
+        early = self._refreshed_at + self.pace - time.monotonic()
+        if early <= 0 or not self.controller.previewing:
+            self._pause.cancel()
+            self._refreshed_at = time.monotonic()
+            self.refresh(view)
+        else:
+            self._pause.after(early, self.invalidate)
+
+    def compute(self, work: Callable[[Progress], T], done: Callable[[T], None]) -> None:
+        """Run work off the GUI thread. Results arrive in order; the last one always does."""
+        self.job.start(work, done, interrupt=False)
+
+    def show_notice(self, title: str, detail: str = "", buttons: Buttons = ()) -> None:
+        self.notice.set_notice(title, detail, buttons)
+        self._pages.setCurrentWidget(self.notice)
+
+    def show_content(self) -> None:
+        self._pages.setCurrentWidget(self.content)
+
+    def explain_if_empty(self, view: View) -> bool:
+        """Show the content, or, if no sample counts, the filter to blame. True if empty."""
+        if view.denominator:
+            self.show_content()
+            return False
+        if blame := _blame(view):
+            reason, action, change = blame
+            undo = functools.partial(self.controller.update, **change)
+            self.show_notice(f"No samples {reason}", buttons=[(action, undo)])
+            return True
+        self.show_notice("No samples in this thread", "Select another track, or see its markers.")
+        return True
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        if self._stale:
+            self.invalidate()
+
+    def _show_failure(self, error: ProfileError) -> None:
+        self.show_notice("This view could not be computed", str(error))
+
+
+def _blame(view: View) -> tuple[str, str, dict[str, Any]] | None:
+    """Return why no sample counts, what a button could do about it, and that change."""
+    query = view.query
+    in_range = view.samples.within(view.span).any()
+    if query.range and not in_range:
+        return "in the selected range", "Clear the selection", {"range": None}
+    if query.zooms and not in_range:
+        return "in this zoom", "Zoom out", {"zooms": query.zooms[:-1]}
+    if query.search:
+        return f"match “{query.search}”", "Clear the search", {"search": ""}
+    if query.only != "all":
+        return "have frames of this kind", "Show all frames", {"only": "all"}
+    if query.transforms:
+        return "are left", "Remove the last transform", {"transforms": query.transforms[:-1]}
+    if not query.idle:
+        return "but idle ones", "Count idle samples", {"idle": True}
+    if query.weight != "samples":
+        return "have this weight", "Weigh by samples", {"weight": "samples"}
+    return None

@@ -1,0 +1,97 @@
+"""The flame graph of any tree. It needs no controller, so comparisons use it too."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QToolButton, QWidget
+
+from profviewer.analysis.charts.boxes import Box
+from profviewer.analysis.charts.flame import FlameLayout
+from profviewer.analysis.tree.call_tree import Tree
+from profviewer.gui.panes.charts.box_chart import BoxChart, Content
+from profviewer.gui.panes.charts.colors import pack_channels, packed
+from profviewer.gui.panes.charts.node_style import NodeStyle, share_text
+from profviewer.gui.widgets.labels import tooltip as plain_tooltip
+from profviewer.gui.widgets.theme import blend, theme
+from profviewer.model.profile import Profile
+from profviewer.model.table import NONE, Bools, Ints
+
+
+class FlameGraph(BoxChart):
+    """Roots are at the bottom; an inverted tree hangs from the top."""
+
+    def __init__(self, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self.setAccessibleName("Flame graph")
+        self.reset_button = QToolButton(self)
+        self.reset_button.setToolTip("Show the whole graph (0)")
+        self.reset_button.setAccessibleName("Show the whole graph")
+        self.reset_button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.reset_button.clicked.connect(lambda: self.move_to(*self.extent))
+        self.reset_button.hide()
+
+    def set_tree(
+        self,
+        tree: Tree,
+        profile: Profile,
+        *,
+        colors: Callable[[Ints], Ints] | None = None,
+        tooltip: Callable[[int], str] | None = None,
+        label: Callable[[int], str] | None = None,
+        matches: Bools | None = None,
+        unit: str = "samples",
+    ) -> None:
+        """Show a tree, each node as wide as its magnitude. Zoom stays if the nodes are the same.
+
+        `colors` maps nodes to 0xRRGGBB, or to rows of red, green and blue. It runs on a worker,
+        and again when the theme changes. `matches` marks the functions to highlight.
+        """
+        layout, style = FlameLayout(tree), NodeStyle(tree, profile, matches)
+
+        def by_category(nodes: Ints) -> Ints:
+            if tree.tip_magnitudes is tree.tip_weights:
+                return style.colors(nodes)
+            negative = packed(blend(theme().base, theme().faster, 0.45))
+            return np.where(tree.totals(nodes) < 0, negative, style.colors(nodes))
+
+        def paint(nodes: Ints) -> Ints:
+            return style.highlighted(nodes, pack_channels((colors or by_category)(nodes)))
+
+        def describe(box: Box) -> str:
+            if box.node == NONE:
+                return plain_tooltip("Calls too narrow to draw", "Double-click to zoom in on them")
+            if tooltip is not None:
+                return tooltip(box.node)
+            nodes = np.array([box.node])
+            total = share_text(tree.totals(nodes).item(), layout.whole, unit)
+            own = share_text(tree.selfs(nodes).item(), layout.whole, unit)
+            return style.tooltip(box.node, f"Total: {total}", f"Self: {own}")
+
+        new_nodes = self.content is None or self.content.nodes is not tree.nodes
+        self.set_content(
+            Content(tree.nodes, layout, paint, label or style.label, describe, not tree.inverted)
+        )
+        if new_nodes:
+            self.set_span(*self.extent)
+            self.verticalScrollBar().setValue(0)
+
+    def command_of(self, event: QKeyEvent) -> str | None:
+        # With nowhere to pan to, `d` is free to drop samples, as it does in the tree.
+        command = super().command_of(event)
+        return None if command == "right" and not self.zoomed else command
+
+    def view_changed(self) -> None:
+        super().view_changed()
+        button = self.reset_button
+        button.setVisible(self.zoomed)
+        if self.zoomed:
+            factor = 1 / (self.span[1] - self.span[0])
+            button.setText(f"{factor:,.{0 if factor >= 10 else 1}f}×  Reset zoom")
+            button.adjustSize()
+            # In the corner that is farthest from the roots, where boxes are fewest.
+            room = self.viewport().size() - button.size()
+            button.move(room.width() - 6, 6 if self.upward else room.height() - 6)

@@ -1,0 +1,64 @@
+"""How a call node looks in a chart: its colour, label and tooltip."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from profviewer.analysis.tree.call_tree import Tree
+from profviewer.analysis.tree.nodes import INLINED, PARTLY_INLINED
+from profviewer.gui.panes.charts.colors import category_colors, faded, match_color
+from profviewer.gui.widgets.labels import tooltip
+from profviewer.gui.widgets.theme import theme
+from profviewer.model.profile import Profile
+from profviewer.model.table import Bools, Ints
+from profviewer.text import format_percent, format_weight, printable, short_name
+
+_INLINING = {INLINED: "inlined", PARTLY_INLINED: "partly inlined"}
+_LONGEST_LABEL = 2000
+
+
+class NodeStyle:
+    def __init__(self, tree: Tree, profile: Profile, matches: Bools | None = None) -> None:
+        """`matches` marks the functions that a search has found."""
+        self._tree, self._profile, self._matches = tree, profile, matches
+        self._labels: dict[int, str] = {}
+
+    def colors(self, nodes: Ints) -> Ints:
+        table = self._tree.nodes
+        return category_colors(
+            self._profile.categories, table.category[nodes], table.func[nodes], theme()
+        )
+
+    def highlighted(self, nodes: Ints, colors: Ints) -> Ints:
+        if self._matches is None:
+            return colors
+        found = self._matches[self._tree.nodes.func[nodes]]
+        return np.where(found, match_color(theme()), faded(colors, theme()))
+
+    def label(self, node: int) -> str:
+        func = self._tree.nodes.func.item(node)
+        if func not in self._labels:
+            name = self._profile.func_name(func)[:_LONGEST_LABEL]
+            self._labels[func] = printable(short_name(name))
+        return self._labels[func]
+
+    def tooltip(self, node: int, *figures: str) -> str:
+        nodes, profile = self._tree.nodes, self._profile
+        func = nodes.func.item(node)
+        file, line = profile.func_file(func), profile.funcs.line.item(func)
+        resource = profile.func_resource(func)
+        facts = (
+            profile.categories[nodes.category.item(node)].name,
+            resource if resource != file else None,
+            _INLINING.get(nodes.inlined.item(node)),
+        )
+        place = f"{file}:{line}" if file and line >= 0 else file or ""
+        return tooltip(profile.func_name(func), *figures, " · ".join(filter(None, facts)), place)
+
+
+def share_text(weight: float, whole: float, unit: str) -> str:
+    """Return "400 of 962 samples (41.6%)"."""
+    if not weight:
+        return "none"
+    part, everything = format_weight(weight, unit), format_weight(whole, unit)
+    return f"{part} of {everything} {unit} ({format_percent(weight, whole)})"

@@ -1,0 +1,209 @@
+"""The assembly side of the code pane."""
+
+from __future__ import annotations
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QComboBox, QWidget
+
+from profviewer.gui.panes.code.caption import Caption
+from profviewer.gui.panes.code.cells import Column
+from profviewer.gui.panes.code.columns import (
+    address_column,
+    instruction_column,
+    location_column,
+    row_heat,
+    weight_columns,
+)
+from profviewer.gui.panes.code.content import Assembly, Content
+from profviewer.gui.panes.code.panel import CodePanel, MenuItem
+from profviewer.gui.settings.store import settings
+from profviewer.gui.widgets import controls as widgets
+from profviewer.gui.widgets.controls import flat_button
+from profviewer.gui.widgets.labels import tooltip
+from profviewer.model.table import NONE
+from profviewer.symbols.disassembly.decode import SYNTAXES, has_syntaxes
+from profviewer.symbols.disassembly.registers import registers_in
+from profviewer.text import format_percent, format_weight, printable, short_name
+from profviewer.workspace.code.wording import frame_text, instruction_text
+
+_SYNTAX_SETTING = "code.syntax"
+_CHOICE_CHARS = 40
+
+
+class AssemblyPanel(CodePanel):
+    compilation_chosen = Signal(object)
+    syntax_changed = Signal()
+    follow_requested = Signal(int)  # the row of a call or branch
+    back_requested = Signal()
+
+    def __init__(self, parent: QWidget | None = None) -> None:
+        super().__init__("Assembly", parent)
+        self.assembly: Assembly | None = None
+        self.register: str | None = None
+        self.back = flat_button(
+            "‹ Back", "Back to the call or branch (Backspace)", self.back_requested.emit
+        )
+        self.back.hide()
+        self.previous = flat_button(
+            "‹", "Previous compilation ([)", lambda: self.step_compilation(-1)
+        )
+        self.next = flat_button("›", "Next compilation (])", lambda: self.step_compilation(1))
+        self.choices, self.syntaxes = QComboBox(), QComboBox()
+        self.choices.setAccessibleName("Compilation")
+        self.choices.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.choices.setMaximumWidth(_CHOICE_CHARS * self.fontMetrics().averageCharWidth())
+        self.choices.setMinimumWidth(60)
+        self.choices.activated.connect(self._choose)
+        self.syntaxes.setAccessibleName("Assembly syntax")
+        self.syntaxes.addItems(["Intel", "AT&T"])
+        self.syntaxes.setCurrentIndex(settings().get(_SYNTAX_SETTING, "intel") == "att")
+        self.syntaxes.currentIndexChanged.connect(self._change_syntax)
+        self.hottest = flat_button(
+            "Hottest", "Go to the hottest instruction (h)", self.table.go_to_hottest
+        )
+        self.bar.insertWidget(0, self.back)
+        for widget in (self.previous, self.choices, self.next, self.syntaxes, self.hottest):
+            self.bar.addWidget(widget)
+        self.footer = Caption()
+        self.footer.setAccessibleName("The selected instruction's inline chain")
+        self._strip = QWidget(self)
+        widgets.row(self._strip).addWidget(self.footer)
+        self.body.addWidget(self._strip)
+
+        self.table.keys |= dict.fromkeys(("Return", "Enter", "Num+Enter"), self._follow_current)
+        self.table.keys |= {"Backspace": self.back_requested.emit, "r": self._next_register}
+        self.table.doubleClicked.connect(self._follow_current)
+        self.table.text_clicked.connect(self._click)
+        self.table.selectionModel().currentRowChanged.connect(self._describe_current)
+
+    @property
+    def syntax(self) -> str:
+        return SYNTAXES[self.syntaxes.currentIndex()]
+
+    def show_assembly(self, content: Content, assembly: Assembly) -> None:
+        if self.assembly is None or self.assembly.listing.code is not assembly.listing.code:
+            self.register = None
+        self.assembly = assembly
+        listing, view = assembly.listing, content.view
+        self.table.set_columns(
+            self._columns(content, assembly), listing.heat(), listing.hottest_row()
+        )
+        compilation, code = listing.compilation, listing.code
+        name = compilation.name if content.wanted.is_unsampled else content.wanted.func.name
+        total = compilation.total if compilation.address is None else listing.symbol_total
+        share = format_percent(total, view.denominator)
+        weight = (
+            f"{format_weight(total, view.unit)} {view.unit}, {share}" if total else "no samples"
+        )
+        tip = tooltip(
+            compilation.name,
+            compilation.lib.path,
+            f"This machine function: {weight}",
+            code.note or "",
+        )
+        self.title.show_text(short_name(name), tip)
+        place = compilation.lib.name if listing.own.all() or code.problem else compilation.label
+        self.subtitle.show_text(weight if len(assembly.choices) > 1 else f"{weight} · {place}", tip)
+        self._list_choices(assembly)
+        self.syntaxes.setVisible(has_syntaxes(code.arch) and not code.problem)
+        self._strip.setVisible(bool(assembly.rows_of_line or code.note))
+        self._describe_current()
+        if problem := code.problem:
+            share = format_percent(content.missing_self, view.denominator)
+            stake = f" · {share} of the self weight" * bool(content.missing_self)
+            texts = (problem.title + stake, problem.detail, problem.searched)
+            self.banner.tell(*texts, warning=True, can_locate=problem.can_locate)
+        elif not content.source.file and content.source.problem:
+            self.banner.tell(detail=content.source.problem.detail)
+        else:
+            self.banner.tell()
+
+    def _columns(self, content: Content, assembly: Assembly) -> list[Column]:
+        listing, view, heat = assembly.listing, content.view, row_heat(assembly.listing)
+        columns = [
+            *weight_columns(listing, view),
+            address_column(listing, heat),
+            assembly.arrows.column(lambda: self.table.current_row, listing.loop_totals, heat),
+            instruction_column(listing, heat, assembly.hints, view.unit, lambda: self.register),
+        ]
+        return [*columns, location_column(listing, heat)] if assembly.rows_of_line else columns
+
+    def _list_choices(self, assembly: Assembly) -> None:
+        choices = assembly.choices
+        weights = [c.self if choices[0].self else c.total for c in choices]
+        libs_differ = len({choice.lib.key for choice in choices}) > 1
+        texts = [
+            f"{place}/{len(choices)} · {format_percent(weight, sum(weights))} · {choice.label}"
+            + f" · {choice.lib.name}" * libs_differ
+            for place, (choice, weight) in enumerate(zip(choices, weights, strict=True), 1)
+        ]
+        self.choices.clear()
+        self.choices.addItems([printable(text) for text in texts])
+        self.choices.setCurrentIndex(choices.index(assembly.listing.compilation))
+        self.choices.setToolTip(tooltip(self.choices.currentText(), "Its share of the function"))
+        widest = self.fontMetrics().horizontalAdvance(max(texts, key=len)[:100])
+        self.choices.view().setMinimumWidth(widest + 40)
+        for widget in (self.previous, self.choices, self.next):
+            widget.setVisible(len(choices) > 1)
+
+    def step_compilation(self, step: int) -> None:
+        if self.choices.count() > 1:
+            self.choices.setCurrentIndex(
+                (self.choices.currentIndex() + step) % self.choices.count()
+            )
+            self._choose(self.choices.currentIndex())
+
+    def menu_items(self) -> list[MenuItem]:
+        items = super().menu_items()
+        code, row = self.assembly and self.assembly.listing.code, self.table.current_row
+        if code and row != NONE and (row in code.callees or code.jumps[row] != NONE):
+            items.insert(0, ("Follow", "Enter", self._follow_current))
+        return items
+
+    def _choose(self, place: int) -> None:
+        if self.assembly:
+            self.compilation_chosen.emit(self.assembly.choices[place])
+
+    def _change_syntax(self) -> None:
+        settings().set(_SYNTAX_SETTING, self.syntax)
+        self.syntax_changed.emit()
+
+    def _follow_current(self) -> None:
+        if self.table.current_row != NONE:
+            self.follow_requested.emit(self.table.current_row)
+
+    def _describe_current(self) -> None:
+        code, row = self.assembly and self.assembly.listing.code, self.table.current_row
+        chain = code.chains[row] if code and 0 <= row < len(code.chains) else ()
+        texts = [frame_text(frame) for frame in reversed(chain)]
+        note = (code and code.note) or ""
+        self.footer.show_text("  ›  ".join(texts) or note, tooltip("", *texts, note))
+
+    def _registers(self, row: int) -> list[tuple[int, int, str]]:
+        if self.assembly is None or row == NONE:
+            return []
+        code = self.assembly.listing.code
+        text, name_at = instruction_text(code, row)
+        return list(registers_in(text[:name_at], code.arch))
+
+    def _click(self, row: int, column: int, character: int) -> None:
+        """A click on a callee's name follows it, and one on a register shows its other uses."""
+        if self.assembly is None or not self.table.cells.columns[column].stretches:
+            return
+        text, name_at = instruction_text(self.assembly.listing.code, row)
+        hits = (whole for start, end, whole in self._registers(row) if start <= character < end)
+        self._highlight(next(hits, None))
+        if name_at <= character < len(text):
+            self.follow_requested.emit(row)
+
+    def _next_register(self) -> None:
+        turns = [
+            *dict.fromkeys(whole for *_, whole in self._registers(self.table.current_row)),
+            None,
+        ]
+        place = turns.index(self.register) + 1 if self.register in turns else 0
+        self._highlight(turns[place % len(turns)])
+
+    def _highlight(self, register: str | None) -> None:
+        self.register = register
+        self.table.viewport().update()

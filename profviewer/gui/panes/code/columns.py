@@ -1,0 +1,144 @@
+"""The columns of source and of assembly. Pass them `through` an alignment to compare two builds."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping
+
+import numpy as np
+
+from profviewer.analysis.view import View
+from profviewer.gui.panes.code.cells import Cell, Column, Span, weight_column
+from profviewer.gui.panes.code.highlight import Highlighter
+from profviewer.gui.widgets.labels import tooltip
+from profviewer.model.table import Floats
+from profviewer.symbols.disassembly.decode import Flow
+from profviewer.symbols.disassembly.registers import registers_in
+from profviewer.text import format_percent, format_weight, printable
+from profviewer.workspace.code.listings import AssemblyListing, Listing, SourceListing
+from profviewer.workspace.code.wording import chain_text, frame_text, instruction_text, text_widths
+
+_ROW_HEAT = 0.55  # of that behind a weight, so that code stays calm to read
+_LONGEST_LOCATION = 22
+_OPERAND = re.compile(r"(?P<dim>\b\w+ ptr\b)|(?P<number>[#$]?-?\b(?:0x[0-9a-f]+|\d+)\b)")
+
+
+def row_heat(listing: Listing, scale: float | None = None) -> Floats:
+    heat = listing.heat()
+    return np.minimum(heat / (scale or heat.max(initial=0) or 1), 1) * _ROW_HEAT
+
+
+def weight_columns(listing: Listing, view: View) -> list[Column]:
+    return [
+        weight_column(title, weights, view.unit, view.denominator, own=listing.own)
+        for title, weights in (("Total", listing.total), ("Self", listing.self))
+    ]
+
+
+def line_number_column(listing: SourceListing, heat: Floats) -> Column:
+    chars = max(len(str(listing.numbers.max(initial=0))), 4)
+    return Column(
+        "Line",
+        lambda row: Cell(str(listing.numbers.item(row)), style="dim", heat=heat.item(row)),
+        chars,
+        right=True,
+    )
+
+
+def source_column(listing: SourceListing, text: Highlighter, heat: Floats) -> Column:
+    def cell(row: int) -> Cell:
+        if listing.own[row]:
+            return Cell(text.lines[row], text.spans(row), heat=heat.item(row))
+        return Cell(text.lines[row], style="dim")
+
+    return Column("Source", cell, text.longest, stretches=True)
+
+
+def address_column(listing: AssemblyListing, heat: Floats) -> Column:
+    starts = listing.code.starts
+    return Column(
+        "Address",
+        lambda row: Cell(f"{starts.item(row):x}", style="dim", heat=heat.item(row)),
+        max(len(f"{starts.max(initial=0):x}"), 7),
+        right=True,
+        description="Hexadecimal, from the start of the library",
+    )
+
+
+def instruction_column(
+    listing: AssemblyListing,
+    heat: Floats,
+    hints: Mapping[int, str],
+    unit: str,
+    register: Callable[[], str | None] = lambda: None,
+) -> Column:
+    """`hints` is `wording.row_hints`, and `register` gives the register to highlight."""
+    code = listing.code
+
+    def cell(row: int) -> Cell:
+        text, name_at = instruction_text(code, row)
+        text = printable(text)
+        registers = list(registers_in(text[:name_at], code.arch))
+        marked = [(start, end) for start, end, whole in registers if whole == register()]
+        spans = _spans(listing, row, text, name_at, registers) if listing.own[row] else ()
+        style = "text" if listing.own[row] else "dim"
+        return Cell(text, spans, style, heat.item(row), badge=hints.get(row, ""), marked=marked)
+
+    def tip(row: int) -> str:
+        return _instruction_tip(listing, row, unit)
+
+    return Column("Instruction", cell, text_widths(code)[0], stretches=True, tip=tip)
+
+
+def location_column(listing: AssemblyListing, heat: Floats) -> Column:
+    chains = listing.code.chains
+
+    def cell(row: int) -> Cell:
+        return Cell(
+            printable(chain_text(chains[row], _LONGEST_LOCATION)), style="dim", heat=heat.item(row)
+        )
+
+    def tip(row: int) -> str:
+        frames = [frame_text(frame) for frame in chains[row]]
+        return tooltip(frames[0], *(f"inlined in {text}" for text in frames[1:])) if frames else ""
+
+    chars = min(max(text_widths(listing.code)[1], 4), _LONGEST_LOCATION)
+    return Column("Line", cell, chars, tip=tip, description="What is inlined here, and its line")
+
+
+def _spans(
+    listing: AssemblyListing,
+    row: int,
+    text: str,
+    name_at: int,
+    registers: list[tuple[int, int, str]],
+) -> list[Span]:
+    instruction, callee = listing.code.instructions[row], listing.code.callees.get(row)
+    length = len(instruction.mnemonic)
+    spans = [(start, end, "register") for start, end, _ in registers if start >= length]
+    spans += [(*m.span(), m.lastgroup or "text") for m in _OPERAND.finditer(text, length, name_at)]
+    if instruction.flow is not Flow.NEXT:
+        spans.append((0, length, "keyword"))
+    if callee is not None:
+        spans.append((name_at, len(text), "link" if callee.func or callee.symbol else "function"))
+    return sorted(spans)
+
+
+def _instruction_tip(listing: AssemblyListing, row: int, unit: str) -> str:
+    code, lines = listing.code, []
+    if callee := code.callees.get(row):
+        how = "Sampled calling" if callee.sampled else "Goes to"
+        advice = " Press Enter to follow." if callee.func or callee.symbol else ""
+        lines.append(f"{how} {callee.name}.{advice}")
+    if cause := listing.skid.get(row):
+        lines.append(
+            f"These samples probably belong to the instruction above, {cause}: a sample lands just "
+            "after a slow instruction. Counts are shown as recorded."
+        )
+    for loop, total in sorted(listing.loop_totals.items()):
+        if row == code.loops[loop].latch:
+            share = format_percent(total, listing.symbol_total)
+            start = code.instructions[code.loops[loop].header].address
+            weight = f"{format_weight(total, unit)} {unit}"
+            lines.append(f"The loop from {start:x} has {weight}: {share} of this machine function.")
+    return tooltip(code.instructions[row].text, *lines) if lines else ""

@@ -1,0 +1,140 @@
+"""All that the code pane shows for one function, computed on a worker."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from profviewer.analysis.query import FuncKey
+from profviewer.analysis.tree.nodes import ROOT
+from profviewer.analysis.view import View
+from profviewer.gui.panes.code.arrows import Arrows
+from profviewer.gui.panes.code.highlight import Highlighter
+from profviewer.model.profile import Lib
+from profviewer.model.table import follow
+from profviewer.workspace.code.assembly import assembly_listing
+from profviewer.workspace.code.compilations import compilations
+from profviewer.workspace.code.listings import (
+    AssemblyListing,
+    Compilation,
+    Disassembly,
+    SourceListing,
+)
+from profviewer.workspace.code.source import source_listing
+from profviewer.workspace.code.wording import row_hints, text_widths
+from profviewer.workspace.session import Session
+
+_LEXED_AROUND = 60  # rows on either side of where the source opens
+
+
+@dataclass(frozen=True)
+class Wanted:
+    func: FuncKey
+    compilation: Compilation | None = None  # None for the hottest
+    is_unsampled: bool = False  # the compilation is a callee that the profile does not know
+    files: tuple[str, ...] = ()  # to show in place of the function's: the first that is found
+
+
+@dataclass(frozen=True, eq=False)
+class Assembly:
+    listing: AssemblyListing
+    choices: Sequence[Compilation]
+    hints: Mapping[int, str]
+    arrows: Arrows
+    rows_of_line: Mapping[tuple[str | None, int | None], Sequence[int]]
+
+
+@dataclass(frozen=True, eq=False)
+class Content:
+    wanted: Wanted
+    view: View
+    source: SourceListing
+    text: Highlighter
+    assembly: Assembly | None
+    missing_self: float  # the self weight of the whole lib, if its binary is missing
+
+
+def load_content(
+    session: Session, view: View, node: int, wanted: Wanted, syntax: str, earlier: Content | None
+) -> Content:
+    """What does not depend on the query is taken over from the `earlier` content."""
+    funcs = () if wanted.is_unsampled else view.funcs.find(wanted.func)
+    choices = (
+        [wanted.compilation] if wanted.compilation and not funcs else compilations(view, funcs)
+    )
+    assembly, files = None, wanted.files
+    if choices:
+        chosen = _choose(view, node, wanted.compilation, choices)
+        listing = assembly_listing(session, view, funcs, chosen, syntax)
+        assembly = _assembly(listing, choices, earlier.assembly if earlier else None)
+        if wanted.is_unsampled:
+            files += tuple([chain[-1].file or "" for chain in listing.code.chains if chain][:1])
+    lib = assembly.listing.compilation.lib if assembly else None
+    source = _source(session, view, funcs, lib, files)
+    if earlier and (earlier.source.file, earlier.source.lines) == (source.file, source.lines):
+        text = earlier.text
+    else:
+        text = Highlighter(source.file, source.lines)
+    # The first file does not wait for its colours, since a lexer takes 0.1 s to compile.
+    if earlier is not None:
+        hottest = source.hottest_row()
+        text.prepare(range(hottest - _LEXED_AROUND, hottest + _LEXED_AROUND))
+    is_missing = assembly is not None and assembly.listing.code.problem is not None
+    return Content(
+        wanted, view, source, text, assembly, _self_of(view, lib) if lib and is_missing else 0
+    )
+
+
+def _self_of(view: View, lib: Lib) -> float:
+    in_lib = view.profile.frames.lib == view.profile.libs.index(lib)
+    leaves = follow(view.rows.frame, view.rows.of_sample)
+    return float(view.sample_weights[follow(in_lib, leaves, False)].sum())
+
+
+def is_same(first: Compilation, second: Compilation) -> bool:
+    """Compare without the weights, and without row numbers, which symbolication changes."""
+    return (first.lib.key, first.address) == (second.lib.key, second.address)
+
+
+def _choose(
+    view: View, node: int, picked: Compilation | None, choices: Sequence[Compilation]
+) -> Compilation:
+    """Take the user's choice, or else the hottest of those that the selected call runs."""
+    if picked and (found := next((c for c in choices if is_same(c, picked)), None)):
+        return found
+    if len(choices) == 1 or node == ROOT or view.query.invert:
+        return choices[0]
+    frames = view.rows.frame[view.nodes.of_row == node]
+    symbols = set(np.unique(view.profile.frames.native_symbol[frames]).tolist())
+    return next((c for c in choices if c.symbol in symbols and c.total), choices[0])
+
+
+def _assembly(
+    listing: AssemblyListing, choices: Sequence[Compilation], earlier: Assembly | None
+) -> Assembly:
+    code = listing.code
+    text_widths(code)
+    if earlier and earlier.listing.code is code:
+        return Assembly(listing, choices, row_hints(listing), earlier.arrows, earlier.rows_of_line)
+    return Assembly(listing, choices, row_hints(listing), Arrows(code), _rows_by_line(code))
+
+
+def _rows_by_line(code: Disassembly) -> dict[tuple[str | None, int | None], list[int]]:
+    """A line has the instructions of whatever is inlined into it, too."""
+    rows: dict[tuple[str | None, int | None], list[int]] = {}
+    for row, chain in enumerate(code.chains):
+        for place in {(frame.file, frame.line) for frame in chain}:
+            rows.setdefault(place, []).append(row)
+    return rows
+
+
+def _source(
+    session: Session, view: View, funcs: Sequence[int], lib: Lib | None, files: Sequence[str]
+) -> SourceListing:
+    for file in dict.fromkeys(files):
+        listing = source_listing(session, view, funcs, lib, file)
+        if listing.problem is None:
+            return listing
+    return source_listing(session, view, funcs, lib)

@@ -1,0 +1,96 @@
+"""Ctrl+F within a table of code."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator
+
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QWidget
+
+from profviewer.gui.panes.code.table import CodeTable
+from profviewer.gui.widgets.controls import flat_button
+from profviewer.gui.widgets.labels import plain_label
+
+_SLICE_SECONDS = 0.015
+
+
+class FindBar(QWidget):
+    def __init__(self, table: CodeTable, parent: QWidget) -> None:
+        super().__init__(parent)
+        self._table = table
+        self._pending: Iterator[int] = iter(())
+        self._timer = QTimer(self, singleShot=True, interval=0)
+        self._timer.timeout.connect(self._search_some)
+        self.field = QLineEdit(placeholderText="Find")
+        self.field.setAccessibleName("Find in the code")
+        self.field.textChanged.connect(lambda: self.step(0))
+        self.field.installEventFilter(self)
+        self.outcome = plain_label()
+        layout = QHBoxLayout(self)
+        layout.setContentsMargins(6, 2, 4, 2)
+        layout.addWidget(self.field, 1)
+        layout.addWidget(self.outcome)
+        layout.addWidget(flat_button("↑", "Previous match (Shift+Enter)", lambda: self.step(-1)))
+        layout.addWidget(flat_button("↓", "Next match (Enter)", lambda: self.step(1)))
+        layout.addWidget(flat_button("✕", "Close (Esc)", self.dismiss))
+        table.keys |= {
+            "Ctrl+F": self.open,
+            "F3": lambda: self.step(1),
+            "Shift+F3": lambda: self.step(-1),
+        }
+        self.hide()
+
+    def open(self) -> None:
+        self.show()
+        self.field.setFocus()
+        self.field.selectAll()
+        self._table.keys["Esc"] = self.dismiss
+        self._highlight(self.field.text())
+
+    def dismiss(self) -> None:
+        self._table.keys.pop("Esc", None)
+        self._highlight("")
+        self._table.setFocus()
+        self.hide()
+
+    def step(self, step: int) -> None:
+        """Go to the next match, or the previous. A step of 0 may stay on the current row."""
+        self._highlight(self.field.text())
+        self.outcome.clear()
+        count, start = self._table.cells.rows, max(self._table.current_row, 0) + step
+        self._pending = ((start + (step or 1) * n) % count for n in range(count))
+        self._search_some()
+
+    def _highlight(self, text: str) -> None:
+        self._table.painter.query = text.lower()
+        self._table.viewport().update()
+
+    def _search_some(self) -> None:
+        """A long listing is searched in slices, so that typing never waits for it."""
+        table, until = self._table, time.monotonic() + _SLICE_SECONDS
+        query = " ".join(table.painter.query.split())
+        columns = [column for column in table.cells.columns if column.stretches or not column.tip]
+        for row in self._pending if query else ():
+            texts = (column.cell(row).text for column in columns if row < table.cells.rows)
+            if any(query in " ".join(text.lower().split()) for text in texts):
+                self._pending = iter(())
+                self._timer.stop()
+                table.choose_row(row)
+                return
+            if time.monotonic() > until:
+                self._timer.start()
+                return
+        self.outcome.setText("No match" if query else "")
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        keys = (Qt.Key.Key_Escape, Qt.Key.Key_Return, Qt.Key.Key_Enter)
+        if not isinstance(event, QKeyEvent) or event.key() not in keys:
+            return False
+        event.accept()
+        if event.type() == QEvent.Type.KeyPress and event.key() == Qt.Key.Key_Escape:
+            self.dismiss()
+        elif event.type() == QEvent.Type.KeyPress:
+            self.step(-1 if event.modifiers() & Qt.KeyboardModifier.ShiftModifier else 1)
+        return True

@@ -1,0 +1,253 @@
+"""The selected function's source and assembly, side by side and linked."""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction, QFontMetrics
+from PySide6.QtWidgets import QSplitter, QVBoxLayout, QWidget
+
+from profviewer.analysis.selection import Selection, selection_of
+from profviewer.analysis.tree.nodes import ROOT
+from profviewer.analysis.view import View
+from profviewer.gui.panes.base import Pane
+from profviewer.gui.panes.code.assembly_panel import AssemblyPanel
+from profviewer.gui.panes.code.content import Content, Wanted, load_content
+from profviewer.gui.panes.code.links import Links
+from profviewer.gui.panes.code.locator import Locator
+from profviewer.gui.panes.code.panel import CodePanel
+from profviewer.gui.panes.code.source_panel import SourcePanel
+from profviewer.gui.runtime.pacing import paint_later
+from profviewer.gui.settings.store import settings
+from profviewer.gui.state.controller import Controller
+from profviewer.gui.widgets.theme import code_font
+from profviewer.model.table import NONE
+from profviewer.text import printable, short_name
+from profviewer.workspace.code.compilations import compilation_label
+from profviewer.workspace.code.listings import Callee, Compilation
+
+KEYS = (
+    ("n, N", "Next and previous hot row"),
+    ("h", "Hottest row"),
+    ("[, ]", "Previous and next compilation"),
+    ("Enter, Backspace", "Follow a call or branch, and return"),
+    ("r", "Highlight the instruction's registers in turn"),
+    ("e", "Open in editor"),
+    ("Ctrl+F, F3", "Find, and find next"),
+    ("Ctrl+C", "Copy the selected rows"),
+)
+_SPLIT_SETTING = "code.split"
+
+
+class _Step(NamedTuple):
+    """Where a call or branch was followed from."""
+
+    wanted: Wanted
+    row: int
+    selection: Selection | None  # the controller's, if following changed it
+
+
+class CodePane(Pane):
+    """Run `build` to its end before showing it."""
+
+    def __init__(self, controller: Controller, parent: QWidget | None = None) -> None:
+        super().__init__(controller, parent)
+        self.setAccessibleName("Source and assembly")
+        self.shown: Content | None = None
+        self._wanted: Wanted | None = None
+        self._selection: Selection | None = None
+        self._trail: list[_Step] = []
+        self._following = False
+        self._return_row = NONE
+        self.splitter = QSplitter(
+            Qt.Orientation.Horizontal, self.content, childrenCollapsible=False, handleWidth=1
+        )
+
+    def build(self) -> Iterator[None]:
+        """Make the widgets, in steps short enough for the window to stay live."""
+        QFontMetrics(code_font()).horizontalAdvance("0")  # the first use of a font is slow
+        yield
+        self.source = SourcePanel(self.splitter)
+        yield
+        self.assembly = AssemblyPanel(self.splitter)
+        yield
+        self._links = Links(self.source, self.assembly, self._show_files)
+        self.locator = Locator(self.controller, self.source, self.assembly, self)
+        self._lay_out()
+        self._connect()
+        self.show_notice("Select a function to see its source and assembly")
+
+    def _lay_out(self) -> None:
+        sizes = settings().list_of(_SPLIT_SETTING, int)
+        sizes = sizes if len(sizes) == 2 and 0 < min(sizes) <= max(sizes) < 1000 else [47, 53]
+        for place in range(self.splitter.count()):
+            self.splitter.setStretchFactor(place, 1)
+        # Sizes larger than any window are shared out in proportion.
+        self.splitter.setSizes([100 * size for size in sizes])
+        layout = QVBoxLayout(self.content)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addWidget(self.splitter)
+        self.setFocusProxy(self.source)
+
+    def _connect(self) -> None:
+        controller, source, assembly = self.controller, self.source, self.assembly
+        controller.selection_changed.connect(self.invalidate)
+        controller.symbols_changed.connect(self.invalidate)
+        controller.code_requested.connect(self.setFocus)
+        self.splitter.splitterMoved.connect(self._remember_split)
+        source.home_requested.connect(lambda: self._show_files(()))
+        assembly.compilation_chosen.connect(self._show_compilation)
+        assembly.syntax_changed.connect(self.invalidate)
+        assembly.follow_requested.connect(self.follow)
+        assembly.back_requested.connect(self.back)
+        assembly.table.keys["e"] = source.open_in_editor
+        for key, step, text in (("[", -1, "Previous Compilation"), ("]", 1, "Next Compilation")):
+            turn = functools.partial(assembly.step_compilation, step)
+            source.table.keys[key] = assembly.table.keys[key] = turn
+            self._add_action(text, turn, key)
+        self._add_action("Next Hot Row", lambda: self._active().table.step_hot(1), "N")
+        self._add_action("Previous Hot Row", lambda: self._active().table.step_hot(-1), "Shift+N")
+        self._add_action("Go to Hottest Line", self._links.go_to_hottest)
+        self._add_action("Open in Editor", source.open_in_editor)
+
+    def _add_action(self, text: str, run: Callable[[], object], key: str = "") -> None:
+        """The command palette lists these, and their keys work from the other panes too."""
+        action = QAction(text, self)
+        action.setShortcut(key)
+        action.triggered.connect(lambda: run())
+        self.addAction(action)
+
+    def _active(self) -> CodePanel:
+        in_assembly = (
+            self.assembly.isAncestorOf(self.focusWidget() or self) or self.source.isHidden()
+        )
+        return self.assembly if in_assembly and not self.assembly.isHidden() else self.source
+
+    def focus_search(self) -> None:
+        self._active().find_bar.open()
+
+    def _remember_split(self) -> None:
+        sizes = self.splitter.sizes()
+        settings().set(_SPLIT_SETTING, [max(round(100 * size / sum(sizes)), 1) for size in sizes])
+
+    # Showing
+
+    def refresh(self, view: View) -> None:
+        controller = self.controller
+        if controller.selection is None:
+            self.show_notice(
+                "No function is selected", "Select one to see its source and assembly."
+            )
+            return
+        wanted = self._wanted_for(self._marked(view, controller.selection))
+        if controller.symbolicating and view.base_engine.profile.libs and self.shown is None:
+            self.show_notice("Reading symbols…")
+            return
+        arguments = (
+            controller.session,
+            view,
+            controller.node,
+            wanted,
+            self.assembly.syntax,
+            self.shown,
+        )
+        self.compute(lambda _: load_content(*arguments), self._show)
+
+    def _marked(self, view: View, selection: Selection) -> Selection:
+        """Return what the other panes mark: a stand-in, if a filter removed the selection."""
+        node = self.controller.node
+        # A call that was followed may lead to a function that has no node.
+        if self._trail or node == ROOT:
+            return selection
+        if view.tree.nodes.func.item(node) in view.funcs.find(selection.func):
+            return selection
+        return selection_of(view, view.tree, node)
+
+    def _wanted_for(self, selection: Selection) -> Wanted:
+        if self._wanted is None or selection != self._selection:
+            last = self._trail[-1] if self._trail else None
+            if last and not self._following and last.selection == selection:
+                self._wanted, self._return_row, _ = self._trail.pop()
+            elif self._following or self._wanted is None or self._wanted.func != selection.func:
+                self._wanted = Wanted(selection.func)
+                del self._trail[len(self._trail) * self._following :]
+            self._selection, self._following = selection, False
+        return self._wanted
+
+    def _want(self, wanted: Wanted) -> None:
+        self._wanted = wanted
+        self.invalidate()
+
+    def _show(self, content: Content) -> None:
+        if content.wanted != self._wanted:
+            return
+        earlier, self.shown = self.shown, content
+        source, assembly = content.source, content.assembly
+        if assembly is None and not source.file:
+            name = printable(short_name(content.wanted.func.name))
+            self.show_notice(f"No code for {name}", source.problem.detail if source.problem else "")
+            return
+        if earlier is None:
+            paint_later(self)
+        self.show_content()
+        self.source.setVisible(bool(source.file))
+        self.assembly.setVisible(assembly is not None)
+        self.setFocusProxy(self.source if source.file else self.assembly)
+        self.source.show_source(content)
+        if assembly is not None:
+            self.assembly.show_assembly(content, assembly)
+        self.assembly.back.setVisible(bool(self._trail))
+        self._links.update(content, earlier, self._return_row)
+        self._return_row = NONE
+
+    def _show_files(self, files: tuple[str, ...]) -> None:
+        if self._wanted is not None and files != self._wanted.files:
+            self._want(dataclasses.replace(self._wanted, files=files))
+
+    def _show_compilation(self, compilation: Compilation) -> None:
+        if self._wanted is not None:
+            self._want(dataclasses.replace(self._wanted, compilation=compilation, files=()))
+
+    # Following
+
+    def follow(self, row: int) -> None:
+        """Go to where a call or branch of the assembly leads."""
+        if self.shown is None or self.shown.assembly is None or self._wanted != self.shown.wanted:
+            return
+        listing = self.shown.assembly.listing
+        here = dataclasses.replace(self.shown.wanted, compilation=listing.compilation)
+        callee, target = listing.code.callees.get(row), listing.code.jumps[row]
+        if callee is None and listing.code.instructions[row].target == listing.compilation.address:
+            target = 0
+        if target != NONE or (callee and callee.func == here.func and not here.is_unsampled):
+            self._trail.append(_Step(here, row, None))
+            self.assembly.back.show()
+            self.assembly.table.choose_row(max(target, 0))
+        elif callee and (callee.func or callee.symbol):
+            selects = callee.func not in (None, here.func)
+            self._follow_call(_Step(here, row, self._selection if selects else None), callee)
+
+    def _follow_call(self, step: _Step, callee: Callee) -> None:
+        self._trail.append(step)
+        if callee.func and (selection := step.selection):
+            above = () if selection.inverted else selection.path
+            self._following = True
+            self.controller.select(Selection((*above, callee.func)), record=True)
+        elif callee.func:
+            self._want(Wanted(callee.func))
+        elif (symbol := callee.symbol) and step.wanted.compilation:
+            lib, label = step.wanted.compilation.lib, compilation_label(symbol.name)
+            unsampled = Compilation(lib, NONE, symbol.name, symbol.address, symbol.size, label)
+            self._want(Wanted(step.wanted.func, unsampled, is_unsampled=True))
+
+    def back(self) -> None:
+        if self._trail and (selection := self._trail[-1].selection):
+            # Not the controller's Back, which would first undo any later change of the query.
+            self.controller.select(selection, record=True)
+        elif self._trail:
+            wanted, self._return_row, _ = self._trail.pop()
+            self._want(wanted)

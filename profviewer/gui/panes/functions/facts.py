@@ -1,0 +1,136 @@
+"""The sidebar's lines. Made on a worker."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from profviewer.analysis.lists.details import (
+    CategoryShare,
+    NodeDetails,
+    Traced,
+    category_shares,
+    hottest_functions,
+    node_details,
+)
+from profviewer.analysis.query import FuncKey
+from profviewer.analysis.tree.nodes import ROOT
+from profviewer.analysis.view import View
+from profviewer.gui.panes.charts.node_style import share_text
+from profviewer.gui.panes.functions.listing import func_categories
+from profviewer.gui.panes.tree.content import whereabouts
+from profviewer.gui.panes.tree.painting import shown_name
+from profviewer.gui.widgets.labels import tooltip
+from profviewer.text import format_duration, format_percent, format_weight, plain_number, printable
+
+_HOTTEST, _THREADS = 5, 8
+
+
+@dataclass(frozen=True)
+class Fact:
+    kind: str  # "heading", "figure", "part" (of the figure above), "place" or "function"
+    label: str
+    value: str = ""
+    percent: str = ""
+    share: float = 0  # of its bar
+    color: str | None = None
+    tooltip: str = ""
+    func: FuncKey | None = None
+    full: str = ""  # what Ctrl+C copies, if not the line as it is shown
+
+    @property
+    def text(self) -> str:
+        return "  ".join(filter(None, (self.label, self.value, self.percent)))
+
+
+def sidebar_facts(view: View, node: int) -> list[Fact]:
+    facts = list(_hottest(view))
+    if node == ROOT:
+        shares = category_shares(view, np.flatnonzero(view.counted))
+        return [*facts, *_categories(view, shares, "Categories of all samples")]
+    details, func = node_details(view, view.tree, node), view.tree.nodes.func.item(node)
+    name = view.profile.func_name(func)
+    facts.append(Fact("heading", shown_name(name), view.unit, tooltip=tooltip(name), full=name))
+    facts += _weights(view, details)
+    if details.traced is not None:
+        facts += _traced(view, details.traced)
+    for label, text in whereabouts(view.profile, func):
+        facts.append(Fact("place", label, printable(text[:2000]), tooltip=tooltip(text), full=text))
+    return [*facts, *_categories(view, details.categories, "Categories")]
+
+
+def _figure(
+    view: View, kind: str, label: str, weight: float, note: str = "", color: str | None = None
+) -> Fact:
+    whole, unit = view.denominator, view.unit
+    return Fact(
+        kind,
+        printable(label),
+        format_weight(weight, unit),
+        format_percent(weight, whole),
+        weight / whole if whole else 0,
+        color,
+        tooltip(label, share_text(weight, whole, unit).capitalize(), note),
+    )
+
+
+def _hottest(view: View) -> Iterator[Fact]:
+    note = "Self weight, with what is inlined into the function. Idle samples are left out."
+    inlines = view.engine.cached("has inlines", lambda: view.profile.frames.inline_depth.any())
+    measure = "self + inlined" if inlines and not view.query.fold_inlines else "self"
+    yield Fact("heading", "Hottest", measure, tooltip=tooltip("Hottest functions", note))
+    profile, categories = view.profile, func_categories(view)
+    for func, (weight, _) in hottest_functions(view, _HOTTEST).as_dict().items():
+        name = profile.func_name(func)
+        figure = _figure(view, "function", name, weight, note)
+        yield Fact(
+            "function",
+            shown_name(name),
+            percent=figure.percent,
+            share=figure.share,
+            color=profile.categories[categories.item(func)].color,
+            tooltip=figure.tooltip,
+            func=view.funcs.key(func),
+            full=name,
+        )
+
+
+def _weights(view: View, details: NodeDetails) -> Iterator[Fact]:
+    everywhere = "The function wherever it is called, as in the function list."
+    for label, note, here, anywhere in (
+        ("Running", "This call and everything it calls.", details.total, details.func_total),
+        ("Self", "This call alone.", details.self, details.func_self),
+    ):
+        yield _figure(view, "figure", label, here, note)
+        if plain_number(here) != plain_number(anywhere):
+            yield _figure(view, "part", "all calls", anywhere, everywhere)
+
+
+def _traced(view: View, traced: Traced) -> Iterator[Fact]:
+    def duration(kind: str, label: str, time: float) -> Fact:
+        exact = f"{round(time, 6):,} ms"
+        tip = tooltip(label, exact, "By real sample times: each lasts until its thread's next.")
+        shown = format_duration(time) if time else "—"
+        return Fact(kind, printable(label), percent=shown, tooltip=tip)
+
+    yield duration("figure", "Traced running", traced.total)
+    if len(view.samples.threads) > 1:
+        for index, time in traced.threads[:_THREADS]:
+            thread = view.profile.threads[index]
+            yield duration("part", f"{thread.name} ({thread.tid})", time)
+        if rest := traced.threads[_THREADS:]:
+            yield duration("part", f"{len(rest):,} more", sum(time for _, time in rest))
+    yield duration("figure", "Traced self", traced.self)
+
+
+def _categories(view: View, shares: list[CategoryShare], title: str) -> Iterator[Fact]:
+    yield Fact("heading", title, view.unit)
+    for share in shares:
+        category = view.profile.categories[share.category]
+        yield _figure(view, "figure", category.name, share.weight, color=category.color)
+        # The first subcategory is the catch-all, which says nothing when it is alone.
+        if any(subcategory for subcategory, _ in share.subcategories):
+            for subcategory, weight in share.subcategories:
+                yield _figure(view, "part", category.subcategories[subcategory], weight)

@@ -1,0 +1,285 @@
+"""The function list beside the selected function's callers and callees, or the same by group."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from PySide6.QtCore import QEvent, QObject, QPoint, Qt
+from PySide6.QtGui import QKeyEvent, QKeySequence
+from PySide6.QtWidgets import (
+    QApplication,
+    QComboBox,
+    QHBoxLayout,
+    QLabel,
+    QMenu,
+    QSplitter,
+    QVBoxLayout,
+    QWidget,
+)
+
+from profviewer.analysis.lists.groups import GROUPINGS, UNGROUPED, group_functions
+from profviewer.analysis.query import Transform
+from profviewer.analysis.tree.butterfly import callees, callers
+from profviewer.analysis.tree.nodes import ROOT
+from profviewer.analysis.view import View
+from profviewer.gui.panes.base import Pane
+from profviewer.gui.panes.functions.listing import (
+    COLUMNS,
+    SELF,
+    SELF_SHARE,
+    TOTAL,
+    TOTAL_SHARE,
+    Listing,
+    Order,
+    function_listing,
+    group_listing,
+)
+from profviewer.gui.panes.functions.table import ListingTable
+from profviewer.gui.panes.node_menu import Command, NodeMenu
+from profviewer.gui.panes.tree.painting import shown_name
+from profviewer.gui.runtime.jobs import Job
+from profviewer.gui.state.controller import Controller
+from profviewer.gui.widgets.controls import rule
+from profviewer.gui.widgets.labels import button_text
+from profviewer.report.export import Rows
+from profviewer.system.progress import Progress
+
+_GROUP_TRANSFORMS = {
+    "resource": ("Collapse Resource", "C", "collapse-resource"),
+    "crate": ("Collapse Crate", "C", "collapse-resource"),
+    "category": ("Focus on Category", "g", "focus-category"),
+}
+
+
+class FunctionsPane(Pane):
+    def __init__(self, controller: Controller, parent: QWidget | None = None) -> None:
+        super().__init__(controller, parent)
+        self.table = ListingTable("Functions", (TOTAL, True))
+        self.callers = ListingTable("Callers", (TOTAL, True), (SELF, SELF_SHARE))
+        self.callees = ListingTable("Callees", (TOTAL, True), (SELF, SELF_SHARE))
+        self.members = ListingTable(
+            "Functions in the group", (SELF, True), (TOTAL_SHARE, SELF_SHARE)
+        )
+        self.grouping = QComboBox()
+        self._sides_job = Job(self)
+        self._sides_job.failed.connect(self.job.failed)
+        self._menus = {
+            table: NodeMenu(controller, table, func=lambda table=table: self._func_in(table))  # type: ignore[misc]
+            for table in (self.table, self.callers, self.callees, self.members)
+        }
+        self._lay_out()
+        self.setFocusProxy(self.table)
+        self.table.installEventFilter(self)
+        self.table.chosen.connect(self._row_chosen)
+        self.table.opened.connect(self._row_opened)
+        self.members.chosen.connect(lambda func: self._select(self.members, func))
+        self.members.opened.connect(lambda _: controller.code_requested.emit())
+        for table in (self.callers, self.callees):
+            table.opened.connect(lambda func, table=table: self._select(table, func, record=True))
+        for table in self._menus:
+            table.menu_requested.connect(lambda at, table=table: self.show_menu(table, at))
+        self.grouping.currentIndexChanged.connect(lambda _: self.invalidate())
+        controller.selection_changed.connect(self._follow_selection)
+
+    def _lay_out(self) -> None:
+        self.grouping.setAccessibleName("Group by")
+        self.grouping.addItem("Function", "")
+        for key, title in GROUPINGS.items():
+            self.grouping.addItem(title, key)
+        label = QLabel("Group by")
+        label.setBuddy(self.grouping)
+        bar = QHBoxLayout()
+        bar.setContentsMargins(6, 2, 6, 2)
+        bar.setSpacing(8)
+        bar.addWidget(label)
+        bar.addWidget(self.grouping)
+        bar.addStretch()
+        left = QWidget()
+        column = QVBoxLayout(left)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(0)
+        column.addLayout(bar)
+        column.addWidget(rule())
+        column.addWidget(self.table)
+        sides, self._split = QSplitter(Qt.Orientation.Vertical), QSplitter()
+        for table in (self.callers, self.callees, self.members):
+            sides.addWidget(table)
+        self.members.hide()
+        for widget, stretch in ((left, 60), (sides, 40)):
+            self._split.addWidget(widget)
+            self._split.setStretchFactor(self._split.count() - 1, stretch)
+        self._split.setSizes([600, 400])
+        for splitter in (sides, self._split):
+            splitter.setChildrenCollapsible(False)
+            splitter.setHandleWidth(1)
+        layout = QVBoxLayout(self.content)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addWidget(self._split)
+
+    def export_rows(self) -> Rows:
+        return self.table.listing.table() if self.table.listing else ()
+
+    def save_state(self) -> dict[str, Any]:
+        return {"group": self.grouping.currentData(), "order": list(self.table.order)}
+
+    def restore_state(self, state: dict[str, Any]) -> None:
+        group = state.get("group")
+        self.grouping.setCurrentIndex(max(self.grouping.findData(str(group)), 0))
+        match state.get("order"):
+            case [int(column), bool(descending)] if column in COLUMNS:
+                self.table.set_order((column, descending))
+
+    # The list
+
+    def refresh(self, view: View) -> None:
+        by, order = self.grouping.currentData(), self.table.order
+
+        def work(_: Progress) -> Listing:
+            if by:
+                return group_listing(view, by).sorted(order)
+            return function_listing(view, view.functions, "Function").sorted(order)
+
+        self.compute(work, lambda listing: self._show(listing, order))
+
+    def _show(self, listing: Listing, order: Order) -> None:
+        self.explain_if_empty(listing.view)
+        label = self._kept_group(listing) if listing.by else self._selected_func(listing.view)
+        self.table.set_listing(listing, order, label)
+        self._refresh_sides()
+
+    def _kept_group(self, listing: Listing) -> int | None:
+        old, label, labels = self.table.listing, self.table.label, listing.weights.label.tolist()
+        name = old.name(label) if old and label is not None and old.by == listing.by else None
+        return next(
+            (each for each in labels if listing.name(each) == name), next(iter(labels), None)
+        )
+
+    def _selected_func(self, view: View) -> int | None:
+        selection, node = self.controller.selection, self.controller.node
+        funcs = view.funcs.find(selection.func) if selection else ()
+        listing = self.table.listing
+        if listing and listing.view.profile is view.profile and self._func_in(self.table) in funcs:
+            return self.table.label
+        if view is self.controller.view and node != ROOT:
+            return view.tree.nodes.func.item(node)
+        return next(iter(funcs), None)
+
+    def _follow_selection(self) -> None:
+        listing = self.table.listing
+        if listing is None or listing.view is not self.controller.view:
+            return
+        if not self.isVisible():
+            self.invalidate()
+        elif listing.by:
+            self.members.select(self._selected_func(listing.view))
+        elif (func := self._selected_func(listing.view)) != self.table.label:
+            self.table.select(func)
+            self._refresh_sides()
+
+    # Callers, callees and members
+
+    def _refresh_sides(self) -> None:
+        listing, label = self.table.listing, self.table.label
+        if listing is None:
+            return
+        view, by = listing.view, listing.by
+        for table in (self.callers, self.callees, self.members):
+            table.setVisible((table is self.members) == bool(by))
+        name = "" if label is None else shown_name(listing.name(label))
+        parts: dict[ListingTable, tuple[str, str, Callable[..., Any]]] = {
+            self.callers: (f"Callers of {name}", "Nothing calls it: it is a root", callers),
+            self.callees: (f"Called by {name}", "No sample is in a call that it makes", callees),
+        }
+        if by:
+            title = f"Functions in {name.rpartition('/')[2] or name}"
+            parts = {self.members: (title, "", lambda _, at: group_functions(view, by, at))}
+        orders = {table: table.order for table in parts}
+
+        def work(_: Progress) -> dict[ListingTable, Listing | None]:
+            if label is None:
+                return dict.fromkeys(parts)
+            return {
+                table: function_listing(view, weigh(view.call_tree, label), title).sorted(
+                    orders[table]
+                )
+                for table, (title, _, weigh) in parts.items()
+            }
+
+        def show(listings: dict[ListingTable, Listing | None]) -> None:
+            for table, found in listings.items():
+                table.empty_text = parts[table][1] if found else "Select a function"
+                current = self._selected_func(view) if by else None
+                table.set_listing(found, orders[table], current)
+                if not by and table.hasFocus():
+                    table.selectRow(0)
+
+        self._sides_job.start(work, show, interrupt=False)
+
+    # Commands
+
+    def _func_in(self, table: ListingTable) -> int | None:
+        listing, view = table.listing, self.controller.view
+        current = listing and view and listing.view.profile is view.profile and not listing.by
+        return table.label if current else None
+
+    def _select(self, table: ListingTable, func: int, *, record: bool = False) -> None:
+        if table.listing is not None:
+            self.controller.select_function(table.listing.view.funcs.key(func), record=record)
+
+    def _row_chosen(self, label: int) -> None:
+        if self.table.listing and not self.table.listing.by:
+            self._select(self.table, label)
+        self._refresh_sides()
+
+    def _row_opened(self) -> None:
+        if self.table.listing and self.table.listing.by:
+            self.members.setFocus()
+            self.members.selectRow(0)
+        else:
+            self.controller.code_requested.emit()
+
+    def _group_commands(self) -> list[Command]:
+        listing, label, controller = self.table.listing, self.table.label, self.controller
+        if listing is None or listing.by is None or label is None:
+            return []
+        name = listing.name(label)
+        commands = [
+            Command("Copy Name", "Ctrl+C", lambda: QApplication.clipboard().setText(name), "")
+        ]
+        if listing.by in _GROUP_TRANSFORMS and name != UNGROUPED:
+            title, key, kind = _GROUP_TRANSFORMS[listing.by]
+
+            def transform() -> None:
+                query = controller.query
+                query = query.replace(crates=query.crates or listing.by == "crate")
+                controller.set_query(query.transformed(Transform(kind, (), name, query.only)))
+
+            commands.insert(0, Command(f"{title} “{name[:40]}”", key, transform, ""))
+        return commands
+
+    def show_menu(self, table: ListingTable, position: QPoint) -> QMenu:
+        func = table.label if table in (self.callers, self.callees) else None
+        menu = QMenu(table)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._menus[table].fill(menu)
+        if func is not None and menu.actions():
+            # The first command shows the selection's code, which is not this row's.
+            menu.removeAction(menu.actions()[0])
+            go = menu.addAction("Go to Function\tEnter", lambda: table.opened.emit(func))
+            menu.insertAction(menu.actions()[0], go)
+        for command in self._group_commands() if table is self.table else ():
+            menu.addAction(f"{button_text(command.title)}\t{command.key}", command.run)
+        menu.addSeparator()
+        table.add_sort_menu(menu)
+        menu.popup(position)
+        return menu
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if not isinstance(event, QKeyEvent) or event.type() != QEvent.Type.KeyPress:
+            return False
+        key = "Ctrl+C" if event.matches(QKeySequence.StandardKey.Copy) else event.text()
+        command = next((each for each in self._group_commands() if each.key == key), None)
+        if command is not None:
+            command.run()
+        return command is not None

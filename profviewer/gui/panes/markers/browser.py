@@ -1,0 +1,202 @@
+"""What the marker and network panes share: search, a chart, the selection and its details."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from PySide6.QtCore import QPoint, QPointF, Qt, QTimer
+from PySide6.QtGui import QAction, QKeyEvent, QKeySequence, QTextCharFormat, QTextCursor
+from PySide6.QtWidgets import (
+    QApplication,
+    QFrame,
+    QLineEdit,
+    QMenu,
+    QPlainTextEdit,
+    QSplitter,
+    QToolButton,
+    QWidget,
+)
+
+from profviewer.analysis.charts.marker_lanes import Lanes
+from profviewer.analysis.lists.markers import Listing
+from profviewer.analysis.markers.marker import Marker
+from profviewer.gui.panes.base import Pane
+from profviewer.gui.panes.charts.range_link import RangeLink
+from profviewer.gui.panes.markers.chart import MarkerChart
+from profviewer.gui.panes.timeline.commands import select_range
+from profviewer.gui.state.controller import Controller
+from profviewer.gui.widgets.controls import ElidedLabel, column, row, rule
+from profviewer.model.table import NONE
+from profviewer.report.markers import marker_rows
+from profviewer.text import printable
+
+_TYPING_MS = 120
+_MOST_DETAIL_LINES, _LONGEST_LINE = 200, 2000
+_SEARCH_HELP = (
+    "Searches names, categories, types and fields. Commas mean or; "
+    "key:text looks in one field, and -key:text excludes."
+)
+
+
+class MarkerBrowser(Pane):
+    def __init__(
+        self, controller: Controller, chart: MarkerChart, parent: QWidget | None, what: str
+    ) -> None:
+        super().__init__(controller, parent)
+        self.chart = chart
+        self.listing: Listing | None = None  # what is counted and exported
+        self.marker: Marker | None = None
+        self._threads: tuple[int, ...] = ()
+        self.search = QLineEdit(placeholderText=f"Search {what}", clearButtonEnabled=True)
+        self.search.setAccessibleName(f"Search {what}")
+        self.search.setToolTip(_SEARCH_HELP)
+        self.search.setMaximumWidth(320)
+        self.count = ElidedLabel(dim=True)
+        self.details = QPlainTextEdit(
+            readOnly=True, placeholderText="Select a marker to see its fields and stack."
+        )
+        self.details.setAccessibleName("Marker details")
+        self.details.setFrameShape(QFrame.Shape.NoFrame)
+        self.details.setTextInteractionFlags(
+            Qt.TextInteractionFlag.TextSelectableByMouse
+            | Qt.TextInteractionFlag.TextSelectableByKeyboard
+        )
+        self.range_action = self._action("Select This Marker's Range", self.select_range)
+        self.keep_action = self._action("Keep Only Samples in Matching Markers", self._keep_samples)
+        self.copy_action = self._action("Copy Marker", self._copy)
+        self.range_action.setIconText("Select range")
+        self.keep_action.setIconText("Keep samples in matches")
+        self.copy_action.setShortcut(QKeySequence.StandardKey.Copy)
+        self.copy_action.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
+        self._typing = QTimer(self, singleShot=True, interval=_TYPING_MS)
+        self._typing.timeout.connect(self.apply_search)
+        self.search.textChanged.connect(lambda _: self._typing.start())
+        self.search.textChanged.connect(lambda _: self._enable_actions())
+        self.search.returnPressed.connect(self.apply_search)
+        self.search.returnPressed.connect(self.setFocus)
+        chart.selected.connect(self.select)
+        chart.activated.connect(self.select_range)
+        chart.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        chart.customContextMenuRequested.connect(self._chart_menu)
+        RangeLink(controller, chart)
+        self.setFocusProxy(chart)
+        self._enable_actions()
+
+    def lay_out(self, main: QWidget) -> None:
+        bar = QWidget()
+        tools = row(bar)
+        tools.addWidget(self.search, 2)
+        tools.addWidget(self.count, 3)
+        for action in (self.range_action, self.keep_action):
+            button = QToolButton(autoRaise=True)
+            button.setDefaultAction(action)
+            tools.addWidget(button)
+        column(self.content, bar, rule(), main, stretch=main)
+
+    def beside_details(self, widget: QWidget) -> QSplitter:
+        splitter = QSplitter(handleWidth=1)
+        splitter.addWidget(widget)
+        splitter.addWidget(self.details)
+        splitter.setCollapsible(0, False)
+        splitter.setSizes([7300, 2700])
+        return splitter
+
+    def focus_search(self) -> None:
+        self.search.setFocus()
+        self.search.selectAll()
+
+    def apply_search(self) -> None:
+        self._typing.stop()
+        self.job.cancel()
+        self.invalidate()
+
+    def export_rows(self) -> Iterator[list[str | float]]:
+        return iter(()) if self.listing is None else marker_rows(self.listing)
+
+    def export_widget(self) -> QWidget:
+        return self.chart
+
+    def save_state(self) -> dict[str, Any]:
+        return {"search": self.search.text()}
+
+    def restore_state(self, state: dict[str, Any]) -> None:
+        if isinstance(state, dict) and type(text := state.get("search")) is str:
+            self.search.setText(text)
+            self.apply_search()
+
+    def show_markers(self, threads: tuple[int, ...], lanes: Lanes, listing: Listing) -> None:
+        """The selection lasts while the threads are the same, since their markers' rows do."""
+        kept = self.marker.index if self.marker and threads == self._threads else NONE
+        stale = self.marker is not None and self.marker.markers is not listing.markers
+        self._threads, self.listing = threads, listing
+        self.show_content()
+        self.chart.set_lanes(lanes)
+        if stale:
+            self.select(kept)
+
+    def select(self, index: int) -> None:
+        """Select a row of the marker list, or NONE."""
+        self.marker = None if index == NONE or self.listing is None else self.listing.marker(index)
+        self.chart.select(index)
+        self.details.clear()
+        if self.marker is not None:
+            title, *lines = self._detail_lines(self.marker)
+            cursor, bold = QTextCursor(self.details.document()), QTextCharFormat()
+            bold.setFontWeight(700)
+            cursor.insertText(title, bold)
+            cursor.insertText("\n" + "\n".join(lines), QTextCharFormat())
+            self.details.moveCursor(QTextCursor.MoveOperation.Start)
+            self.chart.setAccessibleDescription(f"{title}, {lines[0]}")
+        self._enable_actions()
+
+    def select_range(self) -> None:
+        if self.marker is not None and self.marker.span:
+            select_range(self.controller, self.marker.span)
+
+    def open_menu(self, at: QPoint) -> QMenu:
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu.addActions(self.actions())
+        menu.popup(at)
+        return menu
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape and self.search.text():
+            self.search.clear()
+            self.apply_search()
+        else:
+            super().keyPressEvent(event)
+
+    def _action(self, text: str, run: Callable[[], object]) -> QAction:
+        action = QAction(text, self)
+        action.triggered.connect(lambda: run())
+        self.addAction(action)
+        return action
+
+    def _enable_actions(self) -> None:
+        self.range_action.setEnabled(self.marker is not None and self.marker.span is not None)
+        self.copy_action.setEnabled(self.marker is not None)
+        self.keep_action.setEnabled(bool(self.search.text().strip()))
+
+    def _keep_samples(self) -> None:
+        self.controller.add_transform("filter-samples", text=self.search.text().strip())
+
+    def _copy(self) -> None:
+        if self.marker is not None:
+            lines = self.marker.details(_MOST_DETAIL_LINES)
+            QApplication.clipboard().setText("\n".join(map(printable, lines)))
+
+    def _chart_menu(self, at: QPoint) -> None:
+        if (marker := self.chart.marker_at(QPointF(at))) != NONE and self.chart.underMouse():
+            self.select(marker)
+        self.open_menu(self.chart.viewport().mapToGlobal(at))
+
+    @staticmethod
+    def _detail_lines(marker: Marker) -> list[str]:
+        lines = marker.details(_MOST_DETAIL_LINES)[: 3 * _MOST_DETAIL_LINES]
+        return [printable(line[:_LONGEST_LINE]) for line in lines]
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -1,0 +1,90 @@
+"""The markers of the selected threads, as a chart above a table."""
+
+from __future__ import annotations
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QSplitter, QWidget
+
+from profviewer.analysis.charts.marker_lanes import Lanes, chart_lanes
+from profviewer.analysis.lists.markers import Listing, find_markers
+from profviewer.analysis.markers.schema import CHART, TABLE
+from profviewer.analysis.view import View
+from profviewer.gui.panes.markers.browser import MarkerBrowser, counted
+from profviewer.gui.panes.markers.chart import MarkerChart
+from profviewer.gui.panes.markers.table import COLUMNS, THREAD, MarkerTable
+from profviewer.gui.panes.timeline.commands import select_threads
+from profviewer.gui.state.controller import Controller
+from profviewer.model.table import NONE
+from profviewer.system.progress import Progress
+
+
+class MarkersPane(MarkerBrowser):
+    def __init__(self, controller: Controller, parent: QWidget | None = None) -> None:
+        super().__init__(controller, MarkerChart(), parent, "markers")
+        self.table = MarkerTable()
+        self.table.selected.connect(self.select)
+        self.table.chosen.connect(self.select_range)
+        self.table.order_changed.connect(self.invalidate)
+        self.table.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.table.customContextMenuRequested.connect(
+            lambda at: self.open_menu(self.table.viewport().mapToGlobal(at))
+        )
+        for column in (0, 1, 2):
+            title = f"Sort Markers by {str(COLUMNS[column][1]).title()}"
+            self._action(title, lambda column=column: self.table.sort_by(column))  # type: ignore[misc]
+        halves = QSplitter(Qt.Orientation.Vertical, handleWidth=1)
+        halves.addWidget(self.chart)
+        halves.addWidget(self.beside_details(self.table))
+        halves.setSizes([5800, 4200])
+        self.lay_out(halves)
+        self._asked: tuple[object, ...] = ()
+
+    def refresh(self, view: View) -> None:
+        engine, query, order = view.base_engine, view.query, self.table.order
+        text, threads, zoom = self.search.text(), query.threads, query.zooms[-1:]
+
+        def work(progress: Progress) -> tuple[Lanes, Listing]:
+            found = find_markers(engine, threads, text, progress)
+            # The chart's rows ignore the selected range, which is only its window.
+            span = zoom[0] if zoom else engine.full_range
+            lanes = engine.cached(
+                ("marker lanes", threads, text, span),
+                lambda: chart_lanes(found.within(span).shown_in(CHART)),
+            )
+            progress.check()
+            return lanes, found.within(query.selected_range).shown_in(TABLE).sorted_by(*order)
+
+        asked = (engine, threads, text, query.selected_range, zoom, order)
+        self.compute(work, lambda answer: self._show(asked, threads, *answer))
+
+    def select(self, index: int) -> None:
+        super().select(index)
+        self.table.select(index)
+
+    def _show(
+        self, asked: tuple[object, ...], threads: tuple[int, ...], lanes: Lanes, listing: Listing
+    ) -> None:
+        if asked == self._asked:
+            return
+        self._asked, total = asked, len(listing.markers)
+        self.chart.empty_text = "No markers match" if asked[2] else "No markers in this range"
+        self.table.show_listing(listing, NONE)
+        self.show_markers(threads, lanes, listing)
+        self.table.select(self.marker.index if self.marker else NONE)
+        self.table.setColumnHidden(THREAD, len(threads) < 2)
+        self.count.setText(
+            f"{len(listing):,} of " * (len(listing) != total) + counted(total, "marker")
+        )
+        if not total:
+            self._explain_none()
+
+    def _explain_none(self) -> None:
+        threads = self.controller.session.profile.threads
+        if others := [index for index, thread in enumerate(threads) if len(thread.markers)]:
+            action = (
+                "Select the threads with markers",
+                lambda: select_threads(self.controller, others),
+            )
+            self.show_notice("No markers in the selected threads", buttons=[action])
+        else:
+            self.show_notice("This profile has no markers")

@@ -1,0 +1,165 @@
+"""The Symbols panel."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QFileDialog,
+    QHBoxLayout,
+    QPlainTextEdit,
+    QTableView,
+    QVBoxLayout,
+    QWidget,
+)
+
+from profviewer.analysis.view import View
+from profviewer.errors import ProfileError
+from profviewer.gui.panes.base import Pane
+from profviewer.gui.panes.symbols.model import LibsModel
+from profviewer.gui.panes.symbols.rows import FULL_STATE, LibRow, lib_rows
+from profviewer.gui.panes.symbols.switches import ServerSwitches
+from profviewer.gui.runtime.jobs import Job
+from profviewer.gui.state.controller import Controller
+from profviewer.gui.widgets.controls import Banner, ElidedLabel, SortHeader, push_button
+from profviewer.system.progress import Progress
+
+# What each column must fit. The last takes the rest.
+_WIDEST = ("Self (samples) ▲", "100.0%", "Total (samples) ▲", "ld-linux-x86-64.so.2.0", FULL_STATE)
+
+
+class SymbolsPane(Pane):
+    def __init__(self, controller: Controller, parent: QWidget | None = None) -> None:
+        super().__init__(controller, parent)
+        self.setAccessibleName("Symbols")
+        self._symbolizer = controller.session.symbolizer
+        self._selected_key: str | None = None
+        self._locating = Job(self)
+        self.model = LibsModel(self)
+        self.table = self._make_table()
+        self.details = QPlainTextEdit(self, readOnly=True, tabChangesFocus=True)
+        self.details.setAccessibleName("Details of the selected library")
+        self.banner, self.phase = Banner(), ElidedLabel(dim=True)
+        self.locate_button = push_button("Locate…", self._choose_file)
+        self.folder_button = push_button("Search a Folder…", self._choose_folder)
+        self.again_button = push_button("Search Again", self._search_again)
+        self.stop_button = push_button("Stop Downloading", self._symbolizer.stop_downloads)
+        self.switches = ServerSwitches(self._symbolizer.options, self)
+        self._lay_out()
+
+        self.switches.changed.connect(self._use_servers)
+        self._locating.failed.connect(self._refuse)
+        self.model.modelReset.connect(self._restore_selection)
+        self.table.selectionModel().currentRowChanged.connect(self._show_selected)
+        self.table.activated.connect(self._choose_file)
+        controller.symbols_changed.connect(self.invalidate)
+        controller.status_changed.connect(self._show_phase)
+        self._show_phase("")
+        self._show_selected()
+
+    def _make_table(self) -> QTableView:
+        table = QTableView(self)
+        table.setModel(self.model)
+        table.setAccessibleName("Libraries")
+        table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        table.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        table.setShowGrid(False)
+        table.setWordWrap(False)
+        table.setTabKeyNavigation(False)
+        table.setAlternatingRowColors(True)
+        table.verticalHeader().hide()
+        table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
+        header = SortHeader(table)
+        header.setStretchLastSection(True)
+        header.setHighlightSections(False)
+        header.setSortIndicator(0, Qt.SortOrder.DescendingOrder)
+        table.setSortingEnabled(True)
+        for column, text in enumerate(_WIDEST):
+            table.setColumnWidth(column, self.fontMetrics().horizontalAdvance(text + "MM"))
+        return table
+
+    def _lay_out(self) -> None:
+        buttons = QHBoxLayout()
+        for button in (self.locate_button, self.folder_button, self.again_button, self.stop_button):
+            button.setAutoDefault(False)
+            buttons.addWidget(button)
+        buttons.addWidget(self.phase, 1)
+        layout = QVBoxLayout(self.content)
+        layout.addWidget(self.table, 3)
+        layout.addWidget(self.details, 2)
+        layout.addWidget(self.banner)
+        layout.addLayout(buttons)
+        layout.addWidget(self.switches)
+
+    def refresh(self, view: View) -> None:
+        if not self.controller.session.options.symbolicate:
+            self.show_notice("Symbols are turned off", "The file was opened with --no-symbolicate.")
+            return
+        if not view.profile.libs:
+            self.show_notice("No native libraries", "Every name in this profile came with it.")
+            return
+        symbolizer = None if self.controller.symbolicating else self._symbolizer
+
+        def work(_: Progress) -> tuple[list[LibRow], str, float]:
+            return lib_rows(view, symbolizer), view.unit, view.denominator
+
+        self.show_content()
+        self.compute(work, lambda result: self.model.set_rows(*result))
+
+    @property
+    def selected(self) -> LibRow | None:
+        row = self.table.currentIndex().row()
+        return self.model.rows[row] if 0 <= row < len(self.model.rows) else None
+
+    def locate(self, path: Path) -> None:
+        """Take the selected lib's symbols from this file or folder, if it is the right build."""
+        if (row := self.selected) is not None:
+            self.banner.hide()
+            self._locating.start(
+                lambda progress: self._symbolizer.locate(row.lib, path, progress),
+                lambda _: self.controller.symbolicate(),
+            )
+
+    def _restore_selection(self) -> None:
+        keys = [row.lib.key for row in self.model.rows]
+        self.table.selectRow(keys.index(self._selected_key) if self._selected_key in keys else 0)
+
+    def _show_selected(self) -> None:
+        row = self.selected
+        self._selected_key = row.lib.key if row else self._selected_key
+        self.details.setPlainText(row.details() if row else "")
+        self.locate_button.setEnabled(row is not None)
+        self.folder_button.setEnabled(row is not None)
+
+    def _show_phase(self, phase: str) -> None:
+        self.phase.setText(phase)
+        self.stop_button.setVisible(phase.startswith("Downloading"))
+
+    def _refuse(self, error: ProfileError) -> None:
+        self.banner.say(f"Not used: {error}")
+
+    def _choose_file(self) -> None:
+        self._choose(QFileDialog.FileMode.ExistingFile)
+
+    def _choose_folder(self) -> None:
+        self._choose(QFileDialog.FileMode.Directory)
+
+    def _choose(self, mode: QFileDialog.FileMode) -> None:
+        if (row := self.selected) is None:
+            return
+        path = self.controller.session.path
+        dialog = QFileDialog(self, f"Locate {row.name}", str(path.parent) if path else "")
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.setFileMode(mode)
+        dialog.fileSelected.connect(lambda chosen: self.locate(Path(chosen)))
+        dialog.open()
+
+    def _use_servers(self, debuginfod: bool, servers: tuple[str, ...]) -> None:
+        self._symbolizer.use_servers(debuginfod=debuginfod, servers=servers)
+        self._search_again()
+
+    def _search_again(self) -> None:
+        self.banner.hide()
+        self.controller.symbolicate(self._symbolizer.search_again)

@@ -1,0 +1,233 @@
+"""The scene of the timeline: a ruler, and an image for each track that is on screen."""
+
+from __future__ import annotations
+
+import bisect
+import itertools
+from collections.abc import Sequence
+
+import pyqtgraph as pg
+from PySide6.QtCore import QEvent, QPointF, QRectF, QSignalBlocker, Qt, Signal
+from PySide6.QtGui import QFont, QPainter, QResizeEvent, QShowEvent
+from PySide6.QtWidgets import QGraphicsItem, QGraphicsRectItem, QScrollBar, QWidget
+
+from profviewer.analysis.timeline.tracks import Kind, Track
+from profviewer.gui.panes.timeline import decoration
+from profviewer.gui.panes.timeline.gallery import Gallery
+from profviewer.gui.panes.timeline.picture import Frame, Picture, Spot, track_height
+from profviewer.gui.panes.timeline.ruler import Ruler
+from profviewer.gui.state.controller import Controller
+from profviewer.gui.widgets.theme import theme
+
+_AHEAD = 60  # pixels beyond each edge whose tracks are drawn before they scroll in
+
+
+class Canvas(pg.GraphicsView):
+    """Scene coordinates are the widget's pixels. Input is handled by `Gestures` and `Keys`."""
+
+    moved = Signal()  # times now lie at other pixels
+
+    def __init__(self, controller: Controller, parent: QWidget, *, compact: bool) -> None:
+        self.rows: Sequence[Track] = ()
+        self._ready = False
+        super().__init__(parent, background=None)
+        self.controller, self.compact = controller, compact
+        self.current = 0  # the row that keys act on
+        self.time_cursor: float | None = None  # the moment that keys act on
+        self.hover: float | None = None  # the pointer's x
+        self.drop_row: int | None = None  # where a dragged track would land
+        self.scrollbar = QScrollBar(Qt.Orientation.Vertical, parent)
+        self.gallery = Gallery(controller, self)
+        self._tops = [0]
+        self._following = False
+        self._state: object = None
+        self._images: list[pg.ImageItem] = []
+        self._shown: list[Picture | None] = []
+        self._clip = QGraphicsRectItem()
+        self._clip.setPen(Qt.PenStyle.NoPen)
+        self._clip.setFlag(QGraphicsItem.GraphicsItemFlag.ItemClipsChildrenToShape)
+        self.ruler = Ruler(controller.session.profile.meta.time_unit == "bytes")
+        self.addItem(self._clip)
+        self.addItem(self.ruler)
+        self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)
+        self.setCacheMode(self.CacheModeFlag.CacheNone)
+        self.setAccessibleName("Timeline")
+        self.ruler.restyle(self.small_font)
+        self._ready = True
+        self.scrollbar.setAccessibleName("Scroll tracks")
+        self.scrollbar.valueChanged.connect(self._scrolled)
+        self.gallery.changed.connect(self._place_images)
+        for signal in ("query_changed", "view_changed", "selection_changed"):
+            getattr(controller, signal).connect(self._follow_controller)
+
+    # Geometry
+
+    @property
+    def small_font(self) -> QFont:
+        font = QFont(self.font())
+        font.setPointSizeF(font.pointSizeF() * 0.88)
+        return font
+
+    @property
+    def plot(self) -> QRectF:
+        """Where the graphs are: right of the labels, below the ruler."""
+        line = self.fontMetrics().height()
+        left = min(line * (6 if self.compact else 13), self.width() // 3)
+        return QRectF(left, line + 3, max(self.width() - left, 1), self.height() - line - 3)
+
+    @property
+    def content_height(self) -> int:
+        return self._tops[-1]
+
+    def x_of(self, time: float) -> float:
+        (start, end), plot = self.controller.zoomed_range, self.plot
+        return plot.left() + (time - start) / (end - start or 1.0) * plot.width()
+
+    def time_at(self, x: float) -> float:
+        (start, end), plot = self.controller.zoomed_range, self.plot
+        share = (x - plot.left()) / plot.width()
+        return start if share <= 0 else end if share >= 1 else start + share * (end - start)
+
+    def row_at(self, y: float) -> int | None:
+        inside = y - self.plot.top()
+        row = bisect.bisect_right(self._tops, inside + self.scrollbar.value()) - 1
+        return row if inside >= 0 and row < len(self.rows) else None
+
+    def row_rect(self, row: int) -> QRectF:
+        top = self.plot.top() + self._tops[row] - self.scrollbar.value()
+        return QRectF(0, top, self.width(), self._tops[row + 1] - self._tops[row])
+
+    def rows_on_screen(self, margin: int = 0) -> range:
+        top = self.scrollbar.value()
+        first = max(bisect.bisect_right(self._tops, top - margin) - 1, 0)
+        last = bisect.bisect_left(self._tops, top + self.plot.height() + margin)
+        return range(first, min(last, len(self.rows)))
+
+    def picture_at(self, position: QPointF) -> tuple[Picture, Spot] | None:
+        row = self.row_at(position.y())
+        drawn = None if row is None else self.gallery.get(self.rows[row])
+        if row is None or drawn is None or position.x() < self.plot.left():
+            return None
+        y = (position.y() - self.row_rect(row).top()) * drawn.frame.scale
+        return drawn.picture, Spot(self.time_at(position.x()), y, self.controller.query.range)
+
+    # Content
+
+    def set_rows(self, rows: Sequence[Track]) -> None:
+        keys = [track.key for track in rows]
+        old = self.rows[self.current].key if self.rows else None
+        self.current = keys.index(old) if old in keys else min(self.current, max(len(keys) - 1, 0))
+        self.rows, line = rows, self.fontMetrics().height()
+        self._tops = [0, *itertools.accumulate(track_height(track, line) for track in rows)]
+        self.refresh()
+
+    def scroll_to(self, row: int) -> None:
+        least = self._tops[row + 1] - int(self.plot.height())
+        self.scrollbar.setValue(min(max(self.scrollbar.value(), least), self._tops[row]))
+
+    def follow(self, row: int) -> None:
+        """Make a row the current one, and keep it in sight until the user scrolls."""
+        self.current, self._following = row, True
+        self.refresh()
+
+    def _keep_in_sight(self) -> None:
+        """Show the current row, under the start of its process if there is room for both."""
+        top, bottom = self._tops[self.current : self.current + 2]
+        room, pid, head = int(self.plot.height()), self.rows[self.current].pid, self.current
+        if top < self.scrollbar.value() or bottom > self.scrollbar.value() + room:
+            while head and self.rows[head - 1].pid == pid and bottom - self._tops[head - 1] <= room:
+                head -= 1
+            with QSignalBlocker(self.scrollbar):
+                self.scrollbar.setValue(self._tops[head])
+
+    def _scrolled(self) -> None:
+        self._following = False
+        self.refresh()
+
+    def refresh(self) -> None:
+        if not self._ready or not self.isVisible():
+            return
+        plot, controller = self.plot, self.controller
+        engine, span = controller.shown_engine, controller.zoomed_range
+        hidden = max(self.content_height - int(plot.height()), 0)
+        with QSignalBlocker(self.scrollbar):
+            self.scrollbar.setRange(0, hidden)
+        if self._following and self.rows:
+            self._keep_in_sight()
+        self.scrollbar.setPageStep(int(plot.height()))
+        self.scrollbar.setSingleStep(20)
+        if self.scrollbar.isHidden() == (hidden > 0 and not self.compact):
+            self.scrollbar.setVisible(self.scrollbar.isHidden())
+            # At once, or the tracks would be drawn for a width that is about to change.
+            if (parent := self.parentWidget()) and (layout := parent.layout()):
+                layout.activate()
+            plot = self.plot
+        self._clip.setRect(plot)
+        zero = engine.full_range[0]
+        times = [span[0] - zero, span[1] - zero]
+        if self.ruler.range != times:
+            self.ruler.setRange(*times)
+        self.ruler.setHeight(plot.top() - 1)
+        self.ruler.setGeometry(QRectF(plot.left(), 0, plot.width(), plot.top() - 1))
+        scale = self.devicePixelRatioF()
+        frame = Frame(engine, span, max(round(plot.width() * scale), 1), scale, theme())
+        rows = [r for r in self.rows_on_screen(_AHEAD) if self.rows[r].kind is not Kind.PROCESS]
+        sizes = [(self.rows[row], frame.size(self.row_rect(row).height() - 1)) for row in rows]
+        self.gallery.request(frame, sizes)
+        self._place_images()
+        self.moved.emit()
+
+    def _follow_controller(self) -> None:
+        """A drag changes only the range, which is painted over the pictures."""
+        controller, view = self.controller, self.controller.view
+        shown = view and (view.base_engine, view.query.replace(range=None))
+        state = (controller.query.zooms, shown, controller.node, controller.selection)
+        if state != self._state:
+            self._state = state
+            self.refresh()
+        else:
+            self.viewport().update()
+            self.moved.emit()
+
+    def _place_images(self) -> None:
+        pictures = [(row, self.gallery.get(self.rows[row])) for row in self.rows_on_screen()]
+        while len(self._images) < len(pictures):
+            self._images.append(pg.ImageItem(axisOrder="row-major"))
+            self._images[-1].setParentItem(self._clip)
+            self._shown.append(None)
+        for at, image in enumerate(self._images):
+            row, drawn = pictures[at] if at < len(pictures) else (0, None)
+            # Until its successor arrives, a picture of another zoom is stretched into place.
+            left, right = map(self.x_of, drawn.frame.span) if drawn else (0, 0)
+            image.setVisible(0 < right - left < 100 * self.width())
+            if drawn is not None and image.isVisible():
+                if self._shown[at] is not drawn.picture:
+                    image.setImage(drawn.picture.pixels, autoLevels=False, levels=None)
+                    self._shown[at] = drawn.picture
+                rect = self.row_rect(row)
+                image.setRect(QRectF(left, rect.top(), right - left, rect.height() - 1))
+        self.viewport().update()
+
+    # Qt
+
+    def drawBackground(self, painter: QPainter, _: QRectF) -> None:
+        if self._ready:
+            decoration.paint_rows(painter, self)
+
+    def drawForeground(self, painter: QPainter, _: QRectF) -> None:
+        if self._ready:
+            decoration.paint_selection(painter, self)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self.refresh()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self.refresh()
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if self._ready and event.type() in (QEvent.Type.PaletteChange, QEvent.Type.FontChange):
+            self.ruler.restyle(self.small_font)
+            self.set_rows(self.rows)

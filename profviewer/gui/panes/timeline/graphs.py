@@ -1,0 +1,159 @@
+"""Pictures of threads and counters, and the choice of picture for each kind of track."""
+
+from __future__ import annotations
+
+import dataclasses
+
+import numpy as np
+from PySide6.QtGui import qGray
+
+from profviewer.analysis.markers.marker import stack_lines
+from profviewer.analysis.timeline.activity import (
+    FILTERED,
+    PLAIN,
+    SELECTED,
+    Activity,
+    Emphasis,
+    binned_activity,
+    kept_activity,
+    thread_activity,
+)
+from profviewer.analysis.timeline.binning import extremes, topmost
+from profviewer.analysis.timeline.counters import counter_graph
+from profviewer.analysis.timeline.tracks import STRIP_PLACES, Kind, Track
+from profviewer.gui.panes.timeline import raster
+from profviewer.gui.panes.timeline.marker_tracks import (
+    graph_picture,
+    lanes_picture,
+    line_graph,
+    strip_picture,
+)
+from profviewer.gui.panes.timeline.picture import STRIP_HEIGHT, Frame, Picture, Spot
+from profviewer.gui.panes.timeline.screenshots import screenshots_picture
+from profviewer.gui.widgets.labels import tooltip
+from profviewer.gui.widgets.theme import Theme
+from profviewer.model.table import NONE
+
+_TICKS_HEIGHT = 3
+_TOOLTIP_FRAMES = 8
+
+
+def draw_track(frame: Frame, track: Track, height: int, emphasis: Emphasis | None) -> Picture:
+    """Slow: call it on a worker. `height` is in device pixels."""
+    if track.kind is Kind.THREAD:
+        return _thread(frame, track, height, emphasis)
+    if track.kind is Kind.COUNTER:
+        return _counter(frame, track, height)
+    if track.kind is Kind.SCREENSHOTS:
+        return screenshots_picture(frame, track, height)
+    if track.kind is Kind.GRAPH:
+        return graph_picture(frame, track, height)
+    return lanes_picture(frame, track, height)
+
+
+def _thread(frame: Frame, track: Track, height: int, emphasis: Emphasis | None) -> Picture:
+    strip_height = frame.size(STRIP_HEIGHT) * track.strip
+    graph = _activity(frame, track, height - strip_height, emphasis)
+    if not track.strip:
+        return graph
+    markers, threads = frame.store.of_threads(track.threads), frame.engine.profile.threads
+    all_shown = [i for i in track.threads if threads[i].extra.get("showMarkersInTimeline")]
+    chosen = frame.store.shown_in(markers, *STRIP_PLACES) | np.isin(markers.thread, all_shown)
+    return _stacked(strip_picture(frame, markers, chosen, strip_height), graph)
+
+
+def _activity(frame: Frame, track: Track, height: int, emphasis: Emphasis | None) -> Picture:
+    theme, categories = frame.theme, frame.engine.profile.categories
+    # A track with emphasis is drawn again at every change of selection.
+    measure = kept_activity if emphasis else thread_activity
+    activities = [measure(frame.engine, thread) for thread in track.threads]
+    levels = [emphasis.levels(thread) if emphasis else PLAIN for thread in track.threads]
+    bands = binned_activity(list(zip(activities, levels, strict=True)), frame.span, frame.width)
+    # Idle time is transparent, so it takes no room either.
+    bands = {key: b for key, b in bands.items() if categories[key[0]].color != "transparent"}
+    total = np.sum([np.zeros(frame.width), *bands.values()], axis=0)
+    cores = max(1.0, float(total.max()))
+    graph_height = height - frame.size(_TICKS_HEIGHT)
+    # A thread that ran at all gets one pixel.
+    scale = np.maximum((graph_height - frame.size(2)) / cores, 1 / np.maximum(total, 1e-9))
+    stacked, bottom = [], np.zeros(frame.width)
+    for category, level in sorted(bands, key=lambda key: key[::-1]):
+        top = bottom + bands[category, level] * scale
+        stacked.append((bottom, top, _paint(theme, categories[category].color, level)))
+        bottom = top
+    times = [emphasis.selected_times(thread) for thread in track.threads] if emphasis else []
+    at = frame.pixels(np.concatenate([np.zeros(0), *times]))
+    ticks = np.minimum(topmost(at - frame.scale / 2, at + frame.scale / 2, frame.width), 0)
+    pixels = np.vstack(
+        [
+            raster.layers(stacked, graph_height, frame.width),
+            raster.stripes(ticks, [raster.rgba(theme.accent)], height - graph_height),
+        ]
+    )
+    note = f"{cores:,.1f} cores" if cores >= 1.05 else ""
+    return Picture(pixels, lambda spot: _describe_samples(frame, activities, spot), note=note)
+
+
+def _paint(theme: Theme, name: str, level: int) -> raster.Rgba:
+    if level == FILTERED:
+        return raster.rgba(theme.dim, 0.2)
+    color = theme.category(name)
+    if not theme.dark and qGray(color.rgb()) > 190:
+        color = color.darker(110)  # thin yellow spikes vanish on white
+    if level == SELECTED:
+        return raster.rgba(color.lighter(135) if theme.dark else color.darker(135))
+    return raster.rgba(color, 0.8)
+
+
+def _describe_samples(frame: Frame, activities: list[Activity], spot: Spot) -> str:
+    profile, found = frame.engine.profile, []
+    for activity in activities:
+        if (row := activity.sample_at(spot.time)) != NONE:
+            share = activity.before if spot.time < activity.samples.time[row] else activity.after
+            found.append((share.item(row), activity, row))
+    if not found:
+        return tooltip(frame.moment(spot.time), "No sample")
+    _, busiest, row = max(found, key=lambda each: each[0])
+    facts = [frame.moment(busiest.samples.time.item(row))]
+    if all(activity.measured for _, activity, _ in found):
+        facts.append(f"CPU {100 * sum(share for share, _, _ in found):,.0f}%")
+    if (category := busiest.category.item(row)) != NONE:
+        facts.append(profile.categories[category].name)
+    stack = stack_lines(profile, busiest.samples.stack.item(row), _TOOLTIP_FRAMES)
+    several = f"The busiest of {len(found):,} threads:" if len(found) > 1 else ""
+    return tooltip(" · ".join(facts), several, *(line.strip() for line in stack))
+
+
+def _counter(frame: Frame, track: Track, height: int) -> Picture:
+    graph = counter_graph(frame.engine.profile, track.counter, frame.span)
+    counter, (edges, values) = graph.counter, graph.steps()
+    least = min(0.0, float(values.min(initial=0)))
+    shares = (values - least) / (graph.peak - least or 1.0)
+    low, high = extremes(frame.pixels(edges), shares, frame.width)
+    strip_height = frame.size(STRIP_HEIGHT) * track.strip
+    color = str(counter.display.get("color"))
+
+    def describe(spot: Spot) -> str:
+        if (row := graph.row_at(spot.time)) == NONE:
+            return ""
+        title = f"{track.label} at {frame.moment(graph.time.item(row))}"
+        return tooltip(title, *graph.details(row, spot.selected), counter.description)
+
+    pixels = line_graph(frame, low, high, color, 0.22, height - strip_height)
+    relative = graph.unit == "percent" and not graph.full_core
+    picture = Picture(pixels, describe, note="" if relative else graph.format(graph.peak))
+    if not track.strip:
+        return picture
+    markers = frame.store.of_threads(track.threads)
+    chosen = frame.store.shown_in(markers, str(counter.display.get("markerSchemaLocation")))
+    return _stacked(strip_picture(frame, markers, chosen, strip_height), picture)
+
+
+def _stacked(strip: Picture, graph: Picture) -> Picture:
+    edge = len(strip.pixels)
+    return dataclasses.replace(
+        graph,
+        pixels=np.vstack([strip.pixels, graph.pixels]),
+        tooltip=lambda spot: (spot.y < edge and strip.tooltip(spot)) or graph.tooltip(spot),
+        marker=lambda spot: strip.marker(spot) if spot.y < edge else None,
+    )

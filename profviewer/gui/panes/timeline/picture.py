@@ -1,0 +1,72 @@
+"""A track drawn for one zoom and size, with what is needed to explain it under the pointer."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from profviewer.analysis.charts.ticks import tick_label
+from profviewer.analysis.engine import Engine
+from profviewer.analysis.markers.marker import Marker
+from profviewer.analysis.markers.store import MarkerStore, marker_store
+from profviewer.analysis.query import TimeRange
+from profviewer.analysis.timeline.binning import to_pixels
+from profviewer.analysis.timeline.tracks import Kind, Track
+from profviewer.gui.panes.timeline.raster import Pixels
+from profviewer.gui.widgets.theme import Theme
+from profviewer.model.table import Floats
+from profviewer.text import format_bytes
+
+STRIP_HEIGHT = 7
+
+_HEIGHTS = {Kind.PROCESS: 18, Kind.THREAD: 28, Kind.JANK: 16, Kind.IPC: 18, Kind.SCREENSHOTS: 46}
+
+
+def track_height(track: Track, line_height: int) -> int:
+    return max(_HEIGHTS.get(track.kind, 24) + STRIP_HEIGHT * track.strip, line_height + 1)
+
+
+@dataclass(frozen=True)
+class Frame:
+    """Everything but the track and the selection that a picture depends on."""
+
+    engine: Engine
+    span: TimeRange
+    width: int  # in device pixels
+    scale: float  # device pixels for each logical one
+    theme: Theme
+
+    @property
+    def store(self) -> MarkerStore:
+        return marker_store(self.engine.profile)
+
+    def pixels(self, times: Floats) -> Floats:
+        return to_pixels(times, self.span, self.width)
+
+    def column(self, time: float) -> int:
+        return int((time - self.span[0]) * self.width / ((self.span[1] - self.span[0]) or 1.0))
+
+    def size(self, logical: float) -> int:
+        return max(1, round(logical * self.scale))
+
+    def moment(self, time: float) -> str:
+        """Format a time with the digits that tell pixels apart."""
+        zero, (start, end) = self.engine.full_range[0], self.span
+        if self.engine.profile.meta.time_unit == "bytes":
+            return format_bytes(time - zero)
+        return tick_label(time - zero, max((end - start) / self.width, 1e-6), end - zero)
+
+
+@dataclass(frozen=True)
+class Spot:
+    time: float
+    y: float  # device pixels from the track's top
+    selected: TimeRange | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    pixels: Pixels
+    tooltip: Callable[[Spot], str] = lambda _: ""
+    marker: Callable[[Spot], Marker | None] = lambda _: None
+    note: str = ""  # the graph's scale

@@ -1,0 +1,163 @@
+"""The rows that a tree shows, given which nodes are open. No Qt, so a worker can lay it out."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from profviewer.analysis.tree.nodes import ROOT
+from profviewer.gui.panes.tree.content import TreeContent
+from profviewer.model.table import Ints
+
+FIRST_PAGE = 200  # children listed before an "N more" row
+ROW_BUDGET = 2000  # rows that one "expand all" may add
+
+
+def more_row(parent: int) -> int:
+    """Return what stands in `Outline.nodes` for a node's "N more" row, and the reverse."""
+    return -3 - parent
+
+
+class Figures(NamedTuple):
+    values: tuple[float, ...]  # one for each column
+    has_children: bool
+
+
+@dataclass
+class Unfolding:
+    """The user's part of an outline. It holds for every tree with the same node numbers."""
+
+    open: set[int] = field(default_factory=set)
+    limits: dict[int, int] = field(default_factory=dict)  # where more children were asked for
+    pinned: set[int] = field(default_factory=set)  # listed however light they are
+    column: int = 0  # to sort by; past the numbers, the name
+    descending: bool = True
+
+    def copy(self) -> Unfolding:
+        sets = set(self.open), dict(self.limits), set(self.pinned)
+        return Unfolding(*sets, self.column, self.descending)
+
+
+class Outline:
+    """`nodes` and `depths` have an item for each row. Nothing below a closed node is looked at."""
+
+    def __init__(self, content: TreeContent, unfolding: Unfolding, *reveal: int) -> None:
+        self.content, self.unfolding = content, unfolding
+        self._children: dict[int, Ints] = {}
+        self._figures: dict[int, Figures] = {}
+        for node in reveal:
+            self.open_path(node)
+        self.nodes, self.depths = self.rows_under(ROOT, -1)
+        # While still on the worker, since an inverted node's figures take a pass over its tips.
+        self.figures(self.nodes[:ROW_BUDGET])
+
+    def row_of(self, node: int) -> int | None:
+        try:
+            return self.nodes.index(node)
+        except ValueError:
+            return None
+
+    def parent(self, node: int) -> int:
+        return self.content.tree.nodes.parent.item(node) if node >= 0 else more_row(node)
+
+    def end_of(self, row: int) -> int:
+        """Return the first row after this one's descendants."""
+        depth, below = self.depths[row], itertools.islice(self.depths, row + 1, None)
+        return next((at for at, d in enumerate(below, row + 1) if d <= depth), len(self.depths))
+
+    def figures(self, nodes: Iterable[int]) -> dict[int, Figures]:
+        """Return a mapping that has at least these nodes."""
+        if missing := [node for node in nodes if node >= 0 and node not in self._figures]:
+            wanted = np.array(missing)
+            columns = [column.values(wanted).tolist() for column in self.content.columns]
+            branching = self.content.tree.has_children(wanted).tolist()
+            for node, has_children, *values in zip(missing, branching, *columns, strict=True):
+                self._figures[node] = Figures(tuple(values), has_children)
+        return self._figures
+
+    def unlisted(self, parent: int) -> int:
+        return len(self._children[parent]) - len(self._listed(parent))
+
+    def list_more(self, parent: int) -> None:
+        self.unfolding.limits[parent] = 10 * self.unfolding.limits.get(parent, FIRST_PAGE)
+
+    def open_path(self, node: int) -> None:
+        path = self.content.tree.path(node)
+        self.unfolding.open.update(path[:-1])
+        self.unfolding.pinned.update(path)
+
+    def descendants_to_open(self, node: int) -> list[int]:
+        """Return the node and its heaviest descendants, as many as fit the row budget."""
+        tree, level = self.content.tree, np.array([node])
+        # A path that does not branch costs a row a level, which bounds the depth.
+        found, rows = [(level, tree.magnitudes(level), np.zeros(1, np.intp))], 0
+        while len(level) and rows < 4 * ROW_BUDGET and len(found) < ROW_BUDGET // 10:
+            owner, children = tree.expand(level)
+            counts = np.minimum(np.bincount(owner, minlength=len(level)), FIRST_PAGE + 1)
+            found[-1] = (*found[-1][:2], counts)
+            weights = tree.magnitudes(children)
+            heaviest = np.argsort(-weights, kind="stable")[: ROW_BUDGET // 10 + 1000 // len(found)]
+            level, rows = children[heaviest], rows + len(heaviest)
+            found.append((level, weights[heaviest], np.zeros(len(level), np.intp)))
+        nodes, weights, costs = (np.concatenate(part) for part in zip(*found, strict=True))
+        order = np.argsort(-weights, kind="stable")
+        return nodes[order[(np.cumsum(costs[order]) <= ROW_BUDGET) & (costs[order] > 0)]].tolist()
+
+    def prepare(self, parents: list[int]) -> None:
+        """Do the slow part of opening these nodes. It changes no row, so a worker can."""
+        self._load([node for node in parents if node not in self._children])
+        self.figures(
+            child for node in parents for child in self._children[node][:FIRST_PAGE].tolist()
+        )
+
+    def rows_under(self, top: int, depth: int) -> tuple[list[int], list[int]]:
+        """Return the nodes and depths of the rows below an open node."""
+        opened = self.unfolding.open
+        self._load([node for node in {top, *opened} if node not in self._children])
+        nodes, depths, stack = [], [], [iter(self._rows_of(top))]
+        while stack:
+            for node in stack[-1]:
+                nodes.append(node)
+                depths.append(depth + len(stack))
+                if node in opened:
+                    stack.append(iter(self._rows_of(node)))
+                    break
+            else:
+                stack.pop()
+        return nodes, depths
+
+    def _rows_of(self, parent: int) -> list[int]:
+        listed = self._listed(parent)
+        return [*listed, more_row(parent)] if len(listed) < len(self._children[parent]) else listed
+
+    def _listed(self, parent: int) -> list[int]:
+        children, limit = self._children[parent], self.unfolding.limits.get(parent, FIRST_PAGE)
+        if len(children) <= limit + 1:
+            return children.tolist()
+        rest = children[limit:]
+        return children[:limit].tolist() + rest[np.isin(rest, list(self.unfolding.pinned))].tolist()
+
+    def _load(self, parents: list[int]) -> None:
+        if not parents:
+            return
+        owner, children = self.content.tree.expand(np.array(parents))
+        if len(children):
+            keys = self._sort_keys(children)
+            children = children[np.lexsort((-keys if self.unfolding.descending else keys, owner))]
+        edges = owner.searchsorted(np.arange(len(parents) + 1)).tolist()
+        for parent, (start, stop) in zip(parents, itertools.pairwise(edges), strict=True):
+            self._children[parent] = children[start:stop]
+
+    def _sort_keys(self, nodes: Ints) -> np.ndarray:
+        content = self.content
+        if self.unfolding.column < len(content.columns):
+            column = content.columns[self.unfolding.column]
+            # By size, so that what frees the most memory leads like what allocates the most.
+            return column.order(nodes) if column.order else np.abs(column.values(nodes))
+        funcs, which = np.unique(content.tree.nodes.func[nodes], return_inverse=True)
+        names = [content.profile.func_name(func).casefold() for func in funcs.tolist()]
+        return np.argsort(sorted(range(len(names)), key=names.__getitem__))[which]

@@ -1,0 +1,1 @@
+"""Keeping the GUI thread free: background jobs, pacing and garbage collection."""

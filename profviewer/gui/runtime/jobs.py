@@ -1,0 +1,178 @@
+"""Background work whose results arrive on the GUI thread. The latest request wins."""
+
+from __future__ import annotations
+
+import collections
+import contextlib
+import math
+import sys
+import threading
+import time
+import weakref
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, TypeVar
+
+import shiboken6
+from PySide6.QtCore import QCoreApplication, QObject, Qt, QTimer, Signal
+
+from profviewer.errors import ProfileError
+from profviewer.gui.runtime import workers
+from profviewer.system.progress import Cancelled, Progress
+
+T = TypeVar("T")
+
+_jobs: weakref.WeakSet[Job] = weakref.WeakSet()
+_DELIVERY_SECONDS = 0.001
+
+
+def any_job_busy() -> bool:
+    """Tell whether some result has yet to be delivered; screenshots and tests wait on this."""
+    return any(job.busy and shiboken6.isValid(job) for job in list(_jobs))
+
+
+@dataclass
+class _Request:
+    work: Callable[[Progress], Any] | float  # or seconds to wait
+    done: Callable[[Any], None]
+    cancel: threading.Event = field(default_factory=threading.Event)
+
+
+class _Mailbox(QObject):
+    """Outlives every Job, so a worker never emits from an object that is being deleted.
+
+    Results that arrive together are spread over turns of the event loop, so that input gets in
+    between one pane's update and the next one's.
+    """
+
+    posted = Signal()
+    _instance: _Mailbox | None = None
+
+    def __init__(self, parent: QObject | None) -> None:
+        super().__init__(parent)
+        self._calls: collections.deque[Callable[[], object]] = collections.deque()
+        self._rest = QTimer(self, singleShot=True, interval=0)
+        for signal in (self.posted, self._rest.timeout):
+            signal.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+
+    @classmethod
+    def get(cls) -> _Mailbox:
+        if cls._instance is None or not shiboken6.isValid(cls._instance):
+            cls._instance = cls(QCoreApplication.instance())
+        return cls._instance
+
+    def post(self, call: Callable[[], object]) -> None:
+        # The application may have quit while the work ran.
+        if shiboken6.isValid(self):
+            self._calls.append(call)
+            self.posted.emit()
+
+    def _deliver(self) -> None:
+        if not self._calls or self._rest.isActive():
+            return
+        end = time.monotonic() + _DELIVERY_SECONDS
+        try:
+            while self._calls and time.monotonic() < end:
+                self._rest.start()  # now too, in case the call runs an event loop of its own
+                self._calls.popleft()()
+        finally:
+            self._rest.start()
+
+
+class Job(QObject):
+    """Runs one piece of work at a time, and holds at most one more. Work must not touch widgets."""
+
+    progressed = Signal(str, object)  # the phase, and a fraction or None
+    failed = Signal(object)  # a ProfileError
+
+    def __init__(self, parent: QObject, *, queued: bool = False) -> None:
+        """Queued jobs take turns, so that a drag which wakes every pane leaves a core to draw."""
+        super().__init__(parent)
+        self._queued = queued
+        self._running: _Request | None = None
+        self._waiting: _Request | None = None
+        _jobs.add(self)
+
+    @property
+    def busy(self) -> bool:
+        return self._running is not None
+
+    def start(
+        self, work: Callable[[Progress], T], done: Callable[[T], None], *, interrupt: bool = True
+    ) -> None:
+        """Call `done` with the result of `work`, unless a later request replaces this one.
+
+        Without `interrupt`, work under way is still delivered first, so that a drag which asks
+        faster than answers come keeps showing some.
+        """
+        if interrupt:
+            self.cancel()
+        self._waiting = _Request(work, done)
+        self._start_waiting()
+
+    def after(self, seconds: float, call: Callable[[], None]) -> None:
+        """Like `start`, with a pause for work."""
+        self.cancel()
+        self._waiting = _Request(seconds, lambda _: call())
+        self._start_waiting()
+
+    def step_through(self, steps: Iterator[None], done: Callable[[], None]) -> None:
+        """Run work that needs the GUI thread, letting the event loop turn at each `yield`."""
+
+        def step() -> None:
+            if next(steps, StopIteration) is StopIteration:
+                done()
+            else:
+                self.step_through(steps, done)
+
+        self.after(0, step)
+
+    def cancel(self) -> None:
+        self._waiting = None
+        if self._running is not None:
+            self._running.cancel.set()
+
+    def _start_waiting(self) -> None:
+        if self._running is not None or self._waiting is None:
+            return
+        request, mailbox = self._waiting, _Mailbox.get()
+        self._running, self._waiting = request, None
+        if callable(request.work):
+            workers.submit(partial(self._run, request, request.work, mailbox))
+        else:
+            finish = partial(self._finish, request, None, None)
+            QTimer.singleShot(math.ceil(1000 * request.work), self, lambda: mailbox.post(finish))
+
+    def _run(self, request: _Request, work: Callable[[Progress], Any], mailbox: _Mailbox) -> None:
+        def report(phase: str, fraction: float | None) -> None:
+            mailbox.post(lambda: self._wanted(request) and self.progressed.emit(phase, fraction))  # type: ignore[func-returns-value]
+
+        result, failure = None, None
+        try:
+            with workers.turn() if self._queued else contextlib.nullcontext():
+                result = work(Progress(report, request.cancel))
+        except Cancelled:
+            request.cancel.set()
+        except ProfileError as error:
+            failure = error
+        except MemoryError:
+            failure = ProfileError("there is not enough memory for this view")
+        except Exception as error:  # noqa: BLE001 (reported below, and the window goes on)
+            sys.excepthook(type(error), error, error.__traceback__)
+            failure = ProfileError(f"internal error: {type(error).__name__}: {error}")
+        mailbox.post(lambda: self._finish(request, result, failure))
+
+    def _wanted(self, request: _Request) -> bool:
+        return shiboken6.isValid(self) and not request.cancel.is_set()
+
+    def _finish(self, request: _Request, result: Any, failure: ProfileError | None) -> None:
+        self._running = None
+        try:
+            if self._wanted(request) and failure is None:
+                request.done(result)
+            elif self._wanted(request):
+                self.failed.emit(failure)
+        finally:
+            if shiboken6.isValid(self):
+                self._start_waiting()

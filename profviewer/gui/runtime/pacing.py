@@ -1,0 +1,40 @@
+"""Putting off work on the GUI thread, so that the window stays live and shows something soon."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QWidget
+
+from profviewer.gui.runtime.jobs import Job, any_job_busy
+
+_WAIT_MS, _MOST_WAITS = 30, 20
+
+
+def paint_later(widget: QWidget) -> None:
+    """Let the event loop turn between filling a widget and painting it, when both are slow."""
+
+    def resume() -> None:
+        widget.setUpdatesEnabled(True)
+        pause.deleteLater()
+
+    widget.setUpdatesEnabled(False)
+    pause = Job(widget)
+    pause.after(0, resume)
+
+
+def when_drawn(page: QWidget, *calls: Callable[[], object], waits: int = _MOST_WAITS) -> None:
+    """Start slow work once the page's first picture is up, unless it has been closed by then.
+
+    Any sooner, the two would compete for the GIL, and both would take longer.
+    """
+
+    def look() -> None:
+        if waits and any_job_busy():
+            when_drawn(page, *calls, waits=waits - 1)
+        elif page.isVisibleTo(page.parentWidget() or page):
+            for call in calls:
+                call()
+
+    QTimer.singleShot(_WAIT_MS, page, look)

@@ -1,0 +1,1 @@
+"""The view state of a profile, and its history."""

@@ -1,0 +1,316 @@
+"""The view state of one profile. Panes change it here, and redraw on its signals."""
+
+from __future__ import annotations
+
+import itertools
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QObject, Signal
+
+from profviewer.analysis.engine import Engine, structure_of
+from profviewer.analysis.query import FuncKey, Query, TimeRange, Transform
+from profviewer.analysis.selection import Selection, hottest, locate, selection_of, translate
+from profviewer.analysis.timeline.activity import ALONE
+from profviewer.analysis.tree.call_tree import Tree
+from profviewer.analysis.tree.nodes import ROOT
+from profviewer.analysis.view import View
+from profviewer.errors import ProfileError
+from profviewer.gui.runtime.jobs import Job
+from profviewer.gui.state.history import History
+from profviewer.model.table import Ints
+from profviewer.system.progress import Progress
+from profviewer.workspace.session import Session
+
+
+@dataclass(frozen=True)
+class _Answer:
+    view: View
+    selection: Selection | None
+    node: int
+    exact: bool  # the node has the selection's very path, rather than standing in for it
+
+
+class Controller(QObject):
+    """`query` changes at once; `view` follows when its tree is ready, with `node` found in it.
+
+    Until the user selects something, the selection is the hottest function.
+    """
+
+    query_changed = Signal()  # for controls, which must not lag behind the user
+    view_changed = Signal()  # `view` and `node` are new
+    selection_changed = Signal()  # `selection` or `node` is new
+    symbols_changed = Signal()  # names, binaries or sources have been found
+    code_requested = Signal()  # the user wants the selection's code shown and focused
+    status_changed = Signal(str)  # what runs in the background; empty when nothing does
+    failed = Signal(str)  # the query has no answer; the old view stays
+
+    placement = ALONE  # of the session's profile within that of `view`
+
+    def __init__(
+        self,
+        session: Session,
+        parent: QObject | None = None,
+        query: Query | None = None,
+        selection: Selection | None = None,
+        *,
+        started: bool = True,
+    ) -> None:
+        """Quick if `session.engine.default_query()` has been asked for on a worker."""
+        super().__init__(parent)
+        self.session = session
+        self.query = query or session.engine.default_query()
+        self.view: View | None = None
+        self.selection = selection
+        self.node = ROOT  # the selection in `view.tree`; or what best stands for it
+        self.symbolicating = self.symbolicated = False
+        self.failure: str | None = None  # the last thing that `failed` reported
+        self.history: History[tuple[Query, Selection | None]] = History((self.query, selection))
+        self._engine = session.engine
+        self._exact: Selection | None = None
+        self.user_selected = selection is not None
+        self.failed.connect(self._note_failure)
+        self._view_job, self._symbols_job, self._keep_job = Job(self), Job(self), Job(self)
+        self._view_job.failed.connect(self._report)
+        self._keep_job.failed.connect(self._report)
+        self._symbols_job.failed.connect(self._symbols_failed)
+        self._symbols_job.progressed.connect(self._show_phase)
+        if started:
+            self.start()
+
+    def start(self) -> None:
+        """Ask for the first view, if the constructor was told not to."""
+        self._refresh()
+
+    @property
+    def busy(self) -> bool:
+        """Whether `view` has yet to catch up."""
+        return self._view_job.busy
+
+    @property
+    def previewing(self) -> bool:
+        """Whether the query is still being dragged or typed."""
+        return self.query != self.history.current[0]
+
+    @property
+    def shown_engine(self) -> Engine:
+        """The session's engine; its last one until `view` has caught up with new symbols."""
+        return self.view.base_engine if self.view else self.session.engine
+
+    def coming_view(self) -> View:
+        """Return a view of the current query, for a worker to ask."""
+        return self.session.view(self.query)
+
+    @staticmethod
+    def marked_node(view: View, node: int, selection: Selection | None) -> tuple[View, int]:
+        """Return the node whose samples a timeline marks, with its view. Runs on a worker."""
+        return view, node
+
+    # The query
+
+    def set_query(self, query: Query, *, record: bool = True) -> None:
+        """Change the query. During a drag or typing pass `record=False`, then call `commit`."""
+        if query != self.query:
+            same_nodes = structure_of(query) == structure_of(self.query)
+            self.query = query
+            self.query_changed.emit()
+            self._refresh(interrupt=not same_nodes)
+        if record:
+            self.commit()
+
+    def update(self, *, record: bool = True, **changes: Any) -> None:
+        self.set_query(self.query.replace(**changes), record=record)
+
+    def commit(self) -> None:
+        """Make the current query a step that undo can return to."""
+        if self.previewing:
+            self.history.push((self.query, self.selection))
+            self.query_changed.emit()
+
+    def add_transform(self, kind: str, funcs: tuple[FuncKey, ...] = (), text: str = "") -> None:
+        if kind == "collapse-resource" and self.selection is not None:
+            keys = (FuncKey(text, text) if k.resource == text else k for k in self.selection.path)
+            path = tuple(key for key, _ in itertools.groupby(keys))
+            self.selection = Selection(path, self.selection.inverted)
+        self.set_query(self.query.transformed(Transform(kind, funcs, text, self.query.only)))
+
+    def zoom_to_range(self) -> None:
+        """Commit the selected range to a breadcrumb."""
+        if self.query.range is not None:
+            self.update(zooms=(*self.query.zooms, self.query.range), range=None)
+
+    @property
+    def zoomed_range(self) -> TimeRange:
+        """The times that the timeline spans."""
+        return self.query.zooms[-1] if self.query.zooms else self._engine.full_range
+
+    def reset(self) -> None:
+        """Return to what the profile first opens on."""
+        self.history.push((self._engine.default_query(), None))
+        self.query, self.selection, self.user_selected = self.history.current[0], None, False
+        self.query_changed.emit()
+        self._refresh()
+
+    def back(self) -> None:
+        self.commit()
+        self._restore(self.history.back())
+
+    def forward(self) -> None:
+        self._restore(self.history.forward())
+
+    # The selection
+
+    def select_node(self, node: int, tree: Tree | None = None) -> None:
+        """Select a node of `view.tree`, or of the view's other tree."""
+        if self.view is None or node == ROOT:
+            return
+        tree = tree or self.view.tree
+        selection = selection_of(self.view, tree, node)
+        if tree is not self.view.tree:
+            self.select(selection)
+        elif node != self.node:
+            self._choose(selection)
+            self.node, self._exact = node, selection
+            self.selection_changed.emit()
+
+    def select_function(self, key: FuncKey, *, record: bool = False) -> None:
+        """Select a function's heaviest call. With `record`, Back returns to the old selection."""
+        self.select(Selection((key,)), record=record)
+
+    def select(self, selection: Selection, *, record: bool = False) -> None:
+        if record:
+            self.history.push((self.query, self.selection))
+        self._choose(selection)
+        self._refresh(interrupt=False)
+
+    # Symbols
+
+    def symbolicate(self, before: Callable[[], object] | None = None) -> None:
+        """Look for symbols in the background, after running `before` there (to locate a file)."""
+        session = self.session
+
+        def work(progress: Progress) -> None:
+            if before is not None:
+                before()
+            session.symbolicate(progress)
+            session.engine.default_query()
+
+        self.symbolicating = True
+        self._symbols_job.start(work, self._symbols_arrived)
+
+    def close(self) -> None:
+        for job in (self._view_job, self._symbols_job, self._keep_job):
+            job.cancel()
+        # It waits for any lookup under way.
+        threading.Thread(target=self.session.close, daemon=True).start()
+
+    def _symbols_arrived(self, _: None) -> None:
+        self.symbolicating, self.symbolicated = False, True
+        old, new = self._engine, self.session.engine
+        if new is not old:
+            self._engine = new
+            self._rename_functions(old, new)
+            self._refresh()
+        self.status_changed.emit("")
+        self.symbols_changed.emit()
+        self._keep_job.start(self.session.keep, lambda _: None)
+
+    def _symbols_failed(self, error: ProfileError) -> None:
+        self._symbols_arrived(None)
+        self._report(error)
+
+    def _rename_functions(self, old: Engine, new: Engine) -> None:
+        """Point the user's selection and transforms at what their addresses were found to be."""
+
+        def renamed(path: tuple[FuncKey, ...], inverted: bool = False) -> tuple[FuncKey, ...]:
+            # A collapsed crate is in neither profile's table, and stays as it is.
+            chains = [translate(old, new, k) if old.funcs.find(k) else (k,) for k in path]
+            # The last function stands for itself, not for what is inlined into it.
+            chains[-1:] = [chain[:1] for chain in chains[-1:]]
+            return (
+                tuple(k for chain in chains for k in (chain[::-1] if inverted else chain)) or path
+            )
+
+        if self.selection is not None and self.user_selected:
+            inverted = self.selection.inverted
+            self.selection = Selection(renamed(self.selection.path, inverted), inverted)
+        transforms = tuple(
+            Transform(t.kind, renamed(t.funcs, t.kind.endswith("inverted")), t.text, t.only)
+            for t in self.query.transforms
+        )
+        if transforms != self.query.transforms:
+            self.query = self.query.replace(transforms=transforms)
+            self.query_changed.emit()
+        if not self.user_selected:
+            self.selection = None
+        self.history.amend((self.query, self.selection))
+
+    # Answers
+
+    def _choose(self, selection: Selection | None) -> None:
+        self.selection, self.user_selected = selection, selection is not None
+        self.history.amend((self.history.current[0], selection))
+
+    def _restore(self, state: tuple[Query, Selection | None]) -> None:
+        self.query, self.selection = state[0], state[1] or self.selection
+        self.query_changed.emit()
+        self._refresh()
+
+    def _refresh(self, *, interrupt: bool = True) -> None:
+        engine, query, wanted, current = self._engine, self.query, self.selection, self.view
+        if current is not None and (current.base_engine, current.query) != (engine, query):
+            if current.query.threads != query.threads and not self.user_selected:
+                wanted = self.selection = None
+            current = None
+        known = self._known_node(wanted)
+
+        def work(progress: Progress) -> _Answer:
+            view = current or View(engine, query)
+            view.tree.has_children(view.tree.children()[:1])
+            _ = view.denominator
+            progress.check()
+            # Walking down a very deep path again would hold up every step of a drag.
+            if known and known[0] is view.tree.nodes and view.tree.magnitudes(known[1]).all():
+                return _Answer(view, wanted, known[1].item(), exact=True)
+            selection = wanted or hottest(view)
+            node = ROOT if selection is None else locate(view, selection)
+            if node == ROOT and wanted and (stand_in := hottest(view)):
+                node = locate(view, stand_in)
+            return _Answer(view, selection, node, selection == selection_of(view, view.tree, node))
+
+        self._view_job.start(work, lambda answer: self._show(answer, wanted), interrupt=interrupt)
+
+    def _known_node(self, wanted: Selection | None) -> tuple[object, Ints] | None:
+        """Return the current tree's nodes and the one that is exactly this selection, if any is."""
+        if self.view is None or wanted is None or self._exact is not wanted or self.node == ROOT:
+            return None
+        return self.view.tree.nodes, np.array([self.node])
+
+    def _show(self, answer: _Answer, wanted: Selection | None) -> None:
+        new_view, old = answer.view is not self.view, (self.selection, self.node)
+        same_nodes = self.view is not None and self.view.tree.nodes is answer.view.tree.nodes
+        self.view = answer.view
+        if self.selection is wanted:
+            self.selection, self.node = answer.selection, answer.node
+            self._exact = answer.selection if answer.exact else None
+            self.history.amend((self.history.current[0], self.selection))
+        else:
+            # The user chose another node meanwhile.
+            self.node = self.node if same_nodes else ROOT
+            self._refresh(interrupt=False)
+        if new_view:
+            self.view_changed.emit()
+        if not new_view or (self.selection, self.node) != old:
+            self.selection_changed.emit()
+
+    def _show_phase(self, phase: str, _: object) -> None:
+        self.status_changed.emit(phase)
+
+    def _note_failure(self, message: str) -> None:
+        self.failure = message
+
+    def _report(self, error: ProfileError) -> None:
+        self.failed.emit(str(error))

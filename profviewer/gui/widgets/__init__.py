@@ -1,0 +1,1 @@
+"""The parts that panes and pages are made of, and their look."""

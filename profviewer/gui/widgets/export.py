@@ -1,0 +1,152 @@
+"""Saving a view as a picture or as data.
+
+Any widget can be saved as PNG or SVG. A pane adds more by having these methods, which are called
+on the GUI thread and must be quick; what they return is used on a worker:
+
+- `export_rows() -> Rows`: the table for CSV, header first, best as a generator over a View;
+- `export_widget() -> QWidget`: the part of it to draw.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from PySide6.QtCore import QBuffer, QByteArray, QObject, QPoint, QRect, QSize, Qt, Signal
+from PySide6.QtGui import QImage, QPainter
+from PySide6.QtSvg import QSvgGenerator
+from PySide6.QtWidgets import QAbstractScrollArea, QFileDialog, QWidget
+
+from profviewer.analysis.view import View
+from profviewer.errors import ProfileError
+from profviewer.gui.runtime.jobs import Job
+from profviewer.gui.widgets.theme import theme
+from profviewer.report.export import csv_text, folded_stacks, tree_rows
+from profviewer.system.progress import Progress
+from profviewer.system.storage import atomic_write
+
+KINDS = {"png": "PNG image", "svg": "SVG drawing", "csv": "CSV table", "folded": "Folded stacks"}
+
+_Source = Callable[[], Iterable[bytes]]
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+
+class Exporter(QObject):
+    """Each request runs to its end on a worker, whatever is asked for meanwhile."""
+
+    finished = Signal(str)  # a line for the status bar
+    failed = Signal(str)
+
+    def ask(self, widget: QWidget, view: View | None, stem: str = "profile") -> QFileDialog:
+        """Ask for a file and its kind, then `save`. `stem` is the name to suggest."""
+        kinds = {f"{KINDS[kind]} (*.{kind})": kind for kind in kinds_of(widget, view)}
+        dialog = QFileDialog(widget.window(), "Export View")
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        dialog.setNameFilters(list(kinds))
+        dialog.setDefaultSuffix("png")
+        dialog.selectFile(stem)
+        dialog.filterSelected.connect(lambda name: dialog.setDefaultSuffix(kinds[name]))
+
+        def chosen(name: str) -> None:
+            typed = Path(name).suffix[1:].lower()
+            kind = typed if typed in kinds.values() else kinds[dialog.selectedNameFilter()]
+            self.save(kind, Path(name), widget, view)
+
+        dialog.fileSelected.connect(chosen)
+        dialog.open()
+        return dialog
+
+    def save(self, kind: str, path: Path, widget: QWidget, view: View | None) -> None:
+        """Write one of KINDS. CSV is the widget's own table, or else the view's call tree."""
+        try:
+            source = _source(kind, widget, view)
+        except ProfileError as error:
+            self.failed.emit(str(error))
+            return
+
+        def work(progress: Progress) -> str:
+            with atomic_write(path) as file:
+                for piece in source():
+                    progress.check()
+                    file.write(piece)
+            return f"Saved {path}"
+
+        job = Job(self)
+
+        def done(message: str) -> None:
+            job.deleteLater()
+            self.finished.emit(message)
+
+        job.failed.connect(lambda error: self.failed.emit(str(error)))
+        job.failed.connect(job.deleteLater)
+        job.start(work, done)
+
+
+def kinds_of(widget: QWidget, view: View | None) -> list[str]:
+    table = view is not None or hasattr(widget, "export_rows")
+    return ["png", "svg", *["csv"] * table, *["folded"] * (view is not None)]
+
+
+def _source(kind: str, widget: QWidget, view: View | None) -> _Source:
+    """Take what must be read on the GUI thread, and return the rest of the work."""
+    if kind in ("png", "svg"):
+        part = widget.export_widget() if hasattr(widget, "export_widget") else widget
+        return _png(part) if kind == "png" else _svg(part)
+    if kind == "csv" and hasattr(widget, "export_rows"):
+        return _utf8(csv_text(widget.export_rows()), bom=True)
+    if view is None:
+        raise ProfileError(f"this view cannot be exported as {KINDS[kind]}")
+    if kind == "csv":
+        return _utf8(csv_text(tree_rows(view)), bom=True)
+    return _utf8(folded_stacks(view), bom=False)
+
+
+def _utf8(pieces: Iterable[str], *, bom: bool) -> _Source:
+    def encoded() -> Iterable[bytes]:
+        # Without the mark, Excel reads a CSV file in the system's old code page.
+        yield "\ufeff".encode() if bom else b""
+        yield from map(str.encode, pieces)
+
+    return encoded
+
+
+def _png(widget: QWidget) -> _Source:
+    chart = isinstance(widget, QAbstractScrollArea) and hasattr(widget, "export_drawing")
+    image = (widget.viewport() if chart else widget).grab().toImage()  # type: ignore[attr-defined]
+    return lambda: [_png_bytes(image)]
+
+
+def _png_bytes(image: QImage) -> bytes:
+    buffer = QBuffer()
+    buffer.open(QBuffer.OpenModeFlag.WriteOnly)
+    if not image.save(buffer, "PNG"):  # type: ignore[call-overload]
+        raise ProfileError("the view is empty, so there is no picture to save")
+    return bytes(buffer.data().data())
+
+
+def _svg(widget: QWidget) -> _Source:
+    title, dpi = widget.accessibleName(), widget.logicalDpiY()
+    if isinstance(widget, QAbstractScrollArea) and hasattr(widget, "export_drawing"):
+        draw, size = widget.export_drawing(), widget.viewport().size()
+        return lambda: [_svg_bytes(draw, size, title, dpi)]
+    # A widget can only draw itself on the GUI thread. It shows a screenful, so that is quick.
+    drawn = _svg_bytes(lambda painter: widget.render(painter, QPoint()), widget.size(), title, dpi)
+    return lambda: [drawn]
+
+
+def _svg_bytes(draw: Callable[[QPainter], None], size: QSize, title: str, dpi: int) -> bytes:
+    data = QByteArray()
+    # The default version has no clipping, so scrolled-out rows would be drawn over their header.
+    buffer, generator = QBuffer(data), QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)
+    generator.setOutputDevice(buffer)
+    generator.setResolution(dpi)
+    generator.setSize(size)
+    generator.setViewBox(QRect(QPoint(), size))
+    generator.setTitle(title)
+    generator.setDescription("Exported from profviewer")
+    with QPainter(generator) as painter:
+        painter.fillRect(QRect(QPoint(), size), theme().base)
+        draw(painter)
+    return _NOT_IN_XML.sub("\ufffd", bytes(data.data()).decode(errors="replace")).encode()

@@ -1,0 +1,1 @@
+"""The forms of every answer: JSON, text, Markdown and CSV."""

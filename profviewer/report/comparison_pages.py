@@ -1,0 +1,172 @@
+"""A comparison as aligned text or as Markdown."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from profviewer.diff.comparison import Comparison
+from profviewer.diff.difference import Difference
+from profviewer.diff.titles import side_titles
+from profviewer.report import summary
+from profviewer.report.comparison import Report
+from profviewer.report.summary import figure
+from profviewer.text import aligned_lines, markdown_text, printable, short_name
+
+_MARKS = {"respelt": "≈", "changed": "~", "removed": "−", "added": "+"}
+_LONGEST_CODE = 56
+_LONGEST_NAME = 70
+_CONTEXT = 2
+_QUIET_ROWS = 15
+
+Rows = Sequence[Sequence[str]]
+
+
+class TextPage:
+    """Collects lines. Whatever it is given stays text."""
+
+    def __init__(self) -> None:
+        self.lines: list[str] = []
+
+    def text(self) -> str:
+        return "\n".join(self.lines).strip("\n") + "\n"
+
+    def gap(self) -> None:
+        if self.lines and self.lines[-1]:
+            self.lines.append("")
+
+    def heading(self, text: str) -> None:
+        self.gap()
+        self.paragraph(text)
+
+    def paragraph(self, text: str) -> None:
+        self.lines.append(printable(text))
+
+    def table(self, rows: Rows, align: str) -> None:
+        """The first row is the header, and the last column the name."""
+        self.gap()
+        self.listing(rows, align)
+
+    def listing(self, rows: Rows, align: str) -> None:
+        self.lines += aligned_lines(rows, align)
+
+
+class MarkdownPage(TextPage):
+    def heading(self, text: str) -> None:
+        self._block([f"### {markdown_text(text)}"])
+
+    def paragraph(self, text: str) -> None:
+        self._block([markdown_text(text)])
+
+    def table(self, rows: Rows, align: str) -> None:
+        # A reader of a wide table looks for the name first.
+        order = [len(align) - 1, *range(len(align) - 1)]
+        cells = [[markdown_text(row[at]) for at in order] for row in rows]
+        cells.insert(1, ["---:" if align[at] == ">" else "---" for at in order])
+        self._block([f"| {' | '.join(row)} |" for row in cells])
+
+    def listing(self, rows: Rows, align: str) -> None:
+        lines = aligned_lines(rows, align)
+        ticks = max((len(run) for line in lines for run in re.findall("`+", line)), default=0)
+        fence = "`" * max(ticks + 1, 3)
+        self._block([fence, *lines, fence])
+
+    def _block(self, lines: list[str]) -> None:
+        self.gap()
+        self.lines += lines
+
+
+def write_difference(
+    page: TextPage, comparison: Comparison, difference: Difference, limit: int | None = None
+) -> None:
+    """Without a `limit`, list every function that has a verdict and a few more; 0 lists all."""
+    if limit is None:
+        limit = max(len(difference.changed()) + _QUIET_ROWS // 3, _QUIET_ROWS)
+    page.heading(f"{summary.total_change(difference)}   {summary.tally(difference)}")
+    base, new = side_titles(
+        [[comparison.runs[run].path for run in difference.runs_of(side)] for side in (0, 1)]
+    )
+    page.paragraph(f"Base: {base}   New: {new}")
+    judgement, unit, funcs = difference.judgement, difference.unit, difference.ranked()
+    rows, delta = judgement.rows, judgement.rows.delta
+
+    def row(func: int) -> list[str]:
+        name = short_name(difference.view.profile.func_name(func), _LONGEST_NAME)
+        remark = summary.remark(difference, func)
+        return [
+            figure(rows.base[func], unit),
+            figure(rows.new[func], unit),
+            figure(delta[func], unit, signed=True),
+            summary.judged_change(rows.base[func], rows.new[func], judgement.verdict[func]),
+            summary.interval_text(rows.low[func], rows.high[func], unit),
+            summary.VERDICT_LABELS[judgement.verdict[func]],
+            f"{name}  [{remark}]" if remark else name,
+        ]
+
+    header = (f"Base ({unit})", f"New ({unit})", "Δ", "Δ%", "Interval", "Verdict", "Function")
+    shown = funcs[: limit or None].tolist()
+    page.table([header, *map(row, shown)], ">>>>><<")
+    if len(shown) < len(funcs):
+        page.paragraph(f"… {len(funcs) - len(shown):,} more (--limit 0 prints all)")
+    if notes := summary.notes(difference):
+        page.gap()
+    for note in notes:
+        page.paragraph(note)
+
+
+def write_code(page: TextPage, code: Report, unit: str) -> None:
+    _write_aligned(page, f"Source of {code['function']}", code["source"], unit, "file")
+    for symbol in code["symbols"]:
+        _write_aligned(page, "Assembly", symbol, unit, "name")
+    if not code["symbols"]:
+        page.gap()
+        page.paragraph("There is no assembly: the function's frames have no addresses.")
+
+
+def _write_aligned(page: TextPage, title: str, aligned: Report, unit: str, key: str) -> None:
+    page.heading(title)
+    for label in ("base", "new"):
+        side = aligned[label]
+        facts = filter(None, (side[key], side["warning"])) if side else ["never sampled"]
+        page.paragraph(f"{label.capitalize()}: {'. '.join(facts)}")
+    rows = aligned["rows"]
+    own = [at for at, row in enumerate(rows) if row["in_function"]]
+    span = range(len(rows))
+    if key == "file" and own:
+        span = range(max(own[0] - _CONTEXT, 0), min(own[-1] + _CONTEXT + 1, len(rows)))
+    blocks = {max(b["start"], span.start): b for b in aligned["blocks"] if b["stop"] > span.start}
+    if span:
+        place = "Line" if key == "file" else "Address"
+        header = (place, unit, "Base", "", place, unit, "New", "Δ", "Changed block")
+        lines = [_code_row(rows[at], blocks.get(at), unit) for at in span]
+        page.listing([header, *lines], ">><<>><><")
+
+
+def _code_row(row: Report, block: Report | None, unit: str) -> list[str]:
+    base, new = (_code_cells(row[side], unit) for side in ("base", "new"))
+    old, now = (row[side]["total"] if row[side] else 0 for side in ("base", "new"))
+    delta = "" if row["code"] == "unknown" else _change(now - old, row["cost_changed"], unit)
+    total = ""
+    if block and (block["base_total"] or block["new_total"]):
+        old, now = block["base_total"], block["new_total"]
+        total = summary.block_text(old, now, block["cost_changed"], unit)
+        length = block["stop"] - block["start"]
+        total += f" in {length} rows" if length > 1 else ""
+    return [*base, _MARKS.get(row["code"], "|"), *new, delta, total]
+
+
+def _change(delta: float, beyond_noise: bool, unit: str) -> str:
+    return summary.marked_change(delta, beyond_noise, unit) if delta else ""
+
+
+def _code_cells(cell: Report | None, unit: str) -> list[str]:
+    if cell is None:
+        return ["", "", ""]
+    text = printable((cell["text"] or "").expandtabs(4).rstrip())
+    if cell.get("callee"):
+        text += f" <{short_name(cell['callee'])}>"
+    return [
+        str(cell["line"]) if "line" in cell else f"{cell['address']:x}",
+        figure(cell["total"], unit) if cell["total"] else "",
+        text if len(text) <= _LONGEST_CODE else text[: _LONGEST_CODE - 1] + "…",
+    ]

@@ -1,0 +1,1 @@
+"""Writing looked-up symbols into a profile."""

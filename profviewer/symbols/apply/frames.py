@@ -1,0 +1,265 @@
+"""Puts looked-up symbols into a profile: functions, inline frames, lines and machine functions."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from profviewer.model.builder import Interner
+from profviewer.model.compact import drop_unused
+from profviewer.model.profile import Profile
+from profviewer.model.references import replace_rows
+from profviewer.model.table import NONE, Bools, Ints, distinct_rows, follow
+from profviewer.model.tables import (
+    Funcs,
+    Locations,
+    NativeSymbols,
+    ResourceKind,
+    Resources,
+    Sources,
+)
+from profviewer.symbols.apply.function_files import home_files
+from profviewer.symbols.base import Lookup, SourceFrame, Symbol
+from profviewer.symbols.demangle import bare_name
+
+ADDRESS_NAME = re.compile(r"0x[0-9a-fA-F]+|\[unknown\]")
+"""What a function is called before it is symbolicated."""
+_LAST_LINE = 2**31 - 1
+
+
+@dataclass(frozen=True)
+class Found:
+    """The results for one lib."""
+
+    lib: int
+    frames: Ints  # rows of the frame table
+    results: Ints  # for each of them, a row of `lookups`
+    lookups: Sequence[Lookup | None]
+
+
+def apply_symbols(profile: Profile, found: Sequence[Found]) -> Profile:
+    """Name the frames that are bare addresses. Named ones only gain what they lack."""
+    if not any(any(item.lookups) for item in found):
+        return profile
+    edit = _Edit(profile)
+    for item in found:
+        known = np.array([lookup is not None for lookup in item.lookups], np.bool_)[item.results]
+        frames, results = item.frames[known], item.results[known]
+        bare = _is_bare(profile, frames)
+        edit.set_symbols(item, frames, results)
+        edit.complete(item, frames[~bare], results[~bare])
+        edit.name(item, frames[bare], results[bare])
+    return drop_unused(edit.finish(), "funcs", "native_symbols")
+
+
+def _is_bare(profile: Profile, frames: Ints) -> Bools:
+    names, rows = np.unique(profile.funcs.name[profile.frames.func[frames]], return_inverse=True)
+    matches = [bool(ADDRESS_NAME.fullmatch(profile.strings[name])) for name in names.tolist()]
+    return np.array(matches, np.bool_)[rows] & (profile.frames.inline_depth[frames] == 0)
+
+
+def _line(frame: SourceFrame) -> int:
+    return frame.line if frame.line and 0 < frame.line <= _LAST_LINE else NONE
+
+
+def _array(values: Iterable[int]) -> Ints:
+    return np.fromiter(values, np.int32)
+
+
+def _spread(counts: Ints) -> tuple[Ints, Ints]:
+    """Repeat each row `counts` times. Returns each copy's row, and its number among the copies."""
+    rows = np.repeat(np.arange(len(counts), dtype=np.int32), counts)
+    firsts = (np.cumsum(counts) - counts).astype(np.int32)
+    return rows, np.arange(len(rows), dtype=np.int32) - firsts[rows]
+
+
+class _Edit:
+    """The rows to add to a profile, and the changes to its frames."""
+
+    def __init__(self, profile: Profile) -> None:
+        self._profile = profile
+        self._string_count, self._func_count = len(profile.strings), len(profile.funcs)
+        self._strings: Interner[str] = Interner()
+        self._resources: Interner[int] = Interner()
+        self._sources: Interner[int] = Interner()
+        self._symbols: Interner[tuple[int, int, int, int]] = Interner()
+        self._funcs: Interner[tuple[int, int, int]] = Interner()
+        self._locations: Interner[tuple[int, int]] = Interner()
+        self._source_rows = {profile.source_path(row): row for row in range(len(profile.sources))}
+        self._named_funcs: dict[tuple[str, int, int], int] = {}
+        self._func_source = profile.funcs.source.copy()
+        self._symbol_size = profile.native_symbols.size.copy()
+        self._frame_symbol = profile.frames.native_symbol.copy()
+        self._frame_line = profile.frames.line.copy()
+        self._frame_original = profile.frames.original.copy()
+        # A newly named frame becomes `length` frames: the links from `first` on, outermost first.
+        self._links: list[tuple[int, int, int]] = []  # func, line, location
+        self._first = np.full(len(profile.frames), NONE, np.int32)
+        self._length = np.ones(len(profile.frames), np.int32)
+
+    def _string(self, text: str) -> int:
+        return self._string_count + self._strings[text]
+
+    def _source(self, path: str | None) -> int:
+        if not path:
+            return NONE
+        if path not in self._source_rows:
+            self._source_rows[path] = len(self._profile.sources) + self._sources[self._string(path)]
+        return self._source_rows[path]
+
+    def _func(self, name: str, resource: int, source: int) -> int:
+        if (old := self._named_funcs.get((name, resource, source))) is not None:
+            return old
+        return self._func_count + self._funcs[self._string(name), resource, source]
+
+    def _resource(self, lib: int, frames: Ints) -> int:
+        profile = self._profile
+        if (resource := profile.funcs.resource[profile.frames.func[frames]].max()) >= 0:
+            return int(resource)
+        return len(profile.resources) + self._resources[self._string(profile.libs[lib].name)]
+
+    def set_symbols(self, found: Found, frames: Ints, results: Ints) -> None:
+        old = self._profile.native_symbols
+        mine = np.flatnonzero(old.lib == found.lib)
+        rows = dict(zip(old.address[mine].tolist(), mine.tolist(), strict=True))
+
+        def row_of(symbol: Symbol) -> int:
+            size = NONE if symbol.size is None else symbol.size
+            row = rows.get(symbol.address)
+            if row is None or ADDRESS_NAME.fullmatch(self._profile.strings[old.name.item(row)]):
+                key = found.lib, symbol.address, self._string(symbol.name), size
+                return len(old) + self._symbols[key]
+            if self._symbol_size[row] < 0:
+                self._symbol_size[row] = size
+            return row
+
+        symbols = dict.fromkeys(item.symbol for item in found.lookups if item)
+        made = {symbol: row_of(symbol) for symbol in symbols}
+        numbers = np.array([made[item.symbol] if item else NONE for item in found.lookups])
+        lacking = (self._frame_symbol[frames] < 0) | _is_bare(self._profile, frames)
+        self._frame_symbol[frames[lacking]] = numbers[results[lacking]]
+
+    def complete(self, found: Found, frames: Ints, results: Ints) -> None:
+        """Give lines and files to frames that came with names only, as those of `perf script`."""
+        profile = self._profile
+        funcs, depths = profile.frames.func[frames], profile.frames.inline_depth[frames]
+        first, group = distinct_rows(results, funcs, depths)
+        lines, places = np.full((2, len(first)), NONE, np.int32)
+        lacking = (self._frame_line[frames] < 0) & (self._frame_original[frames] < 0)
+        for row in np.unique(group[lacking]).tolist():
+            func, lookup = funcs.item(first[row]), found.lookups[results.item(first[row])]
+            assert lookup is not None
+            frame = _same_frame(lookup, profile.func_name(func), depths.item(first[row]))
+            if frame is not None and frame.file and frame.line:
+                if self._func_source[func] < 0:
+                    self._func_source[func] = self._source(frame.file)
+                lines[row], places[row] = self._position(frame, self._func_source.item(func))
+        self._frame_line[frames[lacking]] = lines[group[lacking]]
+        self._frame_original[frames[lacking]] = places[group[lacking]]
+        for func in np.unique(funcs).tolist():
+            place = profile.funcs.resource.item(func), self._func_source.item(func)
+            self._named_funcs[profile.func_name(func), *place] = func
+
+    def name(self, found: Found, frames: Ints, results: Ints) -> None:
+        if not len(frames):
+            return
+        resource = self._resource(found.lib, frames)
+        homes = home_files(found.lookups)
+        used, rows = np.unique(results, return_inverse=True)
+        starts = []
+        for result in used.tolist():
+            lookup = found.lookups[result]
+            assert lookup is not None
+            starts.append(len(self._links))
+            for depth, frame in enumerate(lookup.frames[::-1] or [SourceFrame(lookup.symbol.name)]):
+                home = self._source(homes.get((result, depth), frame.file))
+                func = self._func(frame.function, resource, home)
+                self._links.append((func, *self._position(frame, home)))
+        bounds = np.array([*starts, len(self._links)])
+        self._first[frames] = bounds[rows]
+        self._length[frames] = np.diff(bounds)[rows]
+
+    def _position(self, frame: SourceFrame, home: int) -> tuple[int, int]:
+        """A frame's line counts in its function's file; only a location can name another."""
+        line = _line(frame) if frame.file else NONE
+        if line == NONE or self._source(frame.file) == home:
+            return line, NONE
+        return NONE, len(self._profile.locations) + self._locations[self._source(frame.file), line]
+
+    def finish(self) -> Profile:
+        old = self._profile
+        funcs = np.array(list(self._funcs), np.int64).reshape(-1, 3).T
+        symbols = np.array(list(self._symbols), np.int64).reshape(-1, 4).T
+        places = np.array(list(self._locations), np.int64).reshape(-1, 2).T
+        kinds = [ResourceKind.LIBRARY] * len(self._resources)
+        profile = old.replace(
+            meta=old.meta.replace(symbolicated=True),
+            strings=[*old.strings, *self._strings],
+            resources=Resources.concat(
+                [old.resources, Resources(name=_array(self._resources), kind=_array(kinds))]
+            ),
+            sources=Sources.concat([old.sources, Sources(path=_array(self._sources))]),
+            locations=Locations.concat(
+                [old.locations, Locations(source=places[0], line=places[1])]
+            ),
+            funcs=Funcs.concat(
+                [
+                    old.funcs.replace(source=self._func_source),
+                    Funcs(name=funcs[0], resource=funcs[1], source=funcs[2]),
+                ]
+            ),
+            native_symbols=NativeSymbols.concat(
+                [
+                    old.native_symbols.replace(size=self._symbol_size),
+                    NativeSymbols(
+                        lib=symbols[0], address=symbols[1], name=symbols[2], size=symbols[3]
+                    ),
+                ]
+            ),
+        )
+        return self._with_inline_stacks(self._with_inline_frames(profile))
+
+    def _with_inline_frames(self, profile: Profile) -> Profile:
+        rows, depth = _spread(self._length)
+        frames = profile.frames.replace(
+            native_symbol=self._frame_symbol, line=self._frame_line, original=self._frame_original
+        ).take(rows)
+        funcs, lines, places = np.array(self._links, np.int32).reshape(-1, 3).T
+        named = self._first[rows] >= 0
+        link = np.where(named, self._first[rows] + depth, NONE)
+        return profile.replace(
+            frames=frames.replace(
+                func=np.where(named, follow(funcs, link), frames.func),
+                line=np.where(named, follow(lines, link), frames.line),
+                original=np.where(named, follow(places, link), frames.original),
+                inline_depth=frames.inline_depth + depth,
+            )
+        )
+
+    def _with_inline_stacks(self, profile: Profile) -> Profile:
+        """Turn each stack row into a chain. Children and samples move to its innermost row."""
+        if (self._length == 1).all():
+            return profile
+        old = profile.stacks
+        counts = self._length[old.frame]
+        rows, depth = _spread(counts)
+        innermost = np.cumsum(counts, dtype=np.int32) - 1
+        parent = np.arange(-1, len(rows) - 1, dtype=np.int32)
+        parent[innermost - counts + 1] = follow(innermost, old.parent)
+        outer_frame = np.cumsum(self._length, dtype=np.int32) - self._length
+        stacks = old.take(rows)
+        stacks = stacks.replace(frame=outer_frame[stacks.frame] + depth, parent=parent)
+        return replace_rows(profile, "stacks", stacks, innermost)
+
+
+def _same_frame(lookup: Lookup, name: str, depth: int) -> SourceFrame | None:
+    """Find the looked-up frame that a recorded one stands for."""
+    chain = lookup.frames[::-1]
+    if depth == 0:
+        return chain[0] if chain else None
+    if depth < len(chain) and bare_name(chain[depth].function) == bare_name(name):
+        return chain[depth]
+    return None

@@ -1,0 +1,1 @@
+"""Finding a lib's files, and checking that they are the build that was recorded."""

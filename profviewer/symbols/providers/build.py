@@ -1,0 +1,117 @@
+"""One build's symbols, lines and code, gathered from its binary and debug files."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from profviewer.errors import ProfileError
+from profviewer.symbols.base import Code, Lookup, SourceFrame, Symbol
+from profviewer.symbols.binary.base import Chain, ObjectFile, Rank, reading
+from profviewer.symbols.binary.table import SymbolTable
+from profviewer.symbols.demangle import demangle, source_name
+from profviewer.symbols.native.host import ParserHost
+from profviewer.symbols.search import Search
+
+
+class Function:
+    def __init__(self, table: SymbolTable, row: int, rank: Rank) -> None:
+        self.aliases = table.aliases(row)
+        self.rank = rank
+        start = table.starts.item(row)
+        self.symbol = Symbol(start, table.ends.item(row) - start, demangle(self.aliases[0]))
+
+
+class BinarySource:
+    """A damaged part of a file is noted in `problems` and skipped; the rest still serves."""
+
+    def __init__(self, files: Sequence[ObjectFile], host: ParserHost, search: Search) -> None:
+        self.files = files
+        self.code_file = next((file for file in files if file.segments), None)
+        # Only now, since many profiles come with no binary.
+        from profviewer.symbols.providers.debug_lines import LineReader
+
+        self.lines = next((LineReader(f, files, host, search) for f in files if f.has_lines), None)
+        self._failed: dict[tuple[Path, Rank], str] = {}
+        self._frames: dict[tuple[str, str | None, int | None], SourceFrame] = {}
+
+    @property
+    def problems(self) -> list[str]:
+        return [*self._failed.values(), *(self.lines.problems if self.lines else ())]
+
+    def functions(self, addresses: Sequence[int]) -> list[Function | None]:
+        wanted = np.array(addresses, np.int64)
+        found: list[Function | None] = [None] * len(wanted)
+        pending = np.arange(len(wanted))
+        for rank, file in ((rank, file) for rank in Rank for file in self.files):
+            if not len(pending) or (file.path, rank) in self._failed:
+                continue
+            try:
+                with reading(file.path):
+                    if (table := file.symbols(rank, wanted[pending])) is None:
+                        continue
+                    rows = table.find(wanted[pending])
+                    hit = rows >= 0
+                    made = {r: Function(table, r, rank) for r in set(rows[hit].tolist())}
+            except ProfileError as error:
+                self._failed[file.path, rank] = str(error)
+                continue
+            for index, row in zip(pending[hit].tolist(), rows[hit].tolist(), strict=True):
+                found[index] = made[row]
+            pending = pending[~hit]
+        return found
+
+    def lookup(self, addresses: Sequence[int]) -> list[Lookup | None]:
+        functions = self.functions(addresses)
+        results = [Lookup(function.symbol) if function else None for function in functions]
+        if unknown := [index for index, function in enumerate(functions) if function is None]:
+            slots = self._slot_targets([addresses[index] for index in unknown])
+            for index in unknown:
+                results[index] = slots.get(addresses[index])
+        asked = [(i, f) for i, f in enumerate(functions) if f and f.rank != Rank.STUBS]
+        if self.lines is None or not asked:
+            return results
+        chains = self.lines.chains([addresses[index] for index, _ in asked])
+        for (index, function), chain in zip(asked, chains, strict=True):
+            results[index] = Lookup(function.symbol, self._source_frames(function, chain))
+        return results
+
+    def _slot_targets(self, addresses: list[int]) -> dict[int, Lookup]:
+        if (file := self.code_file) is None:
+            return {}
+        try:
+            with reading(file.path):
+                slots = file.slots(addresses)
+        except ProfileError as error:
+            self._failed[file.path, Rank.STUBS] = str(error)
+            return {}
+        own = {slot: target for slot, target in slots.items() if isinstance(target, int)}
+        found = {
+            slot: Lookup(function.symbol)
+            for slot, function in zip(own, self.functions(list(own.values())), strict=True)
+            if function is not None
+        }
+        return found | {
+            slot: Lookup(Symbol(slot, None, demangle(name) + "@got"))
+            for slot, name in slots.items()
+            if isinstance(name, str)
+        }
+
+    def _source_frames(self, function: Function, chain: Chain) -> tuple[SourceFrame, ...]:
+        if not any(file for _, file, _ in chain):
+            return ()
+        if function.rank != Rank.UNWIND or not chain[-1][0]:
+            # The symbol has the full name, where debug information may have only its last part.
+            chain = [*chain[:-1], (function.aliases[0], *chain[-1][1:])]
+        for link in chain:
+            if link not in self._frames:
+                self._frames[link] = SourceFrame(source_name(link[0] or "(unnamed)"), *link[1:])
+        return tuple(self._frames[link] for link in chain)
+
+    def code(self, address: int, size: int) -> Code | None:
+        if self.code_file is None:
+            return None
+        with reading(self.code_file.path):
+            return self.code_file.code(address, size)

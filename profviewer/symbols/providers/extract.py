@@ -1,0 +1,163 @@
+"""The part of a lib that one profile needs, as JSON: what packed profiles and the cache hold.
+
+Version 1 has `texts`, and lists of rows that refer to them by number:
+  symbols  [address, size, name]
+  frames   [function, file, line]
+  results  [symbol, note, frame...], innermost frame first
+  spans    [address, length, result], in order of address
+  code     [address, arch, load address, base64 bytes]
+"""
+
+from __future__ import annotations
+
+import base64
+import bisect
+import itertools
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from profviewer.errors import ProfileError
+from profviewer.model.builder import Interner
+from profviewer.symbols.base import Code, Lookup, SourceFrame, Symbol
+from profviewer.symbols.binary.base import reading
+from profviewer.symbols.providers import json_checks as plain
+
+VERSION = 1
+_MAX_INLINE_DEPTH = 1024
+
+
+Span = tuple[int, int, Lookup]  # address, length, and the result for all of it
+
+
+class Extract:
+    """`spans` are in order of address, and do not overlap."""
+
+    def __init__(self, spans: list[Span], codes: dict[int, Code]) -> None:
+        self.spans = spans
+        self.codes = codes
+        self.has_lines = any(lookup.frames for _, _, lookup in spans)
+        symbols = {lookup.symbol for _, _, lookup in spans}
+        self._symbols = sorted(symbols, key=lambda symbol: symbol.address)
+
+    @classmethod
+    def layered(cls, spans: Iterable[Span], codes: dict[int, Code]) -> Extract:
+        """Take spans that may overlap. The one that starts later wins, or else the later given.
+
+        So a caller's address cuts into its instruction, which goes on after it.
+        """
+        flat: list[Span] = []
+        for address, length, lookup in sorted(spans, key=lambda span: span[0]):
+            end = address + length
+            covered = []
+            while flat and flat[-1][0] + flat[-1][1] > address:
+                covered.append(flat.pop())
+            if covered and (first := covered[-1])[0] < address:
+                _append(flat, first[0], address, first[2])
+            _append(flat, address, end, lookup)
+            for start, size, under in reversed(covered):
+                if start + size > end:
+                    _append(flat, max(start, end), start + size, under)
+        return cls(flat, codes)
+
+    def joined(self, newer: Extract) -> Extract:
+        return Extract.layered(self.spans + newer.spans, self.codes | newer.codes)
+
+    def covers(self, address: int) -> Lookup | None:
+        index = bisect.bisect_right(self.spans, address, key=lambda span: span[0]) - 1
+        if index < 0:
+            return None
+        start, length, lookup = self.spans[index]
+        return lookup if address < start + length else None
+
+    def lookup(self, addresses: Sequence[int]) -> list[Lookup | None]:
+        return [self.covers(address) or self._symbol_only(address) for address in addresses]
+
+    def _symbol_only(self, address: int) -> Lookup | None:
+        index = bisect.bisect_right(self._symbols, address, key=lambda symbol: symbol.address) - 1
+        if index >= 0 and address < (symbol := self._symbols[index]).address + (symbol.size or 1):
+            return Lookup(symbol)
+        return None
+
+    def code(self, address: int, size: int) -> Code | None:
+        code = self.codes.get(address)
+        if code is not None and code.load_address is None and 0 < size < len(code.data):
+            return Code(code.arch, code.data[:size])
+        return code
+
+    def to_json(self) -> dict[str, Any]:
+        texts: Interner[str] = Interner()
+        symbols: Interner[Symbol] = Interner()
+        frames: Interner[SourceFrame] = Interner()
+        results: Interner[Lookup] = Interner()
+
+        def text(value: str | None) -> int | None:
+            return None if value is None else texts[value]
+
+        return {
+            "version": VERSION,
+            "spans": [[at, length, results[lookup]] for at, length, lookup in self.spans],
+            "results": [
+                [symbols[item.symbol], text(item.note), *map(frames.__getitem__, item.frames)]
+                for item in results
+            ],
+            "frames": [[text(item.function), text(item.file), item.line] for item in frames],
+            "symbols": [[item.address, item.size, text(item.name)] for item in symbols],
+            "texts": list(texts),
+            "code": [
+                [address, code.arch, code.load_address, base64.b64encode(code.data).decode()]
+                for address, code in self.codes.items()
+            ],
+        }
+
+    @classmethod
+    def from_json(cls, document: Any, where: str) -> Extract:
+        """The document is untrusted. `where` names it in a message."""
+        number, optional = plain.address, plain.optional
+        with reading(where):
+            if (version := number(document["version"])) != VERSION:
+                raise ProfileError(f"{where} has version {version}; this release reads {VERSION}")
+
+            def text(index: Any) -> str:
+                return plain.text(document["texts"][number(index)])
+
+            symbols = [
+                Symbol(number(at), optional(number, size), text(name))
+                for at, size, name in document["symbols"]
+            ]
+            frames = [
+                SourceFrame(text(name), optional(text, file), optional(_line, line))
+                for name, file, line in document["frames"]
+            ]
+            results = [
+                Lookup(
+                    symbols[number(symbol)],
+                    tuple(frames[number(frame)] for frame in chain[:_MAX_INLINE_DEPTH]),
+                    optional(text, note),
+                )
+                for symbol, note, *chain in document["results"]
+            ]
+            spans = [
+                (number(at), number(length), results[number(result)])
+                for at, length, result in document["spans"]
+            ]
+            if any(a[0] + a[1] > b[0] for a, b in itertools.pairwise(spans)):
+                raise ValueError("its addresses are out of order")
+            codes = {
+                number(at): Code(
+                    plain.text(arch), base64.b64decode(data, validate=True), optional(number, load)
+                )
+                for at, arch, load, data in document["code"]
+            }
+        return cls(spans, codes)
+
+
+def _append(spans: list[Span], start: int, end: int, lookup: Lookup) -> None:
+    if spans and spans[-1][0] + spans[-1][1] == start and spans[-1][2] == lookup:
+        start = spans.pop()[0]
+    spans.append((start, end - start, lookup))
+
+
+def _line(value: Any) -> int:
+    if plain.address(value) >= 2**31:
+        raise ValueError("a line is out of range")
+    return value

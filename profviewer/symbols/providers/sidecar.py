@@ -1,0 +1,91 @@
+"""The `.syms.json` file that `samply record --unstable-presymbolicate` writes."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from profviewer.model.profile import Lib
+from profviewer.symbols.base import Code, Lookup, SourceFrame, Symbol
+from profviewer.symbols.binary.base import reading
+from profviewer.symbols.identity import breakpad_id, is_id
+from profviewer.symbols.providers.json_checks import address, optional, text
+from profviewer.system.storage import read_regular
+
+_MAX_BYTES = 1 << 30
+_NOTE = "The sidecar's lines for this function are unreliable, so they were left out."
+
+
+def sidecar_paths(profile: Path) -> list[Path]:
+    """samply replaces only the last extension; the others are for files packed afterwards."""
+    stems = profile.stem, Path(profile.stem).stem, profile.name
+    return [profile.with_name(f"{stem}.syms.json") for stem in dict.fromkeys(stems)]
+
+
+class SidecarSymbols:
+    """One lib's entries. They answer for the recorded addresses only."""
+
+    def __init__(self, lookups: dict[int, Lookup]) -> None:
+        self._lookups = lookups
+        self.has_lines = any(item.frames for item in lookups.values()) and not any(
+            item.note for item in lookups.values()
+        )
+
+    def lookup(self, addresses: Sequence[int]) -> list[Lookup | None]:
+        return [self._lookups.get(at) for at in addresses]
+
+    def code(self, address: int, size: int) -> Code | None:
+        return None
+
+
+class Sidecar:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        with reading(path):
+            document = orjson.loads(read_regular(path, _MAX_BYTES))
+            self._strings = document["string_table"]
+            self._libs = {breakpad_id(lib["debug_id"]): lib for lib in document["data"]}
+            # Writers whose frames are right for every address repeat a symbol as needed.
+            self._exact = any(
+                len({entry["rva"] for entry in table}) < len(table)
+                for lib in self._libs.values()
+                if (table := lib.get("symbol_table"))
+            )
+
+    def symbols(self, lib: Lib) -> SidecarSymbols | None:
+        if not is_id(lib.debug_id) or (data := self._libs.get(lib.debug_id.upper())) is None:
+            return None
+        with reading(self.path):
+            known = data["known_addresses"]
+            if "symbol_table" not in data:
+                return SidecarSymbols(
+                    {at: self._lookup({"rva": at} | e, True) for at, e in known if e["symbol"]}
+                )
+            lookups = {
+                row: self._lookup(data["symbol_table"][address(row)], self._exact or uses == 1)
+                for row, uses in Counter(row for _, row in known).items()
+            }
+            return SidecarSymbols({at: lookups[row] for at, row in known})
+
+    def _text(self, index: Any) -> str:
+        return text(self._strings[address(index)])
+
+    def _lookup(self, entry: Any, exact: bool) -> Lookup:
+        size = optional(address, entry.get("size"))
+        symbol = Symbol(address(entry["rva"]), size, self._text(entry["symbol"]))
+        frames = tuple(
+            SourceFrame(
+                optional(self._text, frame.get("function")) or symbol.name,
+                optional(self._text, frame.get("file")),
+                optional(address, frame.get("line")),
+            )
+            for frame in entry.get("frames") or ()
+        )
+        if exact or not frames:
+            return Lookup(symbol, frames)
+        # samply 0.13 gives all of a symbol's addresses the frames of the first that it saw.
+        return Lookup(symbol, (SourceFrame(frames[-1].function, frames[-1].file),), _NOTE)

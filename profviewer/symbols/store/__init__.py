@@ -1,0 +1,1 @@
+"""What is kept of each build, so that its profiles outlive it."""

@@ -1,0 +1,1 @@
+"""What any program needs from the machine: folders, files, processes and threads."""
