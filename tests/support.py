@@ -1,6 +1,12 @@
 """Helpers that tests of every layer use."""
 
+import atexit
+import functools
 import json
+import lzma
+import os
+import shutil
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -12,20 +18,60 @@ from profviewer.model.tables import Samples
 from profviewer.model.validate import validate
 from profviewer.system.paths import resource_path
 
-SHARED = Path(__file__).resolve().parents[2] / "shared"
 DEMOS = resource_path("demos")
+RECORDINGS = Path(__file__).parent / "data" / "recordings"
+CORPUS = ("firefox", "jit", "native-two-builds", "other", "rust")
+PUBLIC = Path(__file__).resolve().parents[2] / "shared" / "public"
+
+# Where each demo belongs among the recordings, so that the project keeps it only once.
+_FROM_DEMOS = {
+    "native-two-builds/a": "native/a",
+    "native-two-builds/b": "native/b",
+    "native-two-builds/sidecar/run1.json.gz": "native/a/run1.json.gz",
+    "jit/hot.js": "jit/hot.js",
+    "jit/run1/run1.json.gz": "jit/run1.json.gz",
+    "jit/run1/jit-19889.dump": "jit/jit-19889.dump",
+}
 
 
-def shared(*parts):
-    """Return a path among the reference recordings, or skip the test if they are absent."""
-    path = SHARED.joinpath(*parts)
-    if not path.exists():
-        pytest.skip("needs the reference recordings in ../shared")
-    return path
+@functools.cache
+def _unpacked():
+    """Lay the recordings out in a folder of this process's own, as they were recorded."""
+    root = Path(tempfile.mkdtemp(prefix="recordings-")).resolve()
+    atexit.register(shutil.rmtree, root, ignore_errors=True)
+    places = {root: RECORDINGS} | {root / to: DEMOS / demo for to, demo in _FROM_DEMOS.items()}
+    for place, kept in places.items():
+        for file in filter(Path.is_file, [kept, *kept.rglob("*")]):
+            target, data = place / file.relative_to(kept), file.read_bytes()
+            if file.suffix == ".xz":
+                target, data = target.with_suffix(""), lzma.decompress(data)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            target.write_bytes(data)
+            # One date for all: a source newer than its binary would count as edited since.
+            os.utime(target, (1e9, 1e9))
+    return root
 
 
-def expected(*parts):
-    return json.loads(shared(*parts, "expected.json").read_text(encoding="utf-8"))
+def recording(*parts):
+    """Return the path of a file or folder of `tests/data/recordings`, named without `.xz`."""
+    return _unpacked().joinpath(*parts).resolve(strict=True)
+
+
+def expected(folder):
+    """Return the figures that other tools gave for a folder of recordings."""
+    return json.loads(recording(folder, "expected.json").read_bytes())
+
+
+def public(*parts):
+    """Return the path of another project's test file, or skip the test if those are absent."""
+    if not PUBLIC.is_dir():
+        pytest.skip("needs other projects' files in ../shared/public")
+    return PUBLIC.joinpath(*parts)
+
+
+def public_expected(name):
+    """Return the Firefox Profiler's figures for another project's test file."""
+    return json.loads(public("expected.json").read_bytes())[name]
 
 
 def profile_from_stacks(*lines, threads=None):

@@ -12,12 +12,12 @@ from profviewer.analysis.tree.flatten import flatten
 from profviewer.workspace.opening import open_session
 from profviewer.workspace.options import OpenOptions
 from tests.bench.time_peer import Peer
-from tests.support import shared
+from tests.support import recording
 
 RECORDINGS = {
-    "firefox": (("corpus", "firefox", "shutdown.json.gz"), "page.js", "setTimeout"),
+    "firefox": (("firefox", "shutdown.json.gz"), "page.js", "setTimeout"),
     "native": (
-        ("corpus", "native-two-builds", "symbolicated", "a-run1.v70.json.gz"),
+        ("native-two-builds", "symbolicated", "a-run1.v70.json.gz"),
         "distance",
         "",
     ),
@@ -76,7 +76,7 @@ class Pair:
 def pair(request, tmp_path_factory):
     cli = shutil.which("profiler-cli") or pytest.skip("needs profiler-cli on the PATH")
     parts, search, markers = RECORDINGS[request.param]
-    path, peer = shared(*parts), Peer(Path(cli), tmp_path_factory.mktemp("peer"), 120)
+    path, peer = recording(*parts), Peer(Path(cli), tmp_path_factory.mktemp("peer"), 120)
     try:
         peer.load(path)
         with pytest.MonkeyPatch.context() as patch:

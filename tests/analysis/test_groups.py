@@ -8,7 +8,7 @@ from profviewer.analysis.view import View
 from profviewer.model.builder import ProfileBuilder
 from profviewer.workspace.opening import open_session
 from tests.analysis import reference
-from tests.support import shared
+from tests.support import recording
 
 GROUP_OF = {
     "library": lambda frame: "app",
@@ -76,7 +76,7 @@ def test_crates_come_from_paths_and_else_from_names():
 
 
 def test_the_rust_recording_groups_and_collapses_by_crate():
-    view = open_session(shared("corpus", "rust", "run1.json.gz")).view()
+    view = open_session(recording("rust", "run1.json.gz")).view()
     folders = {"/textkit/": "textkit", "/app/": "wordstats"}
     folders |= {f"/library/{name}/": name for name in ("core", "alloc", "std")}
 

@@ -6,9 +6,7 @@ from collections import Counter
 import pytest
 
 from profviewer.cli.main import main
-from tests.support import expected, shared
-
-FOLDERS = ["native-two-builds", "rust", "jit", "firefox", "other"]
+from tests.support import CORPUS, expected, recording
 
 
 @pytest.fixture
@@ -29,10 +27,10 @@ def rows_of(roots):
     return rows
 
 
-@pytest.mark.parametrize("folder", FOLDERS)
+@pytest.mark.parametrize("folder", CORPUS)
 def test_corpus(ask, folder):
-    for name, wanted in expected("corpus", folder)["profiles"].items():
-        path = shared("corpus", folder, name)
+    for name, wanted in expected(folder)["profiles"].items():
+        path = recording(folder, name)
         info = ask("info", path)
         assert [t["name"] for t in info["threads"]] == [t["name"] for t in wanted["threads"]], name
         for thread, ours in zip(wanted["threads"], info["threads"], strict=True):
@@ -53,7 +51,7 @@ def test_corpus(ask, folder):
 
 def test_quirks(ask, capsys):
     for name, wanted in expected("quirks").items():
-        path = shared("quirks", name)
+        path = recording("quirks", name)
         if "error_mentions" in wanted:
             assert main(["top", str(path)]) == 2
             message = capsys.readouterr().err

@@ -11,7 +11,7 @@ from profviewer.diff.comparison import Comparison
 from profviewer.formats.write import write_profile
 from profviewer.workspace.opening import open_session
 from tests.diff.builds import BUILD_A, BUILD_B, STEADY, run, verdicts
-from tests.support import DEMOS, expected, shared
+from tests.support import DEMOS, expected, recording
 
 NEIGHBOURS = "geom::Grid::neighbours(float) const"
 THREE_RUNS = ["--base", *BUILD_A, "--new", *BUILD_B]
@@ -51,7 +51,7 @@ def test_the_planted_changes_are_found(diff, runs):
 
 
 def test_machine_functions_have_the_reference_counts(diff):
-    symbols = expected("corpus", "native-two-builds")["comparison"]
+    symbols = expected("native-two-builds")["comparison"]
     rows = diff(*THREE_RUNS, "--json", "--fold-inlines")["functions"]
     for symbol in symbols:
         (row,) = (f for f in rows if f" {symbol['symbol']}".endswith(f" {f['name']}"))
@@ -119,7 +119,7 @@ def test_without_the_old_build_nothing_of_it_is_drawn_on_the_new(diff, tmp_path)
 
 
 def test_two_jit_runs_match_and_each_has_its_own_code(diff):
-    runs = [shared("corpus", "jit", name, f"{name}.json.gz") for name in ("run1", "run2")]
+    runs = [recording("jit", name, f"{name}.json.gz") for name in ("run1", "run2")]
     found = diff(*runs, "--json", "--function", "mandelbrot")
     assert verdicts(found) == {}
     for name in ("mandelbrot", "longestCollatz", "fib", "main"):

@@ -12,7 +12,7 @@ from profviewer.errors import ProfileError
 from profviewer.formats.read import read_profile
 from profviewer.formats.write import SUFFIXES, write_profile
 from tests.formats.documents import COUNTS, counts, described, document, names_of, read, table
-from tests.support import DEMOS, shared
+from tests.support import DEMOS, public, recording
 
 SAVED = Path(__file__).parents[1] / "data" / "saved"
 
@@ -34,18 +34,18 @@ def test_every_kind_of_file_reopens_the_same(version, suffix, tmp_path):
 
 @pytest.mark.parametrize("suffix", [".json", ".jslb"])
 @pytest.mark.parametrize(
-    "name",
+    ("locate", "name"),
     [
-        "corpus/firefox/shutdown.json.gz",
-        "corpus/jit/run1/run1.v70-derived.json.gz",
-        "corpus/other/particles.perf.txt",
-        "public/firefox-profiler/argument-values.json",
-        "public/firefox-profiler/dhat.json.gz",
-        "quirks/vernier-v48-wall.json",
+        (recording, "firefox/shutdown.json.gz"),
+        (recording, "jit/run1/run1.v70-derived.json.gz"),
+        (recording, "other/particles.perf.txt"),
+        (public, "firefox-profiler/argument-values.json"),
+        (public, "firefox-profiler/dhat.json.gz"),
+        (recording, "quirks/vernier-v48-wall.json"),
     ],
 )
-def test_reference_recordings_reopen_the_same(name, suffix, tmp_path):
-    profile = read_profile(shared(name))
+def test_reference_recordings_reopen_the_same(locate, name, suffix, tmp_path):
+    profile = read_profile(locate(name))
     assert described(reopened(profile, tmp_path / f"p{suffix}")) == described(profile)
 
 
@@ -72,7 +72,7 @@ def test_a_file_read_by_two_threads_is_the_same(count, tmp_path, monkeypatch):
 
 
 def test_payloads_are_the_same_however_few_are_read_at_a_time(monkeypatch):
-    path = shared("corpus/firefox/shutdown.json.gz")
+    path = recording("firefox/shutdown.json.gz")
     whole = described(read_profile(path))
     monkeypatch.setattr("profviewer.formats.firefox.markers.CHUNK", 37)
     assert described(read_profile(path)) == whole

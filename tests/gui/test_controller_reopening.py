@@ -3,11 +3,11 @@ from profviewer.formats.read import read_profile
 from profviewer.gui.state.controller import Controller
 from profviewer.workspace.session import Session
 from tests.gui.shell_support import settle
-from tests.support import shared
+from tests.support import recording
 
 
 def opened(query=None):
-    path = shared("corpus/rust/run1.json.gz")
+    path = recording("rust/run1.json.gz")
     controller = Controller(Session(read_profile(path), path), query=query)
     controller.symbolicate()
     settle()

@@ -13,7 +13,7 @@ from profviewer.symbols.apply.frames import Found, apply_symbols
 from profviewer.symbols.base import Lookup, SourceFrame, Symbol
 from profviewer.symbols.demangle import bare_name, demangle, source_name
 from profviewer.symbols.find.name_check import same_name
-from tests.support import DEMOS, shared
+from tests.support import DEMOS, recording
 from tests.symbols.helpers import (
     bare_profile,
     lib_named,
@@ -148,7 +148,7 @@ def test_namesakes_inlined_into_one_function_stay_apart():
 
 
 def test_the_hot_function_of_a_rust_recording_is_listed_once():
-    profile, _ = opened(shared("corpus/rust/run1.json.gz"))
+    profile, _ = opened(recording("rust/run1.json.gz"))
     names = list(map(profile.func_name, range(len(profile.funcs))))
     assert names.count("textkit::distance::levenshtein") == 1
 
@@ -217,7 +217,7 @@ def test_lib_without_an_id_is_checked_by_its_symbols(tmp_path):
 
 @pytest.mark.parametrize("name", ["particles.perf.txt", "particles-pid-header.perf.txt"])
 def test_real_perf_script_output(name):
-    path = shared("corpus", "other", name)
+    path = recording("other", name)
     for build_name, fits in (("a", True), ("b", False)):
         profile, symbolizer = opened(path, symbol_dirs=(DEMOS / "native" / build_name,))
         for lib in ("particles", "libgeom.so"):

@@ -8,7 +8,7 @@ from profviewer.model.profile import Lib
 from profviewer.symbols.base import SymbolOptions
 from profviewer.symbols.demangle import demangle
 from profviewer.symbols.symbolizer import Symbolizer
-from tests.support import expected, shared
+from tests.support import expected, recording
 from tests.symbols.helpers import frame_name, lib_named, opened, sample_frames, self_by_name
 
 RECORDINGS = [
@@ -22,8 +22,8 @@ RECORDINGS = [
 @pytest.fixture(params=RECORDINGS, ids=lambda item: "/".join(item))
 def case(request):
     folder, name = request.param
-    want = expected("corpus", folder)["profiles"][name]
-    return *opened(shared("corpus", folder, name)), want
+    want = expected(folder)["profiles"][name]
+    return *opened(recording(folder, name)), want
 
 
 def chain(frames):
@@ -89,9 +89,9 @@ def test_self_by_symbol_line_and_address(case):
 
 
 def test_aarch64(either_reader):
-    binaries = expected("corpus", "other")["binaries"]
+    binaries = expected("other")["binaries"]
     for name, binary in binaries.items():
-        path = shared("corpus", "other", name)
+        path = recording("other", name)
         lib = Lib(path.name, str(path), code_id=binary["buildId"])
         symbolizer = Symbolizer(None, SymbolOptions())
         for function in binary["functions"]:
@@ -109,8 +109,8 @@ def test_aarch64(either_reader):
 
 
 def test_sidecar_gives_names_but_not_its_unreliable_lines():
-    profile, symbolizer = opened(shared("corpus", "native-two-builds", "sidecar", "run1.json.gz"))
-    want = expected("corpus", "native-two-builds")["profiles"]["a/run1.json.gz"]
+    profile, symbolizer = opened(recording("native-two-builds", "sidecar", "run1.json.gz"))
+    want = expected("native-two-builds")["profiles"]["a/run1.json.gz"]
     own = self_by_name(profile)
     for row in want["selfBySymbol"][:8]:
         assert own[demangle(row["linkageName"])] == row["self"]
@@ -121,7 +121,7 @@ def test_sidecar_gives_names_but_not_its_unreliable_lines():
 
 
 def test_symbolicated_profile_keeps_its_frames_and_gains_code():
-    builds = shared("corpus", "native-two-builds")
+    builds = recording("native-two-builds")
     path = builds / "symbolicated" / "b-run1.v70.json.gz"
     profile, symbolizer = opened(path, symbol_dirs=(builds,))
     plain, _ = opened(path)

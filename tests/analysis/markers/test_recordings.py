@@ -12,22 +12,22 @@ from profviewer.analysis.timeline.counters import counter_graph
 from profviewer.analysis.timeline.tracks import Kind, list_tracks
 from profviewer.formats.read import read_profile
 from tests.bench.time_peer import Peer
-from tests.support import expected, shared
+from tests.support import CORPUS, expected, recording
 
-FIREFOX = ("corpus", "firefox", "shutdown.json.gz")
+FIREFOX = ("firefox", "shutdown.json.gz")
 
 
 @pytest.fixture(scope="module")
 def firefox():
-    return Engine(read_profile(shared(*FIREFOX)))
+    return Engine(read_profile(recording(*FIREFOX)))
 
 
-@pytest.mark.parametrize("folder", ["firefox", "jit", "native-two-builds", "other", "rust"])
+@pytest.mark.parametrize("folder", CORPUS)
 def test_marker_counts(folder):
     counted = 0
-    for name, facts in expected("corpus", folder)["profiles"].items():
+    for name, facts in expected(folder)["profiles"].items():
         if wanted := {t["index"]: t["markers"] for t in facts["threads"] if "markers" in t}:
-            engine = Engine(read_profile(shared("corpus", folder, name)))
+            engine = Engine(read_profile(recording(folder, name)))
             assert {i: len(find_markers(engine, (i,))) for i in wanted} == wanted, name
             counted += sum(wanted.values())
     assert counted
@@ -40,7 +40,7 @@ def test_counters(firefox):
         ours[counter.name, counter.pid] = len(graph.time), [graph.peak] * graph.accumulated
     assert ours == {
         (c["name"], c["pid"]): (c["rangeSampleCount"], [stat["value"] for stat in c["stats"]])
-        for c in expected(*FIREFOX[:2])["profiles"][FIREFOX[2]]["counters"]
+        for c in expected(FIREFOX[0])["profiles"][FIREFOX[1]]["counters"]
     }
 
 
@@ -62,7 +62,7 @@ def test_markers_and_searches_match_the_peer(firefox, tmp_path):
         return json.loads(peer.run("thread", "markers", "--thread", "t-0", "--json", *options))
 
     try:
-        peer.load(shared(*FIREFOX))
+        peer.load(recording(*FIREFOX))
         theirs = ask("--list", "--limit", "0")["flatMarkers"]
         searches = (
             "network",

@@ -1,13 +1,11 @@
 """Every processed file among the reference recordings gives its expected numbers."""
 
-import json
-
 import pytest
 
 from profviewer.errors import ProfileError
 from profviewer.formats.read import read_profile
 from tests.formats.documents import counts
-from tests.support import SHARED, expected, shared
+from tests.support import CORPUS, expected, public, public_expected, recording
 
 PUBLIC = [
     "firefox-profiler/processed-1.json",
@@ -15,23 +13,23 @@ PUBLIC = [
     "firefox-profiler/argument-values.json",
     "samply/ls-profile.json",
 ]
-CORPUS = [
-    (file.parent.name, name)
-    for file in sorted(SHARED.glob("corpus/*/expected.json"))
-    for name, facts in json.loads(file.read_bytes())["profiles"].items()
+PROCESSED = [
+    (folder, name)
+    for folder in CORPUS
+    for name, facts in expected(folder)["profiles"].items()
     if facts["format"] == "processed"
 ]
-QUIRKS = [name for f in SHARED.glob("quirks/expected.json") for name in json.loads(f.read_bytes())]
+QUIRKS = list(expected("quirks"))
 
 
 def pairs(functions):
     return {name: (row["self"], row["total"]) for name, row in functions.items()}
 
 
-@pytest.mark.parametrize(("folder", "name"), CORPUS)
+@pytest.mark.parametrize(("folder", "name"), PROCESSED)
 def test_corpus(folder, name):
-    facts = expected("corpus", folder)["profiles"][name]
-    profile = read_profile(shared("corpus", folder, name))
+    facts = expected(folder)["profiles"][name]
+    profile = read_profile(recording(folder, name))
     assert profile.version == facts["version"]
     for thread, wanted in zip(profile.threads, facts["threads"], strict=True):
         assert (thread.name, thread.pid, thread.tid) == tuple(
@@ -48,7 +46,7 @@ def test_corpus(folder, name):
 
 @pytest.mark.parametrize("name", PUBLIC)
 def test_public(name):
-    facts, profile = expected("public")[name], read_profile(shared("public", name))
+    facts, profile = public_expected(name), read_profile(public(name))
     found = counts(profile, facts["thread"])
     assert [len(thread.samples) for thread in profile.threads] == facts["sample_counts"]
     assert profile.threads[facts["thread"]].name == facts["thread_name"]
@@ -58,7 +56,7 @@ def test_public(name):
 
 @pytest.mark.parametrize("name", QUIRKS)
 def test_quirks(name):
-    facts, path = expected("quirks")[name], shared("quirks", name)
+    facts, path = expected("quirks")[name], recording("quirks", name)
     if "error_mentions" in facts:
         with pytest.raises(ProfileError, match=f"{name}: .*{facts['error_mentions']}"):
             read_profile(path)

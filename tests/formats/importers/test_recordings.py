@@ -7,7 +7,7 @@ import pytest
 
 from profviewer.formats.read import read_profile
 from tests.formats.importers.reading import folded, functions, read
-from tests.support import expected, shared
+from tests.support import expected, public, public_expected, recording
 
 EXACT = [
     "firefox-profiler/chrome-tracing.json.gz",
@@ -44,7 +44,7 @@ def check(profile, samples, want):
 
 @pytest.mark.parametrize("name", EXACT)
 def test_public_file_gives_the_engines_numbers(name):
-    profile, want = read_profile(shared("public", name)), expected("public")[name]
+    profile, want = read_profile(public(name)), public_expected(name)
     thread = profile.threads[want["thread"]]
     assert [len(t.samples) for t in profile.threads] == want["sample_counts"]
     assert thread.name == want["thread_name"]
@@ -53,7 +53,7 @@ def test_public_file_gives_the_engines_numbers(name):
 
 def test_chrome_trace_holds_the_samples_that_the_engine_keeps_and_those_it_thins_out():
     name = "firefox-profiler/test.chrome.gz"
-    profile, want = read_profile(shared("public", name)), expected("public")[name]
+    profile, want = read_profile(public(name)), public_expected(name)
     thread = profile.threads[want["thread"]]
     assert thread.name == want["thread_name"]
     assert [len(t.samples) > 0 for t in profile.threads] == [n > 0 for n in want["sample_counts"]]
@@ -70,7 +70,7 @@ def test_chrome_trace_holds_the_samples_that_the_engine_keeps_and_those_it_thins
 
 def test_art_trace_gives_the_time_that_the_engine_resamples():
     name = "firefox-profiler/art-trace-regular.trace.gz"
-    profile, want = read_profile(shared("public", name)), expected("public")[name]
+    profile, want = read_profile(public(name)), public_expected(name)
     thread = profile.threads[want["thread"]]
     assert thread.name == want["thread_name"]
     tick = thread.samples.total_weight() / want["self_sum"]
@@ -92,8 +92,8 @@ def test_art_trace_gives_the_time_that_the_engine_resamples():
     ],
 )
 def test_corpus_recording(folder, name):
-    profile = read_profile(shared("corpus", folder, name))
-    want = expected("corpus", folder)["profiles"][name]
+    profile = read_profile(recording(folder, name))
+    want = expected(folder)["profiles"][name]
     assert (profile.format, profile.version) == (want["format"], want["version"])
     start, end = profile.meta.recorded_range
     assert end - start == pytest.approx(want["durationMs"])
@@ -118,7 +118,7 @@ def test_corpus_recording(folder, name):
 
 
 def test_perfs_gecko_script():
-    profile = read_profile(shared("quirks", "perf-gecko-v24.json"))
+    profile = read_profile(recording("quirks", "perf-gecko-v24.json"))
     want = expected("quirks")["perf-gecko-v24.json"]["functions"]
     assert by_name(profile, profile.threads[0].samples) == want
 
@@ -133,12 +133,12 @@ def test_perfs_gecko_script():
     ],
 )
 def test_speedscopes_simple_profile_in_each_of_its_forms(name, scale):
-    got = folded(read_profile(shared("public", "speedscope", name)))
+    got = folded(read_profile(public("speedscope", name)))
     assert got == {"a;b;c": 5 * scale, "a;b;d": 4 * scale, "a;b": 5 * scale}
 
 
 def test_go_profile_has_the_same_shape_in_both_its_sample_types():
-    data = gzip.decompress(shared("public", "speedscope/pprof/simple.prof").read_bytes())
+    data = gzip.decompress(public("speedscope/pprof/simple.prof").read_bytes())
     counts = folded(read(data, sample_type="samples"))
     assert all(path.startswith("runtime.") for path in counts)
     assert folded(read(data)) == {path: count * 10 for path, count in counts.items()}

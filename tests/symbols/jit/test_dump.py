@@ -9,7 +9,7 @@ from profviewer.errors import ProfileError
 from profviewer.symbols.base import Symbol
 from profviewer.symbols.jit import lines
 from profviewer.symbols.jit.dump import JitDump
-from tests.support import DEMOS, expected, shared
+from tests.support import DEMOS, expected, recording
 from tests.symbols.jit.dumps import NOP4, dump, load, record, v8_load
 
 DEMO = DEMOS / "jit" / "jit-19889.dump"
@@ -43,9 +43,9 @@ def places(jitdump, start, count):
     "name", ["run1/run1.json.gz", "run2/run2.json.gz", "node20/node20.json.gz"]
 )
 def test_ids_symbols_and_code_match_the_corpus(name):
-    facts = expected("corpus", "jit")["profiles"][name]
+    facts = expected("jit")["profiles"][name]
     lib, hot = facts["bundledLibs"][0], facts["hotFunction"]
-    jitdump = JitDump(shared("corpus", "jit", lib["file"]))
+    jitdump = JitDump(recording("jit", lib["file"]))
     assert jitdump.debug_id == lib["breakpadId"]
     for row in facts["selfBySymbol"]:
         last_byte = row["address"] + row["size"] - 1

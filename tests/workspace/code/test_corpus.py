@@ -1,6 +1,5 @@
 """The listings against what objdump, llvm-symbolizer and the Firefox Profiler gave."""
 
-import json
 from collections import Counter
 
 import numpy as np
@@ -13,22 +12,22 @@ from profviewer.symbols.symbolizer import Symbolizer
 from profviewer.workspace.code.assembly import assembly_listing
 from profviewer.workspace.code.compilations import compilations
 from profviewer.workspace.code.source import source_listing
-from tests.support import SHARED, expected, shared
+from tests.support import CORPUS, expected, recording
 from tests.workspace.code.sessions import assembly_of, open_file, source_of, view_of
 
 
 def recordings(key):
     return [
-        pytest.param(path.parent, name, facts, id=f"{path.parent.name}/{name}")
-        for path in sorted(SHARED.glob("corpus/*/expected.json"))
-        for name, facts in json.loads(path.read_text(encoding="utf-8"))["profiles"].items()
+        pytest.param(recording(folder), name, facts, id=f"{folder}/{name}")
+        for folder in CORPUS
+        for name, facts in expected(folder)["profiles"].items()
         if key in facts
     ]
 
 
 def opened(folder, name, facts):
     folders = {(folder / lib["file"]).parent for lib in facts["bundledLibs"]}
-    sources = (shared("corpus", "native-two-builds", "a"),) if folder.name == "other" else ()
+    sources = (recording("native-two-builds", "a"),) if folder.name == "other" else ()
     return open_file(folder / name, symbol_dirs=tuple(folders), source_dirs=sources)
 
 
@@ -117,13 +116,13 @@ def test_jit_functions_are_the_same_as_recorded_and_as_version_70(folder, name, 
             assert [row[3] for row in found] == sorted((row[3] for row in wanted), reverse=True)
             assert not any(listing.code.problem for listing in listings)
             sources.append(source_of(session, function))
-        assert sources[0].lines == shared("corpus", "jit", "hot.js").read_text().splitlines()
+        assert sources[0].lines == recording("jit", "hot.js").read_text().splitlines()
         assert sources[0].self.tolist() == sources[1].self.tolist()
         assert sources[0].warning is None
 
 
 def test_rust_calls_through_the_global_offset_table_are_named():
-    session = open_file(shared("corpus", "rust", "run1.json.gz"))
+    session = open_file(recording("rust", "run1.json.gz"))
     code = assembly_of(session, "wordstats::count_words")[0].code
     rows = [
         r for r, i in enumerate(code.instructions) if i.flow is Flow.CALL and "rip" in i.operands
@@ -133,9 +132,9 @@ def test_rust_calls_through_the_global_offset_table_are_named():
 
 
 def test_aarch64_instruction_boundaries():
-    binaries = expected("corpus", "other")["binaries"]
+    binaries = expected("other")["binaries"]
     for name, facts in binaries.items():
-        path = shared("corpus", "other", name)
+        path = recording("other", name)
         lib = Lib(path.name, str(path), code_id=facts["buildId"])
         symbolizer = Symbolizer(None, SymbolOptions())
         for function in facts["functions"]:
