@@ -1,9 +1,6 @@
-"""Our numbers against the Firefox Profiler's own engine, if `profiler-cli` is on the PATH."""
+"""Our numbers against those of the Firefox Profiler's own engine, which `tests.peer` keeps."""
 
-import json
-import shutil
 from collections import Counter
-from pathlib import Path
 
 import pytest
 
@@ -11,144 +8,86 @@ from profviewer.analysis.query import Query, Transform
 from profviewer.analysis.tree.flatten import flatten
 from profviewer.workspace.opening import open_session
 from profviewer.workspace.options import OpenOptions
-from tests.bench.time_peer import Peer
+from tests.peer import FUNCTION_TRANSFORMS, MARKER_TRANSFORMS, SUBJECTS, answers
 from tests.support import recording
 
-RECORDINGS = {
-    "firefox": (("firefox", "shutdown.json.gz"), "page.js", "setTimeout"),
-    "native": (
-        ("native-two-builds", "symbolicated", "a-run1.v70.json.gz"),
-        "distance",
-        "",
-    ),
-}
+
+def by_path(rows):
+    """Count rows of (depth, name, self, total) by their path, since ties have no fixed order."""
+    found, names = Counter(), []
+    for depth, name, own, total in rows:
+        names[depth:] = [name]
+        found[tuple(names), own, total] += 1
+    return found
 
 
 class Pair:
-    """One recording, open in both engines at the thread that we select."""
+    """One recording, open in our engine, and the peer's answers about it."""
 
-    def __init__(self, peer, path, search, markers):
-        self.peer, self.search, self.markers = peer, search, markers
+    def __init__(self, name):
+        self.subject, self.theirs = SUBJECTS[name], answers(name)
+        path = recording(self.subject.recording)
         self.session = open_session(path, OpenOptions(symbolicate=False))
-        self.query = Query(threads=self.session.engine.thread_choice.selected)
-        # The peer applies its filter options to the selected thread only.
-        peer.run("thread", "select", f"t-{self.query.threads[0]}")
+        self.query = Query(threads=(self.subject.thread,))
 
-    def ask(self, command, *options):
-        scope = ("--thread", f"t-{self.query.threads[0]}", "--include-idle", "--json")
-        return json.loads(self.peer.run("thread", command, *scope, *options))
-
-    def compare_trees(self, query, *options):
-        command = "samples-bottom-up" if query.invert else "samples-top-down"
-        answer = self.ask(command, "--max-lines", "1000000", *options)
-        root = answer["invertedCallTree" if query.invert else "regularCallTree"]
-        theirs, pending = Counter(), [((), child) for child in root["children"]]
-        while pending:
-            above, node = pending.pop()
-            path = (*above, node["name"])
-            theirs[path, node["selfSamples"], node["totalSamples"]] += 1
-            pending += [(path, child) for child in node["children"]]
+    def compare_trees(self, query, question):
         view = self.session.view(query)
-        tree, ours, names = view.tree, Counter(), []
-        flat = flatten(tree)
-        rows = zip(
-            flat.node, flat.depth, tree.selfs(flat.node), tree.totals(flat.node), strict=True
+        tree, flat = view.tree, flatten(view.tree)
+        names = map(view.profile.func_name, tree.nodes.func[flat.node])
+        ours = by_path(
+            zip(flat.depth, names, tree.selfs(flat.node), tree.totals(flat.node), strict=True)
         )
-        for node, depth, own, total in rows:
-            names[depth:] = [view.profile.func_name(tree.nodes.func[node])]
-            ours[tuple(names), own, total] += 1
         assert ours
-        assert ours == theirs
-
-    def function(self):
-        """Return a function with self weight and callees, as our key and as the peer's handle."""
-        listed = self.ask("functions", "--limit", "0")["functions"]
-        funcs = self.session.engine.funcs
-        chosen = next(
-            f
-            for f in listed
-            if 0 < f["selfSamples"] < f["totalSamples"] and len(funcs.named(f["name"])) == 1
-        )
-        return funcs.key(funcs.named(chosen["name"])[0]), chosen["functionHandle"]
+        assert ours == by_path(self.theirs["trees"][question])
 
 
-@pytest.fixture(scope="module", params=RECORDINGS)
-def pair(request, tmp_path_factory):
-    cli = shutil.which("profiler-cli") or pytest.skip("needs profiler-cli on the PATH")
-    parts, search, markers = RECORDINGS[request.param]
-    path, peer = recording(*parts), Peer(Path(cli), tmp_path_factory.mktemp("peer"), 120)
-    try:
-        peer.load(path)
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
-            pair = Pair(peer, path, search, markers)
-        yield pair
-    finally:
-        peer.stop()
+@pytest.fixture(scope="module", params=SUBJECTS)
+def pair(request):
+    return Pair(request.param)
 
 
-@pytest.mark.parametrize("invert", [False, True])
-def test_tree(pair, invert):
-    pair.compare_trees(pair.query.replace(invert=invert))
+@pytest.mark.parametrize(("invert", "question"), [(False, "top-down"), (True, "inverted")])
+def test_tree(pair, invert, question):
+    pair.compare_trees(pair.query.replace(invert=invert), question)
 
 
 def test_function_list(pair):
     view = pair.session.view(pair.query)
     ours = [
-        (view.profile.func_name(f), *weights) for f, weights in view.functions.as_dict().items()
+        [view.profile.func_name(f), *weights] for f, weights in view.functions.as_dict().items()
     ]
-    listed = pair.ask("functions", "--limit", "0")["functions"]
-    assert sorted(ours) == sorted((f["name"], f["selfSamples"], f["totalSamples"]) for f in listed)
+    assert sorted(ours) == sorted(pair.theirs["functions"])
 
 
 def test_search(pair):
-    pair.compare_trees(pair.query.replace(search=pair.search), "--search", pair.search)
+    pair.compare_trees(pair.query.replace(search=pair.subject.search), "search")
 
 
-@pytest.mark.parametrize(
-    ("kind", "option"),
-    [
-        ("merge-function", "--merge"),
-        ("focus-function", "--root-at"),
-        ("drop-function", "--excludes-function"),
-        ("filter-samples-function", "--includes-function"),
-        ("filter-samples-leaf", "--includes-suffix"),
-    ],
-)
-def test_function_transform(pair, kind, option):
-    key, handle = pair.function()
-    pair.compare_trees(pair.query.transformed(Transform(kind, (key,))), option, handle)
+@pytest.mark.parametrize("kind", FUNCTION_TRANSFORMS)
+def test_function_transform(pair, kind):
+    funcs = pair.session.engine.funcs
+    (func,) = funcs.named(pair.theirs["function"])
+    pair.compare_trees(pair.query.transformed(Transform(kind, (funcs.key(func),))), kind)
 
 
 def test_prefix_transform(pair):
-    view, keys, handles = pair.session.view(pair.query), [], []
-    theirs, ours = pair.ask("samples-top-down")["regularCallTree"], -1
-    while theirs["children"] and len(keys) < 6:
-        theirs, ours = theirs["children"][0], view.tree.children(ours).item(0)
-        keys.append(view.funcs.key(view.nodes.func.item(ours)))
-        handles.append(theirs["functionHandle"])
-    query = pair.query.transformed(Transform("filter-samples-prefix", tuple(keys)))
-    pair.compare_trees(query, "--includes-prefix", ",".join(handles))
+    view, keys, node = pair.session.view(pair.query), [], -1
+    for name in pair.theirs["prefix"]:
+        node = view.tree.children(node).item(0)
+        func = view.nodes.func.item(node)
+        assert view.profile.func_name(func) == name
+        keys.append(view.funcs.key(func))
+    kind = "filter-samples-prefix"
+    pair.compare_trees(pair.query.transformed(Transform(kind, tuple(keys))), kind)
 
 
-@pytest.mark.parametrize(
-    ("kind", "option"),
-    [("filter-samples", "--during-marker"), ("filter-samples-outside", "--outside-marker")],
-)
-def test_marker_transform(pair, kind, option):
-    if not pair.markers:
-        pytest.skip("this recording has no interval markers")
-    pair.peer.run("filter", "push", option, "--search", pair.markers)
-    try:
-        pair.compare_trees(pair.query.transformed(Transform(kind, text=pair.markers)))
-    finally:
-        pair.peer.run("filter", "clear")
+@pytest.mark.parametrize("pair", [n for n, s in SUBJECTS.items() if s.marker], indirect=True)
+@pytest.mark.parametrize("kind", MARKER_TRANSFORMS)
+def test_marker_transform(pair, kind):
+    pair.compare_trees(pair.query.transformed(Transform(kind, text=pair.subject.marker)), kind)
 
 
 def test_range(pair):
-    # Last, because profiler-cli 0.10.0 goes on applying a zoom after it is popped or cleared.
     start = pair.session.engine.full_range[0]
-    times = pair.session.profile.threads[pair.query.threads[0]].samples.time
-    edges = [round(times[len(times) * third // 3] - start) for third in (1, 2)]
-    pair.peer.run("zoom", "push", ",".join(str(edge / 1000) for edge in edges))
-    pair.compare_trees(pair.query.replace(range=(start + edges[0], start + edges[1])))
+    edges = tuple(start + edge for edge in pair.subject.range)
+    pair.compare_trees(pair.query.replace(range=edges), "range")

@@ -1,9 +1,5 @@
 """Real recordings against the counts of the Firefox Profiler, and against its engine."""
 
-import json
-import shutil
-from pathlib import Path
-
 import pytest
 
 from profviewer.analysis.engine import Engine
@@ -11,7 +7,7 @@ from profviewer.analysis.lists.markers import find_markers
 from profviewer.analysis.timeline.counters import counter_graph
 from profviewer.analysis.timeline.tracks import Kind, list_tracks
 from profviewer.formats.read import read_profile
-from tests.bench.time_peer import Peer
+from tests.peer import MARKER_SEARCHES, SUBJECTS, answers
 from tests.support import CORPUS, expected, recording
 
 FIREFOX = ("firefox", "shutdown.json.gz")
@@ -54,32 +50,14 @@ def test_processes(firefox):
     assert [t.label for t in tracks if t.kind is Kind.COUNTER] == ["Memory", "Process CPU"] * 3
 
 
-def test_markers_and_searches_match_the_peer(firefox, tmp_path):
-    cli = shutil.which("profiler-cli") or pytest.skip("needs profiler-cli on the PATH")
-    peer = Peer(Path(cli), tmp_path, 120)
-
-    def ask(*options):
-        return json.loads(peer.run("thread", "markers", "--thread", "t-0", "--json", *options))
-
-    try:
-        peer.load(recording(*FIREFOX))
-        theirs = ask("--list", "--limit", "0")["flatMarkers"]
-        searches = (
-            "network",
-            "true",
-            "12",
-            "cat:GC",
-            "-name:Preference",
-            "name:DOMEvent,-eventType:load",
-        )
-        counts = [ask(f"--search={search}")["filteredMarkerCount"] for search in searches]
-    finally:
-        peer.stop()
-    assert [len(find_markers(firefox, (0,), search)) for search in searches] == counts
-    wanted = sorted((m["name"], m["start"], m.get("duration") or 0, m["category"]) for m in theirs)
+def test_markers_and_searches_match_the_peer(firefox):
+    theirs, threads = answers("firefox"), (SUBJECTS["firefox"].marker_thread,)
+    counts = {search: len(find_markers(firefox, threads, search)) for search in MARKER_SEARCHES}
+    assert counts == theirs["marker_counts"]
+    wanted = sorted(map(tuple, theirs["markers"]))
     ours = sorted(
         (m.name, m.start - m.zero, (m.end or m.start) - m.start, m.category.name)
-        for m in find_markers(firefox, (0,))
+        for m in find_markers(firefox, threads)
     )
     assert [row[::3] for row in ours] == [row[::3] for row in wanted]
     assert (
