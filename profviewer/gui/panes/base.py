@@ -8,11 +8,12 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QPalette, QShowEvent
+from PySide6.QtGui import QAction, QPalette, QShowEvent
 from PySide6.QtWidgets import QHBoxLayout, QPushButton, QStackedLayout, QVBoxLayout, QWidget
 
 from profviewer.analysis.view import View
 from profviewer.errors import ProfileError
+from profviewer.gui.commands.command import BoundCommand, Command
 from profviewer.gui.runtime.jobs import Job
 from profviewer.gui.state.controller import Controller
 from profviewer.gui.widgets.labels import button_text, plain_label
@@ -82,6 +83,26 @@ class Pane(QWidget):
         """Show this view. Anything slow goes through `compute`."""
         raise NotImplementedError
 
+    def commands(self) -> list[BoundCommand]:
+        """Return what the pane adds to the Profile menu and the palette: by default, its actions.
+
+        The pane makes their keys work, with `add_shortcuts` or `command_for`.
+        """
+        return [
+            Command(each.text(), _key_of(each), each.trigger, enabled=each.isEnabled)
+            for each in self.actions()
+        ]
+
+    def focus_search(self) -> None:
+        """Give the focus to the pane's own search field, if it has one."""
+
+    def save_state(self) -> dict[str, Any]:
+        """Return, as JSON values, what to restore when the file is next opened."""
+        return {}
+
+    def restore_state(self, state: dict[str, Any]) -> None:
+        """Take what `save_state` returned. It comes from a file, so check every value."""
+
     def invalidate(self) -> None:
         """Refresh now if visible, else when next shown. Connect further signals to this."""
         view = self.controller.view
@@ -108,12 +129,12 @@ class Pane(QWidget):
         self._pages.setCurrentWidget(self.content)
 
     def explain_if_empty(self, view: View) -> bool:
-        """Show the content, or, if no sample counts, the filter to blame. True if empty."""
+        """Show the content, or the filter that leaves no sample. Return True if none is left."""
         if view.denominator:
             self.show_content()
             return False
-        if blame := _blame(view):
-            reason, action, change = blame
+        if why := _why_empty(view):
+            reason, action, change = why
             undo = functools.partial(self.controller.update, **change)
             self.show_notice(f"No samples {reason}", buttons=[(action, undo)])
             return True
@@ -129,7 +150,12 @@ class Pane(QWidget):
         self.show_notice("This view could not be computed", str(error))
 
 
-def _blame(view: View) -> tuple[str, str, dict[str, Any]] | None:
+def _key_of(action: QAction) -> str:
+    key = action.shortcut().toString()
+    return key.lower() if len(key) == 1 else key
+
+
+def _why_empty(view: View) -> tuple[str, str, dict[str, Any]] | None:
     """Return why no sample counts, what a button could do about it, and that change."""
     query = view.query
     in_range = view.samples.within(view.span).any()

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 
 from PySide6.QtCore import QEvent, QObject, QPoint, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence
@@ -12,21 +11,16 @@ from PySide6.QtWidgets import QApplication, QInputDialog, QMenu, QWidget
 from profviewer.analysis.selection import selection_of
 from profviewer.analysis.tree.nodes import ROOT
 from profviewer.analysis.view import View
+from profviewer.gui.commands.command import BoundCommand
 from profviewer.gui.runtime.jobs import Job
 from profviewer.gui.state.controller import Controller
 from profviewer.gui.widgets.labels import button_text
 from profviewer.text import short_name
 
+Command = BoundCommand  # the name under which the function list imports it
+
 _MODIFIERS = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier
 _MODIFIERS |= Qt.KeyboardModifier.MetaModifier
-
-
-@dataclass(frozen=True)
-class Command:
-    title: str
-    key: str  # as typed, or as named in menus
-    run: Callable[[], object]
-    group: str  # menus draw a line between groups
 
 
 class NodeMenu(QObject):

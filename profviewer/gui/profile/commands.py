@@ -10,6 +10,7 @@ from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QMenu
 
 from profviewer.analysis.query import FRAME_FILTERS, WEIGHTS
+from profviewer.gui.commands.menus import fill_menu as add_entries
 from profviewer.gui.profile.filter_bar import SWITCHES
 from profviewer.gui.profile.views import VIEWS
 from profviewer.gui.widgets.labels import button_text
@@ -57,11 +58,11 @@ def fill_menu(page: ProfilePage, menu: QMenu) -> None:
     undo = partial(controller.update, transforms=query.transforms[:-1])
     _add(menu, "Remove the Last Transform", undo, enabled=bool(query.transforms))
     _add(menu, "Tracks…", page.timeline.choose_tracks)
-    menu.addActions(page.views.pane.actions())
+    add_entries(menu, page.views.pane.commands())
     menu.addSeparator()
     _add(menu, "Sidebar\tCtrl+B", page.toggle_sidebar, page.sidebar_button.isChecked())
     _add(menu, "Source and Assembly\tCtrl+J", page.toggle_code, page.code_button.isChecked())
-    menu.addActions(page.code.actions())
+    add_entries(menu, page.code.commands())
     _add(menu, "Symbols…", page.show_symbols)
     _add(menu, "Profile Information…\tCtrl+I", page.show_info)
 
