@@ -10,14 +10,13 @@ from typing import Any
 import numpy as np
 
 from profviewer.errors import ProfileError
+from profviewer.formats.extent import extent, weighted_tables
 from profviewer.formats.firefox.old_payloads import shift_keys, shift_times
 from profviewer.model.merge import concatenate, merge_equal_rows
 from profviewer.model.payloads import Payloads
 from profviewer.model.profile import Json, Profile, Thread
 from profviewer.model.validate import validate
 
-_WEIGHTED = ("samples", "js_allocations", "native_allocations")
-_MICROSECOND = 1e-3
 _CPU_PER_MS = {"ns": 1e6, "µs": 1e3, None: 1.0}
 
 
@@ -96,36 +95,18 @@ def _with_cpu_unit(profile: Profile, target: str | None) -> Profile:
     return profile.replace(threads=tuple(map(convert, profile.threads)))
 
 
-def _weighted(thread: Thread) -> dict[str, Any]:
-    return {name: table for name in _WEIGHTED if (table := getattr(thread, name)) is not None}
-
-
 def _within_recorded_range(profile: Profile) -> Profile:
     """Drop the rows that do not count, since the combined range could take them in."""
     if (edges := profile.meta.recorded_range) is None:
         return profile
 
     def cut(thread: Thread) -> Thread:
-        tables = _weighted(thread).items()
+        tables = weighted_tables(thread).items()
         return thread.replace(
             **{name: t.take(np.arange(*np.searchsorted(t.time, edges))) for name, t in tables}
         )
 
     return profile.replace(threads=tuple(map(cut, profile.threads)))
-
-
-def extent(profile: Profile) -> tuple[float, float]:
-    """Return the recorded range, or else a half-open one that takes in every sample."""
-    if profile.meta.recorded_range is not None:
-        return profile.meta.recorded_range
-    edges = [t.time[[0, -1]] for h in profile.threads for t in _weighted(h).values() if len(t)]
-    for thread in profile.threads:
-        if not len(thread.samples):
-            edges += [thread.markers.start, thread.markers.end]
-    times = np.concatenate([[np.nan], *edges])
-    if not len(times := times[np.isfinite(times)]):
-        return 0.0, 0.0
-    return float(times.min()), float(times.max()) + max(profile.meta.interval, _MICROSECOND)
 
 
 def _shifts(profiles: Sequence[Profile]) -> list[float]:
@@ -163,7 +144,7 @@ def _shifted_thread(thread: Thread, shift: float) -> Thread:
             start=markers.start + shift, end=markers.end + shift, payloads=Payloads.of(payloads)
         ),
         extra=_with_shifted_pauses(thread.extra, shift),
-        **{name: t.replace(time=t.time + shift) for name, t in _weighted(thread).items()},
+        **{name: t.replace(time=t.time + shift) for name, t in weighted_tables(thread).items()},
         **{name: time + shift for name in lifetimes if (time := getattr(thread, name)) is not None},
     )
 

@@ -31,7 +31,7 @@ def decode(chunks: Iterator[bytes], options: ReadOptions, progress: Progress) ->
         profile = _read_json(chunks, head.lstrip().startswith(b"{"), options, progress)
     else:
         unknown = ProfileError("it is not a profile in any format that profviewer reads")
-        profile = _import_bytes(_joined(chunks), unknown, options, progress)
+        profile = _import(_joined(chunks), unknown, options, progress)
     progress("Checking")
     return validate(profile)
 
@@ -67,7 +67,7 @@ def _read_json(
     except NotJson as error:
         if scanner.columns:
             raise
-        return _import_bytes(text.take(), error, options, progress)
+        return _import(text.take(), error, options, progress)
     scanner.restore(document, keep_arrays=is_processed(document))
     profile = _read_document(document, options, progress)
     return profile.replace(warnings=profile.warnings + text.warnings)
@@ -76,20 +76,16 @@ def _read_json(
 def _read_document(document: Any, options: ReadOptions, progress: Progress) -> Profile:
     if is_processed(document):
         return read_processed(document, progress)
-    from profviewer.formats.importers.registry import import_json
-
-    profile = import_json(document, options, progress)
-    if profile is None:
-        raise ProfileError("it is JSON, but not a profile in any format that profviewer reads")
-    return profile
+    unknown = ProfileError("it is JSON, but not a profile in any format that profviewer reads")
+    return _import(document, unknown, options, progress)
 
 
-def _import_bytes(
-    data: bytes, otherwise: ProfileError, options: ReadOptions, progress: Progress
+def _import(
+    content: Any, otherwise: ProfileError, options: ReadOptions, progress: Progress
 ) -> Profile:
-    from profviewer.formats.importers.registry import import_bytes
+    from profviewer.formats.importers.registry import import_profile
 
-    profile = import_bytes(data, options, progress)
+    profile = import_profile(content, options, progress)
     if profile is None:
         raise otherwise
     return profile

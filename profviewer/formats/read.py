@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 import contextlib
-import gc
 import io
 import os
-import queue
 import stat
 import sys
-import threading
+from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
 from profviewer.errors import ProfileError
 from profviewer.formats.options import ChoiceNeeded, ReadOptions
-from profviewer.formats.unpack import Content, gather
+from profviewer.formats.unpack import Piece, UnpackedFile, gather
 from profviewer.system.progress import SILENT, Progress
 from profviewer.text import printable
 
@@ -27,9 +25,8 @@ STDIN = Path("-")
 
 _DEFAULTS = ReadOptions()
 _CHUNKS_AHEAD = 24
-# What indexing into a document of the wrong shape raises. Readers name the faults that they
-# foresee, and this catches the rest.
-_MALFORMED = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError)
+# What a missing key or an absurd value raises, where a reader has no message of its own for it.
+_MALFORMED = (LookupError, ValueError, ArithmeticError, RecursionError)
 
 
 def read_profile(
@@ -47,11 +44,15 @@ def read_bytes(data: bytes, options: ReadOptions = _DEFAULTS, name: str = "the d
 
 
 def _read(file: IO[bytes], options: ReadOptions, progress: Progress) -> Profile:
-    with _read_ahead(Content(file, options), progress) as chunks, _collector_paused():
+    content = UnpackedFile(file, options)
+    pieces = content.chunks()
+    # A small file is unpacked in less time than a thread pool takes to import.
+    is_small = content.file_size < options.chunk_size // 4
+    with contextlib.closing(pieces) if is_small else _read_ahead(pieces) as unpacked:
         # Only now, so that unpacking overlaps the import of numpy.
         from profviewer.formats.decode import decode
 
-        return decode(chunks, options, progress)
+        return decode(_reported(unpacked, progress), options, progress)
 
 
 def _open(path: Path, options: ReadOptions) -> IO[bytes]:
@@ -61,7 +62,7 @@ def _open(path: Path, options: ReadOptions) -> IO[bytes]:
         return gather(sys.stdin.buffer, options.max_unpacked_bytes)
     mode = os.stat(path).st_mode
     if stat.S_ISREG(mode):
-        return open(path, "rb")
+        return open(os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0)), "rb")
     if not stat.S_ISFIFO(mode):
         raise ProfileError(f"it is a {'folder' if stat.S_ISDIR(mode) else 'device'}, not a file")
     # A shell's <(command) is a pipe. Opened this way, one with no writer is empty, not a hang.
@@ -91,47 +92,26 @@ def _faults_of(name: str) -> Iterator[None]:
         ) from error
 
 
-@contextlib.contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Parsing makes millions of objects and no cycles; each collection would visit them all."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
+def _reported(pieces: Iterator[Piece], progress: Progress) -> Iterator[bytes]:
+    for chunk, fraction in pieces:
+        progress("Reading", fraction)
+        yield chunk
 
 
 @contextlib.contextmanager
-def _read_ahead(content: Content, progress: Progress) -> Iterator[Iterator[bytes]]:
+def _read_ahead(pieces: Iterator[Piece]) -> Iterator[Iterator[Piece]]:
     """Unpack on a second thread, a bounded distance ahead of the parser."""
-    ready: queue.Queue[tuple[bytes, float] | Exception | None] = queue.Queue(_CHUNKS_AHEAD)
-    stop = threading.Event()
+    from concurrent.futures import ThreadPoolExecutor
 
-    def produce() -> None:
-        try:
-            for item in content.chunks():
-                if stop.is_set():
-                    return
-                ready.put(item)
-            ready.put(None)
-        except Exception as error:  # noqa: BLE001 (raised again on the parser's thread)
-            ready.put(error)
+    pool = ThreadPoolExecutor(1, "unpack")
+    ahead = deque(pool.submit(next, pieces, None) for _ in range(_CHUNKS_AHEAD))
 
-    def consume() -> Iterator[bytes]:
-        while (item := ready.get()) is not None:
-            if isinstance(item, Exception):
-                raise item
-            progress("Reading", item[1])
-            yield item[0]
+    def take() -> Iterator[Piece]:
+        while piece := ahead.popleft().result():
+            ahead.append(pool.submit(next, pieces, None))
+            yield piece
 
-    producer = threading.Thread(target=produce, name="unpack", daemon=True)
-    producer.start()
     try:
-        yield consume()
+        yield take()
     finally:
-        stop.set()
-        while not ready.empty():
-            ready.get()
-        producer.join()
+        pool.shutdown(cancel_futures=True)

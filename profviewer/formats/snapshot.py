@@ -13,6 +13,7 @@ from typing import IO, Any
 
 import numpy as np
 import orjson
+from isal.isal_zlib import crc32
 
 from profviewer.errors import ProfileError
 from profviewer.model import profile as records
@@ -20,11 +21,7 @@ from profviewer.model import tables
 from profviewer.model.payloads import Payloads
 from profviewer.model.profile import Profile
 from profviewer.model.validate import validate
-
-try:
-    from isal.isal_zlib import crc32
-except ImportError:
-    from zlib import crc32
+from profviewer.system.shapes import check
 
 _MAGIC = b"pvsnap01"
 _TRAILER = struct.Struct("<QI8s")  # where the description starts, checksum, magic
@@ -62,13 +59,14 @@ def read_snapshot(file: IO[bytes]) -> Profile:
         start, checksum, magic = _TRAILER.unpack(data[-_TRAILER.size :])
         if magic != _MAGIC or crc32(body) != checksum:
             raise ValueError("the checksum differs")
-        strings, profile = (_build(node, body) for node in orjson.loads(body[start:]))
+        nodes = check(orjson.loads(body[start:]), list, "the description")
+        strings, profile = (_build(node, body) for node in nodes)
         profile = validate(profile.replace(strings=list(iter(strings))))
         if hasattr(mmap, "MADV_DONTNEED"):
             # The checks touched every page. Only those that a view reads need stay mapped.
             mapping.madvise(mmap.MADV_DONTNEED)
         return profile
-    except (ValueError, TypeError, LookupError, AttributeError, struct.error) as error:
+    except (ValueError, LookupError, struct.error) as error:
         raise ProfileError(f"the snapshot is damaged: {error}") from error
 
 
@@ -95,8 +93,7 @@ class _Writer:
         if isinstance(value, tuple):
             return ["tuple", [self.describe(item) for item in value]]
         if dataclasses.is_dataclass(value):
-            names = (field.name for field in dataclasses.fields(value))
-            fields = {name: self.describe(getattr(value, name)) for name in names}
+            fields = {name: self.describe(getattr(value, name)) for name in _field_names(value)}
             return ["record", type(value).__name__, fields]
         return ["json", value]
 
@@ -105,12 +102,17 @@ def _build(node: list[Any], body: memoryview) -> Any:
     match node:
         case ["json", value]:
             return value
-        case ["array", dtype, start, stop]:
+        case ["array", str(dtype), int(start), int(stop)]:
             return np.frombuffer(body[start:stop], _DTYPES[dtype])
         case ["payloads", chunks]:
+            check(chunks, [[int]], "payloads")
             return Payloads([(count, body[start:stop]) for count, start, stop in chunks])
-        case ["tuple", items]:
+        case ["tuple", list(items)]:
             return tuple(_build(item, body) for item in items)
-        case ["record", name, fields]:
+        case ["record", str(name), dict(fields)] if list(fields) == _field_names(_CLASSES[name]):
             return _CLASSES[name](**{key: _build(item, body) for key, item in fields.items()})
     raise ValueError("unknown item")
+
+
+def _field_names(record: Any) -> list[str]:
+    return [field.name for field in dataclasses.fields(record)]

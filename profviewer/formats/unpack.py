@@ -8,19 +8,23 @@ from __future__ import annotations
 import codecs
 import contextlib
 import io
+import json
 import re
-import sys
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from typing import IO, Any
 
 from profviewer.errors import ProfileError
 from profviewer.formats.options import ChoiceNeeded, ReadOptions
+from profviewer.system.bugs import BUGS
 from profviewer.text import format_bytes
 
 HEAD = 16
 """The first chunk has at least this many bytes, if the content does: enough to tell its kind."""
 
 SLABS_MAGIC = b"\xdc\xdfJSLB\x01\x00"
+
+Piece = tuple[bytes, float]
+"""A chunk of the content, and the fraction of the file that has been read."""
 
 _MAX_LAYERS = 8
 # Profiles shrink 4 to 40 times. A file that expands far more than any profile gets only a part of
@@ -30,26 +34,22 @@ _ABSURD_SHARE = 8
 _SUSPECT_RATIO = 16
 _SUSPECT_BYTES = 128 << 20
 
-_SIGNATURES = {
-    "gzip": re.compile(rb"\x1f\x8b"),
-    "zstd": re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18"),
-    "xz": re.compile(rb"\xfd7zXZ\x00"),
-    "bzip2": re.compile(rb"BZh[1-9]1AY&SY"),
-    "zip": re.compile(rb"PK(?:\x03\x04|\x05\x06)"),
-}
+_ZIP = re.compile(rb"PK(?:\x03\x04|\x05\x06)")
+# JSON and JsonSlabs need not wait for xopen's import, and it would take any "BZh" for bzip2.
+_UNCOMPRESSED = re.compile(rb"[\[{]|BZh(?![1-9]1AY&SY)|" + SLABS_MAGIC)
+# pzstd starts its files with a skippable frame, which xopen does not know.
+_SKIPPABLE_ZSTD = re.compile(rb"[\x50-\x5f]\x2a\x4d\x18")
 _NOT_PROFILES = re.compile(
     r"(?:^|/)(?:__MACOSX/|\.[^/.]|README|LICENSE)|(?:/|\.md|\.syms\.json)\Z", re.IGNORECASE
 )
-_ENCODINGS = (
-    (re.compile(rb"\xff\xfe\0\0|\0\0\xfe\xff"), "utf-32"),
-    (re.compile(rb"\xff\xfe|\xfe\xff"), "utf-16"),
-    (re.compile(rb"(?:[\t-~]\0){4}"), "utf-16-le"),
-    (re.compile(rb"(?:\0[\t-~]){4}"), "utf-16-be"),
-)
+_ASCII_START = re.compile(r"[\t-~]{4}")
 
 
-class Content:
-    """What a seekable file holds, once every wrapper is removed. Text comes as UTF-8."""
+class UnpackedFile:
+    """What a seekable file holds, once every wrapper is removed. Text comes as UTF-8.
+
+    The file must be opened without a name, since xopen would trust its suffix over its content.
+    """
 
     def __init__(self, file: IO[bytes], options: ReadOptions) -> None:
         self._file = file
@@ -62,8 +62,7 @@ class Content:
             max(options.max_unpacked_bytes // _ABSURD_SHARE, self.file_size * _ABSURD_RATIO),
         )
 
-    def chunks(self) -> Iterator[tuple[bytes, float]]:
-        """Yield each chunk, with the fraction of the file that has been read."""
+    def chunks(self) -> Generator[Piece]:
         for chunk in _as_utf8(self._unpacked()):
             if chunk:
                 yield chunk, self._file.tell() / self.file_size
@@ -102,35 +101,40 @@ class Content:
         stream: Any = self._file
         with contextlib.ExitStack() as opened:
             for _ in range(_MAX_LAYERS + 1):
-                kind = next((k for k, sign in _SIGNATURES.items() if sign.match(head)), None)
-                if kind is None:
+                with _explained():
+                    inner = self._unwrap(stream, head)
+                if inner is stream:
                     yield stream
                     return
-                with _explained(kind):
-                    inner = opened.enter_context(self._unwrap(kind, stream))
-                stream = io.BufferedReader(_Layer(inner, kind, self._limit))
+                stream = io.BufferedReader(_Layer(opened.enter_context(inner), self._limit))
                 head = stream.peek(HEAD)
         raise ProfileError(f"it is compressed more than {_MAX_LAYERS} times over")
 
-    def _unwrap(self, kind: str, stream: Any) -> Any:
-        if kind == "zip":
+    def _unwrap(self, stream: Any, head: bytes) -> Any:
+        """Return what is inside the outermost wrapper, or `stream` itself if there is none."""
+        if _UNCOMPRESSED.match(head):
+            return stream
+        if _ZIP.match(head):
             seekable = stream if stream is self._file else gather(stream, self._limit)
             return _zip_member(seekable, self._options.member)
-        return _codec(kind).open(stream, "rb")
+        from xopen import xopen
+
+        # With threads, xopen would start external programs.
+        return xopen(stream, "rb", threads=0, format="zst" if _SKIPPABLE_ZSTD.match(head) else None)
 
 
 class _Layer(io.RawIOBase):
     """One decompressor's output, under the size limit and with its faults explained."""
 
-    def __init__(self, stream: Any, kind: str, limit: int) -> None:
-        self._stream, self._kind, self._limit = stream, kind, limit
+    def __init__(self, stream: Any, limit: int) -> None:
+        self._stream, self._limit = stream, limit
         self._total = 0
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        with _explained(self._kind):
+        with _explained():
             count = self._stream.readinto(buffer)
         self._total += count
         if self._total > self._limit:
@@ -156,36 +160,15 @@ def too_large(limit: int) -> ProfileError:
 
 
 @contextlib.contextmanager
-def _explained(kind: str) -> Iterator[None]:
+def _explained() -> Iterator[None]:
     try:
         yield
-    except (ProfileError, MemoryError):
+    except (ProfileError, MemoryError, ImportError, *BUGS):
         raise
     except EOFError as error:
-        raise ProfileError(f"it is truncated: the {kind} data stops early") from error
+        raise ProfileError("it is truncated: the compressed data stops early") from error
     except Exception as error:  # every decompressor has error classes of its own
-        raise ProfileError(f"its {kind} data is damaged or truncated ({error})") from error
-
-
-def _codec(kind: str) -> Any:
-    if kind == "gzip":
-        try:
-            from isal import igzip
-        except ImportError:
-            import gzip
-
-            return gzip
-        return igzip
-    if kind == "zstd":
-        if sys.version_info >= (3, 14):
-            from compression import zstd
-        else:
-            from backports import zstd
-        return zstd
-    import bz2
-    import lzma
-
-    return lzma if kind == "xz" else bz2
+        raise ProfileError(f"its compressed data is damaged or truncated ({error})") from error
 
 
 def _zip_member(file: IO[bytes], member: str | None) -> IO[bytes]:
@@ -209,8 +192,12 @@ def _zip_member(file: IO[bytes], member: str | None) -> IO[bytes]:
 
 def _as_utf8(chunks: Iterator[bytes]) -> Iterator[bytes]:
     first = next(chunks, b"")
-    encoding = next((name for sign, name in _ENCODINGS if sign.match(first)), None)
-    if encoding is None:
+    encoding = json.detect_encoding(first)
+    # With no byte order mark, the guess goes by zero bytes, which binary formats have too.
+    is_guess = encoding.endswith(("-le", "-be"))
+    if encoding.startswith("utf-8") or (
+        is_guess and not _ASCII_START.match(first[:HEAD].decode(encoding, "replace"))
+    ):
         yield first.removeprefix(codecs.BOM_UTF8)
         yield from chunks
         return

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import json
 import os
 import sys
@@ -28,6 +29,7 @@ def command() -> list[str]:
 
 def serve() -> int:
     """Answer the one request on stdin."""
+    gc.disable()  # parsing makes millions of objects and no cycles
     from profviewer.formats.read import read_profile
 
     # Descriptors, since a program without a console has no sys.stdin, sys.stdout or sys.stderr.

@@ -53,6 +53,8 @@ WRAPPERS = {
     "gzip twice": lambda data: gzip.compress(gzip.compress(data)),
     "gzip in two members": lambda data: gzip.compress(data[:3]) + gzip.compress(data[3:]),
     "zstd": zstd.compress,
+    "pzstd": lambda data: b"\x50\x2a\x4d\x18\4\0\0\0\0\0\0\0" + zstd.compress(data),
+    "UTF-32": lambda data: data.decode().encode("utf-32"),
     "xz": lzma.compress,
     "bzip2": bz2.compress,
     "zip": lambda data: zipped({"d/": "", "__MACOSX/._p": "x", "d/p.gz": gzip.compress(data)}),
@@ -67,8 +69,10 @@ WRAPPERS = {
 
 @pytest.mark.parametrize("chunk_size", [1, 1 << 20])
 @pytest.mark.parametrize("wrapper", WRAPPERS)
-def test_content_is_found_whatever_the_name(wrapper, chunk_size, tmp_path):
-    (path := tmp_path / "profile.txt").write_bytes(WRAPPERS[wrapper](PLAIN))
+@pytest.mark.parametrize("name", ["profile.txt", "profile.gz"])
+def test_content_is_found_whatever_the_name(wrapper, chunk_size, name, tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", "")  # no external program is needed
+    (path := tmp_path / name).write_bytes(WRAPPERS[wrapper](PLAIN))
     assert counts(read_profile(path, ReadOptions(chunk_size=chunk_size))) == COUNTS
 
 
@@ -243,7 +247,7 @@ def test_cancelling_ends_the_unpacking_thread(tmp_path):
     (cancel := threading.Event()).set()
     with pytest.raises(Cancelled):
         read_profile(path, ReadOptions(chunk_size=1), Progress(cancel=cancel))
-    assert "unpack" not in [thread.name for thread in threading.enumerate()]
+    assert not any(thread.name.startswith("unpack") for thread in threading.enumerate())
 
 
 @pytest.mark.parametrize(("start", "end", "lost"), [(2, 9, 0), (5, 9, 4), (9, 2, 5)])

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from profviewer.formats.combine import extent
+from profviewer.formats.extent import extent
 from profviewer.formats.firefox.counters import default_display
 from profviewer.formats.firefox.document_tables import (
     Typed,

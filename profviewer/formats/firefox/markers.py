@@ -18,6 +18,7 @@ from profviewer.model.payloads import CHUNK, Payload, Payloads
 from profviewer.model.profile import Json
 from profviewer.model.table import NONE, Floats, Ints, renumber
 from profviewer.model.tables import Markers, Phase
+from profviewer.system.shapes import check
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,7 @@ def read_markers(table: Columns, context: MarkerContext) -> Markers:
         in_order = False
     names, name = np.unique(name, return_inverse=True)
     texts = [context.strings[row] for row in names.tolist()]
+    check(texts, [str], "the markers' names")
     kind, stack = np.full((2, table.length), NONE, np.int64)
     concerned, indexed = old_payloads.concerned(texts), indexed_fields(context.schemas)
     parts = []

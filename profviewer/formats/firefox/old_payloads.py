@@ -89,10 +89,21 @@ def stack_to_cause(payload: Payload) -> None:
         return
     del payload["stack"]
     if samples.get("data"):
-        row = samples["data"][0]
-        cells = {key: row[whole(at)] for key, at in samples["schema"].items() if at < len(row)}
+        cells = _first_sample(samples["data"], samples["schema"])
         cause = {"tid": thread.get("tid"), "time": cells.get("time"), "stack": cells.get("stack")}
         payload["cause"] = {key: value for key, value in cause.items() if value is not None}
+
+
+def _first_sample(rows: Any, schema: Any) -> dict[str, Any]:
+    if type(rows) is not list or type(row := rows[0]) is not list or type(schema) is not dict:
+        raise ProfileError("a marker's stack is not a table with a schema and data")
+    cells = {}
+    for key, at in schema.items():
+        if type(at) is not int and not isinstance(at := whole(at), int):
+            raise ProfileError(f"the schema of a marker's stack has no position for '{key}'")
+        if at < len(row):
+            cells[key] = row[at]
+    return cells
 
 
 def shift_times(payload: Payload, shift: float) -> None:

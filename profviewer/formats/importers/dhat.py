@@ -17,6 +17,7 @@ from profviewer.model.profile import Meta, Profile, Thread
 from profviewer.model.table import NONE
 from profviewer.model.tables import Samples
 from profviewer.system.progress import Progress
+from profviewer.system.shapes import NUMBER, check
 
 _MEASURES = {
     "tb": "Total Bytes",
@@ -32,6 +33,7 @@ def read(document: dict[str, Any], options: ReadOptions, progress: Progress) -> 
     version = document["dhatFileVersion"]
     if version != 2:
         raise ProfileError(f"this DHAT file has version {version!r:.20}; only version 2 is read")
+    check(document, {"ftbl": [str], "pps": [{"fs": [NUMBER]}]}, "")
     builder = ProfileBuilder()
     command = str(document.get("cmd") or "[root]")
     root = builder.frame(builder.func(command))
@@ -66,7 +68,7 @@ def read(document: dict[str, Any], options: ReadOptions, progress: Progress) -> 
 def _rows(path: list[Any], count: int) -> list[int]:
     if path and not 0 <= min(path) <= max(path) < count:
         raise ProfileError(f"index out of range: a stack has a frame beyond the {count:,}")
-    return path if type(sum(path)) is int else list(map(whole, path))
+    return path if type(sum(path)) is int else check([*map(whole, path)], [(int, bool)], "a frame")
 
 
 def _frame(builder: ProfileBuilder, text: str) -> int:

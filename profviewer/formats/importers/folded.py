@@ -10,8 +10,8 @@ import numpy as np
 from profviewer.errors import ProfileError
 from profviewer.formats.importers import weights
 from profviewer.formats.importers.notes import skipped_lines
-from profviewer.formats.importers.signatures import first_lines
 from profviewer.formats.importers.stacks import stacks_of_paths
+from profviewer.formats.importers.text import as_text, first_lines
 from profviewer.formats.options import ReadOptions
 from profviewer.model.builder import Interner, ProfileBuilder
 from profviewer.model.profile import Category, Meta, Profile, Thread
@@ -33,11 +33,11 @@ _CATEGORIES = (
 )
 _SUFFIX_CATEGORY = {"_[j]": 2, "_[k]": 3}
 _STACK, _OTHER, _IGNORED = range(3)
-_CHUNK = 1 << 22  # bytes
+_CHUNK = 1 << 22  # characters
 _BATCH = 20_000  # stacks
 
 
-class _Lines:
+class _FoldedLines:
     """Sorts lines into stacks with their counts, and others."""
 
     def __init__(self, lines: Iterable[str]) -> None:
@@ -68,11 +68,10 @@ class _Lines:
 
 
 def read(data: bytes, options: ReadOptions, progress: Progress) -> Profile | None:
-    newline = "\n" if b"\n" in data else "\r"
-    if not _Lines(first_lines(data).split(newline)).look_folded():
+    if not _FoldedLines(first_lines(data).split("\n")).look_folded():
         return None
-    texts, line = _distinct_lines(data, newline, progress)
-    lines = _Lines(texts)
+    texts, line = _distinct_lines(data, progress)
+    lines = _FoldedLines(texts)
     _refuse_ambiguous(lines)
     row = renumber(lines.kinds == _STACK)[line]
     row = row[row >= 0]
@@ -91,20 +90,18 @@ def read(data: bytes, options: ReadOptions, progress: Progress) -> Profile | Non
     )
 
 
-def _distinct_lines(data: bytes, newline: str, progress: Progress) -> tuple[list[str], Ints]:
+def _distinct_lines(data: bytes, progress: Progress) -> tuple[list[str], Ints]:
     """Some tools write a line per sample, so most lines can be repeats."""
     texts: Interner[str] = Interner()
-    parts, start = [], 0
-    while start < len(data):
-        progress("Reading lines", start / len(data))
-        end = data.find(newline.encode(), start + _CHUNK) + 1 or len(data)
-        lines = data[start:end].decode(errors="replace").split(newline)
-        parts.append(texts.number_all(list(filter(None, lines))))
-        start = end
+    parts, text, done = [], as_text(data), 0
+    while chunk := text.read(_CHUNK) + text.readline():
+        progress("Reading lines", done / len(data))
+        done += len(chunk)
+        parts.append(texts.number_all(list(filter(None, chunk.split("\n")))))
     return list(texts), np.concatenate(parts)
 
 
-def _refuse_ambiguous(lines: _Lines) -> None:
+def _refuse_ambiguous(lines: _FoldedLines) -> None:
     if lines.ambiguous:
         raise ProfileError(
             f"the count at the end of the line {lines.ambiguous[0].strip()[-60:]!r} is ambiguous: "

@@ -1,76 +1,67 @@
-"""Tells formats apart by their content. An importer is loaded only when its format is met."""
+"""The list of formats. To add one, write a module with a `read` function and list it here."""
 
 from __future__ import annotations
 
 import importlib
-from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from profviewer.errors import ProfileError
-from profviewer.formats.importers import signatures, unread
+from profviewer.formats.importers import signatures
 from profviewer.formats.options import ReadOptions
 from profviewer.model.profile import Profile
-from profviewer.system.progress import SILENT, Progress
+from profviewer.system.progress import Progress
 
-# Module, name for messages, test. A module's `read` may still answer None for "not mine".
-_Importer = tuple[str, str, Callable[[Any], bool]]
 
-_JSON: tuple[_Importer, ...] = (
-    ("gecko.legacy", "old Firefox profile", signatures.is_legacy),
-    ("gecko.document", "Gecko profile", signatures.is_gecko),
-    ("speedscope", "speedscope file", signatures.is_speedscope),
-    ("dhat", "DHAT profile", signatures.is_dhat),
-    ("chrome.trace", "Chrome trace", signatures.is_trace),
-    ("chrome.cpuprofile", "V8 profile", signatures.is_cpuprofile),
+class Format(NamedTuple):
+    """One kind of file. Its reader is imported only once its signature has matched."""
+
+    name: str  # for messages
+    signature: signatures.Signature
+    # A module of this folder. Its `read(content, options, progress)` returns a Profile, or None to
+    # leave the content to later formats.
+    reader: str
+
+
+# Their content is the parsed document. The first that reads it wins.
+JSON_FORMATS = (
+    Format("old Firefox profile", signatures.is_legacy, "gecko.legacy"),
+    Format("Gecko profile", signatures.is_gecko, "gecko.document"),
+    Format("speedscope file", signatures.has_keys("profiles", "shared"), "speedscope"),
+    Format("DHAT profile", signatures.has_keys("dhatFileVersion"), "dhat"),
+    Format("Chrome trace", signatures.is_trace, "chrome.trace"),
+    Format("V8 profile", signatures.is_cpuprofile, "chrome.cpuprofile"),
+    Format("file to convert first", signatures.anything, "unread"),
 )
-_MARKED: tuple[_Importer, ...] = (
-    ("simpleperf", "simpleperf report", signatures.is_simpleperf),
-    ("art", "ART trace", signatures.is_art),
+# Their content is the unpacked bytes.
+BYTE_FORMATS = (
+    Format("simpleperf report", signatures.starts_with(rb"SIMPLEPERF"), "simpleperf"),
+    Format("ART trace", signatures.starts_with(rb"\*version\n|SLOW.\0"), "art"),
+    Format("file to convert first", signatures.anything, "unread"),
+    # The rest have no magic number, so they come after all formats that have one.
+    Format("Chrome trace", signatures.is_open_trace, "chrome.trace"),
+    Format("pprof profile", signatures.may_be_pprof, "pprof"),
+    Format("perf script text", signatures.is_text, "perf.script"),
+    Format("folded stacks file", signatures.is_text, "folded"),
 )
-# These have no magic number, so they come after the formats that we only name.
-_UNMARKED: tuple[_Importer, ...] = (
-    ("chrome.trace", "Chrome trace", signatures.is_open_trace),
-    ("pprof", "pprof profile", signatures.may_be_pprof),
-    ("perf.script", "perf script text", signatures.is_text),
-    ("folded", "folded stacks file", signatures.is_text),
-)
 
 
-def import_json(document: Any, options: ReadOptions, progress: Progress = SILENT) -> Profile | None:
-    """Read parsed JSON that is not a processed profile. None if it is no format of ours."""
-    document = signatures.unwrap(document)
-    profile = _first_to_read(_JSON, document, options, progress)
-    if profile is None:
-        unread.refuse_json(document)
-    return profile
-
-
-def import_bytes(data: bytes, options: ReadOptions, progress: Progress = SILENT) -> Profile | None:
-    """Read unpacked bytes that are not JSON. None if they are no format of ours."""
-    profile = _first_to_read(_MARKED, data, options, progress)
-    if profile is None:
-        unread.refuse_bytes(data)
-        profile = _first_to_read(_UNMARKED, data, options, progress)
-    return profile
-
-
-def _first_to_read(
-    importers: tuple[_Importer, ...], content: Any, options: ReadOptions, progress: Progress
-) -> Profile | None:
-    for module, label, matches in importers:
-        if not matches(content):
+def import_profile(content: Any, options: ReadOptions, progress: Progress) -> Profile | None:
+    """Read bytes that are not JSON, or a parsed document. None if it is in no listed format."""
+    content = signatures.unwrap(content)
+    for name, signature, reader in BYTE_FORMATS if isinstance(content, bytes) else JSON_FORMATS:
+        if not signature(content):
             continue
-        read = importlib.import_module(f"{__package__}.{module}").read
+        read = importlib.import_module(f"{__package__}.{reader}").read
         try:
             # Absurd numbers may overflow; validation then refuses them by name.
             with np.errstate(all="ignore"):
                 profile: Profile | None = read(content, options, progress)
         except KeyError as error:
-            raise ProfileError(f"this {label} is malformed: {error} is missing") from error
-        except (TypeError, ValueError, IndexError, AttributeError, OverflowError) as error:
-            raise ProfileError(f"this {label} is malformed: {str(error)[:200]}") from error
+            raise ProfileError(f"this {name} is malformed: {error} is missing") from error
+        except (ValueError, IndexError, OverflowError) as error:
+            raise ProfileError(f"this {name} is malformed: {str(error)[:200]}") from error
         if profile is not None:
             return profile
     return None

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from typing import Any
+
+Signature = Callable[[Any], bool]
 
 HEAD = 1 << 16
 """How much of a file the tests look at."""
 
-_LONGEST_LINE = 64 << 20
 _OPEN_TRACE = re.compile(rb'\s*\[\s*\{.{0,4096}?"ph"\s*:', re.DOTALL)
 _JSON_START = re.compile(rb'\s*(?:\{\s*"|\[\s*[{\["])')
 # The tags of the fields of pprof's top message: 1 to 6 and 11 have a length, the others a number.
@@ -32,6 +34,20 @@ def _has(document: Any, *keys: str) -> bool:
     return isinstance(document, dict) and all(key in document for key in keys)
 
 
+def has_keys(*keys: str) -> Signature:
+    """Match a JSON object that has all of these keys."""
+    return lambda document: _has(document, *keys)
+
+
+def starts_with(pattern: bytes) -> Signature:
+    """Match bytes whose start fits a regular expression."""
+    return lambda data: re.compile(pattern, re.DOTALL).match(data, 0, HEAD) is not None
+
+
+def anything(content: Any) -> bool:
+    return True
+
+
 def is_legacy(document: Any) -> bool:
     if not isinstance(document, dict):
         return "frames" in _first(document)
@@ -46,14 +62,6 @@ def is_gecko(document: Any) -> bool:
     return _has(document, "meta", "threads") and _has(document["meta"], "version")
 
 
-def is_speedscope(document: Any) -> bool:
-    return _has(document, "profiles", "shared")
-
-
-def is_dhat(document: Any) -> bool:
-    return _has(document, "dhatFileVersion")
-
-
 def is_trace(document: Any) -> bool:
     return _has(document, "traceEvents") or "ph" in _first(document)
 
@@ -62,14 +70,6 @@ def is_cpuprofile(document: Any) -> bool:
     if _has(document, "head"):
         return _has(document["head"], "children")
     return _has(document, "nodes") and "callFrame" in _first(document["nodes"])
-
-
-def is_simpleperf(data: bytes) -> bool:
-    return data.startswith(b"SIMPLEPERF")
-
-
-def is_art(data: bytes) -> bool:
-    return data.startswith(b"*version\n") or (data[:4] == b"SLOW" and data[5:6] == b"\0")
 
 
 def is_open_trace(data: bytes) -> bool:
@@ -85,9 +85,3 @@ def may_be_pprof(data: bytes) -> bool:
 def is_text(data: bytes) -> bool:
     head = data[:HEAD]
     return b"\0" not in head and not _JSON_START.match(head)
-
-
-def first_lines(data: bytes) -> str:
-    """Return the start of a text, up to the end of a line."""
-    end = data.find(b"\n", HEAD, _LONGEST_LINE)
-    return data[: _LONGEST_LINE if end < 0 else end].decode(errors="replace")

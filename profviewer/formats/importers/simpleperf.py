@@ -104,7 +104,7 @@ def _read(data: bytes, options: ReadOptions, progress: Progress) -> Profile:
     clocks = [index for index, name in enumerate(events) if name.startswith("cpu-clock")]
     chosen = notes.choose_sample_type(events, options.sample_type, (clocks or [0])[0])
     builder = ProfileBuilder(_CATEGORIES)
-    frames = _Frames(builder, files, [Entry.FromString(entry) for entry in entries])
+    frames = _EntryFrames(builder, files, [Entry.FromString(entry) for entry in entries])
     stacks, stack = stacks_of_paths(*flatten([frames.path(chain) for chain in chains]))
 
     def thread(tid: int) -> Thread:
@@ -138,7 +138,7 @@ def _read(data: bytes, options: ReadOptions, progress: Progress) -> Profile:
     )
 
 
-class _Frames(dict[tuple[int, bool], int]):
+class _EntryFrames(dict[tuple[int, bool], int]):
     """Numbers the frames of call chain entries, as a leaf or as a caller."""
 
     def __init__(

@@ -16,12 +16,15 @@ from profviewer.model.profile import Meta, Profile, Thread
 from profviewer.model.table import NONE, Floats, Ints
 from profviewer.model.tables import Samples, Stacks
 from profviewer.system.progress import Progress
+from profviewer.system.shapes import NUMERIC, SCALAR, check
 
 # These write the line that was running. For other exporters, the line tells functions apart.
 _SAMPLERS_OF_LINES = ("py-spy", "rbspy", "austin")
+_DOCUMENT = {"shared": {"frames": [dict]}, "profiles": [{"unit": (str, *SCALAR)}]}
 
 
 def read(document: dict[str, Any], options: ReadOptions, progress: Progress) -> Profile:
+    check(document, _DOCUMENT, "")
     builder = ProfileBuilder()
     exporter = str(document.get("exporter") or "")
     by_line = not exporter.lower().startswith(_SAMPLERS_OF_LINES)
@@ -73,6 +76,7 @@ def _sampled_stacks(
     profiles: Sequence[Sequence[Sequence[int]]], frames: Ints, earlier: Stacks
 ) -> tuple[Stacks, list[Ints]]:
     """Add the stacks of all sampled profiles to the table, and return each one's rows."""
+    check(profiles, [[[NUMERIC]]], "the profiles' samples")
     flat, lengths = flatten([path for paths in profiles for path in paths])
     if len(flat) and not 0 <= flat.min() <= flat.max() < len(frames):
         raise ProfileError(f"index out of range: a sample has a frame beyond the {len(frames):,}")
@@ -95,9 +99,10 @@ def _sampled(raw: Mapping[str, Any], stack: Ints) -> Samples:
 
 
 def _evented(builder: ProfileBuilder, raw: Mapping[str, Any], frames: Ints, count: int) -> Samples:
-    events = raw["events"]
+    events = check(raw["events"], [dict], "profiles[].events")
     times = [event["at"] for event in events]
-    edges, unit = _scaled(raw, [*times, max([raw.get("endValue") or 0, *times[-1:]])], "the times")
+    edges, unit = _scaled(raw, [*times, raw.get("endValue") or 0], "the times")
+    edges[-1] = edges[-2:].max()
     if not (edges[1:] >= edges[:-1]).all():
         raise ProfileError("the events of a profile are not in order of time")
     named = values.indexes([event["frame"] for event in events], len(frames), "the events' frames")

@@ -6,6 +6,8 @@ import re
 from typing import Any
 
 from profviewer.errors import ProfileError
+from profviewer.formats.options import ReadOptions
+from profviewer.system.progress import Progress
 
 _RECORD = "Record it with `samply record --save-only PROGRAM`, and open the result."
 _BESIDE = "Open the profile that it belongs to, with --symbols naming this file's folder."
@@ -102,8 +104,12 @@ _PERFETTO = (
 _BINARY = rb"[\0-\x08]"
 
 
-def refuse_bytes(data: bytes) -> None:
-    """Raise ProfileError if the data is in a format that we can name."""
+def read(content: Any, options: ReadOptions, progress: Progress) -> None:
+    """Raise ProfileError if the content is in a format that we can name."""
+    (_refuse_bytes if isinstance(content, bytes) else _refuse_json)(content)
+
+
+def _refuse_bytes(data: bytes) -> None:
     head = data[:8192]
     for what, pattern, advice in _BYTES:
         if re.match(pattern, head):
@@ -112,8 +118,7 @@ def refuse_bytes(data: bytes) -> None:
         raise _refusal("a Perfetto trace", "Convert it with `traceconv json FILE out.json`.")
 
 
-def refuse_json(document: Any) -> None:
-    """Raise ProfileError if the document is in a format that we can name."""
+def _refuse_json(document: Any) -> None:
     keys = document.keys() if isinstance(document, dict) else set()
     if keys >= {"snapshot", "nodes", "edges"}:
         raise _refusal("a V8 heap snapshot", "Record with `node --heap-prof` instead.")

@@ -50,6 +50,8 @@ def position(value: Any) -> int:
 
 
 def optional_float(value: Any) -> float | None:
+    if isinstance(value, list | dict):
+        raise ProfileError(f"{str(value)[:40]} stands where a number is expected")
     return None if value is None else float(value)
 
 
@@ -58,7 +60,7 @@ def base_name(path: str) -> str:
 
 
 def typical_gap(times: Sequence[Floats]) -> float:
-    """Return the sampling interval that these threads' times suggest; 1 ms without evidence."""
+    """Return the sampling interval that these threads' times suggest; 1 ms if there are no gaps."""
     gaps = np.concatenate([np.diff(np.sort(each)) for each in times] or [np.zeros(0)])
     gaps = gaps[(gaps > 0) & np.isfinite(gaps)]
     return float(f"{np.median(gaps):.3g}") if len(gaps) else 1.0

@@ -50,12 +50,10 @@ def reading(path: Path | str) -> Iterator[None]:
         raise ProfileError(f"{path} cannot be read: {error.strerror or error}") from error
     except (
         ArithmeticError,
-        AttributeError,
         EOFError,
         LookupError,
         MemoryError,
         StopIteration,
-        TypeError,
         ValueError,
         struct.error,
     ) as error:

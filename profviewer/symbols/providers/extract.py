@@ -20,10 +20,14 @@ from profviewer.errors import ProfileError
 from profviewer.model.builder import Interner
 from profviewer.symbols.base import Code, Lookup, SourceFrame, Symbol
 from profviewer.symbols.binary.base import reading
-from profviewer.symbols.providers import json_checks as plain
+from profviewer.symbols.providers import json_checks
+from profviewer.system.shapes import check
 
 VERSION = 1
 _MAX_INLINE_DEPTH = 1024
+_SHAPE = {"texts": list} | {
+    key: [list] for key in ("symbols", "frames", "results", "spans", "code")
+}
 
 
 Span = tuple[int, int, Lookup]  # address, length, and the result for all of it
@@ -112,13 +116,14 @@ class Extract:
     @classmethod
     def from_json(cls, document: Any, where: str) -> Extract:
         """The document is untrusted. `where` names it in a message."""
-        number, optional = plain.address, plain.optional
+        number, optional = json_checks.address, json_checks.optional
         with reading(where):
-            if (version := number(document["version"])) != VERSION:
+            if (version := number(check(document, dict, "")["version"])) != VERSION:
                 raise ProfileError(f"{where} has version {version}; this release reads {VERSION}")
+            check(document, _SHAPE, "")
 
             def text(index: Any) -> str:
-                return plain.text(document["texts"][number(index)])
+                return json_checks.text(document["texts"][number(index)])
 
             symbols = [
                 Symbol(number(at), optional(number, size), text(name))
@@ -144,7 +149,9 @@ class Extract:
                 raise ValueError("its addresses are out of order")
             codes = {
                 number(at): Code(
-                    plain.text(arch), base64.b64decode(data, validate=True), optional(number, load)
+                    json_checks.text(arch),
+                    base64.b64decode(json_checks.text(data), validate=True),
+                    optional(number, load),
                 )
                 for at, arch, load, data in document["code"]
             }
@@ -158,6 +165,6 @@ def _append(spans: list[Span], start: int, end: int, lookup: Lookup) -> None:
 
 
 def _line(value: Any) -> int:
-    if plain.address(value) >= 2**31:
+    if json_checks.address(value) >= 2**31:
         raise ValueError("a line is out of range")
     return value

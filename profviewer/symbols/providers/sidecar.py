@@ -14,10 +14,16 @@ from profviewer.symbols.base import Code, Lookup, SourceFrame, Symbol
 from profviewer.symbols.binary.base import reading
 from profviewer.symbols.identity import breakpad_id, is_id
 from profviewer.symbols.providers.json_checks import address, optional, text
+from profviewer.system.shapes import EMPTY, SCALAR, check
 from profviewer.system.storage import read_regular
 
 _MAX_BYTES = 1 << 30
 _NOTE = "The sidecar's lines for this function are unreliable, so they were left out."
+_ENTRY = {"frames": (EMPTY, [dict])}
+_DOCUMENT = {
+    "string_table": list,
+    "data": [{"debug_id": str, "symbol_table": (EMPTY, [{"rva": SCALAR}])}],
+}
 
 
 def sidecar_paths(profile: Path) -> list[Path]:
@@ -46,7 +52,7 @@ class Sidecar:
     def __init__(self, path: Path) -> None:
         self.path = path
         with reading(path):
-            document = orjson.loads(read_regular(path, _MAX_BYTES))
+            document = check(orjson.loads(read_regular(path, _MAX_BYTES)), _DOCUMENT, "")
             self._strings = document["string_table"]
             self._libs = {breakpad_id(lib["debug_id"]): lib for lib in document["data"]}
             # Writers whose frames are right for every address repeat a symbol as needed.
@@ -60,14 +66,18 @@ class Sidecar:
         if not is_id(lib.debug_id) or (data := self._libs.get(lib.debug_id.upper())) is None:
             return None
         with reading(self.path):
-            known = data["known_addresses"]
+            known = check(data["known_addresses"], [list], "known_addresses")
+            check([at for at, _ in known], [SCALAR], "the known addresses")
             if "symbol_table" not in data:
+                check([entry for _, entry in known], [_ENTRY], "the symbols")
                 return SidecarSymbols(
                     {at: self._lookup({"rva": at} | e, True) for at, e in known if e["symbol"]}
                 )
+            rows = Counter(address(row) for _, row in known)
+            table = check(data["symbol_table"], [_ENTRY], "symbol_table") if rows else []
             lookups = {
-                row: self._lookup(data["symbol_table"][address(row)], self._exact or uses == 1)
-                for row, uses in Counter(row for _, row in known).items()
+                row: self._lookup(table[row], self._exact or uses == 1)
+                for row, uses in rows.items()
             }
             return SidecarSymbols({at: lookups[row] for at, row in known})
 

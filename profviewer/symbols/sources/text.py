@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import codecs
 import errno
+import json
 import re
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from profviewer.system.storage import read_regular
 
 MAX_BYTES = 32 << 20
 
+_AS_WINDOWS_1252 = "profviewer.windows-1252"
 _PRIVATE_KEY = re.compile(
     rb"^(?:-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----\r?$|PuTTY-User-Key-File)",
     re.MULTILINE,
@@ -39,12 +41,16 @@ def read_source(path: Path) -> bytes:
 
 
 def decode_source(data: bytes) -> str:
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", errors="replace")
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return data.decode("cp1252", errors="replace")
+    return data.decode(json.detect_encoding(data), _AS_WINDOWS_1252)
+
+
+def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
+    """Bytes that are not Unicode are most often the accents of an older Western source file."""
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+codecs.register_error(_AS_WINDOWS_1252, _as_windows_1252)
 
 
 def split_lines(text: str) -> list[str]:

@@ -22,7 +22,7 @@ def test_counts_that_cannot_be_rows_are_weights(count):
     assert len(profile.threads[0].samples) == 2
 
 
-@pytest.mark.parametrize("root", ["[unknown]", "{main}", "#<Class:A>", "SLOW", "[ 1 ]"])
+@pytest.mark.parametrize("root", ["[unknown]", "{main}", "#<Class:A>", "SLOW", "BZh9", "[ 1 ]"])
 def test_first_frame_may_look_like_another_format(root):
     assert folded(read(f"{root};f  x 2\n" * 600)) == {f"{root};f  x": 1200}
 

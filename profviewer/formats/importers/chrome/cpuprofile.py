@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from profviewer.errors import ProfileError
 from profviewer.formats.importers import values, weights
 from profviewer.formats.importers.chrome.nodes import CATEGORIES, NodeTree
 from profviewer.formats.options import ReadOptions
@@ -15,6 +16,10 @@ from profviewer.model.builder import ProfileBuilder
 from profviewer.model.profile import Meta, Profile, Thread
 from profviewer.model.tables import Samples
 from profviewer.system.progress import Progress
+from profviewer.system.shapes import EMPTY, NUMERIC, check
+
+_TIME = (EMPTY, *NUMERIC)
+_PROFILE = {"startTime": _TIME, "endTime": _TIME, "samples": (EMPTY, list)}
 
 
 def read(document: dict[str, Any], options: ReadOptions, progress: Progress) -> Profile:
@@ -41,6 +46,7 @@ def read(document: dict[str, Any], options: ReadOptions, progress: Progress) -> 
 
 def read_samples(builder: ProfileBuilder, raw: Mapping[str, Any]) -> tuple[Samples, float, float]:
     """Return a CPU profile's samples, and when it starts and ends."""
+    check(raw, _PROFILE, "profile")
     # The old shape nests its nodes under "head", and gives its start and end in seconds.
     nodes, scale = (_unnested(raw["head"]), 1e6) if "head" in raw else (raw["nodes"], 1)
     start, end = (float(raw.get(key) or 0) * scale for key in ("startTime", "endTime"))
@@ -53,7 +59,7 @@ def read_samples(builder: ProfileBuilder, raw: Mapping[str, Any]) -> tuple[Sampl
         step = (end - start) / 1000 / hits.sum() if end > start and hits.sum() > 0 else 1.0
         return samples.replace(time=start / 1000 + samples.time * step), start / 1000, end / 1000
     if "timeDeltas" in raw:
-        deltas = raw["timeDeltas"]
+        deltas = check(raw["timeDeltas"], list, "timeDeltas")
     elif "timestamps" in raw:
         deltas = np.diff(values.floats(raw["timestamps"], "timestamps"), prepend=start)
     else:
@@ -75,10 +81,12 @@ def _unnested(head: Mapping[str, Any]) -> list[dict[str, Any]]:
     pending = [(head, None)]
     while pending:
         node, parent = pending.pop()
+        if type(node) is not dict or type(node.get("children") or []) is not list:
+            raise ProfileError("a node is not an object with a list of children")
         identifier = node.get("id", -1 - len(nodes))
         call = node.get("callFrame") or {
             **node,
-            **{key: (node.get(key) or 0) - 1 for key in ("lineNumber", "columnNumber")},
+            **{key: values.position(node.get(key)) - 1 for key in ("lineNumber", "columnNumber")},
         }
         nodes.append(
             {**node, "id": identifier, "parent": parent, "callFrame": call, "children": ()}

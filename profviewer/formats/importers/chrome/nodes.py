@@ -14,6 +14,7 @@ from profviewer.model.builder import ProfileBuilder
 from profviewer.model.profile import Category
 from profviewer.model.table import NONE, Floats, Ints
 from profviewer.model.tables import Samples
+from profviewer.system.shapes import EMPTY, SCALAR, check
 
 CATEGORIES = (
     Category("Other"),
@@ -26,6 +27,13 @@ CATEGORIES = (
 _OTHER, _IDLE, _JAVASCRIPT, _GC, GRAPHICS, _NATIVE = range(len(CATEGORIES))
 _PSEUDO = {"(root)": _OTHER, "(program)": _OTHER, "(idle)": _IDLE, "(garbage collector)": _GC}
 _SCRIPT_WITHOUT_PLACE = ("<WASM UNNAMED>", "(unresolved function)")
+_CALL = dict.fromkeys(("functionName", "url", "lineNumber", "columnNumber"), SCALAR)
+_NODE = {
+    "id": SCALAR,
+    "parent": SCALAR,
+    "children": (EMPTY, [SCALAR], dict, str),
+    "callFrame": _CALL,
+}
 
 
 class NodeTree:
@@ -37,7 +45,7 @@ class NodeTree:
 
     def add(self, nodes: Sequence[Mapping[str, Any]]) -> None:
         """A node names its parent or its children, and nodes come in any order."""
-        for node in nodes:
+        for node in check(nodes, [_NODE], "nodes"):
             self._frames[node["id"]] = self._frame(node["callFrame"])
             if node.get("parent") is not None:
                 self._parents[node["id"]] = node["parent"]
@@ -47,7 +55,7 @@ class NodeTree:
     def stacks(self, ids: Sequence[Any]) -> Ints:
         """Return the stack of each of these nodes."""
         stacks: dict[Any, int] = {None: NONE}
-        for node in dict.fromkeys(ids):
+        for node in dict.fromkeys(check(ids, [SCALAR], "samples")):
             path: list[Any] = []
             while node not in stacks:
                 if node not in self._frames:
@@ -69,7 +77,7 @@ class NodeTree:
         return Samples(time=time / 1000, stack=self.stacks(ids))
 
     def _frame(self, call: Mapping[str, Any]) -> int:
-        key = tuple(map(call.get, ("functionName", "url", "lineNumber", "columnNumber")))
+        key = tuple(map(call.get, _CALL))
         if key not in self._known_frames:
             self._known_frames[key] = self._new_frame(*key)
         return self._known_frames[key]
@@ -82,6 +90,8 @@ class NodeTree:
             return builder.frame(builder.func(name), category=_PSEUDO[name])
         if not url and line == NONE and name not in _SCRIPT_WITHOUT_PLACE:
             return builder.frame(builder.func(name, relevant_for_js=True), category=_NATIVE)
+        if url and not isinstance(url, str):
+            raise ProfileError("the url of a call frame is not text")
         func = builder.func(
             name,
             resource=builder.resource(*url_resource(url or "<unknown>")),

@@ -6,6 +6,7 @@ import functools
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from profviewer.errors import ProfileError
 from profviewer.model.profile import Thread
 
 ThreadKey = tuple[Any, Any]
@@ -28,7 +29,10 @@ class Metadata:
             self._arguments.setdefault((name, owner), event.get("args") or {})
 
     def _get(self, name: str, owner: Any, field: str) -> Any:
-        return self._arguments.get((name, owner), {}).get(field)
+        arguments = self._arguments.get((name, owner), {})
+        if type(arguments) is not dict or type(arguments.get("sort_index")) in (list, dict):
+            raise ProfileError(f"the arguments of a {name} event are malformed")
+        return arguments.get(field)
 
     def thread(self, key: ThreadKey) -> Thread:
         pid, tid = key

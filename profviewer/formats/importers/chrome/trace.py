@@ -20,8 +20,26 @@ from profviewer.model.builder import ProfileBuilder
 from profviewer.model.profile import Meta, Profile, Thread
 from profviewer.model.tables import Samples
 from profviewer.system.progress import Progress
+from profviewer.system.shapes import EMPTY, NUMERIC, SCALAR, check
 
 _ByName = Mapping[Any, Sequence[Event]]
+_OWNER = {"pid": SCALAR, "tid": SCALAR}
+_TRACE = {
+    "traceEvents": [{"name": SCALAR, "ph": SCALAR}],
+    "stackFrames": (EMPTY, {str: dict}),
+    "samples": (EMPTY, [_OWNER]),
+}
+_MARKER = {**_OWNER, "ts": NUMERIC, "dur": SCALAR}
+_LIST = (EMPTY, list)
+_CHUNK = {"cpuProfile": (EMPTY, {"samples": _LIST}), "timeDeltas": _LIST}
+# By name, the events whose arguments are read. Those of the others are only shown.
+_EVENTS = {
+    "Profile": {**_OWNER, "args": (EMPTY, {"data": (EMPTY, {"startTime": NUMERIC})})},
+    "ProfileChunk": {"pid": SCALAR, "ts": NUMERIC, "args": (EMPTY, {"data": (EMPTY, _CHUNK)})},
+    "CpuProfile": {**_OWNER, "args": (EMPTY, {"data": (EMPTY, dict)})},
+    "Screenshot": {"args": (EMPTY, {"snapshot": str})},
+    "TracingStartedInBrowser": {"ts": NUMERIC},
+}
 
 
 def read(document: Any, options: ReadOptions, progress: Progress) -> Profile | None:
@@ -31,24 +49,29 @@ def read(document: Any, options: ReadOptions, progress: Progress) -> Profile | N
         except orjson.JSONDecodeError:
             return None
     outer = document if isinstance(document, dict) else {"traceEvents": document}
+    check(outer, _TRACE, "")
     by_name: dict[Any, list[Event]] = defaultdict(list)
     for event in outer["traceEvents"]:
         by_name[event.get("name")].append(event)
+    for name, shape in _EVENTS.items():
+        check(by_name.get(name, []), [shape], name)
     builder = ProfileBuilder(CATEGORIES)
     progress("Reading samples")
     sampled: dict[ThreadKey, list[Samples]] = defaultdict(list)
     for key, samples in (*_v8_samples(builder, by_name), *_listed_samples(builder, outer)):
         sampled[key].append(samples)
     progress("Reading markers")
+    events = check(list(filter(markers.is_marker, outer["traceEvents"])), [_MARKER], "traceEvents")
     marked: dict[ThreadKey, list[markers.Span]] = {
         thread_key(event): []
         for name in sorted(by_name, key=lambda name: name == "Screenshot")
         for event in by_name[name]
         if markers.is_marker(event)
     }
-    for span in markers.spans(list(filter(markers.is_marker, outer["traceEvents"]))):
+    for span in markers.spans(events):
         marked[thread_key(span[0] or span[1] or {})].append(span)
-    metadata = Metadata(event for event in outer["traceEvents"] if event.get("ph") == "M")
+    described = [event for event in outer["traceEvents"] if event.get("ph") == "M"]
+    metadata = Metadata(check(described, [_OWNER], "traceEvents"))
     tables = markers.MarkerTables(builder)
     threads = tuple(
         metadata.thread(key).replace(
@@ -79,7 +102,7 @@ def _v8_samples(builder: ProfileBuilder, by_name: _ByName) -> Iterator[tuple[Thr
         deltas: list[Any] = []
         for chunk in chunks.pop((event.get("pid"), str(event.get("id"))), ()):
             part = chunk.get("cpuProfile") or {}
-            tree.add(part.get("nodes") or ())
+            tree.add(part.get("nodes") or [])
             ids += part.get("samples") or ()
             deltas += chunk.get("timeDeltas") or ()
         yield thread_key(event), tree.samples(ids, float(_data(event)["startTime"]), deltas)

@@ -25,6 +25,7 @@ from profviewer.model.builder import ProfileBuilder
 from profviewer.model.profile import Counter, Json, Meta, Profile, Thread
 from profviewer.model.tables import Frames, Stacks
 from profviewer.system.progress import Progress
+from profviewer.system.shapes import EMPTY, check
 
 NEWEST = 36
 
@@ -32,6 +33,13 @@ NEWEST = 36
 _NOT_KEPT = {
     *("meta", "libs", "threads", "processes", "pausedRanges", "sources", "counters", "pages"),
     *("profilerOverhead", "profilerOverhead_UNSTABLE", "jsTracerDictionary", "shared", OWN_KEY),
+}
+_PROCESS = {
+    "threads": (EMPTY, [({"stringTable": list}, str)]),
+    "counters": (EMPTY, [{"sample_groups": (EMPTY, [dict], dict)}]),
+    "pages": (EMPTY, list),
+    "profilingLog": (EMPTY, dict),
+    "profileGatheringLog": (EMPTY, dict),
 }
 
 
@@ -45,6 +53,7 @@ def read(document: dict[str, Any], options: ReadOptions, progress: Progress) -> 
             f"{NEWEST}. Update profviewer."
         )
     processes = list(all_processes(document))
+    check([process.raw for process in processes], [_PROCESS], "processes")
     schemas = upgrade_schemas([s for p in processes for s in p.meta.get("markerSchema") or ()])
     reader = _Reader(document["meta"], schemas)
     counters: list[Counter] = []

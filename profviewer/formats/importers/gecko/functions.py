@@ -16,6 +16,7 @@ from profviewer.formats.importers.values import position
 from profviewer.model.builder import ProfileBuilder
 from profviewer.model.table import NONE
 from profviewer.model.tables import ResourceKind
+from profviewer.system.shapes import EMPTY, ITERABLE, NUMBER, NUMERIC, SCALAR, check
 
 Code = tuple[int, int, int]
 """A func, a lib and an address."""
@@ -45,12 +46,15 @@ class Functions:
         self._addons = addons
         libs = process.get("libs") or []
         libs = orjson.loads(libs) if isinstance(libs, str) else libs
-        self._mappings = sorted((m for m in libs if "start" in m), key=lambda m: int(m["start"]))
+        mapped = [m for m in check(libs, ITERABLE, "libs") if type(m) is dict and "start" in m]
+        check(mapped, [{"start": NUMERIC}], "libs")
+        self._mappings = sorted(mapped, key=lambda m: int(m["start"]))
         self._starts = [int(mapping["start"]) for mapping in self._mappings]
         self._libs: dict[int, tuple[int, int]] = {}
         sources = Rows(process.get("sources"), "sources")
         ids = sources.cells("id" if "id" in sources else "uuid")
-        self._sources = list(zip(sources.cells("filename"), ids, strict=True))
+        names = check(sources.cells("filename"), [(EMPTY, str, *NUMBER)], "sources.filename")
+        self._sources = list(zip(names, check(ids, [(str, *SCALAR)], "sources.id"), strict=True))
         self._known: dict[tuple[str, bool], Code] = {}
 
     def resolve(self, text: str, relevant_for_js: bool = False) -> Code:
@@ -75,10 +79,11 @@ class Functions:
     def _native(self, text: str) -> Code:
         address = int(text, 16) if _ADDRESS.fullmatch(text) else -1
         index = bisect.bisect_right(self._starts, address) - 1
-        if index < 0 or address >= int(self._mappings[index]["end"]):
+        if index < 0 or address >= self._end(index):
             return self._builder.func(text), NONE, NONE
         mapping = self._mappings[index]
         if index not in self._libs:
+            check(mapping, {"offset": (EMPTY, *NUMERIC)}, "libs[]")
             read = read_lib(mapping)
             resource = self._builder.resource(read.name) if read.name else NONE
             self._libs[index] = self._builder.lib(read), resource
@@ -86,6 +91,10 @@ class Functions:
         func = self._builder.func(text, resource=resource)
         relative = address - self._starts[index] + int(mapping.get("offset") or 0)
         return (func, lib, relative) if 0 <= relative < 2**32 else (func, NONE, NONE)
+
+    def _end(self, index: int) -> int:
+        end = self._mappings[index]["end"]
+        return end if type(end) is int else int(check(end, NUMERIC, "libs[].end"))
 
     def _named(self, text: str, relevant_for_js: bool) -> int:
         location = parse_location(text)

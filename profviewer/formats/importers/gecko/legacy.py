@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -25,21 +26,27 @@ from profviewer.model.profile import Profile, Thread
 from profviewer.model.table import NONE, Floats
 from profviewer.model.tables import Markers, Samples
 from profviewer.system.progress import Progress
+from profviewer.system.shapes import EMPTY, ITERABLE, NUMERIC, SCALAR, check
 
 _URL = re.compile(r"(?:https?|file|chrome|resource)://[^\s()]*")
 _JAVASCRIPT_BIT = 64
+_FRAME = (dict.fromkeys(("location", "line", "column", "category"), SCALAR), *SCALAR)
+_SAMPLE = {"extraInfo": (EMPTY, dict), "frames": (EMPTY, *ITERABLE)}
+_THREAD = {"samples": (EMPTY, [(EMPTY, _SAMPLE)]), "markers": (EMPTY, *ITERABLE)}
 
 
 def read(document: Any, options: ReadOptions, progress: Progress) -> Profile:
     is_cleopatra = isinstance(document, dict) and "profileJSON" in document
     symbols = (document.get("symbolicationTable") or {}) if is_cleopatra else {}
+    check(symbols, (dict, list), "symbolicationTable")
     root = _as_process(document)
     builder = ProfileBuilder(BIT_CATEGORIES)
     threads: list[Thread] = []
     paths: list[list[int]] = []
     for process in all_processes(root):
-        frames = _Frames(builder, Functions(builder, process.raw, {}), symbols)
-        for raw in process.threads:
+        frames = _LegacyFrames(builder, Functions(builder, process.raw, {}), symbols)
+        check(process.meta, {"interval": (EMPTY, *NUMERIC)}, "meta")
+        for raw in check(process.threads, [_THREAD], "threads"):
             progress("Reading threads")
             samples = [sample for sample in raw.get("samples") or () if sample]
             details = [sample.get("extraInfo") or sample for sample in samples]
@@ -50,7 +57,9 @@ def read(document: Any, options: ReadOptions, progress: Progress) -> Profile:
                 stack=np.arange(len(paths), len(paths) + len(samples)),
                 responsiveness=None if np.isnan(delay).all() else delay,
             )
-            paths += [frames.of(sample.get("frames") or ()) for sample in samples]
+            listed = [sample.get("frames") or () for sample in samples]
+            check(list(itertools.chain.from_iterable(listed)), [_FRAME], "frames")
+            paths += map(frames.of, listed)
             markers = _markers(raw, details, time, builder, process.shift)
             thread = process.thread({"name": "GeckoMain", **raw}, len(threads))
             threads.append(thread.replace(samples=table, markers=markers))
@@ -77,7 +86,7 @@ def _as_process(document: Any) -> dict[str, Any]:
     inner = orjson.loads(inner) if isinstance(inner, str) else inner
     if isinstance(inner, list):
         inner = {"samples": inner}
-    threads = inner.get("threads", [inner])
+    threads = check(inner, dict, "profileJSON").get("threads", [inner])
     listed = list(threads.values()) if isinstance(threads, dict) else threads
     return {**outer, **inner, "threads": listed}
 
@@ -100,6 +109,7 @@ def _markers(
 ) -> Markers:
     """Markers are listed by the thread or, earlier still, by the sample that followed them."""
     found = [(marker, 0.0) for marker in thread.get("markers") or ()]
+    check(details, [{"marker": (EMPTY, *ITERABLE)}], "samples")
     for detail, time in zip(details, times.tolist(), strict=True):
         found += [(marker, time) for marker in detail.get("marker") or ()]
     rows = [{"time": time, **(m if isinstance(m, dict) else {"name": m})} for m, time in found]
@@ -118,7 +128,7 @@ def _markers(
     return read_markers(Columns(table, "markers"), context)
 
 
-class _Frames(dict[Any, int]):
+class _LegacyFrames(dict[Any, int]):
     """Numbers frames, which are objects, location strings or keys of the symbol table."""
 
     def __init__(self, builder: ProfileBuilder, functions: Functions, symbols: Any) -> None:
@@ -137,6 +147,7 @@ class _Frames(dict[Any, int]):
     def __missing__(self, key: tuple[Any, Any, Any, Any]) -> int:
         location, line, column, bits = key
         text = self._symbols.get(str(location)) or self._symbols.get(location) or str(location)
+        check(text, str, "symbolicationTable.*")
         func, lib, address = self._code(text, is_platform=bool(bits))
         if text == "EnterJIT":
             bits = _JAVASCRIPT_BIT

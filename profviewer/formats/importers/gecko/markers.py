@@ -10,6 +10,7 @@ from profviewer.formats.importers import values
 from profviewer.formats.importers.gecko.rows import Rows
 from profviewer.model.payloads import Payload
 from profviewer.model.tables import Markers, Samples
+from profviewer.system.shapes import EMPTY, NUMERIC, check
 
 _JS, _NATIVE = "JS allocation", "Native allocation"
 _JS_DETAILS = ("className", "typeName", "coarseType", "inNursery")
@@ -55,7 +56,8 @@ def _allocations(
     def field(key: str) -> list[Any]:
         return [payload.get(key) for payload in payloads]
 
-    stacks = [_only_stack(payload.get("stack")) for payload in payloads]
+    threads = check(field("stack"), [(EMPTY, dict)], "the allocations' stacks")
+    stacks = list(map(_only_stack, threads))
     stack = values.indexes(stacks, stack_count, "the allocations' stacks", nullable=True)
     details = _JS_DETAILS if payloads[0]["type"] == _JS else ("threadId",)
     tracked = "memoryAddress" in payloads[0]
@@ -82,6 +84,7 @@ def _convert_gc_timings(payload: Payload) -> None:
         return
     phases = timings.pop("times" if payload["type"] == "GCSlice" else "totals", None)
     if isinstance(phases, dict):
+        check(phases, {str: NUMERIC}, "a GC marker's timings")
         timings["phase_times"] = {name: 1000 * float(time) for name, time in phases.items()}
     for key in ("mmu_20ms", "mmu_50ms"):
         if isinstance(timings.get(key), int | float):

@@ -11,12 +11,19 @@ import orjson
 from profviewer.formats.firefox.fields import whole
 from profviewer.formats.importers.values import optional_float
 from profviewer.model.profile import Thread
+from profviewer.system.shapes import EMPTY, NUMERIC, check
 
 # Keys that are read, that hold indexes which would go stale, or that the processed format reserves.
 _NOT_KEPT = {
     *("name", "pid", "tid", "processName", "processType", "registerTime", "unregisterTime"),
     *("samples", "markers", "stackTable", "frameTable", "stringTable", "tracedValues"),
     *("jsTracerEvents", "jsTracer", "jsAllocations", "nativeAllocations"),
+}
+_PROCESS = {
+    "meta": (EMPTY, {"startTime": (EMPTY, *NUMERIC), "markerSchema": (EMPTY, list)}),
+    "threads": (EMPTY, [(dict, str)]),
+    "processes": (EMPTY, list),
+    "pausedRanges": (EMPTY, [dict]),
 }
 _OLD_PROCESS_TYPES = {"Content": "tab", "Plugin": "plugin"}
 
@@ -64,10 +71,11 @@ class Process:
 
 def all_processes(root: Mapping[str, Any]) -> Iterator[Process]:
     """Yield the root, then its subprocesses at any depth, in file order."""
+    check(root, _PROCESS, "")
     zero = float((root.get("meta") or {}).get("startTime") or 0)
     pending = [root]
     while pending:
-        raw = pending.pop()
+        raw = check(pending.pop(), _PROCESS, "process")
         meta = raw.get("meta") or {}
         threads = raw.get("threads") or []
         # Before version 5, a subprocess is a JSON text among the threads.

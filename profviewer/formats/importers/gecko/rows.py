@@ -16,11 +16,17 @@ from profviewer.model.table import Floats, Ints
 class Rows:
     def __init__(self, table: Any, label: str) -> None:
         table = table or {"schema": {}, "data": []}
-        if not isinstance(table, dict) or not isinstance(table.get("data"), list):
+        if not (
+            isinstance(table, dict)
+            and isinstance(table.get("data"), list)
+            and isinstance(table["schema"], dict)
+        ):
             raise ProfileError(f"{label} is not a table with a schema and data")
         self._schema: dict[str, Any] = table["schema"]
         self._rows: list[list[Any]] = table["data"]
         self.label = label
+        if not set(map(type, self._rows)) <= {list}:
+            raise ProfileError(f"a row of {label} is not a list")
 
     def __len__(self) -> int:
         return len(self._rows)

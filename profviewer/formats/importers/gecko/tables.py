@@ -13,6 +13,7 @@ from profviewer.formats.importers.gecko.rows import Rows
 from profviewer.formats.importers.values import offset
 from profviewer.model.table import NONE, Ints, distinct_rows
 from profviewer.model.tables import Frames, Samples, Stacks
+from profviewer.system.shapes import check
 
 
 def read_frames(
@@ -23,6 +24,7 @@ def read_frames(
     relevant = rows.floats("relevantForJS") > 0
     first, group = distinct_rows(location, relevant)
     texts = [strings[index] for index in location[first].tolist()]
+    check(texts, [str], "stringTable")
     if "relevantForJS" in rows:
         codes = list(map(functions.resolve, texts, relevant[first].tolist()))
     else:

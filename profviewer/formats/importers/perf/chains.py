@@ -39,7 +39,7 @@ def read_chains(
     # simpleperf's imitation of the format has a tab after the address, and prints ELF addresses.
     is_simpleperf = any(re.match(r"\s+[0-9a-f]+\t", text) for text in list(texts)[:3])
     kind = libs.VIRTUAL if is_simpleperf else libs.FILE_OFFSET
-    frames = _Frames(
+    frames = _ChainFrames(
         builder, lines, locate(lines, records.side_band, arch[1] if arch else "", kind)
     )
     holder, depth, is_caller = _context(lines, flat, chain)
@@ -76,7 +76,7 @@ def _context(lines: Sequence[Line], flat: Ints, chain: Ints) -> tuple[Ints, Ints
     return flat[holders[group]], holders[group] - np.arange(len(flat)), follows_call[innermost]
 
 
-class _Frames:
+class _ChainFrames:
     def __init__(
         self, builder: ProfileBuilder, lines: Sequence[Line], places: Sequence[Place | None]
     ) -> None:

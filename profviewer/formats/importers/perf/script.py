@@ -16,7 +16,7 @@ from profviewer.formats.importers.perf.records import (
     read_records,
     with_headers,
 )
-from profviewer.formats.importers.signatures import first_lines
+from profviewer.formats.importers.text import first_lines
 from profviewer.formats.options import ReadOptions
 from profviewer.model.builder import Interner, ProfileBuilder
 from profviewer.model.profile import Meta, Profile, Thread
