@@ -8,13 +8,16 @@ from typing import TypeVar
 import numpy as np
 
 from profviewer.analysis.cache import StageCache, lazy
+from profviewer.analysis.funcs import FuncIndex, first_collapsed_func, with_collapsed_funcs
 from profviewer.analysis.query import Query, TimeRange
-from profviewer.analysis.samples import SampleSet, select_samples
+from profviewer.analysis.samples import SampleSet
 from profviewer.analysis.threads import ThreadChoice, choose_threads, full_range
-from profviewer.analysis.transforms.funcs import FuncIndex
-from profviewer.analysis.transforms.rewrite import Step, first_collapsed_func, with_collapsed_funcs
+from profviewer.analysis.transforms.base import Step
+from profviewer.analysis.transforms.kinds import TRANSFORMS
+from profviewer.analysis.tree.labels import frame_positions
 from profviewer.analysis.tree.nodes import CallNodes
 from profviewer.analysis.tree.stacks import StackRows, cut_stacks, reach_stacks
+from profviewer.analysis.weights.kinds import select_samples
 from profviewer.model.profile import Profile
 from profviewer.model.table import Bools, Ints, gather
 
@@ -56,8 +59,13 @@ class Engine:
         return choose_threads(self.profile)
 
     @lazy
+    def positions(self) -> tuple[Ints, Ints]:
+        """Each frame's source and line."""
+        return frame_positions(self.profile)
+
+    @lazy
     def by_crate(self) -> Engine:
-        from profviewer.analysis.transforms.crates import with_crate_resources
+        from profviewer.analysis.crates import with_crate_resources
 
         return Engine(with_crate_resources(self._plain))
 
@@ -114,14 +122,15 @@ class Engine:
 
     def _transformed(self, query: Query) -> StackRows:
         before = query.replace(transforms=query.transforms[:-1])
-        return Step(
+        step = Step(
             query.transforms[-1],
             self.rows(before),
             lambda: self.nodes(before),
             self.samples(query),
             self.profile,
             self.funcs,
-        ).apply()
+        )
+        return TRANSFORMS[step.transform.kind].apply(step)
 
     def _index(self, rows: StackRows) -> CallNodes:
         inlined, default = self.inlined(rows), self.profile.default_category

@@ -9,40 +9,6 @@ from typing import Any
 TimeRange = tuple[float, float]
 """Half-open, in milliseconds on the profile's own clock."""
 
-FRAME_FILTERS = {"all": "All frames", "js": "JavaScript", "native": "Native", "content": "Content"}
-
-WEIGHTS = {
-    "samples": "Samples",
-    "cpu": "CPU time",
-    "traced": "Traced time",
-    "js-allocations": "JS allocations",
-    "native-allocations": "Allocated memory",
-    "retained-memory": "Retained memory",
-    "deallocated-memory": "Freed memory",
-    "deallocation-sites": "Sites that free",
-}
-
-# Kind -> what its argument is, and its name in breadcrumbs.
-TRANSFORMS = {
-    "focus-subtree": ("path", "Focus node"),
-    "focus-subtree-inverted": ("path", "Focus node (inverted)"),
-    "focus-function": ("function", "Focus"),
-    "focus-self": ("function", "Focus self"),
-    "focus-category": ("text", "Focus category"),
-    "merge-call-node": ("path", "Merge node"),
-    "merge-function": ("function", "Merge"),
-    "drop-function": ("function", "Drop"),
-    "collapse-resource": ("text", "Collapse"),
-    "collapse-direct-recursion": ("function", "Collapse direct recursion"),
-    "collapse-recursion": ("function", "Collapse recursion"),
-    "collapse-function-subtree": ("function", "Collapse subtree"),
-    "filter-samples": ("text", "Within markers"),
-    "filter-samples-outside": ("text", "Outside markers"),
-    "filter-samples-function": ("function", "Only with"),
-    "filter-samples-prefix": ("path", "Only below"),
-    "filter-samples-leaf": ("function", "Only ending in"),
-}
-
 
 @dataclass(frozen=True)
 class FuncKey:
@@ -57,6 +23,8 @@ class FuncKey:
 
 @dataclass(frozen=True)
 class Transform:
+    """One step that changes the stacks: a kind, and what it was given."""
+
     kind: str  # a key of TRANSFORMS
     funcs: tuple[FuncKey, ...] = ()  # one function, or a path: root first, leaf first if inverted
     text: str = ""  # a category's name, a resource's name, or a marker search
@@ -69,6 +37,8 @@ class Transform:
 
 @dataclass(frozen=True)
 class Query:
+    """The threads, weight, range and filters of a view. Frozen, so results are cached by it."""
+
     threads: tuple[int, ...] = ()
     weight: str = "samples"  # a key of WEIGHTS
     zooms: tuple[TimeRange, ...] = ()  # committed ranges, outermost first

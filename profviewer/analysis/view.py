@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable
 
 import numpy as np
 
@@ -11,20 +11,20 @@ from profviewer.analysis.cache import lazy
 from profviewer.analysis.engine import Engine, structure_of
 from profviewer.analysis.query import Query, TimeRange
 from profviewer.analysis.samples import SampleSet
-from profviewer.analysis.transforms.rewrite import first_collapsed_func
 from profviewer.analysis.tree.call_tree import CallTree, InvertedTree, TopTree, Tree
 from profviewer.analysis.tree.inverted import InvertedNodes
-from profviewer.analysis.tree.labels import LabelIndex, Weights, frame_positions, weigh_labels
+from profviewer.analysis.tree.labels import LabelIndex, Weights, weigh_labels
 from profviewer.analysis.tree.nodes import CallNodes
 from profviewer.analysis.tree.stacks import StackRows
+from profviewer.analysis.weighted_stacks import WeightedStacks
 from profviewer.model.categories import idle_category
-from profviewer.model.table import NONE, Bools, Floats, Ints, follow, gather
+from profviewer.model.table import Bools, Floats, Ints, follow
 
 
-class View:
-    """Making one costs nothing. Each answer is computed when first asked for, so ask on a worker.
+class View(WeightedStacks):
+    """A profile under a query.
 
-    Function, frame and source numbers are those of `view.profile`.
+    Making one costs nothing. Each answer is computed when first asked for, so ask on a worker.
     """
 
     def __init__(self, engine: Engine, query: Query, weights: Floats | None = None) -> None:
@@ -32,9 +32,7 @@ class View:
         self.base_engine = engine
         self.query = query
         self._weights = weights
-        self.engine = engine.by_crate if query.crates else engine
-        self.profile = self.engine.profile
-        self.funcs = self.engine.funcs
+        super().__init__(engine.by_crate if query.crates else engine)
 
     def with_query(self, query: Query) -> View:
         return View(self.base_engine, query, self._weights)
@@ -90,7 +88,6 @@ class View:
 
     @lazy
     def sample_weights(self) -> Floats:
-        """Each sample's weight; 0 if it does not count."""
         return self.counted * (self.samples.weight if self._weights is None else self._weights)
 
     @lazy
@@ -160,50 +157,8 @@ class View:
         selfs = sum_by(self.nodes.tip_label, self.tip_weights, len(self.profile.funcs))
         return weigh_labels(self.nodes, self.tip_weights, selfs)
 
-    def line_weights(self, source: int) -> Weights:
-        """Return the weights per line of a source's path, over every function in it."""
-
-        def lines() -> Ints:
-            sources, line = self.engine.cached("positions", lambda: frame_positions(self.profile))
-            path = self.profile.source_path(source)
-            paths = map(self.profile.source_path, range(len(self.profile.sources)))
-            same_file = np.array([other == path for other in paths], np.bool_)
-            of_frame = np.where(follow(same_file, sources, False) & (line >= 0), line, NONE)
-            collapsed = self.rows.func >= first_collapsed_func(self.profile)
-            return np.where(collapsed, NONE, gather(of_frame, self.rows.frame))
-
-        return self.row_weights(("lines", source), lines)
-
-    def address_weights(self, symbol: int, starts: Sequence[int] | Ints | None = None) -> Weights:
-        """Return the weights per address within a native symbol.
-
-        Given the ascending `starts` of its instructions, each hit goes to the one that holds it.
-        """
-        frames = self.profile.frames
-        inside = np.flatnonzero((frames.native_symbol == symbol) & (frames.address >= 0))
-        address = frames.address[inside]
-        if starts is not None:
-            edges = np.asarray(starts, np.int64)
-            address = follow(edges, edges.searchsorted(address, side="right") - 1)
-        labels = np.full(len(frames), NONE, np.int64)
-        labels[inside] = address
-        return self.frame_weights(labels)
-
-    def symbol_weights(self, funcs: Sequence[int]) -> Weights:
-        """Return the weights of these functions per native symbol that holds them."""
-        frames = self.profile.frames
-        return self.frame_weights(np.where(np.isin(frames.func, funcs), frames.native_symbol, NONE))
-
-    def frame_weights(self, labels: Ints) -> Weights:
-        """Return the weights per label, given one (or NONE) for each frame: a lib, a loop…"""
-        key = ("frames", hash(labels.tobytes()))
-        return self.row_weights(key, lambda: gather(labels, self.rows.frame))
-
-    def row_weights(self, key: Hashable, labels: Callable[[], Ints]) -> Weights:
-        """Return the weights per label, given one for each of `rows`; `key` names the labelling."""
-        full_key = ("labels", structure_of(self.query), key)
-        index = self.engine.cached(full_key, lambda: LabelIndex(self.rows, labels()))
-        return index.weigh(self.sample_weights)
+    def cached_index(self, key: Hashable, build: Callable[[], LabelIndex]) -> LabelIndex:
+        return self.engine.cached(("labels", structure_of(self.query), key), build)
 
     def _passing(self) -> Bools:
         query = self.query

@@ -53,7 +53,7 @@ def add_filter_options(parser: argparse.ArgumentParser) -> None:
     add("--range", type=seconds_range, metavar="A:B", help="seconds from the profile's start")
     add("--search", default="", metavar="TEXT", help="keep stacks that match; commas mean and")
     add("--regex", action="store_true", help="the search is a regular expression")
-    add("--only", choices=("js", "native", "content"), help="keep only these frames")
+    add("--only", metavar="FRAMES", help="keep only these frames: js, native, content…")
     add("--transform", action="append", default=[], metavar="KIND:ARG", help="repeatable, in order")
     add("--fold-inlines", action="store_true", help="give inlined frames' weight to their host")
     add("--no-idle", action="store_true", help="leave idle samples out")

@@ -76,13 +76,13 @@ class Difference:
 
     def run_weights(self, run: int) -> Floats:
         """The weights of one run's samples; 0 for those that do not count."""
-        return self._weights[self._rows[run]]
+        return self._weights[self.run_samples[run]]
 
     def mean_weights(self, runs: Sequence[int]) -> Floats:
         """The sample weights that give the mean of these runs."""
         weights = np.zeros(len(self._weights))
         for run in runs:
-            weights[self._rows[run]] = self._weights[self._rows[run]] / len(runs)
+            weights[self.run_samples[run]] = self._weights[self.run_samples[run]] / len(runs)
         return weights
 
     @lazy
@@ -100,14 +100,16 @@ class Difference:
         table, stacks = self._stacks
         count = len(self.view.profile.funcs)
         # Each run's stacks follow those of the run before.
-        stops = np.maximum.accumulate([stacks[rows].max(initial=NONE) + 1 for rows in self._rows])
+        stops = np.maximum.accumulate(
+            [stacks[rows].max(initial=NONE) + 1 for rows in self.run_samples]
+        )
         edges = [0, *stops.tolist()]
 
         def of_run(run: int) -> Floats:
             first, rows = edges[run], slice(edges[run], edges[run + 1])
             parent, own = (
                 np.maximum(each - first, NONE)
-                for each in (table.parent[rows], stacks[self._rows[run]])
+                for each in (table.parent[rows], stacks[self.run_samples[run]])
             )
             # Totals need no call nodes, which would take several times longer.
             index = RowIndex(parent, gather(table.func, table.frame[rows]), own)
@@ -143,7 +145,7 @@ class Difference:
         return slower[judgement.rows.delta[slower] > limit].tolist()
 
     @lazy
-    def _rows(self) -> list[slice]:
+    def run_samples(self) -> list[slice]:
         """Each run's rows of the view's samples, which lie in the order of their threads."""
         samples = self.view.samples
         runs = self.joined.thread_run[list(samples.threads)]
@@ -157,7 +159,7 @@ class Difference:
             if span is not None:
                 weights = weights.copy()
                 for run in self.joined.runs_of(side):
-                    rows, start = self._rows[run], self.joined.starts[run]
+                    rows, start = self.run_samples[run], self.joined.starts[run]
                     time = self.view.samples.time[rows]
                     weights[rows] *= (time >= start + span[0]) & (time < start + span[1])
         return weights
@@ -165,14 +167,18 @@ class Difference:
     @lazy
     def _scales(self) -> Floats:
         if not self.scope.share:
-            return np.ones(len(self._rows))
-        return np.array([100 / (np.abs(self._absolute[rows]).sum() or 100) for rows in self._rows])
+            return np.ones(len(self.run_samples))
+        return np.array(
+            [100 / (np.abs(self._absolute[rows]).sum() or 100) for rows in self.run_samples]
+        )
 
     @lazy
     def _weights(self) -> Floats:
         if not self.scope.share:
             return self._absolute
-        return self._absolute * np.repeat(self._scales, [r.stop - r.start for r in self._rows])
+        return self._absolute * np.repeat(
+            self._scales, [r.stop - r.start for r in self.run_samples]
+        )
 
     @lazy
     def quanta(self) -> Floats:
@@ -180,7 +186,7 @@ class Difference:
         samples, counts = self.view.samples, self.view.query.weight == "samples"
         return self._scales * [
             (counts and quantum) or measured_quantum(samples.stack[rows], samples.weight[rows])
-            for quantum, rows in zip(self.joined.quanta, self._rows, strict=True)
+            for quantum, rows in zip(self.joined.quanta, self.run_samples, strict=True)
         ]
 
     @lazy
@@ -202,7 +208,7 @@ class Difference:
         (table, stack), samples = self._stacks, []
         for run in self.run_order:
             weights = self.run_weights(run)
-            samples.append((stack[self._rows[run]][weights != 0], weights[weights != 0]))
+            samples.append((stack[self.run_samples[run]][weights != 0], weights[weights != 0]))
         return gather_costs(table, samples, len(self.view.profile.funcs))
 
     def _inlining(self) -> Inlining:

@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING
 from profviewer.diff.parallel import WORKERS
 from profviewer.errors import ProfileError
 from profviewer.system.progress import SILENT, Cancelled, Progress
-from profviewer.workspace.loading import PendingLoad, load_profile, start_load
+from profviewer.workspace.loading import PendingLoad, start_load
+from profviewer.workspace.opening import open_session
 from profviewer.workspace.options import OpenOptions
 
 if TYPE_CHECKING:
@@ -69,18 +70,9 @@ def _open_all(
         own = _Together(progress, path.name, failed)
         try:
             own.check()
-            if load is None and here:
-                profile = load_profile(
-                    path, options.read, use_cache=options.use_cache, progress=own
-                )
-            else:
-                load = load or start_load(path, options.read, use_cache=options.use_cache)
-                profile = load.result(own)
-            from profviewer.workspace.session import Session
-
-            opened.append(session := Session(profile, path, options))
-            session.symbolicate(own)
-            session.keep(own)
+            if load is None and not here:
+                load = start_load(path, options.read, use_cache=options.use_cache)
+            opened.append(session := open_session(path, options, own, load))
         except BaseException:
             failed.set()
             if load is not None:

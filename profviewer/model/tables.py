@@ -115,6 +115,9 @@ class Samples(Table):
     memory_address: Floats | None = column(np.float64, np.nan, optional=True)
     unit: str = "samples"  # or "ms" or "bytes"
 
+    def weights(self) -> Floats:
+        return np.ones(len(self)) if self.weight is None else self.weight
+
     def total_weight(self) -> float:
         return float(len(self) if self.weight is None else self.weight.sum())
 

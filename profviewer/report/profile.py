@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from profviewer.analysis.samples import select_samples
 from profviewer.analysis.tree.call_tree import Tree
 from profviewer.analysis.tree.flatten import FlatTree
 from profviewer.analysis.tree.nodes import INLINED
 from profviewer.analysis.view import View
+from profviewer.analysis.weights.kinds import select_samples
 from profviewer.model.profile import Lib
 from profviewer.text import plain_number
 from profviewer.workspace.session import Session

@@ -9,17 +9,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from profviewer.analysis.engine import Engine
-from profviewer.analysis.query import (
-    FRAME_FILTERS,
-    TRANSFORMS,
-    WEIGHTS,
-    FuncKey,
-    Query,
-    TimeRange,
-    Transform,
-)
-from profviewer.analysis.samples import available_weights
-from profviewer.analysis.transforms.rewrite import first_collapsed_func
+from profviewer.analysis.frame_filters.kinds import FRAME_FILTERS
+from profviewer.analysis.funcs import first_collapsed_func
+from profviewer.analysis.query import FuncKey, Query, TimeRange, Transform
+from profviewer.analysis.transforms.base import Argument
+from profviewer.analysis.transforms.kinds import TRANSFORMS
+from profviewer.analysis.weights.kinds import WEIGHTS, available_weights
 from profviewer.errors import ProfileError
 from profviewer.model.profile import Profile
 
@@ -125,15 +120,16 @@ def parse_transform(engine: Engine, text: str, only: str = "all") -> Transform:
     if not argument:
         raise ProfileError(f"the transform '{kind}' needs an argument, as in {kind}:NAME")
     funcs, profile = engine.funcs, engine.profile
-    if TRANSFORMS[kind][0] == "function":
+    takes = TRANSFORMS[kind].argument
+    if takes is Argument.FUNCTION:
         return Transform(kind, tuple(map(funcs.key, find_functions(engine, argument))), only=only)
-    if TRANSFORMS[kind][0] == "path":
+    if not takes.is_text:
         steps = [find_functions(engine, name) for name in _split_path(argument, funcs.names)]
         keys = (funcs.key(s[0]) if len(s) == 1 else FuncKey(funcs.names[s[0]]) for s in steps)
         return Transform(kind, tuple(keys), only=only)
-    if kind == "focus-category":
+    if takes is Argument.CATEGORY:
         _check_choice("category", argument, [category.name for category in profile.categories])
-    elif kind == "collapse-resource":
+    elif takes is Argument.RESOURCE:
         argument = _find_resource(engine, argument)
     return Transform(kind, text=argument, only=only)
 

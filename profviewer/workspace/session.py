@@ -59,12 +59,5 @@ class Session:
         if profile is not self.profile:
             self.profile, self.engine = profile, Engine(profile)
 
-    def keep(self, progress: Progress = SILENT) -> None:
-        """Cache the symbols, code and source that the profile needs, against a later rebuild."""
-        if self.options.use_cache and self.options.symbolicate:
-            from profviewer.workspace.code.keep import keep
-
-            keep(self, progress)
-
     def close(self) -> None:
         self.symbolizer.close()

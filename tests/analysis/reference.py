@@ -26,6 +26,8 @@ class Frame(NamedTuple):
     symbol: int
     inlined: bool
     category: str
+    written_inline: bool  # stays when the frame is collapsed
+    collapsed: bool = False
 
 
 class Sample(NamedTuple):
@@ -110,6 +112,7 @@ def read_stack(profile, stack):
                 int(frames.native_symbol[row]),
                 bool(frames.inline_depth[row]),
                 category,
+                bool(frames.inline_depth[row]),
             )
         )
     return result
@@ -169,7 +172,9 @@ def transformed(stack, transform):
             return [] if hits else stack
         case "collapse-resource":
             one = {"name": text, "file": None, "is_js": False, "relevant": False, "inlined": False}
-            renamed = [f._replace(**one) if f.resource == text else f for f in stack]
+            renamed = [
+                f._replace(**one, collapsed=True) if f.resource == text else f for f in stack
+            ]
             return collapse_runs(renamed, text, only)
         case "collapse-direct-recursion":
             return collapse_runs(stack, path[0], only)
@@ -251,3 +256,16 @@ def by_label(samples, label):
         for each in {label(frame) for frame in sample.stack}:
             weights[each][1] += sample.weight
     return {key: tuple(pair) for key, pair in weights.items() if key is not None and any(pair)}
+
+
+def in_machine_code(samples):
+    """Take the address from a collapsed frame, unless it is inlined into a frame that stays."""
+
+    def placed(stack):
+        host = None
+        for frame in stack:
+            host = host if frame.collapsed else frame.address
+            keeps = not frame.collapsed or (frame.written_inline and frame.address == host)
+            yield frame if keeps else frame._replace(symbol=-1)
+
+    return [sample._replace(stack=list(placed(sample.stack))) for sample in samples]

@@ -4,10 +4,16 @@ import numpy as np
 import pytest
 
 from profviewer.analysis.engine import Engine
-from profviewer.analysis.query import TRANSFORMS, FuncKey, Query, Transform
+from profviewer.analysis.query import Query
+from profviewer.analysis.transforms.kinds import TRANSFORMS
 from profviewer.analysis.tree.flatten import flatten
 from profviewer.analysis.view import View
+from profviewer.workspace.code.assembly import assembly_listing
+from profviewer.workspace.code.compilations import compilations
+from profviewer.workspace.code.source import source_listing
+from profviewer.workspace.session import Session
 from tests.analysis import reference
+from tests.analysis.random_queries import random_query, random_transform
 
 KINDS = list(TRANSFORMS)
 
@@ -24,33 +30,6 @@ def paths_of(view, tree, depth=None):
 
 def nonzero(weights, name=int):
     return {name(label): pair for label, pair in weights.as_dict().items() if any(pair)}
-
-
-def random_transform(rng, kind, samples):
-    only = rng.choice(["all", "js", "native"])
-    if TRANSFORMS[kind][0] == "text":
-        texts = {"focus-category": ["Work", "Other"], "collapse-resource": ["liba", "libb"]}
-        texts = texts.get(kind, ["Paint", "Load"])
-        return Transform(kind, text=rng.choice(texts), only=only)
-    stack = rng.choice(samples).stack if samples else []
-    names = [frame.name for frame in stack if reference.visible(frame, only)] or ["f0"]
-    if TRANSFORMS[kind][0] == "function":
-        names = [rng.choice(names)]
-    elif kind.endswith("inverted"):
-        names.reverse()
-    return Transform(kind, tuple(map(FuncKey, names[: rng.randint(1, 3)])), only=only)
-
-
-def random_query(rng):
-    start = rng.randrange(50)
-    return Query(
-        threads=tuple(sorted(rng.sample(range(3), rng.randint(1, 3)))),
-        range=rng.choice([None, (start, start + rng.randint(1, 60))]),
-        fold_inlines=rng.random() < 0.3,
-        idle=rng.random() < 0.7,
-        only=rng.choice(["all", "all", "js", "native"]),
-        search=rng.choice(["", "", "", "F1", "f2, x.c", "liba,", "nothing"]),
-    )
 
 
 def check(profile, query):
@@ -70,10 +49,32 @@ def check(profile, query):
         assert paths_of(view, view.tree_to_depth(depth), depth) == shallow
     functions = nonzero(view.functions, view.profile.func_name)
     assert functions == reference.by_label(samples, lambda frame: frame.name)
-    lines = reference.by_label(samples, lambda f: f.line if f.file == "x.c" else None)
-    assert nonzero(view.line_weights(0)) == lines
-    pairs = reference.by_label(samples, lambda f: f.address // 2 * 2 if f.symbol == 1 else None)
-    assert nonzero(view.address_weights(1, [0x100, 0x102, 0x104])) == pairs
+    check_code(profile, view, samples)
+
+
+def check_code(profile, view, samples):
+    """Compare the listings that the panes and the commands show."""
+    session, placed = Session(profile), reference.in_machine_code(samples)
+    for func in range(len(profile.funcs)):
+        source = source_listing(session, view, [func])
+        lines = reference.by_label(
+            samples, lambda f, at=source.file: f.line if f.file == at else None
+        )
+        assert listed(source, source.numbers) == lines
+    for compilation in compilations(view, range(len(profile.funcs))):
+        code = assembly_listing(session, view, [0], compilation)
+        addresses = reference.by_label(
+            placed, lambda f, at=compilation.symbol: f.address if f.symbol == at else None
+        )
+        assert listed(code, code.code.starts) == addresses
+    frames, starts = np.flatnonzero(profile.frames.native_symbol == 1), np.arange(0x100, 0x106, 2)
+    pairs = reference.by_label(placed, lambda f: f.address // 2 * 2 if f.symbol == 1 else None)
+    assert nonzero(view.instruction_weights(frames, starts, starts)) == pairs
+
+
+def listed(listing, labels):
+    rows = zip(labels.tolist(), listing.self.tolist(), listing.total.tolist(), strict=True)
+    return {label: (own, total) for label, own, total in rows if own or total}
 
 
 @pytest.mark.parametrize("seed", range(60))
@@ -83,7 +84,7 @@ def test_filters(seed):
 
 @pytest.mark.parametrize("seed", range(10))
 def test_no_filter_in_small_pieces(seed, monkeypatch):
-    for module in ("model.forest", "analysis.tips"):
+    for module in ("model.forest", "analysis.tree.ranges"):
         monkeypatch.setattr(f"profviewer.{module}.BLOCK", 3)
     monkeypatch.setattr("profviewer.model.table._PIECE", 3)
     check(reference.random_profile(seed), Query(threads=(0, 2), range=(10, 80)))

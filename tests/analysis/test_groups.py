@@ -1,11 +1,14 @@
+import numpy as np
 import pytest
 
+from profviewer.analysis.crates import func_crates
 from profviewer.analysis.engine import Engine
 from profviewer.analysis.lists.groups import UNGROUPED, group_functions, group_weights
 from profviewer.analysis.query import Query, Transform
-from profviewer.analysis.transforms.crates import func_crates
 from profviewer.analysis.view import View
 from profviewer.model.builder import ProfileBuilder
+from profviewer.workspace.code.compilations import compilations
+from profviewer.workspace.code.disassembly import frames_of
 from profviewer.workspace.opening import open_session
 from tests.analysis import reference
 from tests.support import recording
@@ -95,7 +98,9 @@ def test_the_rust_recording_groups_and_collapses_by_crate():
     assert by_name(collapsed.profile.func_name, collapsed.functions)["textkit"] == found["textkit"]
     assert groups(collapsed, "crate")["textkit"] == found["textkit"]
     # Frames keep their libs and addresses, so each instruction keeps its samples.
-    (symbol,) = view.symbol_weights(view.funcs.named("wordstats::total_score")).label.tolist()
-    before, after = view.address_weights(symbol), collapsed.address_weights(symbol)
+    (host,) = compilations(view, view.funcs.named("wordstats::total_score"))
+    frames = frames_of(view, host)
+    starts = np.unique(view.profile.frames.address[frames])
+    before, after = (v.instruction_weights(frames, starts, starts) for v in (view, collapsed))
     assert before.self.sum() > 0
     assert after.as_dict() == before.as_dict()

@@ -5,7 +5,8 @@ import pytest
 
 from profviewer.analysis.arrays import sort_pairs
 from profviewer.analysis.engine import Engine
-from profviewer.analysis.query import TRANSFORMS, FuncKey, Query, Transform
+from profviewer.analysis.query import FuncKey, Query, Transform
+from profviewer.analysis.transforms.kinds import TRANSFORMS
 from profviewer.analysis.tree.flatten import flatten
 from profviewer.analysis.tree.grouping import group_by_hash, group_by_level
 from profviewer.analysis.tree.nodes import INLINED, NOT_INLINED, PARTLY_INLINED

@@ -4,8 +4,8 @@ import pytest
 
 from profviewer.analysis.engine import Engine
 from profviewer.analysis.query import Query
-from profviewer.analysis.samples import available_weights
 from profviewer.analysis.view import View
+from profviewer.analysis.weights.kinds import available_weights
 from profviewer.errors import ProfileError
 from profviewer.model.builder import ProfileBuilder
 from profviewer.model.profile import Meta, Thread

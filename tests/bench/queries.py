@@ -9,8 +9,9 @@ import sys
 import time
 from pathlib import Path
 
-from profviewer.analysis.query import TRANSFORMS, Query, Transform
+from profviewer.analysis.query import Query, Transform
 from profviewer.analysis.selection import hottest
+from profviewer.analysis.transforms.kinds import TRANSFORMS
 from profviewer.gui.runtime.heap import keep_one_heap
 from profviewer.symbols.base import SymbolOptions
 from profviewer.workspace.opening import open_session

@@ -8,10 +8,10 @@ import numpy as np
 
 from profviewer.analysis.arrays import sum_by
 from profviewer.analysis.engine import structure_of
-from profviewer.analysis.samples import available_weights
 from profviewer.analysis.tree.call_tree import Tree
 from profviewer.analysis.tree.labels import Weights
 from profviewer.analysis.view import View
+from profviewer.analysis.weights.kinds import available_weights
 from profviewer.model.categories import idle_category
 from profviewer.model.forest import nearest
 from profviewer.model.table import Floats, Ints, follow

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from profviewer.analysis.transforms.rewrite import first_collapsed_func
+from profviewer.analysis.funcs import first_collapsed_func
 from profviewer.analysis.tree.labels import Weights
 from profviewer.analysis.view import View
 from profviewer.model.builder import Interner

@@ -24,7 +24,6 @@ from profviewer.model.tables import Samples
 SELECTED, PLAIN, FILTERED = range(3)
 
 _PIECE = 1 << 15
-_SAMPLE_WEIGHTS = ("samples", "cpu", "traced")
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,7 +125,9 @@ class Emphasis:
     def levels(self, thread: int) -> Ints | int:
         """Return SELECTED, PLAIN or FILTERED for each sample of the thread, or one for all."""
         view, thread = self._view, thread + self._placement.first_thread
-        if thread not in view.query.threads or view.query.weight not in _SAMPLE_WEIGHTS:
+        if thread not in view.query.threads or not (
+            view.query.weight == "samples" or view.samples.of_samples
+        ):
             return PLAIN
         rows = view.samples.rows_of(thread)
         if rows.stop - rows.start != len(_drawn_rows(view.profile.threads[thread])):

@@ -1,1 +1,1 @@
-"""Rewriting stacks before they are counted: transforms and frame filters."""
+"""Transforms: each turns stack rows into new stack rows."""

@@ -12,7 +12,7 @@ import numpy as np
 from profviewer.diff.code.aligned import Aligned, Keys, Side, align_sides, mean_totals
 from profviewer.diff.code.runs import Run
 from profviewer.diff.match import names
-from profviewer.model.table import NONE, Floats, Ints, follow
+from profviewer.model.table import NONE, Floats, Ints
 from profviewer.symbols.disassembly.registers import registers_in
 from profviewer.symbols.jit.dump import is_jitdump
 from profviewer.symbols.jit.names import parse_name
@@ -67,7 +67,7 @@ def paired_copies(
     pairs: list[CopyPair] = [
         (copy, waiting[copy.key].pop() if waiting.get(copy.key) else None) for copy in old
     ]
-    gone = [copy for copy, twin in pairs if copy and not twin]
+    gone = [copy for copy, other in pairs if copy and not other]
     added = sorted((c for left in waiting.values() for c in left), key=_coolness)
     pairs = [pair for pair in pairs if pair[1]]
     # What is left may be the function out of line on one side and inlined on the other.
@@ -97,9 +97,9 @@ def _coolness(copy: Copy) -> tuple[float, float]:
 def _copies(runs: Sequence[Run], funcs: Sequence[int]) -> list[Copy]:
     found: dict[Hashable, list[tuple[Run, Compilation]]] = {}
     for run in runs:
-        for each in compilations(run.view, run.funcs(funcs)):
+        for each in compilations(run, run.own_funcs(funcs)):
             found.setdefault((each.lib.key, each.address), []).append((run, each))
-    builds = [{lib.key for lib in run.view.profile.libs} for run in runs]
+    builds = [{lib.key for lib in run.profile.libs} for run in runs]
     copies = [
         Copy(tuple(same), sum(same[0][1].lib.key in keys for keys in builds), _host(*same[0]))
         for same in found.values()
@@ -108,7 +108,7 @@ def _copies(runs: Sequence[Run], funcs: Sequence[int]) -> list[Copy]:
 
 
 def _host(run: Run, compilation: Compilation) -> int:
-    frames, rows = run.view.profile.frames, frames_of(run.view, compilation)
+    frames, rows = run.profile.frames, frames_of(run, compilation)
     outer = rows[frames.inline_depth[rows] == 0]
     if compilation.symbol == NONE or not len(outer):
         return NONE
@@ -119,16 +119,16 @@ def _host_copy(runs: Sequence[Run], lone: Copy, funcs: Sequence[int]) -> Copy | 
     """The other build's code of the host, in which this function was not sampled."""
     if lone.host == NONE or lone.host in funcs:
         return None
-    twin = next((copy for copy in _copies(runs, [lone.host]) if copy.key == lone.key), None)
-    if twin is None:
+    other = next((copy for copy in _copies(runs, [lone.host]) if copy.key == lone.key), None)
+    if other is None:
         return None
-    weightless = ((run, dataclasses.replace(c, self=0.0, total=0.0)) for run, c in twin.runs)
-    return dataclasses.replace(twin, runs=tuple(weightless))
+    weightless = ((run, dataclasses.replace(c, self=0.0, total=0.0)) for run, c in other.runs)
+    return dataclasses.replace(other, runs=tuple(weightless))
 
 
 def _side(copy: Copy, funcs: Sequence[int], syntax: str) -> Side[AssemblyListing]:
     listings = [
-        assembly_listing(run.session, run.view, run.funcs(funcs), compilation, syntax)
+        assembly_listing(run.session, run, run.own_funcs(funcs), compilation, syntax)
         for run, compilation in copy.runs
     ]
     # Without the code, or its size, each run lists only as much as it sampled.
@@ -144,12 +144,10 @@ def _side(copy: Copy, funcs: Sequence[int], syntax: str) -> Side[AssemblyListing
         return weights
 
     def totals_by(group: Ints) -> dict[int, float]:
-        per_run = []
-        for run, compilation in copy.runs:
-            table, frames = run.view.profile.frames, frames_of(run.view, compilation)
-            labels = np.full(len(table), NONE, np.int32)
-            labels[frames] = follow(group, starts.searchsorted(table.address[frames], "right") - 1)
-            per_run.append(run.view.frame_weights(labels).as_dict())
+        per_run = [
+            run.instruction_weights(frames_of(run, compilation), starts, group).as_dict()
+            for run, compilation in copy.runs
+        ]
         return mean_totals(per_run, copy.count)
 
     loops = [{n: (0.0, w) for n, w in each.loop_totals.items()} for each in listings]

@@ -1,55 +1,66 @@
-"""One run as the single-profile code views need it, counting what the comparison counts."""
+"""One run's part of a comparison, as the listings of source and assembly need it."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Sequence
 
 import numpy as np
 
-from profviewer.analysis.query import TRANSFORMS, Query, Transform
-from profviewer.analysis.view import View
+from profviewer.analysis.cache import lazy
+from profviewer.analysis.funcs import first_collapsed_func
+from profviewer.analysis.tree.labels import LabelIndex
+from profviewer.analysis.tree.stacks import StackRows
+from profviewer.analysis.weighted_stacks import WeightedStacks
 from profviewer.diff.comparison import Comparison
 from profviewer.diff.difference import Difference
-from profviewer.model.table import Ints
-from profviewer.workspace.session import Session
+from profviewer.model.table import NONE, Floats, Ints, gather
 
 
-@dataclass(frozen=True)
-class Run:
-    session: Session
-    view: View  # of the run's own profile, in the comparison's unit
-    matches: Ints  # the joined func of each of its funcs
-    quantum: float
+class Run(WeightedStacks):
+    """The comparison's own stack rows and weights, with frames numbered as in the run's profile.
 
-    def funcs(self, joined: Sequence[int]) -> list[int]:
+    So lines and instructions add up to the comparison's functions under every query.
+    """
+
+    def __init__(self, comparison: Comparison, difference: Difference, run: int) -> None:
+        super().__init__(comparison.engines[run])
+        self._difference, self._run = difference, run
+        self.session = comparison.runs[run]
+        self.matches = comparison.joined.matching.funcs[run]  # the joined func of each of its own
+        self.quantum = difference.quanta.item(run)
+
+    def own_funcs(self, joined: Sequence[int]) -> list[int]:
         return np.flatnonzero(np.isin(self.matches, joined)).tolist()
+
+    @property
+    def unit(self) -> str:
+        return self._difference.unit
+
+    @property
+    def sample_weights(self) -> Floats:
+        return self._difference.run_weights(self._run)
+
+    @lazy
+    def rows(self) -> StackRows:
+        difference, view = self._difference, self._difference.view
+        frames = difference.joined.frame_run.searchsorted([self._run, self._run + 1]).tolist()
+        # The runs' frames lie end to end, and so do their rows.
+        own = slice(*(int(np.count_nonzero(view.rows.frame < edge)) for edge in frames))
+        frame = view.rows.frame[own] - frames[0]
+        collapsed = view.rows.func[own] >= first_collapsed_func(view.profile)
+        func = gather(self.profile.frames.func, frame)
+        func[collapsed] = first_collapsed_func(self.profile)
+
+        def renumbered(rows: Ints) -> Ints:
+            return np.maximum(rows - own.start, NONE)
+
+        of_sample = renumbered(view.rows.of_sample[difference.run_samples[self._run]])
+        parent = renumbered(view.rows.parent[own])
+        return StackRows(parent, frame, func, view.rows.category[own], of_sample)
+
+    def cached_index(self, key: Hashable, build: Callable[[], LabelIndex]) -> LabelIndex:
+        return self._difference.view.cached_index(("run", self._run, key), build)
 
 
 def side_runs(comparison: Comparison, difference: Difference, side: int) -> list[Run]:
-    return [_run(comparison, difference, run) for run in difference.runs_of(side)]
-
-
-def _run(comparison: Comparison, difference: Difference, run: int) -> Run:
-    joined, query, engine = comparison.joined, difference.view.query, comparison.engines[run]
-    matches, first = joined.matching.funcs[run], joined.first_thread(run)
-
-    def in_own_names(transform: Transform) -> Transform:
-        chosen = difference.view.funcs.mask(transform.funcs)[matches]
-        keys = tuple(map(engine.funcs.key, np.flatnonzero(chosen).tolist()))
-        return Transform(transform.kind, keys, only=transform.only)
-
-    # The weights already leave out every sample that the comparison drops. The query is needed
-    # only for what moves weight from one frame to another.
-    own = Query(
-        threads=tuple(t - first for t in query.threads if joined.thread_run[t] == run),
-        weight=query.weight,
-        fold_inlines=query.fold_inlines,
-        only=query.only,
-        transforms=tuple(
-            in_own_names(t) for t in query.transforms if TRANSFORMS[t.kind][0] == "function"
-        ),
-    )
-    view = View(engine, own, difference.run_weights(run))
-    quantum = difference.quanta.item(run)
-    return Run(comparison.runs[run], view, matches, quantum)
+    return [Run(comparison, difference, run) for run in difference.runs_of(side)]

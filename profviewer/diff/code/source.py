@@ -11,7 +11,7 @@ import numpy as np
 from profviewer.diff.code.aligned import Aligned, Keys, Side, align_sides, mean_totals
 from profviewer.diff.code.runs import Run
 from profviewer.diff.match.names import path_parts
-from profviewer.model.table import NONE, Floats, Ints, follow
+from profviewer.model.table import Floats, Ints
 from profviewer.workspace.code.listings import SourceListing
 from profviewer.workspace.code.source import source_listing
 from profviewer.workspace.code.texts import SourceIndex
@@ -34,13 +34,13 @@ def aligned_source(
 def _side(
     runs: Sequence[Run], funcs: Sequence[int], like: str | None = None
 ) -> Side[SourceListing] | None:
-    listings = [_listing(run, run.funcs(funcs)) for run in runs if run.funcs(funcs)]
+    listings = [_listing(run, run.own_funcs(funcs)) for run in runs if run.own_funcs(funcs)]
     first = next((listing for listing in listings if listing.file), next(iter(listings), None))
     file = like if first is None else first.file
     if not file:
         return None if first is None else Side(first, len(runs), 0.0, None, lambda _: {})
     found = [
-        (run, _listing(run, run.funcs(funcs), own))
+        (run, _listing(run, run.own_funcs(funcs), own))
         for run in runs
         if (own := _own_path(run, file)) is not None
     ]
@@ -59,7 +59,8 @@ def _side(
         return weights
 
     def totals_by(group: Ints) -> dict[int, float]:
-        return mean_totals([_weigh(run, each.file, numbers, group) for run, each in same], count)
+        per_run = [run.line_weights(each.sources, (numbers, group)) for run, each in same]
+        return mean_totals([weights.as_dict() for weights in per_run], count)
 
     own_numbers = [each.numbers[each.own] for each in listings if each.file == first.file]
     text = dict(zip(first.numbers.tolist(), first.lines, strict=True))
@@ -76,12 +77,12 @@ def _side(
 
 
 def _listing(run: Run, funcs: Sequence[int], file: str | None = None) -> SourceListing:
-    return source_listing(run.session, run.view, funcs, file=file)
+    return source_listing(run.session, run, funcs, file=file)
 
 
 def _own_path(run: Run, file: str) -> str | None:
     """Find the run's spelling of a path: the file of that name that shares most of its ending."""
-    wanted, paths = path_parts(file)[::-1], SourceIndex.of(run.view.engine).rows
+    wanted, paths = path_parts(file)[::-1], SourceIndex.of(run.engine).rows
     if file in paths:
         return file
 
@@ -91,14 +92,6 @@ def _own_path(run: Run, file: str) -> str | None:
 
     best = max(paths, key=shared, default=None)
     return best if best is not None and shared(best) else None
-
-
-def _weigh(run: Run, file: str, numbers: Ints, group: Ints) -> dict[int, tuple[float, float]]:
-    index = SourceIndex.of(run.view.engine)
-    source, line = index.positions
-    inside = np.isin(source, index.rows.get(file, [])) & np.isin(line, numbers)
-    labels = follow(group, np.where(inside, numbers.searchsorted(line), NONE))
-    return run.view.frame_weights(labels).as_dict()
 
 
 def _keys(line: str | None) -> Keys:

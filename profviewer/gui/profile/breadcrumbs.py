@@ -8,7 +8,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QMenu, QSizePolicy, QToolButton, QWidget
 
-from profviewer.analysis.query import TRANSFORMS, Transform
+from profviewer.analysis.query import Transform
+from profviewer.analysis.transforms.kinds import TRANSFORMS
 from profviewer.gui.state.controller import Controller
 from profviewer.gui.widgets.controls import dim_label, flat_button, row
 from profviewer.gui.widgets.labels import button_text, tooltip
@@ -21,7 +22,7 @@ def title_of(transform: Transform) -> str:
     subject = short_name(transform.subject, _LONGEST_SUBJECT)
     if len(subject) > _LONGEST_SUBJECT:
         subject = "…" + subject[1 - _LONGEST_SUBJECT :]
-    return f"{TRANSFORMS[transform.kind][1]}: {subject}"
+    return f"{TRANSFORMS[transform.kind].label}: {subject}"
 
 
 class Breadcrumbs(QWidget):

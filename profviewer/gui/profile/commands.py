@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QMenu
 
-from profviewer.analysis.query import FRAME_FILTERS, WEIGHTS
+from profviewer.analysis.frame_filters.kinds import FRAME_FILTERS
+from profviewer.analysis.weights.kinds import WEIGHTS
 from profviewer.gui.commands.menus import fill_menu as add_entries
 from profviewer.gui.profile.filter_bar import SWITCHES
 from profviewer.gui.profile.views import VIEWS
@@ -45,8 +46,9 @@ def fill_menu(page: ProfilePage, menu: QMenu) -> None:
         if page.filter_bar.applies(field):
             key = "\ti" if field == "invert" else ""
             _add(menu, title + key, partial(_toggle, page, field), getattr(query, field))
-    weights = {key: WEIGHTS[key] for key in page.filter_bar.weights}
-    for title, field, choices in (("Frames", "only", FRAME_FILTERS), ("Weight", "weight", weights)):
+    weights = {key: WEIGHTS[key].title for key in page.filter_bar.weights}
+    frames = {key: kind.title for key, kind in FRAME_FILTERS.items()}
+    for title, field, choices in (("Frames", "only", frames), ("Weight", "weight", weights)):
         choose = partial(_set, page, field)
         _add_choices(menu, title, choices, getattr(query, field), choose)
     _add_file_choices(page, menu)

@@ -8,8 +8,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QSizePolicy, QWidget
 
-from profviewer.analysis.query import FRAME_FILTERS, WEIGHTS
-from profviewer.analysis.samples import available_weights
+from profviewer.analysis.frame_filters.kinds import FRAME_FILTERS
+from profviewer.analysis.weights.kinds import WEIGHTS, available_weights
 from profviewer.gui.runtime.jobs import Job
 from profviewer.gui.state.controller import Controller
 from profviewer.gui.widgets.controls import ElidedLabel, flat_button, row
@@ -44,8 +44,8 @@ class FilterBar(QWidget):
         self._offered_for: tuple[object, ...] = ()
         self.switches = {field: self._switch(field) for field in SWITCHES}
         self.frames, self.weight = self._choice("only", "Frames"), self._choice("weight", "Weight")
-        for key, title in FRAME_FILTERS.items():
-            self.frames.addItem(title, key)
+        for key, kind in FRAME_FILTERS.items():
+            self.frames.addItem(kind.title, key)
         self.problem, self.search = ElidedLabel(dim=True), QLineEdit()
         self.problem.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.problem.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
@@ -128,7 +128,7 @@ class FilterBar(QWidget):
         if weights != [self.weight.itemData(at) for at in range(self.weight.count())]:
             self.weight.clear()
             for key in weights:
-                self.weight.addItem(WEIGHTS[key], key)
+                self.weight.addItem(WEIGHTS[key].title, key)
         self.weight.setCurrentIndex(max(self.weight.findData(query.weight), 0))
         self.weight.setVisible(weights != ["samples"])
         if not (self.problem.text() and self.search.hasFocus()):

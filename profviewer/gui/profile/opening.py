@@ -12,8 +12,8 @@ import numpy as np
 
 from profviewer.analysis.markers.kinds import has_markers
 from profviewer.analysis.query import FuncKey, Query
-from profviewer.analysis.samples import available_weights
 from profviewer.analysis.view import View
+from profviewer.analysis.weights.kinds import available_weights
 from profviewer.errors import ProfileError
 from profviewer.gui.panes.tree.preview import preview
 from profviewer.gui.profile.saved_view import SavedView, place_of, recall

@@ -10,16 +10,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
-from profviewer.analysis.query import (
-    FRAME_FILTERS,
-    TRANSFORMS,
-    WEIGHTS,
-    FuncKey,
-    Query,
-    TimeRange,
-    Transform,
-)
+from profviewer.analysis.frame_filters.kinds import FRAME_FILTERS
+from profviewer.analysis.query import FuncKey, Query, TimeRange, Transform
 from profviewer.analysis.selection import Selection
+from profviewer.analysis.transforms.kinds import TRANSFORMS
+from profviewer.analysis.weights.kinds import WEIGHTS
 from profviewer.gui.settings.store import settings
 from profviewer.gui.start.request import Request
 from profviewer.system.storage import atomic_write, read_regular, trim_cache
@@ -90,7 +85,7 @@ def _query(raw: dict[str, Any]) -> Query:
 
 def _transform(raw: dict[str, Any]) -> Transform:
     made = Transform(raw["kind"], _keys(raw["funcs"]), _a(str, raw["text"]), raw["only"])
-    if (TRANSFORMS[made.kind][0] == "text") == bool(made.funcs) or made.only not in FRAME_FILTERS:
+    if TRANSFORMS[made.kind].argument.is_text == bool(made.funcs) or made.only not in FRAME_FILTERS:
         raise ValueError(made)
     return made
 

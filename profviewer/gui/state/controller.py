@@ -23,6 +23,7 @@ from profviewer.gui.runtime.jobs import Job
 from profviewer.gui.state.history import History
 from profviewer.model.table import Ints
 from profviewer.system.progress import Progress
+from profviewer.workspace.opening import keep_session
 from profviewer.workspace.session import Session
 
 
@@ -216,7 +217,7 @@ class Controller(QObject):
             self._refresh()
         self.status_changed.emit("")
         self.symbols_changed.emit()
-        self._keep_job.start(self.session.keep, lambda _: None)
+        self._keep_job.start(lambda progress: keep_session(self.session, progress), lambda _: None)
 
     def _symbols_failed(self, error: ProfileError) -> None:
         self._symbols_arrived(None)

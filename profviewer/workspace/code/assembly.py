@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+import functools
+from collections.abc import Sequence
 
 import numpy as np
 
 from profviewer.analysis.tree.labels import Weights
-from profviewer.analysis.view import View
-from profviewer.model.table import NONE, Bools, Floats, Ints, gather
+from profviewer.analysis.weighted_stacks import WeightedStacks
+from profviewer.model.table import NONE, Bools, Floats, Ints
 from profviewer.symbols.disassembly.skid import skid_causes
 from profviewer.workspace.code.disassembly import disassembly, frames_of
 from profviewer.workspace.code.listings import AssemblyListing, Compilation, Disassembly
@@ -19,7 +20,7 @@ _MAX_LOOP_DEPTH = 12
 
 def assembly_listing(
     session: Session,
-    view: View,
+    view: WeightedStacks,
     funcs: Sequence[int],
     compilation: Compilation,
     syntax: str = "intel",
@@ -27,31 +28,14 @@ def assembly_listing(
     """Weigh the whole symbol. `funcs` only decides which rows are the function's own."""
     code = disassembly(session, view, compilation, syntax)
     frames = frames_of(view, compilation)
-    # A caller's address is inside its call, so each hit goes to the instruction that holds it.
     rows = code.starts.searchsorted(view.profile.frames.address[frames], side="right") - 1
-    key = (
-        "assembly",
-        compilation.lib.key,
-        compilation.symbol,
-        compilation.address,
-        len(code.starts),
-    )
-
-    def weigh(name: Hashable, of_row: Ints) -> Weights:
-        def labels() -> Ints:
-            of_frame = np.full(len(view.profile.frames), NONE, np.int32)
-            of_frame[frames] = np.append(of_row, NONE)[rows]
-            return gather(of_frame, view.rows.frame)
-
-        return view.row_weights((key, code.problem is None, name), labels)
-
+    weigh = functools.partial(view.instruction_weights, frames, code.starts)
     count = len(code.starts)
-    selfs, totals = spread(weigh("rows", np.arange(count)), np.arange(count))
+    selfs, totals = spread(weigh(np.arange(count)), np.arange(count))
     # Under recursion the sum of the rows' totals would count a sample twice.
-    whole = float(weigh("whole", np.zeros(count, np.int32)).total.sum())
+    whole = float(weigh(np.zeros(count, np.int32)).total.sum())
     loop_totals: dict[int, float] = {}
-    for depth, of_row in enumerate(_loops_by_depth(code, rows)):
-        found = weigh(depth, of_row)
+    for found in map(weigh, _loops_by_depth(code, rows)):
         loop_totals.update(zip(found.label.tolist(), found.total.tolist(), strict=True))
     skid = {} if code.problem else skid_causes(code.instructions, selfs.tolist())
     own = _own_rows(view, funcs, code, frames, rows)
@@ -85,7 +69,7 @@ def _loops_by_depth(code: Disassembly, sampled: Ints) -> list[Ints]:
 
 
 def _own_rows(
-    view: View, funcs: Sequence[int], code: Disassembly, frames: Ints, rows: Ints
+    view: WeightedStacks, funcs: Sequence[int], code: Disassembly, frames: Ints, rows: Ints
 ) -> Bools:
     is_ours = np.isin(view.profile.frames.func[frames], funcs)
     if not code.problem and not view.profile.frames.inline_depth[frames[is_ours]].all():

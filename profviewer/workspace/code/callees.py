@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from profviewer.analysis.view import View
+from profviewer.analysis.weighted_stacks import WeightedStacks
 from profviewer.model.table import NONE, Ints, distinct_rows, follow
 from profviewer.symbols.apply.frames import ADDRESS_NAME
 from profviewer.symbols.base import Symbol
@@ -20,7 +20,7 @@ from profviewer.workspace.session import Session
 
 def name_callees(
     session: Session,
-    view: View,
+    view: WeightedStacks,
     compilation: Compilation,
     instructions: Sequence[Instruction],
     jumps: Sequence[int],
@@ -52,7 +52,9 @@ def _destination(instruction: Instruction) -> int | None:
     return instruction.target
 
 
-def _static_callee(view: View, symbol: Symbol, target: int, funcs: dict[int, int]) -> Callee:
+def _static_callee(
+    view: WeightedStacks, symbol: Symbol, target: int, funcs: dict[int, int]
+) -> Callee:
     jit = parse_name(symbol.name)
     name = jit.function.name if jit else symbol.name
     if 0 < target - symbol.address < (symbol.size or 0):
@@ -66,7 +68,7 @@ def _static_callee(view: View, symbol: Symbol, target: int, funcs: dict[int, int
     )
 
 
-def _funcs_by_start(view: View, compilation: Compilation) -> dict[int, int]:
+def _funcs_by_start(view: WeightedStacks, compilation: Compilation) -> dict[int, int]:
     """Map the address of each sampled symbol of the lib to its machine function."""
     profile, frames = view.profile, view.profile.frames
     in_lib = (frames.lib == profile.libs.index(compilation.lib)) & (frames.inline_depth == 0)
@@ -77,7 +79,7 @@ def _funcs_by_start(view: View, compilation: Compilation) -> dict[int, int]:
 
 
 def _sampled_callees(
-    view: View, symbol: int, instructions: Sequence[Instruction]
+    view: WeightedStacks, symbol: int, instructions: Sequence[Instruction]
 ) -> dict[int, Callee]:
     """Read the targets of calls off the stacks: all there is to know of an indirect one."""
     if symbol == NONE:
@@ -103,7 +105,7 @@ def _sampled_callees(
     return {row: _sampled_callee(view, funcs) for row, funcs in seen.items()}
 
 
-def _sampled_callee(view: View, funcs: list[int]) -> Callee:
+def _sampled_callee(view: WeightedStacks, funcs: list[int]) -> Callee:
     key = view.funcs.key(funcs[0])
     others = f" and {len(funcs) - 1} more" if len(funcs) > 1 else ""
     return Callee(key.name + others, key, sampled=True)

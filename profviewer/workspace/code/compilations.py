@@ -6,19 +6,19 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from profviewer.analysis.view import View
+from profviewer.analysis.weighted_stacks import WeightedStacks
 from profviewer.model.profile import Profile
-from profviewer.model.table import NONE, Ints, distinct_rows, gather
+from profviewer.model.table import NONE, Ints, distinct_rows
 from profviewer.symbols.jit.names import parse_name
 from profviewer.text import short_name
 from profviewer.workspace.code.listings import Compilation
 
 
-def compilations(view: View, funcs: Sequence[int]) -> list[Compilation]:
+def compilations(view: WeightedStacks, funcs: Sequence[int]) -> list[Compilation]:
     """List all of them, also those without weight in this view. `funcs` count as one function."""
     key = ("compilations", tuple(funcs))
     holders, labels = view.engine.cached(key, lambda: _label_frames(view.profile, funcs))
-    weights = view.row_weights(key, lambda: gather(labels, view.rows.frame)).as_dict()
+    weights = view.code_weights(key, lambda: labels).as_dict()
     found = [
         _compilation(view.profile, frame, *weights.get(label, (0.0, 0.0)))
         for label, frame in enumerate(holders.tolist())

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from profviewer.analysis.tree.labels import frame_positions
-from profviewer.analysis.view import View
+from profviewer.analysis.weighted_stacks import WeightedStacks
 from profviewer.errors import ProfileError
 from profviewer.model.table import NONE, Ints, distinct_rows
 from profviewer.symbols.base import LibStatus, SourceFrame
@@ -21,7 +20,7 @@ _MAX_BYTES = 4 << 20
 
 
 def disassembly(
-    session: Session, view: View, compilation: Compilation, syntax: str = "intel"
+    session: Session, view: WeightedStacks, compilation: Compilation, syntax: str = "intel"
 ) -> Disassembly:
     status = session.symbolizer.status(compilation.lib)
     key = (
@@ -35,7 +34,7 @@ def disassembly(
     return view.engine.cached(key, lambda: _disassemble(session, view, compilation, syntax, status))
 
 
-def frames_of(view: View, compilation: Compilation) -> Ints:
+def frames_of(view: WeightedStacks, compilation: Compilation) -> Ints:
     """Return the frames whose addresses lie in a compilation."""
     frames = view.profile.frames
     if compilation.symbol == NONE and compilation.address is not None:
@@ -47,7 +46,7 @@ def frames_of(view: View, compilation: Compilation) -> Ints:
 
 
 def _disassemble(
-    session: Session, view: View, compilation: Compilation, syntax: str, status: LibStatus
+    session: Session, view: WeightedStacks, compilation: Compilation, syntax: str, status: LibStatus
 ) -> Disassembly:
     frames = frames_of(view, compilation)
     try:
@@ -70,7 +69,7 @@ def _disassemble(
 
 
 def _instructions(
-    session: Session, view: View, compilation: Compilation, frames: Ints, syntax: str
+    session: Session, view: WeightedStacks, compilation: Compilation, frames: Ints, syntax: str
 ) -> tuple[str, list[Instruction]]:
     lib, start, size = compilation.lib, compilation.address, compilation.size
     if start is None:
@@ -92,7 +91,7 @@ def _instructions(
 
 
 def _counts_only(
-    view: View, compilation: Compilation, frames: Ints, problem: Problem
+    view: WeightedStacks, compilation: Compilation, frames: Ints, problem: Problem
 ) -> Disassembly:
     starts = np.unique(view.profile.frames.address[frames])
     rows = [Instruction(address, 1, "") for address in starts.tolist()]
@@ -103,10 +102,10 @@ def _counts_only(
     )
 
 
-def _recorded_chains(view: View, rows: Ints, starts: Ints) -> list[Chain]:
+def _recorded_chains(view: WeightedStacks, rows: Ints, starts: Ints) -> list[Chain]:
     """Return the inline chains that the profile itself has, which are of sampled addresses only."""
     profile, frames = view.profile, view.profile.frames
-    sources, lines = view.engine.cached("positions", lambda: frame_positions(profile))
+    sources, lines = view.engine.positions
     rows = rows[(sources[rows] >= 0) & ((frames.line[rows] >= 0) | (frames.original[rows] >= 0))]
     at = starts.searchsorted(frames.address[rows], side="right") - 1
     first = distinct_rows(at, frames.inline_depth[rows])[0]

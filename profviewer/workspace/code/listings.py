@@ -107,6 +107,7 @@ class SourceListing(Listing):
     found: SourceText
     numbers: Ints  # ascending
     lines: Sequence[str | None]
+    sources: tuple[int, ...] = ()  # the rows of the profile's sources that stand for the file
     warning: str | None = None  # the text may not be what the numbers refer to
     note: str | None = None
     problem: Problem | None = None

@@ -6,11 +6,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from profviewer.analysis.transforms.rewrite import first_collapsed_func
-from profviewer.analysis.tree.labels import Weights
-from profviewer.analysis.view import View
+from profviewer.analysis.funcs import first_collapsed_func
+from profviewer.analysis.weighted_stacks import WeightedStacks
 from profviewer.model.profile import Lib
-from profviewer.model.table import NONE, Bools, Ints, gather
+from profviewer.model.table import NONE, Bools, Ints
 from profviewer.symbols.jit.names import parse_name
 from profviewer.symbols.sources.finder import SourceText
 from profviewer.symbols.sources.recorded import file_name, parse_path
@@ -25,7 +24,7 @@ from profviewer.workspace.session import Session
 
 def source_listing(
     session: Session,
-    view: View,
+    view: WeightedStacks,
     funcs: Sequence[int],
     lib: Lib | None = None,
     file: str | None = None,
@@ -33,12 +32,12 @@ def source_listing(
     """List the file of a function, or another `file`. `lib` says which build's text is wanted."""
     profile, index = view.profile, SourceIndex.of(view.engine)
     frames = np.flatnonzero(np.isin(profile.frames.func, funcs))
-    home = _home_source(view, index, funcs, frames)
-    is_home = file is None or (home != NONE and file == index.paths[home])
-    if is_home and home == NONE:
+    declared_in = _declaring_source(view, index, funcs, frames)
+    is_own_file = file is None or (declared_in != NONE and file == index.paths[declared_in])
+    if is_own_file and declared_in == NONE:
         return _without_file(view, funcs, frames)
-    file = index.paths[home] if file is None else file
-    source = home if is_home else index.rows.get(file, [NONE])[0]
+    file = index.paths[declared_in] if file is None else file
+    source = declared_in if is_own_file else index.rows.get(file, [NONE])[0]
     if lib is None and (libs := profile.frames.lib[frames]).max(initial=NONE) >= 0:
         lib = profile.libs[libs[libs >= 0][0]]
 
@@ -47,17 +46,17 @@ def source_listing(
     text = split_lines(found.text) if found.text is not None else []
     first = max(profile.sources.start_line.item(source), 1) if embedded else 1
     same_file = _same_file(index, file, source)
-    weights = _line_weights(view, index, same_file)
+    weights = view.line_weights(same_file)
     ours = frames[np.isin(index.positions[0][frames], same_file)]
     hit = np.unique(index.positions[1][ours])
     numbers = np.union1d(np.arange(first, first + len(text)), weights.label)
     lines = [text[n - first] if 0 <= n - first < len(text) else None for n in numbers.tolist()]
     own = (
         _own_rows(view, funcs[0], numbers, lines, hit)
-        if is_home
+        if is_own_file
         else np.ones(len(numbers), np.bool_)
     )
-    notes = [_kept_note(file, found), _unplaced_note(view, funcs, frames) if is_home else None]
+    notes = [_kept_note(file, found), _unplaced_note(view, funcs, frames) if is_own_file else None]
     return SourceListing(
         *spread(weights, numbers),
         own,
@@ -65,14 +64,17 @@ def source_listing(
         found,
         numbers,
         lines,
+        same_file,
         warning=_warning(file, found),
         note=" ".join(filter(None, notes)) or None,
         problem=None if found.text is not None else _not_found(file, found),
-        stand_in_row=_stand_in_row(view, funcs[0], ours, numbers) if is_home else NONE,
+        stand_in_row=_stand_in_row(view, funcs[0], ours, numbers) if is_own_file else NONE,
     )
 
 
-def _home_source(view: View, index: SourceIndex, funcs: Sequence[int], frames: Ints) -> int:
+def _declaring_source(
+    view: WeightedStacks, index: SourceIndex, funcs: Sequence[int], frames: Ints
+) -> int:
     table, locations = view.profile.funcs, view.profile.locations
     for func in funcs:
         if (original := table.original.item(func)) != NONE:
@@ -90,18 +92,8 @@ def _same_file(index: SourceIndex, file: str, source: int) -> tuple[int, ...]:
     return tuple(row for row in rows if texts[row] == texts[source])
 
 
-def _line_weights(view: View, index: SourceIndex, sources: tuple[int, ...]) -> Weights:
-    def labels() -> Ints:
-        of_source, line = index.positions
-        of_frame = np.where(np.isin(of_source, sources) & (line > 0), line, NONE)
-        collapsed = view.rows.func >= first_collapsed_func(view.profile)
-        return np.where(collapsed, NONE, gather(of_frame, view.rows.frame))
-
-    return view.row_weights(("file lines", sources), labels)
-
-
 def _own_rows(
-    view: View, func: int, numbers: Ints, lines: Sequence[str | None], hit: Ints
+    view: WeightedStacks, func: int, numbers: Ints, lines: Sequence[str | None], hit: Ints
 ) -> Bools:
     own = np.isin(numbers, hit)
     rows = np.flatnonzero(own)
@@ -116,12 +108,12 @@ def _own_rows(
     return own
 
 
-def _stand_in_row(view: View, func: int, frames: Ints, numbers: Ints) -> int:
+def _stand_in_row(view: WeightedStacks, func: int, frames: Ints, numbers: Ints) -> int:
     rows = np.flatnonzero(numbers == view.profile.funcs.line[func])
     return rows.item(0) if len(rows) and (view.profile.frames.line[frames] < 0).any() else NONE
 
 
-def _unplaced_note(view: View, funcs: Sequence[int], frames: Ints) -> str | None:
+def _unplaced_note(view: WeightedStacks, funcs: Sequence[int], frames: Ints) -> str | None:
     """Say how much of the function's weight is on no line of its own, and why."""
     profile, table = view.profile, view.profile.frames
     lineless = frames[(table.line[frames] <= 0) & (table.original[frames] == NONE)]
@@ -134,7 +126,7 @@ def _unplaced_note(view: View, funcs: Sequence[int], frames: Ints) -> str | None
         return None
     labels = np.full(len(table), NONE, np.int32)
     labels[frames], labels[lineless], labels[elsewhere] = 0, 1, 2
-    weights = view.row_weights(("placed", tuple(funcs)), lambda: labels[view.rows.frame]).as_dict()
+    weights = view.code_weights(("placed", tuple(funcs)), lambda: labels).as_dict()
     notes = []
     if 1 in weights:
         amount = f"{format_weight(weights[1][1], view.unit)} {view.unit}"
@@ -152,7 +144,7 @@ def _unplaced_note(view: View, funcs: Sequence[int], frames: Ints) -> str | None
     return " ".join(notes) or None
 
 
-def _tiers(view: View, frames: Ints) -> str:
+def _tiers(view: WeightedStacks, frames: Ints) -> str:
     profile = view.profile
     symbols = np.unique(profile.frames.native_symbol[frames])
     names = (
@@ -189,7 +181,7 @@ def _not_found(file: str, found: SourceText) -> Problem:
     return Problem(f"{file_name(file)} was not found", detail, found.searched, can_locate=True)
 
 
-def _without_file(view: View, funcs: Sequence[int], frames: Ints) -> SourceListing:
+def _without_file(view: WeightedStacks, funcs: Sequence[int], frames: Ints) -> SourceListing:
     libs = view.profile.frames.lib[frames]
     if min(funcs, default=NONE) >= first_collapsed_func(view.profile):
         advice = "This row stands for a whole collapsed resource. Undo that to see its functions."

@@ -11,7 +11,6 @@ import numpy as np
 
 from profviewer.analysis.cache import lazy
 from profviewer.analysis.engine import Engine
-from profviewer.analysis.tree.labels import frame_positions
 from profviewer.model.profile import Lib
 from profviewer.model.table import NONE, Ints, distinct_rows
 from profviewer.symbols.sources.build import Build, Doubt, is_another_build
@@ -32,7 +31,7 @@ class SourceIndex:
 
     def __init__(self, engine: Engine) -> None:
         self.profile = profile = engine.profile
-        self.positions = engine.cached("positions", lambda: frame_positions(profile))
+        self.positions = engine.positions
         self.paths = [profile.strings[path] for path in profile.sources.path.tolist()]
         started = profile.meta.start_time / 1000
         self.recorded_at = started + engine.full_range[1] / 1000 if started > _YEAR_2000 else None
@@ -109,14 +108,14 @@ def lib_build(session: Session, index: SourceIndex, lib: Lib | None) -> Build:
     status = session.symbolizer.status(lib)
     binary = Path(status.found) if status.found and status.origin == "file" else None
     # Files come before the cache, so one that was passed over there is another build.
-    homes = [] if status.origin == "map" else [parse_path(lib.path).local]
-    if homes and binary is None and session.path and lib.name:
-        homes.append(session.path.parent / parse_path(lib.name).name)
+    places = [] if status.origin == "map" else [parse_path(lib.path).local]
+    if places and binary is None and session.path and lib.name:
+        places.append(session.path.parent / parse_path(lib.name).name)
     return Build(
         id=lib.key if lib.debug_id.strip("0") or lib.code_id else None,
         recorded_path=lib.path,
         binary=binary,
-        rebuilt=status.mismatched or any(is_another_build(home, binary) for home in homes if home),
+        rebuilt=status.mismatched or any(is_another_build(at, binary) for at in places if at),
         recorded_at=index.recorded_at,
     )
 

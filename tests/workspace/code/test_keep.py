@@ -6,6 +6,7 @@ from profviewer.formats.write import write_profile
 from profviewer.model.profile import Lib
 from profviewer.system.paths import cache_dir
 from profviewer.workspace.code.keep import pack
+from profviewer.workspace.opening import keep_session
 from profviewer.workspace.session import Session
 from tests.support import DEMOS
 from tests.symbols.helpers import bare_profile, run
@@ -34,12 +35,12 @@ def test_after_a_rebuild_the_old_profile_shows_its_own_code(tmp_path):
     session = open_file(path)
     before = code_of(session, "Grid::neighbours")
     assert before[:2] == (OLD_TEXT, None)
-    session.keep()
+    keep_session(session)
     copy_build("b", path.parent)
     for _ in range(2):
         session = open_file(path)
         assert code_of(session, "Grid::neighbours") == before
-        session.keep()
+        keep_session(session)
 
 
 def test_new_source_is_warned_of_and_never_kept_under_the_old_id(tmp_path):
@@ -50,7 +51,7 @@ def test_new_source_is_warned_of_and_never_kept_under_the_old_id(tmp_path):
         session = open_file(named)
         assert "may have changed" in source_of(session, "Grid::neighbours").warning
         assert "rebuilt" in assembly_of(session, "Grid::neighbours")[0].code.problem.title
-        session.keep()
+        keep_session(session)
     assert not cache_dir("sources").exists()
 
 

@@ -69,7 +69,7 @@ class LibRow:
 
 def lib_rows(view: View, symbolizer: Symbolizer | None) -> list[LibRow]:
     """Heaviest first. Reads files, so it belongs on a worker."""
-    weights = view.frame_weights(view.profile.frames.lib).as_dict()
+    weights = view.row_weights("libs", lambda: view.profile.frames.lib[view.rows.frame]).as_dict()
     named = set(view.profile.native_symbols.lib.tolist())
     rows = [
         LibRow(

@@ -9,11 +9,11 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from profviewer.analysis.markers.marker import Marker
 from profviewer.analysis.query import TimeRange
-from profviewer.analysis.samples import available_weights
 from profviewer.analysis.selection import Selection
 from profviewer.analysis.timeline.activity import sample_selection
 from profviewer.analysis.timeline.arrangement import Arrangement
 from profviewer.analysis.timeline.tracks import Kind, Track, repeated_names
+from profviewer.analysis.weights.kinds import available_weights
 from profviewer.gui.runtime.jobs import Job
 from profviewer.gui.state.controller import Controller
 from profviewer.gui.widgets.labels import button_text

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from profviewer.analysis.funcs import FuncIndex
 from profviewer.analysis.query import FuncKey
-from profviewer.analysis.transforms.funcs import FuncIndex
 from profviewer.analysis.tree.call_tree import Tree
 from profviewer.analysis.tree.nodes import ROOT
 

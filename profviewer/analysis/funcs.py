@@ -8,17 +8,32 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from profviewer.analysis.cache import lazy
+from profviewer.analysis.frame_filters.kinds import FRAME_FILTERS
 from profviewer.analysis.query import FuncKey
 from profviewer.errors import ProfileError
 from profviewer.model.profile import Profile
-from profviewer.model.table import NONE, Bools, Ints, follow
+from profviewer.model.table import Bools, Ints, follow
+from profviewer.model.tables import Funcs, ResourceKind
 
-_CONTENT_SCHEMES = ("http://", "https://", "file://")
-_PLATFORM_SCHEMES = ("chrome://", "resource://")
-_ABSOLUTE_PATH = re.compile(r"/|[A-Za-z]:[\\/]")
+
+def with_collapsed_funcs(profile: Profile) -> Profile:
+    """Append the function that each resource collapses into, in the resources' order."""
+    resources = profile.resources
+    collapsed = Funcs(
+        name=resources.name,
+        resource=np.arange(len(resources)),
+        is_js=resources.kind >= ResourceKind.ADDON,
+    )
+    return profile.replace(funcs=Funcs.concat([profile.funcs, collapsed]))
+
+
+def first_collapsed_func(profile: Profile) -> int:
+    return len(profile.funcs) - len(profile.resources)
 
 
 class FuncIndex:
+    """Turns names, keys and searches into rows of a profile's table of functions."""
+
     def __init__(self, profile: Profile) -> None:
         self._profile = profile
         self._keys: dict[int, FuncKey] = {}
@@ -35,9 +50,9 @@ class FuncIndex:
         last = dict(zip(names, range(len(names)), strict=True))
         earlier: dict[int, list[int]] = {}
         if len(last) < len(names):
-            twin = np.fromiter(map(last.__getitem__, names), np.intp, len(names))
-            for func in np.flatnonzero(twin != np.arange(len(names))).tolist():
-                earlier.setdefault(twin.item(func), []).append(func)
+            latest = np.fromiter(map(last.__getitem__, names), np.intp, len(names))
+            for func in np.flatnonzero(latest != np.arange(len(names))).tolist():
+                earlier.setdefault(latest.item(func), []).append(func)
         return last, earlier
 
     def key(self, func: int) -> FuncKey:
@@ -85,29 +100,7 @@ class FuncIndex:
 
     def shown_by(self, only: str) -> Bools:
         """Return the functions that a frame filter keeps."""
-        funcs = self._profile.funcs
-        if only == "js":
-            return funcs.is_js | funcs.relevant_for_js
-        if only == "native":
-            # A bare address outside every library is taken to be JIT code.
-            bare = np.array([name.startswith("0x") for name in self.names], np.bool_)
-            return ~funcs.is_js & ~(bare & (funcs.resource == NONE))
-        if only == "content":
-            content = np.zeros(len(funcs), np.bool_)
-            scripts = np.flatnonzero(funcs.is_js).tolist()
-            content[scripts] = list(map(self._is_content, scripts))
-            return content
-        return np.ones(len(funcs), np.bool_)
-
-    def _is_content(self, func: int) -> bool:
-        profile, source = self._profile, self._profile.funcs.source.item(func)
-        url = profile.func_file(func) or profile.func_resource(func) or ""
-        # A script that a platform loader fetched has the whole chain of URLs as its id.
-        chain = source != NONE and profile.text(profile.sources.id.item(source))
-        if any(scheme in text for text in (url, chain or "") for scheme in _PLATFORM_SCHEMES):
-            return False
-        # Node and other runtimes give a script's path where a browser gives its file: URL.
-        return url.startswith(_CONTENT_SCHEMES) or bool(_ABSOLUTE_PATH.match(url))
+        return FRAME_FILTERS[only].shown(self._profile)
 
     def _texts(self, strings: Ints) -> list[str]:
         return list(map(self._profile.strings.__getitem__, strings.tolist()))

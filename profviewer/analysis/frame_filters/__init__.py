@@ -1,0 +1,1 @@
+"""Frame filters (`--only`): each says which functions stay in the stacks."""

@@ -1,0 +1,1 @@
+"""Ways to weigh stacks (`--weight`): each gives some threads' rows and their weights."""

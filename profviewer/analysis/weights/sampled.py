@@ -1,0 +1,62 @@
+"""The weights of samples: as recorded, by CPU time, and by the time until the next sample."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from profviewer.analysis.samples import SampleSet
+from profviewer.analysis.threads import cpu_per_ms, has_cpu
+from profviewer.analysis.weights.base import WeightKind
+from profviewer.model.profile import Profile, Thread
+from profviewer.model.tables import Samples
+
+
+def _recorded(profile: Profile, threads: tuple[int, ...]) -> SampleSet:
+    return SampleSet.join(profile, {index: profile.threads[index].samples for index in threads})
+
+
+def _cpu_time(profile: Profile, threads: tuple[int, ...]) -> SampleSet:
+    per_ms = cpu_per_ms(profile)
+
+    def weighed(samples: Samples) -> Samples:
+        weight = np.zeros(len(samples))
+        if samples.cpu is not None:
+            # The first delta covers time before the recording.
+            weight[1:] = np.nan_to_num(samples.cpu[1:], posinf=0, neginf=0) / per_ms
+        return samples.replace(weight=weight, unit="ms")
+
+    return SampleSet.join(profile, {i: weighed(profile.threads[i].samples) for i in threads})
+
+
+def _traced_time(profile: Profile, threads: tuple[int, ...]) -> SampleSet:
+    def weighed(samples: Samples) -> Samples:
+        weight = np.full(len(samples), profile.meta.interval, np.float64)
+        weight[:-1] = np.diff(samples.time)
+        return samples.replace(weight=weight, unit="ms")
+
+    return SampleSet.join(profile, {i: weighed(profile.threads[i].samples) for i in threads})
+
+
+def _has_samples(_: Profile, threads: Sequence[Thread]) -> bool:
+    return any(len(thread.samples) for thread in threads)
+
+
+def _has_cpu_time(profile: Profile, threads: Sequence[Thread]) -> bool:
+    return any(has_cpu(profile, thread) for thread in threads if len(thread.samples))
+
+
+def _is_unweighted(_: Profile, threads: Sequence[Thread]) -> bool:
+    tables = [thread.samples for thread in threads if len(thread.samples)]
+    return bool(tables) and all(
+        table.unit == "samples" and (table.weight is None or (table.weight == 1).all())
+        for table in tables
+    )
+
+
+KINDS = (
+    WeightKind("samples", "Samples", _has_samples, _recorded),
+    WeightKind("cpu", "CPU time", _has_cpu_time, _cpu_time),
+    WeightKind("traced", "Traced time", _is_unweighted, _traced_time),
+)
