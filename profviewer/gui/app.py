@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-import builtins
+import gc
+import importlib
 import signal
 import sys
 from collections.abc import Sequence
@@ -14,12 +15,11 @@ from PySide6.QtGui import QFileOpenEvent, QFontDatabase, QIcon
 from PySide6.QtWidgets import QApplication
 
 from profviewer.errors import ProfileError
-from profviewer.gui.imports import import_panes
 from profviewer.gui.runtime.heap import keep_one_heap
+from profviewer.gui.runtime.imports import remove_pyside_import_hook
 from profviewer.gui.runtime.memory import Collector
 from profviewer.gui.settings.store import settings
 from profviewer.gui.shell.listener import Listener
-from profviewer.gui.shell.main import MainWindow
 from profviewer.gui.start.launch import Launch
 from profviewer.gui.start.request import Request
 from profviewer.gui.start.system import NO_FONTS
@@ -28,6 +28,7 @@ from profviewer.system.paths import resource_path
 from profviewer.workspace.options import OpenOptions
 
 if TYPE_CHECKING:
+    from profviewer.gui.shell.main import MainWindow
     from profviewer.workspace.filters import Filters
 
 
@@ -47,7 +48,7 @@ def application() -> QApplication:
     """Return the application, made and styled if need be."""
     app = QApplication.instance()
     if not isinstance(app, QApplication):
-        _unhook_imports()
+        remove_pyside_import_hook()
         keep_one_heap()
         qInstallMessageHandler(_report)
         app = (_MacApplication if sys.platform == "darwin" else QApplication)(["profviewer"])
@@ -55,11 +56,21 @@ def application() -> QApplication:
         app.setDesktopFileName("profviewer")
         app.setWindowIcon(QIcon(str(resource_path("icons", "profviewer.svg"))))
         Collector(app)
-        import_panes()
+        # Half a second of imports, faster now that the hook and Python's collector are off.
+        importlib.import_module("profviewer.gui.shell.main")
+        # Later collections skip all that exists now, which makes them several times shorter.
+        gc.freeze()
     if not QFontDatabase.families():
         raise ProfileError(NO_FONTS)
     appearance().apply()
     return app
+
+
+def main_window(options: OpenOptions) -> MainWindow:
+    application()
+    from profviewer.gui.shell.main import MainWindow
+
+    return MainWindow(options)
 
 
 def run_window(
@@ -70,8 +81,7 @@ def run_window(
     address: str | None,
 ) -> int:
     """Show the window until it is closed. `requests` are the launch's files that are loading."""
-    app = application()
-    window = MainWindow(options)
+    app, window = application(), main_window(options)
     if address is not None:
         Listener(address, window).launched.connect(window.receive)
     if isinstance(app, _MacApplication):
@@ -88,11 +98,6 @@ def run_window(
     status = app.exec()
     settings().save()
     return status
-
-
-def _unhook_imports() -> None:
-    """PySide reads the source of every module imported after it, for a feature we do not use."""
-    builtins.__import__ = getattr(builtins, "__orig_import__", builtins.__import__)
 
 
 def _report(kind: QtMsgType, _: QMessageLogContext, message: str) -> None:

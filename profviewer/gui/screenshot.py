@@ -4,18 +4,21 @@ from __future__ import annotations
 
 import time
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QBuffer, QCoreApplication, QEvent, QEventLoop, QTimer
 from PySide6.QtWidgets import QWidget
 
 from profviewer.errors import ProfileError
-from profviewer.gui.app import application
+from profviewer.gui.app import main_window
 from profviewer.gui.runtime.jobs import any_job_busy
 from profviewer.gui.settings.store import Settings, use_settings
-from profviewer.gui.shell.main import MainWindow
 from profviewer.gui.start.launch import Launch
 from profviewer.workspace.filters import Filters
 from profviewer.workspace.options import OpenOptions
+
+if TYPE_CHECKING:
+    from profviewer.gui.page.tab import Tab
 
 # Longer than any pause between one pane's result and the work that it sets off.
 _QUIET_SECONDS = 0.15
@@ -23,6 +26,8 @@ _QUIET_SECONDS = 0.15
 
 @dataclass(frozen=True)
 class Shot:
+    """What a screenshot shows, and at what size."""
+
     size: tuple[int, int]
     theme: str
     view: str | None = None
@@ -34,19 +39,18 @@ def take(launch: Launch, options: OpenOptions, filters: Filters | None, shot: Sh
     blank = Settings(None)
     blank.set("appearance.theme", shot.theme)
     use_settings(blank)
-    application()
-    window = MainWindow(options)
+    window = main_window(options)
     try:
         window.setFixedSize(*shot.size)
         window.open(launch, filters)
         window.show()
-        tab = window.current_tab()
+        (tab,) = window.tabs
         _finish(window, tab)
         if shot.view is not None:
-            tab.show_view(shot.view)  # type: ignore[attr-defined]
+            tab.show_view(shot.view)
             _finish(window, tab)
         if shot.function is not None:
-            tab.select_function(shot.function)  # type: ignore[attr-defined]
+            tab.select_function(shot.function)
             _finish(window, tab)
         buffer = QBuffer()
         window.grab().save(buffer, "PNG")
@@ -58,13 +62,13 @@ def take(launch: Launch, options: OpenOptions, filters: Filters | None, shot: Sh
         use_settings(None)
 
 
-def _finish(window: QWidget, tab: QWidget) -> None:
+def _finish(window: QWidget, tab: Tab) -> None:
     settle()
     # Painting is when some panes learn their size, and ask for what fits it.
     window.grab()
     settle()
-    if error := getattr(tab, "error", None):
-        raise ProfileError(error)
+    if tab.error:
+        raise ProfileError(tab.error)
 
 
 def settle() -> None:

@@ -46,8 +46,9 @@ class Answer:
 
 
 class CompareController(QObject):
-    """`joined` has the query and the selection. `sides` drive the timelines, and own the ranges.
+    """The view state of a comparison, and the work that keeps its `answer` current.
 
+    `joined` has the query and the selection. `sides` drive the timelines, and own the ranges.
     If it `is_big`, no call nodes are built until `joined` is started.
     """
 
@@ -124,8 +125,7 @@ class CompareController(QObject):
 
     def close(self) -> None:
         self._job.cancel()
-        for controller in (self.joined, *self.sides):
-            controller.close()
+        self.joined.close()
 
     def _side_controller(self, side: int) -> SideController:
         controller = SideController(self.comparison, side, self.joined, self.scope.ranges[side])
@@ -134,7 +134,7 @@ class CompareController(QObject):
         return controller
 
     def _take_range(self, side: int) -> None:
-        span, whole = self.sides[side].query.selected_range, self.sides[side].whole
+        span, whole = self.sides[side].query.selected_range, self.sides[side].full_range
         if span == self._spans[side]:
             return
         self._spans[side] = span

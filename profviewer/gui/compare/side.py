@@ -11,11 +11,12 @@ from profviewer.analysis.timeline.activity import Placement
 from profviewer.analysis.tree.nodes import ROOT
 from profviewer.analysis.view import View
 from profviewer.diff.comparison import Comparison
+from profviewer.gui.state.base import BaseController
 from profviewer.gui.state.controller import Controller
 
 
-class SideController(Controller):
-    """It shows the side's first run, and owns only a range and zooms.
+class SideController(BaseController):
+    """The range and zooms of one side's timeline, which shows the side's first run.
 
     `view`, `node` and `selection` are those of the joined profile, so it builds no call nodes.
     """
@@ -28,19 +29,19 @@ class SideController(Controller):
         spans = [comparison.engines[run].full_range for run in runs]
         run, start = runs[side], spans[side][0]
         # Both timelines have one scale, so that the longer run looks longer.
-        self.whole = start, start + max(last - first for first, last in spans)
+        self._whole = start, start + max(last - first for first, last in spans)
         first_thread = comparison.joined.first_thread(run)
         self.placement = Placement(first_thread, comparison.joined.starts.item(run) - start)
         self._joined, self._own_engine = joined, comparison.engines[run]
-        query = Query(threads=self._threads(), range=span and _placed(span, self.whole))
-        super().__init__(comparison.runs[run], joined.parent(), query, started=False)
+        query = Query(threads=self._threads(), range=span and _placed(span, self._whole))
+        super().__init__(comparison.runs[run], query, joined.parent())
         joined.query_changed.connect(lambda: self.update(threads=self._threads(), record=False))
         for signal in (joined.view_changed, joined.selection_changed):
             signal.connect(self._follow_joined)
 
     @property
-    def zoomed_range(self) -> TimeRange:
-        return self.query.zooms[-1] if self.query.zooms else self.whole
+    def full_range(self) -> TimeRange:
+        return self._whole
 
     @property
     def shown_engine(self) -> Engine:
@@ -53,7 +54,7 @@ class SideController(Controller):
 
     @staticmethod
     def marked_node(view: View, node: int, selection: Selection | None) -> tuple[View, int]:
-        """A row of Changes stands for all callers. The heaviest one may be in only one build."""
+        """Mark the function under all its callers, since the heaviest may be in only one build."""
         if selection is not None and selection.inverted and not view.query.invert:
             inverted = view.with_query(view.query.replace(invert=True))
             if (found := follow_path(inverted, inverted.tree, selection.path)) != ROOT:
@@ -62,9 +63,6 @@ class SideController(Controller):
 
     def select(self, selection: Selection, *, record: bool = False) -> None:
         self._joined.select(selection, record=record)
-
-    def _refresh(self, *, interrupt: bool = True) -> None:
-        """A range changes the comparison's weights, and no view."""
 
     def _threads(self) -> tuple[int, ...]:
         own = (thread - self.placement.first_thread for thread in self._joined.query.threads)

@@ -1,1 +1,1 @@
-"""The tab of one profile: loading it, and the bars around its panes."""
+"""The tab and the page of one profile: opening it, its commands and its dialogs."""

@@ -1,119 +1,104 @@
-"""The commands of a profile's page: its keys, and the Profile menu."""
+"""The commands of a profile's page, in the order of the Profile menu."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
 from functools import partial
-from typing import TYPE_CHECKING
-
-from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QMenu
 
 from profviewer.analysis.frame_filters.kinds import FRAME_FILTERS
 from profviewer.analysis.weights.kinds import WEIGHTS
-from profviewer.gui.commands.menus import fill_menu as add_entries
-from profviewer.gui.profile.filter_bar import SWITCHES
-from profviewer.gui.profile.views import VIEWS
+from profviewer.gui.commands.command import BoundCommand, Command, CommandList, MenuEntry, choices
+from profviewer.gui.page.filter_bar import SWITCHES
+from profviewer.gui.page.page import view_commands
+from profviewer.gui.panes.registry import PROFILE_PANES
+from profviewer.gui.profile.page import ProfilePage
 from profviewer.gui.widgets.labels import button_text
 
-if TYPE_CHECKING:
-    from profviewer.gui.profile.page import ProfilePage
+
+def _switch(field: str) -> Command[[ProfilePage]]:
+    def is_on(page: ProfilePage) -> bool:
+        return getattr(page.controller.query, field)
+
+    return Command(
+        SWITCHES[field][0],
+        "i" if field == "invert" else "",
+        lambda page: page.controller.change(field, not is_on(page)),
+        "filters",
+        shown=lambda page: page.filter_bar.applies(field),
+        checked=is_on,
+    )
 
 
-def install_keys(page: ProfilePage) -> None:
-    """Text fields keep the plain letters among these for themselves."""
-    keys: dict[str, Callable[[], object]] = {
-        "/": page.focus_filter,
-        "I": partial(_toggle, page, "invert"),
-        "Ctrl+B": page.toggle_sidebar,
-        "Ctrl+J": page.toggle_code,
-        "Ctrl+I": page.show_info,
-    }
-    for number, name in enumerate(page.views.offered(), 1):
-        keys[f"Alt+{number}"] = partial(page.show_view, name)
-    for key, action in keys.items():
-        shortcut = QShortcut(QKeySequence(key), page)
-        shortcut.activated.connect(action)
+def _frames(page: ProfilePage) -> list[BoundCommand]:
+    titles = {name: kind.title for name, kind in FRAME_FILTERS.items()}
+    return choices(titles, page.controller.query.only, partial(page.controller.change, "only"))
 
 
-def fill_menu(page: ProfilePage, menu: QMenu) -> None:
-    controller, query = page.controller, page.controller.query
-    for number, name in enumerate(page.views.offered(), 1):
-        title = f"{VIEWS[name][0]}\tAlt+{number}"
-        _add(menu, title, partial(page.show_view, name), name == page.views.name)
-    menu.addSeparator()
-    for field, (title, _) in SWITCHES.items():
-        if page.filter_bar.applies(field):
-            key = "\ti" if field == "invert" else ""
-            _add(menu, title + key, partial(_toggle, page, field), getattr(query, field))
-    weights = {key: WEIGHTS[key].title for key in page.filter_bar.weights}
-    frames = {key: kind.title for key, kind in FRAME_FILTERS.items()}
-    for title, field, choices in (("Frames", "only", frames), ("Weight", "weight", weights)):
-        choose = partial(_set, page, field)
-        _add_choices(menu, title, choices, getattr(query, field), choose)
-    _add_file_choices(page, menu)
-    page.node_menu.fill(menu.addMenu("Selected Node"))
-    menu.addSeparator()
-    _add(menu, "Zoom to the Selected Range", controller.zoom_to_range, enabled=bool(query.range))
-    zoom_out = partial(controller.update, zooms=query.zooms[:-1], range=None)
-    _add(menu, "Zoom Out", zoom_out, enabled=bool(query.zooms))
-    undo = partial(controller.update, transforms=query.transforms[:-1])
-    _add(menu, "Remove the Last Transform", undo, enabled=bool(query.transforms))
-    _add(menu, "Tracks…", page.timeline.choose_tracks)
-    add_entries(menu, page.views.pane.commands())
-    menu.addSeparator()
-    _add(menu, "Sidebar\tCtrl+B", page.toggle_sidebar, page.sidebar_button.isChecked())
-    _add(menu, "Source and Assembly\tCtrl+J", page.toggle_code, page.code_button.isChecked())
-    add_entries(menu, page.code.commands())
-    _add(menu, "Symbols…", page.show_symbols)
-    _add(menu, "Profile Information…\tCtrl+I", page.show_info)
+def _weights(page: ProfilePage) -> list[BoundCommand]:
+    titles = {name: WEIGHTS[name].title for name in page.filter_bar.weights}
+    return choices(titles, page.controller.query.weight, partial(page.controller.change, "weight"))
 
 
-def _add_file_choices(page: ProfilePage, menu: QMenu) -> None:
-    session, extra = page.controller.session, page.controller.session.profile.meta.extra
-    if isinstance(kinds := extra.get("sampleTypes"), list):
-        names = {str(kind): button_text(str(kind)) for kind in kinds}
-        choose = partial(page.reload_requested.emit, "sample_type")
-        _add_choices(menu, "Sample Type", names, extra.get("sampleType"), choose)
-    if session.options.read.member is not None:
-        _add(
-            menu,
-            "Another Profile of This Zip…",
-            partial(page.reload_requested.emit, "member", None),
-        )
+def _sample_types(page: ProfilePage) -> list[BoundCommand]:
+    extra = page.controller.session.profile.meta.extra
+    if not isinstance(kinds := extra.get("sampleTypes"), list):
+        return []
+    titles = {str(kind): button_text(str(kind)) for kind in kinds}
+    choose = partial(page.reload_requested.emit, "sample_type")
+    return choices(titles, extra.get("sampleType"), choose)
 
 
-def _add_choices(
-    menu: QMenu,
-    title: str,
-    choices: Mapping[str, str],
-    current: object,
-    choose: Callable[[str], object],
-) -> None:
-    if len(choices) > 1:
-        inner = menu.addMenu(title)
-        for key, label in choices.items():
-            _add(inner, label, partial(choose, key), key == current)
-
-
-def _add(
-    menu: QMenu,
-    title: str,
-    run: Callable[[], object],
-    checked: bool | None = None,
-    *,
-    enabled: bool = True,
-) -> None:
-    action = menu.addAction(title)
-    action.setEnabled(enabled)
-    action.setCheckable(checked is not None)
-    action.setChecked(bool(checked))
-    action.triggered.connect(lambda: run())
-
-
-def _set(page: ProfilePage, field: str, value: object) -> None:
-    page.controller.set_query(page.controller.query.replace(**{field: value}))
-
-
-def _toggle(page: ProfilePage, field: str) -> None:
-    _set(page, field, not getattr(page.controller.query, field))
+PROFILE_COMMANDS: list[MenuEntry[[ProfilePage]]] = [
+    *view_commands(PROFILE_PANES),
+    Command("Search", "/", ProfilePage.focus_filter, in_menu=False),
+    *map(_switch, SWITCHES),
+    CommandList("Frames", _frames, "filters"),
+    CommandList("Weight", _weights, "filters", shown=lambda page: len(_weights(page)) > 1),
+    CommandList(
+        "Sample Type", _sample_types, "filters", shown=lambda page: len(_sample_types(page)) > 1
+    ),
+    Command(
+        "Another Profile of This Zip…",
+        "",
+        lambda page: page.reload_requested.emit("member", None),
+        "filters",
+        shown=lambda page: page.controller.session.options.read.member is not None,
+    ),
+    CommandList("Selected Node", lambda page: page.node_menu.commands(), "filters"),
+    Command(
+        "Zoom to the Selected Range",
+        "",
+        lambda page: page.controller.zoom_to_range(),
+        enabled=lambda page: page.controller.query.range,
+    ),
+    Command(
+        "Zoom Out",
+        "",
+        lambda page: page.controller.zoom_out(),
+        enabled=lambda page: page.controller.query.zooms,
+    ),
+    Command(
+        "Remove the Last Transform",
+        "",
+        lambda page: page.controller.update(transforms=page.controller.query.transforms[:-1]),
+        enabled=lambda page: page.controller.query.transforms,
+    ),
+    Command("Tracks…", "", lambda page: page.timeline.choose_tracks()),
+    CommandList("", lambda page: page.pane.commands()),
+    Command(
+        "Sidebar",
+        "Ctrl+B",
+        lambda page: page.sidebar_button.click(),
+        "parts",
+        checked=lambda page: page.sidebar_button.isChecked(),
+    ),
+    Command(
+        "Source and Assembly",
+        "Ctrl+J",
+        lambda page: page.code_button.click(),
+        "parts",
+        checked=lambda page: page.code_button.isChecked(),
+    ),
+    CommandList("", lambda page: page.code.commands(), "parts"),
+    Command("Symbols…", "", ProfilePage.show_symbols, "parts"),
+    Command("Profile Information…", "Ctrl+I", ProfilePage.show_info, "parts"),
+]

@@ -21,6 +21,7 @@ from profviewer.gui.start.request import Request
 from profviewer.model.profile import Profile
 from profviewer.system.progress import Progress
 from profviewer.workspace.filters import Filters, find_functions
+from profviewer.workspace.opening import read_session
 from profviewer.workspace.session import Session
 
 
@@ -34,18 +35,18 @@ def open_request(
     request: Request, filters: Filters | None, before: SavedView | None, progress: Progress
 ) -> Opened:
     """`before` is the view of an earlier recording under this name, when the tab is reloading."""
-    session = Session(request.pending.result(progress), request.path, request.options)
+    session = read_session(request.path, request.options, progress, request.pending)
     with _closed_on_failure(session):
         start = _start(session, request, filters, before, progress)
         _ = session.engine.full_range
         progress("Building the call tree")
-        # Here it has a core to itself. The tree pane finds it in the engine's cache.
+        # Quickest now, while no pane is at work. The tree pane finds it in the engine's cache.
         preview(session.view(start.query))
     return Opened(session, start)
 
 
 def find_call(view: View, text: str) -> tuple[Query, FuncKey]:
-    """Resolve a FUNCTION; of namesakes, the heaviest. Also returns a query that shows it.
+    """Return a query that shows the function that `text` names, and its heaviest match.
 
     If the thread that the profile opens on never ran it, that query has the threads that did.
     """

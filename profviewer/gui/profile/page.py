@@ -2,71 +2,69 @@
 
 from __future__ import annotations
 
-import sys
-import threading
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Iterator, Sequence
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QMenu, QSplitter, QToolButton, QWidget
+from PySide6.QtWidgets import QSplitter, QToolButton, QWidget
 
-from profviewer.errors import ProfileError
+from profviewer.gui.page.breadcrumbs import TransformBreadcrumbs
+from profviewer.gui.page.filter_bar import FilterBar
+from profviewer.gui.page.page import Page, splitter
+from profviewer.gui.page.views import ViewStack
+from profviewer.gui.panes.base import Pane
 from profviewer.gui.panes.code.pane import CodePane
 from profviewer.gui.panes.functions.sidebar import Sidebar
 from profviewer.gui.panes.node_menu import NodeMenu
+from profviewer.gui.panes.registry import PROFILE_PANES, PROFILE_VIEWS, PaneKind
 from profviewer.gui.panes.timeline.pane import TimelinePane
-from profviewer.gui.profile import commands
-from profviewer.gui.profile.breadcrumbs import Breadcrumbs
-from profviewer.gui.profile.filter_bar import FilterBar
 from profviewer.gui.profile.opening import find_call
-from profviewer.gui.profile.saved_view import SavedView, store
+from profviewer.gui.profile.saved_view import SavedView
 from profviewer.gui.profile.status_bar import StatusBar
-from profviewer.gui.profile.views import OF_MARKERS, VIEWS, Views, restore_state
 from profviewer.gui.settings.store import settings
 from profviewer.gui.state.controller import Controller
-from profviewer.gui.widgets.controls import Banner, column, flat_button, row, rule, show_panel
+from profviewer.gui.widgets.controls import column, flat_button, row, rule, show_panel
+from profviewer.workspace.session import Session
 
 _LINES_FOR_SIDEBAR = 60  # a narrower window, in line heights, needs its width for the tree
 
 
-class ProfilePage(QWidget):
+class ProfilePage(Page):
+    """The page of one profile."""
+
     reload_requested = Signal(str, object)  # a field of ReadOptions, and its new value
 
-    def __init__(
-        self, controller: Controller, start: SavedView, place: Path | None, parent: QWidget
-    ) -> None:
-        """`place` is where to store the view when the page is finished with."""
-        super().__init__(parent)
-        self.hide()
-        self.controller, self._place, self._start = controller, place, start
-        self.node_menu = NodeMenu(controller, self, keys=False)
-        controller.setParent(self)
+    noun, view_names = "profile", PROFILE_VIEWS
 
-    def build(self) -> Iterator[None]:
-        """Make the widgets, in steps short enough for the window to stay live."""
+    def __init__(self, session: Session, start: SavedView, parent: QWidget, *, big: bool) -> None:
+        super().__init__(parent)
+        self._start, self.is_big = start, big
+        self.controller = Controller(session, self, start.query, start.selection, started=False)
+        self.node_menu = NodeMenu(self.controller, self, keys=False)
+        # A small file's tree and symbols are on their way while the panes are being built.
+        if not big:
+            self.start()
+
+    def make_parts(self) -> Iterator[None]:
         controller, start = self.controller, self._start
-        # Each pane is made in its final parent: moving it would restyle all that it holds.
-        above = _splitter(Qt.Orientation.Vertical, self)
-        beside = _splitter(Qt.Orientation.Horizontal, above)
+        above = splitter(Qt.Orientation.Vertical, self)
+        beside = splitter(Qt.Orientation.Horizontal, above)
         self.timeline = TimelinePane(controller, self)
-        restore_state(self.timeline, start.panes.get("timeline"))
+        self._restore("timeline", self.timeline)
         yield
-        self.views = Views(controller, start.panes, beside)
+        self.views = ViewStack(PROFILE_PANES, controller.session.profile, self._make_pane, beside)
         self.views.show_view(start.view if start.view in self.views.offered() else "tree")
         yield
         self.sidebar = Sidebar(controller, beside)
         yield
         self._filters = QWidget(self)
-        self.filter_bar, self.breadcrumbs = FilterBar(controller), Breadcrumbs(controller)
+        self.filter_bar, self.breadcrumbs = FilterBar(controller), TransformBreadcrumbs(controller)
         column(self._filters, self.filter_bar, self.breadcrumbs, rule())
         yield
         self.code = CodePane(controller, above)
         yield from self.code.build()
-        # They cost more than the tree, which is what the eye follows during a drag.
+        # During a drag these two refresh less often, so that the tree keeps up.
         self.code.pace = self.sidebar.pace = 0.15
         yield
-        self.banner = Banner()
         self.status = StatusBar(controller, self.show_symbols, self.show_info)
         parts = (self.banner, self.timeline, self._view_bar(), rule(), self._filters, above)
         column(self, *parts, rule(), self.status, stretch=above)
@@ -74,63 +72,30 @@ class ProfilePage(QWidget):
         _keep_sizes(beside, "profile.split_sidebar", [1000, 280])
         _keep_sizes(above, "profile.split_code", [4600, 5400])
         self._connect()
-        for pane in (self.code, self):
-            yield
-            pane.ensurePolished()
+        yield
+        self.code.ensurePolished()
 
-    @property
-    def error(self) -> str | None:
-        failure = self.controller.failure
-        return failure and f"{self.controller.session.name}: {failure}"
+    def start(self) -> None:
+        self.controller.start()
+        self.controller.symbolicate()
 
-    def _connect(self) -> None:
-        controller = self.controller
-        self.views.changed.connect(self._show_panes)
-        self._show_panes()
-        self.setFocusProxy(self.views)
-        commands.install_keys(self)
-        self.filter_bar.search.returnPressed.connect(self.views.setFocus)
-        controller.query_changed.connect(self._show_history)
-        controller.selection_changed.connect(self._show_history)
-        controller.code_requested.connect(self._reveal_code)
-        controller.query_changed.connect(self.banner.hide)
-        controller.failed.connect(self._show_failure)
-        self._show_history()
-        if controller.failure:
-            self._show_failure(controller.failure)
+    def stop(self) -> None:
+        self.controller.close()
 
-    # Commands that the window's menus name
-
-    def back(self) -> None:
-        self.controller.back()
-
-    def forward(self) -> None:
-        self.controller.forward()
-
-    def reset_view(self) -> None:
-        self.controller.reset()
+    def focus_order(self) -> Sequence[QWidget]:
+        return self.views, self.sidebar, self.code, self.timeline
 
     def focus_search(self) -> None:
-        """Find within the pane that has the focus."""
-        if self._holds_focus(self.code):
+        if self.holds_focus(self.code):
             self.code.focus_search()
         else:
             self.focus_filter()
 
-    def focus_filter(self) -> None:
-        if self.views.name in OF_MARKERS:
-            self.views.pane.focus_search()
-        else:
-            self.filter_bar.search.setFocus()
-            self.filter_bar.search.selectAll()
+    def clear_range(self) -> None:
+        self.controller.update(range=None)
 
-    def focus_next_pane(self) -> None:
-        panes = [p for p in (self.views, self.sidebar, self.code, self.timeline) if p.isVisible()]
-        at = next((at for at, pane in enumerate(panes) if self._holds_focus(pane)), -1)
-        for pane in panes[at + 1 :] + panes[: at + 1]:
-            if (target := _focus_target(pane)) is not None:
-                target.setFocus(Qt.FocusReason.TabFocusReason)
-                return
+    def reset_view(self) -> None:
+        self.controller.reset()
 
     def save_as(self) -> None:
         from profviewer.gui.profile.save_dialog import SaveDialog
@@ -146,22 +111,9 @@ class ProfilePage(QWidget):
         exporter.finished.connect(self.status.say)
         exporter.failed.connect(self.banner.say)
         stem = f"{self.controller.session.name.partition('.')[0]}-{self.views.name}"
-        exporter.ask(self.views.pane, self.controller.view, stem)
-
-    def fill_menu(self, menu: QMenu) -> None:
-        commands.fill_menu(self, menu)
-
-    # Other commands
-
-    def show_view(self, name: str) -> None:
-        """Show one of VIEWS, or "inverted" for the inverted call tree."""
-        if name == "inverted":
-            self.controller.update(invert=True)
-        self.views.show_view(name if name in VIEWS else "tree")
-        self.views.setFocus()
+        exporter.ask(self.pane, self.controller.view, stem)
 
     def select_function(self, text: str) -> None:
-        """Select a function by what the command line calls FUNCTION."""
         controller, session = self.controller, self.controller.session
         query, key = find_call(session.view(controller.query), text)
         controller.set_query(query)
@@ -178,40 +130,38 @@ class ProfilePage(QWidget):
 
         show_info(self, self.controller.session)
 
-    def toggle_sidebar(self) -> None:
-        self.sidebar_button.click()
-
-    def toggle_code(self) -> None:
-        self.code_button.click()
-
     def saved_view(self) -> SavedView:
-        panes = {"timeline": self.timeline, **self.views.panes}
-        states = {n: pane.save_state() for n, pane in panes.items() if hasattr(pane, "save_state")}
+        states = {name: pane.save_state() for name, pane in self.views.panes.items()}
+        states = {name: state for name, state in states.items() if state}
+        states = self._start.panes | {"timeline": self.timeline.save_state()} | states
         selection = self.controller.selection if self.controller.user_selected else None
-        return SavedView(
-            self.controller.query, selection, self.views.name, self._start.panes | states
-        )
+        return SavedView(self.controller.query, selection, self.views.name, states)
 
-    def finish(self) -> None:
-        """Stop all work and store the view. Both may wait on the disk, so not on this thread."""
-        self.hide()
-        self.controller.close()
-        if self._place is not None:
-            threading.Thread(target=_store, args=(self._place, self.saved_view())).start()
+    def _make_pane(self, kind: PaneKind) -> Pane:
+        pane = kind.load()(self.controller, self.views)
+        self._restore(kind.name, pane)
+        return pane
 
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() != Qt.Key.Key_Escape:
-            event.ignore()
-        elif self._holds_focus(self.filter_bar):
-            self.views.setFocus()
-        elif not self.filter_bar.clear_search():
-            self.controller.update(range=None)
+    def _restore(self, name: str, pane: Pane | TimelinePane) -> None:
+        if isinstance(state := self._start.panes.get(name), dict):
+            pane.restore_state(state)
 
-    # Layout
+    def _connect(self) -> None:
+        controller = self.controller
+        self.views.changed.connect(self._show_panes)
+        self._show_panes()
+        controller.query_changed.connect(self._show_history)
+        controller.selection_changed.connect(self._show_history)
+        controller.code_requested.connect(self._reveal_code)
+        controller.query_changed.connect(self.banner.hide)
+        controller.failed.connect(self.show_failure)
+        self._show_history()
+        if controller.failure:
+            self.show_failure(controller.failure)
 
     def _view_bar(self) -> QWidget:
-        self.back_button = flat_button("←", "Back (Alt+←)", self.back)
-        self.forward_button = flat_button("→", "Forward (Alt+→)", self.forward)
+        self.back_button = flat_button("←", "Back (Alt+←)", self.controller.back)
+        self.forward_button = flat_button("→", "Forward (Alt+→)", self.controller.forward)
         self.code_button = self._pane_button("Code", "Ctrl+J", "profile.code", True)
         wide = self.window().width() >= _LINES_FOR_SIDEBAR * self.fontMetrics().height()
         self.sidebar_button = self._pane_button("Sidebar", "Ctrl+B", "profile.sidebar", wide)
@@ -232,55 +182,25 @@ class ProfilePage(QWidget):
         return button
 
     def _show_panes(self) -> None:
-        of_samples = self.views.name not in OF_MARKERS
+        of_samples = not self.views.kind.of_markers
         self._filters.setVisible(of_samples)
         for pane, button in ((self.sidebar, self.sidebar_button), (self.code, self.code_button)):
             button.setEnabled(of_samples)
             pane.setVisible(of_samples and button.isChecked())
 
     def _reveal_code(self) -> None:
-        if self.views.name in OF_MARKERS:
+        if self.views.kind.of_markers:
             self.views.show_view("tree")
         self.code_button.setChecked(True)
-        if not self._holds_focus(self.code):
+        if not self.holds_focus(self.code):
             self.code.setFocus()
 
     def _show_history(self) -> None:
         self.back_button.setEnabled(self.controller.history.can_go_back)
         self.forward_button.setEnabled(self.controller.history.can_go_forward)
 
-    def _show_failure(self, message: str) -> None:
-        self.banner.say(message[:1].upper() + message[1:])
-
-    def _holds_focus(self, pane: QWidget) -> bool:
-        focused = self.window().focusWidget()
-        return focused is not None and (focused is pane or pane.isAncestorOf(focused))
-
-
-def _splitter(orientation: Qt.Orientation, parent: QWidget) -> QSplitter:
-    return QSplitter(orientation, parent, childrenCollapsible=False, handleWidth=1)
-
 
 def _keep_sizes(splitter: QSplitter, setting: str, usual: list[int]) -> None:
     stored = [size for size in settings().list_of(setting, int) if 0 < size < 100_000]
     splitter.setSizes(stored if len(stored) == 2 else usual)
     splitter.splitterMoved.connect(lambda *_: settings().set(setting, splitter.sizes()))
-
-
-def _focus_target(pane: QWidget) -> QWidget | None:
-    """Return the pane's main widget, or else the first that takes the focus."""
-    target = pane
-    while (proxy := target.focusProxy()) is not None:
-        target = proxy
-    for widget in (target, *pane.findChildren(QWidget)):
-        takes_focus = widget.focusPolicy() & Qt.FocusPolicy.TabFocus
-        if takes_focus and widget.isVisible() and widget.isEnabled():
-            return widget
-    return None
-
-
-def _store(place: Path, saved: SavedView) -> None:
-    try:
-        store(place, saved)
-    except ProfileError as error:
-        print(f"profviewer: the view is not kept: {error}", file=sys.stderr)

@@ -23,13 +23,12 @@ from profviewer.system.progress import Cancelled, Progress
 
 T = TypeVar("T")
 
-_jobs: weakref.WeakSet[Job] = weakref.WeakSet()
 _DELIVERY_SECONDS = 0.001
 
 
 def any_job_busy() -> bool:
-    """Tell whether some result has yet to be delivered; screenshots and tests wait on this."""
-    return any(job.busy and shiboken6.isValid(job) for job in list(_jobs))
+    """Tell whether some result has yet to be delivered, anywhere in the application."""
+    return any(map(shiboken6.isValid, _Dispatcher.get().busy_jobs))
 
 
 @dataclass
@@ -39,28 +38,29 @@ class _Request:
     cancel: threading.Event = field(default_factory=threading.Event)
 
 
-class _Mailbox(QObject):
-    """Outlives every Job, so a worker never emits from an object that is being deleted.
+class _Dispatcher(QObject):
+    """Delivers the results of all jobs to the GUI thread, and knows which jobs are busy.
 
+    It belongs to the application, so a worker never emits from an object that is being deleted.
     Results that arrive together are spread over turns of the event loop, so that input gets in
     between one pane's update and the next one's.
     """
 
     posted = Signal()
-    _instance: _Mailbox | None = None
 
-    def __init__(self, parent: QObject | None) -> None:
+    def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
+        self.busy_jobs: weakref.WeakSet[Job] = weakref.WeakSet()
         self._calls: collections.deque[Callable[[], object]] = collections.deque()
         self._rest = QTimer(self, singleShot=True, interval=0)
         for signal in (self.posted, self._rest.timeout):
             signal.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
     @classmethod
-    def get(cls) -> _Mailbox:
-        if cls._instance is None or not shiboken6.isValid(cls._instance):
-            cls._instance = cls(QCoreApplication.instance())
-        return cls._instance
+    def get(cls) -> _Dispatcher:
+        app = QCoreApplication.instance()
+        assert app is not None
+        return app.findChild(cls, options=Qt.FindChildOption.FindDirectChildrenOnly) or cls(app)
 
     def post(self, call: Callable[[], object]) -> None:
         # The application may have quit while the work ran.
@@ -87,12 +87,12 @@ class Job(QObject):
     failed = Signal(object)  # a ProfileError
 
     def __init__(self, parent: QObject, *, queued: bool = False) -> None:
-        """Queued jobs take turns, so that a drag which wakes every pane leaves a core to draw."""
+        """Only a few `queued` jobs run at once, which leaves a core for painting during a drag."""
         super().__init__(parent)
         self._queued = queued
         self._running: _Request | None = None
         self._waiting: _Request | None = None
-        _jobs.add(self)
+        self._dispatcher = _Dispatcher.get()
 
     @property
     def busy(self) -> bool:
@@ -136,17 +136,20 @@ class Job(QObject):
     def _start_waiting(self) -> None:
         if self._running is not None or self._waiting is None:
             return
-        request, mailbox = self._waiting, _Mailbox.get()
+        request, dispatcher = self._waiting, self._dispatcher
         self._running, self._waiting = request, None
+        dispatcher.busy_jobs.add(self)
         if callable(request.work):
-            workers.submit(partial(self._run, request, request.work, mailbox))
+            workers.submit(partial(self._run, request, request.work))
         else:
             finish = partial(self._finish, request, None, None)
-            QTimer.singleShot(math.ceil(1000 * request.work), self, lambda: mailbox.post(finish))
+            QTimer.singleShot(math.ceil(1000 * request.work), self, lambda: dispatcher.post(finish))
 
-    def _run(self, request: _Request, work: Callable[[Progress], Any], mailbox: _Mailbox) -> None:
+    def _run(self, request: _Request, work: Callable[[Progress], Any]) -> None:
+        dispatcher = self._dispatcher
+
         def report(phase: str, fraction: float | None) -> None:
-            mailbox.post(lambda: self._wanted(request) and self.progressed.emit(phase, fraction))  # type: ignore[func-returns-value]
+            dispatcher.post(lambda: self._wanted(request) and self.progressed.emit(phase, fraction))  # type: ignore[func-returns-value]
 
         result, failure = None, None
         try:
@@ -161,13 +164,14 @@ class Job(QObject):
         except Exception as error:  # noqa: BLE001 (reported below, and the window goes on)
             sys.excepthook(type(error), error, error.__traceback__)
             failure = ProfileError(f"internal error: {type(error).__name__}: {error}")
-        mailbox.post(lambda: self._finish(request, result, failure))
+        dispatcher.post(lambda: self._finish(request, result, failure))
 
     def _wanted(self, request: _Request) -> bool:
         return shiboken6.isValid(self) and not request.cancel.is_set()
 
     def _finish(self, request: _Request, result: Any, failure: ProfileError | None) -> None:
         self._running = None
+        self._dispatcher.busy_jobs.discard(self)
         try:
             if self._wanted(request) and failure is None:
                 request.done(result)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import gc
-import threading
 
 from PySide6.QtCore import QCoreApplication, QObject, QTimer
 
@@ -41,19 +40,6 @@ class Collector(QObject):
             gc.collect()
         elif young > _YOUNG_OBJECTS:
             gc.collect(1 if middle > 4 else 0)
-
-
-def spare_imports() -> None:
-    """Leave all that exists out of later collections, which makes them several times shorter.
-
-    Only the first call counts. It must come before any pane is made, since panes form cycles.
-    """
-    if not gc.isenabled() and not _spared.is_set():
-        _spared.set()
-        gc.freeze()
-
-
-_spared = threading.Event()
 
 
 def release_soon() -> None:

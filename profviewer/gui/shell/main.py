@@ -1,222 +1,36 @@
-"""The main window: a tab for each profile or comparison, and the start page when there is none."""
+"""The main window: its tabs, with the commands that its menus, keys and mouse buttons run."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
-from PySide6.QtCore import QByteArray, QEvent, QObject, QSize, Qt
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QMouseEvent, QShowEvent
-from PySide6.QtWidgets import QHBoxLayout, QMainWindow, QMenuBar, QStackedWidget, QTabBar, QWidget
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtGui import QMouseEvent, QShowEvent
 
-from profviewer.gui.profile.tab import FileTab
-from profviewer.gui.runtime.memory import release_soon
-from profviewer.gui.settings.store import settings
-from profviewer.gui.shell import files
-from profviewer.gui.shell.menus import Menus
-from profviewer.gui.shell.start_page import StartPage
-from profviewer.gui.shell.titles import distinct_names
-from profviewer.gui.start.launch import STDIN, Launch
-from profviewer.gui.start.request import Request, for_window, request
-from profviewer.gui.widgets.controls import column, rule
-from profviewer.gui.widgets.labels import button_text, tooltip
-from profviewer.text import printable
+from profviewer.gui.commands.command import MenuEntry
+from profviewer.gui.shell import commands
+from profviewer.gui.shell.window import TabbedWindow
 from profviewer.workspace.options import OpenOptions
 
-if TYPE_CHECKING:
-    from profviewer.gui.compare.tab import CompareTab
-    from profviewer.workspace.filters import Filters
-
-_FIRST_SIZE = QSize(1400, 900)
-_SIDE_BUTTONS = {Qt.MouseButton.BackButton: "back", Qt.MouseButton.ForwardButton: "forward"}
+_SIDE_BUTTONS = {
+    Qt.MouseButton.BackButton: commands.UNDO,
+    Qt.MouseButton.ForwardButton: commands.REDO,
+}
 
 
-class MainWindow(QMainWindow):
-    """Menus name methods, which `ask_tab` calls on the current tab or its page, if it has them."""
+class MainWindow(TabbedWindow):
+    """The program's window."""
 
     def __init__(self, options: OpenOptions | None = None) -> None:
-        super().__init__()
-        self.options = options or OpenOptions()
-        self.tabs: list[QWidget] = []
-        self.start_page: StartPage | None = None
-        self.tab_bar = self._make_tab_bar()
-        self._pages = QStackedWidget(self)
-        self.setCentralWidget(self._pages)
-        bar = QMenuBar(self)
-        self.setMenuWidget(self._make_top(bar))
-        self.menus = Menus(self, bar)
-        self.setAcceptDrops(True)
-        self.setWindowTitle("profviewer")
-        self.resize(_FIRST_SIZE.boundedTo(self.screen().availableSize()))
-        stored = settings().get("window.geometry", "").encode(errors="replace")
-        self.restoreGeometry(QByteArray.fromBase64(stored))
+        super().__init__(options)
+        self._add_menu("&File", commands.FILE_MENU)
+        self._add_menu("&Edit", commands.EDIT_MENU)
+        self._add_menu("&View", commands.VIEW_MENU)
+        self.menus.add_page_menu("&Profile", lambda: self.page)
+        self._add_menu("&Help", commands.HELP_MENU)
 
-    # Opening
-
-    def open(self, launch: Launch, filters: Filters | None = None) -> None:
-        for path in launch.files:
-            shown = [tab for tab in self.tabs if isinstance(tab, FileTab) and tab.path == path]
-            if shown:
-                self.show_tab(self.tabs.index(shown[0]))
-                shown[0].reload_if_stale()
-            else:
-                self.add_file(request(path, for_window(self.options)), filters)
-        if launch.base:
-            self.add_comparison(launch, filters)
-        if not self.tabs:
-            self._show_current()
-
-    def receive(self, launch: Launch) -> None:
-        """Open what another launch or the desktop sent, and come to the front."""
-        self.open(launch)
-        self.setWindowState(self.windowState() & ~Qt.WindowState.WindowMinimized)
-        self.raise_()
-        self.activateWindow()
-
-    def add_file(self, loading: Request, filters: Filters | None = None) -> None:
-        tab = FileTab(loading, filters, self)
-        tab.loaded.connect(files.note_recent)
-        tab.open_requested.connect(self.ask_to_open)
-        self._add_tab(tab)
-
-    def add_comparison(
-        self, launch: Launch, filters: Filters | None, started: Sequence[Request] = ()
-    ) -> None:
-        from profviewer.gui.compare.tab import CompareTab
-
-        options, loads = for_window(self.options), [each.pending for each in started]
-        self._add_tab(
-            CompareTab(launch.base, launch.new, options, self, filters=filters, started=loads)
-        )
-
-    def ask_to_open(self) -> None:
-        self.open(Launch(files.ask_for_files(self, "Open Profiles")))
-
-    def ask_to_compare(self) -> None:
-        """Compare the current file, as the base, with others; without one, ask for both sides."""
-        tab = self.current_tab()
-        base: tuple[Path, ...] = ()
-        if isinstance(tab, FileTab) and tab.page is not None and tab.path != STDIN:
-            base = (tab.path,)
-        base = base or files.ask_for_files(self, "Choose the Base: One Run or Several")
-        title = f"Compare {base[0].name if base else ''} With: One Run or Several"
-        if base and (new := files.ask_for_files(self, title)):
-            self.open(Launch(base=base, new=new))
-
-    # Tabs
-
-    def current_tab(self) -> QWidget:
-        return self._pages.currentWidget() or self._pages
-
-    def ask_tab(self, method: str, *arguments: Any) -> None:
-        if (call := self.tab_method(method)) is not None:
-            call(*arguments)
-
-    def tab_method(self, name: str) -> Any:
-        tab = self.current_tab()
-        page = getattr(tab, "page", None)
-        return getattr(tab, name, None) or getattr(page, name, None)
-
-    def show_tab(self, index: int) -> None:
-        self.tab_bar.setCurrentIndex(index)
-
-    def close_tab(self, index: int) -> None:
-        if not 0 <= index < len(self.tabs):
-            return
-        tab = self.tabs.pop(index)
-        tab.close()
-        self.tab_bar.removeTab(index)
-        self._show_current()
-        self._pages.removeWidget(tab)
-        tab.deleteLater()
-        release_soon()
-
-    def _add_tab(self, tab: FileTab | CompareTab) -> None:
-        self.tabs.append(tab)
-        self._pages.addWidget(tab)
-        tab.close_requested.connect(self._close_sender)
-        tab.windowTitleChanged.connect(self._name_tabs)
-        self.show_tab(self.tab_bar.addTab(""))
-        self._name_tabs()
-
-    def _close_sender(self) -> None:
-        if (tab := self.sender()) in self.tabs and isinstance(tab, QWidget):
-            self.close_tab(self.tabs.index(tab))
-
-    def _move_tab(self, old: int, new: int) -> None:
-        self.tabs.insert(new, self.tabs.pop(old))
-
-    def _show_current(self) -> None:
-        if self.tabs:
-            page = self.tabs[min(self.tab_bar.currentIndex(), len(self.tabs) - 1)]
-        else:
-            page = self.start_page = self.start_page or self._make_start_page()
-        self._pages.setCurrentWidget(page)
-        (page.focusWidget() or page).setFocus()
-        self._name_tabs()
-
-    def _name_tabs(self) -> None:
-        opened = [tab for tab in self.tabs if isinstance(tab, FileTab)]
-        names = dict(zip(opened, distinct_names([tab.path for tab in opened]), strict=True))
-        title = "profviewer"
-        for index, tab in enumerate(self.tabs):
-            is_file = isinstance(tab, FileTab)
-            name = names[tab] if isinstance(tab, FileTab) else tab.windowTitle()
-            self.tab_bar.setTabText(index, button_text(name))
-            self.tab_bar.setTabToolTip(index, tooltip("", str(tab.path) if is_file else name))  # type: ignore[attr-defined]
-            if tab is self.current_tab():
-                title = f"{printable(name)} — profviewer"
-        self.setWindowTitle(title)
-
-    # Parts
-
-    def _make_tab_bar(self) -> QTabBar:
-        bar = QTabBar(self)
-        bar.setObjectName("files")
-        bar.setAccessibleName("Open profiles")
-        bar.setTabsClosable(True)
-        bar.setMovable(True)
-        bar.setExpanding(False)
-        bar.setElideMode(Qt.TextElideMode.ElideMiddle)
-        bar.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        bar.currentChanged.connect(self._show_current)
-        bar.tabCloseRequested.connect(self.close_tab)
-        bar.tabMoved.connect(self._move_tab)
-        return bar
-
-    def _make_top(self, menu_bar: QMenuBar) -> QWidget:
-        """Put menus and tabs on one line, which leaves a small screen more room for the profile."""
-        top, line = QWidget(self), QWidget(self)
-        layout = QHBoxLayout(line)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(menu_bar, 0, Qt.AlignmentFlag.AlignVCenter)
-        layout.addWidget(self.tab_bar, 1, Qt.AlignmentFlag.AlignBottom)
-        column(top, line, rule())
-        return top
-
-    def _make_start_page(self) -> StartPage:
-        page = StartPage(self)
-        page.launched.connect(self.open)
-        page.open_requested.connect(self.ask_to_open)
-        page.compare_requested.connect(self.ask_to_compare)
-        self._pages.addWidget(page)
-        return page
-
-    # Events
-
-    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        if files.dropped_files(event.mimeData()):
-            self._accept_copy(event)
-
-    def dropEvent(self, event: QDropEvent) -> None:
-        self._accept_copy(event)
-        self.open(files.launch_for_drop(files.dropped_files(event.mimeData())))
-
-    def _accept_copy(self, event: QDropEvent) -> None:
-        # Agreeing to a move would have the file manager delete the profile.
-        event.setDropAction(Qt.DropAction.CopyAction)
-        event.accept()
+    def _add_menu(self, title: str, entries: Sequence[MenuEntry[[TabbedWindow]]]) -> None:
+        self.menus.add_window_menu(title, [entry.on(self) for entry in entries])
 
     def showEvent(self, event: QShowEvent) -> None:
         # Tables would keep the mouse's side buttons to themselves.
@@ -226,11 +40,5 @@ class MainWindow(QMainWindow):
         if not isinstance(event, QMouseEvent) or event.button() not in _SIDE_BUTTONS:
             return False
         if event.type() == QEvent.Type.MouseButtonPress:
-            self.ask_tab(_SIDE_BUTTONS[event.button()])
+            _SIDE_BUTTONS[event.button()].run(self)
         return True
-
-    def closeEvent(self, event: QCloseEvent) -> None:
-        settings().set("window.geometry", bytes(self.saveGeometry().toBase64().data()).decode())
-        for tab in self.tabs:
-            tab.close()
-        super().closeEvent(event)

@@ -1,36 +1,36 @@
-"""The shortcut sheet."""
+"""The table of keys, which the Keyboard Shortcuts dialog shows and the guide prints."""
 
 from __future__ import annotations
 
 import html
+import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from PySide6.QtWidgets import QTextBrowser, QWidget
 
+from profviewer.gui.commands.command import Command, MenuEntry
+from profviewer.gui.compare.commands import COMPARISON_COMMANDS
+from profviewer.gui.panes.code.pane import KEYS as CODE_KEYS
+from profviewer.gui.panes.node_commands import NODE_COMMANDS
+from profviewer.gui.panes.timeline.commands import TIMELINE_COMMANDS
+from profviewer.gui.panes.timeline.keys import MOVEMENT_KEYS
+from profviewer.gui.profile.commands import PROFILE_COMMANDS
 from profviewer.gui.widgets.controls import show_panel
 from profviewer.gui.widgets.theme import theme
 
-Keys = Sequence[tuple[str, str]]
+Rows = Sequence[tuple[str, str]]  # keys, and what they do
 
-_LEFT: dict[str, Keys] = {
+# Keys that move about within one widget, and so are no commands.
+_MOVEMENT: dict[str, Rows] = {
+    "Profile": [("Esc", "Clear the search, then the range")],
+    "Timeline": MOVEMENT_KEYS,
     "Call tree": (
-        ("↑ ↓ PgUp PgDn Home End", "Move"),
+        ("↑ ↓ PgUp PgDn", "Move; so do Home and End"),
         ("←", "Collapse, then go to the parent"),
         ("→", "Expand, then enter"),
         ("* or Alt+click", "Expand the descendants"),
-        ("Enter or double-click", "Show source and assembly"),
-        ("Ctrl+C", "Copy the function's name"),
         ("Menu or right-click", "List transforms and ways to copy"),
-    ),
-    "Transforms of the selected node": (
-        ("f / F", "Focus on the function / on this subtree"),
-        ("S / g", "Focus on self time / on the category"),
-        ("m / M", "Merge the function / this node"),
-        ("d", "Drop samples with the function"),
-        ("t", "Keep samples within markers"),
-        ("c / C", "Collapse the function / its resource"),
-        ("r / R", "Collapse recursion / direct recursion"),
     ),
     "Flame graph and stack chart": (
         ("Arrows", "Select the parent, widest child, neighbours"),
@@ -38,50 +38,57 @@ _LEFT: dict[str, Keys] = {
         ("Q E, Y U or Ctrl+↑ ↓", "Zoom; so does Ctrl+wheel"),
         ("z / 0", "Zoom to the selection / reset the zoom"),
     ),
-    "Comparison": (
-        ("n / N", "Next / previous change"),
-        ("x", "Swap the sides"),
-    ),
+    "Source and assembly": CODE_KEYS,
 }
-_RIGHT: dict[str, Keys] = {
-    "Anywhere": (
-        ("/", "Search; commas mean and"),
-        ("Esc", "Clear the search, then the range"),
-        ("i", "Invert the call tree"),
-        ("Alt+1…6", "Choose a view"),
-        ("F6", "Next pane"),
-        ("Ctrl+J / Ctrl+B", "Show or hide the code / the sidebar"),
-        ("Ctrl+F", "Find within the pane"),
-        ("Ctrl+Z or Alt+←", "Undo, or go back"),
-        ("Ctrl+Shift+Z or Alt+→", "Redo, or go forward"),
-        ("Ctrl+Shift+P", "List every command"),
-        ("Ctrl+plus minus 0", "Text size"),
-    ),
-    "Files": (
-        ("Ctrl+O / Ctrl+Shift+O", "Open / compare"),
-        ("Ctrl+S / Ctrl+E", "Save as / export the view"),
-        ("F5", "Reload"),
-        ("Ctrl+1…9 or Ctrl+Tab", "Choose a tab"),
-        ("Ctrl+W / Ctrl+Q", "Close the tab / quit"),
-    ),
-}
+_COLUMNS = (
+    ("Window", "Profile"),
+    ("Selected node", "Call tree", "Comparison"),
+    ("Timeline", "Flame graph and stack chart", "Source and assembly"),
+)
+_MOST_KEYS = 3  # a longer run, such as Ctrl+1 to Ctrl+9, is given by its ends
 
 
-def show_shortcuts(window: QWidget) -> None:
-    from profviewer.gui.panes.code.pane import KEYS as CODE_KEYS
-    from profviewer.gui.panes.timeline.keys import KEYS as TIMELINE_KEYS
+def command_keys(window_commands: Iterable[MenuEntry[...]]) -> dict[str, Rows]:
+    """Return the commands that have keys, by where the keys work."""
+    return {
+        "Window": _rows(window_commands),
+        "Profile": _rows(PROFILE_COMMANDS),
+        "Selected node": _rows(NODE_COMMANDS),
+        "Timeline": _rows(TIMELINE_COMMANDS),
+        "Comparison": _rows(COMPARISON_COMMANDS),
+    }
 
-    sides = _LEFT | {"Source and assembly": CODE_KEYS}, _RIGHT | {"Timeline": TIMELINE_KEYS}
-    cells = "".join(f'<td width="50%">{_table(side)}</td>' for side in sides)
+
+def show_shortcuts(window: QWidget, window_commands: Iterable[MenuEntry[...]]) -> None:
+    keys = command_keys(window_commands)
+    tables = (
+        _table({title: [*keys.get(title, ()), *_MOVEMENT.get(title, ())] for title in titles})
+        for titles in _COLUMNS
+    )
+    cells = "".join(f"<td>{table}</td>" for table in tables)
     sheet = QTextBrowser()
     sheet.setAccessibleName("Keyboard shortcuts")
     page = f'<table width="100%" cellspacing="8"><tr>{cells}</tr></table>'
     sheet.setHtml(page.replace("Ctrl+", "Cmd+") if sys.platform == "darwin" else page)
     line = window.fontMetrics().height()
-    show_panel(window, "Keyboard Shortcuts", sheet, (72 * line, 45 * line))
+    show_panel(window, "Keyboard Shortcuts", sheet, (84 * line, 50 * line))
 
 
-def _table(sections: dict[str, Keys]) -> str:
+def _rows(entries: Iterable[MenuEntry[...]]) -> Rows:
+    by_title: dict[str, dict[str, None]] = {}
+    for entry in entries:
+        if isinstance(entry, Command) and entry.key:
+            title = re.sub("&(.)", r"\1", entry.title).removesuffix("…").capitalize()
+            by_title.setdefault(title, {}).update(dict.fromkeys(entry.key.split()))
+    return [(_listed(list(keys)), title) for title, keys in by_title.items()]
+
+
+def _listed(keys: list[str]) -> str:
+    text = f"{keys[0]} to {keys[-1]}" if len(keys) > _MOST_KEYS else ", ".join(keys)
+    return text.replace("Left", "←").replace("Right", "→")
+
+
+def _table(sections: dict[str, Rows]) -> str:
     rows: list[str] = []
     for title, keys in sections.items():
         gap = 12 if rows else 0

@@ -5,8 +5,7 @@ from __future__ import annotations
 import itertools
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
@@ -14,12 +13,14 @@ from PySide6.QtCore import QObject, Signal
 from profviewer.analysis.engine import Engine, structure_of
 from profviewer.analysis.query import FuncKey, Query, TimeRange, Transform
 from profviewer.analysis.selection import Selection, hottest, locate, selection_of, translate
-from profviewer.analysis.timeline.activity import ALONE
+from profviewer.analysis.transforms.base import Argument
+from profviewer.analysis.transforms.kinds import TRANSFORMS
 from profviewer.analysis.tree.call_tree import Tree
 from profviewer.analysis.tree.nodes import ROOT
 from profviewer.analysis.view import View
 from profviewer.errors import ProfileError
 from profviewer.gui.runtime.jobs import Job
+from profviewer.gui.state.base import BaseController
 from profviewer.gui.state.history import History
 from profviewer.model.table import Ints
 from profviewer.system.progress import Progress
@@ -28,28 +29,25 @@ from profviewer.workspace.session import Session
 
 
 @dataclass(frozen=True)
-class _Answer:
+class _Located:
+    """A view whose tree is ready, with the selection found in it."""
+
     view: View
     selection: Selection | None
     node: int
     exact: bool  # the node has the selection's very path, rather than standing in for it
 
 
-class Controller(QObject):
-    """`query` changes at once; `view` follows when its tree is ready, with `node` found in it.
+class Controller(BaseController):
+    """The query, selection and history of one profile, and the work that keeps `view` current.
 
+    `query` changes at once; `view` follows when its tree is ready, with `node` found in it.
     Until the user selects something, the selection is the hottest function.
     """
 
-    query_changed = Signal()  # for controls, which must not lag behind the user
-    view_changed = Signal()  # `view` and `node` are new
-    selection_changed = Signal()  # `selection` or `node` is new
     symbols_changed = Signal()  # names, binaries or sources have been found
     code_requested = Signal()  # the user wants the selection's code shown and focused
     status_changed = Signal(str)  # what runs in the background; empty when nothing does
-    failed = Signal(str)  # the query has no answer; the old view stays
-
-    placement = ALONE  # of the session's profile within that of `view`
 
     def __init__(
         self,
@@ -61,12 +59,8 @@ class Controller(QObject):
         started: bool = True,
     ) -> None:
         """Quick if `session.engine.default_query()` has been asked for on a worker."""
-        super().__init__(parent)
-        self.session = session
-        self.query = query or session.engine.default_query()
-        self.view: View | None = None
+        super().__init__(session, query or session.engine.default_query(), parent)
         self.selection = selection
-        self.node = ROOT  # the selection in `view.tree`; or what best stands for it
         self.symbolicating = self.symbolicated = False
         self.failure: str | None = None  # the last thing that `failed` reported
         self.history: History[tuple[Query, Selection | None]] = History((self.query, selection))
@@ -102,31 +96,23 @@ class Controller(QObject):
         return self.view.base_engine if self.view else self.session.engine
 
     def coming_view(self) -> View:
-        """Return a view of the current query, for a worker to ask."""
         return self.session.view(self.query)
 
-    @staticmethod
-    def marked_node(view: View, node: int, selection: Selection | None) -> tuple[View, int]:
-        """Return the node whose samples a timeline marks, with its view. Runs on a worker."""
-        return view, node
+    @property
+    def full_range(self) -> TimeRange:
+        return self._engine.full_range
 
     # The query
 
     def set_query(self, query: Query, *, record: bool = True) -> None:
-        """Change the query. During a drag or typing pass `record=False`, then call `commit`."""
         if query != self.query:
             same_nodes = structure_of(query) == structure_of(self.query)
-            self.query = query
-            self.query_changed.emit()
+            super().set_query(query)
             self._refresh(interrupt=not same_nodes)
         if record:
             self.commit()
 
-    def update(self, *, record: bool = True, **changes: Any) -> None:
-        self.set_query(self.query.replace(**changes), record=record)
-
     def commit(self) -> None:
-        """Make the current query a step that undo can return to."""
         if self.previewing:
             self.history.push((self.query, self.selection))
             self.query_changed.emit()
@@ -137,16 +123,6 @@ class Controller(QObject):
             path = tuple(key for key, _ in itertools.groupby(keys))
             self.selection = Selection(path, self.selection.inverted)
         self.set_query(self.query.transformed(Transform(kind, funcs, text, self.query.only)))
-
-    def zoom_to_range(self) -> None:
-        """Commit the selected range to a breadcrumb."""
-        if self.query.range is not None:
-            self.update(zooms=(*self.query.zooms, self.query.range), range=None)
-
-    @property
-    def zoomed_range(self) -> TimeRange:
-        """The times that the timeline spans."""
-        return self.query.zooms[-1] if self.query.zooms else self._engine.full_range
 
     def reset(self) -> None:
         """Return to what the profile first opens on."""
@@ -205,7 +181,7 @@ class Controller(QObject):
     def close(self) -> None:
         for job in (self._view_job, self._symbols_job, self._keep_job):
             job.cancel()
-        # It waits for any lookup under way.
+        # On a thread, since closing waits for any symbol lookup under way.
         threading.Thread(target=self.session.close, daemon=True).start()
 
     def _symbols_arrived(self, _: None) -> None:
@@ -224,7 +200,7 @@ class Controller(QObject):
         self._report(error)
 
     def _rename_functions(self, old: Engine, new: Engine) -> None:
-        """Point the user's selection and transforms at what their addresses were found to be."""
+        """Replace the addresses in the selection and the transforms with their new names."""
 
         def renamed(path: tuple[FuncKey, ...], inverted: bool = False) -> tuple[FuncKey, ...]:
             # A collapsed crate is in neither profile's table, and stays as it is.
@@ -239,7 +215,9 @@ class Controller(QObject):
             inverted = self.selection.inverted
             self.selection = Selection(renamed(self.selection.path, inverted), inverted)
         transforms = tuple(
-            Transform(t.kind, renamed(t.funcs, t.kind.endswith("inverted")), t.text, t.only)
+            replace(
+                t, funcs=renamed(t.funcs, TRANSFORMS[t.kind].argument is Argument.INVERTED_PATH)
+            )
             for t in self.query.transforms
         )
         if transforms != self.query.transforms:
@@ -268,19 +246,19 @@ class Controller(QObject):
             current = None
         known = self._known_node(wanted)
 
-        def work(progress: Progress) -> _Answer:
+        def work(progress: Progress) -> _Located:
             view = current or View(engine, query)
             view.tree.has_children(view.tree.children()[:1])
             _ = view.denominator
             progress.check()
             # Walking down a very deep path again would hold up every step of a drag.
             if known and known[0] is view.tree.nodes and view.tree.magnitudes(known[1]).all():
-                return _Answer(view, wanted, known[1].item(), exact=True)
+                return _Located(view, wanted, known[1].item(), exact=True)
             selection = wanted or hottest(view)
             node = ROOT if selection is None else locate(view, selection)
             if node == ROOT and wanted and (stand_in := hottest(view)):
                 node = locate(view, stand_in)
-            return _Answer(view, selection, node, selection == selection_of(view, view.tree, node))
+            return _Located(view, selection, node, selection == selection_of(view, view.tree, node))
 
         self._view_job.start(work, lambda answer: self._show(answer, wanted), interrupt=interrupt)
 
@@ -290,7 +268,7 @@ class Controller(QObject):
             return None
         return self.view.tree.nodes, np.array([self.node])
 
-    def _show(self, answer: _Answer, wanted: Selection | None) -> None:
+    def _show(self, answer: _Located, wanted: Selection | None) -> None:
         new_view, old = answer.view is not self.view, (self.selection, self.node)
         same_nodes = self.view is not None and self.view.tree.nodes is answer.view.tree.nodes
         self.view = answer.view

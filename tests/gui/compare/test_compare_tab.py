@@ -126,7 +126,7 @@ def test_keys_step_through_changes_and_swap_sides(small, qtmodeltester):
 def test_the_two_trees_select_open_and_scroll_together(made):
     wide = {f"main;parse;f{n}": 1 + n for n in range(60)}
     page = made(run(wide | {"main;old": 9}), run(wide | {"main;parse;f0": 500}, build="B"))
-    click(page.bar, page.bar.tabRect(1).center())
+    click(page.views.bar, page.views.bar.tabRect(1).center())
     base, new = page.pane.trees
     assert list(table(base)) == list(table(new))
     assert (table(base)["old"][0], table(new)["old"][0]) == ("9.0", "▼ —")

@@ -8,15 +8,14 @@ from collections.abc import Sequence
 
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, QRectF, QSignalBlocker, Qt, Signal
-from PySide6.QtGui import QFont, QPainter, QResizeEvent, QShowEvent
+from PySide6.QtGui import QFont, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QGraphicsItem, QGraphicsRectItem, QScrollBar, QWidget
 
 from profviewer.analysis.timeline.tracks import Kind, Track
-from profviewer.gui.panes.timeline import decoration
 from profviewer.gui.panes.timeline.gallery import Gallery
 from profviewer.gui.panes.timeline.picture import Frame, Picture, Spot, track_height
 from profviewer.gui.panes.timeline.ruler import Ruler
-from profviewer.gui.state.controller import Controller
+from profviewer.gui.state.base import BaseController
 from profviewer.gui.widgets.theme import theme
 
 _AHEAD = 60  # pixels beyond each edge whose tracks are drawn before they scroll in
@@ -27,7 +26,7 @@ class Canvas(pg.GraphicsView):
 
     moved = Signal()  # times now lie at other pixels
 
-    def __init__(self, controller: Controller, parent: QWidget, *, compact: bool) -> None:
+    def __init__(self, controller: BaseController, parent: QWidget, *, compact: bool) -> None:
         self.rows: Sequence[Track] = ()
         self._ready = False
         super().__init__(parent, background=None)
@@ -57,8 +56,12 @@ class Canvas(pg.GraphicsView):
         self.scrollbar.setAccessibleName("Scroll tracks")
         self.scrollbar.valueChanged.connect(self._scrolled)
         self.gallery.changed.connect(self._place_images)
-        for signal in ("query_changed", "view_changed", "selection_changed"):
-            getattr(controller, signal).connect(self._follow_controller)
+        for signal in (
+            controller.query_changed,
+            controller.view_changed,
+            controller.selection_changed,
+        ):
+            signal.connect(self._follow_controller)
 
     # Geometry
 
@@ -209,14 +212,6 @@ class Canvas(pg.GraphicsView):
         self.viewport().update()
 
     # Qt
-
-    def drawBackground(self, painter: QPainter, _: QRectF) -> None:
-        if self._ready:
-            decoration.paint_rows(painter, self)
-
-    def drawForeground(self, painter: QPainter, _: QRectF) -> None:
-        if self._ready:
-            decoration.paint_selection(painter, self)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)

@@ -18,7 +18,7 @@ from PySide6.QtWidgets import (
 )
 
 from profviewer.analysis.timeline.tracks import Track, repeated_names
-from profviewer.gui.panes.timeline.commands import Commands
+from profviewer.gui.panes.timeline.actions import TrackActions
 from profviewer.text import printable
 
 _Index = QModelIndex | QPersistentModelIndex
@@ -29,11 +29,11 @@ _NO_PARENT = QModelIndex()
 
 
 class TrackList(QAbstractListModel):
-    def __init__(self, commands: Commands, parent: QWidget) -> None:
+    def __init__(self, actions: TrackActions, parent: QWidget) -> None:
         super().__init__(parent)
         self.tracks: list[Track] = []
-        self._commands, self._text = commands, ""
-        commands.rearranged.connect(self._update)
+        self._actions, self._text = actions, ""
+        actions.rearranged.connect(self._update)
         self._update()
 
     def search(self, text: str) -> None:
@@ -54,7 +54,7 @@ class TrackList(QAbstractListModel):
             owner = f"  · {track.process}" if self._text and not track.leads else ""
             return printable(f"{'' if track.leads else '    '}{track.label}  {track.detail}{owner}")
         if role == _CHECK:
-            shown = self._commands.arrangement.is_shown(track)
+            shown = self._actions.arrangement.is_shown(track)
             return Qt.CheckState.Checked if shown else Qt.CheckState.Unchecked
         if role == _FONT and track.leads:
             font = QFont()
@@ -66,7 +66,7 @@ class TrackList(QAbstractListModel):
         if role != _CHECK or not index.isValid():
             return False
         shown = Qt.CheckState(value) == Qt.CheckState.Checked
-        self._commands.show([self.tracks[index.row()]], shown)
+        self._actions.show([self.tracks[index.row()]], shown)
         return True
 
     def _update(self) -> None:
@@ -76,7 +76,7 @@ class TrackList(QAbstractListModel):
             text = f"{t.label} {t.detail} {t.process} {t.pid} {t.kind.value}".lower()
             return any(term in text for term in terms)
 
-        tracks = list(filter(matches, self._commands.arrangement.tracks))
+        tracks = list(filter(matches, self._actions.arrangement.tracks))
         if tracks != self.tracks:
             self.beginResetModel()
             self.tracks = tracks
@@ -86,13 +86,13 @@ class TrackList(QAbstractListModel):
 
 
 class TrackChooser(QFrame):
-    def __init__(self, commands: Commands, parent: QWidget) -> None:
+    def __init__(self, actions: TrackActions, parent: QWidget) -> None:
         super().__init__(parent, Qt.WindowType.Popup)
         self.setFrameShape(QFrame.Shape.StyledPanel)
         self.setAccessibleName("Tracks")
-        self._commands = commands
-        self._repeated = repeated_names(commands.controller.session.profile)
-        self.model = TrackList(commands, self)
+        self._actions = actions
+        self._repeated = repeated_names(actions.controller.session.profile)
+        self.model = TrackList(actions, self)
         self.search = QLineEdit(self, placeholderText="Search by name, process or id")
         self.search.setAccessibleName("Search tracks")
         self.search.setClearButtonEnabled(True)
@@ -104,15 +104,15 @@ class TrackChooser(QFrame):
         self.list.setModel(self.model)
         self.merge = QCheckBox("Merge threads of one name", self)
         self.merge.setEnabled(bool(self._repeated))
-        self.merge.clicked.connect(lambda on: commands.merge(self._repeated, on))
-        commands.rearranged.connect(self._show_merging)
+        self.merge.clicked.connect(lambda on: actions.merge(self._repeated, on))
+        actions.rearranged.connect(self._show_merging)
         layout, row = QVBoxLayout(self), QHBoxLayout()
         self.buttons = {}
         for text, action in (
-            ("Show these", lambda: commands.show(self.model.tracks, True)),
-            ("Hide these", lambda: commands.show(self.model.tracks, False)),
+            ("Show these", lambda: actions.show(self.model.tracks, True)),
+            ("Hide these", lambda: actions.show(self.model.tracks, False)),
             ("Only these", self._show_only),
-            ("Reset", commands.reset),
+            ("Reset", actions.reset),
         ):
             self.buttons[text] = QPushButton(text, self)
             self.buttons[text].clicked.connect(action)
@@ -136,18 +136,18 @@ class TrackChooser(QFrame):
             self.list.setCurrentIndex(self.model.index(0))
         elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             if self.search.hasFocus() and self.search.text():
-                self._commands.show(self.model.tracks, True)
+                self._actions.show(self.model.tracks, True)
             self.close()
         else:
             super().keyPressEvent(event)
 
     def _show_only(self) -> None:
         keys = {track.key for track in self.model.tracks}
-        self._commands.show(self.model.tracks, True)
-        self._commands.show(
-            [t for t in self._commands.arrangement.tracks if t.key not in keys], False
+        self._actions.show(self.model.tracks, True)
+        self._actions.show(
+            [t for t in self._actions.arrangement.tracks if t.key not in keys], False
         )
 
     def _show_merging(self) -> None:
-        merged = self._commands.arrangement.merged
+        merged = self._actions.arrangement.merged
         self.merge.setChecked(bool(self._repeated) and self._repeated <= merged)

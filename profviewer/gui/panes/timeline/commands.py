@@ -1,155 +1,153 @@
-"""What can be done to tracks, whether by mouse, key or menu."""
+"""The timeline's commands, in the order of its context menu."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
 
-from PySide6.QtCore import QObject, Signal
-from PySide6.QtWidgets import QMenu, QWidget
-
-from profviewer.analysis.markers.marker import Marker
 from profviewer.analysis.query import TimeRange
-from profviewer.analysis.selection import Selection
-from profviewer.analysis.timeline.activity import sample_selection
-from profviewer.analysis.timeline.arrangement import Arrangement
 from profviewer.analysis.timeline.tracks import Kind, Track, repeated_names
-from profviewer.analysis.weights.kinds import available_weights
-from profviewer.gui.runtime.jobs import Job
-from profviewer.gui.state.controller import Controller
-from profviewer.gui.widgets.labels import button_text
+from profviewer.gui.commands.command import BoundCommand, Command
+from profviewer.gui.panes.timeline.actions import TrackActions
+from profviewer.gui.panes.timeline.actions import select_range as select_range
+from profviewer.gui.panes.timeline.actions import select_threads as select_threads
+from profviewer.gui.state.base import BaseController
+
+STEPS = 50  # key presses that cross the timeline
+_GROWTH = 40  # pixels for each key press
 
 
-def select_threads(controller: Controller, threads: Iterable[int]) -> None:
-    """Select threads, giving up a weight that they do not have."""
-    if chosen := tuple(sorted(set(threads))):
-        weight = controller.query.weight
-        if weight != "samples" and weight not in available_weights(
-            controller.session.profile, chosen
-        ):
-            weight = "samples"
-        controller.update(threads=chosen, weight=weight)
+@dataclass(frozen=True)
+class TimelineTarget:
+    """What is under the pointer, or at the keyboard's cursor."""
+
+    actions: TrackActions
+    track: Track | None
+    marker_span: TimeRange | None = None
+
+    @property
+    def controller(self) -> BaseController:
+        return self.actions.controller
 
 
-def select_range(controller: Controller, span: TimeRange, *, record: bool = True) -> None:
-    """Select the part of a span that lies within the zoom."""
-    first, last = controller.zoomed_range
-    start, end = max(min(span), first), min(max(span), last)
-    controller.update(range=(start, end) if start < end else None, record=record)
+def commands_at(target: TimelineTarget) -> list[BoundCommand]:
+    return [command.on(target) for command in TIMELINE_COMMANDS]
 
 
-class Commands(QObject):
-    rearranged = Signal()
-    chooser_wanted = Signal()
-    growth_wanted = Signal(int)  # pixels
+def _has_range(at: TimelineTarget) -> bool:
+    return at.controller.query.range is not None
 
-    def __init__(self, controller: Controller, parent: QObject, *, compact: bool) -> None:
-        super().__init__(parent)
-        self.controller, self.compact = controller, compact
-        self.arrangement = Arrangement()
-        self._anchor: str | None = None  # where Shift extends from
-        self._job = Job(self)
 
-    # Threads and samples
+def _has_tracks(at: TimelineTarget) -> bool:
+    return not at.actions.compact
 
-    def select(self, track: Track, *, toggle: bool = False, extend: bool = False) -> None:
-        if self.compact:
-            return
-        rows, now = self.arrangement.rows(), set(self.controller.query.threads)
-        threads = set(track.threads or self._threads(t for t in rows if t.pid == track.pid))
-        keys = [row.key for row in rows]
-        if extend and track.key in keys:
-            selected = (at for at, row in enumerate(rows) if now.intersection(self._threads([row])))
-            anchor = keys.index(self._anchor) if self._anchor in keys else next(selected, 0)
-            first, last = sorted((anchor, keys.index(track.key)))
-            self._anchor, threads = keys[anchor], threads | self._threads(rows[first : last + 1])
-        else:
-            self._anchor = track.key
-            if toggle:
-                threads = now - threads if threads <= now else now | threads
-        select_threads(self.controller, threads)
 
-    def select_sample(self, track: Track, time: float) -> None:
-        controller, placement = self.controller, self.controller.placement
-        query, view = controller.query, controller.coming_view()
-        threads, time = [t + placement.first_thread for t in track.threads], time + placement.shift
+def _on_track(at: TimelineTarget) -> bool:
+    return _has_tracks(at) and at.track is not None
 
-        def done(selection: Selection | None) -> None:
-            if selection is not None and controller.query == query:
-                controller.select(selection)
 
-        self._job.start(lambda _: sample_selection(view, threads, time), done)
+def _tracks(at: TimelineTarget, *, same_process: bool) -> list[Track]:
+    tracks = at.actions.arrangement.tracks
+    return [t for t in tracks if at.track and (t.pid == at.track.pid) == same_process]
 
-    def zoom_out(self) -> None:
-        if zooms := self.controller.query.zooms:
-            self.controller.update(zooms=zooms[:-1], range=None)
 
-    # Tracks
+def _among_processes(at: TimelineTarget) -> bool:
+    return _has_tracks(at) and bool(_tracks(at, same_process=False))
 
-    def show(self, tracks: Sequence[Track], shown: bool) -> None:
-        """Hiding a thread deselects it. The last one stays."""
-        arrangement, selected = self.arrangement, self.controller.query.threads
-        arrangement.show(tracks, shown)
-        left = [t for t in arrangement.rows() if t.kind is Kind.THREAD]
-        if not left:
-            arrangement.reveal(selected)
-        elif not shown:
-            select_threads(self.controller, self._threads(left) & set(selected) or left[0].threads)
-        self.rearranged.emit()
 
-    def hide(self, track: Track) -> None:
-        self.show(self._process(track) if track.kind is Kind.PROCESS else [track], False)
+def _shared_name(at: TimelineTarget) -> str | None:
+    """Return the name of the track's thread, if other threads have it too."""
+    if at.track is None or at.track.kind is not Kind.THREAD or not _has_tracks(at):
+        return None
+    profile = at.controller.session.profile
+    name = profile.threads[at.track.threads[0]].name
+    return name if name in repeated_names(profile) else None
 
-    def move(self, track: Track, target: Track) -> None:
-        self.arrangement.move(track, target)
-        self.rearranged.emit()
 
-    def merge(self, names: Iterable[str], merged: bool) -> None:
-        """A merged track is selected as a whole, and its threads stay in sight when it splits."""
-        selected = set(self.controller.query.threads)
-        self.arrangement.merge(names, merged)
-        touched = (t for t in self.arrangement.tracks if not selected.isdisjoint(t.threads))
-        select_threads(self.controller, self._threads(touched))
-        self.arrangement.reveal(self.controller.query.threads)
-        self.rearranged.emit()
+def _merge(title: str, merged: bool) -> Command[[TimelineTarget]]:
+    def shown(at: TimelineTarget) -> bool:
+        name = _shared_name(at)
+        return name is not None and (name in at.actions.arrangement.merged) != merged
 
-    def reset(self) -> None:
-        self.arrangement.reset()
-        self.arrangement.reveal(self.controller.query.threads)
-        self.rearranged.emit()
+    return Command(
+        title,
+        "",
+        lambda at: at.actions.merge([_shared_name(at) or ""], merged),
+        "track",
+        subject=lambda at: (_shared_name(at) or "")[:60],
+        shown=shown,
+    )
 
-    def menu(self, parent: QWidget, track: Track | None, marker: Marker | None = None) -> QMenu:
-        menu, controller = QMenu(parent), self.controller
-        if marker is not None and (span := marker.span):
-            menu.addAction("Select this marker's range", lambda: select_range(controller, span))
-        if controller.query.range:
-            menu.addAction("Zoom to the selected range\tEnter", controller.zoom_to_range)
-            menu.addAction("Clear the selected range\tEsc", lambda: controller.update(range=None))
-        if controller.query.zooms:
-            menu.addAction("Zoom out\tBackspace", self.zoom_out)
-        if not self.compact:
-            menu.addSeparator()
-            if track is not None:
-                self._add_track_actions(menu, track)
-            menu.addAction("Show all tracks", lambda: self.show(self.arrangement.tracks, True))
-            menu.addAction("Choose tracks…\tT", self.chooser_wanted.emit)
-        return menu
 
-    def _add_track_actions(self, menu: QMenu, track: Track) -> None:
-        profile, mine = self.controller.session.profile, self._process(track)
-        menu.addAction(f"Hide “{button_text(track.label[:60])}”\tDel", lambda: self.hide(track))
-        if others := [t for t in self.arrangement.tracks if t.pid != track.pid]:
-            menu.addAction("Hide this process", lambda: self.show(mine, False))
-            menu.addAction("Hide the other processes", lambda: self.show(others, False))
-        name = profile.threads[track.threads[0]].name if track.kind is Kind.THREAD else None
-        if name is not None and name in repeated_names(profile):
-            merged = name in self.arrangement.merged
-            text = f"{'Split' if merged else 'Merge all'} threads named “{button_text(name[:60])}”"
-            menu.addAction(text, lambda: self.merge([name], not merged))
-        menu.addSeparator()
+def _slide(direction: int, at: TimelineTarget) -> None:
+    if selected := at.controller.query.range:
+        first, last = at.controller.zoomed_range
+        shift = direction * (last - first) / STEPS
+        shift = min(max(shift, first - selected[0]), last - selected[1])
+        select_range(at.controller, (selected[0] + shift, selected[1] + shift), record=False)
 
-    def _process(self, track: Track) -> list[Track]:
-        return [other for other in self.arrangement.tracks if other.pid == track.pid]
 
-    @staticmethod
-    def _threads(tracks: Iterable[Track]) -> set[int]:
-        return {i for track in tracks if track.kind is Kind.THREAD for i in track.threads}
+TIMELINE_COMMANDS: list[Command[[TimelineTarget]]] = [
+    Command(
+        "Select this marker's range",
+        "",
+        lambda at: select_range(at.controller, at.marker_span) if at.marker_span else None,
+        shown=lambda at: at.marker_span,
+    ),
+    Command(
+        "Zoom to the selected range",
+        "Enter",
+        lambda at: at.controller.zoom_to_range(),
+        shown=_has_range,
+    ),
+    Command(
+        "Clear the selected range",
+        "Esc",
+        lambda at: at.controller.update(range=None),
+        shown=_has_range,
+    ),
+    Command(
+        "Zoom out",
+        "Backspace",
+        lambda at: at.controller.zoom_out(),
+        shown=lambda at: at.controller.query.zooms,
+    ),
+    Command("Slide the range left", "a", partial(_slide, -1), in_menu=False),
+    Command("Slide the range right", "d", partial(_slide, 1), in_menu=False),
+    Command(
+        "Hide",
+        "Del",
+        lambda at: at.actions.hide(at.track) if at.track else None,
+        "track",
+        subject=lambda at: at.track.label[:60] if at.track else "",
+        shown=_on_track,
+    ),
+    Command(
+        "Hide this process",
+        "",
+        lambda at: at.actions.show(_tracks(at, same_process=True), False),
+        "track",
+        shown=_among_processes,
+    ),
+    Command(
+        "Hide the other processes",
+        "",
+        lambda at: at.actions.show(_tracks(at, same_process=False), False),
+        "track",
+        shown=_among_processes,
+    ),
+    _merge("Merge all threads named", True),
+    _merge("Split threads named", False),
+    Command(
+        "Show all tracks",
+        "",
+        lambda at: at.actions.show(at.actions.arrangement.tracks, True),
+        "all",
+        shown=_has_tracks,
+    ),
+    Command(
+        "Choose tracks…", "t", lambda at: at.actions.chooser_wanted.emit(), "all", shown=_has_tracks
+    ),
+    Command("Make it taller", "+", lambda at: at.actions.grow(_GROWTH), in_menu=False),
+    Command("Make it shorter", "-", lambda at: at.actions.grow(-_GROWTH), in_menu=False),
+]

@@ -2,23 +2,31 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPen
 
 from profviewer.analysis.timeline.tracks import Kind, Track
+from profviewer.gui.panes.timeline.canvas import Canvas
 from profviewer.gui.widgets.theme import blend, theme
 from profviewer.text import printable
-
-if TYPE_CHECKING:
-    from profviewer.gui.panes.timeline.canvas import Canvas
 
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
-def paint_rows(painter: QPainter, canvas: Canvas) -> None:
+class DecoratedCanvas(Canvas):
+    """The canvas with its labels, selected range and cursors."""
+
+    def drawBackground(self, painter: QPainter, _: QRectF) -> None:
+        if self._ready:
+            _paint_rows(painter, self)
+
+    def drawForeground(self, painter: QPainter, _: QRectF) -> None:
+        if self._ready:
+            _paint_selection(painter, self)
+
+
+def _paint_rows(painter: QPainter, canvas: Canvas) -> None:
     colors, plot, width = theme(), canvas.plot, canvas.width()
     selected = set() if canvas.compact else set(canvas.controller.query.threads)
     painter.save()
@@ -59,7 +67,7 @@ def _paint_label(painter: QPainter, canvas: Canvas, track: Track, rect: QRectF) 
     note = drawn.picture.note if drawn and not canvas.compact else ""
     name, detail = printable(track.label[:200]), printable((note or track.detail)[:40])
     taken = small.horizontalAdvance(detail) + 6
-    # An id gives way to the name; a scale does not.
+    # Where both do not fit, a thread's id is left out, but a graph's scale stays.
     if not note and metrics.horizontalAdvance(name) + taken > rect.width():
         detail, taken = "", 0
     painter.setFont(canvas.small_font)
@@ -71,7 +79,7 @@ def _paint_label(painter: QPainter, canvas: Canvas, track: Track, rect: QRectF) 
     painter.drawText(rect, _LEFT, metrics.elidedText(name, Qt.TextElideMode.ElideRight, room))
 
 
-def paint_selection(painter: QPainter, canvas: Canvas) -> None:
+def _paint_selection(painter: QPainter, canvas: Canvas) -> None:
     colors, plot, height = theme(), canvas.plot, canvas.height()
     painter.save()
     painter.setClipRect(QRectF(plot.left(), 0, plot.width(), height))

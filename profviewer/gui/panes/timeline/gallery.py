@@ -13,7 +13,7 @@ from profviewer.analysis.tree.nodes import ROOT
 from profviewer.gui.panes.timeline.graphs import draw_track
 from profviewer.gui.panes.timeline.picture import Frame, Picture
 from profviewer.gui.runtime.jobs import Job
-from profviewer.gui.state.controller import Controller
+from profviewer.gui.state.base import BaseController
 from profviewer.system.progress import Progress
 
 _MOST_KEPT = 64
@@ -29,7 +29,7 @@ class Drawn:
 class Gallery(QObject):
     changed = Signal()
 
-    def __init__(self, controller: Controller, parent: QObject) -> None:
+    def __init__(self, controller: BaseController, parent: QObject) -> None:
         super().__init__(parent)
         self._controller = controller
         self._drawn: dict[str, Drawn] = {}

@@ -9,8 +9,10 @@ from PySide6.QtGui import QContextMenuEvent, QHelpEvent, QMouseEvent, QWheelEven
 from PySide6.QtWidgets import QApplication, QToolTip
 
 from profviewer.analysis.timeline.tracks import Kind, Track
+from profviewer.gui.commands.menus import popup_menu
+from profviewer.gui.panes.timeline.actions import TrackActions, select_range
 from profviewer.gui.panes.timeline.canvas import Canvas
-from profviewer.gui.panes.timeline.commands import Commands, select_range
+from profviewer.gui.panes.timeline.commands import TimelineTarget, commands_at
 from profviewer.gui.widgets.labels import tooltip
 
 _GRIP = 4  # pixels from an edge of the range within which a drag moves that edge
@@ -20,9 +22,9 @@ _Type, _Cursor, _Modifier = QEvent.Type, Qt.CursorShape, Qt.KeyboardModifier
 
 
 class Gestures(QObject):
-    def __init__(self, canvas: Canvas, commands: Commands) -> None:
+    def __init__(self, canvas: Canvas, actions: TrackActions) -> None:
         super().__init__(canvas)
-        self._canvas, self._commands, self._controller = canvas, commands, canvas.controller
+        self._canvas, self._actions, self._controller = canvas, actions, canvas.controller
         self._pressed: QPointF | None = None
         self._drag: Callable[[QPointF], None] | None = None
         self._handlers: dict[QEvent.Type, Callable[..., None]] = {
@@ -100,7 +102,7 @@ class Gestures(QObject):
         if not dragged:
             self._click(pressed, event.modifiers())
         elif target is not None:
-            self._commands.move(canvas.rows[canvas.current], canvas.rows[target])
+            self._actions.move(canvas.rows[canvas.current], canvas.rows[target])
         self._controller.commit()
         canvas.viewport().update()
 
@@ -120,11 +122,11 @@ class Gestures(QObject):
         canvas.current, track = row, canvas.rows[row]
         # Picking a sample of one of several selected threads keeps them all.
         if not on_graph or not set(track.threads) <= set(controller.query.threads):
-            self._commands.select(track, toggle=toggle, extend=extend)
+            self._actions.select(track, toggle=toggle, extend=extend)
         if on_graph:
             canvas.time_cursor = canvas.time_at(position.x())
             if track.kind is Kind.THREAD and marker is None:
-                self._commands.select_sample(track, canvas.time_cursor)
+                self._actions.select_sample(track, canvas.time_cursor)
 
     def _choose_drag(self, start: QPointF, now: QPointF) -> Callable[[QPointF], None] | None:
         canvas, controller = self._canvas, self._controller
@@ -194,6 +196,6 @@ class Gestures(QObject):
         canvas, position = self._canvas, QPointF(event.pos())
         row, found = canvas.row_at(position.y()), canvas.picture_at(position)
         track = None if row is None else canvas.rows[row]
-        menu = self._commands.menu(canvas, track, found and found[0].marker(found[1]))
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        menu.popup(event.globalPos())
+        marker = found[0].marker(found[1]) if found else None
+        target = TimelineTarget(self._actions, track, marker.span if marker else None)
+        popup_menu(canvas, commands_at(target), event.globalPos())

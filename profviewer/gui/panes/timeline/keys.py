@@ -4,41 +4,34 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QObject, QPointF, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QToolTip
 
 from profviewer.analysis.timeline.tracks import Kind
-from profviewer.gui.panes.timeline.commands import Commands, select_range
+from profviewer.gui.commands.keys import command_for
+from profviewer.gui.commands.menus import popup_menu
+from profviewer.gui.panes.timeline.actions import TrackActions, select_range
+from profviewer.gui.panes.timeline.canvas import Canvas
+from profviewer.gui.panes.timeline.commands import STEPS, TimelineTarget, commands_at
 
-if TYPE_CHECKING:
-    from profviewer.gui.panes.timeline.canvas import Canvas
-
-KEYS = [
+MOVEMENT_KEYS = [
     ("↑ ↓", "Select the track above or below; with Shift, several"),
     ("Ctrl+↑ ↓, Ctrl+Space", "Go to a track without selecting it; add or remove it"),
     ("← →, Home, End", "Move the time cursor; with Ctrl, by one pixel"),
     ("Shift+← →", "Select a range, or move its edge"),
-    ("A, D", "Slide the selected range"),
     ("Space", "Select the sample or marker at the cursor"),
-    ("Enter, Backspace", "Zoom to the selected range; zoom out"),
-    ("Esc", "Clear the selected range"),
     ("Alt+↑ ↓", "Move the track"),
-    ("Delete", "Hide the track"),
-    ("+, −", "Make the timeline taller or shorter"),
-    ("T", "Choose and search tracks"),
 ]
 
 _Key, _Modifier = Qt.Key, Qt.KeyboardModifier
-_STEPS = 50  # presses that cross the timeline
 
 
 class Keys(QObject):
-    def __init__(self, canvas: Canvas, commands: Commands) -> None:
+    def __init__(self, canvas: Canvas, actions: TrackActions) -> None:
         super().__init__(canvas)
-        self._canvas, self._commands, self._controller = canvas, commands, canvas.controller
+        self._canvas, self._actions, self._controller = canvas, actions, canvas.controller
         canvas.installEventFilter(self)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
@@ -68,7 +61,7 @@ class Keys(QObject):
             bool(held & each)
             for each in (_Modifier.ShiftModifier, _Modifier.ControlModifier, _Modifier.AltModifier)
         )
-        canvas, commands, controller = self._canvas, self._commands, self._controller
+        canvas, actions = self._canvas, self._actions
         page = max(len(canvas.rows_on_screen()) - 1, 1)
         rows = {_Key.Key_Up: -1, _Key.Key_Down: 1, _Key.Key_PageUp: -page, _Key.Key_PageDown: page}
         steps = {_Key.Key_Left: -1, _Key.Key_Right: 1, _Key.Key_Home: -1e9, _Key.Key_End: 1e9}
@@ -81,24 +74,14 @@ class Keys(QObject):
         if alt:
             return None
         if key in steps:
-            pixels = steps[_Key(key)] * (1 if control else canvas.plot.width() / _STEPS)
+            pixels = steps[_Key(key)] * (1 if control else canvas.plot.width() / STEPS)
             return partial(self._move_cursor, pixels, shift)
         if key == _Key.Key_Space:
-            return partial(commands.select, track, toggle=True) if control else self._pick
-        if event.text() in ("+", "-") and not control:
-            return partial(commands.growth_wanted.emit, 40 if event.text() == "+" else -40)
-        if control or shift:
-            return None
-        actions: dict[int, Callable[[], object]] = {_Key.Key_Backspace: commands.zoom_out}
-        for enter in (_Key.Key_Return, _Key.Key_Enter):
-            actions[enter] = controller.zoom_to_range if controller.query.range else self._pick
-        if controller.query.range:
-            actions[_Key.Key_Escape] = partial(controller.update, range=None)
-        actions[_Key.Key_A], actions[_Key.Key_D] = partial(self._slide, -1), partial(self._slide, 1)
-        if not canvas.compact:
-            actions[_Key.Key_Delete] = partial(commands.hide, track)
-            actions[_Key.Key_T] = commands.chooser_wanted.emit
-        return actions.get(key)
+            return partial(actions.select, track, toggle=True) if control else self._pick
+        plain = not (control or shift)
+        if command := command_for(event, commands_at(TimelineTarget(actions, track))):
+            return command.run
+        return self._pick if key in (_Key.Key_Return, _Key.Key_Enter) and plain else None
 
     def _go(self, count: int, extend: bool, only_focus: bool) -> None:
         canvas = self._canvas
@@ -107,7 +90,7 @@ class Keys(QObject):
         canvas.setAccessibleDescription(f"{track.label} {track.detail}")
         canvas.scroll_to(canvas.current)
         if not only_focus and track.kind is Kind.THREAD:
-            self._commands.select(track, extend=extend)
+            self._actions.select(track, extend=extend)
 
     def _reorder(self, direction: int) -> None:
         canvas = self._canvas
@@ -119,7 +102,7 @@ class Keys(QObject):
         )
         target = next((t for t in beyond if (t.pid == track.pid) != track.leads), None)
         if target is not None:
-            self._commands.move(track, target)
+            self._actions.move(track, target)
             canvas.scroll_to(canvas.current)
 
     def _cursor(self) -> float:
@@ -138,13 +121,6 @@ class Keys(QObject):
             at = canvas.viewport().mapToGlobal(self._position().toPoint())
             QToolTip.showText(at, found[0].tooltip(found[1]), canvas.viewport())
 
-    def _slide(self, direction: int) -> None:
-        if selected := self._controller.query.range:
-            first, last = self._controller.zoomed_range
-            shift = direction * (last - first) / _STEPS
-            shift = min(max(shift, first - selected[0]), last - selected[1])
-            select_range(self._controller, (selected[0] + shift, selected[1] + shift), record=False)
-
     def _position(self) -> QPointF:
         canvas = self._canvas
         return QPointF(canvas.x_of(self._cursor()), canvas.row_rect(canvas.current).center().y())
@@ -153,15 +129,15 @@ class Keys(QObject):
         canvas = self._canvas
         track, found = canvas.rows[canvas.current], canvas.picture_at(self._position())
         if not track.threads or not set(track.threads) <= set(self._controller.query.threads):
-            self._commands.select(track)
+            self._actions.select(track)
         if track.kind is Kind.THREAD:
-            self._commands.select_sample(track, self._cursor())
+            self._actions.select_sample(track, self._cursor())
         elif found and (marker := found[0].marker(found[1])) and marker.span:
             select_range(self._controller, marker.span)
 
     def _open_menu(self) -> None:
         canvas = self._canvas
         if canvas.rows:
-            menu = self._commands.menu(canvas, canvas.rows[canvas.current])
-            menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-            menu.popup(canvas.mapToGlobal(canvas.row_rect(canvas.current).bottomLeft().toPoint()))
+            target = TimelineTarget(self._actions, canvas.rows[canvas.current])
+            corner = canvas.row_rect(canvas.current).bottomLeft().toPoint()
+            popup_menu(canvas, commands_at(target), canvas.mapToGlobal(corner))

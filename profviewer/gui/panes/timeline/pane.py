@@ -9,14 +9,14 @@ from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QToolButton, QVBoxLayout, QWidget
 
 from profviewer.analysis.timeline.tracks import Kind, Track, list_tracks
-from profviewer.gui.panes.timeline.canvas import Canvas
+from profviewer.gui.panes.timeline.actions import TrackActions
 from profviewer.gui.panes.timeline.chooser import TrackChooser
-from profviewer.gui.panes.timeline.commands import Commands
+from profviewer.gui.panes.timeline.decoration import DecoratedCanvas
 from profviewer.gui.panes.timeline.gestures import Gestures
 from profviewer.gui.panes.timeline.keys import Keys
-from profviewer.gui.panes.timeline.zoom import Breadcrumbs, Magnifier
+from profviewer.gui.panes.timeline.zoom import Magnifier, ZoomBreadcrumbs
 from profviewer.gui.runtime.jobs import Job
-from profviewer.gui.state.controller import Controller
+from profviewer.gui.state.base import BaseController
 from profviewer.gui.widgets.theme import theme
 
 _USUAL_HEIGHT = 168  # of the tracks, until the user drags the grip
@@ -24,10 +24,13 @@ _LEAST_HEIGHT = 30
 
 
 class TimelinePane(QWidget):
-    """It asks for the height that its tracks need, up to a limit, and for no more."""
+    """A profile's tracks under a ruler.
+
+    It asks for the height that its tracks need, up to a limit, and for no more.
+    """
 
     def __init__(
-        self, controller: Controller, parent: QWidget | None = None, *, compact: bool = False
+        self, controller: BaseController, parent: QWidget | None = None, *, compact: bool = False
     ) -> None:
         """`compact` shows one track of the selected threads."""
         super().__init__(parent)
@@ -36,23 +39,25 @@ class TimelinePane(QWidget):
         self._title = ""
         self._limit = _USUAL_HEIGHT
         self._threads: tuple[int, ...] | None = None
-        self.commands = Commands(controller, self, compact=compact)
-        self.canvas = Canvas(controller, self, compact=compact)
-        self.gestures = Gestures(self.canvas, self.commands)
+        self.track_actions = TrackActions(controller, self, compact=compact)
+        self.canvas = DecoratedCanvas(controller, self, compact=compact)
+        self.gestures = Gestures(self.canvas, self.track_actions)
         self.magnifier = Magnifier(self.canvas)
-        self.breadcrumbs = Breadcrumbs(controller, self)
+        self.breadcrumbs = ZoomBreadcrumbs(controller, self)
         self.tracks_button = QToolButton(self.canvas, autoRaise=True)
         self.chooser: TrackChooser | None = None
         self._grip = _Grip(self)
-        Keys(self.canvas, self.commands)
+        Keys(self.canvas, self.track_actions)
         self._lay_out()
         self.setFocusProxy(self.canvas)
         self.tracks_button.setToolTip("Show, hide, search and merge tracks")
         self.tracks_button.clicked.connect(self.choose_tracks)
-        self.commands.chooser_wanted.connect(self.choose_tracks)
-        self.commands.rearranged.connect(self._show_rows)
+        self.track_actions.chooser_wanted.connect(self.choose_tracks)
+        self.track_actions.rearranged.connect(self._show_rows)
         self._grip.dragged.connect(self._resize_tracks)
-        self.commands.growth_wanted.connect(lambda more: self._resize_tracks(self.height() + more))
+        self.track_actions.growth_wanted.connect(
+            lambda more: self._resize_tracks(self.height() + more)
+        )
         self.canvas.moved.connect(self._place_button)
         controller.query_changed.connect(self._follow_threads)
         controller.query_changed.connect(self._follow_zooms)
@@ -72,17 +77,17 @@ class TimelinePane(QWidget):
 
     def choose_tracks(self) -> None:
         if not self._compact:
-            self.chooser = self.chooser or TrackChooser(self.commands, self)
+            self.chooser = self.chooser or TrackChooser(self.track_actions, self)
             self.chooser.open_below(self.tracks_button)
 
     def save_state(self) -> dict[str, Any]:
-        return {**self.commands.arrangement.save(), "height": self._limit}
+        return {**self.track_actions.arrangement.save(), "height": self._limit}
 
     def restore_state(self, state: dict[str, Any]) -> None:
         state = state if isinstance(state, dict) else {}
         height = state.get("height")
         self._limit = min(max(height, _LEAST_HEIGHT), 4000) if type(height) is int else self._limit
-        self.commands.arrangement.restore(state)
+        self.track_actions.arrangement.restore(state)
         self._threads = None
         self._follow_threads()
 
@@ -122,7 +127,7 @@ class TimelinePane(QWidget):
 
     def _list(self, tracks: list[Track]) -> None:
         names = [thread.name for thread in self.controller.session.profile.threads]
-        self.commands.arrangement.set_tracks(tracks, names)
+        self.track_actions.arrangement.set_tracks(tracks, names)
         self._threads = None
         self._follow_threads()
 
@@ -144,7 +149,7 @@ class TimelinePane(QWidget):
         if threads == self._threads:
             return
         first, self._threads = self._threads is None, threads
-        if self.commands.arrangement.reveal(threads) or first or self._compact:
+        if self.track_actions.arrangement.reveal(threads) or first or self._compact:
             self._show_rows()
         chosen = set(threads)
         rows = [
@@ -156,7 +161,7 @@ class TimelinePane(QWidget):
             canvas.follow(rows[0])
 
     def _show_rows(self) -> None:
-        arrangement = self.commands.arrangement
+        arrangement = self.track_actions.arrangement
         self.canvas.set_rows([self._compact_track()] if self._compact else arrangement.rows())
         hidden = arrangement.hidden()
         idle = all(track.kind is Kind.THREAD and not track.shown for track in hidden)

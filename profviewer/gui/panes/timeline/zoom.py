@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QAbstractButton, QHBoxLayout, QToolButton, QWidget
 from profviewer.analysis.charts.ticks import range_label
 from profviewer.analysis.query import TimeRange
 from profviewer.gui.panes.timeline.canvas import Canvas
-from profviewer.gui.state.controller import Controller
+from profviewer.gui.state.base import BaseController
 from profviewer.gui.widgets.labels import plain_label
 from profviewer.gui.widgets.theme import theme
 from profviewer.text import format_bytes, format_duration
@@ -19,7 +19,7 @@ from profviewer.text import format_bytes, format_duration
 _MOST_CRUMBS = 5
 
 
-def _length(controller: Controller, span: TimeRange) -> str:
+def _length(controller: BaseController, span: TimeRange) -> str:
     in_bytes = controller.session.profile.meta.time_unit == "bytes"
     return (format_bytes if in_bytes else format_duration)(span[1] - span[0])
 
@@ -69,8 +69,8 @@ class Magnifier(QAbstractButton):
         )
 
 
-class Breadcrumbs(QWidget):
-    def __init__(self, controller: Controller, parent: QWidget) -> None:
+class ZoomBreadcrumbs(QWidget):
+    def __init__(self, controller: BaseController, parent: QWidget) -> None:
         super().__init__(parent)
         self.setAccessibleName("Zoom levels")
         self.buttons: list[QToolButton] = []

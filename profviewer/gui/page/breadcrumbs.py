@@ -25,8 +25,8 @@ def title_of(transform: Transform) -> str:
     return f"{TRANSFORMS[transform.kind].label}: {subject}"
 
 
-class Breadcrumbs(QWidget):
-    """Hidden until there is a transform. Those that do not fit go into a menu."""
+class TransformBreadcrumbs(QWidget):
+    """A button for each transform; hidden if there is none. Those that do not fit get a menu."""
 
     def __init__(self, controller: Controller) -> None:
         super().__init__()

@@ -1,11 +1,13 @@
-"""What a tab shows before it has a profile: progress, a choice, or what is wrong with the file."""
+"""What a tab shows before it has a page: progress, a choice, or what went wrong."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
+    QApplication,
     QHBoxLayout,
     QListWidget,
     QProgressBar,
@@ -14,35 +16,13 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from profviewer.gui.widgets.controls import column, dim_label, push_button
+from profviewer.gui.widgets.controls import dim_label, push_button
 from profviewer.gui.widgets.labels import plain_label
 from profviewer.text import printable
 
 Buttons = Sequence[tuple[str, Callable[[], object]]]
 
 _STEPS = 1000
-
-
-class Tab(QWidget):
-    """Shows one body at a time: a message, or in the end a page."""
-
-    close_requested = Signal()
-
-    def __init__(self, parent: QWidget | None) -> None:
-        super().__init__(parent)
-        self.body = QWidget()
-        self._layout = column(self, self.body, stretch=self.body)
-
-    def set_body(self, body: QWidget) -> None:
-        old, self.body = self.body, body
-        self._layout.replaceWidget(old, body)
-        self._layout.setStretchFactor(body, 1)
-        old.hide()
-        old.deleteLater()
-        self.setFocusProxy(body)
-        body.show()
-        if self.isVisible():
-            body.setFocus()
 
 
 class Message(QWidget):
@@ -77,6 +57,8 @@ class Message(QWidget):
 
 
 class Loading(Message):
+    """The progress of opening, with a button to cancel it."""
+
     def __init__(self, name: str, cancel: Callable[[], object]) -> None:
         self.phase, self.bar = dim_label("Reading"), QProgressBar()
         self.bar.setAccessibleName("Progress")
@@ -94,6 +76,8 @@ class Loading(Message):
 
 
 class Choice(Message):
+    """Asks which part of a file to open."""
+
     def __init__(
         self,
         title: str,
@@ -116,18 +100,11 @@ class Choice(Message):
 
 
 class Failure(Message):
-    def __init__(self, name: str, fault: str, buttons: Buttons) -> None:
+    """Why nothing could be opened, with a button that copies the details after `buttons`."""
+
+    def __init__(self, title: str, fault: str, buttons: Buttons, advice: str = "") -> None:
         self.detail = plain_label(fault[:2000], wrap=True)
         self.detail.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        title, body = f"{name} could not be opened", [self.detail]
-        if "not a profile" in fault:
-            title = f"{name} is not a profile"
-            if name.lower().endswith(".json.gz"):
-                body.append(dim_label(_OTHER_JSON, wrap=True))
-        super().__init__(title, body, buttons)
-
-
-_OTHER_JSON = (
-    "A file manager cannot see inside a .json.gz file, so it sends all of them here. Your file is "
-    "unchanged. To read it, right-click it and open it with an archive manager, or use zcat."
-)
+        body = [self.detail, dim_label(advice, wrap=True)] if advice else [self.detail]
+        copy = ("Copy Details", partial(QApplication.clipboard().setText, fault))
+        super().__init__(title, body, [*buttons, copy])

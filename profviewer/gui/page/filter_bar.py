@@ -35,7 +35,7 @@ _RUST_MODULES = (
 
 
 class FilterBar(QWidget):
-    """A control that could change nothing in this profile is left out."""
+    """The search field and the switches of a query, without those that would change nothing."""
 
     def __init__(self, controller: Controller) -> None:
         super().__init__()

@@ -1,0 +1,46 @@
+"""The commands of a comparison's page, in the order of the Profile menu."""
+
+from __future__ import annotations
+
+from PySide6.QtWidgets import QApplication
+
+from profviewer.gui.commands.command import Command, CommandList, MenuEntry
+from profviewer.gui.compare.page import ComparePage
+from profviewer.gui.page.page import view_commands
+from profviewer.gui.panes.registry import COMPARISON_PANES
+from profviewer.report.comparison_pages import TextPage, write_difference
+
+
+def _invert(page: ComparePage) -> None:
+    if page.views.name == "changes":
+        page.show_view("inverted")
+    else:
+        page.controller.update(invert=not page.controller.query.invert)
+
+
+def _toggle_share(page: ComparePage) -> None:
+    scope = page.compare.scope
+    page.compare.set_scope(scope.replace(share=not scope.share))
+
+
+def _copy(page: ComparePage) -> None:
+    text = TextPage()
+    write_difference(text, page.compare.comparison, page.compare.difference)
+    QApplication.clipboard().setText(text.text())
+
+
+COMPARISON_COMMANDS: list[MenuEntry[[ComparePage]]] = [
+    *view_commands(COMPARISON_PANES),
+    Command("Swap Sides", "x", lambda page: page.compare.swap()),
+    Command("Next Change", "n", lambda page: page.compare.step_change(1)),
+    Command("Previous Change", "N", lambda page: page.compare.step_change(-1)),
+    Command("Next Compilation", "]", lambda page: page.code.step_compilation(1)),
+    Command("Previous Compilation", "[", lambda page: page.code.step_compilation(-1)),
+    Command("Invert", "i", _invert),
+    Command("Search", "/", ComparePage.focus_filter),
+    Command("Source and Assembly", "Ctrl+J", lambda page: page.code.toggle()),
+    Command("Absolute or Share of Total", "", _toggle_share),
+    Command("Threads…", "", lambda page: page.header.choose_threads()),
+    CommandList("", lambda page: page.pane.commands()),
+    Command("Copy the Comparison", "Ctrl+Shift+C", _copy),
+]

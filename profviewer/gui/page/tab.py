@@ -1,0 +1,123 @@
+"""A tab of the window: it loads in the background, and then shows a page or a failure."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import TypeVar
+
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QCloseEvent
+from PySide6.QtWidgets import QWidget
+
+from profviewer.errors import ProfileError
+from profviewer.gui.page.messages import Loading, Message
+from profviewer.gui.page.page import Page
+from profviewer.gui.runtime.jobs import Job
+from profviewer.gui.runtime.pacing import paint_later, when_drawn
+from profviewer.gui.widgets.controls import Banner, column
+from profviewer.system.progress import Progress
+
+T = TypeVar("T")
+
+
+class Tab(QWidget):
+    """Shows one `body` at a time: the progress of `load`, then its page or what went wrong."""
+
+    close_requested = Signal()
+    page_shown = Signal()
+
+    def __init__(self, name: str, parent: QWidget | None) -> None:
+        super().__init__(parent)
+        self.name = name
+        self.page: Page | None = None
+        self.banner, self.body = Banner(), QWidget()
+        self._layout = column(self, self.banner, self.body, stretch=self.body)
+        self._unbuilt: Page | None = None
+        self._failure: str | None = None
+        self._job = Job(self)
+        self._job.failed.connect(self._show_failure)
+
+    @property
+    def error(self) -> str | None:
+        """Why it could not load, or else why its page has no answer."""
+        if self.page is not None and self.page.error:
+            return self.full_message(self.page.error)
+        return self._failure
+
+    def reload(self) -> None:
+        """Read the files again."""
+        raise NotImplementedError
+
+    def explain(self, error: ProfileError) -> Message:
+        """Return what to show in place of a page that could not be loaded."""
+        raise NotImplementedError
+
+    def full_message(self, fault: str) -> str:
+        """Return a fault of the page as the command line reports it."""
+        return fault
+
+    def load(self, work: Callable[[Progress], T], make_page: Callable[[T], Page]) -> None:
+        """Run `work` on a worker, and show the page that `make_page` makes of its result."""
+        self._failure = None
+        self.banner.hide()
+        loading = Loading(self.name, self.close_requested.emit)
+        self._job.progressed.connect(loading.show_progress)
+        self._set_body(loading)
+        self._job.start(work, lambda result: self._build(make_page(result)))
+
+    def unload(self) -> None:
+        """Stop loading, or stop the page."""
+        self._job.cancel()
+        if (page := self.page or self._unbuilt) is not None:
+            page.hide()
+            page.stop()
+        if self._unbuilt is not None:
+            self._unbuilt.deleteLater()
+        self.page = self._unbuilt = None
+
+    def show_view(self, name: str) -> None:
+        self._loaded_page().show_view(name)
+
+    def select_function(self, text: str) -> None:
+        page = self._loaded_page()
+        try:
+            page.select_function(text)
+        except ProfileError as error:
+            raise ProfileError(self.full_message(str(error))) from error
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self.unload()
+        super().closeEvent(event)
+
+    def _loaded_page(self) -> Page:
+        if self.page is None:
+            raise ProfileError(f"{self.name} is not open")
+        return self.page
+
+    def _build(self, page: Page) -> None:
+        self._unbuilt = page
+        self._job.step_through(page.build(), partial(self._show_page, page))
+
+    def _show_page(self, page: Page) -> None:
+        self.page, self._unbuilt = page, None
+        paint_later(self)
+        self._set_body(page)
+        if page.is_big:
+            when_drawn(page, page.start)
+        self.page_shown.emit()
+
+    def _show_failure(self, error: ProfileError) -> None:
+        self._failure = str(error)
+        self._set_body(self.explain(error))
+
+    def _set_body(self, body: QWidget) -> None:
+        old, self.body = self.body, body
+        self._layout.replaceWidget(old, body)
+        self._layout.setStretchFactor(body, 1)
+        old.hide()
+        old.deleteLater()
+        self.setFocusProxy(body)
+        body.show()
+        if self.isVisible():
+            body.setFocus()
