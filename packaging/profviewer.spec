@@ -36,7 +36,7 @@ def program(name, *, console):
 
 programs = [program("profviewer", console=sys.platform != "darwin")]
 if sys.platform == "win32":
-    # Explorer starts this twin, so that no console window opens.
+    # Explorer starts this second program, so that no console window opens.
     programs.append(program("profviewerw", console=False))
 folder = COLLECT(*programs, analysis.binaries, analysis.datas, name="profviewer")
 if sys.platform == "darwin":

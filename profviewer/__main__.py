@@ -7,7 +7,7 @@ import importlib
 import os
 import sys
 
-# A frozen bundle has no interpreter to start, so its worker processes enter here.
+# What `system.child.ChildProcess` can start. Each module has a `serve` function.
 _WORKERS = {
     "--symbol-worker": "profviewer.symbols.native.worker",
     "--load-worker": "profviewer.workspace.load_worker",

@@ -3,7 +3,8 @@ import os
 import pytest
 
 from profviewer.errors import ProfileError
-from profviewer.system.storage import atomic_write, read_regular, trim_cache
+from profviewer.system.cache import DiskCache
+from profviewer.system.storage import atomic_write, read_regular
 
 
 def test_only_regular_files_of_a_sane_size_are_read(tmp_path):
@@ -33,5 +34,5 @@ def test_the_cache_keeps_what_was_used_last(tmp_path):
     for age, name in enumerate("abc"):
         (tmp_path / name).write_bytes(b"x" * 10)
         os.utime(tmp_path / name, (1000 - age, 1000 - age))
-    trim_cache(tmp_path, 25)
+    DiskCache(tmp_path, 25).trim()
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a", "b"]

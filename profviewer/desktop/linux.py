@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import json
 import os
 import re
 import shutil
@@ -15,6 +14,7 @@ from profviewer.desktop.file_types import APP_ID, FILE_TYPES
 from profviewer.errors import ProfileError
 from profviewer.system.paths import resource_path
 from profviewer.system.storage import atomic_write
+from profviewer.system.stored import StoredJson
 
 _LAUNCHER = "applications/profviewer.desktop"
 # Lists the folders and indexes that did not exist before we came.
@@ -51,8 +51,8 @@ def install(command: Sequence[str]) -> list[str]:
     candidates = {str(folder) for path in wanted for folder in path.parents}
     candidates |= {"mime/mime.cache", "applications/mimeinfo.cache"}
     created = _read_receipt(home) | {name for name in candidates if not (home / name).exists()}
-    receipt = json.dumps({"version": 1, "created": sorted(created)}).encode()
-    for name, content in {_RECEIPT: receipt, **files}.items():
+    _receipt(home).write({"created": sorted(created)})
+    for name, content in files.items():
         (home / name).parent.mkdir(parents=True, exist_ok=True)
         with atomic_write(home / name) as file:
             file.write(content)
@@ -90,12 +90,13 @@ def _data_home() -> Path:
     return chosen if chosen.is_absolute() else Path.home() / ".local/share"
 
 
+def _receipt(home: Path) -> StoredJson:
+    return StoredJson(home / _RECEIPT, {"created": [str]})
+
+
 def _read_receipt(home: Path) -> set[str]:
-    try:
-        return set(map(str, json.loads((home / _RECEIPT).read_bytes())["created"]))
-    except (OSError, ValueError, KeyError, TypeError):
-        # Without it we remove only our own files, and leave the folders.
-        return set()
+    # Without a receipt we remove only our own files, and leave the folders.
+    return set((_receipt(home).read() or {}).get("created", ()))
 
 
 def _update_indexes(home: Path) -> None:

@@ -9,6 +9,8 @@ from profviewer.errors import ProfileError
 
 @dataclass(frozen=True)
 class ReadOptions:
+    """Which profile to take from a file, and the limits on reading it."""
+
     member: str | None = None  # which file of a zip
     sample_type: str | None = None  # which of a pprof file's sample types
     max_unpacked_bytes: int = 3 << 30

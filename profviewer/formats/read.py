@@ -49,7 +49,7 @@ def _read(file: IO[bytes], options: ReadOptions, progress: Progress) -> Profile:
     # A small file is unpacked in less time than a thread pool takes to import.
     is_small = content.file_size < options.chunk_size // 4
     with contextlib.closing(pieces) if is_small else _read_ahead(pieces) as unpacked:
-        # Only now, so that unpacking overlaps the import of numpy.
+        # Imported here, so that unpacking overlaps the import of numpy.
         from profviewer.formats.decode import decode
 
         return decode(_reported(unpacked, progress), options, progress)

@@ -10,6 +10,8 @@ from typing import Protocol
 
 @dataclass(frozen=True)
 class SymbolOptions:
+    """Where to look for binaries and source, and whether to use the cache and the network."""
+
     symbol_dirs: tuple[Path, ...] = ()
     source_dirs: tuple[Path, ...] = ()
     use_cache: bool = True
@@ -20,6 +22,8 @@ class SymbolOptions:
 
 @dataclass(frozen=True)
 class SourceFrame:
+    """One function at an address, inlined or not, with its place in the source."""
+
     function: str
     file: str | None = None
     line: int | None = None
@@ -27,6 +31,8 @@ class SourceFrame:
 
 @dataclass(frozen=True)
 class Symbol:
+    """A function in a binary: its lib-relative start, its size if known, and its name."""
+
     address: int
     size: int | None
     name: str
@@ -34,6 +40,8 @@ class Symbol:
 
 @dataclass(frozen=True)
 class Lookup:
+    """What is known of one address: its symbol, and the functions inlined there."""
+
     symbol: Symbol
     frames: tuple[SourceFrame, ...] = ()  # innermost first; empty without debug information
     note: str | None = None  # for the user, if the lines were recovered or had to be discarded
@@ -41,6 +49,8 @@ class Lookup:
 
 @dataclass(frozen=True)
 class Code:
+    """The machine code of one function, and its architecture."""
+
     arch: str  # "x86_64", "x86", "aarch64", "arm" or "thumb"
     data: bytes
     load_address: int | None = None  # where JIT code ran, which its calls are relative to
@@ -68,3 +78,7 @@ class SymbolSource(Protocol):
 
     def code(self, address: int, size: int) -> Code | None:
         """Return the machine code of the symbol that starts here, if this source has it."""
+
+
+class DownloadFailed(Exception):
+    """A server did not deliver a file that it may have. The message is the cause."""

@@ -13,7 +13,7 @@ from profviewer.model.profile import Json, Lib
 from profviewer.symbols.base import SymbolOptions
 from profviewer.symbols.find.finder import Finder
 from profviewer.symbols.find.located import Located
-from profviewer.symbols.find.name_check import Evidence
+from profviewer.symbols.find.name_check import RecordedSymbols
 from profviewer.symbols.find.servers import Servers
 from profviewer.symbols.find.vdso import own_vdso
 from profviewer.symbols.identity import has_id
@@ -46,18 +46,18 @@ class Context:
     def _fetched(self, build_id: str) -> Iterator[Path]:
         lib = Lib("", code_id=build_id)
         if entry := self.cache_entry(lib):
-            finder = Finder(lib, Evidence(), self.host)
+            finder = Finder(lib, RecordedSymbols(), self.host)
             finder.search_cache(entry)
             finder.download(self.servers, entry, code=False)
             yield from (match.file.path for match in finder.matches)
 
-    def cache_entry(self, lib: Lib) -> cache.CacheEntry | None:
+    def cache_entry(self, lib: Lib) -> cache.KeptBuild | None:
         """With the cache off, downloads go to a folder that is deleted with this object."""
         if not has_id(lib):
             return None
         if self.options.use_cache:
-            return cache.CacheEntry(lib)
-        return cache.CacheEntry(lib, Path(self._scratch.name)) if self.servers else None
+            return cache.KeptBuild(lib)
+        return cache.KeptBuild(lib, Path(self._scratch.name)) if self.servers else None
 
     @functools.cached_property
     def _scratch(self) -> tempfile.TemporaryDirectory[str]:

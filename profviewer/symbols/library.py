@@ -13,7 +13,7 @@ from profviewer.symbols.base import Code, LibStatus, Lookup, SymbolSource
 from profviewer.symbols.binary.base import ObjectFile, reading
 from profviewer.symbols.context import Context
 from profviewer.symbols.find.finder import Finder
-from profviewer.symbols.find.name_check import Evidence
+from profviewer.symbols.find.name_check import RecordedSymbols
 from profviewer.symbols.find.vdso import is_vdso
 from profviewer.symbols.identity import has_id
 from profviewer.symbols.jit.dump import JitDump, is_jitdump
@@ -32,9 +32,9 @@ class Library:
 
     def __init__(self, lib: Lib, context: Context) -> None:
         self.lib = lib
-        self.evidence = Evidence()
+        self.recorded = RecordedSymbols()
         self.lock = threading.RLock()
-        self.finder = Finder(lib, self.evidence, context.host)
+        self.finder = Finder(lib, self.recorded, context.host)
         self.binary: BinarySource | None = None
         self.kept: Extract | None = None
         self.was_shifted = False  # the recorded addresses were wrong, and have been repaired
@@ -62,7 +62,7 @@ class Library:
 
     def _files(self) -> list[Provider]:
         lib, context = self.lib, self._context
-        finder = Finder(lib, self.evidence, context.host)
+        finder = Finder(lib, self.recorded, context.host)
         if not has_id(lib) and lib.key in context.packed:
             return []  # the packed data is certain to be of the recorded build, and no file is
         if located := context.located.file(lib):
@@ -109,7 +109,7 @@ class Library:
         self.kept = None
         if not self._context.options.use_cache or not has_id(self.lib):
             return None
-        entry = cache.CacheEntry(self.lib)
+        entry = cache.KeptBuild(self.lib)
         if (document := entry.read_extract()) is None:
             return None
         path = str(entry.extract_path)

@@ -82,7 +82,10 @@ def bundle_paths(binary: Path) -> list[Path]:
 
 
 class Search:
-    """`trees` are searched with their subfolders; the profile's folder and `hints` are not."""
+    """The folders in which to look for a lib's files.
+
+    `trees` are searched with their subfolders; the profile's folder and `hints` are not.
+    """
 
     def __init__(
         self, profile_folder: Path | None, trees: Sequence[Path], hints: Sequence[Path] = ()

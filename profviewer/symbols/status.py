@@ -36,7 +36,7 @@ def describe(
     has_code = any(provider.has_code for provider in providers)
     has_lines = any(provider.has_lines for provider in providers)
     main = next((p for p in providers if p.has_code), providers[0] if providers else None)
-    # Once the right build is found on disk, other files of that name are no news.
+    # Once the right build is found on disk, other files of that name are not worth reporting.
     on_disk = has_code and main is not None and main.origin == "file"
     mismatches = [] if on_disk else finder.mismatches[:_MOST_MISMATCHES]
     reasons = [*mismatches, *([] if on_disk and has_lines else finder.problems), *notes]
@@ -68,7 +68,7 @@ def _caveats(lib: Lib, main: Provider, finder: Finder) -> list[str]:
         return ["what was kept of the recorded build is shown instead"]
     if has_id(lib) or not finder.matches:
         return []
-    how = "it agrees with the recorded names" if finder.evidence.names else "it is taken on trust"
+    how = "it agrees with the recorded names" if finder.recorded.names else "it is taken on trust"
     return [f"the file could not be verified by id, since none was recorded; {how}"]
 
 

@@ -19,7 +19,7 @@ from profviewer.symbols.base import Code, LibStatus, Lookup, SymbolOptions
 from profviewer.symbols.binary.base import reading
 from profviewer.symbols.context import Context
 from profviewer.symbols.find.finder import Finder, has_weak_id
-from profviewer.symbols.find.name_check import ADDRESS_KIND, Evidence, rebased
+from profviewer.symbols.find.name_check import ADDRESS_KIND, RecordedSymbols, rebased
 from profviewer.symbols.find.placement import offset_error
 from profviewer.symbols.identity import has_id
 from profviewer.symbols.jit.apply import apply_jit
@@ -36,9 +36,10 @@ ANNOTATED_BYTES = 256 << 10
 
 
 class Symbolizer:
-    """Thread-safe. Any call may read files or wait for another, so none suits the GUI thread.
+    """Finds names, lines and machine code for the libs of one profile.
 
-    A missing or corrupt file is never an error: it shows in the lib's status.
+    Thread-safe. Any call may read files or wait for another, so none suits the GUI thread. A
+    missing or corrupt file is never an error: it shows in the lib's status.
     """
 
     def __init__(
@@ -86,17 +87,17 @@ class Symbolizer:
         lib = profile.libs[index]
         if has_id(lib) and ADDRESS_KIND not in lib.extra:
             return self._repaired(profile, index)
-        library, evidence = self._library(lib), Evidence.of(profile, index)
+        library, recorded = self._library(lib), RecordedSymbols.of(profile, index)
         with library.lock:
-            if library.evidence == Evidence() or not library.finder.matches:
-                library.evidence = evidence
+            if library.recorded == RecordedSymbols() or not library.finder.matches:
+                library.recorded = recorded
                 library.forget()
-            if evidence.kind is None or not library.providers():
+            if recorded.kind is None or not library.providers():
                 return profile
             shift = None
             try:
                 with reading(lib.name):
-                    shift = evidence.shift(library.binary, trusted=True) if library.binary else None
+                    shift = recorded.shift(library.binary, trusted=True) if library.binary else None
             except ProfileError as error:
                 library.note(str(error))
             if shift is None:
@@ -109,8 +110,8 @@ class Symbolizer:
         library = self._library(profile.libs[index])
         with library.lock:
             is_weak = library.providers() and any(map(has_weak_id, library.finder.objects))
-            if is_weak and not library.evidence.leaves:
-                library.evidence = Evidence.of(profile, index)
+            if is_weak and not library.recorded.leaves:
+                library.recorded = RecordedSymbols.of(profile, index)
                 library.forget()
             if not library.providers() or library.binary is None:
                 return profile
@@ -170,7 +171,7 @@ class Symbolizer:
         Raises ProfileError, which says why, if that is not the recorded build.
         """
         context, path = self._context, path.absolute()
-        finder = Finder(lib, self._library(lib).evidence, context.host)
+        finder = Finder(lib, self._library(lib).recorded, context.host)
         with context.host.watching(progress):
             paths = Search(None, [path]).in_folders(lib) if path.is_dir() else [path]
             finder.try_paths(paths, chosen=True)
@@ -198,7 +199,7 @@ class Symbolizer:
                 except ProfileError as error:
                     library.note(f"it was not kept for after a rebuild: {error}")
         if written or self._context.servers:
-            cache.trim()
+            cache.build_cache().trim()
 
     def pack(self, profile: Profile, progress: Progress = SILENT) -> Profile:
         """Return a symbolicated profile that carries its own symbols, lines and machine code."""
@@ -250,7 +251,7 @@ def _hottest_first(profile: Profile, lib: int) -> list[int]:
 
 def _keep(library: Library, profile: Profile, index: int, progress: Progress) -> bool:
     """Returns whether anything was written."""
-    entry = cache.CacheEntry(library.lib)
+    entry = cache.KeptBuild(library.lib)
     files = [match.file for match in library.finder.matches if match.origin == "file"]
     small = [file for file in files if file.size <= cache.MAX_COPY_BYTES]
     is_damaged = bool(library.binary and library.binary.problems)

@@ -5,6 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from threading import Event
 
+POLL_SECONDS = 0.05
+"""How long work that waits may go without checking whether it was cancelled."""
+
 
 class Cancelled(BaseException):
     """The user gave up on the work. Not an Exception, so no error handler mistakes it for one."""

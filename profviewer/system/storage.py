@@ -1,4 +1,4 @@
-"""Careful file access: untrusted paths in, atomic files out, caches under a size cap."""
+"""Careful file access: reading paths that a profile names, and writing files atomically."""
 
 from __future__ import annotations
 
@@ -72,28 +72,3 @@ def atomic_write(path: Path, *, private: bool = False) -> Iterator[BinaryIO]:
     finally:
         with contextlib.suppress(OSError):
             temporary.unlink()
-
-
-def mark_used(path: Path) -> None:
-    """Move a cache entry to the back of the queue for eviction."""
-    # A read-only cache is still worth reading.
-    with contextlib.suppress(OSError):
-        os.utime(path)
-
-
-def trim_cache(folder: Path, max_bytes: int) -> None:
-    """Delete the least recently used files under a folder until the rest fit."""
-    entries = []
-    for path in folder.rglob("*"):
-        # Another process may be trimming too.
-        with contextlib.suppress(OSError):
-            status = path.lstat()
-            if stat.S_ISREG(status.st_mode):
-                entries.append((status.st_mtime_ns, status.st_size, path))
-    kept = 0
-    for _, size, path in sorted(entries, reverse=True):
-        if kept + size <= max_bytes:
-            kept += size
-            continue
-        with contextlib.suppress(OSError):
-            path.unlink()

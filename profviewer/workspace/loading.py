@@ -18,7 +18,7 @@ from profviewer.system.progress import SILENT, Progress
 if TYPE_CHECKING:
     from profviewer.model.profile import Profile
     from profviewer.workspace.load_process import LoadProcess
-    from profviewer.workspace.snapshot_cache import CacheEntry
+    from profviewer.workspace.snapshot_cache import CachedSnapshot
 
 BIG_BYTES = 512 << 10
 """A smaller file is read faster than a process starts, and without stalling the window."""
@@ -43,7 +43,10 @@ def start_load(path: Path, options: ReadOptions, *, use_cache: bool) -> PendingL
 
 
 class PendingLoad:
-    """A big file is parsed by a child process: that can be killed, and cannot stall the window."""
+    """A profile that is being loaded.
+
+    A big file is parsed by a child process, which can be killed and cannot stall the window.
+    """
 
     def __init__(self, path: Path, options: ReadOptions, use_cache: bool) -> None:
         self._path, self._options = path, options
@@ -110,9 +113,9 @@ def _is_big(path: Path) -> bool:
     return os.path.isfile(path) and os.path.getsize(path) >= BIG_BYTES
 
 
-def _cache_entry(path: Path, options: ReadOptions, use_cache: bool) -> CacheEntry | None:
+def _cache_entry(path: Path, options: ReadOptions, use_cache: bool) -> CachedSnapshot | None:
     if not (use_cache and _is_big(path)):
         return None
-    from profviewer.workspace.snapshot_cache import CacheEntry
+    from profviewer.workspace.snapshot_cache import CachedSnapshot
 
-    return CacheEntry(path, options)
+    return CachedSnapshot(path, options)

@@ -6,14 +6,13 @@ import contextlib
 import dataclasses
 import hashlib
 import os
-import tempfile
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
 from profviewer.errors import ProfileError
 from profviewer.formats.options import ReadOptions
+from profviewer.system.cache import UNUSABLE, DiskCache, discard
 from profviewer.system.paths import cache_dir
-from profviewer.system.storage import mark_used, open_regular, trim_cache
 from profviewer.version import __version__
 
 if TYPE_CHECKING:
@@ -22,17 +21,17 @@ if TYPE_CHECKING:
 MAX_BYTES = 3 << 30
 
 
-class CacheEntry:
-    """The place of one state of one file. The cache is a convenience: its faults are not errors."""
+class CachedSnapshot:
+    """The cache entry for a file as it is now. A fault of the cache only costs time."""
 
     def __init__(self, source: Path, options: ReadOptions) -> None:
         self._source, self._options = source, options
-        self._key = self._current_key()
-        self._path = cache_dir("profiles", f"{self._key}.snapshot")
+        self._cache = DiskCache(cache_dir("profiles"), MAX_BYTES)
+        self._name = self._current_name()
         self._draft: Path | None = None
 
     def exists(self) -> bool:
-        return os.path.exists(self._path)
+        return os.path.exists(self._cache.folder / self._name)
 
     def load(self) -> Profile | None:
         """Return the cached profile, if there is a sound one."""
@@ -40,15 +39,9 @@ class CacheEntry:
             return None
         from profviewer.formats.snapshot import read_snapshot
 
-        try:
-            with open_regular(self._path, MAX_BYTES) as file:
-                profile = read_snapshot(file)
-        except (OSError, ProfileError):
-            with contextlib.suppress(OSError):
-                self._path.unlink()
-            return None
-        mark_used(self._path)
-        return profile
+        with contextlib.suppress(*UNUSABLE), self._cache.read(self._name) as file:
+            return read_snapshot(file)
+        return None
 
     def store(self, profile: Profile) -> None:
         from profviewer.formats.snapshot import write_snapshot
@@ -62,25 +55,21 @@ class CacheEntry:
             self.abandon()
 
     def begin(self) -> IO[bytes]:
-        """Open a draft of the entry. It needs no fsync, since snapshots carry a checksum."""
-        self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        descriptor, name = tempfile.mkstemp(".draft", dir=self._path.parent)
-        self._draft = Path(name)
-        return os.fdopen(descriptor, "r+b")
+        draft = self._cache.draft()
+        self._draft = Path(draft.name)
+        return draft
 
     def commit(self) -> None:
         """Make the draft the entry, unless the file changed while it was being read."""
         with contextlib.suppress(OSError):
-            if self._draft is not None and self._current_key() == self._key:
-                os.replace(self._draft, self._path)
-                trim_cache(self._path.parent, MAX_BYTES)
+            if self._draft is not None and self._current_name() == self._name:
+                self._cache.commit(self._draft, self._name)
 
     def abandon(self) -> None:
         if self._draft is not None:
-            with contextlib.suppress(OSError):
-                self._draft.unlink()
+            discard(self._draft)
 
-    def _current_key(self) -> str:
+    def _current_name(self) -> str:
         try:
             status = self._source.stat()
         except OSError:
@@ -94,4 +83,4 @@ class CacheEntry:
             status.st_ctime_ns,
         )
         facts = (__version__, self._source.resolve(), state, dataclasses.astuple(self._options))
-        return hashlib.sha256(ascii(facts).encode()).hexdigest()[:40]
+        return hashlib.sha256(ascii(facts).encode()).hexdigest()[:40] + ".snapshot"

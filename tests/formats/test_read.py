@@ -17,7 +17,6 @@ import pytest
 
 from profviewer.errors import ProfileError
 from profviewer.formats import decode, unpack
-from profviewer.formats.json import jslb
 from profviewer.formats.options import ChoiceNeeded, ReadOptions
 from profviewer.formats.read import read_bytes, read_profile
 from profviewer.model.validate import validate
@@ -45,7 +44,7 @@ def slabs(*entries, root=0):
     for kind, content in entries:
         header += struct.pack("<III", kind, offset + len(body), len(content))
         body += content
-    return jslb.MAGIC + struct.pack("<III", 1, len(entries), root) + header + body
+    return unpack.SLABS_MAGIC + struct.pack("<III", 1, len(entries), root) + header + body
 
 
 WRAPPERS = {

@@ -28,6 +28,7 @@ from profviewer.model.profile import Lib
 from profviewer.symbols.binary.base import PinnedFile, Rank, reading
 from profviewer.symbols.binary.elf import ElfFile
 from profviewer.symbols.binary.foreign import BreakpadFile
+from profviewer.symbols.binary.opening import open_objects
 from profviewer.symbols.dwarf.companions import Companions
 from profviewer.symbols.dwarf.reader import DwarfReader
 from profviewer.symbols.dwarf.sections import Sections
@@ -42,7 +43,8 @@ from profviewer.symbols.search import Search
 from tests.formats.importers import specimens
 from tests.formats.importers.reading import encoded, read
 from tests.support import DEMOS
-from tests.symbols.programs import build
+from tests.symbols.helpers import run
+from tests.symbols.programs import build, write_sources
 
 ADDRESSES = [0, 5, 20, 40, 0x1000, 0x1010, 0x1120, 0x1300, 0x1663, 2**32 - 1]
 DEBUG_ID = "AB981F938C16EC3F481673C459DCA5390"
@@ -129,11 +131,11 @@ def _rounded(value):
 
 
 def _from_file(parse):
-    def run(data, file):
+    def from_file(data, file):
         file.write_bytes(data)
         parse(file)
 
-    return run
+    return from_file
 
 
 def _snapshot_seed():
@@ -229,6 +231,35 @@ def _binaries():
     return seeds
 
 
+@functools.cache
+def _foreign_binaries():
+    """A Mach-O file, and a PE file from each family of linkers."""
+    mach_o = "-arch arm64 -platform_version macos 11 11 -undefined dynamic_lookup"
+    windows = "/debug /entry:main /export:hot"
+    mingw = "-m i386pep --entry main"
+    seeds = []
+    for target, link in (
+        ("arm64-apple-macos11", f"ld64.lld {mach_o} one.o -o app.bin"),
+        ("x86_64-pc-windows-msvc", f"lld-link {windows} one.o two.o /out:app.bin"),
+        ("x86_64-w64-windows-gnu", f"ld.lld {mingw} one.o two.o main.o -o app.bin"),
+    ):
+        with tempfile.TemporaryDirectory() as name:
+            write_sources(folder := Path(name), {"main.c": "int __main(void) { return 0; }\n"})
+            write_sources(folder)
+            run(f"clang --target={target} -O1 -c one.c two.c main.c", folder)
+            run(link, folder)
+            seeds.append((folder / "app.bin").read_bytes())
+    return seeds
+
+
+_HOST = ParserHost(isolated=True)
+
+
+def _foreign(file):
+    for binary in open_objects(PinnedFile.pin(file), _HOST):
+        _query(BinarySource([binary], _HOST, Search(None, ())))
+
+
 def _sidecar(file):
     if symbols := Sidecar(file).symbols(Lib("a", debug_id=DEBUG_ID)):
         _query(symbols)
@@ -308,6 +339,7 @@ TARGETS = {
     "jitdump": Target(_jitdump_seed, _from_file(_jitdump)),
     "elf": Target(_binaries, _from_file(_elf)),
     "dwarf": Target(_binaries, _from_file(_dwarf)),
+    "mach-o-and-pe": Target(_foreign_binaries, _from_file(_foreign)),
     "breakpad": Target(lambda: [BREAKPAD], _from_file(_symbols_of(BreakpadFile))),
     "sidecar": Target(lambda: [SIDECAR], _from_file(_sidecar)),
     "perf-map": Target(lambda: ["1000 20 JS:*f a.js:1\n0x1100 0x40 g\n"], _from_file(_perf_map)),

@@ -17,6 +17,7 @@ from profviewer.symbols import search
 from profviewer.symbols.base import SymbolOptions
 from profviewer.symbols.native import host
 from profviewer.symbols.symbolizer import Symbolizer
+from profviewer.system import child
 from profviewer.system.progress import Cancelled, Progress
 from tests.support import DEMOS
 from tests.symbols.helpers import (
@@ -162,7 +163,7 @@ def test_worker_process_gives_the_same_answers(tmp_path, monkeypatch):
     want = sample_names(opened(A / "run1.json.gz")[0])
     monkeypatch.setitem(sys.modules, "profviewer.symbols.native.lines", None)
     monkeypatch.setattr(
-        "profviewer.symbols.providers.debug_lines.LineReader._fill", lambda *_: None
+        "profviewer.symbols.providers.debug_lines.DebugLines._fill", lambda *_: None
     )
     profile, symbolizer = opened(A / "run1.json.gz", isolated=True)
     symbolizer.close()
@@ -173,7 +174,7 @@ def test_crashed_worker_costs_one_request(monkeypatch):
     parsers = host.ParserHost(isolated=True)
     with monkeypatch.context() as patch:
         patch.setattr(
-            host, "_command", lambda: [sys.executable, "-c", "input(); raise SystemExit(9)"]
+            child, "command", lambda flag: [sys.executable, "-c", "input(); raise SystemExit(9)"]
         )
         with pytest.raises(ProfileError, match=r"particles.*crashed"):
             parsers.call("identify", A / "particles")
@@ -181,9 +182,18 @@ def test_crashed_worker_costs_one_request(monkeypatch):
     parsers.close()
 
 
+@pytest.mark.parametrize(("isolated", "kind"), [(False, TypeError), (True, RuntimeError)])
+def test_a_bug_in_a_parser_is_not_blamed_on_the_file(isolated, kind):
+    parsers = host.ParserHost(isolated=isolated)
+    with pytest.raises(kind, match="positional argument"):
+        parsers.call("identify", A / "particles", "one too many")
+    assert parsers.call("identify", A / "particles") == [LIB.debug_id]
+    parsers.close()
+
+
 def test_the_program_can_be_its_own_worker(monkeypatch):
     """A frozen bundle has no Python to start."""
-    monkeypatch.setattr(host, "_command", lambda: [sys.executable, "-m", "profviewer", host.FLAG])
+    monkeypatch.setattr(child, "command", lambda flag: [sys.executable, "-m", "profviewer", flag])
     parsers = host.ParserHost(isolated=True)
     assert parsers.call("identify", A / "particles") == [LIB.debug_id]
     parsers.close()
@@ -200,7 +210,7 @@ def test_jitdump_cut_short_gives_what_it_has(tmp_path):
 
 
 def test_cancel_stops_a_busy_worker(monkeypatch):
-    monkeypatch.setattr(host, "_command", lambda: [sys.executable, "-c", "input(); input()"])
+    monkeypatch.setattr(child, "command", lambda flag: [sys.executable, "-c", "input(); input()"])
     cancel = threading.Event()
     threading.Timer(0.2, cancel.set).start()
     symbolizer = Symbolizer(A / "run1.json.gz", SymbolOptions(isolated=True))

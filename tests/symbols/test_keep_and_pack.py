@@ -160,7 +160,7 @@ def test_corrupt_cache_entry_is_reported_and_replaced(native, either_form):
     status = opened(native / "run1.json.gz")[1].status(lib := lib_named(profile, "particles"))
     assert status.found is None
     assert "corrupt" in status.why
-    assert not list(cache.CacheEntry(lib).folder.iterdir())
+    assert not list(cache.KeptBuild(lib).folder.iterdir())
 
 
 def test_cache_is_capped_and_optional(native, monkeypatch):

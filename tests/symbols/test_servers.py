@@ -43,13 +43,14 @@ def no_proxy(monkeypatch):
 class Handler(http.server.BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.asked.append(self.path)
+        self.server.logins.append(self.headers.get("Authorization"))
         body, headers = self.server.files.get(self.path, (None, {}))
         if self.server.stalls:
             self.server.released.wait(20)
         elif body is None:
             self.send_error(404)
         else:
-            self.send_response(200)
+            self.send_response(302 if "Location" in headers else 200)
             for header in ({"Content-Length": len(body)} | headers).items():
                 self.send_header(*header)
             self.end_headers()
@@ -63,6 +64,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
 def server(monkeypatch):
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.files, server.asked, server.stalls = {}, [], False
+        server.logins = []
         server.released = threading.Event()
         server.url = f"http://127.0.0.1:{server.server_port}"
         monkeypatch.setenv("DEBUGINFOD_URLS", server.url)
@@ -217,3 +219,37 @@ def test_symbol_server(server):
         Lib("../x", debug_name="../../admin", debug_id="AB" * 16 + "0", code_id="../y")
     )
     assert server.asked == []
+
+
+def test_a_login_goes_to_the_server_alone(server, monkeypatch, tmp_path):
+    (tmp_path / "netrc").write_text("default login other password private\n")
+    monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
+    server.files[DEBUGINFO] = b"", {"Location": "/moved"}
+    server.files["/moved"] = (A / "particles").read_bytes(), {}
+    for login, sent in (("", None), ("me:%C3%A9@", "Basic bWU6w6k=")):
+        monkeypatch.setenv("DEBUGINFOD_URLS", server.url.replace("//", f"//{login}"))
+        server.logins.clear()
+        assert symbolizer_for(debuginfod=True, use_cache=False).status(LIB).origin == "server"
+        assert server.logins == [sent, None]
+
+
+def test_a_redirect_to_a_local_file_is_refused(server):
+    server.files[DEBUGINFO] = b"", {"Location": (A / "particles").as_uri()}
+    assert "could not be downloaded" in symbolizer_for(debuginfod=True).status(LIB).why
+    assert cached() == []
+
+
+def test_the_size_limit_counts_unpacked_bytes(server, monkeypatch):
+    monkeypatch.setattr(servers, "MAX_BYTES", 1 << 20)
+    server.files[DEBUGINFO] = gzip.compress(bytes(8 << 20)), {"Content-Encoding": "gzip"}
+    assert "larger than" in symbolizer_for(debuginfod=True).status(LIB).why
+    assert cached() == []
+
+
+def test_the_proxy_of_the_environment_is_used(server, monkeypatch):
+    monkeypatch.setenv("no_proxy", "")
+    monkeypatch.delenv("NO_PROXY", raising=False)
+    monkeypatch.setenv("http_proxy", server.url)
+    # Only a proxy is asked for a whole address.
+    server.files[server.url + DEBUGINFO] = (A / "particles").read_bytes(), {}
+    assert symbolizer_for(debuginfod=True).status(LIB).origin == "server"

@@ -10,9 +10,10 @@ from profviewer.errors import ProfileError
 from profviewer.formats.options import ChoiceNeeded, ReadOptions
 from profviewer.formats.read import read_profile
 from profviewer.formats.snapshot import read_snapshot, write_snapshot
+from profviewer.system import child
 from profviewer.system.paths import cache_dir
 from profviewer.system.progress import Cancelled
-from profviewer.workspace import load_worker, loading, snapshot_cache
+from profviewer.workspace import loading, snapshot_cache
 from profviewer.workspace.loading import load_profile, start_load
 from tests.formats.documents import COUNTS, counts, described, document, encode, read
 from tests.support import DEMOS
@@ -36,7 +37,7 @@ def forbid_reading_here(monkeypatch):
 
 
 def use_worker(monkeypatch, script):
-    monkeypatch.setattr(load_worker, "command", lambda: [sys.executable, "-c", script])
+    monkeypatch.setattr(child, "command", lambda _: [sys.executable, "-c", script])
 
 
 @pytest.mark.parametrize("use_cache", [False, True])
@@ -69,7 +70,7 @@ def test_cancel_kills_the_child_and_leaves_nothing(path, monkeypatch):
     pending.cancel()
     with pytest.raises(Cancelled):
         pending.result()
-    assert pending._process._child.wait(30) < 0
+    assert pending._process._child.process.wait(30) < 0
     assert not entries()
 
 
@@ -82,6 +83,28 @@ def test_a_child_that_the_system_kills_is_a_message(path, monkeypatch):
 def test_a_child_that_cannot_answer_is_done_without(path, monkeypatch):
     use_worker(monkeypatch, "raise OSError('No space left on device')")
     assert counts(start_load(path, OPTIONS, use_cache=True).result()) == COUNTS
+
+
+def test_a_bug_in_the_child_is_reported_as_ours(path, monkeypatch):
+    forbid_reading_here(monkeypatch)
+    use_worker(
+        monkeypatch,
+        "from profviewer.formats import decode; decode.validate = lambda profile: profile.typo\n"
+        "from profviewer.workspace.load_worker import serve; serve()",
+    )
+    with pytest.raises(RuntimeError, match=r"(?s)of profviewer failed.*AttributeError.*typo"):
+        start_load(path, OPTIONS, use_cache=True).result()
+    assert not entries()
+
+
+def test_a_snapshot_that_cannot_be_written_is_done_without(path, monkeypatch):
+    use_worker(
+        monkeypatch,
+        "import os; os.dup2(os.open(os.devnull, os.O_RDONLY), 1)\n"
+        "from profviewer.workspace.load_worker import serve; serve()",
+    )
+    assert counts(start_load(path, OPTIONS, use_cache=True).result()) == COUNTS
+    assert not entries()
 
 
 def test_the_second_opening_comes_from_the_cache(path, monkeypatch):

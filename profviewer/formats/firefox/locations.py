@@ -15,6 +15,8 @@ _DEFAULT_PORTS = {"http": ":80", "https": ":443", "moz-extension": ""}
 
 
 class Location(NamedTuple):
+    """A function's name, with its lib or its place in a script."""
+
     name: str
     lib: str | None = None
     url: str | None = None

@@ -23,6 +23,8 @@ from profviewer.system.shapes import check
 
 @dataclass(frozen=True)
 class MarkerContext:
+    """What reading a marker table needs to know about its thread and file."""
+
     strings: Sequence[str]  # what the table's indexes refer to
     schemas: Sequence[Json]
     intern: Callable[[str], int]  # a text's row in the profile's strings

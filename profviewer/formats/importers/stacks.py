@@ -24,27 +24,27 @@ def stacks_of_paths(frames: Ints, lengths: Ints) -> tuple[Stacks, Ints]:
     starts = (np.cumsum(lengths) - lengths)[order]
     longest_first = lengths[order]
     ascending = longest_first[::-1].copy()
-    tips = np.full(len(lengths), NONE, np.int64)
+    reached = np.full(len(lengths), NONE, np.int64)  # each path's stack so far
     parents, leaves = [], []
     depth = rows = 0
     while (alive := len(lengths) - int(np.searchsorted(ascending, depth, "right"))) >= _FEW:
         keys, row = np.unique(
-            tips[:alive] << 32 | frames[starts[:alive] + depth], return_inverse=True
+            reached[:alive] << 32 | frames[starts[:alive] + depth], return_inverse=True
         )
         parents.append(keys >> 32)
         leaves.append(keys & 0xFFFFFFFF)
-        tips[:alive] = rows + row
+        reached[:alive] = rows + row
         rows += len(keys)
         depth += 1
     deep: Interner[tuple[int, int]] = Interner()
     for path in range(alive):
-        tip, start = tips.item(path), starts.item(path)
+        parent, start = reached.item(path), starts.item(path)
         for frame in frames[start + depth : start + longest_first[path]].tolist():
-            tip = rows + deep[tip, frame]
-        tips[path] = tip
+            parent = rows + deep[parent, frame]
+        reached[path] = parent
     pairs = np.array(list(deep), np.int64).reshape(-1, 2)
     stack = np.empty(len(lengths), np.int32)
-    stack[order] = tips
+    stack[order] = reached
     table = Stacks(
         parent=np.concatenate([*parents, pairs[:, 0]]), frame=np.concatenate([*leaves, pairs[:, 1]])
     )

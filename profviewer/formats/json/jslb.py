@@ -15,7 +15,7 @@ from profviewer.formats.json import placeholders
 from profviewer.formats.json.numbers import Numbers
 from profviewer.formats.json.scanner import ColumnScanner, resolve_column
 from profviewer.formats.json.text import JsonText
-from profviewer.formats.unpack import SLABS_MAGIC as MAGIC
+from profviewer.formats.unpack import SLABS_MAGIC
 from profviewer.system.threads import both
 
 _VERSION = 1
@@ -151,7 +151,7 @@ def _scan(content: memoryview, text: JsonText) -> dict[str, Numbers]:
 
 
 class Encoder:
-    """Collects slabs. Each method returns the placeholder to put in the document."""
+    """Writes JsonSlabs. `array` adds a slab, and returns the placeholder for the document."""
 
     def __init__(self) -> None:
         self._slabs: list[tuple[int, memoryview]] = []
@@ -179,6 +179,6 @@ class Encoder:
             position += padding + len(content)
         if position >= 2**32:
             raise ValueError("JsonSlabs cannot hold more than 4 GB; save as JSON")
-        yield _HEADER.pack(MAGIC, _VERSION, len(slabs), len(slabs) - 1)
+        yield _HEADER.pack(SLABS_MAGIC, _VERSION, len(slabs), len(slabs) - 1)
         yield b"".join(_ENTRY.pack(*entry) for entry in entries)
         yield from body

@@ -3,35 +3,69 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 import hashlib
 import json
 import os
+import typing
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from types import UnionType
+from typing import Any
 
 from profviewer.analysis.frame_filters.kinds import FRAME_FILTERS
-from profviewer.analysis.query import FuncKey, Query, TimeRange, Transform
+from profviewer.analysis.query import FuncKey, Query, Transform
 from profviewer.analysis.selection import Selection
 from profviewer.analysis.transforms.kinds import TRANSFORMS
 from profviewer.analysis.weights.kinds import WEIGHTS
 from profviewer.gui.settings.store import settings
 from profviewer.gui.start.request import Request
-from profviewer.system.storage import atomic_write, read_regular, trim_cache
+from profviewer.system.cache import DiskCache
+from profviewer.system.shapes import NUMBER, check
+from profviewer.system.stored import StoredJson
 
-T = TypeVar("T")
-
-VERSION = 1
 _MAX_BYTES = 16 << 20
 _LONGEST_SELECTION = 2000
 
 
 @dataclass(frozen=True)
 class SavedView:
+    """What a profile's page shows, to be restored when the file is opened again."""
+
     query: Query
     selection: Selection | None = None  # None unless the user made one
     view: str = "tree"
     panes: dict[str, Any] = field(default_factory=dict)  # what each pane's `save_state` gave
+
+
+# The stored format: each field's name in the file. To rename a field, change only its key here.
+# An unlisted field is stored under its own name. One that a file lacks takes its default.
+STORED_NAMES: dict[type, dict[str, str]] = {
+    SavedView: {"query": "query", "selection": "selection", "view": "view", "panes": "panes"},
+    Query: {
+        "threads": "threads",
+        "weight": "weight",
+        "zooms": "zooms",
+        "range": "range",
+        "fold_inlines": "fold_inlines",
+        "crates": "crates",
+        "transforms": "transforms",
+        "idle": "idle",
+        "only": "only",
+        "search": "search",
+        "regex": "regex",
+        "invert": "invert",
+    },
+    Transform: {"kind": "kind", "funcs": "funcs", "text": "text", "only": "only"},
+    FuncKey: {
+        "name": "name",
+        "resource": "resource",
+        "file": "file",
+        "line": "line",
+        "column": "column",
+    },
+    Selection: {"path": "path", "inverted": "inverted"},
+}
 
 
 def place_of(request: Request) -> Path | None:
@@ -47,68 +81,72 @@ def place_of(request: Request) -> Path | None:
 def store(place: Path, saved: SavedView) -> None:
     if saved.selection is not None and len(saved.selection.path) > _LONGEST_SELECTION:
         saved = dataclasses.replace(saved, selection=Selection((saved.selection.func,)))
-    with atomic_write(place, private=True) as file:
-        file.write(json.dumps({"version": VERSION, **dataclasses.asdict(saved)}).encode())
-    trim_cache(place.parent, _MAX_BYTES)
+    _file(place).write(_encoded(saved))
+    DiskCache(place.parent, _MAX_BYTES).trim()
 
 
 def recall(place: Path, thread_count: int) -> SavedView | None:
     """Return None if there is no view, or none that makes sense: the file then opens afresh."""
-    try:
-        document = json.loads(read_regular(place, _MAX_BYTES))
-        query, chosen = _query(document["query"]), document.get("selection")
-        selection = chosen and Selection(_keys(chosen["path"]), bool(chosen["inverted"]))
-        saved = SavedView(query, selection, _a(str, document["view"]), _a(dict, document["panes"]))
-        usable = document["version"] <= VERSION and (selection is None or selection.path)
-    except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError):
+    file = _file(place)
+    if (document := file.read()) is None or document["version"] > file.version:
         return None
-    return saved if usable and all(0 <= at < thread_count for at in query.threads) else None
+    try:
+        saved: SavedView = _decoded(SavedView, document)
+    except (ValueError, OverflowError):
+        return None
+    query = saved.query.replace(threads=tuple(sorted(set(saved.query.threads))))
+    is_sound = _is_sound(query, thread_count) and (saved.selection is None or saved.selection.path)
+    return dataclasses.replace(saved, query=query) if is_sound else None
 
 
-def _query(raw: dict[str, Any]) -> Query:
-    """Fields that an earlier release did not write keep their defaults."""
-    plain = {
-        name: _a(type(default), raw[name])
-        for name, default in vars(Query()).items()
-        if isinstance(default, bool | str) and name in raw
-    }
-    query = Query(
-        threads=tuple(sorted({_a(int, thread) for thread in raw["threads"]})),
-        zooms=tuple(map(_range, raw.get("zooms", ()))),
-        range=_range(raw["range"]) if raw.get("range") else None,
-        transforms=tuple(map(_transform, raw.get("transforms", ()))),
-    ).replace(**plain)
-    if query.weight not in WEIGHTS or query.only not in FRAME_FILTERS:
-        raise ValueError(query)
-    return query
+def _file(place: Path) -> StoredJson:
+    return StoredJson(place, {"query": dict})
 
 
-def _transform(raw: dict[str, Any]) -> Transform:
-    made = Transform(raw["kind"], _keys(raw["funcs"]), _a(str, raw["text"]), raw["only"])
-    if TRANSFORMS[made.kind].argument.is_text == bool(made.funcs) or made.only not in FRAME_FILTERS:
-        raise ValueError(made)
-    return made
-
-
-def _keys(raw: list[dict[str, Any]]) -> tuple[FuncKey, ...]:
-    kinds = {"resource": str, "file": str, "line": int, "column": int}
-    return tuple(
-        FuncKey(
-            _a(str, key["name"]),
-            **{name: _a(kind, key[name]) for name, kind in kinds.items() if key[name] is not None},
+def _is_sound(query: Query, thread_count: int) -> bool:
+    return (
+        all(0 <= thread < thread_count for thread in query.threads)
+        and query.weight in WEIGHTS
+        and query.only in FRAME_FILTERS
+        and all(start < end for start, end in filter(None, (*query.zooms, query.range)))
+        and all(
+            step.kind in TRANSFORMS
+            and TRANSFORMS[step.kind].argument.is_text != bool(step.funcs)
+            and step.only in FRAME_FILTERS
+            for step in query.transforms
         )
-        for key in raw
     )
 
 
-def _range(raw: list[float]) -> TimeRange:
-    start, end = map(float, raw)
-    if not start < end:
-        raise ValueError(raw)
-    return start, end
+@functools.cache
+def _fields(record: type) -> list[tuple[dataclasses.Field[Any], str, Any]]:
+    """Return each field with its stored name and its type."""
+    names, kinds = STORED_NAMES.get(record, {}), typing.get_type_hints(record)
+    return [(f, names.get(f.name, f.name), kinds[f.name]) for f in dataclasses.fields(record)]
 
 
-def _a(kind: type[T], value: object) -> T:
-    if type(value) is not kind:
-        raise TypeError(value)
-    return value
+def _encoded(value: Any) -> Any:
+    if dataclasses.is_dataclass(value):
+        record: type = type(value)
+        return {name: _encoded(getattr(value, f.name)) for f, name, _ in _fields(record)}
+    return [*map(_encoded, value)] if isinstance(value, tuple) else value
+
+
+def _decoded(kind: Any, raw: Any) -> Any:
+    """Make a value of a field's type from JSON. Raises ValueError if it does not fit."""
+    origin, arguments = typing.get_origin(kind), typing.get_args(kind)
+    if origin in (UnionType, typing.Union):  # X | None
+        return None if raw is None else _decoded(arguments[0], raw)
+    if origin is tuple:
+        items = check(raw, list, "")
+        kinds = arguments[:1] * len(items) if ... in arguments else arguments
+        return tuple(_decoded(*pair) for pair in zip(kinds, items, strict=True))
+    if isinstance(kind, type) and dataclasses.is_dataclass(kind):
+        values, raw = {}, check(raw, dict, "")
+        for each, name, inner in _fields(kind):
+            if name in raw:
+                values[each.name] = _decoded(inner, raw[name])
+            elif each.default is each.default_factory is dataclasses.MISSING:
+                raise ValueError(f"{name} is missing")
+        return kind(**values)
+    return float(check(raw, NUMBER, "")) if kind is float else check(raw, origin or kind, "")

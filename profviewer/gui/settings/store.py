@@ -12,22 +12,20 @@ from typing import Any, TypeVar
 
 from profviewer.errors import ProfileError
 from profviewer.system.paths import config_dir
-from profviewer.system.storage import atomic_write, read_regular
+from profviewer.system.stored import StoredJson
 
 T = TypeVar("T")
 
-VERSION = 1
-_MAX_BYTES = 16 << 20
 _SAVE_DELAY = 0.5
 
 
 class Settings:
-    """A key keeps its meaning for good, so any release can read any other's file."""
+    """The user's choices, by key. A key never changes its meaning, so all releases share a file."""
 
     def __init__(self, path: Path | None) -> None:
         """Without a path, nothing is read or written."""
         self.path = path
-        self._values = self._read()[1]
+        self._values: dict[str, Any] = _read(path)["values"] if path else {}
         self._changed: dict[str, Any] = {}
         self._lock, self._saving = threading.Lock(), threading.Lock()
 
@@ -61,31 +59,26 @@ class Settings:
             if self.path is None or not changed:
                 return
             # Another window may have stored other keys since we read them.
-            version, values = self._read()
-            document = {"version": max(version, VERSION), "values": values | changed}
+            document = _read(self.path)
+            document["values"] = dict(sorted((document["values"] | changed).items()))
             try:
-                with atomic_write(self.path, private=True) as file:
-                    file.write(json.dumps(document, indent=1, sort_keys=True).encode())
+                _file(self.path).write(document)
             except ProfileError as error:
                 print(f"profviewer: settings are not kept: {error}", file=sys.stderr)
 
-    def _read(self) -> tuple[int, dict[str, Any]]:
-        if self.path is None:
-            return VERSION, {}
-        try:
-            document = json.loads(read_regular(self.path, _MAX_BYTES))
-            version, values = document["version"], document["values"]
-            if type(version) is not int or type(values) is not dict:
-                raise ValueError("it has another shape")
-        except OSError:
-            return VERSION, {}
-        except (ValueError, KeyError, TypeError, RecursionError):
-            aside = self.path.with_suffix(".damaged")
-            with contextlib.suppress(OSError):
-                self.path.replace(aside)
-            print(f"profviewer: the settings were damaged; see {aside}", file=sys.stderr)
-            return VERSION, {}
-        return version, values
+
+def _file(path: Path) -> StoredJson:
+    return StoredJson(path, {"values": dict})
+
+
+def _read(path: Path) -> dict[str, Any]:
+    def set_aside() -> None:
+        aside = path.with_suffix(".damaged")
+        with contextlib.suppress(OSError):
+            path.replace(aside)
+        print(f"profviewer: the settings were damaged; see {aside}", file=sys.stderr)
+
+    return _file(path).read(on_damage=set_aside) or {"values": {}}
 
 
 _stored: dict[Path, Settings] = {}

@@ -21,7 +21,7 @@ from profviewer.model.tables import (
     Resources,
     Sources,
 )
-from profviewer.symbols.apply.function_files import home_files
+from profviewer.symbols.apply.function_files import function_files
 from profviewer.symbols.base import Lookup, SourceFrame, Symbol
 from profviewer.symbols.demangle import bare_name
 
@@ -32,7 +32,7 @@ _LAST_LINE = 2**31 - 1
 
 @dataclass(frozen=True)
 class Found:
-    """The results for one lib."""
+    """The lookups of one lib's addresses, and the frames that they belong to."""
 
     lib: int
     frames: Ints  # rows of the frame table
@@ -167,7 +167,7 @@ class _Edit:
         if not len(frames):
             return
         resource = self._resource(found.lib, frames)
-        homes = home_files(found.lookups)
+        files = function_files(found.lookups)
         used, rows = np.unique(results, return_inverse=True)
         starts = []
         for result in used.tolist():
@@ -175,17 +175,17 @@ class _Edit:
             assert lookup is not None
             starts.append(len(self._links))
             for depth, frame in enumerate(lookup.frames[::-1] or [SourceFrame(lookup.symbol.name)]):
-                home = self._source(homes.get((result, depth), frame.file))
-                func = self._func(frame.function, resource, home)
-                self._links.append((func, *self._position(frame, home)))
+                func_source = self._source(files.get((result, depth), frame.file))
+                func = self._func(frame.function, resource, func_source)
+                self._links.append((func, *self._position(frame, func_source)))
         bounds = np.array([*starts, len(self._links)])
         self._first[frames] = bounds[rows]
         self._length[frames] = np.diff(bounds)[rows]
 
-    def _position(self, frame: SourceFrame, home: int) -> tuple[int, int]:
-        """A frame's line counts in its function's file; only a location can name another."""
+    def _position(self, frame: SourceFrame, func_source: int) -> tuple[int, int]:
+        """Return a line and a location: a line outside the function's file needs a location."""
         line = _line(frame) if frame.file else NONE
-        if line == NONE or self._source(frame.file) == home:
+        if line == NONE or self._source(frame.file) == func_source:
             return line, NONE
         return NONE, len(self._profile.locations) + self._locations[self._source(frame.file), line]
 

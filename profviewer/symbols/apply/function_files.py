@@ -13,40 +13,41 @@ from typing import NamedTuple
 
 from profviewer.symbols.base import Lookup, SourceFrame
 
-Place = tuple[int, int]  # a row of the lookups, and an inline depth
+FrameIndex = tuple[int, int]  # a row of the lookups, and an inline depth
 
 
-class _Sighting(NamedTuple):
-    place: Place
+class _Vote(NamedTuple):
+    frame_index: FrameIndex
     frame: SourceFrame
     weight: int  # how much its file says about its function
     groups: tuple[Hashable, ...]  # its name at this call, in this machine function, and anywhere
 
 
-def home_files(lookups: Sequence[Lookup | None]) -> dict[Place, str]:
+def function_files(lookups: Sequence[Lookup | None]) -> dict[FrameIndex, str]:
     """Return the function's file for the frames whose name is seen with several."""
-    sightings = list(_sightings(lookups))
-    votes: dict[Hashable, Counter[str]] = defaultdict(Counter)
+    votes = list(_votes(lookups))
+    tally: dict[Hashable, Counter[str]] = defaultdict(Counter)
     guesses: dict[Hashable, str] = {}
-    for _, frame, weight, groups in sightings:
+    for _, frame, weight, groups in votes:
         if frame.file:
             guesses.setdefault(groups[1], frame.file)
             for group in groups if weight else ():
-                votes[group][frame.file] += weight
-    homes = {}
-    for place, frame, _, (call, *wider) in sightings:
-        if call in votes:
-            homes[place] = votes[call].most_common(1)[0][0]
-        elif files := next((votes[group] for group in wider if group in votes), None):
-            # Several files are namesakes, such as statics. Its own is then the best guess.
+                tally[group][frame.file] += weight
+    chosen = {}
+    for frame_index, frame, _, (call, *wider) in votes:
+        if call in tally:
+            chosen[frame_index] = tally[call].most_common(1)[0][0]
+        elif files := next((tally[group] for group in wider if group in tally), None):
+            # With several files these are different functions of one name, such as statics, and
+            # the frame keeps the file that it has.
             if len(files) == 1:
-                homes[place] = next(iter(files))
+                chosen[frame_index] = next(iter(files))
         elif not frame.line and wider[0] in guesses:
-            homes[place] = guesses[wider[0]]
-    return homes
+            chosen[frame_index] = guesses[wider[0]]
+    return chosen
 
 
-def _sightings(lookups: Sequence[Lookup | None]) -> Iterator[_Sighting]:
+def _votes(lookups: Sequence[Lookup | None]) -> Iterator[_Vote]:
     pairs = {(frame.function, frame.file) for item in lookups if item for frame in item.frames}
     unclear = {name for name, count in Counter(name for name, _ in pairs).items() if count > 1}
     for row, item in enumerate(lookups if unclear else ()):
@@ -56,7 +57,7 @@ def _sightings(lookups: Sequence[Lookup | None]) -> Iterator[_Sighting]:
         for depth, frame in enumerate(chain):
             if (name := frame.function) in unclear:
                 groups = (host, name, chain[:depth][-1:]), (host, name), name
-                yield _Sighting((row, depth), frame, _weight(frame, chain[:depth]), groups)
+                yield _Vote((row, depth), frame, _weight(frame, chain[:depth]), groups)
 
 
 def _weight(frame: SourceFrame, callers: Sequence[SourceFrame]) -> int:

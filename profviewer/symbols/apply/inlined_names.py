@@ -1,4 +1,4 @@
-"""Gives an inlined function the name of its out-of-line twin.
+"""Gives an inlined function the full name of its out-of-line copy.
 
 Debug information often names an inlined function by its last part alone: always with line tables
 only, and for C++ functions with internal linkage. Its symbol has the full name.
@@ -13,22 +13,24 @@ from dataclasses import replace
 from profviewer.symbols.base import Lookup, SourceFrame, Symbol, SymbolSource
 from profviewer.symbols.demangle import bare_name
 
-_PROBES = 256  # addresses in a twin, to learn which lines are its own
+_PROBES = 256  # addresses looked up in an out-of-line copy, to learn its range of lines
 
 
 def with_full_names(lookups: Sequence[Lookup | None], source: SymbolSource) -> list[Lookup | None]:
     """A short name can stand for several functions of one file, so the line decides."""
     outer = {(item.symbol, *_key(item.frames[-1])) for item in lookups if item and item.frames}
-    twins: dict[tuple[str, str | None], list[Symbol]] = defaultdict(list)
+    out_of_line: dict[tuple[str, str | None], list[Symbol]] = defaultdict(list)
     for symbol, name, file in outer:
         if (bare := bare_name(name)) != name:
-            twins[bare, file].append(symbol)
+            out_of_line[bare, file].append(symbol)
     spans: dict[Symbol, tuple[str, range]] = {}
     renamed: dict[SourceFrame, SourceFrame] = {}
-    for frame in {frame for item in lookups if item for frame in item.frames[:-1]} if twins else ():
+    for frame in (
+        {frame for item in lookups if item for frame in item.frames[:-1]} if out_of_line else ()
+    ):
         stem, bracket, arguments = frame.function.partition("<")
         names = set()
-        for symbol in twins.get((stem, frame.file), ()):
+        for symbol in out_of_line.get((stem, frame.file), ()):
             if symbol not in spans:
                 spans[symbol] = _own_lines(symbol, frame.file, source)
             name, lines = spans[symbol]

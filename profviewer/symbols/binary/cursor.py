@@ -6,7 +6,7 @@ from typing import Literal
 
 
 class Cursor:
-    """Reading past the end raises IndexError or ValueError."""
+    """Reads values from bytes in order. Past the end, it raises IndexError or ValueError."""
 
     __slots__ = ("_order", "at", "data")
 

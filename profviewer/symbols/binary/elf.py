@@ -33,6 +33,8 @@ _MAX_MINI_DEBUG_BYTES = 256 << 20
 
 
 class ElfFile(ObjectFile):
+    """An ELF binary or debug file."""
+
     def __init__(self, file: PinnedFile) -> None:
         super().__init__(file)
         self.elf = elf = Elf(file.read)

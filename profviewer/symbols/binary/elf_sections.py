@@ -44,7 +44,10 @@ def c_string(data: bytes, start: int) -> str:
 
 
 class Elf:
-    """Reads through `read(offset, size)`. A damaged file raises what `base.reading` expects."""
+    """The headers and sections of an ELF file.
+
+    Reads through `read(offset, size)`. A damaged file raises what `base.reading` expects.
+    """
 
     def __init__(self, read: Callable[[int, int], bytes]) -> None:
         self.read = read

@@ -10,9 +10,10 @@ from profviewer.model.table import NONE, Ints
 
 
 class SymbolTable:
-    """Rows may share a start (aliases) or nest. An address in a gap has no symbol.
+    """Symbols that can be looked up by address.
 
-    `name` is asked only for rows that are hit; without it, ranges are named after their address.
+    Rows may share a start (aliases) or nest. An address in a gap has no symbol. `name` is asked
+    only for rows that are hit; without it, ranges are named after their address.
     """
 
     def __init__(self, starts: Ints, ends: Ints, name: Callable[[int], str] | None = None) -> None:

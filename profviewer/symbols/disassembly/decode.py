@@ -14,6 +14,8 @@ SYNTAXES = ("intel", "att")
 
 
 class Flow(Enum):
+    """Where control goes after an instruction."""
+
     NEXT = "next"
     BRANCH = "branch"  # goes to its target or to the next instruction
     JUMP = "jump"
@@ -22,6 +24,8 @@ class Flow(Enum):
 
 
 class Instruction(NamedTuple):
+    """One decoded machine instruction."""
+
     address: int
     size: int
     mnemonic: str

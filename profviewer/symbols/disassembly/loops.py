@@ -13,6 +13,8 @@ from profviewer.symbols.disassembly.decode import Flow, Instruction
 
 
 class Loop(NamedTuple):
+    """One loop of a function, given as rows of its instruction listing."""
+
     header: int  # the row that each turn starts at
     latch: int  # the last row that leads back to it
     parent: int  # the enclosing loop, which comes later in the list; or NONE

@@ -30,7 +30,10 @@ def shared_link(elf: Elf) -> tuple[str, bytes] | None:
 
 
 class Companions:
-    """`binaries` are all the files of the build. Each companion is checked by its id."""
+    """Finds the files that hold part of a binary's DWARF: split units, packages and dwz files.
+
+    `binaries` are all the files of the build. Each companion is checked by its id.
+    """
 
     def __init__(self, file: ElfFile, binaries: Sequence[Path], search: Search) -> None:
         self._file = file

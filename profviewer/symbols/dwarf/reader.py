@@ -63,7 +63,10 @@ def _functions(unit: Unit) -> _Ranges[_Scope]:
 
 
 class DwarfReader:
-    """Addresses are virtual. A damaged file raises what `reading` expects."""
+    """Looks up the inline chain and line of an address in DWARF.
+
+    Addresses are virtual. A damaged file raises what `reading` expects.
+    """
 
     def __init__(self, sections: Sections, companions: Companions) -> None:
         self._sections = sections

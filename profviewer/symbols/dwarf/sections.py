@@ -14,7 +14,10 @@ _PACKAGE_COLUMNS = {1: "info", 3: "abbrev", 6: "str_offsets", 8: "rnglists"}
 
 
 class Sections:
-    """Names leave out `.debug_`. `starts` places one unit's part of each section in a package."""
+    """The DWARF sections of one file.
+
+    Names leave out `.debug_`. `starts` places one unit's part of each section in a package.
+    """
 
     def __init__(self, elf: Elf, suffix: str = "", starts: Mapping[str, int] | None = None) -> None:
         self.elf = elf

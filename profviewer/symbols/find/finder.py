@@ -14,7 +14,7 @@ from profviewer.model.profile import Lib
 from profviewer.symbols.binary.base import ObjectFile, PinnedFile, reading
 from profviewer.symbols.binary.elf import ElfFile
 from profviewer.symbols.binary.opening import open_objects
-from profviewer.symbols.find.name_check import Evidence
+from profviewer.symbols.find.name_check import RecordedSymbols
 from profviewer.symbols.find.placement import misses_instructions
 from profviewer.symbols.find.servers import Offer, Servers
 from profviewer.symbols.identity import has_id, same_build
@@ -24,7 +24,7 @@ from profviewer.symbols.providers.build import BinarySource
 from profviewer.symbols.providers.perf_map import PerfMap, is_perf_map
 from profviewer.symbols.search import Search
 from profviewer.symbols.store import cache
-from profviewer.system.storage import mark_used
+from profviewer.system.cache import discard, mark_used
 
 
 @dataclass(frozen=True)
@@ -40,11 +40,11 @@ def has_weak_id(file: ObjectFile) -> bool:
 
 
 class Finder:
-    """Collects files until it has the lib's code and its lines, or runs out of places."""
+    """Searches for one lib's files, until it has its code and lines or runs out of places."""
 
-    def __init__(self, lib: Lib, evidence: Evidence, host: ParserHost) -> None:
+    def __init__(self, lib: Lib, recorded: RecordedSymbols, host: ParserHost) -> None:
         self._lib = lib
-        self.evidence = evidence
+        self.recorded = recorded
         self._host = host
         self._tried: set[Path] = set()
         self.matches: list[Match] = []
@@ -86,11 +86,11 @@ class Finder:
                 places = [folder / link.name for folder in search.folders]
                 self.try_paths([link, *places, *search.in_trees(link.name)], crc=crc)
 
-    def search_cache(self, entry: cache.CacheEntry) -> None:
+    def search_cache(self, entry: cache.KeptBuild) -> None:
         self.try_paths(entry.copies(), "cache", entry=entry)
         self.try_paths(entry.downloads(), "server", entry=entry)
 
-    def download(self, servers: Servers, entry: cache.CacheEntry, *, code: bool = True) -> None:
+    def download(self, servers: Servers, entry: cache.KeptBuild, *, code: bool = True) -> None:
         for offer in servers.offers(self._lib):
             if (self._has_code or not code) if offer.is_code else self._has_lines:
                 continue
@@ -100,7 +100,7 @@ class Finder:
             except ProfileError as error:
                 self.problems.append(str(error))
 
-    def _fetch(self, servers: Servers, offer: Offer, entry: cache.CacheEntry) -> None:
+    def _fetch(self, servers: Servers, offer: Offer, entry: cache.KeptBuild) -> None:
         target = entry.folder / f"download-{zlib.crc32(offer.url.encode()):08x}"
         # A file that is there has been tried already, and did not hold all that we want.
         if target.exists() or not servers.download(offer, target, self._host.progress):
@@ -116,10 +116,10 @@ class Finder:
         origin: str = "file",
         *,
         crc: int | None = None,
-        entry: cache.CacheEntry | None = None,
+        entry: cache.KeptBuild | None = None,
         chosen: bool = False,
     ) -> None:
-        """`crc` vouches for a file without an id. `chosen` files were picked by the user."""
+        """A file without an id must match `crc`. `chosen` files were picked by the user."""
         if self.is_complete:
             return
         for path in paths:
@@ -134,12 +134,12 @@ class Finder:
             except ProfileError as error:
                 self.problems.append(str(error))
             if origin == "server" and len(self.problems) + len(self.mismatches) > faults:
-                cache.discard(path)
+                discard(path)
             if self.is_complete:
                 return
 
     def _try(
-        self, path: Path, origin: str, crc: int | None, entry: cache.CacheEntry | None, chosen: bool
+        self, path: Path, origin: str, crc: int | None, entry: cache.KeptBuild | None, chosen: bool
     ) -> None:
         with reading(path):
             file = PinnedFile.pin(path, is_cached=entry is not None)
@@ -169,7 +169,7 @@ class Finder:
             dump.close()
             self.mismatches.append(f"{file.path} is from another run{self._ids(dump.debug_id)}")
             return None
-        objects, leaves = open_objects(file, self._host), self.evidence.leaves
+        objects, leaves = open_objects(file, self._host), self.recorded.leaves
         for found in objects:
             if same_build(lib, found.debug_id, found.code_id):
                 if has_weak_id(found) and misses_instructions(self._alone(found), leaves):
@@ -188,9 +188,9 @@ class Finder:
             ids = ", ".join(found.debug_id or "none" for found in objects)
             rebuilt = f"{file.path} is another build, probably rebuilt after recording"
             self.mismatches.append(rebuilt + self._ids(ids))
-        elif not self.evidence.names:
+        elif not self.recorded.names:
             self.problems.append(f"{file.path} cannot be checked: no build id or name was recorded")
-        elif all(self.evidence.refutes(self._alone(found)) for found in objects):
+        elif all(self.recorded.refutes(self._alone(found)) for found in objects):
             self.mismatches.append(
                 f"{file.path} is another build: it does not fit the recorded symbols and addresses"
             )
@@ -206,17 +206,17 @@ class Finder:
 
     def _fits(self, file: ObjectFile, chosen: bool) -> bool:
         source = self._alone(file)
-        if self.evidence.shift(source, trusted=False) is not None:
+        if self.recorded.shift(source, trusted=False) is not None:
             return True
-        # The user's word counts where the recording has nothing to say.
-        trusted = chosen and not (self.evidence.names and self.evidence.refutes(source))
-        return trusted and self.evidence.shift(source, trusted=True) is not None
+        # A file that the user chose is accepted unless the recorded names contradict it.
+        trusted = chosen and not (self.recorded.names and self.recorded.refutes(source))
+        return trusted and self.recorded.shift(source, trusted=True) is not None
 
     def _alone(self, file: ObjectFile) -> BinarySource:
         return BinarySource([file], self._host, Search(None, ()))
 
     def _open_map(self, file: PinnedFile) -> PerfMap | None:
-        found, names = PerfMap(file.path, self._lib), self.evidence.names
+        found, names = PerfMap(file.path, self._lib), self.recorded.names
         lookups = found.lookup([address for address, _ in names])
         # Recorders trim prefixes off the names.
         agreeing = sum(

@@ -2,28 +2,26 @@
 
 from __future__ import annotations
 
-import json
 from pathlib import Path
 
 from profviewer.model.profile import Lib
 from profviewer.system.paths import config_dir
-from profviewer.system.storage import atomic_write, read_regular
+from profviewer.system.stored import StoredJson
 
-VERSION = 1
 _MAX_FILES, _MAX_FOLDERS = 200, 10
 
 
 class Located:
+    """For each lib, the file that the user chose for it."""
+
     def __init__(self) -> None:
-        self._path = config_dir("located-symbols.json")
+        self._stored = StoredJson(config_dir("located-symbols.json"), {"files": dict})
         self._files = self._read()
 
     def _read(self) -> dict[str, str]:
-        try:
-            files = json.loads(read_regular(self._path, 1 << 20))["files"]
-            return {key: path for key, path in files.items() if isinstance(path, str)}
-        except (OSError, ValueError, LookupError, TypeError, AttributeError):
-            return {}  # only hints are lost, and the next "Locate…" writes the file afresh
+        # A damaged file loses only hints, and the next "Locate…" writes it afresh.
+        files = (self._stored.read() or {}).get("files", {})
+        return {key: path for key, path in files.items() if isinstance(path, str)}
 
     def file(self, lib: Lib) -> Path | None:
         path = self._files.get(lib.key)
@@ -40,5 +38,4 @@ class Located:
             key: known for key, known in (self._read() | self._files).items() if key != lib.key
         }
         self._files = dict([*files.items(), (lib.key, str(path))][-_MAX_FILES:])
-        with atomic_write(self._path, private=True) as out:
-            out.write(json.dumps({"version": VERSION, "files": self._files}).encode())
+        self._stored.write({"files": self._files})

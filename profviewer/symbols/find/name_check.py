@@ -1,4 +1,4 @@
-"""Holding a file against the names in a recording: for libs with no id or shifted addresses."""
+"""Checks a file against the recorded names, for libs with no build id or shifted addresses."""
 
 from __future__ import annotations
 
@@ -24,8 +24,8 @@ _GO_DETAIL = re.compile(r"\.abi(?:0|internal)$|(?<=\.)\(\*|\)(?=\.)|\[.*\]")
 
 
 @dataclass(frozen=True)
-class Evidence:
-    """What a recording says about one lib, in its own addresses."""
+class RecordedSymbols:
+    """The names and addresses that a recording has for one lib, to check a file against."""
 
     kind: str | None = None
     first_address: int = 0
@@ -34,7 +34,7 @@ class Evidence:
     leaves: tuple[int, ...] = ()  # the addresses at which samples were taken
 
     @classmethod
-    def of(cls, profile: Profile, lib: int) -> Evidence:
+    def of(cls, profile: Profile, lib: int) -> RecordedSymbols:
         symbols, frames = profile.native_symbols, profile.frames
         rows = np.flatnonzero(symbols.lib == lib)
         starts = zip(symbols.address[rows].tolist(), symbols.name[rows].tolist(), strict=True)
@@ -94,7 +94,7 @@ class Evidence:
                 yield from _shifts_to_name(source, start, name)
 
     def _agrees(self, source: BinarySource, shift: int) -> bool | None:
-        """None means that nothing speaks for the file or against it."""
+        """Whether the file has the recorded names. None if there are too few to tell."""
         claims = self.starts or self.names
         functions = source.functions([address + shift for address, _ in claims])
         confirmed = refuted = labels = 0

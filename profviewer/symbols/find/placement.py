@@ -89,9 +89,9 @@ def offset_error(profile: Profile, lib: int, source: BinarySource) -> int:
     if calls[0] >= max(len(callers) / 2, _CONVINCING_CALLS, *calls.values()):
         return 0
     leaves = _some(leaf_addresses(profile, lib))
-    strays = {shift: _strays(source, [at + shift for at in leaves]) for shift in calls}
-    possible = [s for s in calls if s == 0 or strays[s] <= min(strays[0], len(leaves) // 10)]
-    return max(possible, key=lambda shift: calls[shift] - strays[shift])
+    misses = {shift: _misses(source, [at + shift for at in leaves]) for shift in calls}
+    possible = [s for s in calls if s == 0 or misses[s] <= min(misses[0], len(leaves) // 10)]
+    return max(possible, key=lambda shift: calls[shift] - misses[shift])
 
 
 def misses_instructions(source: BinarySource, leaves: Sequence[int]) -> bool:
@@ -99,7 +99,7 @@ def misses_instructions(source: BinarySource, leaves: Sequence[int]) -> bool:
     some = _some(np.array(leaves, np.int64))
     tolerated = len(some) // 10
     return between_instructions(source, some) > tolerated and all(
-        _strays(source, [at + shift for at in some]) > tolerated for shift in _shifts(source)
+        _misses(source, [at + shift for at in some]) > tolerated for shift in _shifts(source)
     )
 
 
@@ -113,7 +113,7 @@ def _some(addresses: Ints) -> list[int]:
     return addresses[:: len(addresses) // _CHECKED_ADDRESSES + 1].tolist()
 
 
-def _strays(source: BinarySource, leaves: list[int]) -> int:
+def _misses(source: BinarySource, leaves: list[int]) -> int:
     return source.functions(leaves).count(None) + between_instructions(source, leaves)
 
 

@@ -86,7 +86,7 @@ def _with_lines(profile: Profile, lib: int, found: Found) -> Profile:
             if inner.file == files[func]:
                 line = inner.line
             else:
-                # A frame's line counts in its function's file; only a location can name another.
+                # A line outside the function's file is stored as a location.
                 source = additions.source(inner.file)
                 original = additions.row("locations", source=source, line=inner.line)
         lines.append(line)

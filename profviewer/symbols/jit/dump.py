@@ -15,7 +15,7 @@ from profviewer.symbols.base import Code, Lookup, Symbol
 from profviewer.symbols.jit.records import DumpFile, Load
 
 if TYPE_CHECKING:
-    from profviewer.symbols.jit.lines import LineReader, LineTable
+    from profviewer.symbols.jit.lines import JitLineReader, JitLines
 
 _DUMP_NAME = re.compile(r"jit-\d+(-\w+)?\.dump")
 
@@ -25,11 +25,14 @@ def is_jitdump(lib: Lib) -> bool:
 
 
 class JitDump:
-    """Opening reads only the header, so a dump of another run is cheap to reject by its id."""
+    """The names, lines and code of JIT functions, from a jitdump file.
+
+    Opening reads only the header, so a dump of another run is cheap to reject by its id.
+    """
 
     def __init__(self, path: Path) -> None:
         self._file = DumpFile(path)
-        self._tables: dict[int, LineTable] = {}
+        self._tables: dict[int, JitLines] = {}
         self.arch = self._file.arch
         self.code_id = self._file.id.hex()
         self.debug_id = uuid.UUID(bytes_le=self._file.id[:16]).hex.upper() + "0"
@@ -78,10 +81,10 @@ class JitDump:
         return self._file.scan()
 
     @functools.cached_property
-    def _lines(self) -> LineReader:
-        from profviewer.symbols.jit.lines import LineReader
+    def _lines(self) -> JitLineReader:
+        from profviewer.symbols.jit.lines import JitLineReader
 
-        return LineReader(self._file, self._scan[0])
+        return JitLineReader(self._file, self._scan[0])
 
     @functools.cached_property
     def _by_load_address(self) -> dict[int, Load | None]:

@@ -13,7 +13,7 @@ from profviewer.symbols.disassembly.decode import decode
 from profviewer.symbols.jit.entries import Entries, read_entries
 from profviewer.symbols.jit.names import JitName, ScriptFunction, parse_name, script_url
 from profviewer.symbols.jit.records import DumpFile, Load
-from profviewer.symbols.jit.scripts import Owner, Witnesses, position
+from profviewer.symbols.jit.scripts import BaselinePositions, Owner, position
 
 _V8_SHIFTS = (64, 52, 0)
 """V8 adds the size of an ELF header to each address, for the sake of `perf inject`."""
@@ -29,7 +29,9 @@ DAMAGED = "The jitdump's lines for this code are damaged, and were discarded."
 Chain = tuple[SourceFrame, ...]
 
 
-class LineTable(NamedTuple):
+class JitLines(NamedTuple):
+    """The source frames at each offset of one piece of JIT code."""
+
     offsets: Sequence[int] = ()
     chains: Sequence[Chain] = ()
     note: str | None = None
@@ -39,28 +41,30 @@ class LineTable(NamedTuple):
         return self.chains[index] if index >= 0 else ()
 
 
-class LineReader:
+class JitLineReader:
+    """Reads and checks the line records of a jitdump."""
+
     def __init__(self, file: DumpFile, loads: Sequence[Load]) -> None:
         self._file, self._loads = file, loads
 
-    def table(self, load: Load) -> LineTable:
+    def table(self, load: Load) -> JitLines:
         record = self._file.line_record(load)
         if record is None:
-            return LineTable(note=NO_RECORD)
+            return JitLines(note=NO_RECORD)
         name = parse_name(load.name)
         if name and _is_v8_baseline(name):
-            return LineTable(note=BYTECODE)
+            return JitLines(note=BYTECODE)
         entries = read_entries(record, load.size)
         if entries is None:
-            return LineTable(note=DAMAGED)
+            return JitLines(note=DAMAGED)
         by_v8 = self._file.by_v8 or (name is not None and name.runtime == "v8")
         offsets = self._unshifted(load, entries.offsets) if by_v8 else entries.offsets
         if offsets is None:
-            return LineTable(note=DAMAGED)
+            return JitLines(note=DAMAGED)
         if name and name.runtime == "v8" and name.function.script:
             return self._v8_table(name.function, offsets, entries)
         if entries.files is None:
-            return LineTable(note=DAMAGED)
+            return JitLines(note=DAMAGED)
         function, runtime = (name.function.name, name.runtime) if name else (load.name, "")
         chains = [
             (SourceFrame(function, script_url(file, runtime) if name else file, line),)
@@ -82,9 +86,9 @@ class LineReader:
                 return moved
         return None
 
-    def _v8_table(self, host: ScriptFunction, offsets: list[int], entries: Entries) -> LineTable:
+    def _v8_table(self, host: ScriptFunction, offsets: list[int], entries: Entries) -> JitLines:
         positions = list(map(position, entries.lines, entries.columns))
-        owners = self._witnesses.owners(host, positions)
+        owners = self._baseline.owners(host, positions)
         chains = [_chain(host, o, line) for o, line in zip(owners, entries.lines, strict=True)]
         note = RECOVERED if all(chains) else PARTLY if any(chains) else DAMAGED
         # The checks before the first entry belong to the function's header.
@@ -92,8 +96,8 @@ class LineReader:
         return _sorted_table([0, *offsets], [header, *chains], note)
 
     @functools.cached_property
-    def _witnesses(self) -> Witnesses:
-        return Witnesses(self._compiled())
+    def _baseline(self) -> BaselinePositions:
+        return BaselinePositions(self._compiled())
 
     def _compiled(self) -> Iterator[tuple[ScriptFunction, Iterator[int] | None]]:
         for load in self._loads:
@@ -124,6 +128,6 @@ def _chain(host: ScriptFunction, owner: Owner | None, line: int) -> Chain:
     return SourceFrame(callee, file, line), SourceFrame(host.name, host_file)
 
 
-def _sorted_table(offsets: list[int], chains: Sequence[Chain], note: str | None) -> LineTable:
+def _sorted_table(offsets: list[int], chains: Sequence[Chain], note: str | None) -> JitLines:
     order = sorted(range(len(offsets)), key=offsets.__getitem__)
-    return LineTable([offsets[i] for i in order], [chains[i] for i in order], note)
+    return JitLines([offsets[i] for i in order], [chains[i] for i in order], note)

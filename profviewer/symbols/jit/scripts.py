@@ -16,7 +16,7 @@ import numpy as np
 from profviewer.model.table import Ints
 from profviewer.symbols.jit.names import ScriptFunction
 
-_MAX_WITNESSES = 256
+_MAX_SHARING_FUNCTIONS = 256
 """A position that more functions share than this tells nothing about which was inlined."""
 _MAX_INLINED_POSITIONS = 250
 """V8 inlines only small functions: at most 460 bytes of bytecode, by default."""
@@ -32,7 +32,9 @@ class Owner(NamedTuple):
     function: ScriptFunction | None  # None if only the script is known
 
 
-class Witnesses:
+class BaselinePositions:
+    """Tells a position's function and script, from the positions that baseline code lists."""
+
     def __init__(self, compiled: Iterable[tuple[ScriptFunction, Iterable[int] | None]]) -> None:
         """Take each compilation's function, with its positions if it is baseline code."""
         self._listed: dict[ScriptFunction, Ints] = {}
@@ -41,7 +43,7 @@ class Witnesses:
             functions.add(function)
             if positions is not None:
                 self._listed[function] = np.fromiter({*positions, _declared(function)}, np.int64)
-        # A script's top level is never inlined either.
+        # Large functions, and a script's top level, are never inlined.
         self._callees = [
             function
             for function, listed in self._listed.items()
@@ -61,14 +63,14 @@ class Witnesses:
         self._unlisted = sorted((at, script) for script, at in first.items() if script)[:2]
 
     def owners(self, host: ScriptFunction, positions: Sequence[int]) -> list[Owner | None]:
-        """Return whose each position in `host`'s code is; None where that cannot be shown."""
+        """Return the owner of each position in `host`'s code; None where it is uncertain."""
         own = set(self._listed[host].tolist()) if host in self._listed else {_declared(host)}
         candidates = {at: self._listing(at) for at in set(positions) - own}
         support = Counter(function for found in candidates.values() for function in found or ())
         # A shared position or two may be chance; a fair part of a function's positions is not.
         inlined = {f: n for f, n in support.items() if n >= max(2, len(self._listed[f]) / 5)}
         owners = {at: self._owner(at, found, inlined) for at, found in candidates.items()}
-        # A position of the host that a function inlined from another file has too is in doubt.
+        # A position that the host shares with a callee from another file could be either's.
         callees = {owner.function for owner in owners.values() if owner and owner.function}
         for callee in callees:
             if callee.script != host.script:
@@ -77,7 +79,7 @@ class Witnesses:
 
     def _listing(self, at: int) -> list[ScriptFunction] | None:
         start, stop = self._sorted.searchsorted((at, at + 1)).tolist()
-        if stop - start > _MAX_WITNESSES:
+        if stop - start > _MAX_SHARING_FUNCTIONS:
             return None
         return [self._callees[callee] for callee in self._callee_of[start:stop].tolist()]
 

@@ -37,6 +37,11 @@ def _text(name: str | bytes) -> str:
     return name.decode(errors="replace") if isinstance(name, bytes) else name
 
 
+def _number(constant: Any) -> int:
+    """LIEF gives a member of an enum, or a plain number for a value that it does not know."""
+    return constant if isinstance(constant, int) else constant.value
+
+
 def _bounded(functions: list[tuple[int, str]], code: list[tuple[int, int]]) -> list[_Row]:
     """Keep the functions that lie in code, each limited by its section."""
     return [(at, end, name) for at, name in functions for start, end in code if start <= at < end]
@@ -50,7 +55,7 @@ def _mach_o(binary: Any) -> dict[str, Any]:
         for s in binary.sections
         if int(s.flags) & _MACH_INSTRUCTIONS
     ]
-    arch = _MACH_ARCHES.get(binary.header.cpu_type.value, "unknown")
+    arch = _MACH_ARCHES.get(_number(binary.header.cpu_type), "unknown")
     mask = ~1 if arch == "thumb" else ~0
     # Defined in a section, and not a debugger's entry. C names start with an added underscore.
     named = [
@@ -105,7 +110,7 @@ def _pe(binary: Any) -> dict[str, Any]:
     return {
         "debug_id": f"{guid.hex.upper()}{record.age:X}" if guid else "",
         "code_id": f"{binary.header.time_date_stamps:08X}{binary.optional_header.sizeof_image:x}",
-        "arch": _PE_ARCHES.get(binary.header.machine.value, "unknown"),
+        "arch": _PE_ARCHES.get(_number(binary.header.machine), "unknown"),
         "has_lines": any(s.coff_string and s.coff_string.string == ".debug_info" for s in sections),
         "segments": [
             (s.virtual_address, s.pointerto_raw_data, s.sizeof_raw_data) for s in executable

@@ -49,7 +49,7 @@ class Indexes:
                 )
                 for frame in found
             ]
-            # A result without a file is from the symbol table, and may be a mere neighbour.
+            # A result without a file is from the symbol table, and may name the function before.
             rows.append(frames if any(frame.full_path for frame in found) else [])
         return list(texts), rows
 

@@ -25,15 +25,18 @@ class Function:
 
 
 class BinarySource:
-    """A damaged part of a file is noted in `problems` and skipped; the rest still serves."""
+    """The symbols, lines and code of one build, from its binary and debug files.
+
+    A damaged part of a file is noted in `problems` and skipped; the rest still serves.
+    """
 
     def __init__(self, files: Sequence[ObjectFile], host: ParserHost, search: Search) -> None:
         self.files = files
         self.code_file = next((file for file in files if file.segments), None)
-        # Only now, since many profiles come with no binary.
-        from profviewer.symbols.providers.debug_lines import LineReader
+        # Imported on use, since many profiles come with no binary.
+        from profviewer.symbols.providers.debug_lines import DebugLines
 
-        self.lines = next((LineReader(f, files, host, search) for f in files if f.has_lines), None)
+        self.lines = next((DebugLines(f, files, host, search) for f in files if f.has_lines), None)
         self._failed: dict[tuple[Path, Rank], str] = {}
         self._frames: dict[tuple[str, str | None, int | None], SourceFrame] = {}
 

@@ -18,8 +18,8 @@ QUICK_BYTES = 100_000  # what ours reads in the time that symbolic takes to star
 SLOWER = 10
 
 
-class LineReader:
-    """`build` is every file that was found of the build."""
+class DebugLines:
+    """Reads inline chains and lines from one file. `build` is all the files of its build."""
 
     def __init__(
         self, file: ObjectFile, build: Sequence[ObjectFile], host: ParserHost, search: Search

@@ -34,7 +34,7 @@ Span = tuple[int, int, Lookup]  # address, length, and the result for all of it
 
 
 class Extract:
-    """`spans` are in order of address, and do not overlap."""
+    """Stored lookups and code for part of a lib. `spans` are sorted by address and disjoint."""
 
     def __init__(self, spans: list[Span], codes: dict[int, Code]) -> None:
         self.spans = spans

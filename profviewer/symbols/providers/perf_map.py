@@ -26,6 +26,8 @@ def is_perf_map(lib: Lib) -> bool:
 
 
 class PerfMap:
+    """The symbols of JIT code, from a `perf-PID.map` file."""
+
     def __init__(self, path: Path, lib: Lib) -> None:
         with reading(path):
             self._rows = _LINE.findall(read_regular(path, _MAX_BYTES).decode(errors="replace"))

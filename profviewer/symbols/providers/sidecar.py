@@ -49,6 +49,8 @@ class SidecarSymbols:
 
 
 class Sidecar:
+    """A `.syms.json` file: the symbols that samply looked up while it recorded."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         with reading(path):

@@ -17,6 +17,8 @@ _COPY_SECONDS = 5
 
 
 class Doubt(Enum):
+    """Why a source file may not be the text that was compiled."""
+
     CHANGED = "has changed"
     MAY_HAVE_CHANGED = "may have changed"
 

@@ -14,7 +14,7 @@ from profviewer.errors import ProfileError
 from profviewer.symbols.base import SymbolOptions
 from profviewer.symbols.sources import kept, remaps
 from profviewer.symbols.sources.build import Build, Doubt, checksum_matches, doubt_by_date
-from profviewer.symbols.sources.places import Folders, Place, places
+from profviewer.symbols.sources.places import Folders, SourceCandidate, places
 from profviewer.symbols.sources.recorded import RecordedPath, parse_path, shared_tail
 from profviewer.symbols.sources.text import decode_source, read_source, why_not_shareable
 
@@ -23,6 +23,8 @@ _ABSENT = (errno.ENOENT, errno.ENOTDIR, errno.ENAMETOOLONG)
 
 @dataclass(frozen=True)
 class SourceText:
+    """A source file's text and how far it can be trusted, or why there is none."""
+
     text: str | None = None
     path: Path | None = None  # the file that it is, or was, read from; links resolved
     is_kept: bool = False  # the text is the cache's, since that file has changed or gone
@@ -34,7 +36,7 @@ class SourceText:
 
 
 class SourceFinder:
-    """One profile's. It holds no text, so an edit is noticed at the next call. Thread-safe."""
+    """Finds one profile's source files, reading them afresh at each call. Thread-safe."""
 
     def __init__(self, profile_path: Path | None, options: SymbolOptions) -> None:
         is_file = profile_path is not None and profile_path.is_file()
@@ -153,7 +155,7 @@ class SourceFinder:
         refused = tuple(f"{file}: {reason}" for file, reason in searched.items() if reason)
         return changed or SourceText(searched=tuple(map(str, searched)), refused=refused)
 
-    def _why_doubted(self, place: Place, path: RecordedPath, build: Build) -> str | None:
+    def _why_doubted(self, place: SourceCandidate, path: RecordedPath, build: Build) -> str | None:
         if place.is_version is not None:
             return None if place.is_version else "it is from another version of Rust"
         at_home = place.path == path.local

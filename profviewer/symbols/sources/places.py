@@ -14,9 +14,11 @@ from profviewer.symbols.sources.remaps import Remap
 _MAX_LEVELS_UP = 3
 
 
-class Place(NamedTuple):
+class SourceCandidate(NamedTuple):
+    """A local path at which a recorded source file may be."""
+
     path: Path
-    guessed: bool = False  # only the end of its path speaks for it
+    guessed: bool = False  # only the end of the recorded path matches
     is_version: bool | None = None  # of published code: whether it is the recorded version
 
 
@@ -27,10 +29,12 @@ class Folders(NamedTuple):
     remembered: Sequence[Remap]
 
 
-def places(path: RecordedPath, build: Build, folders: Folders) -> Iterator[Place]:
+def places(path: RecordedPath, build: Build, folders: Folders) -> Iterator[SourceCandidate]:
     yield from _remapped(path, folders.located)
     yield from _with_suffixes(path, folders.given)
-    as_recorded = [Place(path.local, is_version=path.in_crate or None)] if path.local else []
+    as_recorded = (
+        [SourceCandidate(path.local, is_version=path.in_crate or None)] if path.local else []
+    )
     # Once the binary has moved, the recorded path may hold the source of a later build.
     moved = build.rebuilt or (
         build.binary is not None and build.binary != Path(build.recorded_path)
@@ -48,36 +52,42 @@ def places(path: RecordedPath, build: Build, folders: Folders) -> Iterator[Place
     if folders.profile:
         yield from _with_suffixes(path, [folders.profile.parent], shortest=2)
     if path.in_crate:
-        yield from (Place(file, is_version=True) for file in rust.crate_files(path))
+        yield from (SourceCandidate(file, is_version=True) for file in rust.crate_files(path))
     if path.rust_commit:
         yield from (
-            Place(file, is_version=same) for file, same in rust.standard_library_files(path)
+            SourceCandidate(file, is_version=same)
+            for file, same in rust.standard_library_files(path)
         )
 
 
-def _remapped(path: RecordedPath, remaps: Sequence[Remap]) -> Iterator[Place]:
+def _remapped(path: RecordedPath, remaps: Sequence[Remap]) -> Iterator[SourceCandidate]:
     for remap in remaps:
         if local := remap.applied(path):
-            yield Place(local)
+            yield SourceCandidate(local)
 
 
 def _with_suffixes(
     path: RecordedPath, folders: Sequence[Path], shortest: int = 1
-) -> Iterator[Place]:
+) -> Iterator[SourceCandidate]:
     for suffix in path.suffixes(shortest):
         for folder in folders:
-            yield Place(folder.joinpath(*suffix), guessed=True)
+            yield SourceCandidate(folder.joinpath(*suffix), guessed=True)
 
 
-def _beside_binary(path: RecordedPath, build: Build, folders: Sequence[Path]) -> Iterator[Place]:
+def _beside_binary(
+    path: RecordedPath, build: Build, folders: Sequence[Path]
+) -> Iterator[SourceCandidate]:
     """Assume that source and binary moved together, as in `../hot.js` from a jitdump."""
-    home = parse_path(build.recorded_path).parts[:-1]
+    binary_folder = parse_path(build.recorded_path).parts[:-1]
     common = 0
-    while common < min(len(home), len(path.parts) - 1) and home[common] == path.parts[common]:
+    while (
+        common < min(len(binary_folder), len(path.parts) - 1)
+        and binary_folder[common] == path.parts[common]
+    ):
         common += 1
-    levels = len(home) - common
+    levels = len(binary_folder) - common
     if common and levels <= _MAX_LEVELS_UP and not path.published:
         for folder in folders:
             above = (folder, *folder.parents)
             if levels < len(above):
-                yield Place(above[levels].joinpath(*path.parts[common:]), guessed=True)
+                yield SourceCandidate(above[levels].joinpath(*path.parts[common:]), guessed=True)

@@ -32,7 +32,7 @@ class RecordedPath:
 
     def suffixes(self, shortest: int = 1) -> list[tuple[str, ...]]:
         """Return the path's tails, longest first."""
-        # Every crate has a `src/lib.rs`, so a tail of a published file names another one.
+        # Every crate has a `src/lib.rs`, so matching the end of a path would find another crate's.
         count = min(1, len(self.parts)) if self.published else len(self.parts) - shortest + 1
         return [self.parts[start:] for start in range(count)]
 

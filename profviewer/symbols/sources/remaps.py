@@ -5,13 +5,10 @@ from __future__ import annotations
 from pathlib import Path
 from typing import NamedTuple
 
-import orjson
-
 from profviewer.symbols.sources.recorded import RecordedPath, shared_tail
 from profviewer.system.paths import config_dir
-from profviewer.system.storage import atomic_write, read_regular
+from profviewer.system.stored import StoredJson
 
-_VERSION = 1
 _MAX_REMAPS = 200
 
 
@@ -38,19 +35,17 @@ def learn(path: RecordedPath, chosen: Path) -> Remap:
 
 def load() -> list[Remap]:
     """Return the stored mappings, newest first. A damaged file holds none."""
-    try:
-        stored = orjson.loads(read_regular(_file(), 1 << 22))
-        return [Remap(tuple(item["recorded"]), Path(item["local"])) for item in stored["remaps"]]
-    except (OSError, ValueError, KeyError, TypeError):
-        return []
+    items = (_file().read() or {}).get("remaps", [])
+    whole = (item for item in items if "recorded" in item and "local" in item)
+    return [Remap(tuple(item["recorded"]), Path(item["local"])) for item in whole]
 
 
 def store(remap: Remap) -> None:
     remaps = list(dict.fromkeys([remap, *load()]))[:_MAX_REMAPS]
     items = [{"recorded": item.recorded, "local": str(item.local)} for item in remaps]
-    with atomic_write(_file(), private=True) as file:
-        file.write(orjson.dumps({"version": _VERSION, "remaps": items}, option=orjson.OPT_INDENT_2))
+    _file().write({"remaps": items})
 
 
-def _file() -> Path:
-    return config_dir("source-paths.json")
+def _file() -> StoredJson:
+    shape = {"remaps": [{"recorded": [str], "local": str}]}
+    return StoredJson(config_dir("source-paths.json"), shape)

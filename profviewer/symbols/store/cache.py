@@ -6,7 +6,6 @@ and serves every other run of the build. Of a larger one, an extract is kept.
 
 from __future__ import annotations
 
-import contextlib
 import os
 import re
 import zlib
@@ -19,31 +18,25 @@ from profviewer.errors import ProfileError
 from profviewer.model.profile import Lib
 from profviewer.symbols.binary.base import PinnedFile, reading
 from profviewer.symbols.identity import is_id
+from profviewer.system.cache import DiskCache, discard, mark_used
 from profviewer.system.paths import cache_dir
-from profviewer.system.storage import atomic_write, mark_used, read_regular, trim_cache
 
 MAX_BYTES = 4 << 30
 MAX_COPY_BYTES = 256 << 20
 _COPY_NAME = re.compile(r"copy-(\d+)-([0-9a-f]{8})(-damaged)?")
 
 
-def _root() -> Path:
-    return cache_dir("symbols-1")
+def build_cache(folder: Path | None = None) -> DiskCache:
+    return DiskCache(folder or cache_dir("symbols-1"), MAX_BYTES)
 
 
-def trim() -> None:
-    trim_cache(_root(), MAX_BYTES)
-    for folder in _root().glob("*"):
-        with contextlib.suppress(OSError):  # it is not empty
-            folder.rmdir()
-
-
-class CacheEntry:
-    """For a lib that has an id."""
+class KeptBuild:
+    """The copies, downloads and extract that the cache holds of one lib, which must have an id."""
 
     def __init__(self, lib: Lib, root: Path | None = None) -> None:
-        identity = lib.debug_id.upper() if is_id(lib.debug_id) else lib.code_id.lower()
-        self.folder = (root or _root()) / identity
+        self._cache = build_cache(root)
+        self._id = lib.debug_id.upper() if is_id(lib.debug_id) else lib.code_id.lower()
+        self.folder = self._cache.folder / self._id
         self.extract_path = self.folder / "extract"
 
     def _names(self) -> list[str]:
@@ -80,29 +73,22 @@ class CacheEntry:
                     return False
                 discard(path)
         with reading(file.path):
-            target = self.folder / f"copy-{file.size}-{file.crc():08x}{suffix}"
-            with atomic_write(target, private=True) as out:
-                out.writelines(file.chunks())
+            name = f"copy-{file.size}-{file.crc():08x}{suffix}"
+            self._cache.write(f"{self._id}/{name}", file.chunks())
         return True
 
     def read_extract(self) -> Any:
         if not os.path.lexists(self.extract_path):
             return None
-        try:
-            with reading(self.extract_path):
-                data = read_regular(self.extract_path, MAX_BYTES)
-                if data[:4] != zlib.crc32(data[4:]).to_bytes(4):
-                    raise ValueError("a cache entry with a wrong checksum, now deleted")
-                mark_used(self.extract_path)
-                return orjson.loads(data[4:])
-        except ProfileError:
-            discard(self.extract_path)
-            raise
+        with reading(self.extract_path), self._cache.read(f"{self._id}/extract") as file:
+            checksum, data = file.read(4), file.read()
+            if checksum != zlib.crc32(data).to_bytes(4):
+                raise ValueError("a cache entry with a wrong checksum, now deleted")
+            return orjson.loads(data)
 
     def write_extract(self, document: Any) -> None:
         data = orjson.dumps(document)
-        with atomic_write(self.extract_path, private=True) as out:
-            out.writelines((zlib.crc32(data).to_bytes(4), data))
+        self._cache.write(f"{self._id}/extract", (zlib.crc32(data).to_bytes(4), data))
 
 
 def _size(path: Path) -> int | None:
@@ -110,8 +96,3 @@ def _size(path: Path) -> int | None:
         return path.stat().st_size
     except OSError:
         return None
-
-
-def discard(path: Path) -> None:
-    with contextlib.suppress(OSError):  # a read-only cache; the entry is refused each time
-        path.unlink()

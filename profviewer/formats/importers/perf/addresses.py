@@ -21,7 +21,9 @@ _PAGE = 4096
 _APART = 1 << 28  # addresses further apart than this are from two loads of the binary
 
 
-class Place(NamedTuple):
+class LibAddress(NamedTuple):
+    """An address within a lib."""
+
     lib: Lib
     address: int
 
@@ -35,7 +37,7 @@ class _Mapping(NamedTuple):
 
 def locate(
     lines: Sequence[Line], side_band: Iterable[str], arch: str, chain_kind: str
-) -> list[Place | None]:
+) -> list[LibAddress | None]:
     """Return where each line's code is; None where that cannot be known."""
     mappings: dict[str, list[_Mapping]] = defaultdict(list)
     for match in filter(None, map(_MMAP.search, side_band)):
@@ -44,7 +46,7 @@ def locate(
     by_path: dict[str, list[int]] = defaultdict(list)
     for index, line in enumerate(lines):
         by_path[line.path].append(index)
-    places: list[Place | None] = [None] * len(lines)
+    places: list[LibAddress | None] = [None] * len(lines)
     for path, indexes in by_path.items():
         if not libs.is_binary(path):
             continue
@@ -54,7 +56,7 @@ def locate(
         lib = libs.elf_lib(path, kind, ids.pop() if len(ids) == 1 else "", arch)
         for index, address in zip(indexes, addresses, strict=True):
             if address is not None and 0 <= address < libs.ADDRESS_LIMIT:
-                places[index] = Place(lib, address)
+                places[index] = LibAddress(lib, address)
     return places
 
 

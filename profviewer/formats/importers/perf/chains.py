@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from profviewer.formats.importers import libs
-from profviewer.formats.importers.perf.addresses import Place, locate
+from profviewer.formats.importers.perf.addresses import LibAddress, locate
 from profviewer.formats.importers.perf.lines import Line, frame_lines, parse_line
 from profviewer.formats.importers.perf.records import Records
 from profviewer.formats.importers.stacks import flatten, root_first, stacks_of_paths
@@ -78,7 +78,7 @@ def _context(lines: Sequence[Line], flat: Ints, chain: Ints) -> tuple[Ints, Ints
 
 class _ChainFrames:
     def __init__(
-        self, builder: ProfileBuilder, lines: Sequence[Line], places: Sequence[Place | None]
+        self, builder: ProfileBuilder, lines: Sequence[Line], places: Sequence[LibAddress | None]
     ) -> None:
         self._builder, self._lines, self._places = builder, lines, places
         self._paths: dict[str, set[str]] = defaultdict(set)

@@ -83,8 +83,8 @@ def header_pattern(head: str) -> re.Pattern[str] | None:
     """Return the pattern of a sample's first line, or None if the text is not perf's."""
     pieces = [p for p in _BREAK.split(_with_newlines(head)) if p.strip() and p[0] != "#"][:200]
     headers = [match for piece in pieces if (match := _HEADER.match(piece))]
-    strangers = sum(not _FRAME_START.match(piece) for piece in pieces) - len(headers)
-    if len(headers) >= max(strangers - 3, 1) and any(map(_is_convincing, headers)):
+    other_lines = sum(not _FRAME_START.match(piece) for piece in pieces) - len(headers)
+    if len(headers) >= max(other_lines - 3, 1) and any(map(_is_convincing, headers)):
         return _HEADER
     if pieces and all(_UNTIMED.match(piece) or _FRAME_START.match(piece) for piece in pieces[:-1]):
         return _UNTIMED if _UNTIMED.match(pieces[0]) else None

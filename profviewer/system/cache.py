@@ -1,0 +1,82 @@
+"""A folder of files that can be made again, kept under a size cap."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import stat
+import tempfile
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from profviewer.errors import ProfileError
+from profviewer.system.storage import atomic_write, open_regular
+
+UNUSABLE = (OSError, ValueError, LookupError, ProfileError)
+"""What reading a missing or damaged entry raises."""
+
+
+@dataclass(frozen=True)
+class DiskCache:
+    """A folder of entries under a size cap, named by relative path. Processes may share it."""
+
+    folder: Path
+    max_bytes: int
+
+    @contextlib.contextmanager
+    def read(self, name: str) -> Iterator[IO[bytes]]:
+        """Open an entry. If that or the caller's parsing raises UNUSABLE, the entry is deleted."""
+        path = self.folder / name
+        try:
+            with open_regular(path, self.max_bytes) as file:
+                yield file
+        except UNUSABLE:
+            discard(path)
+            raise
+        mark_used(path)
+
+    def write(self, name: str, pieces: Iterable[bytes]) -> None:
+        """Raises ProfileError if the entry cannot be written."""
+        with atomic_write(self.folder / name, private=True) as file:
+            file.writelines(pieces)
+
+    def draft(self) -> IO[bytes]:
+        """Open a file that another process can fill. The caller must commit or discard it."""
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return tempfile.NamedTemporaryFile(suffix=".draft", dir=self.folder, delete=False)
+
+    def commit(self, draft: Path, name: str) -> None:
+        """Make a closed draft an entry. There is no fsync, so its content needs a checksum."""
+        os.replace(draft, self.folder / name)
+        self.trim()
+
+    def trim(self) -> None:
+        """Delete the least recently used entries until the rest fit, and then empty folders."""
+        entries = []
+        for path in self.folder.rglob("*"):
+            with contextlib.suppress(OSError):  # another process may be trimming too
+                status = path.lstat()
+                if stat.S_ISREG(status.st_mode):
+                    entries.append((status.st_mtime_ns, status.st_size, path))
+        kept = 0
+        for _, size, path in sorted(entries, reverse=True):
+            if kept + size <= self.max_bytes:
+                kept += size
+            else:
+                discard(path)
+        for folder in self.folder.glob("*/"):
+            with contextlib.suppress(OSError):  # it is not empty
+                folder.rmdir()
+
+
+def mark_used(path: Path) -> None:
+    """Make an entry the last to be trimmed."""
+    with contextlib.suppress(OSError):  # a read-only cache is still worth reading
+        os.utime(path)
+
+
+def discard(path: Path) -> None:
+    with contextlib.suppress(OSError):  # it is gone already, or the cache is read-only
+        path.unlink()
