@@ -21,13 +21,13 @@ from profviewer.gui.compare.code_panel import SIDE_NAMES, AlignedPanel
 from profviewer.gui.compare.controller import CompareController
 from profviewer.gui.compare.pane import ComparePane
 from profviewer.gui.panes.code import columns
-from profviewer.gui.panes.code.cells import Column
 from profviewer.gui.panes.code.highlight import Highlighter
 from profviewer.gui.runtime.jobs import Job
 from profviewer.gui.runtime.pacing import paint_later
 from profviewer.gui.settings.store import settings
 from profviewer.gui.widgets.controls import column, flat_button
 from profviewer.gui.widgets.labels import tooltip
+from profviewer.gui.widgets.table.columns import TableColumn
 from profviewer.model.table import NONE
 from profviewer.report import summary
 from profviewer.symbols.sources.recorded import file_name
@@ -84,8 +84,8 @@ class CodePane(ComparePane):
         self._splitter.setSizes([4500, 5500])
         column(self.content, self._splitter)
         self.setFocusProxy(self.source)
-        self.source.table.row_chosen.connect(partial(self._link, self.source))
-        self.assembly.table.row_chosen.connect(partial(self._link, self.assembly))
+        self.source.table.item_chosen.connect(partial(self._link, self.source))
+        self.assembly.table.item_chosen.connect(partial(self._link, self.assembly))
         self.source.table.verticalScrollBar().valueChanged.connect(self._colour_visible_rows)
         self.source.table.shape_changed.connect(self._colour_visible_rows)
         self.controller.selection_changed.connect(self.invalidate)
@@ -235,18 +235,18 @@ class CodePane(ComparePane):
             self._locating.start(lambda _: use(Path(chosen)), done)
 
 
-def _source_columns(listing: SourceListing, text: Highlighter) -> list[Column]:
+def _source_columns(listing: SourceListing, text: Highlighter) -> list[TableColumn]:
     calm = np.zeros(len(listing))
     return [columns.line_number_column(listing, calm), columns.source_column(listing, text, calm)]
 
 
-def _assembly_columns(listing: AssemblyListing, unit: str) -> list[Column]:
+def _assembly_columns(listing: AssemblyListing, unit: str) -> list[TableColumn]:
     calm = np.zeros(len(listing))
     hints = dict.fromkeys(listing.skid, "↑ skid?")
     address = columns.address_column(listing, calm)
     digits = len(f"{listing.code.starts.max(initial=0):x}")
     return [
-        dataclasses.replace(address, title="Addr", chars=max(digits, 4)),
+        dataclasses.replace(address, title="Addr", width=max(digits, 4)),
         columns.instruction_column(listing, calm, hints, unit),
     ]
 

@@ -12,9 +12,10 @@ from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QWidget
 
 from profviewer.diff.code.aligned import Aligned, Edit
-from profviewer.gui.panes.code.cells import EMPTY, Cell, Column, through
+from profviewer.gui.panes.code.cells import heat_cell, through
 from profviewer.gui.panes.code.panel import CodePanel, MenuItem
 from profviewer.gui.widgets.labels import tooltip
+from profviewer.gui.widgets.table.columns import EMPTY, Cell, TableColumn
 from profviewer.gui.widgets.theme import blend, theme
 from profviewer.model.table import NONE, Floats
 from profviewer.report import summary
@@ -39,7 +40,7 @@ class AlignedPanel(CodePanel):
         self.table.keys |= {"n": lambda: self.step_change(1), "N": lambda: self.step_change(-1)}
 
     def show_aligned(
-        self, aligned: Aligned[Any], unit: str, text: Sequence[Sequence[Column]], *, stay: bool
+        self, aligned: Aligned[Any], unit: str, text: Sequence[Sequence[TableColumn]], *, stay: bool
     ) -> None:
         """`text` has each side's own columns, by the rows of its listing."""
         self.aligned = aligned
@@ -100,7 +101,7 @@ def _tint(strength: float = 1.0) -> QColor:
     return blend(theme().base, _CHANGED_CODE, strength * (0.24 if theme().dark else 0.15))
 
 
-def _tinted(column: Column, aligned: Aligned[Any]) -> Column:
+def _tinted(column: TableColumn, aligned: Aligned[Any]) -> TableColumn:
     def cell(row: int) -> Cell:
         found = column.cell(row)
         if not _is_changed(aligned, row):
@@ -110,14 +111,11 @@ def _tinted(column: Column, aligned: Aligned[Any]) -> Column:
     return dataclasses.replace(column, cell=cell)
 
 
-def _weight_column(aligned: Aligned[Any], side: int, unit: str, scale: float) -> Column:
+def _weight_column(aligned: Aligned[Any], side: int, unit: str, scale: float) -> TableColumn:
     totals, selfs, name = aligned.totals[side], aligned.selfs[side], SIDE_NAMES[side]
 
     def cell(row: int) -> Cell:
-        if not (value := totals.item(row)):
-            return EMPTY
-        share = min(abs(value) / (scale or 1), 1.0)
-        return Cell(summary.figure(value, unit), heat=share, bar=share)
+        return heat_cell(summary.figure(totals.item(row), unit), totals.item(row), scale)
 
     def tip(row: int) -> str:
         total, own = (summary.figure(w.item(row), unit) for w in (totals, selfs))
@@ -126,14 +124,14 @@ def _weight_column(aligned: Aligned[Any], side: int, unit: str, scale: float) ->
     title = f"{name} ({unit})" if len(unit) <= 2 else name
     description = f"{name}: mean total per run, in {unit}, with what the row calls"
     chars = max(len(title), _widest(totals, lambda value: summary.figure(value, unit)))
-    return Column(title, cell, chars, right=True, tip=tip, description=description)
+    return TableColumn(title, cell, chars, right=True, tooltip=tip, description=description)
 
 
 def _widest(values: Floats, text: Callable[[float], str]) -> int:
     return max(len(text(-float(np.abs(values).max(initial=0)))), len(text(-0.001)))
 
 
-def _edit_column(aligned: Aligned[Any]) -> Column:
+def _edit_column(aligned: Aligned[Any]) -> TableColumn:
     def cell(row: int) -> Cell:
         mark = Edit(aligned.edit.item(row)).mark.strip()
         if _is_changed(aligned, row):
@@ -144,14 +142,14 @@ def _edit_column(aligned: Aligned[Any]) -> Column:
         text = _EDIT_TIPS.get(Edit(aligned.edit.item(row)))
         return tooltip("", text) if text else ""
 
-    return Column("", cell, 1, tip=tip, description="How the code changed")
+    return TableColumn("", cell, 1, tooltip=tip, description="How the code changed")
 
 
 def _style(delta: float, beyond_noise: bool) -> str:
     return "dim" if not beyond_noise else "slower" if delta > 0 else "faster"
 
 
-def _delta_column(aligned: Aligned[Any], unit: str) -> Column:
+def _delta_column(aligned: Aligned[Any], unit: str) -> TableColumn:
     deltas = aligned.delta
 
     def cell(row: int) -> Cell:
@@ -161,10 +159,10 @@ def _delta_column(aligned: Aligned[Any], unit: str) -> Column:
         return Cell(summary.marked_change(delta, clear, unit), style=_style(delta, clear))
 
     chars = _widest(deltas, lambda value: summary.marked_change(value, True, unit))
-    return Column("Δ", cell, chars, right=True, description="New minus base; ▲▼ beyond noise")
+    return TableColumn("Δ", cell, chars, right=True, description="New minus base; ▲▼ beyond noise")
 
 
-def _block_column(aligned: Aligned[Any], unit: str) -> Column:
+def _block_column(aligned: Aligned[Any], unit: str) -> TableColumn:
     blocks = aligned.blocks
     block_of = np.full(len(aligned), NONE)
     labelled = {}
@@ -206,4 +204,12 @@ def _block_column(aligned: Aligned[Any], unit: str) -> Column:
 
     chars = max(len("Changed block"), *(len(text(row)) + 1 for row in [*labelled, NONE]))
     description = "The total of each stretch of changed code, base → new"
-    return Column("Changed block", cell, chars, True, False, tip, description, brackets)
+    return TableColumn(
+        "Changed block",
+        cell,
+        chars,
+        right=True,
+        tooltip=tip,
+        description=description,
+        paint=brackets,
+    )

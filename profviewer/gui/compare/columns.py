@@ -6,20 +6,29 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from PySide6.QtGui import QColor
 
 from profviewer.diff.stats.verdicts import Verdict
 from profviewer.diff.trees import TreePair
-from profviewer.gui.panes.charts.chart_pane import matched_funcs
-from profviewer.gui.panes.tree.content import Column, TreeContent
-from profviewer.gui.widgets.theme import theme
+from profviewer.gui.panes.tree.content import BY_TOTAL, TreeContent, matched_funcs
+from profviewer.gui.widgets.table.columns import SortOrder, TableColumn
+from profviewer.gui.widgets.table.numbers import ValuesOf, number_column, share_column
 from profviewer.model.table import Floats, Ints
 from profviewer.report import summary
 from profviewer.report.summary import figure
-from profviewer.text import format_percent
+
+BY_CHANGE = SortOrder("change", descending=True)
+BY_VERDICT = SortOrder("verdict", descending=True)
+VERDICT_STYLES = {
+    Verdict.SLOWER: "slower",
+    Verdict.FASTER: "faster",
+    Verdict.MOVED: "text",
+    Verdict.SAME: "dim",
+}
 
 
 class Finding(NamedTuple):
+    """A node's weight on each side, the interval of its change, and its verdict."""
+
     base: float
     new: float
     low: float
@@ -27,13 +36,8 @@ class Finding(NamedTuple):
     verdict: Verdict
 
 
-def verdict_color(verdict: Verdict) -> QColor:
-    colors = theme()
-    return (colors.slower, colors.faster, colors.text, colors.dim)[verdict]
-
-
 class TreeColumns:
-    """Make it on a worker."""
+    """The columns of a pair of trees, and the verdicts that they show. Make it on a worker."""
 
     def __init__(self, pair: TreePair) -> None:
         self.pair, self.difference = pair, pair.difference
@@ -53,23 +57,19 @@ class TreeColumns:
             return mark * side + figure(value, self.unit)
 
         columns = (
-            Column(
+            number_column(
+                BY_TOTAL.key,
                 f"{name} ({self.unit})",
                 self._judging(tree.totals),
                 total,
                 f"▲ {self._widest}",
-                color=self._loud_color if side else None,
-                order=pair.both.totals,
+                style=self._style_if_changed if side else None,
+                sort_values=pair.both.totals,
             ),
-            Column(
-                "%",
-                tree.totals,
-                lambda _, value: format_percent(value, whole),
-                "100.0%",
-                bar=whole,
-                order=pair.both.totals,
+            share_column("total share", tree.totals, whole, pair.both.totals),
+            number_column(
+                "self", "Self", tree.selfs, self._weight, self._widest, sort_values=pair.both.selfs
             ),
-            Column("Self", tree.selfs, self._weight, self._widest, order=pair.both.selfs),
         )
         return self._content(columns)
 
@@ -77,11 +77,13 @@ class TreeColumns:
         """Needs an inverted pair: its roots are the functions, and their callers open below."""
         # An interval reaches past the weights themselves, by as much as drift allows.
         longest = summary.interval_text(2 * max(self._wholes), 2 * max(self._wholes), self.unit)
-        interval = Column("Interval", self.pair.deltas, self._interval, longest, self._color)
+        interval = number_column(
+            "interval", "Interval", self.pair.deltas, self._interval, longest, style=self._style
+        )
         return self._content((*self._totals(), interval, self._verdict()), remarks=True)
 
     def differences(self) -> TreeContent:
-        own = Column("Δ self", self.pair.self_deltas, self._signed, self._widest, self._quiet_color)
+        own = self._plain("self change", "Δ self", self.pair.self_deltas, self._signed)
         return self._content((*self._totals(), own, self._verdict()), remarks=True)
 
     def finding(self, node: int) -> Finding:
@@ -100,7 +102,7 @@ class TreeColumns:
         verdict = summary.VERDICT_LABELS[found.verdict]
         return [*sides, f"{change}, interval {interval}", verdict, self._remark(node)]
 
-    def _content(self, columns: Sequence[Column], *, remarks: bool = False) -> TreeContent:
+    def _content(self, columns: Sequence[TableColumn], *, remarks: bool = False) -> TreeContent:
         def remark(node: int) -> tuple[str, bool]:
             return self._remark(node), self.finding(node).verdict == Verdict.SAME
 
@@ -109,16 +111,26 @@ class TreeColumns:
             tree, profile, columns, self.describe, self.matches, remark if remarks else None
         )
 
-    def _totals(self) -> tuple[Column, ...]:
-        pair, unit, widest, quiet = self.pair, self.unit, self._widest, self._quiet_color
+    def _totals(self) -> tuple[TableColumn, ...]:
+        pair, unit, style = self.pair, self.unit, self._style
         return (
-            Column(f"Base ({unit})", self._judging(pair.base.totals), self._weight, widest, quiet),
-            Column(f"New ({unit})", pair.new.totals, self._weight, widest, quiet),
-            Column("Δ", pair.deltas, self._signed, widest, self._color),
-            Column("Δ%", self._ratios, self._relative, "+1,000.0%", self._color),
+            self._plain("base", f"Base ({unit})", self._judging(pair.base.totals), self._weight),
+            self._plain("new", f"New ({unit})", pair.new.totals, self._weight),
+            number_column(BY_CHANGE.key, "Δ", pair.deltas, self._signed, self._widest, style=style),
+            number_column("ratio", "Δ%", self._ratios, self._relative, "+1,000.0%", style=style),
         )
 
-    def _verdict(self) -> Column:
+    def _plain(
+        self, key: str, title: str, values: ValuesOf, text: Callable[[int, float], str]
+    ) -> TableColumn:
+        """Weights that do not take the verdict's colour, and are dim when within noise."""
+
+        def style(node: int) -> str | None:
+            return "dim" if self.finding(node).verdict == Verdict.SAME else None
+
+        return number_column(key, title, values, text, self._widest, style=style)
+
+    def _verdict(self) -> TableColumn:
         def order(nodes: Ints) -> Floats:
             found, verdict = self.pair.judge(nodes)
             size = np.abs(found.delta)
@@ -127,9 +139,17 @@ class TreeColumns:
         def text(node: int, _: float) -> str:
             return summary.VERDICT_LABELS[self.finding(node).verdict]
 
-        return Column("Verdict", self.pair.deltas, text, "within noise", self._color, order=order)
+        return number_column(
+            BY_VERDICT.key,
+            "Verdict",
+            self.pair.deltas,
+            text,
+            "within noise",
+            style=self._style,
+            sort_values=order,
+        )
 
-    def _judging(self, values: Callable[[Ints], Floats]) -> Callable[[Ints], Floats]:
+    def _judging(self, values: ValuesOf) -> ValuesOf:
         """Judge rows in bulk, when their numbers are first asked for."""
 
         def judged(nodes: Ints) -> Floats:
@@ -172,12 +192,8 @@ class TreeColumns:
         found = self.finding(node)
         return summary.interval_text(found.low, found.high, self.unit)
 
-    def _color(self, node: int, _: float) -> QColor:
-        return verdict_color(self.finding(node).verdict)
+    def _style(self, node: int) -> str:
+        return VERDICT_STYLES[self.finding(node).verdict]
 
-    def _quiet_color(self, node: int, _: float) -> QColor | None:
-        return theme().dim if self.finding(node).verdict == Verdict.SAME else None
-
-    def _loud_color(self, node: int, _: float) -> QColor | None:
-        verdict = self.finding(node).verdict
-        return verdict_color(verdict) if verdict <= Verdict.FASTER else None
+    def _style_if_changed(self, node: int) -> str | None:
+        return self._style(node) if self.finding(node).verdict <= Verdict.FASTER else None

@@ -15,11 +15,11 @@ from profviewer.analysis.tree.nodes import ROOT
 from profviewer.analysis.view import View
 from profviewer.diff.difference import Difference
 from profviewer.diff.trees import TreePair
-from profviewer.gui.compare.columns import TreeColumns
+from profviewer.gui.compare.columns import BY_CHANGE, BY_VERDICT, TreeColumns
 from profviewer.gui.compare.controller import CompareController
 from profviewer.gui.compare.pane import ComparePane
 from profviewer.gui.panes.node_menu import NodeMenu
-from profviewer.gui.panes.tree.content import TreeContent
+from profviewer.gui.panes.tree.content import BY_TOTAL, TreeContent
 from profviewer.gui.panes.tree.expansion import OpenPaths
 from profviewer.gui.panes.tree.outline import Outline, Unfolding
 from profviewer.gui.panes.tree.view import TreeView
@@ -38,7 +38,7 @@ class _Shown:
 
 class _TreesPane(ComparePane):
     queued = False
-    sort_column = 0
+    first_order = BY_TOTAL
 
     def __init__(self, compare: CompareController, *names: str) -> None:
         super().__init__(compare)
@@ -85,7 +85,7 @@ class _TreesPane(ComparePane):
                 if old.tree.inverted == tree.inverted:
                     paths = OpenPaths.of(old.tree, old.difference.view.funcs, state.open)
                     opened = paths.nodes_in(tree, difference.view.funcs)
-                unfolding = Unfolding(opened, column=state.column, descending=state.descending)
+                unfolding = Unfolding(opened, order=state.order)
             found = self.node_in(difference, tree)
             node = ROOT if found is None else found
             outlines = [Outline(content, unfolding.copy(), node) for content in contents]
@@ -96,9 +96,9 @@ class _TreesPane(ComparePane):
     def _unfolding(self) -> Unfolding:
         """What is open and how it is sorted. Of a preview, only the sorting holds."""
         if self.trees[0].outline is None:
-            return Unfolding(column=self.sort_column)
+            return Unfolding(order=self.first_order)
         state = self.trees[0].unfolding_for()
-        return state if self._shown else Unfolding(column=state.column, descending=state.descending)
+        return state if self._shown else Unfolding(order=state.order)
 
     def _show(self, shown: _Shown, edits: int) -> None:
         if edits != self._edits:
@@ -128,7 +128,7 @@ class _TreesPane(ComparePane):
 class ChangesPane(_TreesPane):
     """Functions by verdict. Opening one shows which callers its change came through."""
 
-    sort_column = 5
+    first_order = BY_VERDICT
 
     def __init__(self, compare: CompareController) -> None:
         super().__init__(compare, "Changes")
@@ -194,7 +194,7 @@ class SideBySidePane(_TreesPane):
 
 
 class DifferencePane(_TreesPane):
-    sort_column = 2
+    first_order = BY_CHANGE
 
     def __init__(self, compare: CompareController) -> None:
         super().__init__(compare, "Difference tree")

@@ -11,12 +11,9 @@ from PySide6.QtWidgets import (
     QDialogButtonBox,
     QFrame,
     QHBoxLayout,
-    QHeaderView,
     QLabel,
     QMessageBox,
     QPushButton,
-    QStyleOptionHeader,
-    QTableView,
     QToolButton,
     QVBoxLayout,
     QWidget,
@@ -118,23 +115,6 @@ class ElidedLabel(QLabel):
         with QPainter(self) as painter:
             painter.setPen(self.palette().color(self.foregroundRole()))
             painter.drawText(self.rect(), self.alignment(), text)
-
-
-class SortHeader(QHeaderView):
-    """Becomes the table's header. Its arrow is beside the title, where Qt's would cover it."""
-
-    def __init__(self, table: QTableView) -> None:
-        super().__init__(Qt.Orientation.Horizontal, table)
-        self.setSectionsClickable(True)
-        table.setHorizontalHeader(self)
-
-    def initStyleOptionForIndex(self, option: QStyleOptionHeader, section: int) -> None:
-        super().initStyleOptionForIndex(option, section)
-        if self.isSortIndicatorShown() and section == self.sortIndicatorSection():
-            arrow = "▾" if self.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder else "▴"
-            leads = option.textAlignment & Qt.AlignmentFlag.AlignRight
-            option.text = f"{arrow} {option.text}" if leads else f"{option.text} {arrow}"
-            option.sortIndicator = QStyleOptionHeader.SortIndicator.None_
 
 
 class Banner(QFrame):

@@ -47,6 +47,11 @@ class Theme:
     slower: QColor
     faster: QColor
 
+    def ink(self, style: str) -> QColor:
+        """Return the text colour of a style: "text", "dim", "slower" or "faster"."""
+        inks = {"text": self.text, "dim": self.dim, "slower": self.slower, "faster": self.faster}
+        return inks[style]
+
     def category(self, color: str) -> QColor:
         """Return the colour of a category, given its name in the profile; unknown is grey."""
         return _category(color if color in _CATEGORIES else "grey", self.dark)

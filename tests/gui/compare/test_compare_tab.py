@@ -12,8 +12,9 @@ from profviewer.diff.stats.verdicts import Verdict
 from profviewer.formats.write import write_profile
 from profviewer.gui.compare.page import ComparePage
 from profviewer.gui.compare.threads_dialog import ThreadsDialog
-from profviewer.gui.panes.tree.painting import PADDING
 from profviewer.gui.start.launch import Launch
+from profviewer.gui.widgets.table.copying import aligned_text
+from profviewer.gui.widgets.table.painting import PADDING
 from tests.diff.builds import BUILD_A, BUILD_B, STEADY, run
 from tests.gui.shell_support import ALT, CTRL, SHIFT, Key, new_window, press, settle  # noqa: F401
 
@@ -77,13 +78,14 @@ def test_it_opens_on_the_regression_with_its_code_aligned(compare):
     )
     assert table(changes)[NEIGHBOURS][-1] == "▲ slower"
     line = code.source.table.current_row
-    shown = code.source.table.cells.aligned_text([line])
+    shown = aligned_text(code.source.table.cells.columns, [line])
     assert "distance_squared(a, b)" in shown and "distance(a, b) < radius" in shown
     assert code.assembly.aligned.edit[code.assembly.table.current_row] == Edit.ADDED
 
     click_row(code.source.table, line + 1)
     press(Key.Key_Up)
-    assert "sqrtss" in code.assembly.table.cells.aligned_text(sorted(code.assembly.table.marked))
+    assembly = code.assembly.table
+    assert "sqrtss" in aligned_text(assembly.cells.columns, sorted(assembly.marked))
     code.assembly.setFocus()
     press("n")
     assert code.assembly.table.current_row in [b.start for b in code.assembly.aligned.blocks]

@@ -2,20 +2,15 @@
 
 from __future__ import annotations
 
-import functools
-
-import numpy as np
 from PySide6.QtCore import QEvent, QObject
 from PySide6.QtGui import QContextMenuEvent, QKeyEvent
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
-from profviewer.analysis.view import View
 from profviewer.gui.panes.base import Pane
 from profviewer.gui.panes.charts.box_chart import BoxChart
 from profviewer.gui.panes.charts.painting import box_rect
 from profviewer.gui.panes.node_menu import NodeMenu
 from profviewer.gui.state.controller import Controller
-from profviewer.model.table import Bools
 
 
 class ChartPane(Pane):
@@ -58,8 +53,3 @@ class ChartPane(Pane):
         fit.setEnabled(chart.cursor_box is not None)
         menu.addAction("Reset Zoom\t0", lambda: chart.run_command("all")).setEnabled(chart.zoomed)
         menu.popup(position)
-
-
-def matched_funcs(view: View) -> Bools | None:
-    """Mark the functions that match any term of the search; None if there is no search."""
-    return functools.reduce(np.logical_or, view.search_matches) if view.search_matches else None

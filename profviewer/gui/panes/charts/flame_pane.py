@@ -5,8 +5,9 @@ from __future__ import annotations
 from PySide6.QtWidgets import QWidget
 
 from profviewer.analysis.view import View
-from profviewer.gui.panes.charts.chart_pane import ChartPane, matched_funcs
+from profviewer.gui.panes.charts.chart_pane import ChartPane
 from profviewer.gui.panes.charts.flame_graph import FlameGraph
+from profviewer.gui.panes.tree.content import matched_funcs
 from profviewer.gui.state.controller import Controller
 
 

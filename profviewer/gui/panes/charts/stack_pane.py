@@ -11,9 +11,10 @@ from profviewer.analysis.charts.stack_chart import StackLayout
 from profviewer.analysis.selection import Selection, locate, selection_of
 from profviewer.analysis.tree.nodes import ROOT
 from profviewer.analysis.view import View
-from profviewer.gui.panes.charts.chart_pane import ChartPane, matched_funcs
+from profviewer.gui.panes.charts.chart_pane import ChartPane
 from profviewer.gui.panes.charts.range_link import RangeLink
 from profviewer.gui.panes.charts.stack_chart import StackChart
+from profviewer.gui.panes.tree.content import matched_funcs
 from profviewer.gui.state.controller import Controller
 from profviewer.system.progress import Progress
 

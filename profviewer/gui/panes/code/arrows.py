@@ -8,7 +8,7 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRect, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
-from profviewer.gui.panes.code.cells import Cell, Column
+from profviewer.gui.widgets.table.columns import Cell, TableColumn
 from profviewer.gui.widgets.theme import blend, theme
 from profviewer.model.table import NONE, Floats
 from profviewer.workspace.code.listings import Disassembly
@@ -49,11 +49,11 @@ class Arrows:
 
     def column(
         self, current_row: Callable[[], int], hot_loops: Collection[int], heat: Floats
-    ) -> Column:
+    ) -> TableColumn:
         def paint(painter: QPainter, box: QRect, rows: range) -> None:
             self._paint(painter, box, rows, current_row(), hot_loops)
 
-        return Column(
+        return TableColumn(
             "", lambda row: Cell(heat=heat.item(row)), (self._lanes * 3 + 3) // 4, paint=paint
         )
 

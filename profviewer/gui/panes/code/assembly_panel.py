@@ -6,7 +6,6 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from profviewer.gui.panes.code.caption import Caption
-from profviewer.gui.panes.code.cells import Column
 from profviewer.gui.panes.code.columns import (
     address_column,
     instruction_column,
@@ -17,9 +16,10 @@ from profviewer.gui.panes.code.columns import (
 from profviewer.gui.panes.code.content import Assembly, Content
 from profviewer.gui.panes.code.panel import CodePanel, MenuItem
 from profviewer.gui.settings.store import settings
-from profviewer.gui.widgets import controls as widgets
+from profviewer.gui.widgets import controls
 from profviewer.gui.widgets.controls import flat_button
 from profviewer.gui.widgets.labels import tooltip
+from profviewer.gui.widgets.table.columns import TableColumn
 from profviewer.model.table import NONE
 from profviewer.symbols.disassembly.decode import SYNTAXES, has_syntaxes
 from profviewer.symbols.disassembly.registers import registers_in
@@ -67,12 +67,12 @@ class AssemblyPanel(CodePanel):
         self.footer = Caption()
         self.footer.setAccessibleName("The selected instruction's inline chain")
         self._strip = QWidget(self)
-        widgets.row(self._strip).addWidget(self.footer)
+        controls.row(self._strip).addWidget(self.footer)
         self.body.addWidget(self._strip)
 
         self.table.keys |= dict.fromkeys(("Return", "Enter", "Num+Enter"), self._follow_current)
         self.table.keys |= {"Backspace": self.back_requested.emit, "r": self._next_register}
-        self.table.doubleClicked.connect(self._follow_current)
+        self.table.item_opened.connect(self._follow_current)
         self.table.text_clicked.connect(self._click)
         self.table.selectionModel().currentRowChanged.connect(self._describe_current)
 
@@ -118,7 +118,7 @@ class AssemblyPanel(CodePanel):
         else:
             self.banner.tell()
 
-    def _columns(self, content: Content, assembly: Assembly) -> list[Column]:
+    def _columns(self, content: Content, assembly: Assembly) -> list[TableColumn]:
         listing, view, heat = assembly.listing, content.view, row_heat(assembly.listing)
         columns = [
             *weight_columns(listing, view),

@@ -24,7 +24,7 @@ STYLES = {
 def syntax_color(style: str) -> QColor:
     """Return the colour of a style, or of a text colour of the theme: `text`, `dim`, `slower`…"""
     current = theme()
-    return _color(style, current.dark) if style in STYLES else getattr(current, style)
+    return _color(style, current.dark) if style in STYLES else current.ink(style)
 
 
 @functools.cache

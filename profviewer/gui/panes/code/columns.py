@@ -8,9 +8,10 @@ from collections.abc import Callable, Mapping
 import numpy as np
 
 from profviewer.analysis.view import View
-from profviewer.gui.panes.code.cells import Cell, Column, Span, weight_column
+from profviewer.gui.panes.code.cells import heat_column
 from profviewer.gui.panes.code.highlight import Highlighter
 from profviewer.gui.widgets.labels import tooltip
+from profviewer.gui.widgets.table.columns import Cell, TableColumn, TextSpan
 from profviewer.model.table import Floats
 from profviewer.symbols.disassembly.decode import Flow
 from profviewer.symbols.disassembly.registers import registers_in
@@ -28,16 +29,16 @@ def row_heat(listing: Listing, scale: float | None = None) -> Floats:
     return np.minimum(heat / (scale or heat.max(initial=0) or 1), 1) * _ROW_HEAT
 
 
-def weight_columns(listing: Listing, view: View) -> list[Column]:
+def weight_columns(listing: Listing, view: View) -> list[TableColumn]:
     return [
-        weight_column(title, weights, view.unit, view.denominator, own=listing.own)
+        heat_column(title, weights, view.unit, view.denominator, own=listing.own)
         for title, weights in (("Total", listing.total), ("Self", listing.self))
     ]
 
 
-def line_number_column(listing: SourceListing, heat: Floats) -> Column:
+def line_number_column(listing: SourceListing, heat: Floats) -> TableColumn:
     chars = max(len(str(listing.numbers.max(initial=0))), 4)
-    return Column(
+    return TableColumn(
         "Line",
         lambda row: Cell(str(listing.numbers.item(row)), style="dim", heat=heat.item(row)),
         chars,
@@ -45,18 +46,18 @@ def line_number_column(listing: SourceListing, heat: Floats) -> Column:
     )
 
 
-def source_column(listing: SourceListing, text: Highlighter, heat: Floats) -> Column:
+def source_column(listing: SourceListing, text: Highlighter, heat: Floats) -> TableColumn:
     def cell(row: int) -> Cell:
         if listing.own[row]:
-            return Cell(text.lines[row], text.spans(row), heat=heat.item(row))
+            return Cell(text.lines[row], spans=text.spans(row), heat=heat.item(row))
         return Cell(text.lines[row], style="dim")
 
-    return Column("Source", cell, text.longest, stretches=True)
+    return TableColumn("Source", cell, text.longest, stretches=True)
 
 
-def address_column(listing: AssemblyListing, heat: Floats) -> Column:
+def address_column(listing: AssemblyListing, heat: Floats) -> TableColumn:
     starts = listing.code.starts
-    return Column(
+    return TableColumn(
         "Address",
         lambda row: Cell(f"{starts.item(row):x}", style="dim", heat=heat.item(row)),
         max(len(f"{starts.max(initial=0):x}"), 7),
@@ -71,7 +72,7 @@ def instruction_column(
     hints: Mapping[int, str],
     unit: str,
     register: Callable[[], str | None] = lambda: None,
-) -> Column:
+) -> TableColumn:
     """`hints` is `wording.row_hints`, and `register` gives the register to highlight."""
     code = listing.code
 
@@ -82,15 +83,17 @@ def instruction_column(
         marked = [(start, end) for start, end, whole in registers if whole == register()]
         spans = _spans(listing, row, text, name_at, registers) if listing.own[row] else ()
         style = "text" if listing.own[row] else "dim"
-        return Cell(text, spans, style, heat.item(row), badge=hints.get(row, ""), marked=marked)
+        return Cell(
+            text, style, marked=marked, spans=spans, heat=heat.item(row), badge=hints.get(row, "")
+        )
 
     def tip(row: int) -> str:
         return _instruction_tip(listing, row, unit)
 
-    return Column("Instruction", cell, text_widths(code)[0], stretches=True, tip=tip)
+    return TableColumn("Instruction", cell, text_widths(code)[0], stretches=True, tooltip=tip)
 
 
-def location_column(listing: AssemblyListing, heat: Floats) -> Column:
+def location_column(listing: AssemblyListing, heat: Floats) -> TableColumn:
     chains = listing.code.chains
 
     def cell(row: int) -> Cell:
@@ -103,7 +106,9 @@ def location_column(listing: AssemblyListing, heat: Floats) -> Column:
         return tooltip(frames[0], *(f"inlined in {text}" for text in frames[1:])) if frames else ""
 
     chars = min(max(text_widths(listing.code)[1], 4), _LONGEST_LOCATION)
-    return Column("Line", cell, chars, tip=tip, description="What is inlined here, and its line")
+    return TableColumn(
+        "Line", cell, chars, tooltip=tip, description="What is inlined here, and its line"
+    )
 
 
 def _spans(
@@ -112,7 +117,7 @@ def _spans(
     text: str,
     name_at: int,
     registers: list[tuple[int, int, str]],
-) -> list[Span]:
+) -> list[TextSpan]:
     instruction, callee = listing.code.instructions[row], listing.code.callees.get(row)
     length = len(instruction.mnemonic)
     spans = [(start, end, "register") for start, end, _ in registers if start >= length]

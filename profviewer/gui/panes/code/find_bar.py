@@ -59,7 +59,7 @@ class FindBar(QWidget):
         """Go to the next match, or the previous. A step of 0 may stay on the current row."""
         self._highlight(self.field.text())
         self.outcome.clear()
-        count, start = self._table.cells.rows, max(self._table.current_row, 0) + step
+        count, start = self._table.cells.rowCount(), max(self._table.current_row, 0) + step
         self._pending = ((start + (step or 1) * n) % count for n in range(count))
         self._search_some()
 
@@ -71,9 +71,11 @@ class FindBar(QWidget):
         """A long listing is searched in slices, so that typing never waits for it."""
         table, until = self._table, time.monotonic() + _SLICE_SECONDS
         query = " ".join(table.painter.query.split())
-        columns = [column for column in table.cells.columns if column.stretches or not column.tip]
+        columns = [
+            column for column in table.cells.columns if column.stretches or not column.tooltip
+        ]
         for row in self._pending if query else ():
-            texts = (column.cell(row).text for column in columns if row < table.cells.rows)
+            texts = (column.cell(row).text for column in columns if row < table.cells.rowCount())
             if any(query in " ".join(text.lower().split()) for text in texts):
                 self._pending = iter(())
                 self._timer.stop()

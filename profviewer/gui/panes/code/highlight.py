@@ -7,7 +7,7 @@ import functools
 from collections.abc import Sequence
 from typing import Any
 
-from profviewer.gui.panes.code.cells import Span
+from profviewer.gui.widgets.table.columns import TextSpan
 from profviewer.symbols.sources.recorded import parse_path
 from profviewer.text import printable
 
@@ -45,9 +45,9 @@ class Highlighter:
         self.lines = [printable(line.expandtabs(4)) if line else "" for line in lines]
         self.longest = max(map(len, self.lines), default=0)
         self._starts = _block_starts(self.lines)
-        self._spans: dict[int, list[list[Span]]] = {}
+        self._spans: dict[int, list[list[TextSpan]]] = {}
 
-    def spans(self, row: int) -> Sequence[Span]:
+    def spans(self, row: int) -> Sequence[TextSpan]:
         block = self._block(row)
         return self._spans[block][row - self._starts[block]] if block in self._spans else ()
 
@@ -92,8 +92,8 @@ def _lexer(name: str) -> Any:
     return kind and kind()
 
 
-def _lex(lexer: Any, lines: Sequence[str]) -> list[list[Span]]:
-    spans: list[list[Span]] = [[] for _ in lines]
+def _lex(lexer: Any, lines: Sequence[str]) -> list[list[TextSpan]]:
+    spans: list[list[TextSpan]] = [[] for _ in lines]
     text = "".join(f"{line if len(line) <= _LONGEST_LEXED_LINE else ''}\n" for line in lines)
     row = column = 0
     for _, token, value in lexer.get_tokens_unprocessed(text) if lexer else ():

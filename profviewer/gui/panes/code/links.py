@@ -22,8 +22,8 @@ class Links:
         self._source, self._assembly, self._show_files = source.table, assembly.table, show_files
         self._panels = source, assembly
         self._content: Content | None = None
-        self._source.row_chosen.connect(self._line_chosen)
-        self._assembly.row_chosen.connect(self._instruction_chosen)
+        self._source.item_chosen.connect(self._line_chosen)
+        self._assembly.item_chosen.connect(self._instruction_chosen)
 
     def update(self, content: Content, earlier: Content | None, row: int = NONE) -> None:
         """Open new code at its hottest, or at an instruction's `row`. New weights move nothing."""

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from PySide6.QtCore import QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter
 
-from profviewer.gui.panes.code.cells import Cell, Column, Span
 from profviewer.gui.panes.code.colors import syntax_color
+from profviewer.gui.widgets.table.columns import Cell, TableColumn, TextSpan
 from profviewer.gui.widgets.theme import blend, theme
 
 PADDING = 5
@@ -33,7 +33,12 @@ class CellPainter:
         return int((x - PADDING) // self.char_width) + self.sideways
 
     def paint(
-        self, painter: QPainter, box: QRect, column: Column, cell: Cell, row_color: QColor | None
+        self,
+        painter: QPainter,
+        box: QRect,
+        column: TableColumn,
+        cell: Cell,
+        row_color: QColor | None,
     ) -> None:
         """`row_color` is that of a selected or marked row."""
         colors = theme()
@@ -51,7 +56,7 @@ class CellPainter:
             self._paint_text(painter, box, column, cell, max(int(room / self.char_width + 0.1), 1))
 
     def _paint_text(
-        self, painter: QPainter, box: QRect, column: Column, cell: Cell, fits: int
+        self, painter: QPainter, box: QRect, column: TableColumn, cell: Cell, fits: int
     ) -> None:
         first = self.sideways if column.stretches else 0
         text = cell.text[first : first + fits + 1]
@@ -123,7 +128,7 @@ def cell_background(cell: Cell, row_color: QColor | None) -> QColor | None:
     return heat if row_color is None else blend(row_color, heat, min(3 * cell.heat, 1.0))
 
 
-def _runs(cell: Cell, first: int, length: int) -> Iterator[Span]:
+def _runs(cell: Cell, first: int, length: int) -> Iterator[TextSpan]:
     """Cover the shown part of a cell's text with stretches of one style."""
     at = 0
     for start, end, style in cell.spans:

@@ -27,7 +27,7 @@ class CodePanel(QWidget):
 
     def __init__(self, name: str, parent: QWidget | None = None) -> None:
         super().__init__(parent)
-        self.table, self.banner = CodeTable(self), Banner(self)
+        self.table, self.banner = CodeTable(name, self), Banner(self)
         self.complaint = Banner(self)
         self._complaint_timer = QTimer(self, singleShot=True, interval=_COMPLAINT_MS)
         self._complaint_timer.timeout.connect(self.complaint.hide)
@@ -36,7 +36,6 @@ class CodePanel(QWidget):
         self.sideways = QScrollBar(Qt.Orientation.Horizontal, self)
         self.sideways.setAccessibleName(f"Scroll the {name.lower()} sideways")
         self.sideways.setSingleStep(_STEP_CHARS)
-        self.table.setAccessibleName(name)
         self.setFocusProxy(self.table)
 
         top = QWidget(self)
@@ -55,8 +54,7 @@ class CodePanel(QWidget):
         self.sideways.valueChanged.connect(self._scroll_sideways)
         self.table.shape_changed.connect(self._fit_sideways)
         self.table.viewport().installEventFilter(self)
-        self.table.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
-        self.table.customContextMenuRequested.connect(self._pop_up_menu)
+        self.table.menu_requested.connect(self._pop_up_menu)
         actions = QScrollBar.SliderAction
         self.table.keys |= {
             "Left": lambda: self.sideways.triggerAction(actions.SliderSingleStepSub),
@@ -85,7 +83,7 @@ class CodePanel(QWidget):
             menu.addAction(f"{button_text(text)}\t{key}").triggered.connect(
                 lambda _=False, a=action: a()
             )
-        menu.popup(self.table.viewport().mapToGlobal(position))
+        menu.popup(position)
 
     def _fit_sideways(self) -> None:
         table, hidden, page = self.table, 0, 1

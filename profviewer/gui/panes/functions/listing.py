@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -12,21 +13,24 @@ from profviewer.analysis.engine import structure_of
 from profviewer.analysis.lists.groups import GROUPINGS, group_weights
 from profviewer.analysis.tree.labels import Weights
 from profviewer.analysis.view import View
-from profviewer.gui.panes.charts.chart_pane import matched_funcs
 from profviewer.gui.panes.charts.node_style import share_text
-from profviewer.gui.panes.tree.content import origin, whereabouts
+from profviewer.gui.panes.tree.content import matched_funcs, origin, whereabouts
 from profviewer.gui.panes.tree.painting import shown_name
 from profviewer.gui.widgets.labels import tooltip
-from profviewer.model.table import Bools, Ints
+from profviewer.gui.widgets.table.columns import Cell, SortOrder, TableColumn, by_text
+from profviewer.gui.widgets.table.numbers import share_column, weight_column
+from profviewer.model.table import NONE, Bools, Floats, Ints
 from profviewer.report.export import Rows, weight_cells, weight_headers
-from profviewer.text import format_percent, format_weight, printable
+from profviewer.text import printable
 
-TOTAL, TOTAL_SHARE, SELF, SELF_SHARE, NAME = COLUMNS = range(5)
-Order = tuple[int, bool]  # a column, and whether it descends
+# The columns' keys.
+TOTAL, TOTAL_SHARE, SELF, SELF_SHARE, NAME = "total", "total share", "self", "self share", "name"
 
 
 @dataclass(frozen=True, eq=False)
-class Listing:
+class WeightListing:
+    """Functions or groups with their weights. The items of its table are the weights' labels."""
+
     view: View
     weights: Weights
     title: str  # of the name column
@@ -35,47 +39,47 @@ class Listing:
     by: str | None = None  # a key of GROUPINGS; None if the labels are functions
     matches: Bools | None = None
 
-    def sorted(self, order: Order) -> Listing:
-        column, descending = order
-        weights = self.weights.take(np.argsort(self.weights.label))
-        if column == NAME:
-            texts = [self.name(label).casefold() for label in weights.label.tolist()]
-            by_text = sorted(range(len(texts)), key=texts.__getitem__, reverse=descending)
-            rows = np.array(by_text, np.intp)
-        else:
-            keys = np.abs([weights.self, weights.total]) * (-1 if descending else 1)
-            rows = np.lexsort(keys if column < SELF else keys[::-1])
-        return dataclasses.replace(self, weights=weights.take(rows))
+    def sorted(self, order: SortOrder) -> WeightListing:
+        labels = order.sort(self.columns(), np.sort(self.weights.label))
+        return dataclasses.replace(self, weights=self.weights.take(self._row_by_label[labels]))
 
-    def row_of(self, label: int | None) -> int | None:
+    def columns(self) -> list[TableColumn]:
+        unit, whole = self.view.unit, self.view.denominator
+
+        def totals(labels: Ints) -> Floats:
+            return self.weights.total[self._row_by_label[labels]]
+
+        def selfs(labels: Ints) -> Floats:
+            return self.weights.self[self._row_by_label[labels]]
+
+        def by_total(labels: Ints) -> Floats:
+            return np.abs([selfs(labels), totals(labels)])
+
+        def by_self(labels: Ints) -> Floats:
+            return by_total(labels)[::-1]
+
+        by_name = by_text(self.name)
+        return [
+            weight_column(TOTAL, "Total", totals, unit, whole, by_total),
+            share_column(TOTAL_SHARE, totals, whole, by_total),
+            weight_column(SELF, "Self", selfs, unit, whole, by_self),
+            share_column(SELF_SHARE, selfs, whole, by_self),
+            TableColumn(
+                self.title, self._name_cell, 0, stretches=True, key=NAME, sort_values=by_name
+            ),
+        ]
+
+    def row_of(self, label: int | None) -> int:
         rows = np.flatnonzero(self.weights.label == label)
-        return int(rows[0]) if len(rows) else None
+        return rows.item(0) if len(rows) else NONE
 
-    def origin(self, label: int) -> str:
-        return "" if self.by else shown_name(origin(self.view.profile, label))
-
-    def header(self, column: int) -> str:
-        unit = self.view.unit
-        return [f"Total ({unit})", "%", f"Self ({unit})", "%", self.title][column]
-
-    def value(self, row: int, column: int) -> float:
-        return (self.weights.total if column < SELF else self.weights.self).item(row)
-
-    def text(self, row: int, column: int) -> str:
-        label = self.weights.label.item(row)
-        if column == NAME:
-            return printable(self.name(label)) if self.by else shown_name(self.name(label))
-        if column in (TOTAL, SELF):
-            return format_weight(self.value(row, column), self.view.unit)
-        return format_percent(self.value(row, column), self.view.denominator)
-
-    def tooltip(self, row: int) -> str:
-        view, label = self.view, self.weights.label.item(row)
+    def tooltip(self, label: int) -> str:
+        view, row = self.view, self.row_of(label)
         places = [] if self.by else whereabouts(view.profile, label)
         return tooltip(
             self.name(label),
-            f"Total: {share_text(self.value(row, TOTAL), view.denominator, view.unit)}",
-            f"Self: {share_text(self.value(row, SELF), view.denominator, view.unit)}",
+            f"Total: {share_text(self.weights.total.item(row), view.denominator, view.unit)}",
+            f"Self: {share_text(self.weights.self.item(row), view.denominator, view.unit)}",
             *(f"{what}: {text}" for what, text in places),
         )
 
@@ -88,20 +92,36 @@ class Listing:
             place = (key.resource, key.file, key.line) if key else ()
             yield (self.name(label), *weight_cells(view, total, own), *place)
 
+    @functools.cached_property
+    def _row_by_label(self) -> Ints:
+        rows = np.zeros(self.weights.label.max(initial=0) + 1, np.intp)
+        rows[self.weights.label] = np.arange(len(self.weights))
+        return rows
 
-def function_listing(view: View, weights: Weights, title: str) -> Listing:
+    def _name_cell(self, label: int) -> Cell:
+        name, swatch = self.name(label), self.color(label)
+        if self.by:
+            return Cell(printable(name), swatch=swatch)
+        text, note = shown_name(name), shown_name(origin(self.view.profile, label))
+        found = self.matches is not None and self.matches[label]
+        return Cell(text, marked=[(0, len(text))] if found else (), swatch=swatch, note=note)
+
+
+def function_listing(view: View, weights: Weights, title: str) -> WeightListing:
     profile, categories = view.profile, func_categories(view)
 
     def color(func: int) -> str:
         return profile.categories[categories.item(func)].color
 
-    return Listing(view, weights, title, profile.func_name, color, matches=matched_funcs(view))
+    return WeightListing(
+        view, weights, title, profile.func_name, color, matches=matched_funcs(view)
+    )
 
 
-def group_listing(view: View, by: str) -> Listing:
+def group_listing(view: View, by: str) -> WeightListing:
     names, weights = group_weights(view, by)
     colors = {each.name: each.color for each in view.profile.categories if by == "category"}
-    return Listing(
+    return WeightListing(
         view, weights, GROUPINGS[by], names.__getitem__, lambda at: colors.get(names[at]), by
     )
 

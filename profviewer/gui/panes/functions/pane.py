@@ -14,7 +14,6 @@ from PySide6.QtWidgets import (
     QLabel,
     QMenu,
     QSplitter,
-    QVBoxLayout,
     QWidget,
 )
 
@@ -25,13 +24,12 @@ from profviewer.analysis.tree.nodes import ROOT
 from profviewer.analysis.view import View
 from profviewer.gui.panes.base import Pane
 from profviewer.gui.panes.functions.listing import (
-    COLUMNS,
+    NAME,
     SELF,
     SELF_SHARE,
     TOTAL,
     TOTAL_SHARE,
-    Listing,
-    Order,
+    WeightListing,
     function_listing,
     group_listing,
 )
@@ -40,11 +38,14 @@ from profviewer.gui.panes.node_menu import Command, NodeMenu
 from profviewer.gui.panes.tree.painting import shown_name
 from profviewer.gui.runtime.jobs import Job
 from profviewer.gui.state.controller import Controller
-from profviewer.gui.widgets.controls import rule
+from profviewer.gui.widgets.controls import column, rule
 from profviewer.gui.widgets.labels import button_text
+from profviewer.gui.widgets.table.columns import SortOrder
 from profviewer.report.export import Rows
 from profviewer.system.progress import Progress
 
+# A saved view gives these columns by their number here, and any other by its key.
+_NUMBERED_KEYS = (TOTAL, TOTAL_SHARE, SELF, SELF_SHARE, NAME)
 _GROUP_TRANSFORMS = {
     "resource": ("Collapse Resource", "C", "collapse-resource"),
     "crate": ("Collapse Crate", "C", "collapse-resource"),
@@ -53,14 +54,14 @@ _GROUP_TRANSFORMS = {
 
 
 class FunctionsPane(Pane):
+    """Every function's or group's weights, beside those around the selected one."""
+
     def __init__(self, controller: Controller, parent: QWidget | None = None) -> None:
         super().__init__(controller, parent)
-        self.table = ListingTable("Functions", (TOTAL, True))
-        self.callers = ListingTable("Callers", (TOTAL, True), (SELF, SELF_SHARE))
-        self.callees = ListingTable("Callees", (TOTAL, True), (SELF, SELF_SHARE))
-        self.members = ListingTable(
-            "Functions in the group", (SELF, True), (TOTAL_SHARE, SELF_SHARE)
-        )
+        self.table = ListingTable("Functions", TOTAL)
+        self.callers = ListingTable("Callers", TOTAL, (SELF, SELF_SHARE))
+        self.callees = ListingTable("Callees", TOTAL, (SELF, SELF_SHARE))
+        self.members = ListingTable("Functions in the group", SELF, (TOTAL_SHARE, SELF_SHARE))
         self.grouping = QComboBox()
         self._sides_job = Job(self)
         self._sides_job.failed.connect(self.job.failed)
@@ -71,12 +72,14 @@ class FunctionsPane(Pane):
         self._lay_out()
         self.setFocusProxy(self.table)
         self.table.installEventFilter(self)
-        self.table.chosen.connect(self._row_chosen)
-        self.table.opened.connect(self._row_opened)
-        self.members.chosen.connect(lambda func: self._select(self.members, func))
-        self.members.opened.connect(lambda _: controller.code_requested.emit())
+        self.table.item_chosen.connect(self._row_chosen)
+        self.table.item_opened.connect(self._row_opened)
+        self.members.item_chosen.connect(lambda func: self._select(self.members, func))
+        self.members.item_opened.connect(lambda _: controller.code_requested.emit())
         for table in (self.callers, self.callees):
-            table.opened.connect(lambda func, table=table: self._select(table, func, record=True))
+            table.item_opened.connect(
+                lambda func, table=table: self._select(table, func, record=True)
+            )
         for table in self._menus:
             table.menu_requested.connect(lambda at, table=table: self.show_menu(table, at))
         self.grouping.currentIndexChanged.connect(lambda _: self.invalidate())
@@ -96,12 +99,7 @@ class FunctionsPane(Pane):
         bar.addWidget(self.grouping)
         bar.addStretch()
         left = QWidget()
-        column = QVBoxLayout(left)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(0)
-        column.addLayout(bar)
-        column.addWidget(rule())
-        column.addWidget(self.table)
+        column(left, rule(), self.table).insertLayout(0, bar)
         sides, self._split = QSplitter(Qt.Orientation.Vertical), QSplitter()
         for table in (self.callers, self.callees, self.members):
             sides.addWidget(table)
@@ -113,43 +111,49 @@ class FunctionsPane(Pane):
         for splitter in (sides, self._split):
             splitter.setChildrenCollapsible(False)
             splitter.setHandleWidth(1)
-        layout = QVBoxLayout(self.content)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(self._split)
+        column(self.content, self._split)
 
     def export_rows(self) -> Rows:
         return self.table.listing.table() if self.table.listing else ()
 
     def save_state(self) -> dict[str, Any]:
-        return {"group": self.grouping.currentData(), "order": list(self.table.order)}
+        key, descending = self.table.order
+        stored = _NUMBERED_KEYS.index(key) if key in _NUMBERED_KEYS else key
+        return {"group": self.grouping.currentData(), "order": [stored, descending]}
 
     def restore_state(self, state: dict[str, Any]) -> None:
         group = state.get("group")
         self.grouping.setCurrentIndex(max(self.grouping.findData(str(group)), 0))
         match state.get("order"):
-            case [int(column), bool(descending)] if column in COLUMNS:
-                self.table.set_order((column, descending))
+            case [int(number), bool(descending)] if 0 <= number < len(_NUMBERED_KEYS):
+                self.table.set_order(SortOrder(_NUMBERED_KEYS[number], descending))
+            case [str(key), bool(descending)]:
+                self.table.set_order(SortOrder(key, descending))
 
     # The list
 
     def refresh(self, view: View) -> None:
         by, order = self.grouping.currentData(), self.table.order
 
-        def work(_: Progress) -> Listing:
+        def work(_: Progress) -> WeightListing:
             if by:
                 return group_listing(view, by).sorted(order)
             return function_listing(view, view.functions, "Function").sorted(order)
 
         self.compute(work, lambda listing: self._show(listing, order))
 
-    def _show(self, listing: Listing, order: Order) -> None:
+    def _show(self, listing: WeightListing, order: SortOrder) -> None:
         self.explain_if_empty(listing.view)
         label = self._kept_group(listing) if listing.by else self._selected_func(listing.view)
         self.table.set_listing(listing, order, label)
         self._refresh_sides()
 
-    def _kept_group(self, listing: Listing) -> int | None:
-        old, label, labels = self.table.listing, self.table.label, listing.weights.label.tolist()
+    def _kept_group(self, listing: WeightListing) -> int | None:
+        old, label, labels = (
+            self.table.listing,
+            self.table.current_item,
+            listing.weights.label.tolist(),
+        )
         name = old.name(label) if old and label is not None and old.by == listing.by else None
         return next(
             (each for each in labels if listing.name(each) == name), next(iter(labels), None)
@@ -160,7 +164,7 @@ class FunctionsPane(Pane):
         funcs = view.funcs.find(selection.func) if selection else ()
         listing = self.table.listing
         if listing and listing.view.profile is view.profile and self._func_in(self.table) in funcs:
-            return self.table.label
+            return self.table.current_item
         if view is self.controller.view and node != ROOT:
             return view.tree.nodes.func.item(node)
         return next(iter(funcs), None)
@@ -173,14 +177,14 @@ class FunctionsPane(Pane):
             self.invalidate()
         elif listing.by:
             self.members.select(self._selected_func(listing.view))
-        elif (func := self._selected_func(listing.view)) != self.table.label:
+        elif (func := self._selected_func(listing.view)) != self.table.current_item:
             self.table.select(func)
             self._refresh_sides()
 
     # Callers, callees and members
 
     def _refresh_sides(self) -> None:
-        listing, label = self.table.listing, self.table.label
+        listing, label = self.table.listing, self.table.current_item
         if listing is None:
             return
         view, by = listing.view, listing.by
@@ -196,7 +200,7 @@ class FunctionsPane(Pane):
             parts = {self.members: (title, "", lambda _, at: group_functions(view, by, at))}
         orders = {table: table.order for table in parts}
 
-        def work(_: Progress) -> dict[ListingTable, Listing | None]:
+        def work(_: Progress) -> dict[ListingTable, WeightListing | None]:
             if label is None:
                 return dict.fromkeys(parts)
             return {
@@ -206,7 +210,7 @@ class FunctionsPane(Pane):
                 for table, (title, _, weigh) in parts.items()
             }
 
-        def show(listings: dict[ListingTable, Listing | None]) -> None:
+        def show(listings: dict[ListingTable, WeightListing | None]) -> None:
             for table, found in listings.items():
                 table.empty_text = parts[table][1] if found else "Select a function"
                 current = self._selected_func(view) if by else None
@@ -221,7 +225,7 @@ class FunctionsPane(Pane):
     def _func_in(self, table: ListingTable) -> int | None:
         listing, view = table.listing, self.controller.view
         current = listing and view and listing.view.profile is view.profile and not listing.by
-        return table.label if current else None
+        return table.current_item if current else None
 
     def _select(self, table: ListingTable, func: int, *, record: bool = False) -> None:
         if table.listing is not None:
@@ -240,7 +244,7 @@ class FunctionsPane(Pane):
             self.controller.code_requested.emit()
 
     def _group_commands(self) -> list[Command]:
-        listing, label, controller = self.table.listing, self.table.label, self.controller
+        listing, label, controller = self.table.listing, self.table.current_item, self.controller
         if listing is None or listing.by is None or label is None:
             return []
         name = listing.name(label)
@@ -259,14 +263,14 @@ class FunctionsPane(Pane):
         return commands
 
     def show_menu(self, table: ListingTable, position: QPoint) -> QMenu:
-        func = table.label if table in (self.callers, self.callees) else None
+        func = table.current_item if table in (self.callers, self.callees) else None
         menu = QMenu(table)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._menus[table].fill(menu)
         if func is not None and menu.actions():
             # The first command shows the selection's code, which is not this row's.
             menu.removeAction(menu.actions()[0])
-            go = menu.addAction("Go to Function\tEnter", lambda: table.opened.emit(func))
+            go = menu.addAction("Go to Function\tEnter", lambda: table.item_opened.emit(func))
             menu.insertAction(menu.actions()[0], go)
         for command in self._group_commands() if table is self.table else ():
             menu.addAction(f"{button_text(command.title)}\t{command.key}", command.run)

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
-
-from PySide6.QtCore import QAbstractListModel, QModelIndex, QObject, QRect, QSize, Qt, Signal
+from PySide6.QtCore import QObject, QRect, QSize, Qt, Signal
 from PySide6.QtGui import QFont, QKeyEvent, QKeySequence, QPainter
 from PySide6.QtWidgets import (
     QApplication,
@@ -12,13 +10,17 @@ from PySide6.QtWidgets import (
     QStyle,
     QStyledItemDelegate,
     QStyleOptionViewItem,
-    QVBoxLayout,
     QWidget,
 )
 
 from profviewer.analysis.view import View
 from profviewer.gui.panes.base import Pane
-from profviewer.gui.panes.functions.cells import (
+from profviewer.gui.panes.functions.facts import Fact, sidebar_facts
+from profviewer.gui.state.controller import Controller
+from profviewer.gui.widgets.controls import column
+from profviewer.gui.widgets.table.columns import Cell, TableColumn
+from profviewer.gui.widgets.table.model import Index, TableModel
+from profviewer.gui.widgets.table.painting import (
     LEFT,
     PADDING,
     RIGHT,
@@ -26,46 +28,19 @@ from profviewer.gui.panes.functions.cells import (
     draw_selection,
     draw_swatch,
 )
-from profviewer.gui.panes.functions.facts import Fact, sidebar_facts
-from profviewer.gui.panes.functions.table import Index
-from profviewer.gui.state.controller import Controller
 from profviewer.gui.widgets.theme import theme
 
-_ROLE = Qt.ItemDataRole
-_DISPLAY, _TOOLTIP = int(_ROLE.DisplayRole), int(_ROLE.ToolTipRole)
-_NO_PARENT = QModelIndex()
 
-
-class FactsModel(QAbstractListModel):
+class _FactDelegate(QStyledItemDelegate):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.facts: list[Fact] = []
-
-    def set_facts(self, facts: list[Fact]) -> None:
-        self.beginResetModel()
-        self.facts = facts
-        self.endResetModel()
-
-    def rowCount(self, parent: Index = _NO_PARENT) -> int:
-        return 0 if parent.isValid() else len(self.facts)
-
-    def data(self, index: Index, role: int = _DISPLAY) -> Any:
-        if not index.isValid() or role not in (_DISPLAY, _TOOLTIP):
-            return None
-        fact = self.facts[index.row()]
-        return fact.text if role == _DISPLAY else fact.tooltip
-
-
-class _Lines(QStyledItemDelegate):
-    def __init__(self, model: FactsModel, parent: QObject) -> None:
-        super().__init__(parent)
-        self._model = model
 
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
         return QSize(1, option.fontMetrics.height() + 4)
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        fact, t = self._model.facts[index.row()], theme()
+        fact, t = self.facts[index.row()], theme()
         rect, metrics = option.rect.adjusted(PADDING, 0, -PADDING, 0), option.fontMetrics
         if fact.kind == "heading":
             painter.fillRect(option.rect, t.window)
@@ -144,19 +119,20 @@ class _FactList(QListView):
 
 
 class Sidebar(Pane):
+    """A list of the hottest functions, then the selected node's weights, place and categories."""
+
     def __init__(self, controller: Controller, parent: QWidget | None = None) -> None:
         super().__init__(controller, parent)
-        self.model, self.list = FactsModel(self), _FactList()
+        self.model, self.list = TableModel(self), _FactList()
+        self._delegate = _FactDelegate(self.list)
         self._quiet = False
         self.list.setAccessibleName("Hottest functions and details of the selection")
         self.list.setModel(self.model)
-        self.list.setItemDelegate(_Lines(self.model, self.list))
+        self.list.setItemDelegate(self._delegate)
         self.list.setFrameShape(QListView.Shape.NoFrame)
         self.list.setUniformItemSizes(True)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        layout = QVBoxLayout(self.content)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(self.list)
+        column(self.content, self.list)
         self.setFocusProxy(self.list)
         self.list.selectionModel().currentRowChanged.connect(self._select)
         self.list.clicked.connect(self._select)
@@ -186,15 +162,17 @@ class Sidebar(Pane):
             funcs = [fact.func for fact in facts]
             row = funcs.index(selection.func) if selection and selection.func in funcs else -1
         self._quiet = True
-        self.model.set_facts(facts)
-        self.list.setCurrentIndex(self.model.index(row))
+        self._delegate.facts = facts
+        lines = TableColumn("", lambda at: Cell(facts[at].text), 0)
+        self.model.set_table([lines], range(len(facts)), lambda at: facts[at].tooltip)
+        self.list.setCurrentIndex(self.model.index(row, 0))
         self.list.doItemsLayout()
         bar.setValue(scroll)
         self._quiet = False
 
     def _current(self) -> Fact | None:
         row = self.list.currentIndex().row()
-        return self.model.facts[row] if row >= 0 else None
+        return self._delegate.facts[row] if row >= 0 else None
 
     def _select(self) -> None:
         fact, selection = self._current(), self.controller.selection

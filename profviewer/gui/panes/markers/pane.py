@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSplitter, QWidget
 
@@ -11,7 +13,7 @@ from profviewer.analysis.markers.schema import CHART, TABLE
 from profviewer.analysis.view import View
 from profviewer.gui.panes.markers.browser import MarkerBrowser, counted
 from profviewer.gui.panes.markers.chart import MarkerChart
-from profviewer.gui.panes.markers.table import COLUMNS, THREAD, MarkerTable
+from profviewer.gui.panes.markers.table import MarkerTable
 from profviewer.gui.panes.timeline.commands import select_threads
 from profviewer.gui.state.controller import Controller
 from profviewer.model.table import NONE
@@ -19,19 +21,18 @@ from profviewer.system.progress import Progress
 
 
 class MarkersPane(MarkerBrowser):
+    """The chart and the table share one search and one selected marker."""
+
     def __init__(self, controller: Controller, parent: QWidget | None = None) -> None:
         super().__init__(controller, MarkerChart(), parent, "markers")
         self.table = MarkerTable()
-        self.table.selected.connect(self.select)
-        self.table.chosen.connect(self.select_range)
+        self.table.item_chosen.connect(self.select)
+        self.table.item_opened.connect(self.select_range)
         self.table.order_changed.connect(self.invalidate)
-        self.table.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
-        self.table.customContextMenuRequested.connect(
-            lambda at: self.open_menu(self.table.viewport().mapToGlobal(at))
-        )
-        for column in (0, 1, 2):
-            title = f"Sort Markers by {str(COLUMNS[column][1]).title()}"
-            self._action(title, lambda column=column: self.table.sort_by(column))  # type: ignore[misc]
+        self.table.menu_requested.connect(self.open_menu)
+        for place, column in enumerate(self.table.cells.columns[:3]):
+            sort = functools.partial(self.table.sort_by, place)
+            self._action(f"Sort Markers by {column.key.title()}", sort)
         halves = QSplitter(Qt.Orientation.Vertical, handleWidth=1)
         halves.addWidget(self.chart)
         halves.addWidget(self.beside_details(self.table))
@@ -68,10 +69,9 @@ class MarkersPane(MarkerBrowser):
             return
         self._asked, total = asked, len(listing.markers)
         self.chart.empty_text = "No markers match" if asked[2] else "No markers in this range"
-        self.table.show_listing(listing, NONE)
+        self.table.show_listing(listing, with_threads=len(threads) > 1)
         self.show_markers(threads, lanes, listing)
         self.table.select(self.marker.index if self.marker else NONE)
-        self.table.setColumnHidden(THREAD, len(threads) < 2)
         self.count.setText(
             f"{len(listing):,} of " * (len(listing) != total) + counted(total, "marker")
         )

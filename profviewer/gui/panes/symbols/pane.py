@@ -9,7 +9,6 @@ from PySide6.QtWidgets import (
     QFileDialog,
     QHBoxLayout,
     QPlainTextEdit,
-    QTableView,
     QVBoxLayout,
     QWidget,
 )
@@ -17,27 +16,24 @@ from PySide6.QtWidgets import (
 from profviewer.analysis.view import View
 from profviewer.errors import ProfileError
 from profviewer.gui.panes.base import Pane
-from profviewer.gui.panes.symbols.model import LibsModel
-from profviewer.gui.panes.symbols.rows import FULL_STATE, LibRow, lib_rows
+from profviewer.gui.panes.symbols.rows import LibRow, lib_rows
 from profviewer.gui.panes.symbols.switches import ServerSwitches
+from profviewer.gui.panes.symbols.table import LibsTable
 from profviewer.gui.runtime.jobs import Job
 from profviewer.gui.state.controller import Controller
-from profviewer.gui.widgets.controls import Banner, ElidedLabel, SortHeader, push_button
+from profviewer.gui.widgets.controls import Banner, ElidedLabel, push_button
 from profviewer.system.progress import Progress
-
-# What each column must fit. The last takes the rest.
-_WIDEST = ("Self (samples) ▲", "100.0%", "Total (samples) ▲", "ld-linux-x86-64.so.2.0", FULL_STATE)
 
 
 class SymbolsPane(Pane):
+    """Each lib's weight and symbols, with ways to find those that are missing."""
+
     def __init__(self, controller: Controller, parent: QWidget | None = None) -> None:
         super().__init__(controller, parent)
         self.setAccessibleName("Symbols")
         self._symbolizer = controller.session.symbolizer
-        self._selected_key: str | None = None
         self._locating = Job(self)
-        self.model = LibsModel(self)
-        self.table = self._make_table()
+        self.table = LibsTable(self)
         self.details = QPlainTextEdit(self, readOnly=True, tabChangesFocus=True)
         self.details.setAccessibleName("Details of the selected library")
         self.banner, self.phase = Banner(), ElidedLabel(dim=True)
@@ -50,35 +46,12 @@ class SymbolsPane(Pane):
 
         self.switches.changed.connect(self._use_servers)
         self._locating.failed.connect(self._refuse)
-        self.model.modelReset.connect(self._restore_selection)
-        self.table.selectionModel().currentRowChanged.connect(self._show_selected)
-        self.table.activated.connect(self._choose_file)
+        self.table.item_chosen.connect(self._show_selected)
+        self.table.item_opened.connect(self._choose_file)
         controller.symbols_changed.connect(self.invalidate)
         controller.status_changed.connect(self._show_phase)
         self._show_phase("")
         self._show_selected()
-
-    def _make_table(self) -> QTableView:
-        table = QTableView(self)
-        table.setModel(self.model)
-        table.setAccessibleName("Libraries")
-        table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
-        table.setSelectionMode(QTableView.SelectionMode.SingleSelection)
-        table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
-        table.setShowGrid(False)
-        table.setWordWrap(False)
-        table.setTabKeyNavigation(False)
-        table.setAlternatingRowColors(True)
-        table.verticalHeader().hide()
-        table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
-        header = SortHeader(table)
-        header.setStretchLastSection(True)
-        header.setHighlightSections(False)
-        header.setSortIndicator(0, Qt.SortOrder.DescendingOrder)
-        table.setSortingEnabled(True)
-        for column, text in enumerate(_WIDEST):
-            table.setColumnWidth(column, self.fontMetrics().horizontalAdvance(text + "MM"))
-        return table
 
     def _lay_out(self) -> None:
         buttons = QHBoxLayout()
@@ -106,29 +79,19 @@ class SymbolsPane(Pane):
             return lib_rows(view, symbolizer), view.unit, view.denominator
 
         self.show_content()
-        self.compute(work, lambda result: self.model.set_rows(*result))
-
-    @property
-    def selected(self) -> LibRow | None:
-        row = self.table.currentIndex().row()
-        return self.model.rows[row] if 0 <= row < len(self.model.rows) else None
+        self.compute(work, lambda result: self.table.show_libs(*result))
 
     def locate(self, path: Path) -> None:
         """Take the selected lib's symbols from this file or folder, if it is the right build."""
-        if (row := self.selected) is not None:
+        if (row := self.table.selected) is not None:
             self.banner.hide()
             self._locating.start(
                 lambda progress: self._symbolizer.locate(row.lib, path, progress),
                 lambda _: self.controller.symbolicate(),
             )
 
-    def _restore_selection(self) -> None:
-        keys = [row.lib.key for row in self.model.rows]
-        self.table.selectRow(keys.index(self._selected_key) if self._selected_key in keys else 0)
-
     def _show_selected(self) -> None:
-        row = self.selected
-        self._selected_key = row.lib.key if row else self._selected_key
+        row = self.table.selected
         self.details.setPlainText(row.details() if row else "")
         self.locate_button.setEnabled(row is not None)
         self.folder_button.setEnabled(row is not None)
@@ -147,7 +110,7 @@ class SymbolsPane(Pane):
         self._choose(QFileDialog.FileMode.Directory)
 
     def _choose(self, mode: QFileDialog.FileMode) -> None:
-        if (row := self.selected) is None:
+        if (row := self.table.selected) is None:
             return
         path = self.controller.session.path
         dialog = QFileDialog(self, f"Locate {row.name}", str(path.parent) if path else "")

@@ -5,7 +5,6 @@ from __future__ import annotations
 import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,36 +12,38 @@ from profviewer.analysis.tree.call_tree import Tree
 from profviewer.analysis.tree.nodes import INLINED, PARTLY_INLINED
 from profviewer.analysis.view import View
 from profviewer.gui.widgets.labels import tooltip
+from profviewer.gui.widgets.table.columns import Cell, SortOrder, TableColumn, by_text
+from profviewer.gui.widgets.table.numbers import share_column, weight_column
 from profviewer.model.profile import Profile
-from profviewer.model.table import Bools, Floats, Ints
-from profviewer.text import format_percent, format_weight, plain_number
+from profviewer.model.table import Bools
+from profviewer.text import format_percent, plain_number, printable
 
-if TYPE_CHECKING:
-    from PySide6.QtGui import QColor
-
-
-@dataclass(frozen=True)
-class Column:
-    header: str
-    values: Callable[[Ints], Floats]  # of many nodes at once; may run on a worker
-    text: Callable[[int, float], str]  # of a node and its value
-    widest: str = "000,000"  # sizes the column
-    color: Callable[[int, float], QColor | None] | None = None
-    bar: float = 0  # the value that fills the cell with a bar; 0 for no bar
-    order: Callable[[Ints], Floats] | None = None  # what to sort by, if not `values`
+BY_TOTAL = SortOrder("total", descending=True)
 
 
 @dataclass(frozen=True)
 class TreeContent:
+    """A tree of call nodes, and the columns before its names. Their items are the nodes."""
+
     tree: Tree
     profile: Profile  # whose functions and categories the nodes name
-    columns: Sequence[Column]
+    columns: Sequence[TableColumn]
     describe: Callable[[int], Sequence[str]] | None = None  # a node's numbers, for its tooltip
     matches: Bools | None = None  # the functions to highlight
     remark: Callable[[int], tuple[str, bool]] | None = None  # follows the name; whether to dim it
 
     def name(self, node: int) -> str:
         return self.profile.func_name(self.tree.nodes.func.item(node))
+
+    def name_column(self) -> TableColumn:
+        ranks = by_text(self.profile.func_name)
+        return TableColumn(
+            "Function",
+            lambda node: Cell(printable(self.name(node))),
+            10,
+            key="name",
+            sort_values=lambda nodes: ranks(self.tree.nodes.func[nodes]),
+        )
 
     def tooltip(self, node: int) -> str:
         nodes, profile = self.tree.nodes, self.profile
@@ -61,9 +62,6 @@ def content_of(view: View, tree: Tree | None = None) -> TreeContent:
     """Return the usual columns for a view: total, its share, and self."""
     tree, unit, whole = tree or view.tree, view.unit, view.denominator
 
-    def weight(_: int, value: float) -> str:
-        return format_weight(value, unit)
-
     def describe(node: int) -> list[str]:
         nodes = np.array([node])
         return [
@@ -72,15 +70,17 @@ def content_of(view: View, tree: Tree | None = None) -> TreeContent:
             for label, value in (("Total", tree.totals(nodes)[0]), ("Self", tree.selfs(nodes)[0]))
         ]
 
-    widest = format_weight(-whole, unit)
     columns = (
-        Column(f"Total ({unit})", tree.totals, weight, widest),
-        Column("%", tree.totals, lambda _, v: format_percent(v, whole), "100.0%", bar=whole),
-        Column(f"Self ({unit})", tree.selfs, weight, widest),
+        weight_column(BY_TOTAL.key, "Total", tree.totals, unit, whole),
+        share_column("total share", tree.totals, whole),
+        weight_column("self", "Self", tree.selfs, unit, whole),
     )
-    terms = view.search_matches
-    matches = functools.reduce(np.logical_or, terms) if terms else None
-    return TreeContent(tree, view.profile, columns, describe, matches)
+    return TreeContent(tree, view.profile, columns, describe, matched_funcs(view))
+
+
+def matched_funcs(view: View) -> Bools | None:
+    """Mark the functions that match any term of the search; None if there is no search."""
+    return functools.reduce(np.logical_or, view.search_matches) if view.search_matches else None
 
 
 def whereabouts(profile: Profile, func: int) -> list[tuple[str, str]]:

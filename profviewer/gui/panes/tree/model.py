@@ -6,36 +6,41 @@ own nesting will not do: QTreeView lays out by recursion, calling Python for eve
 
 from __future__ import annotations
 
+import dataclasses
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt
+from PySide6.QtCore import QObject, Qt
 
 from profviewer.analysis.tree.nodes import ROOT
-from profviewer.gui.panes.tree.outline import Outline, more_row
-from profviewer.text import printable
+from profviewer.gui.panes.tree.outline import Outline
+from profviewer.gui.widgets.table.columns import Cell
+from profviewer.gui.widgets.table.model import NO_INDEX, Index, TableModel
 
-Index = QModelIndex | QPersistentModelIndex
-
-_TOP = QModelIndex()
-_DISPLAY, _TOOLTIP = Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.ToolTipRole
-_ALIGNMENT, _SPOKEN = Qt.ItemDataRole.TextAlignmentRole, Qt.ItemDataRole.AccessibleDescriptionRole
-_HORIZONTAL = Qt.Orientation.Horizontal
-_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
-_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+_SPOKEN = Qt.ItemDataRole.AccessibleDescriptionRole.value
 
 
-class TreeModel(QAbstractTableModel):
-    """The content's number columns, then the function."""
+class TreeModel(TableModel):
+    """The content's number columns, then the function. Its items are the outline's nodes."""
 
-    def __init__(self, parent: QObject | None = None) -> None:
+    def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.outline: Outline | None = None
-        self.name_column = -1
+
+    @property
+    def name_column(self) -> int:
+        return len(self.columns) - 1
 
     def set_outline(self, outline: Outline) -> None:
-        self.beginResetModel()
-        self.outline, self.name_column = outline, len(outline.content.columns)
-        self.endResetModel()
+        *numbers, names = outline.columns
+
+        def name(node: int) -> Cell:
+            return names.cell(node) if node >= 0 else Cell(outline.more_text(node))
+
+        def tooltip(node: int) -> str:
+            return outline.content.tooltip(node) if node >= 0 else ""
+
+        self.outline = outline
+        self.set_table([*numbers, dataclasses.replace(names, cell=name)], outline.nodes, tooltip)
 
     def lay_out_under(self, node: int) -> None:
         """Replace the rows below a node, after the outline's unfolding has changed there."""
@@ -44,49 +49,21 @@ class TreeModel(QAbstractTableModel):
             return
         start, stop = row + 1, len(outline.nodes) if node == ROOT else outline.end_of(row)
         if stop > start:
-            self.beginRemoveRows(_TOP, start, stop - 1)
+            self.beginRemoveRows(NO_INDEX, start, stop - 1)
             del outline.nodes[start:stop], outline.depths[start:stop]
             self.endRemoveRows()
         if node == ROOT or node in outline.unfolding.open:
             nodes, depths = outline.rows_under(node, -1 if node == ROOT else outline.depths[row])
             if nodes:
-                self.beginInsertRows(_TOP, start, start + len(nodes) - 1)
+                self.beginInsertRows(NO_INDEX, start, start + len(nodes) - 1)
                 outline.nodes[start:start], outline.depths[start:start] = nodes, depths
                 self.endInsertRows()
 
-    def text(self, node: int, column: int) -> str:
-        assert self.outline is not None
-        content = self.outline.content
-        if column < self.name_column:
-            values = self.outline.figures([node])[node].values if node >= 0 else None
-            return content.columns[column].text(node, values[column]) if values else ""
+    def data(self, index: Index, role: int = 0) -> Any:
+        if role != _SPOKEN or self.outline is None or not index.isValid():
+            return super().data(index, role)
+        outline, node = self.outline, self.item(index.row())
         if node < 0:
-            return f"{self.outline.unlisted(more_row(node)):,} more…"
-        return printable(content.name(node))
-
-    def rowCount(self, parent: Index = _TOP) -> int:
-        return 0 if self.outline is None or parent.isValid() else len(self.outline.nodes)
-
-    def columnCount(self, parent: Index = _TOP) -> int:
-        return 0 if parent.isValid() else self.name_column + 1
-
-    def data(self, index: Index, role: int = _DISPLAY) -> Any:
-        if self.outline is None or not index.isValid():
             return None
-        outline, node = self.outline, self.outline.nodes[index.row()]
-        if role == _DISPLAY:
-            return self.text(node, index.column())
-        if role == _TOOLTIP and node >= 0:
-            return outline.content.tooltip(node)
-        if role == _SPOKEN and node >= 0:
-            state = "expanded" if node in outline.unfolding.open else "collapsed"
-            leaf = not outline.figures([node])[node].has_children
-            return f"level {outline.depths[index.row()] + 1}" + ("" if leaf else f", {state}")
-        return None
-
-    def headerData(self, section: int, orientation: Qt.Orientation, role: int = _DISPLAY) -> Any:
-        if orientation != _HORIZONTAL or self.outline is None or role not in (_DISPLAY, _ALIGNMENT):
-            return None
-        if section >= self.name_column:
-            return "Function" if role == _DISPLAY else _LEFT
-        return self.outline.content.columns[section].header if role == _DISPLAY else _RIGHT
+        state = ", expanded" if node in outline.unfolding.open else ", collapsed"
+        return f"level {outline.depths[index.row()] + 1}" + state * outline.has_children(node)

@@ -1,16 +1,16 @@
-"""The rows that a tree shows, given which nodes are open. No Qt, so a worker can lay it out."""
+"""The rows that a tree shows, given which nodes are open. A worker can lay it out."""
 
 from __future__ import annotations
 
 import itertools
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import numpy as np
 
 from profviewer.analysis.tree.nodes import ROOT
-from profviewer.gui.panes.tree.content import TreeContent
+from profviewer.gui.panes.tree.content import BY_TOTAL, TreeContent
+from profviewer.gui.widgets.table.columns import SortOrder
 from profviewer.model.table import Ints
 
 FIRST_PAGE = 200  # children listed before an "N more" row
@@ -22,38 +22,32 @@ def more_row(parent: int) -> int:
     return -3 - parent
 
 
-class Figures(NamedTuple):
-    values: tuple[float, ...]  # one for each column
-    has_children: bool
-
-
 @dataclass
 class Unfolding:
-    """The user's part of an outline. It holds for every tree with the same node numbers."""
+    """What the user has opened and sorted by. It holds for trees with the same node numbers."""
 
     open: set[int] = field(default_factory=set)
     limits: dict[int, int] = field(default_factory=dict)  # where more children were asked for
     pinned: set[int] = field(default_factory=set)  # listed however light they are
-    column: int = 0  # to sort by; past the numbers, the name
-    descending: bool = True
+    order: SortOrder = BY_TOTAL
 
     def copy(self) -> Unfolding:
-        sets = set(self.open), dict(self.limits), set(self.pinned)
-        return Unfolding(*sets, self.column, self.descending)
+        return Unfolding(set(self.open), dict(self.limits), set(self.pinned), self.order)
 
 
 class Outline:
-    """`nodes` and `depths` have an item for each row. Nothing below a closed node is looked at."""
+    """A tree's rows, as `nodes` and their `depths`. Nothing below a closed node is looked at."""
 
     def __init__(self, content: TreeContent, unfolding: Unfolding, *reveal: int) -> None:
         self.content, self.unfolding = content, unfolding
+        self.columns = (*content.columns, content.name_column())
         self._children: dict[int, Ints] = {}
-        self._figures: dict[int, Figures] = {}
+        self._has_children: dict[int, bool] = {}
         for node in reveal:
             self.open_path(node)
         self.nodes, self.depths = self.rows_under(ROOT, -1)
-        # While still on the worker, since an inverted node's figures take a pass over its tips.
-        self.figures(self.nodes[:ROW_BUDGET])
+        # While still on the worker, since an inverted node's numbers take a pass over its stacks.
+        self.prefetch(self.nodes[:ROW_BUDGET])
 
     def row_of(self, node: int) -> int | None:
         try:
@@ -69,18 +63,23 @@ class Outline:
         depth, below = self.depths[row], itertools.islice(self.depths, row + 1, None)
         return next((at for at, d in enumerate(below, row + 1) if d <= depth), len(self.depths))
 
-    def figures(self, nodes: Iterable[int]) -> dict[int, Figures]:
-        """Return a mapping that has at least these nodes."""
-        if missing := [node for node in nodes if node >= 0 and node not in self._figures]:
-            wanted = np.array(missing)
-            columns = [column.values(wanted).tolist() for column in self.content.columns]
-            branching = self.content.tree.has_children(wanted).tolist()
-            for node, has_children, *values in zip(missing, branching, *columns, strict=True):
-                self._figures[node] = Figures(tuple(values), has_children)
-        return self._figures
+    def prefetch(self, nodes: Iterable[int]) -> None:
+        """Compute at once what the rows of these nodes show."""
+        if missing := [node for node in nodes if node >= 0 and node not in self._has_children]:
+            for column in self.columns:
+                if column.prefetch:
+                    column.prefetch(missing)
+            branching = self.content.tree.has_children(np.array(missing)).tolist()
+            self._has_children.update(zip(missing, branching, strict=True))
 
-    def unlisted(self, parent: int) -> int:
-        return len(self._children[parent]) - len(self._listed(parent))
+    def has_children(self, node: int) -> bool:
+        self.prefetch([node])
+        return node >= 0 and self._has_children[node]
+
+    def more_text(self, row_node: int) -> str:
+        """Return the text of an "N more" row, given what stands for it in `nodes`."""
+        parent = more_row(row_node)
+        return f"{len(self._children[parent]) - len(self._listed(parent)):,} more…"
 
     def list_more(self, parent: int) -> None:
         self.unfolding.limits[parent] = 10 * self.unfolding.limits.get(parent, FIRST_PAGE)
@@ -110,7 +109,7 @@ class Outline:
     def prepare(self, parents: list[int]) -> None:
         """Do the slow part of opening these nodes. It changes no row, so a worker can."""
         self._load([node for node in parents if node not in self._children])
-        self.figures(
+        self.prefetch(
             child for node in parents for child in self._children[node][:FIRST_PAGE].tolist()
         )
 
@@ -145,19 +144,7 @@ class Outline:
         if not parents:
             return
         owner, children = self.content.tree.expand(np.array(parents))
-        if len(children):
-            keys = self._sort_keys(children)
-            children = children[np.lexsort((-keys if self.unfolding.descending else keys, owner))]
+        children = self.unfolding.order.sort(self.columns, children, owner)
         edges = owner.searchsorted(np.arange(len(parents) + 1)).tolist()
         for parent, (start, stop) in zip(parents, itertools.pairwise(edges), strict=True):
             self._children[parent] = children[start:stop]
-
-    def _sort_keys(self, nodes: Ints) -> np.ndarray:
-        content = self.content
-        if self.unfolding.column < len(content.columns):
-            column = content.columns[self.unfolding.column]
-            # By size, so that what frees the most memory leads like what allocates the most.
-            return column.order(nodes) if column.order else np.abs(column.values(nodes))
-        funcs, which = np.unique(content.tree.nodes.func[nodes], return_inverse=True)
-        names = [content.profile.func_name(func).casefold() for func in funcs.tolist()]
-        return np.argsort(sorted(range(len(names)), key=names.__getitem__))[which]

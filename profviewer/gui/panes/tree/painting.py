@@ -1,20 +1,19 @@
-"""Painting a tree's visible rows in one pass, rather than by a call to Python for each cell."""
+"""Painting a tree's name column: indentation, arrows, categories, badges and origins."""
 
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
 
-from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtCore import QPointF, QRect, QRectF
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPen
 
 from profviewer.analysis.tree.nodes import INLINED, NOT_INLINED
 from profviewer.gui.panes.tree.content import origin
-from profviewer.gui.panes.tree.outline import Figures, Outline, more_row
+from profviewer.gui.panes.tree.outline import Outline
+from profviewer.gui.widgets.table.painting import PADDING
 from profviewer.gui.widgets.theme import blend, theme
 from profviewer.text import printable, short_name
 
-PADDING = 6
 _LONGEST_NAME = 400
 
 
@@ -32,13 +31,9 @@ def name_offset(metrics: QFontMetrics, depth: int) -> int:
     return 2 * PADDING + (depth + 2) * indent(metrics)
 
 
-class RowPainter:
-    """`edges` are the columns' left edges, then the right edge of the last."""
-
-    def __init__(
-        self, painter: QPainter, outline: Outline, edges: Sequence[int], height: int
-    ) -> None:
-        self._painter, self._outline, self._edges, self._height = painter, outline, edges, height
+class NamePainter:
+    def __init__(self, painter: QPainter, outline: Outline, height: int) -> None:
+        self._painter, self._outline, self._height = painter, outline, height
         self._content, self._theme = outline.content, theme()
         self._metrics = painter.fontMetrics()
         self._baseline = (height - self._metrics.height()) // 2 + self._metrics.ascent()
@@ -46,21 +41,13 @@ class RowPainter:
         self._font, self._small = painter.font(), QFont(painter.font())
         self._small.setPointSizeF(self._font.pointSizeF() * 0.8)
 
-    def paint(self, rows: range, top: int, selected: int, focused: bool, shift: int) -> None:
-        painter, outline, t = self._painter, self._outline, self._theme
-        figures = outline.figures(outline.nodes[rows.start : rows.stop])
-        tops = range(top, top + len(rows) * self._height, self._height)
-        for row, y in zip(rows, tops, strict=True):
-            if row == selected:
-                color = t.selection if focused else blend(t.selection, t.border, 0.5)
-                painter.fillRect(0, y, self._edges[-1], self._height, color)
-            elif row % 2:
-                painter.fillRect(0, y, self._edges[-1], self._height, t.stripe)
-            if (node := outline.nodes[row]) >= 0:
-                self._numbers(node, figures[node], y)
-        left = self._edges[-2]
+    def paint(self, rows: range, first: QRect, shift: int) -> None:
+        """`first` is the first row's cell, and `shift` how far the names are scrolled sideways."""
+        painter, outline, t, left = self._painter, self._outline, self._theme, first.x()
+        outline.prefetch(outline.nodes[rows.start : rows.stop])
+        tops = range(first.y(), first.y() + len(rows) * self._height, self._height)
         painter.fillRect(left - 1, 0, 1, painter.device().height(), blend(t.base, t.border, 0.6))
-        painter.setClipRect(left, 0, self._edges[-1] - left, painter.device().height())
+        painter.setClipRect(left, 0, first.width(), painter.device().height())
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         for row, y in zip(rows, tops, strict=True):
             node = outline.nodes[row]
@@ -69,34 +56,15 @@ class RowPainter:
                 # Scrolled out of sight, the row would be numbers with no name.
                 self._text(f"‹ {shown_name(self._content.name(node))}", left + PADDING, y, t.dim)
             elif node >= 0:
-                self._function(node, figures[node], x, y)
+                self._function(node, x, y)
             else:
-                more = f"{outline.unlisted(more_row(node)):,} more…"
-                self._text(more, x - self._indent - PADDING // 2, y, t.accent)
+                self._text(outline.more_text(node), x - self._indent - PADDING // 2, y, t.accent)
 
-    def _numbers(self, node: int, figures: Figures, y: int) -> None:
-        for at, (column, value) in enumerate(zip(self._content.columns, figures[0], strict=True)):
-            left, right = self._edges[at], self._edges[at + 1]
-            room = right - left - PADDING
-            if column.bar and value:
-                width = max(1, round(room * min(abs(value / column.bar), 1)))
-                self._painter.fillRect(
-                    right - 3 - width, y + self._height - 3, width, 2, self._theme.hot
-                )
-            text = column.text(node, value)
-            width = self._metrics.horizontalAdvance(text)
-            if width > room:
-                # Part of a number would read as another number.
-                text, width = "…", self._metrics.horizontalAdvance("…")
-            color = column.color(node, value) if column.color else None
-            plain = self._theme.dim if text == "—" else self._theme.text
-            self._text(text, right - PADDING - width, y, color or plain)
-
-    def _function(self, node: int, figures: Figures, x: int, y: int) -> None:
+    def _function(self, node: int, x: int, y: int) -> None:
         painter, t, content = self._painter, self._theme, self._content
         nodes, step, middle = content.tree.nodes, self._indent, y + self._height / 2
         func = nodes.func.item(node)
-        if figures.has_children:
+        if self._outline.has_children(node):
             is_open = node in self._outline.unfolding.open
             self._arrow(x - PADDING - 1.5 * step, middle, is_open)
         color = t.category(content.profile.categories[nodes.category.item(node)].color)

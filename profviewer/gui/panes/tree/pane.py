@@ -61,8 +61,10 @@ class TreePane(Pane):
         self.tree.menu_requested.connect(self.menu.popup)
         self.tree.unfolded.connect(self._count_edit)
         stored: dict[str, object] = settings().get(_WIDTHS, {})
-        self.tree.widths = {k: v for k, v in stored.items() if type(v) is int and 0 < v < 2000}
-        self.tree.widths_changed.connect(lambda: settings().set(_WIDTHS, self.tree.widths))
+        self.tree.rows.widths = {k: v for k, v in stored.items() if type(v) is int and 0 < v < 2000}
+        self.tree.rows.widths_changed.connect(
+            lambda: settings().set(_WIDTHS, self.tree.rows.widths)
+        )
         controller.selection_changed.connect(self._follow_selection)
         if controller.view is None:
             first = controller.session.view(controller.query)
@@ -71,7 +73,7 @@ class TreePane(Pane):
     def refresh(self, view: View) -> None:
         old, state, edits = self._shown, self.tree.unfolding_for(), self._edits
         if old is None:
-            state = Unfolding(column=state.column, descending=state.descending)  # not the preview's
+            state = Unfolding(order=state.order)  # not the preview's
         node, remembered = self.controller.node, self._remembered.get(_shape(view))
         searched = old is None or _search(old) != _search(view)
         if searched:
@@ -84,7 +86,7 @@ class TreePane(Pane):
                 opened = _carry(paths, old, view)
                 if remembered is not None:
                     opened |= remembered.nodes_in(view.tree, view.funcs)
-                unfolding = Unfolding(opened, column=state.column, descending=state.descending)
+                unfolding = Unfolding(opened, order=state.order)
             if old is None and node != ROOT:
                 unfolding.open.add(node)
             content, before = content_of(view), set(unfolding.open)

@@ -2,88 +2,71 @@
 
 from __future__ import annotations
 
-from PySide6.QtCore import QEvent, QPoint, Qt, Signal
+from PySide6.QtCore import QPoint, QRect, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
-from PySide6.QtWidgets import QApplication, QFrame, QHeaderView, QScrollBar, QTableView, QWidget
+from PySide6.QtWidgets import QApplication, QScrollBar, QWidget
 
 from profviewer.gui.panes.tree.model import TreeModel
-from profviewer.gui.panes.tree.painting import PADDING, RowPainter, indent, name_offset
-from profviewer.gui.widgets.controls import SortHeader
-from profviewer.gui.widgets.theme import theme
+from profviewer.gui.panes.tree.painting import NamePainter, indent, name_offset
+from profviewer.gui.widgets.table.columns import TableColumn
+from profviewer.gui.widgets.table.painting import PADDING
+from profviewer.gui.widgets.table.view import ColumnBoxes, TableView
 
 _Key = Qt.Key
-_WAITING = "Building the call tree…"
 
 
-class TreeRows(QTableView):
+class TreeRows(TableView):
+    """Input selects and opens nothing here, since linked trees must all follow it."""
+
     open_requested = Signal(int, bool, bool)  # a row, whether to open it, and its descendants too
     row_chosen = Signal(int)
     row_activated = Signal(int)
     parent_requested = Signal(int)
     resized = Signal()
+    widths_changed = Signal()
 
     def __init__(self, model: TreeModel, sideways: QScrollBar, parent: QWidget) -> None:
-        super().__init__(parent)
+        super().__init__("Call tree", parent, model)
         self._model, self._sideways = model, sideways
-        self.setModel(model)
-        self.setFrameShape(QFrame.Shape.NoFrame)
-        self.setSelectionBehavior(self.SelectionBehavior.SelectRows)
-        self.setSelectionMode(self.SelectionMode.SingleSelection)
-        self.setEditTriggers(self.EditTrigger.NoEditTriggers)
+        self.empty_text = "Building the call tree…"
+        self.widths: dict[str, int] = {}  # of the columns that the user has resized, by title
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setVerticalScrollMode(self.ScrollMode.ScrollPerItem)
-        self.setTabKeyNavigation(False)
         self.setAutoScroll(False)
-        self.setShowGrid(False)
-        self.verticalHeader().hide()
-        self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-        self.verticalHeader().setMinimumSectionSize(1)
-        header = SortHeader(self)
-        header.setStretchLastSection(True)
-        header.setHighlightSections(False)
-        header.setSortIndicatorShown(True)
-        # A click on a header sorts; it must not select a column of every row.
-        header.sectionPressed.disconnect()
-        header.sectionEntered.disconnect()
+        header = self.horizontalHeader()
         header.sectionHandleDoubleClicked.disconnect()
+        header.sectionResized.connect(self._note_width)
         sideways.valueChanged.connect(lambda _: self.viewport().update())
-        self._fit_rows()
 
-    @property
-    def row_height(self) -> int:
-        return self.verticalHeader().defaultSectionSize()
+    def height_for_rows(self) -> int:
+        return round(self.fontMetrics().height() * 1.3)
 
-    @property
-    def page(self) -> int:
-        """How many rows fit."""
-        return max(1, self.viewport().height() // self.row_height)
+    def width_for(self, column: TableColumn) -> int:
+        return self.widths.get(column.title) or super().width_for(column)
+
+    def widest_title(self, column: TableColumn) -> str:
+        """Only the sorted column has room for the arrow, which leaves more for the names."""
+        return f"▾ {column.title}" if self.order and self.order.key == column.key else column.title
 
     @property
     def name_room(self) -> int:
         return self.viewport().width() - self.columnViewportPosition(self._model.name_column)
 
+    def column_boxes(self) -> ColumnBoxes:
+        """Leave out the names, which `paintEvent` adds."""
+        return super().column_boxes()[:-1]
+
     def paintEvent(self, event: QPaintEvent) -> None:
-        outline, first = self._model.outline, self.rowAt(0)
-        if outline is None:
+        super().paintEvent(event)
+        if (outline := self._model.outline) is not None and (rows := self.visible_rows()):
+            left, top = self.viewport().width() - self.name_room, self.rowViewportPosition(rows[0])
+            first = QRect(left, top, self.name_room, self.row_height)
             with QPainter(self.viewport()) as painter:
-                painter.setPen(theme().dim)
-                painter.drawText(self.viewport().rect(), Qt.AlignmentFlag.AlignCenter, _WAITING)
-        if outline is None or first < 0:
-            return
-        edges = [self.columnViewportPosition(at) for at in range(self._model.name_column + 1)]
-        edges.append(self.viewport().width())
-        rows = range(first, min(first + self.page + 2, len(outline.nodes)))
-        with QPainter(self.viewport()) as painter:
-            RowPainter(painter, outline, edges, self.row_height).paint(
-                rows,
-                self.rowViewportPosition(first),
-                self.currentIndex().row(),
-                self.hasFocus(),
-                self._sideways.value(),
-            )
+                names = NamePainter(painter, outline, self.row_height)
+                names.paint(rows, first, self._sideways.value())
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        outline, row, key = self._model.outline, self.currentIndex().row(), event.key()
+        outline, row, key = self._model.outline, self.current_row, event.key()
         held = event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier
         plain = not held & ~Qt.KeyboardModifier.ShiftModifier
         if outline is None or not outline.nodes or not plain:
@@ -156,11 +139,6 @@ class TreeRows(QTableView):
         else:
             super().wheelEvent(event)
 
-    def changeEvent(self, event: QEvent) -> None:
-        super().changeEvent(event)
-        if event.type() == QEvent.Type.FontChange:
-            self._fit_rows()
-
     def updateGeometries(self) -> None:
         super().updateGeometries()
         self.resized.emit()
@@ -179,7 +157,9 @@ class TreeRows(QTableView):
         outline, node = self._model.outline, self._model.outline.nodes[row]
         near = abs(point.x() - self.arrow_point(row).x()) <= indent(self.fontMetrics()) * 0.8
         in_names = self.columnAt(point.x()) == self._model.name_column
-        return near and in_names and node >= 0 and outline.figures([node])[node].has_children
+        return near and in_names and outline.has_children(node)
 
-    def _fit_rows(self) -> None:
-        self.verticalHeader().setDefaultSectionSize(round(self.fontMetrics().height() * 1.3))
+    def _note_width(self, place: int, _old: int, width: int) -> None:
+        if not self.quiet and place < self._model.name_column:
+            self.widths[self.cells.columns[place].title] = width
+            self.widths_changed.emit()

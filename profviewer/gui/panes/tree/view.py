@@ -2,30 +2,25 @@
 
 from __future__ import annotations
 
-from PySide6.QtCore import QEvent, QItemSelectionModel, QPoint, Qt, Signal
+from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtWidgets import QScrollBar, QVBoxLayout, QWidget
 
 from profviewer.analysis.tree.nodes import ROOT
 from profviewer.gui.panes.tree.content import TreeContent
 from profviewer.gui.panes.tree.model import TreeModel
 from profviewer.gui.panes.tree.outline import Outline, Unfolding
-from profviewer.gui.panes.tree.painting import PADDING, indent, name_offset, shown_name
+from profviewer.gui.panes.tree.painting import indent, name_offset, shown_name
 from profviewer.gui.panes.tree.rows import TreeRows
 from profviewer.gui.runtime.jobs import Job
 from profviewer.system.progress import Progress
 
-_SELECT_ROW = (
-    QItemSelectionModel.SelectionFlag.ClearAndSelect | QItemSelectionModel.SelectionFlag.Rows
-)
-
 
 class TreeView(QWidget):
-    """Signals carry node numbers, and are emitted only for what the user does."""
+    """A call tree as a table. Signals give node numbers, and only for what the user does."""
 
     selected = Signal(int)
     activated = Signal(int)
     menu_requested = Signal(QPoint)  # a global position; the node under it is selected first
-    widths_changed = Signal()
     unfolded = Signal()  # nodes were opened, closed or sorted
 
     def __init__(self, parent: QWidget | None = None) -> None:
@@ -36,9 +31,7 @@ class TreeView(QWidget):
         self.sideways.setAccessibleName("Scroll function names")
         self.sideways.hide()
         self.rows = TreeRows(self.model, self.sideways, self)
-        self.rows.setAccessibleName("Call tree")
-        self.widths: dict[str, int] = {}  # of the columns that the user has resized, by header
-        self._linked, self._sizing, self._unplaced = [self], False, False
+        self._linked, self._unplaced = [self], False
         self._page = 0  # how many rows fitted at the last resize
         self.setFocusProxy(self.rows)
         layout = QVBoxLayout(self)
@@ -46,7 +39,7 @@ class TreeView(QWidget):
         layout.setSpacing(0)
         layout.addWidget(self.rows)
         layout.addWidget(self.sideways)
-        rows, header = self.rows, self.rows.horizontalHeader()
+        rows = self.rows
         rows.open_requested.connect(self._open_row)
         rows.row_chosen.connect(self._choose_row)
         rows.row_activated.connect(self._activate_row)
@@ -54,10 +47,8 @@ class TreeView(QWidget):
         rows.resized.connect(self._fit_sideways)
         rows.resized.connect(self._keep_selection_in_sight)
         rows.verticalScrollBar().valueChanged.connect(self._keep_names_in_sight)
-        rows.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
-        rows.customContextMenuRequested.connect(self._request_menu)
-        header.sectionClicked.connect(self.sort_by)
-        header.sectionResized.connect(self._note_width)
+        rows.menu_requested.connect(self.menu_requested)
+        rows.order_changed.connect(self._sort)
 
     @property
     def outline(self) -> Outline | None:
@@ -70,7 +61,7 @@ class TreeView(QWidget):
         old = self.outline.unfolding
         if content is None or content.tree.nodes is self.outline.content.tree.nodes:
             return old.copy()
-        return Unfolding(column=old.column, descending=old.descending)
+        return Unfolding(order=old.order)
 
     def set_content(self, content: TreeContent, node: int = ROOT) -> None:
         """Lay out and show a tree. For a big one, make the Outline on a worker instead."""
@@ -78,11 +69,11 @@ class TreeView(QWidget):
 
     def set_outline(self, outline: Outline, node: int = ROOT) -> None:
         old, bar = self.outline, self.rows.verticalScrollBar()
-        top, row = bar.value(), self.rows.currentIndex().row()
+        top, row = bar.value(), self.rows.current_row
         same_nodes = old is not None and old.content.tree.nodes is outline.content.tree.nodes
         follow = not same_nodes or node != self.node or top <= row < top + self.rows.page
+        self.rows.order = outline.unfolding.order
         self.model.set_outline(outline)
-        self._size_columns()
         self.rows.updateGeometries()
         bar.setValue(top if same_nodes else 0)
         self.node = node
@@ -144,28 +135,21 @@ class TreeView(QWidget):
                 view._lay_out_under(nodes[0])
         self.unfolded.emit()
 
-    def sort_by(self, column: int) -> None:
-        """Sort siblings by a column; asked again, the other way round."""
+    def _sort(self) -> None:
+        assert self.rows.order is not None
         for view in self._linked:
             if view.outline is not None:
                 state = view.unfolding_for()
-                first = column != view.model.name_column
-                state.descending = not state.descending if column == state.column else first
-                state.column = column
+                state.order = self.rows.order
                 view.set_outline(Outline(view.outline.content, state), view.node)
         self.unfolded.emit()
-
-    def changeEvent(self, event: QEvent) -> None:
-        super().changeEvent(event)
-        if event.type() == QEvent.Type.FontChange:
-            self._size_columns()
 
     # Requests from the rows
 
     def _open_row(self, row: int, is_open: bool, descendants: bool) -> None:
         assert self.outline is not None
         node = self.outline.nodes[row]
-        if node >= 0 and self.outline.figures([node])[node].has_children:
+        if self.outline.has_children(node):
             self.set_open(node, is_open, descendants=descendants)
 
     def _choose_row(self, row: int) -> None:
@@ -195,9 +179,6 @@ class TreeView(QWidget):
         self.unfolded.emit()
         self._choose_row(row)
 
-    def _request_menu(self, point: QPoint) -> None:
-        self.menu_requested.emit(self.rows.viewport().mapToGlobal(point))
-
     # Keeping the picture in step
 
     def _lay_out_under(self, node: int) -> None:
@@ -213,8 +194,7 @@ class TreeView(QWidget):
         self._mark_row(-1 if row is None else row, scroll=scroll and row is not None)
 
     def _mark_row(self, row: int, *, scroll: bool) -> None:
-        index = self.model.index(row, self.model.name_column)
-        self.rows.selectionModel().setCurrentIndex(index, _SELECT_ROW)
+        self.rows.set_current(row, self.model.name_column)
         self.rows.viewport().update()
         if scroll:
             # A view that is not on screen yet does not know its size.
@@ -236,7 +216,7 @@ class TreeView(QWidget):
     def _keep_selection_in_sight(self) -> None:
         """Follow the selected row when a pane that opens below would cover it."""
         before, self._page = self._page, self.rows.page
-        row = self.rows.currentIndex().row()
+        row = self.rows.current_row
         if self._page <= row - self.rows.verticalScrollBar().value() < before:
             self._scroll_to(row)
 
@@ -261,21 +241,3 @@ class TreeView(QWidget):
             self.rows.verticalScrollBar().setValue(0)
             self.sideways.setValue(0)
             self._mark(scroll=True)
-
-    def _size_columns(self) -> None:
-        if self.outline is None:
-            return
-        header, metrics, self._sizing = self.rows.horizontalHeader(), self.fontMetrics(), True
-        state = self.outline.unfolding
-        order = Qt.SortOrder.DescendingOrder if state.descending else Qt.SortOrder.AscendingOrder
-        header.setSortIndicator(state.column, order)
-        for at, column in enumerate(self.outline.content.columns):
-            title = metrics.horizontalAdvance("▾ " * (at == state.column) + column.header)
-            fitted = max(title, metrics.horizontalAdvance(column.widest)) + 2 * PADDING + 2
-            header.resizeSection(at, self.widths.get(column.header, fitted))
-        self._sizing = False
-
-    def _note_width(self, section: int, _old: int, width: int) -> None:
-        if not self._sizing and self.outline is not None and section < self.model.name_column:
-            self.widths[self.outline.content.columns[section].header] = width
-            self.widths_changed.emit()

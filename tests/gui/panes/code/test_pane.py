@@ -57,7 +57,7 @@ class Driver:
 
     def texts(self, table, title):
         column = next(column for column in table.cells.columns if column.title == title)
-        return [column.cell(row).text for row in range(table.cells.rows)]
+        return [column.cell(row).text for row in range(table.cells.rowCount())]
 
     def row_with(self, table, *words):
         texts = self.texts(table, "Source" if table is self.source else "Instruction")
@@ -223,7 +223,7 @@ def test_loop_totals_skid_hints_and_syntax(drive):
         row: column.cell(row).badge for row in range(len(ui.listing)) if column.cell(row).badge
     }
     after_division = ui.row_with(ui.assembly, "divss") + 1
-    assert badges[after_division] == "↑ skid?" and "a division" in column.tip(after_division)
+    assert badges[after_division] == "↑ skid?" and "a division" in column.tooltip(after_division)
     loops = [row for row, badge in badges.items() if badge.startswith("loop")]
     assert len(loops) == 2 and all(0 <= ui.listing.code.jumps[row] < row for row in loops)
     row = ui.assembly.current_row

@@ -3,10 +3,12 @@ import itertools
 import numpy as np
 import pytest
 
-from profviewer.gui.panes.code.cells import Cell, Column, through, weight_column
+from profviewer.gui.panes.code.cells import heat_column, through
 from profviewer.gui.panes.code.colors import STYLES, syntax_color
 from profviewer.gui.panes.code.painter import cell_background, fitted_badge
 from profviewer.gui.panes.code.table import CodeTable
+from profviewer.gui.widgets.table.columns import Cell, TableColumn
+from profviewer.gui.widgets.table.copying import aligned_text
 from profviewer.gui.widgets.theme import apply_theme, theme
 
 
@@ -39,14 +41,17 @@ def test_two_listings_align_with_gaps_on_one_scale(qtbot, qtmodeltester):
     table = CodeTable()
     qtbot.addWidget(table)
     base = through(
-        weight_column("Self", np.array([3.0, 7.0]), "ms", 10, scale=216), [0, -1, 1], "Base"
+        heat_column("Self", np.array([3.0, 7.0]), "ms", 10, scale=216), [0, -1, 1], "Base"
     )
-    new = through(weight_column("Self", np.array([22.0, 216.0]), "ms", 238), [-1, 0, 1], "New")
+    new = through(heat_column("Self", np.array([22.0, 216.0]), "ms", 238), [-1, 0, 1], "New")
     table.set_columns([base, new], np.array([3.0, 22.0, 209.0]))
     qtmodeltester.check(table.cells)
     assert (base.cell(0).bar, new.cell(2).bar) == (3 / 216, 1)
-    assert table.cells.aligned_text([0, 1, 2]) == "Base    New\n 3.0\n       22.0\n 7.0  216.0\n"
-    assert "70.0% of 10.0 ms" in base.tip(2) and base.tip(1) == ""
+    assert (
+        aligned_text(table.cells.columns, [0, 1, 2])
+        == "Base    New\n 3.0\n       22.0\n 7.0  216.0\n"
+    )
+    assert "70.0% of 10.0 ms" in base.tooltip(2) and base.tooltip(1) == ""
 
 
 def test_hot_rows_are_marked_on_the_scroll_bar(qtbot):
@@ -55,7 +60,7 @@ def test_hot_rows_are_marked_on_the_scroll_bar(qtbot):
     qtbot.addWidget(table)
     heat = np.zeros(1000)
     heat[750] = 9
-    table.set_columns([weight_column("Self", heat, "samples", 9)], heat)
+    table.set_columns([heat_column("Self", heat, "samples", 9)], heat)
     table.resize(200, 400)
     table.show()
     image = table.verticalScrollBar().grab().toImage()
@@ -68,7 +73,7 @@ def test_hot_rows_are_marked_on_the_scroll_bar(qtbot):
 def test_a_long_copy_is_made_between_events_of_the_rows_that_were_selected(qtbot, qapp):
     table, asked = CodeTable(), []
     qtbot.addWidget(table)
-    column = Column("N", lambda row: asked.append(row) or Cell(f"{{{row}}}"), 7, right=True)
+    column = TableColumn("N", lambda row: asked.append(row) or Cell(f"{{{row}}}"), 7, right=True)
     table.set_columns([column], np.zeros(3000))
     table.selectAll()
     qapp.clipboard().setText("before")

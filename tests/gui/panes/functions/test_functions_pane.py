@@ -4,12 +4,12 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from profviewer.analysis.query import FuncKey
-from profviewer.gui.panes.functions.listing import NAME, SELF, TOTAL
 from profviewer.gui.panes.functions.pane import FunctionsPane
 from tests.gui.pane_support import LEFT, selected_path, show_pane
 from tests.gui.shell_support import CTRL, Key, press, settle
 from tests.support import profile_from_stacks
 
+TOTAL, SELF, NAME = 0, 2, 4  # the columns' places, which saved views also store
 STACKS = ("main;sort;sort;cmp@libc 5", "main;sort 1", "main;draw;cmp@libc 1", "main;draw 3")
 
 

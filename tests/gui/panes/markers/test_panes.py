@@ -45,7 +45,7 @@ def at(pane, row, time):
 
 
 def cells(pane, column):
-    model = pane.table.markers
+    model = pane.table.cells
     return [model.index(row, column).data() for row in range(model.rowCount())]
 
 
@@ -57,7 +57,7 @@ def search(pane, text):
 
 def test_the_table_lists_sorts_and_follows_the_range(show, qtmodeltester):
     pane = show()
-    qtmodeltester.check(pane.table.markers)
+    qtmodeltester.check(pane.table.cells)
     assert cells(pane, 1) == ["20.000", "—", "40.000"]
     assert cells(pane, 5) == ["File: <a>.txt", "", "File: b.txt"]
     header = pane.table.horizontalHeader()

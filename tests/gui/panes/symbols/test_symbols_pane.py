@@ -39,11 +39,11 @@ def pane(qtbot, tmp_path):
 
 
 def cells(pane, row):
-    return [pane.model.index(row, column).data() for column in range(6)]
+    return [pane.table.cells.index(row, column).data() for column in range(6)]
 
 
 def test_libs_by_weight_with_their_state(pane, qtbot, qtmodeltester, tmp_path):
-    qtmodeltester.check(pane.model)
+    qtmodeltester.check(pane.table.cells)
     assert cells(pane, 0)[3:5] == ["particles", "Another build"]
     # 328 + 101 + 37 samples end in its three functions.
     assert cells(pane, 1)[0] == "466"

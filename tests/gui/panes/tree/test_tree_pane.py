@@ -5,11 +5,12 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QInputDialog
 
 from profviewer.formats.read import read_profile
-from profviewer.gui.panes.tree.content import Column, TreeContent, content_of, origin
+from profviewer.gui.panes.tree.content import TreeContent, content_of, origin
 from profviewer.gui.panes.tree.outline import FIRST_PAGE, ROW_BUDGET
 from profviewer.gui.panes.tree.pane import TreePane
 from profviewer.gui.panes.tree.view import TreeView
 from profviewer.gui.state.controller import Controller
+from profviewer.gui.widgets.table.numbers import number_column
 from profviewer.workspace.session import Session
 from tests.gui.shell_support import ALT, CTRL, Key, activate, lines, press, selected, settle
 from tests.support import DEMOS, profile_from_stacks
@@ -59,7 +60,7 @@ def test_model_passes_qts_tester_through_every_change(show, qtmodeltester):
     mode = QAbstractItemModelTester.FailureReportingMode.Fatal
     QAbstractItemModelTester(pane.tree.model, mode, pane)
     press(Key.Key_Home, "*", Key.Key_Left, Key.Key_Right, Key.Key_Down, "m")
-    pane.tree.sort_by(2)
+    pane.tree.rows.sort_by(2)
     pane.controller.update(invert=True)
     settle()
     assert [line for line in lines(pane.tree) if line[0] != " "][:2] == ["lex 6 6", "blit 3 3"]
@@ -267,7 +268,13 @@ def test_empty_tree_blames_the_filter_and_gets_the_focus_back(show):
 
 def test_linked_views_need_no_controller(qtbot):
     view = Session(profile_from_stacks(*STACKS)).view()
-    halved = Column("Half", lambda nodes: view.tree.totals(nodes) / 2, lambda _, half: f"{half:g}")
+    halved = number_column(
+        "half",
+        "Half",
+        lambda nodes: view.tree.totals(nodes) / 2,
+        lambda _, half: f"{half:g}",
+        "0.0",
+    )
     one, two = TreeView(), TreeView()
     for tree in (one, two):
         qtbot.addWidget(tree)
