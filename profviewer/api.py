@@ -11,15 +11,17 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, Self
 
-from profviewer.analysis.tree.flatten import flatten
 from profviewer.analysis.view import View
 from profviewer.diff.comparison import Comparison
 from profviewer.errors import ProfileError
 from profviewer.formats.options import ReadOptions
 from profviewer.report.code import asm_report, source_report
 from profviewer.report.comparison import diff_report, select
+from profviewer.report.info import info_report
 from profviewer.report.markers import markers_report
-from profviewer.report.profile import Report, info_report, top_report, tree_report
+from profviewer.report.page import Report
+from profviewer.report.top import top_report
+from profviewer.report.tree import listed_tree, tree_report
 from profviewer.symbols.base import SymbolOptions
 from profviewer.workspace.filters import Filters, find_functions
 from profviewer.workspace.opening import open_session
@@ -56,9 +58,7 @@ class OpenProfile:
         **filters: Any,
     ) -> Report:
         with self._view(filters) as view:
-            view, depth = view.with_query(view.query.replace(invert=invert)), depth or None
-            tree = view.tree_to_depth(depth)
-            return tree_report(view, tree, flatten(tree, depth=depth, limit=limit or None))
+            return tree_report(view, *listed_tree(view, invert, depth, limit))
 
     def source(self, function: str, **filters: Any) -> Report:
         with self._view(filters, all_threads=True) as view:

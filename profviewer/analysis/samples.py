@@ -11,6 +11,7 @@ import numpy as np
 
 from profviewer.analysis.query import TimeRange
 from profviewer.errors import ProfileError
+from profviewer.model.metric import SAMPLES, Metric
 from profviewer.model.profile import Profile
 from profviewer.model.table import Bools, Floats, Ints
 from profviewer.model.tables import Samples
@@ -25,31 +26,39 @@ class SampleSet:
     time: Floats
     stack: Ints
     weight: Floats
-    unit: str
+    metric: Metric
     of_samples: bool = True  # the rows are exactly those of the threads' samples tables
+    in_recorded_range: bool = True  # rows outside the profile's recorded range do not count
     freed: Floats | None = None  # for retained memory: when each allocation was freed
 
     @staticmethod
     def join(profile: Profile, by_thread: Mapping[int, Samples]) -> SampleSet:
         """Put a table of each thread end to end. Counts and times add up as milliseconds."""
         tables = list(by_thread.values())
-        units = {t.unit for t in tables if len(t)} or {t.unit for t in tables[:1]} or {"samples"}
+        filled = [table for table in tables if len(table)] or tables[:1]
+        metrics = list(dict.fromkeys(table.metric for table in filled)) or [SAMPLES]
+        units = {metric.unit for metric in metrics}
         if units == {"samples", "ms"}:
             each = profile.meta.interval
             tables = [t if t.unit == "ms" else t.replace(weight=t.weights() * each) for t in tables]
-            units = {"ms"}
-        if len(units) > 1:
+            metrics = [Metric.of_unit("ms")]
+        elif len(units) > 1:
             raise ProfileError(
                 f"these threads are weighted in {' and in '.join(sorted(units))}, which cannot be "
                 "added; select threads of one kind"
             )
         offsets = np.cumsum([0, *map(len, tables)])
-        rows = Samples.concat(
-            [Samples(time=t.time, stack=t.stack, weight=t.weight) for t in tables]
-        )
+        bare = [
+            Samples(time=table.time, stack=table.stack, weight=table.weight) for table in tables
+        ]
+        rows = Samples.concat(bare)
         return SampleSet(
-            tuple(by_thread), offsets, rows.time, rows.stack, rows.weights(), units.pop()
+            tuple(by_thread), offsets, rows.time, rows.stack, rows.weights(), metrics[0]
         )
+
+    @property
+    def unit(self) -> str:
+        return self.metric.unit
 
     def replace(self, **changes: Any) -> SampleSet:
         return dataclasses.replace(self, **changes)

@@ -31,8 +31,8 @@ def full_range(profile: Profile) -> TimeRange:
         return profile.meta.recorded_range
     edges: list[float] = []
     for thread in profile.threads:
-        for table in (thread.samples, thread.js_allocations, thread.native_allocations):
-            if table is not None and len(table):
+        for table in thread.weighted():
+            if len(table):
                 edges += [table.time.item(0), table.time.item(-1) + profile.meta.interval]
         if not len(thread.samples):
             times = np.concatenate([thread.markers.start, thread.markers.end])

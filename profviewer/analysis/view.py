@@ -18,6 +18,7 @@ from profviewer.analysis.tree.nodes import CallNodes
 from profviewer.analysis.tree.stacks import StackRows
 from profviewer.analysis.weighted_stacks import WeightedStacks
 from profviewer.model.categories import idle_category
+from profviewer.model.metric import Metric
 from profviewer.model.table import Bools, Floats, Ints, follow
 
 
@@ -48,13 +49,14 @@ class View(WeightedStacks):
         return self.engine.samples(self.query)
 
     @property
-    def unit(self) -> str:
-        return self.samples.unit
+    def metric(self) -> Metric:
+        return self.samples.metric
 
     @lazy
     def span(self) -> TimeRange | None:
         """The times that count; None for all."""
-        selected, recorded = self.query.selected_range, self.profile.meta.recorded_range
+        selected = self.query.selected_range
+        recorded = self.profile.meta.recorded_range if self.samples.in_recorded_range else None
         if selected and recorded:
             return max(selected[0], recorded[0]), min(selected[1], recorded[1])
         return selected or recorded

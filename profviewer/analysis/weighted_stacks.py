@@ -12,6 +12,7 @@ from profviewer.analysis.funcs import first_collapsed_func
 from profviewer.analysis.tree.labels import LabelIndex, Weights
 from profviewer.analysis.tree.stacks import StackRows
 from profviewer.model.forest import nearest
+from profviewer.model.metric import Metric
 from profviewer.model.table import NONE, Bools, Floats, Ints, follow, gather
 
 LineGroups = tuple[Ints, Ints]
@@ -31,7 +32,11 @@ class WeightedStacks(ABC):
 
     @property
     @abstractmethod
-    def unit(self) -> str: ...
+    def metric(self) -> Metric: ...
+
+    @property
+    def unit(self) -> str:
+        return self.metric.unit
 
     @property
     @abstractmethod

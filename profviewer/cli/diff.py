@@ -66,12 +66,8 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _answer(comparison: Comparison, arguments: argparse.Namespace) -> int:
     from profviewer.report.comparison import code_report, diff_report, find_function, select
-    from profviewer.report.comparison_pages import (
-        MarkdownPage,
-        TextPage,
-        write_code,
-        write_difference,
-    )
+    from profviewer.report.comparison_pages import write_code, write_difference
+    from profviewer.report.page import MarkdownPage, TextPage
 
     query, scope = select(
         comparison,

@@ -8,27 +8,33 @@ import io
 import os
 import sys
 from collections.abc import Sequence
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 from profviewer.cli.output import report_error
 from profviewer.errors import ProfileError
 from profviewer.version import __version__
 
-# Command -> its module, which has `add_arguments` and `run`, and its summary.
-# Only the chosen module is imported, so no command pays for another's libraries.
+
+class Subcommand(NamedTuple):
+    """Only the chosen command's module is imported, so none pays for another's libraries."""
+
+    module: str  # of this folder; it has `add_arguments` and `run`
+    summary: str
+
+
 COMMANDS = {
-    "compare": ("window", "open the comparison window"),
-    "demo": ("window", "open a bundled recording: native, jit or compare"),
-    "info": ("info", "show the format, the threads, and where symbols were found"),
-    "top": ("top", "list functions by self weight"),
-    "tree": ("tree", "print the call tree"),
-    "source": ("source", "print a function's source with weights"),
-    "asm": ("asm", "print a function's instructions with weights"),
-    "markers": ("markers", "list markers"),
-    "diff": ("diff", "compare two builds, as text"),
-    "convert": ("convert", "write, combine or pack profiles"),
-    "screenshot": ("screenshot", "draw the window into a PNG file"),
-    "desktop": ("desktop", "install or uninstall the launcher and file types"),
+    "compare": Subcommand("window", "open the comparison window"),
+    "demo": Subcommand("window", "open a bundled recording: native, jit or compare"),
+    "info": Subcommand("info", "show the format, the threads, and where symbols were found"),
+    "top": Subcommand("top", "list functions by self weight"),
+    "tree": Subcommand("tree", "print the call tree"),
+    "source": Subcommand("source", "print a function's source with weights"),
+    "asm": Subcommand("asm", "print a function's instructions with weights"),
+    "markers": Subcommand("markers", "list markers"),
+    "diff": Subcommand("diff", "compare two builds, as text"),
+    "convert": Subcommand("convert", "write, combine or pack profiles"),
+    "screenshot": Subcommand("screenshot", "draw the window into a PNG file"),
+    "desktop": Subcommand("desktop", "install or uninstall the launcher and file types"),
 }
 
 BAD_INPUT = 2

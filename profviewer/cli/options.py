@@ -60,6 +60,7 @@ def add_filter_options(parser: argparse.ArgumentParser) -> None:
     add(
         "--weight", default="samples", metavar="KIND", help="samples, cpu, traced, retained-memory…"
     )
+    add("--metric", metavar="NAME", help="what to weigh by, as `info` names it")
     add("--crates", action="store_true", help="make each Rust crate a resource")
 
 
@@ -109,6 +110,7 @@ def filters(arguments: argparse.Namespace) -> Filters:
         fold_inlines=arguments.fold_inlines,
         idle=not arguments.no_idle,
         weight=arguments.weight,
+        metric=arguments.metric,
         crates=arguments.crates,
     )
 

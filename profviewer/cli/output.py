@@ -1,27 +1,18 @@
-"""Tables and JSON on stdout; warnings and progress on stderr. A profile's text stays text."""
+"""Answers on stdout; warnings and progress on stderr. A profile's text stays text."""
 
 from __future__ import annotations
 
 import contextlib
-import re
 import sys
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from typing import Any
 
+from profviewer.report.page import TextPage, json_text
 from profviewer.system.progress import SILENT, Progress
-from profviewer.text import aligned_lines, printable
+from profviewer.text import printable
 
 _QUIET_SECONDS = 0.3
-# JSON allows these raw, but a terminal would obey them.
-_C1_CONTROLS = re.compile("[\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-
-
-def json_text(value: Any) -> str:
-    import orjson
-
-    text = orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY).decode()
-    return _C1_CONTROLS.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
 def write_json(text: str) -> None:
@@ -38,18 +29,11 @@ def print_line(text: str = "") -> None:
     print(printable(text))
 
 
-def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], align: str) -> None:
-    """Print aligned columns. `align` has a `<` or `>` for each."""
-    print("\n".join(aligned_lines((header, *rows), align)))
-
-
-def note_omitted(count: int) -> None:
-    if count > 0:
-        print(f"… {count:,} more (--limit 0 prints all)")
-
-
-def note_no_samples() -> None:
-    print("No samples count. `profviewer info` lists the threads; filters may leave none.")
+def print_page(write: Callable[..., None], *arguments: Any, **options: Any) -> None:
+    """Print what a function of `report` writes on a page of text."""
+    page = TextPage()
+    write(page, *arguments, **options)
+    print(page.text(), end="")
 
 
 def warn(message: str) -> None:

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import argparse
 import sys
-from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from profviewer.cli.options import add_text_command_arguments, opened, row_limit
-from profviewer.cli.output import note_omitted, print_json, print_line, print_table, warn
-from profviewer.text import format_weight, printable
+from profviewer.cli.output import print_json, print_page, warn
+from profviewer.text import printable
 
 if TYPE_CHECKING:
-    from profviewer.workspace.code.listings import Problem, SourceListing
+    from profviewer.workspace.code.listings import Problem
 
 _PLACES_SHOWN = 8
 
@@ -24,7 +23,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     with opened(arguments, all_threads=True) as (session, view):
-        from profviewer.report.code import describe_source, function_source, shown_rows
+        from profviewer.report.code import describe_source, function_source
+        from profviewer.report.code_pages import write_source
         from profviewer.workspace.filters import find_functions
 
         funcs = find_functions(view.engine, arguments.function)
@@ -40,13 +40,8 @@ def run(arguments: argparse.Namespace) -> int:
         print(f"profviewer: note: {printable(listing.note)}", file=sys.stderr)
     if arguments.json:
         print_json(describe_source(view, funcs, listing, row_limit(arguments)))
-        return 0
-    own = listing.own.nonzero()[0].tolist()
-    rows = shown_rows(listing, own, row_limit(arguments))
-    print_line(f"{name}  {listing.file}")
-    header = (f"Total ({view.unit})", f"Self ({view.unit})", "Line", "Source")
-    print_table(header, _table(listing, rows, view.unit), ">>><")
-    note_omitted(len(own) - len(rows))
+    else:
+        print_page(write_source, view, name, listing, row_limit(arguments))
     return 0
 
 
@@ -56,16 +51,3 @@ def warn_of(problem: Problem, option: str) -> None:
     looked = f" Looked for: {places}{more}." if places else ""
     advice = f" Give its folder with {option}." if problem.can_locate else ""
     warn(f"{problem}{looked}{advice}")
-
-
-def weight_cell(value: float, unit: str) -> str:
-    """Most rows of a listing have no weight, and blanks let the others stand out."""
-    return format_weight(value, unit) if value else ""
-
-
-def _table(listing: SourceListing, rows: Sequence[int], unit: str) -> Iterator[tuple[str, ...]]:
-    for row, previous in zip(rows, [None, *rows], strict=False):
-        if previous is not None and row > previous + 1:
-            yield "", "", "⋮", ""
-        weights = (weight_cell(column[row], unit) for column in (listing.total, listing.self))
-        yield *weights, str(listing.numbers[row]), (listing.lines[row] or "").expandtabs(4)

@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 
 from profviewer.errors import ProfileError
-from profviewer.formats.extent import extent, weighted_tables
+from profviewer.formats.extent import extent
 from profviewer.formats.firefox.old_payloads import shift_keys, shift_times
 from profviewer.model.merge import concatenate, merge_equal_rows
 from profviewer.model.payloads import Payloads
 from profviewer.model.profile import Json, Profile, Thread
+from profviewer.model.tables import Samples
 from profviewer.model.validate import validate
 
 _CPU_PER_MS = {"ns": 1e6, "µs": 1e3, None: 1.0}
@@ -100,13 +101,12 @@ def _within_recorded_range(profile: Profile) -> Profile:
     if (edges := profile.meta.recorded_range) is None:
         return profile
 
-    def cut(thread: Thread) -> Thread:
-        tables = weighted_tables(thread).items()
-        return thread.replace(
-            **{name: t.take(np.arange(*np.searchsorted(t.time, edges))) for name, t in tables}
-        )
+    def cut(table: Samples) -> Samples:
+        return table.take(np.arange(*np.searchsorted(table.time, edges)))
 
-    return profile.replace(threads=tuple(map(cut, profile.threads)))
+    # The range is that of the default metric alone.
+    threads = (t.map_weighted(cut).replace(other_metrics=t.other_metrics) for t in profile.threads)
+    return profile.replace(threads=tuple(threads))
 
 
 def _shifts(profiles: Sequence[Profile]) -> list[float]:
@@ -139,12 +139,11 @@ def _shifted_thread(thread: Thread, shift: float) -> Thread:
     for payload in filter(None, payloads):
         shift_times(payload, shift)
     lifetimes = ("start", "end", "process_start", "process_end")
-    return thread.replace(
+    return thread.map_weighted(lambda table: table.replace(time=table.time + shift)).replace(
         markers=markers.replace(
             start=markers.start + shift, end=markers.end + shift, payloads=Payloads.of(payloads)
         ),
         extra=_with_shifted_pauses(thread.extra, shift),
-        **{name: t.replace(time=t.time + shift) for name, t in weighted_tables(thread).items()},
         **{name: time + shift for name in lifetimes if (time := getattr(thread, name)) is not None},
     )
 

@@ -2,28 +2,18 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
-from profviewer.model.profile import Profile, Thread
+from profviewer.model.profile import Profile
 
-_WEIGHTED = ("samples", "js_allocations", "native_allocations")
 _MICROSECOND = 1e-3
-
-
-def weighted_tables(thread: Thread) -> dict[str, Any]:
-    """Return the thread's tables of samples and allocations, by field name."""
-    return {name: table for name in _WEIGHTED if (table := getattr(thread, name)) is not None}
 
 
 def extent(profile: Profile) -> tuple[float, float]:
     """Return the recorded range, or else a half-open one that takes in every sample."""
     if profile.meta.recorded_range is not None:
         return profile.meta.recorded_range
-    edges = [
-        t.time[[0, -1]] for h in profile.threads for t in weighted_tables(h).values() if len(t)
-    ]
+    edges = [t.time[[0, -1]] for h in profile.threads for t in h.weighted() if len(t)]
     for thread in profile.threads:
         if not len(thread.samples):
             edges += [thread.markers.start, thread.markers.end]

@@ -16,8 +16,8 @@ import orjson
 from isal.isal_zlib import crc32
 
 from profviewer.errors import ProfileError
+from profviewer.model import metric, tables
 from profviewer.model import profile as records
-from profviewer.model import tables
 from profviewer.model.payloads import Payloads
 from profviewer.model.profile import Profile
 from profviewer.model.validate import validate
@@ -29,7 +29,7 @@ _ALIGNMENT = 64
 _DTYPES = {np.dtype(code).str: np.dtype(code) for code in "?bhiqd"}
 _CLASSES = {
     name: kind
-    for module in (records, tables)
+    for module in (records, tables, metric)
     for name, kind in vars(module).items()
     if isinstance(kind, type) and dataclasses.is_dataclass(kind)
 }

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 from collections.abc import Sequence
 from typing import Any
@@ -10,7 +11,7 @@ import numpy as np
 
 from profviewer.model.builder import Interner
 from profviewer.model.profile import Category, Lib, Profile, Thread
-from profviewer.model.references import SHARED_TABLES, THREAD_TABLES, merge_rows, redirect
+from profviewer.model.references import SHARED_TABLES, map_thread, merge_rows, redirect
 from profviewer.model.table import NONE, Ints, Table, follow
 from profviewer.model.tables import Frames
 
@@ -53,7 +54,9 @@ def concatenate(profiles: Sequence[Profile]) -> Profile:
             numbers["categories"], frames = categories.add(profile)
             profile = profile.replace(frames=frames)
         counters += [c.replace(thread=c.thread + len(threads)) for c in profile.counters]
-        threads += [_redirect_thread(thread, numbers) for thread in profile.threads]
+        threads += [
+            map_thread(t, functools.partial(redirect, old_to_new=numbers)) for t in profile.threads
+        ]
         for name in SHARED_TABLES:
             if name == "sources" and one_sources:
                 pieces[name] = pieces[name] or [(profile.sources, numbers)]
@@ -77,11 +80,6 @@ def concatenate(profiles: Sequence[Profile]) -> Profile:
         warnings=tuple(dict.fromkeys(w for profile in profiles for w in profile.warnings)),
         **{name: _join(tables) for name, tables in pieces.items()},
     )
-
-
-def _redirect_thread(thread: Thread, numbers: Numbers) -> Thread:
-    tables = {name: getattr(thread, name) for name in THREAD_TABLES}
-    return thread.replace(**{n: redirect(t, numbers) for n, t in tables.items() if t is not None})
 
 
 def _join(pieces: list[tuple[Table, Numbers]]) -> Any:

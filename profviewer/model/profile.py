@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -80,6 +80,8 @@ class Meta(_Record):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Thread(_Record):
+    """One thread's samples, allocations and markers. Its stacks are the profile's."""
+
     name: str
     pid: str = "0"
     tid: str | int = 0
@@ -90,10 +92,31 @@ class Thread(_Record):
     end: float | None = None
     process_start: float = 0.0
     process_end: float | None = None
-    samples: Samples = field(default_factory=Samples)
+    samples: Samples = field(default_factory=Samples)  # of the default metric
+    other_metrics: tuple[Samples, ...] = ()  # each has its own rows, as events do
     markers: Markers = field(default_factory=Markers)
     js_allocations: Samples | None = None
     native_allocations: Samples | None = None  # a free has a negative weight
+
+    @property
+    def sampled(self) -> tuple[Samples, ...]:
+        """The table of each metric, the default first."""
+        return self.samples, *self.other_metrics
+
+    def weighted(self) -> list[Samples]:
+        """Return the tables of samples, and then those of allocations."""
+        allocations = (self.js_allocations, self.native_allocations)
+        return [*self.sampled, *(table for table in allocations if table is not None)]
+
+    def map_weighted(self, change: Callable[[Samples], Samples]) -> Thread:
+        """Return the thread with `change` applied to each of `weighted`."""
+        js, native = self.js_allocations, self.native_allocations
+        return self.replace(
+            samples=change(self.samples),
+            other_metrics=tuple(map(change, self.other_metrics)),
+            js_allocations=None if js is None else change(js),
+            native_allocations=None if native is None else change(native),
+        )
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

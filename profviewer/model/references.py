@@ -7,12 +7,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from profviewer.model.profile import Profile
+from profviewer.model.profile import Profile, Thread
 from profviewer.model.table import Bools, Ints, Table, distinct_rows, follow, renumber
 
 SHARED_TABLES = ("stacks", "frames", "funcs", "native_symbols", "locations", "sources", "resources")
 """Each refers only to itself, to those after it, and to libs, strings and categories."""
-THREAD_TABLES = ("samples", "markers", "js_allocations", "native_allocations")
 
 T = TypeVar("T", bound=Table)
 
@@ -22,21 +21,27 @@ def all_tables(profile: Profile) -> Iterator[tuple[str, Table]]:
     for name in SHARED_TABLES:
         yield name, getattr(profile, name)
     for index, thread in enumerate(profile.threads):
-        for name in THREAD_TABLES:
-            if (table := getattr(thread, name)) is not None:
-                yield f"threads[{index}].{name}", table
+        yield from thread_tables(thread, index)
+
+
+def thread_tables(thread: Thread, index: int) -> Iterator[tuple[str, Table]]:
+    for name in ("samples", "markers", "js_allocations", "native_allocations"):
+        if (table := getattr(thread, name)) is not None:
+            yield f"threads[{index}].{name}", table
+    for at, table in enumerate(thread.other_metrics):
+        yield f"threads[{index}].other_metrics[{at}]", table
+
+
+def map_thread(thread: Thread, change: Callable[[Any], Any]) -> Thread:
+    """Return the thread with `change` applied to each of `thread_tables`."""
+    return thread.map_weighted(change).replace(markers=change(thread.markers))
 
 
 def map_tables(profile: Profile, change: Callable[[Any], Table]) -> Profile:
     """Return the profile with `change` applied to each of `all_tables`."""
-    threads = tuple(
-        thread.replace(
-            **{n: change(t) for n in THREAD_TABLES if (t := getattr(thread, n)) is not None}
-        )
-        for thread in profile.threads
-    )
     return profile.replace(
-        threads=threads, **{n: change(getattr(profile, n)) for n in SHARED_TABLES}
+        threads=tuple(map_thread(thread, change) for thread in profile.threads),
+        **{name: change(getattr(profile, name)) for name in SHARED_TABLES},
     )
 
 

@@ -9,6 +9,7 @@ from typing import Self
 
 import numpy as np
 
+from profviewer.model.metric import SAMPLES, Metric
 from profviewer.model.payloads import Payloads
 from profviewer.model.table import NONE, Bools, Floats, Ints, Table, column
 
@@ -113,7 +114,11 @@ class Samples(Table):
     event_delay: Floats | None = column(np.float64, np.nan, optional=True)
     responsiveness: Floats | None = column(np.float64, np.nan, optional=True)
     memory_address: Floats | None = column(np.float64, np.nan, optional=True)
-    unit: str = "samples"  # or "ms" or "bytes"
+    metric: Metric = SAMPLES  # of `weight`
+
+    @property
+    def unit(self) -> str:
+        return self.metric.unit
 
     def weights(self) -> Floats:
         return np.ones(len(self)) if self.weight is None else self.weight

@@ -10,7 +10,7 @@ import numpy as np
 from profviewer.errors import ProfileError
 from profviewer.model.compact import drop_unused
 from profviewer.model.profile import Category, Profile, Thread
-from profviewer.model.references import THREAD_TABLES, all_tables, keep_rows, referenced
+from profviewer.model.references import all_tables, keep_rows, referenced, thread_tables
 from profviewer.model.table import NONE, Table, follow
 from profviewer.model.tables import CounterSamples, Samples
 
@@ -63,9 +63,8 @@ def check_references(profile: Profile) -> None:
 
 def check_thread(profile: Profile, thread: Thread, index: int) -> None:
     """Refuse an index out of range in a thread that is not part of the profile yet."""
-    for name in THREAD_TABLES:
-        if (table := getattr(thread, name)) is not None:
-            _check_table(profile, f"threads[{index}].{name}", table)
+    for label, table in thread_tables(thread, index):
+        _check_table(profile, label, table)
 
 
 def _check_table(profile: Profile, label: str, table: Table) -> None:
@@ -83,13 +82,8 @@ def _check_table(profile: Profile, label: str, table: Table) -> None:
 
 
 def _sorted_thread(thread: Thread, index: int) -> Thread:
-    return thread.replace(
-        **{
-            name: _in_time_order(table, f"threads[{index}].{name}")
-            for name in ("samples", "js_allocations", "native_allocations")
-            if (table := getattr(thread, name)) is not None
-        }
-    )
+    labels = {id(table): label for label, table in thread_tables(thread, index)}
+    return thread.map_weighted(lambda table: _in_time_order(table, labels[id(table)]))
 
 
 def _in_time_order(table: Timed, label: str) -> Timed:

@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from profviewer.analysis.view import View
 from profviewer.errors import ProfileError
+from profviewer.report.page import Report
+from profviewer.report.totals import metric_keys
 from profviewer.text import plain_number
 from profviewer.workspace.code.assembly import assembly_listing
 from profviewer.workspace.code.compilations import compilations
 from profviewer.workspace.code.listings import AssemblyListing, Listing, SourceListing
 from profviewer.workspace.code.source import source_listing
 from profviewer.workspace.session import Session
-
-Report = dict[str, Any]
 
 
 def function_source(session: Session, view: View, funcs: Sequence[int]) -> SourceListing:
@@ -61,7 +60,7 @@ def describe_source(
         for row in shown_rows(listing, range(len(listing)), limit)
     ]
     return {
-        "unit": view.unit,
+        **metric_keys(view),
         "function": view.profile.func_name(funcs[0]),
         "file": listing.file,
         "warning": listing.warning or (listing.problem and str(listing.problem)),
@@ -73,7 +72,7 @@ def describe_assembly(
     view: View, funcs: Sequence[int], listings: Sequence[AssemblyListing], limit: int | None
 ) -> Report:
     symbols = [_symbol_report(listing, limit) for listing in listings]
-    return {"unit": view.unit, "function": view.profile.func_name(funcs[0]), "symbols": symbols}
+    return {**metric_keys(view), "function": view.profile.func_name(funcs[0]), "symbols": symbols}
 
 
 def shown_rows(listing: Listing, rows: Sequence[int], limit: int | None) -> Sequence[int]:

@@ -16,6 +16,7 @@ from profviewer.diff.stats.verdicts import Verdict
 from profviewer.errors import ProfileError
 from profviewer.model.table import Floats
 from profviewer.report import summary
+from profviewer.report.page import Report
 from profviewer.text import plain_number
 from profviewer.workspace.filters import Filters, find_functions
 
@@ -23,7 +24,6 @@ if TYPE_CHECKING:
     from profviewer.diff.code.aligned import Aligned
     from profviewer.workspace.code.listings import AssemblyListing, SourceListing
 
-Report = dict[str, Any]
 Seconds = tuple[float | None, float | None]
 
 
@@ -104,6 +104,7 @@ def diff_report(
     ]
     report: Report = {
         "unit": difference.unit,
+        "metric": difference.view.metric.name,
         "base_total": plain_number(total.base.item()),
         "new_total": plain_number(total.new.item()),
         "verdict": str(Verdict.of_sign(total.sign.item())),

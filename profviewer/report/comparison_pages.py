@@ -2,78 +2,19 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Sequence
-
 from profviewer.diff.comparison import Comparison
 from profviewer.diff.difference import Difference
 from profviewer.diff.titles import side_titles
 from profviewer.report import summary
-from profviewer.report.comparison import Report
+from profviewer.report.page import Report, TextPage
 from profviewer.report.summary import figure
-from profviewer.text import aligned_lines, markdown_text, printable, short_name
+from profviewer.text import printable, short_name
 
 _MARKS = {"respelt": "≈", "changed": "~", "removed": "−", "added": "+"}
 _LONGEST_CODE = 56
 _LONGEST_NAME = 70
 _CONTEXT = 2
 _QUIET_ROWS = 15
-
-Rows = Sequence[Sequence[str]]
-
-
-class TextPage:
-    """Collects lines. Whatever it is given stays text."""
-
-    def __init__(self) -> None:
-        self.lines: list[str] = []
-
-    def text(self) -> str:
-        return "\n".join(self.lines).strip("\n") + "\n"
-
-    def gap(self) -> None:
-        if self.lines and self.lines[-1]:
-            self.lines.append("")
-
-    def heading(self, text: str) -> None:
-        self.gap()
-        self.paragraph(text)
-
-    def paragraph(self, text: str) -> None:
-        self.lines.append(printable(text))
-
-    def table(self, rows: Rows, align: str) -> None:
-        """The first row is the header, and the last column the name."""
-        self.gap()
-        self.listing(rows, align)
-
-    def listing(self, rows: Rows, align: str) -> None:
-        self.lines += aligned_lines(rows, align)
-
-
-class MarkdownPage(TextPage):
-    def heading(self, text: str) -> None:
-        self._block([f"### {markdown_text(text)}"])
-
-    def paragraph(self, text: str) -> None:
-        self._block([markdown_text(text)])
-
-    def table(self, rows: Rows, align: str) -> None:
-        # A reader of a wide table looks for the name first.
-        order = [len(align) - 1, *range(len(align) - 1)]
-        cells = [[markdown_text(row[at]) for at in order] for row in rows]
-        cells.insert(1, ["---:" if align[at] == ">" else "---" for at in order])
-        self._block([f"| {' | '.join(row)} |" for row in cells])
-
-    def listing(self, rows: Rows, align: str) -> None:
-        lines = aligned_lines(rows, align)
-        ticks = max((len(run) for line in lines for run in re.findall("`+", line)), default=0)
-        fence = "`" * max(ticks + 1, 3)
-        self._block([fence, *lines, fence])
-
-    def _block(self, lines: list[str]) -> None:
-        self.gap()
-        self.lines += lines
 
 
 def write_difference(
@@ -106,8 +47,7 @@ def write_difference(
     header = (f"Base ({unit})", f"New ({unit})", "Δ", "Δ%", "Interval", "Verdict", "Function")
     shown = funcs[: limit or None].tolist()
     page.table([header, *map(row, shown)], ">>>>><<")
-    if len(shown) < len(funcs):
-        page.paragraph(f"… {len(funcs) - len(shown):,} more (--limit 0 prints all)")
+    page.omitted(len(funcs) - len(shown))
     if notes := summary.notes(difference):
         page.gap()
     for note in notes:

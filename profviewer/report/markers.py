@@ -1,15 +1,17 @@
-"""Markers as plain data, for the command line, the API and exports."""
+"""The answer of `markers`, and markers as rows for a spreadsheet."""
 
 from __future__ import annotations
 
 import itertools
 from collections.abc import Iterator
-from typing import Any
 
 from profviewer.analysis.lists.markers import Listing, find_markers
 from profviewer.analysis.markers.marker import Marker
 from profviewer.analysis.view import View
 from profviewer.errors import ProfileError
+from profviewer.report.page import Report, TextPage
+
+_LONGEST_NAME, _LONGEST_DETAILS = 40, 200
 
 
 def view_markers(view: View) -> Listing:
@@ -21,9 +23,31 @@ def view_markers(view: View) -> Listing:
     return listing.within(query.selected_range)
 
 
-def markers_report(view: View, limit: int | None = None) -> dict[str, Any]:
+def markers_report(view: View, limit: int | None = None) -> Report:
     """Times are milliseconds from the profile's start. An instant's end is None."""
     return {"markers": [_entry(marker) for marker in itertools.islice(view_markers(view), limit)]}
+
+
+def write_markers(page: TextPage, view: View, limit: int | None, *, named_threads: bool) -> None:
+    listing = view_markers(view)
+    if not len(listing):
+        page.paragraph("No markers." + " --thread all looks in every thread." * (not named_threads))
+        return
+    several, threads = len(view.query.threads) > 1, view.profile.threads
+    rows = [
+        (
+            f"{(marker.start - marker.zero) / 1000:,.6f}",
+            marker.milliseconds_text,
+            *[threads[marker.thread].name] * several,
+            marker.category.name,
+            _cut(marker.name, _LONGEST_NAME),
+            _cut(marker.label("table"), _LONGEST_DETAILS),
+        )
+        for marker in itertools.islice(listing, limit)
+    ]
+    header = ("Start (s)", "Duration (ms)", *["Thread"] * several, "Category", "Name", "Details")
+    page.listing([header, *rows], ">>".ljust(len(header), "<"))
+    page.omitted(len(listing) - len(rows))
 
 
 def marker_rows(listing: Listing) -> Iterator[list[str | float]]:
@@ -40,7 +64,7 @@ def marker_rows(listing: Listing) -> Iterator[list[str | float]]:
         ]
 
 
-def _entry(marker: Marker) -> dict[str, Any]:
+def _entry(marker: Marker) -> Report:
     return {
         "name": marker.name,
         "start": _since(marker.start, marker.zero),
@@ -57,3 +81,7 @@ def _entry(marker: Marker) -> dict[str, Any]:
 def _since(time: float, zero: float) -> float:
     """Round to a nanosecond, which hides the noise of the subtraction."""
     return round(time - zero, 6)
+
+
+def _cut(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"

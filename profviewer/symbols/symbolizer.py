@@ -241,8 +241,7 @@ def _found(profile: Profile, lib: int, addresses: Ints, lookups: list[Lookup | N
 
 def _hottest_first(profile: Profile, lib: int) -> list[int]:
     hits = np.zeros(len(profile.frames))
-    for thread in profile.threads:
-        stacks = thread.samples.stack
+    for stacks in (table.stack for thread in profile.threads for table in thread.sampled):
         np.add.at(hits, profile.stacks.frame[stacks[stacks >= 0]], 1)
     frames = _frames_of(profile, lib)
     addresses, rows = np.unique(profile.frames.address[frames], return_inverse=True)

@@ -14,7 +14,7 @@ from profviewer.analysis.funcs import first_collapsed_func
 from profviewer.analysis.query import FuncKey, Query, TimeRange, Transform
 from profviewer.analysis.transforms.base import Argument
 from profviewer.analysis.transforms.kinds import TRANSFORMS
-from profviewer.analysis.weights.kinds import WEIGHTS, available_weights
+from profviewer.analysis.weights.kinds import WEIGHTS, available_weights, metrics_of
 from profviewer.errors import ProfileError
 from profviewer.model.profile import Profile
 
@@ -34,6 +34,7 @@ class Filters:
     fold_inlines: bool = False
     idle: bool = True
     weight: str = "samples"
+    metric: str | None = None  # by its name in `info`
     crates: bool = False
 
     def query(self, engine: Engine, *, all_threads: bool = False) -> Query:
@@ -53,7 +54,7 @@ class Filters:
         transforms = [self.transforms] if isinstance(self.transforms, str) else self.transforms
         return Query(
             threads=threads,
-            weight=self.weight,
+            weight=self.weight if self.metric is None else self._metric(engine.profile, threads),
             range=None if self.range is None else _absolute(self.range, engine.full_range),
             fold_inlines=self.fold_inlines,
             crates=self.crates,
@@ -63,6 +64,16 @@ class Filters:
             search=self.search,
             regex=self.regex,
         )
+
+    def _metric(self, profile: Profile, threads: tuple[int, ...]) -> str:
+        if self.weight != "samples":
+            raise ProfileError("choose a metric or a weight, not both")
+        # A metric that only other threads have is no fault: here it has no samples.
+        metrics = metrics_of(profile, tuple(range(len(profile.threads)))) | metrics_of(
+            profile, threads
+        )
+        _check_choice("metric", self.metric or "", list(metrics))
+        return metrics[self.metric or ""]
 
 
 def find_threads(profile: Profile, wanted: Sequence[str | int]) -> tuple[int, ...]:

@@ -8,6 +8,7 @@ from profviewer.analysis.view import View
 from profviewer.analysis.weights.kinds import available_weights
 from profviewer.errors import ProfileError
 from profviewer.model.builder import ProfileBuilder
+from profviewer.model.metric import BYTES, Metric
 from profviewer.model.profile import Meta, Thread
 from profviewer.model.tables import Samples
 from tests.support import profile_from_stacks
@@ -27,7 +28,7 @@ def selfs(*recorded, meta=None, **query):
 
 def allocations(*rows):
     time, stack, weight, address = zip(*rows, strict=True)
-    table = Samples(time=time, stack=stack, weight=weight, memory_address=address, unit="bytes")
+    table = Samples(time=time, stack=stack, weight=weight, memory_address=address, metric=BYTES)
     return Thread(name="t", native_allocations=table)
 
 
@@ -69,7 +70,9 @@ def test_memory_freed_by_another_thread_is_not_retained():
 def test_samples_and_milliseconds_add_as_time_but_bytes_do_not():
     counted = Thread(name="a", samples=Samples(time=[0], stack=[A]))
     timed, sized = (
-        Thread(name="b", samples=Samples(time=[0], stack=[B], weight=[3], unit=unit))
+        Thread(
+            name="b", samples=Samples(time=[0], stack=[B], weight=[3], metric=Metric.of_unit(unit))
+        )
         for unit in ("ms", "bytes")
     )
     assert selfs(counted, timed, meta=Meta(interval=2)) == ("ms", {"a": 2, "b": 3})

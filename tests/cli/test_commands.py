@@ -93,7 +93,12 @@ def test_inverted_tree(ask, small):
 
 
 def test_an_empty_tree_is_valid_json(ask, small):
-    assert ask("tree", small, "--search", "nothing") == {"unit": "samples", "total": 0, "roots": []}
+    assert ask("tree", small, "--search", "nothing") == {
+        "unit": "samples",
+        "metric": "samples",
+        "total": 0,
+        "roots": [],
+    }
 
 
 def test_a_tree_of_any_depth_is_printed(tmp_path, capsys):

@@ -6,6 +6,7 @@ import numpy as np
 
 from profviewer.diff.comparison import Comparison
 from profviewer.model.builder import ProfileBuilder
+from profviewer.model.metric import Metric
 from profviewer.model.profile import Lib, Meta, Thread
 from profviewer.model.tables import Samples
 from profviewer.model.validate import validate
@@ -66,7 +67,9 @@ def run(
 
     def thread(tid, name, counts):
         rows = np.repeat([stack(text) for text in counts], list(counts.values()))
-        samples = Samples(time=5000 + interval * np.arange(len(rows)), stack=rows, unit=unit)
+        samples = Samples(
+            time=5000 + interval * np.arange(len(rows)), stack=rows, metric=Metric.of_unit(unit)
+        )
         return Thread(name=name, tid=f"{build}{tid}", process_name=process, samples=samples)
 
     named = threads or [(process, stacks)]

@@ -99,8 +99,7 @@ def number(value: Any) -> float | None:
 
 def thread_span(thread: Thread, interval: float) -> TimeRange:
     """Return the times between which a thread was observed."""
-    tables = [t for t in (thread.samples, thread.js_allocations, thread.native_allocations) if t]
-    times = [table.time[[0, -1]] for table in tables]
+    times = [table.time[[0, -1]] for table in thread.weighted() if len(table)]
     if not len(thread.samples):
         times += [thread.markers.start, thread.markers.end]
     known = np.concatenate(times)

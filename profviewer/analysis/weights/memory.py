@@ -9,11 +9,12 @@ import numpy as np
 
 from profviewer.analysis.samples import SampleSet
 from profviewer.analysis.weights.base import WeightKind
+from profviewer.model.metric import BYTES
 from profviewer.model.profile import Profile, Thread
 from profviewer.model.table import NONE, Floats, Ints, follow
 from profviewer.model.tables import Samples
 
-_NO_ROWS = Samples(unit="bytes")
+_NO_ROWS = Samples(metric=BYTES)
 
 
 def _js(profile: Profile, threads: tuple[int, ...]) -> SampleSet:

@@ -9,8 +9,11 @@ import numpy as np
 from profviewer.analysis.samples import SampleSet
 from profviewer.analysis.threads import cpu_per_ms, has_cpu
 from profviewer.analysis.weights.base import WeightKind
+from profviewer.model.metric import Metric
 from profviewer.model.profile import Profile, Thread
 from profviewer.model.tables import Samples
+
+_TIME = Metric.of_unit("ms")
 
 
 def _recorded(profile: Profile, threads: tuple[int, ...]) -> SampleSet:
@@ -25,7 +28,7 @@ def _cpu_time(profile: Profile, threads: tuple[int, ...]) -> SampleSet:
         if samples.cpu is not None:
             # The first delta covers time before the recording.
             weight[1:] = np.nan_to_num(samples.cpu[1:], posinf=0, neginf=0) / per_ms
-        return samples.replace(weight=weight, unit="ms")
+        return samples.replace(weight=weight, metric=_TIME)
 
     return SampleSet.join(profile, {i: weighed(profile.threads[i].samples) for i in threads})
 
@@ -34,7 +37,7 @@ def _traced_time(profile: Profile, threads: tuple[int, ...]) -> SampleSet:
     def weighed(samples: Samples) -> Samples:
         weight = np.full(len(samples), profile.meta.interval, np.float64)
         weight[:-1] = np.diff(samples.time)
-        return samples.replace(weight=weight, unit="ms")
+        return samples.replace(weight=weight, metric=_TIME)
 
     return SampleSet.join(profile, {i: weighed(profile.threads[i].samples) for i in threads})
 

@@ -13,6 +13,7 @@ from profviewer.analysis.tree.stacks import StackRows
 from profviewer.analysis.weighted_stacks import WeightedStacks
 from profviewer.diff.comparison import Comparison
 from profviewer.diff.difference import Difference
+from profviewer.model.metric import Metric
 from profviewer.model.table import NONE, Floats, Ints, gather
 
 
@@ -33,8 +34,8 @@ class Run(WeightedStacks):
         return np.flatnonzero(np.isin(self.matches, joined)).tolist()
 
     @property
-    def unit(self) -> str:
-        return self._difference.unit
+    def metric(self) -> Metric:
+        return self._difference.view.metric
 
     @property
     def sample_weights(self) -> Floats:

@@ -116,13 +116,11 @@ def _normalised(run: Profile, unit: str, old_start: float, start: float) -> Prof
             pid=f"{start:g}/{old.pid}",
             start=old.start + shift,
             end=None if old.end is None else old.end + shift,
-            samples=units.in_unit(shifted(old.samples), unit, run.meta.interval),
+            samples=units.in_unit(old.samples, unit, run.meta.interval),
             markers=markers.replace(start=markers.start + shift, end=markers.end + shift),
-            js_allocations=old.js_allocations and shifted(old.js_allocations),
-            native_allocations=old.native_allocations and shifted(old.native_allocations),
         )
 
-    return run.replace(threads=tuple(map(thread, run.threads)))
+    return run.replace(threads=tuple(thread(t.map_weighted(shifted)) for t in run.threads))
 
 
 def _merge_funcs(profile: Profile, runs: Sequence[Profile], matching: Matching) -> Profile:

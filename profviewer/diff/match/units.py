@@ -40,9 +40,9 @@ def _units(run: Profile) -> list[str]:
 
 def in_unit(samples: Samples, unit: str, interval: float) -> Samples:
     if samples.unit != "samples" or unit != "ms" or interval == 1:
-        return samples.replace(unit=unit)
+        return samples.replace(metric=samples.metric.replace(unit=unit))
     counts = np.ones(len(samples)) if samples.weight is None else samples.weight
-    return samples.replace(weight=counts * interval, unit=unit)
+    return samples.replace(weight=counts * interval, metric=samples.metric.replace(unit=unit))
 
 
 def counted_quantum(run: Profile, unit: str) -> float | None:

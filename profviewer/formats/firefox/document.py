@@ -17,16 +17,20 @@ from profviewer.formats.firefox.document_tables import (
     shared_tables,
 )
 from profviewer.formats.firefox.fields import Strings
+from profviewer.formats.firefox.metrics import (
+    OTHER_METRICS,
+    STACKS_CHECKSUM,
+    metric_keys,
+    stacks_checksum,
+)
 from profviewer.formats.firefox.processed import NEWEST_VERSION, OWN_KEY, OWN_VERSION
 from profviewer.formats.firefox.schemas import indexed_fields
-from profviewer.formats.firefox.threads import UNITS
 from profviewer.model.compact import compact, drop_unused
 from profviewer.model.profile import Counter, Json, Lib, Profile, Thread
 from profviewer.model.table import Floats
 from profviewer.model.tables import Markers, Samples
 
 _GECKO_VERSION = 36
-_WEIGHT_TYPES = {unit: name for name, unit in UNITS.items()}
 
 
 def to_document(profile: Profile, typed: Typed) -> dict[str, Any]:
@@ -45,8 +49,11 @@ def to_document(profile: Profile, typed: Typed) -> dict[str, Any]:
     }
     if profile.counters:
         document["counters"] = [_counter(counter, typed) for counter in profile.counters]
-    if profile.packed:
-        document[OWN_KEY] = {"version": OWN_VERSION, "packed": dict(profile.packed)}
+    own: dict[str, Any] = {"packed": dict(profile.packed)} if profile.packed else {}
+    if any(thread.other_metrics for thread in profile.threads):
+        own[STACKS_CHECKSUM] = stacks_checksum(profile)
+    if own:
+        document[OWN_KEY] = {"version": OWN_VERSION, **own}
     return document | {key: value for key, value in profile.extra.items() if key not in document}
 
 
@@ -154,6 +161,8 @@ class _Threads:
             "samples": {"weight": None} | self._samples(thread.samples),
             "markers": self._markers(thread.markers),
         }
+        if thread.other_metrics:
+            known[OTHER_METRICS] = list(map(self._samples, thread.other_metrics))
         if thread.process_name:
             known["processName"] = thread.process_name
         allocations = {
@@ -169,7 +178,7 @@ class _Threads:
 
     def _samples(self, samples: Samples) -> dict[str, Any]:
         columns = {
-            "weightType": _WEIGHT_TYPES[samples.unit],
+            **metric_keys(samples.metric),
             "time": self._typed(samples.time),
             "stack": nullable(samples.stack),
             "weight": plain(samples.weight),

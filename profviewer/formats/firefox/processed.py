@@ -14,6 +14,7 @@ from profviewer.formats.firefox.counters import read_counter
 from profviewer.formats.firefox.fields import Fields, Strings
 from profviewer.formats.firefox.libs import read_lib
 from profviewer.formats.firefox.meta import read_meta
+from profviewer.formats.firefox.metrics import STACKS_CHECKSUM, without_stale_metrics
 from profviewer.formats.firefox.pages import upgrade_pages
 from profviewer.formats.firefox.return_addresses import adjust_return_addresses
 from profviewer.formats.firefox.schemas import TRACING_SCHEMA
@@ -72,9 +73,11 @@ def read_processed(document: dict[str, Any], progress: Progress = SILENT) -> Pro
     if "pages" in top:
         top.rest["pages"] = upgrade_pages(top.take("pages"))
     counters = tuple(read_counter(c, profile.threads) for c in top.children("counters"))
-    packed, warnings = _packed(top)
+    own = top.child(OWN_KEY)
+    packed, warnings = _packed(top, own)
     top.keep("shared", shared)
-    return profile.replace(counters=counters, packed=packed, warnings=warnings, extra=top.rest)
+    profile = profile.replace(counters=counters, packed=packed, warnings=warnings, extra=top.rest)
+    return without_stale_metrics(profile, own.number(STACKS_CHECKSUM))
 
 
 def _version(meta: dict[str, Any]) -> int:
@@ -166,8 +169,7 @@ def _with_window_ids(thread: Thread, part: Profile) -> Thread:
     return thread.replace(extra={**thread.extra, "usedInnerWindowIDs": sorted(map(int, ids))})
 
 
-def _packed(top: Fields) -> tuple[dict[str, Json], tuple[str, ...]]:
-    own = top.child(OWN_KEY)
+def _packed(top: Fields, own: Fields) -> tuple[dict[str, Json], tuple[str, ...]]:
     version = own.number("version", OWN_VERSION)
     if version > OWN_VERSION:
         top.rest[OWN_KEY] = {"version": version, **own.rest}

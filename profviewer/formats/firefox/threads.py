@@ -4,15 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
-from profviewer.errors import ProfileError
 from profviewer.formats.firefox.counters import read_times
 from profviewer.formats.firefox.fields import Columns, Fields, Strings, check_rows, whole
 from profviewer.formats.firefox.markers import MarkerContext, read_markers
+from profviewer.formats.firefox.metrics import OTHER_METRICS, read_metric
 from profviewer.formats.firefox.old_payloads import NETWORK_TIMES, shift_keys, stack_to_cause
 from profviewer.model.profile import Meta, Thread
 from profviewer.model.tables import Phase, Samples
-
-UNITS = {"samples": "samples", "tracing-ms": "ms", "bytes": "bytes"}
 
 
 def read_thread(fields: Fields, index: int, strings: Strings, meta: Meta, version: int) -> Thread:
@@ -32,6 +30,10 @@ def read_thread(fields: Fields, index: int, strings: Strings, meta: Meta, versio
         process_start=process_start,
         process_end=fields.number("processShutdownTime"),
         samples=_samples(fields, "samples", "samples"),
+        other_metrics=tuple(
+            _table(Columns(raw, fields.name(OTHER_METRICS)), "samples")
+            for raw in fields.items(OTHER_METRICS)
+        ),
         markers=markers,
         js_allocations=_allocations(fields, "jsAllocations"),
         native_allocations=_allocations(fields, "nativeAllocations"),
@@ -65,21 +67,20 @@ def _allocations(thread: Fields, key: str) -> Samples | None:
     return _samples(thread, key, "bytes") if key in thread else thread.take(key)
 
 
-def _samples(thread: Fields, key: str, usual_unit: str) -> Samples:
+def _samples(thread: Fields, key: str, usual_type: str) -> Samples:
     table = thread.table(key)
+    samples = _table(table, usual_type)
+    thread.keep(key, table)
+    return samples
+
+
+def _table(table: Columns, usual_type: str) -> Samples:
     table.require("stack")
-    weight_type = table.take("weightType") or usual_unit
-    # Some writers take it for a column.
-    if isinstance(weight_type, list) and weight_type.count(weight_type[0]) == len(weight_type):
-        weight_type = weight_type[0]
-    if not isinstance(weight_type, str) or weight_type not in UNITS:
-        raise ProfileError(
-            f"{table.name('weightType')} is {str(weight_type)[:40]}, an unknown unit"
-        )
+    metric = read_metric(table, usual_type)
     weight_key = "duration" if "duration" in table and "weight" not in table.rest else "weight"
     weight = table.floats(weight_key, 1) if weight_key in table else None
     table.drop(weight_key)
-    samples = Samples(
+    return Samples(
         time=read_times(table),
         stack=table.ints("stack"),
         weight=weight,
@@ -87,11 +88,9 @@ def _samples(thread: Fields, key: str, usual_unit: str) -> Samples:
         event_delay=table.optional_floats("eventDelay"),
         responsiveness=table.optional_floats("responsiveness"),
         memory_address=table.optional_floats("memoryAddress"),
-        unit=UNITS[weight_type],
+        metric=metric,
         extra=table.unknown_columns(),
     )
-    thread.keep(key, table)
-    return samples
 
 
 def _upgrade_markers(table: Columns, version: int, process_start: float) -> None:

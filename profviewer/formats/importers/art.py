@@ -10,6 +10,7 @@ from profviewer.errors import ProfileError
 from profviewer.formats.importers import art_records, values, weights
 from profviewer.formats.options import ReadOptions
 from profviewer.model.builder import ProfileBuilder
+from profviewer.model.metric import Metric
 from profviewer.model.profile import Category, Meta, Profile, Thread
 from profviewer.model.table import NONE, Floats, Ints
 from profviewer.system.progress import Progress
@@ -48,7 +49,9 @@ def read(data: bytes, options: ReadOptions, progress: Progress) -> Profile:
         # Nothing says how long the last stack lasted: the thread may have ended.
         edges = np.append(time, time[-1] + interval)
         name = trace.threads.get(tid, f"Thread {tid}")
-        samples = weights.sliced(_stacks(builder, entered[rows].tolist()), edges, width, "ms")
+        samples = weights.sliced(
+            _stacks(builder, entered[rows].tolist()), edges, width, Metric.of_unit("ms")
+        )
         pid = trace.details.get("pid", "0")
         threads.append(Thread(name=name, pid=pid, tid=tid, is_main=name == "main", samples=samples))
     meta = Meta(

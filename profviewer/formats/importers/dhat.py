@@ -13,6 +13,7 @@ from profviewer.formats.importers import values
 from profviewer.formats.importers.stacks import flatten, stacks_of_paths
 from profviewer.formats.options import ReadOptions
 from profviewer.model.builder import ProfileBuilder
+from profviewer.model.metric import Metric
 from profviewer.model.profile import Meta, Profile, Thread
 from profviewer.model.table import NONE
 from profviewer.model.tables import Samples
@@ -54,7 +55,7 @@ def read(document: dict[str, Any], options: ReadOptions, progress: Progress) -> 
                 time=np.zeros(len(points)),
                 stack=stack,
                 weight=values.floats([point[key] for point in points], f"'{key}'"),
-                unit=unit,
+                metric=Metric.of_unit(unit),
             ),
         )
         for index, (key, name) in enumerate(_MEASURES.items())

@@ -13,9 +13,10 @@ from profviewer.formats.importers.messages import message_class
 from profviewer.formats.importers.stacks import counts_within, flatten, root_first, stacks_of_paths
 from profviewer.formats.options import ReadOptions
 from profviewer.model.builder import Interner, ProfileBuilder
+from profviewer.model.metric import Metric
 from profviewer.model.profile import Meta, Profile, Thread
 from profviewer.model.table import NONE, Ints
-from profviewer.model.tables import Stacks
+from profviewer.model.tables import Samples, Stacks
 from profviewer.system.progress import Progress
 
 ProfileMessage = message_class(
@@ -81,28 +82,38 @@ def read(data: bytes, options: ReadOptions, progress: Progress) -> Profile | Non
     progress("Reading samples")
     if any(len(sample.value) != len(names) for sample in message.sample):
         raise ProfileError(f"a sample does not have {len(names)} values, one per sample type")
-    rows = [sample for sample in message.sample if sample.value[chosen]]
+    rows = [sample for sample in message.sample if any(sample.value)]
     stacks, stack = tables.stacks([row.location_id for row in rows], len(data))
-    amounts = np.array([row.value[chosen] for row in rows], np.float64)
-    weight, unit = weights.in_our_unit(amounts, tables.text(message.sample_type[chosen].unit))
-    samples = weights.end_to_end(stack, weight, unit)
+    amounts = np.array([list(row.value) for row in rows], np.float64).reshape(-1, len(names))
     period, period_unit = weights.in_our_unit(
         np.array([message.period], np.float64), tables.text(message.period_type.unit)
     )
     interval = period.item() if period_unit == "ms" and period.item() > 0 else 1.0
-    step = interval if unit == "samples" else 1.0
+
+    def table(column: int) -> Samples:
+        kept, kind = amounts[:, column] != 0, message.sample_type[column]
+        weight, unit = weights.in_our_unit(amounts[kept, column], tables.text(kind.unit))
+        return weights.end_to_end(stack[kept], weight, Metric(names[column], unit, summed=True))
+
+    samples = table(chosen)
+    step = interval if samples.unit == "samples" else 1.0
     span = weights.range_of([samples])
+    span = span and (0.0, span[1] * step)
     meta = Meta(
         product="pprof",
         interval=interval,
         start_time=message.time_nanos / 1e6,
-        recorded_range=span and (0.0, span[1] * step),
-        time_unit="bytes" if unit == "bytes" else "ms",
+        recorded_range=span,
+        time_unit="bytes" if samples.unit == "bytes" else "ms",
         symbolicated=not tables.has_bare_addresses,
         extra=notes.sample_type_meta(names, chosen),
     )
+    others = (table(column) for column in range(len(names)) if column != chosen)
     thread = Thread(
-        name=names[chosen], is_main=True, samples=samples.replace(time=samples.time * step)
+        name=names[chosen],
+        is_main=True,
+        samples=samples.replace(time=samples.time * step),
+        other_metrics=tuple(weights.stretched(other, span) for other in others),
     )
     return tables.builder.build(format="pprof", meta=meta, stacks=stacks, threads=(thread,))
 

@@ -15,6 +15,7 @@ from profviewer.formats.importers.messages import message_class
 from profviewer.formats.importers.stacks import flatten, stacks_of_paths
 from profviewer.formats.options import ReadOptions
 from profviewer.model.builder import Interner, ProfileBuilder
+from profviewer.model.metric import Metric
 from profviewer.model.profile import Category, Meta, Profile, Thread
 from profviewer.model.table import NONE
 from profviewer.model.tables import Samples
@@ -115,7 +116,7 @@ def _read(data: bytes, options: ReadOptions, progress: Progress) -> Profile:
             time=time / 1e6,
             stack=stack[chain.astype(np.int64)],
             weight=weight if chosen in clocks or len(events) > 1 else None,
-            unit="ms" if chosen in clocks else "samples",
+            metric=Metric(events[chosen], "ms" if chosen in clocks else "samples"),
         )
         known = threads.get(tid, Record().thread)
         name, pid = _text(known.thread_name) or f"Thread {tid}", known.process_id

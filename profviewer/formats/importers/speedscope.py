@@ -12,6 +12,7 @@ from profviewer.formats.importers import values, weights
 from profviewer.formats.importers.stacks import flatten, stacks_of_paths
 from profviewer.formats.options import ReadOptions
 from profviewer.model.builder import ProfileBuilder
+from profviewer.model.metric import Metric
 from profviewer.model.profile import Meta, Profile, Thread
 from profviewer.model.table import NONE, Floats, Ints
 from profviewer.model.tables import Samples, Stacks
@@ -95,7 +96,7 @@ def _sampled(raw: Mapping[str, Any], stack: Ints) -> Samples:
     if len(weight) != len(stack):
         raise ProfileError(f"a profile has {len(stack):,} samples, but {len(weight):,} weights")
     start = _scaled(raw, [raw.get("startValue") or 0], "startValue")[0].item()
-    return weights.end_to_end(stack, weight, unit, start)
+    return weights.end_to_end(stack, weight, Metric.of_unit(unit), start)
 
 
 def _evented(builder: ProfileBuilder, raw: Mapping[str, Any], frames: Ints, count: int) -> Samples:
@@ -117,4 +118,4 @@ def _evented(builder: ProfileBuilder, raw: Mapping[str, Any], frames: Ints, coun
             )
         after.append(open_frames[-1][1])
     width = weights.slice_width(edges[-1] - edges[0], count)
-    return weights.sliced(np.array(after, np.int32), edges, width, unit)
+    return weights.sliced(np.array(after, np.int32), edges, width, Metric.of_unit(unit))

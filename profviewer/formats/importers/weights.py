@@ -9,6 +9,7 @@ import numpy as np
 
 from profviewer.errors import ProfileError
 from profviewer.formats.importers.stacks import counts_within
+from profviewer.model.metric import SAMPLES, Metric
 from profviewer.model.table import Floats, Ints
 from profviewer.model.tables import Samples
 
@@ -35,10 +36,12 @@ def in_our_unit(values: Floats, unit: str) -> tuple[Floats, str]:
     return values, "samples"
 
 
-def end_to_end(stack: Ints, weight: Floats, unit: str, start: float = 0.0) -> Samples:
+def end_to_end(stack: Ints, weight: Floats, metric: Metric, start: float = 0.0) -> Samples:
     """Lay out weighted stacks that have no times: each takes as long as it weighs."""
     length = np.abs(weight)
-    return Samples(time=start + np.cumsum(length) - length, stack=stack, weight=weight, unit=unit)
+    return Samples(
+        time=start + np.cumsum(length) - length, stack=stack, weight=weight, metric=metric
+    )
 
 
 def counted(stack: Ints, count: Floats) -> Samples:
@@ -46,7 +49,7 @@ def counted(stack: Ints, count: Floats) -> Samples:
     if (count >= 0).all() and (count == np.floor(count)).all() and count.sum() <= _MOST_ROWS:
         rows = np.repeat(stack, count.astype(np.int64))
         return Samples(time=np.arange(len(rows), dtype=np.float64), stack=rows)
-    return end_to_end(stack, count, "samples")
+    return end_to_end(stack, count, SAMPLES)
 
 
 def range_of(tables: Sequence[Samples]) -> tuple[float, float] | None:
@@ -61,6 +64,12 @@ def range_of(tables: Sequence[Samples]) -> tuple[float, float] | None:
     return (min(starts), max(ends)) if starts else None
 
 
+def stretched(samples: Samples, span: tuple[float, float] | None) -> Samples:
+    """Make rows that lie `end_to_end` from 0 cover another metric's span."""
+    own = range_of([samples])
+    return samples.replace(time=samples.time * (span[1] / own[1])) if span and own else samples
+
+
 def slice_width(duration: float, threads: int) -> float:
     """Return how finely `sliced` should cut: a power of two, so that sums stay exact."""
     if not math.isfinite(duration):
@@ -69,7 +78,7 @@ def slice_width(duration: float, threads: int) -> float:
     return 2.0 ** math.ceil(math.log2(max(duration / slices, 1)))
 
 
-def sliced(stack: Ints, edges: Floats, width: float, unit: str) -> Samples:
+def sliced(stack: Ints, edges: Floats, width: float, metric: Metric) -> Samples:
     """Make rows from the spans between ascending `edges`, each weighing its length.
 
     A range takes in whole rows, so a long span is cut at every multiple of `width`: then a range
@@ -82,4 +91,6 @@ def sliced(stack: Ints, edges: Floats, width: float, unit: str) -> Samples:
     cell = np.repeat(first, pieces) + counts_within(pieces)
     time = np.maximum(cell * width, np.repeat(start, pieces))
     until = np.minimum((cell + 1) * width, np.repeat(end, pieces))
-    return Samples(time=time, stack=np.repeat(stack[kept], pieces), weight=until - time, unit=unit)
+    return Samples(
+        time=time, stack=np.repeat(stack[kept], pieces), weight=until - time, metric=metric
+    )

@@ -8,7 +8,8 @@ from profviewer.gui.commands.command import Command, CommandList, MenuEntry
 from profviewer.gui.compare.page import ComparePage
 from profviewer.gui.page.page import view_commands
 from profviewer.gui.panes.registry import COMPARISON_PANES
-from profviewer.report.comparison_pages import TextPage, write_difference
+from profviewer.report.comparison_pages import write_difference
+from profviewer.report.page import TextPage
 
 
 def _invert(page: ComparePage) -> None:

@@ -9,7 +9,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QSizePolicy, QWidget
 
 from profviewer.analysis.frame_filters.kinds import FRAME_FILTERS
-from profviewer.analysis.weights.kinds import WEIGHTS, available_weights
+from profviewer.analysis.weights.kinds import available_weights, weight_kind
 from profviewer.gui.runtime.jobs import Job
 from profviewer.gui.state.controller import Controller
 from profviewer.gui.widgets.controls import ElidedLabel, flat_button, row
@@ -128,7 +128,7 @@ class FilterBar(QWidget):
         if weights != [self.weight.itemData(at) for at in range(self.weight.count())]:
             self.weight.clear()
             for key in weights:
-                self.weight.addItem(WEIGHTS[key].title, key)
+                self.weight.addItem(weight_kind(key).title, key)
         self.weight.setCurrentIndex(max(self.weight.findData(query.weight), 0))
         self.weight.setVisible(weights != ["samples"])
         if not (self.problem.text() and self.search.hasFocus()):

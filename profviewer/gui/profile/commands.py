@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 
 from profviewer.analysis.frame_filters.kinds import FRAME_FILTERS
-from profviewer.analysis.weights.kinds import WEIGHTS
+from profviewer.analysis.weights.kinds import weight_kind
 from profviewer.gui.commands.command import BoundCommand, Command, CommandList, MenuEntry, choices
 from profviewer.gui.page.filter_bar import SWITCHES
 from profviewer.gui.page.page import view_commands
@@ -34,7 +34,7 @@ def _frames(page: ProfilePage) -> list[BoundCommand]:
 
 
 def _weights(page: ProfilePage) -> list[BoundCommand]:
-    titles = {name: WEIGHTS[name].title for name in page.filter_bar.weights}
+    titles = {name: weight_kind(name).title for name in page.filter_bar.weights}
     return choices(titles, page.controller.query.weight, partial(page.controller.change, "weight"))
 
 

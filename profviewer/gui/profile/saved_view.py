@@ -17,7 +17,7 @@ from profviewer.analysis.frame_filters.kinds import FRAME_FILTERS
 from profviewer.analysis.query import FuncKey, Query, Transform
 from profviewer.analysis.selection import Selection
 from profviewer.analysis.transforms.kinds import TRANSFORMS
-from profviewer.analysis.weights.kinds import WEIGHTS
+from profviewer.analysis.weights.kinds import is_weight
 from profviewer.gui.settings.store import settings
 from profviewer.gui.start.request import Request
 from profviewer.system.cache import DiskCache
@@ -106,7 +106,7 @@ def _file(place: Path) -> StoredJson:
 def _is_sound(query: Query, thread_count: int) -> bool:
     return (
         all(0 <= thread < thread_count for thread in query.threads)
-        and query.weight in WEIGHTS
+        and is_weight(query.weight)
         and query.only in FRAME_FILTERS
         and all(start < end for start, end in filter(None, (*query.zooms, query.range)))
         and all(

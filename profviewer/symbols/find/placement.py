@@ -34,7 +34,8 @@ def leaf_addresses(profile: Profile, lib: int) -> Ints:
     """Return the distinct addresses in a lib at which samples were taken."""
     is_leaf = np.zeros(len(profile.stacks) + 1, np.bool_)
     for thread in profile.threads:
-        is_leaf[thread.samples.stack] = True
+        for table in thread.sampled:
+            is_leaf[table.stack] = True
     return _addresses(profile, lib, is_leaf)
 
 

@@ -13,6 +13,7 @@ from profviewer.formats.importers import values, weights
 from profviewer.formats.importers.chrome.nodes import CATEGORIES, NodeTree
 from profviewer.formats.options import ReadOptions
 from profviewer.model.builder import ProfileBuilder
+from profviewer.model.metric import BYTES
 from profviewer.model.profile import Meta, Profile, Thread
 from profviewer.model.tables import Samples
 from profviewer.system.progress import Progress
@@ -73,7 +74,7 @@ def _heap_samples(builder: ProfileBuilder, raw: Mapping[str, Any]) -> Samples:
     tree.add(nodes)
     holders = [node for node in nodes if node["selfSize"]]
     sizes = values.floats([node["selfSize"] for node in holders], "selfSize")
-    return weights.end_to_end(tree.stacks([node["id"] for node in holders]), sizes, "bytes")
+    return weights.end_to_end(tree.stacks([node["id"] for node in holders]), sizes, BYTES)
 
 
 def _unnested(head: Mapping[str, Any]) -> list[dict[str, Any]]:

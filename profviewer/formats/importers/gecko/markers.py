@@ -8,6 +8,7 @@ from profviewer.formats.firefox.fields import Columns, whole
 from profviewer.formats.firefox.markers import MarkerContext, read_markers
 from profviewer.formats.importers import values
 from profviewer.formats.importers.gecko.rows import Rows
+from profviewer.model.metric import BYTES
 from profviewer.model.payloads import Payload
 from profviewer.model.tables import Markers, Samples
 from profviewer.system.shapes import EMPTY, NUMERIC, check
@@ -66,7 +67,7 @@ def _allocations(
         stack=values.offset(stack, context.stack_offset),
         weight=values.floats(field("size"), "the allocations' sizes"),
         memory_address=values.floats(field("memoryAddress"), "memoryAddress") if tracked else None,
-        unit="bytes",
+        metric=BYTES,
         extra={key: field(key) for key in details if key in payloads[0]},
     )
 

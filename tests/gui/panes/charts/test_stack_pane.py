@@ -3,6 +3,7 @@ from PySide6.QtCore import QPointF
 
 from profviewer.gui.panes.charts.stack_pane import StackChartPane
 from profviewer.gui.widgets.theme import LIGHT
+from profviewer.model.metric import BYTES
 from profviewer.model.tables import Samples
 from tests.gui.pane_support import boxes_named, centre, click, fill_of, selected_path, show_pane
 from tests.gui.shell_support import Key, press, settle
@@ -66,7 +67,7 @@ def test_each_thread_has_its_own_rows(qtbot):
 def test_time_is_still_charted_when_allocations_are_the_weight(qtbot):
     profile = profile_from_stacks(*STACKS)
     (thread,) = profile.threads
-    allocations = Samples(time=[1], stack=thread.samples.stack[1:2], weight=[64], unit="bytes")
+    allocations = Samples(time=[1], stack=thread.samples.stack[1:2], weight=[64], metric=BYTES)
     profile = profile.replace(threads=(thread.replace(js_allocations=allocations),))
     pane = show_pane(qtbot, StackChartPane, profile, weight="js-allocations")
     assert fill_of(pane.chart, "b") == LIGHT.accent
