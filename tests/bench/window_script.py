@@ -94,7 +94,7 @@ class Driver:
         yield from self.until(lambda: self.page and self.page.views.panes)
         tree, canvas = self.page.views.pane.tree, self.page.timeline.canvas
         yield from self.until(lambda: tree.outline and canvas.rows)
-        yield from self.until(lambda: canvas.gallery.get(canvas.rows[canvas.current]))
+        yield from self.until(lambda: canvas.pictures.get(canvas.rows[canvas.current]))
         self.note("tree_and_timeline_s")
         yield from self.until(lambda: tree.node >= 0)
         self.note("selected_s")
@@ -128,7 +128,7 @@ class Driver:
     def compare(self):
         yield from self.until(lambda: self.page and self.page.pane.trees[0].outline)
         canvases = [timeline.canvas for timeline in self.page.header.timelines]
-        yield from self.until(lambda: all(each.gallery.get(each.rows[0]) for each in canvases))
+        yield from self.until(lambda: all(each.pictures.get(each.rows[0]) for each in canvases))
         self.note("changes_s")
         yield from self.until(lambda: self.page.code.shown)
         yield from self.idle()

@@ -23,7 +23,7 @@ from profviewer.report import summary
 
 
 @dataclass(frozen=True)
-class Answer:
+class RankedDifference:
     """A difference, with all that the GUI thread would otherwise have to compute."""
 
     difference: Difference
@@ -31,7 +31,7 @@ class Answer:
     notes: list[str]
 
     @classmethod
-    def of(cls, difference: Difference) -> Answer:
+    def of(cls, difference: Difference) -> RankedDifference:
         difference.view.funcs.named("")  # builds the index of names that a selection needs
         return cls(difference, difference.ranked(), summary.notes(difference))
 
@@ -57,7 +57,11 @@ class CompareController(QObject):
     failed = Signal(str)
 
     def __init__(
-        self, comparison: Comparison, first: Answer, selection: Selection | None, parent: QObject
+        self,
+        comparison: Comparison,
+        first: RankedDifference,
+        selection: Selection | None,
+        parent: QObject,
     ) -> None:
         super().__init__(parent)
         self.comparison, self.answer, self.scope = comparison, first, first.difference.scope
@@ -151,9 +155,11 @@ class CompareController(QObject):
             return
         joined = self.comparison.joined
         self._job.start(
-            lambda _: Answer.of(Difference(joined, view, scope)), self._show, interrupt=False
+            lambda _: RankedDifference.of(Difference(joined, view, scope)),
+            self._show,
+            interrupt=False,
         )
 
-    def _show(self, answer: Answer) -> None:
+    def _show(self, answer: RankedDifference) -> None:
         self.answer = answer
         self.changed.emit()

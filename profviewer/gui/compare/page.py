@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QWidget
 from profviewer.analysis.selection import Selection
 from profviewer.diff.comparison import Comparison
 from profviewer.gui.compare.code import CodePane
-from profviewer.gui.compare.controller import Answer, CompareController
+from profviewer.gui.compare.controller import CompareController, RankedDifference
 from profviewer.gui.compare.header import Header
 from profviewer.gui.page.breadcrumbs import TransformBreadcrumbs
 from profviewer.gui.page.filter_bar import FilterBar
@@ -30,7 +30,11 @@ class ComparePage(Page):
     noun, view_names = "comparison", COMPARISON_VIEWS
 
     def __init__(
-        self, comparison: Comparison, first: Answer, selection: Selection | None, parent: QWidget
+        self,
+        comparison: Comparison,
+        first: RankedDifference,
+        selection: Selection | None,
+        parent: QWidget,
     ) -> None:
         super().__init__(parent)
         self.compare = CompareController(comparison, first, selection, self)

@@ -14,9 +14,9 @@ from profviewer.diff.opening import open_comparison
 from profviewer.diff.titles import side_titles
 from profviewer.errors import ProfileError
 from profviewer.gui.compare.commands import COMPARISON_COMMANDS
-from profviewer.gui.compare.controller import Answer
+from profviewer.gui.compare.controller import RankedDifference
 from profviewer.gui.compare.page import ComparePage
-from profviewer.gui.page.messages import Failure, Message
+from profviewer.gui.page.messages import FailureMessage, Message
 from profviewer.gui.page.tab import Tab
 from profviewer.gui.runtime.memory import release_soon
 from profviewer.gui.start.launch import STDIN
@@ -59,13 +59,13 @@ class CompareTab(Tab):
         # The fault may be in the command line's filters, which the window cannot correct.
         self._filters = None
         buttons = [("Try Again", self.reload)]
-        return Failure("The profiles could not be compared", str(error), buttons)
+        return FailureMessage("The profiles could not be compared", str(error), buttons)
 
     def _compare(self, started: Sequence[PendingLoad] = ()) -> None:
         work = partial(_open, *self._sides, self._options, self._filters, started)
         self.load(work, self._make_page)
 
-    def _make_page(self, opened: tuple[Comparison, Answer]) -> ComparePage:
+    def _make_page(self, opened: tuple[Comparison, RankedDifference]) -> ComparePage:
         page = ComparePage(*opened, self._selection, self)
         page.set_commands(COMPARISON_COMMANDS)
         page.reload_requested.connect(self.reload)
@@ -79,11 +79,11 @@ def _open(
     filters: Filters | None,
     started: Sequence[PendingLoad],
     progress: Progress,
-) -> tuple[Comparison, Answer]:
+) -> tuple[Comparison, RankedDifference]:
     comparison = open_comparison(base, new, options, progress, started)
     try:
         progress("Comparing")
-        answer = Answer.of(comparison.difference(*select(comparison, filters)))
+        answer = RankedDifference.of(comparison.difference(*select(comparison, filters)))
         _ = comparison.pairs, [engine.full_range for engine in comparison.engines]
         progress.check()
     except BaseException:

@@ -16,11 +16,10 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from profviewer.gui.panes.base import Buttons
 from profviewer.gui.widgets.controls import dim_label, push_button
 from profviewer.gui.widgets.labels import plain_label
 from profviewer.text import printable
-
-Buttons = Sequence[tuple[str, Callable[[], object]]]
 
 _STEPS = 1000
 
@@ -99,7 +98,7 @@ class Choice(Message):
         self.setFocusProxy(self.list)
 
 
-class Failure(Message):
+class FailureMessage(Message):
     """Why nothing could be opened, with a button that copies the details after `buttons`."""
 
     def __init__(self, title: str, fault: str, buttons: Buttons, advice: str = "") -> None:

@@ -73,6 +73,7 @@ class Page(QWidget):
         raise NotImplementedError
 
     def reset_view(self) -> None:
+        """Return to the filters that the page has when it is first opened."""
         raise NotImplementedError
 
     def export_view(self) -> None:

@@ -27,6 +27,8 @@ from profviewer.workspace.session import Session
 
 @dataclass(frozen=True)
 class Opened:
+    """A file that has been read, and the view that its page starts at."""
+
     session: Session
     start: SavedView
 

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QWidget
 
 from profviewer.errors import ProfileError
 from profviewer.formats.options import ChoiceNeeded
-from profviewer.gui.page.messages import Choice, Failure, Message
+from profviewer.gui.page.messages import Choice, FailureMessage, Message
 from profviewer.gui.page.tab import Tab
 from profviewer.gui.profile.commands import PROFILE_COMMANDS
 from profviewer.gui.profile.opening import Opened, open_request
@@ -74,9 +74,9 @@ class FileTab(Tab):
             return Choice(f"Choose a {what} of {self.name}", error.choices, choose, cancel)
         buttons = [("Open Another…", self.open_requested.emit), ("Try Again", self._try_again)]
         if "not a profile" not in str(error):
-            return Failure(f"{self.name} could not be opened", str(error), buttons)
+            return FailureMessage(f"{self.name} could not be opened", str(error), buttons)
         advice = _OTHER_JSON if self.name.lower().endswith(".json.gz") else ""
-        return Failure(f"{self.name} is not a profile", str(error), buttons, advice)
+        return FailureMessage(f"{self.name} is not a profile", str(error), buttons, advice)
 
     def full_message(self, fault: str) -> str:
         return f"{self.name}: {fault}"

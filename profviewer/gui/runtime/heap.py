@@ -22,7 +22,7 @@ def keep_one_heap() -> None:
 
 
 def trim_soon() -> None:
-    """Give free memory back. That locks the heap a while, so it lets the caller's pause end."""
+    """Give free memory back. That locks the heap, so it waits for the caller to finish first."""
     trim = threading.Timer(_TRIM_DELAY, _call_glibc, ("malloc_trim", 0))
     trim.daemon = True
     trim.start()

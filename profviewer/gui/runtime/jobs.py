@@ -32,7 +32,7 @@ def any_job_busy() -> bool:
 
 
 @dataclass
-class _Request:
+class _JobRequest:
     work: Callable[[Progress], Any] | float  # or seconds to wait
     done: Callable[[Any], None]
     cancel: threading.Event = field(default_factory=threading.Event)
@@ -90,8 +90,8 @@ class Job(QObject):
         """Only a few `queued` jobs run at once, which leaves a core for painting during a drag."""
         super().__init__(parent)
         self._queued = queued
-        self._running: _Request | None = None
-        self._waiting: _Request | None = None
+        self._running: _JobRequest | None = None
+        self._waiting: _JobRequest | None = None
         self._dispatcher = _Dispatcher.get()
 
     @property
@@ -108,13 +108,13 @@ class Job(QObject):
         """
         if interrupt:
             self.cancel()
-        self._waiting = _Request(work, done)
+        self._waiting = _JobRequest(work, done)
         self._start_waiting()
 
     def after(self, seconds: float, call: Callable[[], None]) -> None:
         """Like `start`, with a pause for work."""
         self.cancel()
-        self._waiting = _Request(seconds, lambda _: call())
+        self._waiting = _JobRequest(seconds, lambda _: call())
         self._start_waiting()
 
     def step_through(self, steps: Iterator[None], done: Callable[[], None]) -> None:
@@ -145,7 +145,7 @@ class Job(QObject):
             finish = partial(self._finish, request, None, None)
             QTimer.singleShot(math.ceil(1000 * request.work), self, lambda: dispatcher.post(finish))
 
-    def _run(self, request: _Request, work: Callable[[Progress], Any]) -> None:
+    def _run(self, request: _JobRequest, work: Callable[[Progress], Any]) -> None:
         dispatcher = self._dispatcher
 
         def report(phase: str, fraction: float | None) -> None:
@@ -166,10 +166,10 @@ class Job(QObject):
             failure = ProfileError(f"internal error: {type(error).__name__}: {error}")
         dispatcher.post(lambda: self._finish(request, result, failure))
 
-    def _wanted(self, request: _Request) -> bool:
+    def _wanted(self, request: _JobRequest) -> bool:
         return shiboken6.isValid(self) and not request.cancel.is_set()
 
-    def _finish(self, request: _Request, result: Any, failure: ProfileError | None) -> None:
+    def _finish(self, request: _JobRequest, result: Any, failure: ProfileError | None) -> None:
         self._running = None
         self._dispatcher.busy_jobs.discard(self)
         try:

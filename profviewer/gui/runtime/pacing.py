@@ -27,7 +27,7 @@ def paint_later(widget: QWidget) -> None:
 def when_drawn(page: QWidget, *calls: Callable[[], object], waits: int = _MOST_WAITS) -> None:
     """Start slow work once the page's first picture is up, unless it has been closed by then.
 
-    Any sooner, the two would compete for the GIL, and both would take longer.
+    Any sooner, the work and the painting would compete for the GIL, and both would be slower.
     """
 
     def look() -> None:

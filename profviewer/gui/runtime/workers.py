@@ -31,8 +31,8 @@ def submit(task: Callable[[], None]) -> None:
 
 @contextlib.contextmanager
 def turn() -> Iterator[None]:
-    """Wait for one of the cores that drawing can spare."""
-    # Not for ever: whoever has the turn may be waiting for a disk or a server.
+    """Wait until few enough queued jobs are running that painting has a core."""
+    # With a time-out, since a running job may be waiting for a disk or a server.
     taken = _turns.acquire(timeout=_LONGEST_QUEUE_SECONDS)
     try:
         yield

@@ -11,10 +11,12 @@ from profviewer.gui.start.handover import ACCEPTED, MAX_MESSAGE, decode
 
 
 class Listener(QObject):
+    """The local socket on which the window receives files to open."""
+
     launched = Signal(object)  # a Launch
 
     def __init__(self, address: str, parent: QObject) -> None:
-        """Takes the address over: whoever had it did not answer."""
+        """Replaces any socket at the address: it did not answer, so its window is gone."""
         super().__init__(parent)
         self._server = QLocalServer(self)
         # Elsewhere the socket's folder keeps other users out.

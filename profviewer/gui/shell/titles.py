@@ -7,12 +7,12 @@ from pathlib import Path
 
 
 def distinct_names(paths: Sequence[Path]) -> list[str]:
-    """Return each file's name, followed by as many folders as tell it from its namesakes."""
+    """Return each file's name, followed by as many folders as tell it from the others."""
 
     def name(path: Path) -> str:
-        rivals = {other.parts for other in paths if other.name == path.name and other != path}
+        others = {other.parts for other in paths if other.name == path.name and other != path}
         kept = 1
-        while any(rival[-kept:] == path.parts[-kept:] for rival in rivals):
+        while any(parts[-kept:] == path.parts[-kept:] for parts in others):
             kept += 1
         return path.name if kept == 1 else f"{path.name} ({Path(*path.parts[-kept:-1])})"
 

@@ -14,6 +14,8 @@ STDIN = Path("-")
 
 @dataclass(frozen=True)
 class Launch:
+    """The files to open, from a command line, a drop, a menu or another process."""
+
     files: tuple[Path, ...] = ()  # a tab each
     base: tuple[Path, ...] = ()  # with `new`, one comparison
     new: tuple[Path, ...] = ()

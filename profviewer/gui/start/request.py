@@ -16,6 +16,8 @@ Stamp = tuple[int, int]
 
 @dataclass(frozen=True)
 class Request:
+    """A file whose reading has begun, for a tab to wait on."""
+
     path: Path
     options: OpenOptions
     stamp: Stamp | None  # of the file just before it was read

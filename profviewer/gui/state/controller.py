@@ -29,7 +29,7 @@ from profviewer.workspace.session import Session
 
 
 @dataclass(frozen=True)
-class _Located:
+class _ReadyView:
     """A view whose tree is ready, with the selection found in it."""
 
     view: View
@@ -246,19 +246,21 @@ class Controller(BaseController):
             current = None
         known = self._known_node(wanted)
 
-        def work(progress: Progress) -> _Located:
+        def work(progress: Progress) -> _ReadyView:
             view = current or View(engine, query)
             view.tree.has_children(view.tree.children()[:1])
             _ = view.denominator
             progress.check()
             # Walking down a very deep path again would hold up every step of a drag.
             if known and known[0] is view.tree.nodes and view.tree.magnitudes(known[1]).all():
-                return _Located(view, wanted, known[1].item(), exact=True)
+                return _ReadyView(view, wanted, known[1].item(), exact=True)
             selection = wanted or hottest(view)
             node = ROOT if selection is None else locate(view, selection)
             if node == ROOT and wanted and (stand_in := hottest(view)):
                 node = locate(view, stand_in)
-            return _Located(view, selection, node, selection == selection_of(view, view.tree, node))
+            return _ReadyView(
+                view, selection, node, selection == selection_of(view, view.tree, node)
+            )
 
         self._view_job.start(work, lambda answer: self._show(answer, wanted), interrupt=interrupt)
 
@@ -268,7 +270,7 @@ class Controller(BaseController):
             return None
         return self.view.tree.nodes, np.array([self.node])
 
-    def _show(self, answer: _Located, wanted: Selection | None) -> None:
+    def _show(self, answer: _ReadyView, wanted: Selection | None) -> None:
         new_view, old = answer.view is not self.view, (self.selection, self.node)
         same_nodes = self.view is not None and self.view.tree.nodes is answer.view.tree.nodes
         self.view = answer.view

@@ -8,6 +8,8 @@ T = TypeVar("T")
 
 
 class History(Generic[T]):
+    """A list of states, and a position in it. A new step drops those after the position."""
+
     def __init__(self, first: T) -> None:
         self._steps = [first]
         self._at = 0

@@ -13,11 +13,13 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QTextB
 
 from profviewer.formats.options import ReadOptions
 from profviewer.formats.write import write_profile
+from profviewer.gui.page.page import Page
 from profviewer.gui.profile import tab as tab_module
 from profviewer.gui.shell.files import launch_for_drop
 from profviewer.gui.shell.palette import Palette
 from profviewer.gui.shell.start_page import Card
 from profviewer.gui.shell.titles import distinct_names
+from profviewer.gui.start.launch import Launch
 from profviewer.gui.start.request import Request
 from profviewer.gui.widgets.appearance import appearance
 from profviewer.gui.widgets.theme import theme
@@ -296,3 +298,34 @@ def test_the_selected_row_is_in_sight_after_a_visit_to_the_markers(new_window, f
     for keys, held in (((Key.Key_5, Key.Key_1), ALT), ((Key.Key_J, Key.Key_J), CTRL)):
         press(*keys, held=held)
         assert 0 <= rows.currentIndex().row() - rows.verticalScrollBar().value() < rows.page
+
+
+def test_a_big_file_gets_its_tree_and_symbols_after_its_first_picture(
+    new_window, monkeypatch, qtbot
+):
+    monkeypatch.setattr(tab_module, "BIG_BYTES", 1)
+    page = new_window(NATIVE).page
+    assert page.is_big
+    qtbot.waitUntil(lambda: page.controller.symbolicated, timeout=20_000)
+    settle()
+    assert "pair_energy" in selected(page.pane.tree)
+
+
+@pytest.mark.parametrize("comparing", [False, True])
+def test_a_tab_can_be_closed_while_its_page_is_being_built(
+    new_window, folded, monkeypatch, comparing
+):
+    window, build, sessions = new_window(), Page.build, []
+
+    def interrupted(page):
+        sessions.append(weakref.ref(page.controller.session))
+        yield next(build(page))
+        window.close_tab(0)
+        yield
+
+    monkeypatch.setattr(Page, "build", interrupted)
+    window.open(Launch(base=(folded(),), new=(folded(),)) if comparing else Launch((folded(),)))
+    settle()
+    gc.collect()
+    assert window.current_tab() is window.start_page
+    assert [session() for session in sessions] == [None]

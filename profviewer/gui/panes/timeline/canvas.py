@@ -12,8 +12,8 @@ from PySide6.QtGui import QFont, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QGraphicsItem, QGraphicsRectItem, QScrollBar, QWidget
 
 from profviewer.analysis.timeline.tracks import Kind, Track
-from profviewer.gui.panes.timeline.gallery import Gallery
-from profviewer.gui.panes.timeline.picture import Frame, Picture, Spot, track_height
+from profviewer.gui.panes.timeline.picture import Picture, PixelGrid, Spot, track_height
+from profviewer.gui.panes.timeline.picture_cache import PictureCache
 from profviewer.gui.panes.timeline.ruler import Ruler
 from profviewer.gui.state.base import BaseController
 from profviewer.gui.widgets.theme import theme
@@ -36,7 +36,7 @@ class Canvas(pg.GraphicsView):
         self.hover: float | None = None  # the pointer's x
         self.drop_row: int | None = None  # where a dragged track would land
         self.scrollbar = QScrollBar(Qt.Orientation.Vertical, parent)
-        self.gallery = Gallery(controller, self)
+        self.pictures = PictureCache(controller, self)
         self._tops = [0]
         self._following = False
         self._state: object = None
@@ -55,7 +55,7 @@ class Canvas(pg.GraphicsView):
         self._ready = True
         self.scrollbar.setAccessibleName("Scroll tracks")
         self.scrollbar.valueChanged.connect(self._scrolled)
-        self.gallery.changed.connect(self._place_images)
+        self.pictures.changed.connect(self._place_images)
         for signal in (
             controller.query_changed,
             controller.view_changed,
@@ -108,10 +108,10 @@ class Canvas(pg.GraphicsView):
 
     def picture_at(self, position: QPointF) -> tuple[Picture, Spot] | None:
         row = self.row_at(position.y())
-        drawn = None if row is None else self.gallery.get(self.rows[row])
+        drawn = None if row is None else self.pictures.get(self.rows[row])
         if row is None or drawn is None or position.x() < self.plot.left():
             return None
-        y = (position.y() - self.row_rect(row).top()) * drawn.frame.scale
+        y = (position.y() - self.row_rect(row).top()) * drawn.grid.scale
         return drawn.picture, Spot(self.time_at(position.x()), y, self.controller.query.range)
 
     # Content
@@ -173,10 +173,10 @@ class Canvas(pg.GraphicsView):
         self.ruler.setHeight(plot.top() - 1)
         self.ruler.setGeometry(QRectF(plot.left(), 0, plot.width(), plot.top() - 1))
         scale = self.devicePixelRatioF()
-        frame = Frame(engine, span, max(round(plot.width() * scale), 1), scale, theme())
+        grid = PixelGrid(engine, span, max(round(plot.width() * scale), 1), scale, theme())
         rows = [r for r in self.rows_on_screen(_AHEAD) if self.rows[r].kind is not Kind.PROCESS]
-        sizes = [(self.rows[row], frame.size(self.row_rect(row).height() - 1)) for row in rows]
-        self.gallery.request(frame, sizes)
+        sizes = [(self.rows[row], grid.size(self.row_rect(row).height() - 1)) for row in rows]
+        self.pictures.request(grid, sizes)
         self._place_images()
         self.moved.emit()
 
@@ -193,7 +193,7 @@ class Canvas(pg.GraphicsView):
             self.moved.emit()
 
     def _place_images(self) -> None:
-        pictures = [(row, self.gallery.get(self.rows[row])) for row in self.rows_on_screen()]
+        pictures = [(row, self.pictures.get(self.rows[row])) for row in self.rows_on_screen()]
         while len(self._images) < len(pictures):
             self._images.append(pg.ImageItem(axisOrder="row-major"))
             self._images[-1].setParentItem(self._clip)
@@ -201,7 +201,7 @@ class Canvas(pg.GraphicsView):
         for at, image in enumerate(self._images):
             row, drawn = pictures[at] if at < len(pictures) else (0, None)
             # Until its successor arrives, a picture of another zoom is stretched into place.
-            left, right = map(self.x_of, drawn.frame.span) if drawn else (0, 0)
+            left, right = map(self.x_of, drawn.grid.span) if drawn else (0, 0)
             image.setVisible(0 < right - left < 100 * self.width())
             if drawn is not None and image.isVisible():
                 if self._shown[at] is not drawn.picture:

@@ -115,7 +115,7 @@ TIMELINE_COMMANDS: list[Command[[TimelineTarget]]] = [
     Command("Slide the range left", "a", partial(_slide, -1), in_menu=False),
     Command("Slide the range right", "d", partial(_slide, 1), in_menu=False),
     Command(
-        "Hide",
+        "Hide track",
         "Del",
         lambda at: at.actions.hide(at.track) if at.track else None,
         "track",
@@ -148,6 +148,6 @@ TIMELINE_COMMANDS: list[Command[[TimelineTarget]]] = [
     Command(
         "Choose tracks…", "t", lambda at: at.actions.chooser_wanted.emit(), "all", shown=_has_tracks
     ),
-    Command("Make it taller", "+", lambda at: at.actions.grow(_GROWTH), in_menu=False),
-    Command("Make it shorter", "-", lambda at: at.actions.grow(-_GROWTH), in_menu=False),
+    Command("Make the timeline taller", "+", lambda at: at.actions.grow(_GROWTH), in_menu=False),
+    Command("Make the timeline shorter", "-", lambda at: at.actions.grow(-_GROWTH), in_menu=False),
 ]

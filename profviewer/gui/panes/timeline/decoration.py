@@ -58,7 +58,7 @@ def _keys_in_use(canvas: Canvas) -> bool:
 
 
 def _paint_label(painter: QPainter, canvas: Canvas, track: Track, rect: QRectF) -> None:
-    colors, drawn = theme(), canvas.gallery.get(track)
+    colors, drawn = theme(), canvas.pictures.get(track)
     indent = 9 if track.leads else 20
     rect = rect.adjusted(indent, 0, -6, 0)
     font = QFont(canvas.font() if track.kind is Kind.THREAD else canvas.small_font)

@@ -28,7 +28,7 @@ from profviewer.gui.panes.timeline.marker_tracks import (
     line_graph,
     strip_picture,
 )
-from profviewer.gui.panes.timeline.picture import STRIP_HEIGHT, Frame, Picture, Spot
+from profviewer.gui.panes.timeline.picture import STRIP_HEIGHT, Picture, PixelGrid, Spot
 from profviewer.gui.panes.timeline.screenshots import screenshots_picture
 from profviewer.gui.widgets.labels import tooltip
 from profviewer.gui.widgets.theme import Theme
@@ -38,60 +38,60 @@ _TICKS_HEIGHT = 3
 _TOOLTIP_FRAMES = 8
 
 
-def draw_track(frame: Frame, track: Track, height: int, emphasis: Emphasis | None) -> Picture:
+def draw_track(grid: PixelGrid, track: Track, height: int, emphasis: Emphasis | None) -> Picture:
     """Slow: call it on a worker. `height` is in device pixels."""
     if track.kind is Kind.THREAD:
-        return _thread(frame, track, height, emphasis)
+        return _thread(grid, track, height, emphasis)
     if track.kind is Kind.COUNTER:
-        return _counter(frame, track, height)
+        return _counter(grid, track, height)
     if track.kind is Kind.SCREENSHOTS:
-        return screenshots_picture(frame, track, height)
+        return screenshots_picture(grid, track, height)
     if track.kind is Kind.GRAPH:
-        return graph_picture(frame, track, height)
-    return lanes_picture(frame, track, height)
+        return graph_picture(grid, track, height)
+    return lanes_picture(grid, track, height)
 
 
-def _thread(frame: Frame, track: Track, height: int, emphasis: Emphasis | None) -> Picture:
-    strip_height = frame.size(STRIP_HEIGHT) * track.strip
-    graph = _activity(frame, track, height - strip_height, emphasis)
+def _thread(grid: PixelGrid, track: Track, height: int, emphasis: Emphasis | None) -> Picture:
+    strip_height = grid.size(STRIP_HEIGHT) * track.strip
+    graph = _activity(grid, track, height - strip_height, emphasis)
     if not track.strip:
         return graph
-    markers, threads = frame.store.of_threads(track.threads), frame.engine.profile.threads
+    markers, threads = grid.store.of_threads(track.threads), grid.engine.profile.threads
     all_shown = [i for i in track.threads if threads[i].extra.get("showMarkersInTimeline")]
-    chosen = frame.store.shown_in(markers, *STRIP_PLACES) | np.isin(markers.thread, all_shown)
-    return _stacked(strip_picture(frame, markers, chosen, strip_height), graph)
+    chosen = grid.store.shown_in(markers, *STRIP_PLACES) | np.isin(markers.thread, all_shown)
+    return _stacked(strip_picture(grid, markers, chosen, strip_height), graph)
 
 
-def _activity(frame: Frame, track: Track, height: int, emphasis: Emphasis | None) -> Picture:
-    theme, categories = frame.theme, frame.engine.profile.categories
+def _activity(grid: PixelGrid, track: Track, height: int, emphasis: Emphasis | None) -> Picture:
+    theme, categories = grid.theme, grid.engine.profile.categories
     # A track with emphasis is drawn again at every change of selection.
     measure = kept_activity if emphasis else thread_activity
-    activities = [measure(frame.engine, thread) for thread in track.threads]
+    activities = [measure(grid.engine, thread) for thread in track.threads]
     levels = [emphasis.levels(thread) if emphasis else PLAIN for thread in track.threads]
-    bands = binned_activity(list(zip(activities, levels, strict=True)), frame.span, frame.width)
+    bands = binned_activity(list(zip(activities, levels, strict=True)), grid.span, grid.width)
     # Idle time is transparent, so it takes no room either.
     bands = {key: b for key, b in bands.items() if categories[key[0]].color != "transparent"}
-    total = np.sum([np.zeros(frame.width), *bands.values()], axis=0)
+    total = np.sum([np.zeros(grid.width), *bands.values()], axis=0)
     cores = max(1.0, float(total.max()))
-    graph_height = height - frame.size(_TICKS_HEIGHT)
+    graph_height = height - grid.size(_TICKS_HEIGHT)
     # A thread that ran at all gets one pixel.
-    scale = np.maximum((graph_height - frame.size(2)) / cores, 1 / np.maximum(total, 1e-9))
-    stacked, bottom = [], np.zeros(frame.width)
+    scale = np.maximum((graph_height - grid.size(2)) / cores, 1 / np.maximum(total, 1e-9))
+    stacked, bottom = [], np.zeros(grid.width)
     for category, level in sorted(bands, key=lambda key: key[::-1]):
         top = bottom + bands[category, level] * scale
         stacked.append((bottom, top, _paint(theme, categories[category].color, level)))
         bottom = top
     times = [emphasis.selected_times(thread) for thread in track.threads] if emphasis else []
-    at = frame.pixels(np.concatenate([np.zeros(0), *times]))
-    ticks = np.minimum(topmost(at - frame.scale / 2, at + frame.scale / 2, frame.width), 0)
+    at = grid.pixels(np.concatenate([np.zeros(0), *times]))
+    ticks = np.minimum(topmost(at - grid.scale / 2, at + grid.scale / 2, grid.width), 0)
     pixels = np.vstack(
         [
-            raster.layers(stacked, graph_height, frame.width),
+            raster.layers(stacked, graph_height, grid.width),
             raster.stripes(ticks, [raster.rgba(theme.accent)], height - graph_height),
         ]
     )
     note = f"{cores:,.1f} cores" if cores >= 1.05 else ""
-    return Picture(pixels, lambda spot: _describe_samples(frame, activities, spot), note=note)
+    return Picture(pixels, lambda spot: _describe_samples(grid, activities, spot), note=note)
 
 
 def _paint(theme: Theme, name: str, level: int) -> raster.Rgba:
@@ -105,16 +105,16 @@ def _paint(theme: Theme, name: str, level: int) -> raster.Rgba:
     return raster.rgba(color, 0.8)
 
 
-def _describe_samples(frame: Frame, activities: list[Activity], spot: Spot) -> str:
-    profile, found = frame.engine.profile, []
+def _describe_samples(grid: PixelGrid, activities: list[Activity], spot: Spot) -> str:
+    profile, found = grid.engine.profile, []
     for activity in activities:
         if (row := activity.sample_at(spot.time)) != NONE:
             share = activity.before if spot.time < activity.samples.time[row] else activity.after
             found.append((share.item(row), activity, row))
     if not found:
-        return tooltip(frame.moment(spot.time), "No sample")
+        return tooltip(grid.moment(spot.time), "No sample")
     _, busiest, row = max(found, key=lambda each: each[0])
-    facts = [frame.moment(busiest.samples.time.item(row))]
+    facts = [grid.moment(busiest.samples.time.item(row))]
     if all(activity.measured for _, activity, _ in found):
         facts.append(f"CPU {100 * sum(share for share, _, _ in found):,.0f}%")
     if (category := busiest.category.item(row)) != NONE:
@@ -124,29 +124,29 @@ def _describe_samples(frame: Frame, activities: list[Activity], spot: Spot) -> s
     return tooltip(" · ".join(facts), several, *(line.strip() for line in stack))
 
 
-def _counter(frame: Frame, track: Track, height: int) -> Picture:
-    graph = counter_graph(frame.engine.profile, track.counter, frame.span)
+def _counter(grid: PixelGrid, track: Track, height: int) -> Picture:
+    graph = counter_graph(grid.engine.profile, track.counter, grid.span)
     counter, (edges, values) = graph.counter, graph.steps()
     least = min(0.0, float(values.min(initial=0)))
     shares = (values - least) / (graph.peak - least or 1.0)
-    low, high = extremes(frame.pixels(edges), shares, frame.width)
-    strip_height = frame.size(STRIP_HEIGHT) * track.strip
+    low, high = extremes(grid.pixels(edges), shares, grid.width)
+    strip_height = grid.size(STRIP_HEIGHT) * track.strip
     color = str(counter.display.get("color"))
 
     def describe(spot: Spot) -> str:
         if (row := graph.row_at(spot.time)) == NONE:
             return ""
-        title = f"{track.label} at {frame.moment(graph.time.item(row))}"
+        title = f"{track.label} at {grid.moment(graph.time.item(row))}"
         return tooltip(title, *graph.details(row, spot.selected), counter.description)
 
-    pixels = line_graph(frame, low, high, color, 0.22, height - strip_height)
+    pixels = line_graph(grid, low, high, color, 0.22, height - strip_height)
     relative = graph.unit == "percent" and not graph.full_core
     picture = Picture(pixels, describe, note="" if relative else graph.format(graph.peak))
     if not track.strip:
         return picture
-    markers = frame.store.of_threads(track.threads)
-    chosen = frame.store.shown_in(markers, str(counter.display.get("markerSchemaLocation")))
-    return _stacked(strip_picture(frame, markers, chosen, strip_height), picture)
+    markers = grid.store.of_threads(track.threads)
+    chosen = grid.store.shown_in(markers, str(counter.display.get("markerSchemaLocation")))
+    return _stacked(strip_picture(grid, markers, chosen, strip_height), picture)
 
 
 def _stacked(strip: Picture, graph: Picture) -> Picture:

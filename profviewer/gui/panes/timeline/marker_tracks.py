@@ -14,7 +14,7 @@ from profviewer.analysis.markers.values import format_value
 from profviewer.analysis.timeline.binning import extremes, topmost
 from profviewer.analysis.timeline.tracks import Kind, Track
 from profviewer.gui.panes.timeline import raster
-from profviewer.gui.panes.timeline.picture import Frame, Picture, Spot
+from profviewer.gui.panes.timeline.picture import Picture, PixelGrid, Spot
 from profviewer.gui.widgets.labels import tooltip
 from profviewer.model.table import NONE, Bools, Floats, Ints, follow
 
@@ -26,104 +26,104 @@ _LOOKS = {  # the payload type, its colour, and the number of lanes
 _REACH = 3  # pixels within which the pointer finds a thin marker
 
 
-def strip_picture(frame: Frame, markers: MarkerList, chosen: Bools, height: int) -> Picture:
+def strip_picture(grid: PixelGrid, markers: MarkerList, chosen: Bools, height: int) -> Picture:
     """Draw markers in one line, inner ones over outer ones, in their categories' colours."""
-    top = _top_markers(frame, markers, np.flatnonzero(chosen))
+    top = _top_markers(grid, markers, np.flatnonzero(chosen))
     colors = [
-        raster.rgba(frame.theme.category("grey" if c.color == "transparent" else c.color))
-        for c in frame.engine.profile.categories
+        raster.rgba(grid.theme.category("grey" if c.color == "transparent" else c.color))
+        for c in grid.engine.profile.categories
     ]
     pixels = raster.stripes(follow(markers.category, top), colors, height)
-    pixels[-frame.size(1) :] = 0
-    return _with_markers(frame, markers, pixels, lambda spot: _near(frame, top, spot))
+    pixels[-grid.size(1) :] = 0
+    return _with_markers(grid, markers, pixels, lambda spot: _near(grid, top, spot))
 
 
-def lanes_picture(frame: Frame, track: Track, height: int) -> Picture:
+def lanes_picture(grid: PixelGrid, track: Track, height: int) -> Picture:
     kind, color, count = _LOOKS[track.kind]
-    markers = frame.store.of_threads(track.threads)
-    rows = np.flatnonzero(frame.store.of_type(markers, [kind]))
-    tops = [_top_markers(frame, markers, rows[lane::count]) for lane in range(count)]
-    margin = frame.size(4 if count == 1 else 2)
+    markers = grid.store.of_threads(track.threads)
+    rows = np.flatnonzero(grid.store.of_type(markers, [kind]))
+    tops = [_top_markers(grid, markers, rows[lane::count]) for lane in range(count)]
+    margin = grid.size(4 if count == 1 else 2)
     pitch = max(1, (height - 2 * margin) // count)
-    pixels, fill = raster.blank(height, frame.width), [raster.rgba(frame.theme.category(color))]
+    pixels, fill = raster.blank(height, grid.width), [raster.rgba(grid.theme.category(color))]
     for lane, top in enumerate(tops):
         y = margin + lane * pitch
         pixels[y : y + pitch - (count > 1)] = raster.stripes(np.minimum(top, 0), fill, 1)
 
     def find(spot: Spot) -> int:
         nearest = sorted(range(count), key=lambda n: abs(margin + (n + 0.5) * pitch - spot.y))
-        return next((row for n in nearest if (row := _near(frame, tops[n], spot)) != NONE), NONE)
+        return next((row for n in nearest if (row := _near(grid, tops[n], spot)) != NONE), NONE)
 
-    return _with_markers(frame, markers, pixels, find)
+    return _with_markers(grid, markers, pixels, find)
 
 
-def graph_picture(frame: Frame, track: Track, height: int) -> Picture:
+def graph_picture(grid: PixelGrid, track: Track, height: int) -> Picture:
     """Plot the fields that the schema asks for, on one scale."""
-    store, (kind, name) = frame.store, track.subject
+    store, (kind, name) = grid.store, track.subject
     markers, schema = store.of_threads(track.threads), store.schemas[kind]
     chosen = store.of_type(markers, [kind]) & (markers.name == store.texts.index(name))
     rows = np.flatnonzero(chosen)
-    series = frame.engine.cached(("marker graph", track.key), lambda: _series(frame, track, rows))
+    series = grid.engine.cached(("marker graph", track.key), lambda: _series(grid, track, rows))
     known = series[np.isfinite(series)]
     low, high = known.min(initial=0), known.max(initial=0)
-    pixels, starts = raster.blank(height, frame.width), frame.pixels(markers.start[rows])
+    pixels, starts = raster.blank(height, grid.width), grid.pixels(markers.start[rows])
     for graph, values in zip(schema.graphs, (series - low) / (high - low or 1), strict=True):
-        ends = frame.pixels(markers.stop[rows])
+        ends = grid.pixels(markers.stop[rows])
         if graph.type == "bar":
             # Sorted by value, the highest bar of each pixel is the last.
             order = np.argsort(np.nan_to_num(values, nan=-1))
-            top = follow(values[order], topmost(starts[order], ends[order], frame.width), np.nan)
+            top = follow(values[order], topmost(starts[order], ends[order], grid.width), np.nan)
             bottom = top
         else:
-            bottom, top = extremes(np.append(starts, ends[-1:]), values, frame.width)
+            bottom, top = extremes(np.append(starts, ends[-1:]), values, grid.width)
         fill = {"bar": 0.9, "line-filled": 0.3}.get(graph.type, 0.0)
-        pixels = raster.overlay(pixels, line_graph(frame, bottom, top, graph.color, fill, height))
+        pixels = raster.overlay(pixels, line_graph(grid, bottom, top, graph.color, fill, height))
 
     def find(spot: Spot) -> int:
-        at = starts.searchsorted(frame.column(spot.time) + 1) - 1
+        at = starts.searchsorted(grid.column(spot.time) + 1) - 1
         return rows.item(at) if at >= 0 else NONE
 
     note = format_value(float(high), schema.field(schema.graphs[0].key).format or "decimal")
-    return _with_markers(frame, markers, pixels, find, note)
+    return _with_markers(grid, markers, pixels, find, note)
 
 
 def line_graph(
-    frame: Frame, low: Floats, high: Floats, color: str, fill: float, height: int
+    grid: PixelGrid, low: Floats, high: Floats, color: str, fill: float, height: int
 ) -> raster.Pixels:
     """Draw a line through each pixel's extremes, given from 0 to 1, over a wash."""
-    thickness, paint = 1.25 * frame.scale, frame.theme.category(color)
+    thickness, paint = 1.25 * grid.scale, grid.theme.category(color)
     if color == "grey":
-        paint = frame.theme.dim
-    room = height - thickness - frame.size(2)
+        paint = grid.theme.dim
+    room = height - thickness - grid.size(2)
     bottom, top = low * room, high * room + thickness
     bands = [
-        (np.zeros(frame.width), bottom, raster.rgba(paint, fill)),
+        (np.zeros(grid.width), bottom, raster.rgba(paint, fill)),
         (bottom, top, raster.rgba(paint)),
     ]
-    return raster.layers(bands, height, frame.width)
+    return raster.layers(bands, height, grid.width)
 
 
-def _series(frame: Frame, track: Track, rows: Ints) -> Floats:
-    store = frame.store
+def _series(grid: PixelGrid, track: Track, rows: Ints) -> Floats:
+    store = grid.store
     markers, graphs = store.of_threads(track.threads), store.schemas[track.subject[0]].graphs
     payloads = (store.payload(markers, row) for row in rows.tolist())
     values = [number(payload.get(graph.key)) for payload in payloads for graph in graphs]
     return np.array(values, np.float64).reshape(len(rows), len(graphs)).T
 
 
-def _top_markers(frame: Frame, markers: MarkerList, rows: Ints) -> Ints:
-    left, right = frame.pixels(markers.start[rows]), frame.pixels(markers.stop[rows])
-    return follow(rows, topmost(left, np.maximum(right, left + frame.scale - 1), frame.width))
+def _top_markers(grid: PixelGrid, markers: MarkerList, rows: Ints) -> Ints:
+    left, right = grid.pixels(markers.start[rows]), grid.pixels(markers.stop[rows])
+    return follow(rows, topmost(left, np.maximum(right, left + grid.scale - 1), grid.width))
 
 
-def _near(frame: Frame, top: Ints, spot: Spot) -> int:
-    column, reach = frame.column(spot.time), frame.size(_REACH)
+def _near(grid: PixelGrid, top: Ints, spot: Spot) -> int:
+    column, reach = grid.column(spot.time), grid.size(_REACH)
     columns = sorted(range(column - reach, column + reach + 1), key=lambda c: abs(c - column))
     return next((top.item(c) for c in columns if 0 <= c < len(top) and top[c] != NONE), NONE)
 
 
 def _with_markers(
-    frame: Frame,
+    grid: PixelGrid,
     markers: MarkerList,
     pixels: raster.Pixels,
     find: Callable[[Spot], int],
@@ -131,9 +131,7 @@ def _with_markers(
 ) -> Picture:
     def marker(spot: Spot) -> Marker | None:
         row = find(spot)
-        return (
-            None if row == NONE else Marker(frame.store, markers, row, frame.engine.full_range[0])
-        )
+        return None if row == NONE else Marker(grid.store, markers, row, grid.engine.full_range[0])
 
     def describe(spot: Spot) -> str:
         return tooltip(*found.details()) if (found := marker(spot)) else ""

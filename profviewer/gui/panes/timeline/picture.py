@@ -27,8 +27,8 @@ def track_height(track: Track, line_height: int) -> int:
 
 
 @dataclass(frozen=True)
-class Frame:
-    """Everything but the track and the selection that a picture depends on."""
+class PixelGrid:
+    """How times map to pixels, with the profile and the theme: what all tracks are drawn from."""
 
     engine: Engine
     span: TimeRange
@@ -59,6 +59,8 @@ class Frame:
 
 @dataclass(frozen=True)
 class Spot:
+    """A point in a track, for which a tooltip or a marker is wanted."""
+
     time: float
     y: float  # device pixels from the track's top
     selected: TimeRange | None = None
@@ -66,6 +68,8 @@ class Spot:
 
 @dataclass(frozen=True, eq=False)
 class Picture:
+    """A track's pixels, and what lies under a point of them."""
+
     pixels: Pixels
     tooltip: Callable[[Spot], str] = lambda _: ""
     marker: Callable[[Spot], Marker | None] = lambda _: None

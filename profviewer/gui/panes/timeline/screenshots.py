@@ -16,7 +16,7 @@ from profviewer.analysis.markers.marker import Marker
 from profviewer.analysis.markers.pairing import window_of
 from profviewer.analysis.timeline.tracks import Track
 from profviewer.gui.panes.timeline import raster
-from profviewer.gui.panes.timeline.picture import Frame, Picture, Spot
+from profviewer.gui.panes.timeline.picture import Picture, PixelGrid, Spot
 from profviewer.gui.widgets.labels import tooltip
 from profviewer.model.table import Ints
 
@@ -55,13 +55,13 @@ def preview_html(url: Any) -> str:
     return f'<img src="data:image/png;base64,{base64.b64encode(buffer.data().data()).decode()}">'
 
 
-def screenshots_picture(frame: Frame, track: Track, height: int) -> Picture:
+def screenshots_picture(grid: PixelGrid, track: Track, height: int) -> Picture:
     """Lay thumbnails side by side, each the latest screenshot taken by its right edge."""
-    store, markers = frame.store, frame.store.of_threads(track.threads)
-    rows = frame.engine.cached(("screenshots", track.key), lambda: _window_rows(frame, track))
-    left, right = frame.pixels(markers.start[rows]), frame.pixels(markers.stop[rows])
-    pixels, x = raster.blank(height, frame.width), 0
-    while x < frame.width:
+    store, markers = grid.store, grid.store.of_threads(track.threads)
+    rows = grid.engine.cached(("screenshots", track.key), lambda: _window_rows(grid, track))
+    left, right = grid.pixels(markers.start[rows]), grid.pixels(markers.stop[rows])
+    pixels, x = raster.blank(height, grid.width), 0
+    while x < grid.width:
         at = int(left.searchsorted(x + 1)) - 1
         if at < 0 or right[at] < x:
             if at + 1 == len(rows):
@@ -69,27 +69,27 @@ def screenshots_picture(frame: Frame, track: Track, height: int) -> Picture:
             x = max(x + 1, int(left[at + 1]))
             continue
         tile = _thumbnail(store.payload(markers, rows.item(at)).get("url"), height)
-        pixels[:, x : x + tile.shape[1]] = tile[:, : frame.width - x]
-        x += tile.shape[1] + frame.size(1)
+        pixels[:, x : x + tile.shape[1]] = tile[:, : grid.width - x]
+        x += tile.shape[1] + grid.size(1)
 
     def marker(spot: Spot) -> Marker | None:
         at = markers.start[rows].searchsorted(spot.time, side="right") - 1
         if at < 0 or markers.end[rows[at]] < spot.time:
             return None
-        return Marker(store, markers, rows.item(at), frame.engine.full_range[0])
+        return Marker(store, markers, rows.item(at), grid.engine.full_range[0])
 
     def describe(spot: Spot) -> str:
         if (found := marker(spot)) is None:
             return ""
         image = preview_html(found.payload.get("url"))
         missing = "" if image else "The image is not in the profile."
-        return tooltip(f"Screenshot at {frame.moment(found.start)}", missing) + image
+        return tooltip(f"Screenshot at {grid.moment(found.start)}", missing) + image
 
     return Picture(pixels, describe, marker)
 
 
-def _window_rows(frame: Frame, track: Track) -> Ints:
-    store, markers = frame.store, frame.store.of_threads(track.threads)
+def _window_rows(grid: PixelGrid, track: Track) -> Ints:
+    store, markers = grid.store, grid.store.of_threads(track.threads)
     rows = np.flatnonzero(store.of_type(markers, [kinds.SCREENSHOT]) & np.isfinite(markers.end))
     mine = [window_of(store.payload(markers, row)) == track.subject[0] for row in rows.tolist()]
     return rows[np.array(mine, np.bool_)]

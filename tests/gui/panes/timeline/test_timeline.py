@@ -241,8 +241,8 @@ def test_only_tracks_on_screen_are_drawn(show):
     pane = show(recording.build(visible_threads=tuple(range(1000)), selected_threads=(700,)))
     canvas = pane.canvas
     assert 700 in canvas.rows_on_screen()
-    assert all(canvas.gallery.get(canvas.rows[row]) for row in canvas.rows_on_screen())
-    assert sum(canvas.gallery.get(track) is not None for track in canvas.rows) < 30
+    assert all(canvas.pictures.get(canvas.rows[row]) for row in canvas.rows_on_screen())
+    assert sum(canvas.pictures.get(track) is not None for track in canvas.rows) < 30
     assert pane.height() < 220
 
 

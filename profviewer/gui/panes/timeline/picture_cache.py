@@ -11,7 +11,7 @@ from profviewer.analysis.timeline.activity import Emphasis
 from profviewer.analysis.timeline.tracks import Kind, Track
 from profviewer.analysis.tree.nodes import ROOT
 from profviewer.gui.panes.timeline.graphs import draw_track
-from profviewer.gui.panes.timeline.picture import Frame, Picture
+from profviewer.gui.panes.timeline.picture import Picture, PixelGrid
 from profviewer.gui.runtime.jobs import Job
 from profviewer.gui.state.base import BaseController
 from profviewer.system.progress import Progress
@@ -20,27 +20,29 @@ _MOST_KEPT = 64
 
 
 @dataclass(frozen=True)
-class Drawn:
-    frame: Frame
-    state: Hashable  # what else it depends on
+class CachedPicture:
+    grid: PixelGrid
+    state: Hashable  # the track, its height, and the selection that is marked in it
     picture: Picture
 
 
-class Gallery(QObject):
+class PictureCache(QObject):
+    """The latest picture of each track."""
+
     changed = Signal()
 
     def __init__(self, controller: BaseController, parent: QObject) -> None:
         super().__init__(parent)
         self._controller = controller
-        self._drawn: dict[str, Drawn] = {}
+        self._drawn: dict[str, CachedPicture] = {}
         self._job = Job(self, queued=True)
         self._job.failed.connect(lambda error: controller.failed.emit(str(error)))
 
-    def get(self, track: Track) -> Drawn | None:
+    def get(self, track: Track) -> CachedPicture | None:
         """Return the latest picture, which may be for another zoom or size."""
         return self._drawn.get(track.key)
 
-    def request(self, frame: Frame, tracks: Sequence[tuple[Track, int]]) -> None:
+    def request(self, grid: PixelGrid, tracks: Sequence[tuple[Track, int]]) -> None:
         """Bring the pictures of these tracks, each with its height, up to date."""
         view, node = self._controller.view, self._controller.node
         selection, marked_node = self._controller.selection, self._controller.marked_node
@@ -58,9 +60,9 @@ class Gallery(QObject):
 
         def is_stale(state: tuple[Track, int, object]) -> bool:
             old = self.get(state[0])
-            return old is None or (old.frame, old.state) != (frame, state)
+            return old is None or (old.grid, old.state) != (grid, state)
 
-        def work(progress: Progress) -> dict[str, Drawn]:
+        def work(progress: Progress) -> dict[str, CachedPicture]:
             # Asked only now, since the job before this one may have drawn them.
             wanted = list(filter(is_stale, states))
             emphasis, drawn = None, {}
@@ -68,11 +70,11 @@ class Gallery(QObject):
                 emphasis = Emphasis(*marked_node(view, node, selection), placement)
             for state in wanted:
                 progress.check()
-                picture = draw_track(frame, state[0], state[1], emphasis if state[2] else None)
-                drawn[state[0].key] = Drawn(frame, state, picture)
+                picture = draw_track(grid, state[0], state[1], emphasis if state[2] else None)
+                drawn[state[0].key] = CachedPicture(grid, state, picture)
             return drawn
 
-        def done(drawn: dict[str, Drawn]) -> None:
+        def done(drawn: dict[str, CachedPicture]) -> None:
             if len(self._drawn) > _MOST_KEPT:
                 self._drawn = {t.key: old for t, _ in tracks if (old := self.get(t))}
             self._drawn.update(drawn)
