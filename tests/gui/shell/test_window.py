@@ -313,19 +313,21 @@ def test_a_big_file_gets_its_tree_and_symbols_after_its_first_picture(
 
 @pytest.mark.parametrize("comparing", [False, True])
 def test_a_tab_can_be_closed_while_its_page_is_being_built(
-    new_window, folded, monkeypatch, comparing
+    new_window, folded, monkeypatch, qtbot, comparing
 ):
     window, build, sessions = new_window(), Page.build, []
 
-    def interrupted(page):
+    def endless(page):
         sessions.append(weakref.ref(page.controller.session))
         yield next(build(page))
-        window.close_tab(0)
-        yield
+        while True:
+            yield
 
-    monkeypatch.setattr(Page, "build", interrupted)
+    monkeypatch.setattr(Page, "build", endless)
     window.open(Launch(base=(folded(),), new=(folded(),)) if comparing else Launch((folded(),)))
+    qtbot.waitUntil(lambda: bool(sessions), timeout=20_000)
+    window.close_tab(0)
     settle()
-    gc.collect()
     assert window.current_tab() is window.start_page
-    assert [session() for session in sessions] == [None]
+    # The window frees a closed tab's profile by itself, once its threads have ended.
+    qtbot.waitUntil(lambda: sessions[0]() is None, timeout=20_000)
