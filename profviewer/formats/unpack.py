@@ -35,8 +35,9 @@ _SUSPECT_RATIO = 16
 _SUSPECT_BYTES = 128 << 20
 
 _ZIP = re.compile(rb"PK(?:\x03\x04|\x05\x06)")
-# JSON and JsonSlabs need not wait for xopen's import, and it would take any "BZh" for bzip2.
-_UNCOMPRESSED = re.compile(rb"[\[{]|BZh(?![1-9]1AY&SY)|" + SLABS_MAGIC)
+_GZIP = b"\x1f\x8b"
+# Text and JsonSlabs need not wait for xopen's import, and it would take any "BZh" for bzip2.
+_UNCOMPRESSED = re.compile(rb"(?!BZh[1-9]1AY&SY)(?:BZh|[\s -~]{4})|" + SLABS_MAGIC)
 # pzstd starts its files with a skippable frame, which xopen does not know.
 _SKIPPABLE_ZSTD = re.compile(rb"[\x50-\x5f]\x2a\x4d\x18")
 _NOT_PROFILES = re.compile(
@@ -117,6 +118,11 @@ class UnpackedFile:
         if _ZIP.match(head):
             seekable = stream if stream is self._file else gather(stream, self._limit)
             return _zip_member(seekable, self._options.member)
+        if head.startswith(_GZIP):
+            # Most profiles are gzipped, and importing xopen would add 8 ms to every command.
+            from isal import igzip
+
+            return igzip.open(stream, "rb")
         from xopen import xopen
 
         # With threads, xopen would start external programs.

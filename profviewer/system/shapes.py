@@ -10,6 +10,8 @@ A shape is one of:
 
 from __future__ import annotations
 
+import contextlib
+from collections.abc import Iterable, Iterator
 from itertools import chain, repeat
 from types import NoneType
 from typing import Any
@@ -41,31 +43,41 @@ def check(value: Any, shape: Any, label: str) -> Any:
     return value
 
 
-def _check_all(values: list[Any], shape: Any, label: str) -> None:
+@contextlib.contextmanager
+def checked_lazily(value: Any, shape: Any, label: str) -> Iterator[None]:
+    """Wrap one pass over a long column, which a check beforehand would nearly double.
+
+    The shape is checked only if the pass fails. If it fits, the failure is a bug and is raised.
+    """
+    try:
+        yield
+    except TypeError:
+        check(value, shape, label)
+        raise
+
+
+def _check_all(values: Iterable[Any], shape: Any, label: str) -> None:
     """Check all the values at one place of a shape together, so that no Python runs for each."""
     options = shape if type(shape) is tuple else (shape,)
-    if EMPTY in options:
-        values = list(filter(None, values))
     kinds = {o if type(o) is type else type(o): o for o in options if o is not EMPTY}
+    nested = {kind: option for kind, option in kinds.items() if option is not kind}
+    values = filter(None, values) if EMPTY in options else values
+    values = list(values) if nested else values
     found = set(map(type, values))
-    if type(kinds.get(list)) is list and dict in found - kinds.keys():
+    if list in nested and dict in found - kinds.keys():
         # Lua and PHP have one type for both, and may write an empty list as an empty object.
         values = [value for value in values if value != {}]
         found = set(map(type, values))
     if not found <= {*kinds, _Absent}:
         raise ValueError(f"{label or 'it'} is not {_NOUNS.get(next(iter(kinds)), 'a number')}")
-    for kind, option in kinds.items():
-        if option is kind or kind not in found:
-            continue
-        own: list[Any] = (
-            values if len(found) == 1 else [value for value in values if type(value) is kind]
-        )
+    for kind, option in nested.items():
+        own: Iterable[Any] = values if found == {kind} else [v for v in values if type(v) is kind]
         if kind is list:
-            _check_all(list(chain.from_iterable(own)), option[0], f"{label}[]")
+            _check_all(chain.from_iterable(own), option[0], f"{label}[]")
             continue
         for key, inner in option.items():
             if key is str:
-                _check_all(list(chain.from_iterable(map(dict.values, own))), inner, f"{label}.*")
+                _check_all(chain.from_iterable(map(dict.values, own)), inner, f"{label}.*")
             else:
-                column = list(map(dict.get, own, repeat(key), repeat(_Absent())))
+                column = map(dict.get, own, repeat(key), repeat(_Absent()))
                 _check_all(column, inner, f"{label}.{key}" if label else key)

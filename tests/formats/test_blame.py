@@ -10,7 +10,7 @@ from profviewer.errors import ProfileError
 from profviewer.formats import decode
 from profviewer.formats.importers import dhat
 from profviewer.symbols.binary.base import reading
-from profviewer.system.shapes import EMPTY, check
+from profviewer.system.shapes import EMPTY, check, checked_lazily
 from tests.formats.documents import document
 from tests.formats.importers import specimens
 from tests.formats.importers.reading import encoded, read
@@ -81,6 +81,12 @@ def test_a_shape_allows_absent_keys_and_an_empty_object_for_an_empty_list():
     for value in ([], {"a": None}, {"a": [True]}, {"a": {"b": 1}}, {"b": {"c": 1}}):
         with pytest.raises(ValueError, match="is not"):
             check(value, shape, "")
+
+
+def test_a_lazy_check_blames_only_a_wrong_shape():
+    for column, kind in (([1, 2], TypeError), ([1, None], ValueError)):
+        with pytest.raises(kind), checked_lazily(column, [int], "column"):
+            raise TypeError
 
 
 def test_loading_leaves_the_garbage_collector_alone(tmp_path, monkeypatch):

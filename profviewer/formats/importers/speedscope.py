@@ -17,7 +17,7 @@ from profviewer.model.profile import Meta, Profile, Thread
 from profviewer.model.table import NONE, Floats, Ints
 from profviewer.model.tables import Samples, Stacks
 from profviewer.system.progress import Progress
-from profviewer.system.shapes import NUMERIC, SCALAR, check
+from profviewer.system.shapes import NUMERIC, SCALAR, check, checked_lazily
 
 # These write the line that was running. For other exporters, the line tells functions apart.
 _SAMPLERS_OF_LINES = ("py-spy", "rbspy", "austin")
@@ -77,8 +77,8 @@ def _sampled_stacks(
     profiles: Sequence[Sequence[Sequence[int]]], frames: Ints, earlier: Stacks
 ) -> tuple[Stacks, list[Ints]]:
     """Add the stacks of all sampled profiles to the table, and return each one's rows."""
-    check(profiles, [[[NUMERIC]]], "the profiles' samples")
-    flat, lengths = flatten([path for paths in profiles for path in paths])
+    with checked_lazily(profiles, [[[NUMERIC]]], "the profiles' samples"):
+        flat, lengths = flatten([path for paths in profiles for path in paths])
     if len(flat) and not 0 <= flat.min() <= flat.max() < len(frames):
         raise ProfileError(f"index out of range: a sample has a frame beyond the {len(frames):,}")
     added, stack = stacks_of_paths(frames[flat], lengths)

@@ -9,19 +9,20 @@ import numpy as np
 
 from profviewer.errors import ProfileError
 from profviewer.model.table import NONE, Floats, Ints, distinct_rows
+from profviewer.system.shapes import SCALAR, checked_lazily
 
 _LARGEST_INDEX = 2**31 - 1
 
 
 def floats(values: Sequence[Any], label: str) -> Floats:
     """Return a list of numbers as an array, with NaN for null."""
-    try:
-        array = np.array(values, np.float64)
-    except (TypeError, ValueError) as error:
-        raise ProfileError(f"{label} holds something that is not a number") from error
-    if array.ndim != 1:
+    if not isinstance(values, list | tuple | np.ndarray):
         raise ProfileError(f"{label} is not a list of numbers")
-    return array
+    try:
+        with checked_lazily(values, [SCALAR], label):
+            return np.fromiter(values, np.float64, len(values))
+    except ValueError as error:
+        raise ProfileError(f"{label} holds something that is not a number") from error
 
 
 def indexes(values: Sequence[Any], count: int, label: str, *, nullable: bool = False) -> Ints:

@@ -14,7 +14,7 @@ from profviewer.model.builder import ProfileBuilder
 from profviewer.model.profile import Category
 from profviewer.model.table import NONE, Floats, Ints
 from profviewer.model.tables import Samples
-from profviewer.system.shapes import EMPTY, SCALAR, check
+from profviewer.system.shapes import EMPTY, SCALAR, check, checked_lazily
 
 CATEGORIES = (
     Category("Other"),
@@ -55,7 +55,9 @@ class NodeTree:
     def stacks(self, ids: Sequence[Any]) -> Ints:
         """Return the stack of each of these nodes."""
         stacks: dict[Any, int] = {None: NONE}
-        for node in dict.fromkeys(check(ids, [SCALAR], "samples")):
+        with checked_lazily(ids, [SCALAR], "samples"):
+            distinct = dict.fromkeys(ids)
+        for node in distinct:
             path: list[Any] = []
             while node not in stacks:
                 if node not in self._frames:

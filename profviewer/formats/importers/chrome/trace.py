@@ -62,12 +62,7 @@ def read(document: Any, options: ReadOptions, progress: Progress) -> Profile | N
         sampled[key].append(samples)
     progress("Reading markers")
     events = check(list(filter(markers.is_marker, outer["traceEvents"])), [_MARKER], "traceEvents")
-    marked: dict[ThreadKey, list[markers.Span]] = {
-        thread_key(event): []
-        for name in sorted(by_name, key=lambda name: name == "Screenshot")
-        for event in by_name[name]
-        if markers.is_marker(event)
-    }
+    marked: dict[ThreadKey, list[markers.Span]] = {key: [] for key in _owners(events, by_name)}
     for span in markers.spans(events):
         marked[thread_key(span[0] or span[1] or {})].append(span)
     described = [event for event in outer["traceEvents"] if event.get("ph") == "M"]
@@ -87,6 +82,13 @@ def read(document: Any, options: ReadOptions, progress: Progress) -> Profile | N
         marker_schemas=markers.SCHEMAS,
     )
     return builder.build(format="chrome-trace", meta=meta, threads=threads)
+
+
+def _owners(events: Sequence[Event], by_name: _ByName) -> list[ThreadKey]:
+    """Return the events' threads in the order in which the Firefox Profiler meets them."""
+    rank = {name: (name == "Screenshot", at) for at, name in enumerate(by_name)}
+    distinct = {(e.get("name"), e.get("pid", 0), e.get("tid", 0)): None for e in events}
+    return [(pid, tid) for _, pid, tid in sorted(distinct, key=lambda key: rank[key[0]])]
 
 
 def _v8_samples(builder: ProfileBuilder, by_name: _ByName) -> Iterator[tuple[ThreadKey, Samples]]:

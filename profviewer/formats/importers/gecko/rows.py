@@ -11,6 +11,7 @@ from profviewer.errors import ProfileError
 from profviewer.formats.firefox.fields import whole
 from profviewer.formats.importers import values
 from profviewer.model.table import Floats, Ints
+from profviewer.system.shapes import checked_lazily
 
 
 class Rows:
@@ -25,8 +26,6 @@ class Rows:
         self._schema: dict[str, Any] = table["schema"]
         self._rows: list[list[Any]] = table["data"]
         self.label = label
-        if not set(map(type, self._rows)) <= {list}:
-            raise ProfileError(f"a row of {label} is not a list")
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -41,10 +40,11 @@ class Rows:
             return [None] * len(self)
         if type(at) is not int or at < 0:
             raise ProfileError(f"the schema of {self.label} has no position for '{name}'")
-        try:
-            return list(map(itemgetter(at), self._rows))
-        except IndexError:
-            return [row[at] if len(row) > at else None for row in self._rows]
+        with checked_lazily(self._rows, [list], f"{self.label}.data"):
+            try:
+                return list(map(itemgetter(at), self._rows))
+            except IndexError:
+                return [row[at] if len(row) > at else None for row in self._rows]
 
     def require(self, *names: str) -> None:
         for name in names:
