@@ -5,26 +5,25 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Iterator, Sequence
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QComboBox, QFileDialog, QSplitter, QWidget
+from PySide6.QtWidgets import QSplitter, QWidget
 
 from profviewer.analysis.view import View
 from profviewer.diff.code.aligned import Aligned
 from profviewer.diff.code.assembly import CopyPair
-from profviewer.gui.compare.code_content import Content, load_content, problem_of
+from profviewer.gui.compare.code_content import AlignedContent, load_content, problem_of
 from profviewer.gui.compare.code_panel import SIDE_NAMES, AlignedPanel
 from profviewer.gui.compare.controller import CompareController
 from profviewer.gui.compare.pane import ComparePane
 from profviewer.gui.panes.code import columns
+from profviewer.gui.panes.code.choices import CompilationChoice, SyntaxChoice
 from profviewer.gui.panes.code.highlight import Highlighter
-from profviewer.gui.runtime.jobs import Job
+from profviewer.gui.panes.code.lexing import ScrollLexer
 from profviewer.gui.runtime.pacing import paint_later
-from profviewer.gui.settings.store import settings
 from profviewer.gui.widgets.controls import column, flat_button
 from profviewer.gui.widgets.labels import tooltip
 from profviewer.gui.widgets.table.columns import TableColumn
@@ -37,18 +36,18 @@ from profviewer.workspace.code.listings import AssemblyListing, SourceListing
 _WIDE = 2200  # pixels at which source and assembly fit beside each other
 
 
-class CodePane(ComparePane):
+class AlignedCodePane(ComparePane):
+    """A comparison's source and assembly panels. Run `build` to its end before showing it."""
+
     located = Signal()  # a binary was found, so the functions must be matched again
 
     queued = False  # in a big comparison it takes seconds, which no other pane should wait for
 
     def __init__(self, compare: CompareController, parent: QWidget) -> None:
-        """Run `build` to its end before showing it."""
         super().__init__(compare, parent)
-        self.shown: Content | None = None
+        self.shown: AlignedContent | None = None
         self._asked: tuple[object, ...] = ()
         self._func, self._index = NONE, 0
-        self._lexing, self._locating = Job(self), Job(self)
 
     def build(self) -> Iterator[None]:
         """Make the widgets, in steps short enough for the window to stay live."""
@@ -57,15 +56,11 @@ class CodePane(ComparePane):
         yield
         self.assembly = AlignedPanel("Assembly", self._splitter)
         yield
-        self.choices, self.syntaxes = QComboBox(), QComboBox()
-        self.choices.setAccessibleName("Compilation")
+        self.choices, self.syntaxes = CompilationChoice(), SyntaxChoice()
         self.choices.setToolTip("The machine functions that hold this function ([ and ])")
-        self.choices.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.choices.activated.connect(self._choose_compilation)
-        self.syntaxes.setAccessibleName("Assembly syntax")
-        self.syntaxes.addItems(["Intel", "AT&T"])
-        self.syntaxes.setCurrentIndex(settings().get("code.syntax", "intel") == "att")
-        self.syntaxes.activated.connect(self._choose_syntax)
+        self.choices.give_keys_to(self.source.table, self.assembly.table)
+        self.syntaxes.currentIndexChanged.connect(lambda _: self.invalidate())
         self.assembly.bar.addWidget(self.choices)
         self.assembly.bar.addWidget(self.syntaxes)
         self.toggles = [
@@ -76,23 +71,17 @@ class CodePane(ComparePane):
             toggle.setChecked(True)
             toggle.toggled.connect(self._show_panels)
         for panel in (self.source, self.assembly):
-            panel.table.keys |= {
-                "[": partial(self.step_compilation, -1),
-                "]": partial(self.step_compilation, 1),
-            }
-            panel.banner.locate_requested.connect(partial(self._locate, panel))
+            panel.locate_requested.connect(partial(self._locate, panel))
+            panel.table.item_chosen.connect(partial(self._link, panel))
         self._splitter.setSizes([4500, 5500])
         column(self.content, self._splitter)
         self.setFocusProxy(self.source)
-        self.source.table.item_chosen.connect(partial(self._link, self.source))
-        self.assembly.table.item_chosen.connect(partial(self._link, self.assembly))
-        self.source.table.verticalScrollBar().valueChanged.connect(self._colour_visible_rows)
-        self.source.table.shape_changed.connect(self._colour_visible_rows)
+        self._lexer = ScrollLexer(self.source.table)
         self.controller.selection_changed.connect(self.invalidate)
         self.show_notice("Reading the code…")
 
     def refresh(self, view: View) -> None:
-        func, syntax = self.compare.func, ("intel", "att")[self.syntaxes.currentIndex()]
+        func, syntax = self.compare.func, self.syntaxes.syntax
         if func != self._func:
             self._func, self._index = func, 0
         asked = (self.compare.difference, func, self._index, syntax)
@@ -104,13 +93,12 @@ class CodePane(ComparePane):
         self._asked = asked
 
     def preview(self) -> None:
-        # The code needs no call nodes, but like them it lets the first picture go first.
+        # The code needs no call nodes, but waits until they are begun, after the first picture.
         if self.controller.busy:
             self.refresh(self.compare.difference.view)
 
     def step_compilation(self, step: int) -> None:
-        if self.choices.count() > 1:
-            self._choose_compilation((self._index + step) % self.choices.count())
+        self.choices.step(step)
 
     def reveal(self) -> None:
         if not any(toggle.isChecked() for toggle in self.toggles):
@@ -132,17 +120,12 @@ class CodePane(ComparePane):
         self._index = index
         self.invalidate()
 
-    def _choose_syntax(self, index: int) -> None:
-        settings().set("code.syntax", ("intel", "att")[index])
-        self.invalidate()
-
     # Showing
 
-    def _show(self, content: Content) -> None:
+    def _show(self, content: AlignedContent) -> None:
         old, self.shown = self.shown, content
         unit = content.code.difference.unit
-        same = old is not None and old.code.func == content.code.func
-        same = same and old.code.difference.scope.swapped == content.code.difference.scope.swapped  # type: ignore[union-attr]
+        same = old is not None and _subject(old) == _subject(content)
         if old is None:
             paint_later(self)
         self.show_content()
@@ -151,6 +134,8 @@ class CodePane(ComparePane):
             for side, text in zip(content.source.sides, content.texts, strict=True)
         ]
         self.source.show_aligned(content.source, unit, source_text, stay=same)
+        lines = zip(content.texts, content.source.rows, strict=True)
+        self._lexer.set_texts([(text, rows) for text, rows in lines if text])
         instructions = [
             _assembly_columns(side.listing, unit) if side else [] for side in content.assembly.sides
         ]
@@ -166,7 +151,7 @@ class CodePane(ComparePane):
         self.assembly.setVisible(assembly and has_assembly)
         self.setFocusProxy(self.assembly if self.source.isHidden() else self.source)
 
-    def _describe(self, content: Content) -> None:
+    def _describe(self, content: AlignedContent) -> None:
         files = [side.listing.file for side in content.source.sides if side and side.listing.file]
         self.source.title.show_text(short_name(content.name), tooltip(content.name))
         remark = summary.remark(content.code.difference, content.code.func)
@@ -175,30 +160,14 @@ class CodePane(ComparePane):
             " · ".join(filter(None, (where, remark))), tooltip("", *files)
         )
         pairs = content.code.compilations
-        self.choices.clear()
-        self.choices.addItems([f"{at}/{len(pairs)}  {_label(p)}" for at, p in enumerate(pairs, 1)])
-        self.choices.setCurrentIndex(content.index)
-        self.choices.setVisible(len(pairs) > 1)
+        texts = [f"{at}/{len(pairs)}  {_label(pair)}" for at, pair in enumerate(pairs, 1)]
+        self.choices.show_choices(texts, content.index)
         self.assembly.subtitle.show_text(_label(pairs[content.index]) if len(pairs) == 1 else "")
         listings = [side.listing for side in content.assembly.sides if side]
         self.syntaxes.setVisible(any(each.code.arch.startswith("x86") for each in listings))
         self._show_panels()
         for panel, aligned in ((self.source, content.source), (self.assembly, content.assembly)):
-            _tell(panel, aligned, [len(runs) for runs in content.code.runs])
-
-    def _colour_visible_rows(self) -> None:
-        if (content := self.shown) is None or not (visible := self.source.table.visible_rows()):
-            return
-        wanted = []
-        for text, rows in zip(content.texts, content.source.rows, strict=True):
-            seen = rows[visible.start : visible.stop]
-            if text and len(seen := seen[seen >= 0]):
-                wanted.append((text, range(seen.item(0), seen.item(-1) + 1)))
-        if not all(text.is_ready(rows) for text, rows in wanted):
-            self._lexing.start(
-                lambda _: [text.prepare(rows) for text, rows in wanted],  # type: ignore[func-returns-value]
-                lambda _: self.source.table.viewport().update(),
-            )
+            _explain(panel, aligned, [len(runs) for runs in content.code.runs])
 
     def _link(self, chosen: AlignedPanel, row: int) -> None:
         """A line marks its instructions, and an instruction its line, on both sides."""
@@ -219,35 +188,38 @@ class CodePane(ComparePane):
         if self.shown is None or panel.aligned is None:
             return
         side, name, use = self.shown.missing_file(panel.aligned)
-        title = f"Locate the {SIDE_NAMES[side].lower()} build's {printable(name)}"
-        chosen = QFileDialog.getOpenFileName(self, title)[0]
+        done = self._reload if panel is self.source else self.located.emit
+        panel.locate(f"the {SIDE_NAMES[side].lower()} build's {name}", use, done)
 
-        def done(fault: str | None) -> None:
-            if fault:
-                panel.complain("That file was not used", fault)
-            elif panel is self.source:
-                self._asked = ()
-                self.invalidate()
-            else:
-                self.located.emit()
+    def _reload(self) -> None:
+        self._asked = ()
+        self.invalidate()
 
-        if chosen:
-            self._locating.start(lambda _: use(Path(chosen)), done)
+
+CodePane = AlignedCodePane  # the name under which the page imports it
+
+
+def _subject(content: AlignedContent) -> tuple[int, bool]:
+    """While this stays the same, the tables keep their place."""
+    return content.code.func, content.code.difference.scope.swapped
 
 
 def _source_columns(listing: SourceListing, text: Highlighter) -> list[TableColumn]:
-    calm = np.zeros(len(listing))
-    return [columns.line_number_column(listing, calm), columns.source_column(listing, text, calm)]
+    no_heat = np.zeros(len(listing))
+    return [
+        columns.line_number_column(listing, no_heat),
+        columns.source_column(listing, text, no_heat),
+    ]
 
 
 def _assembly_columns(listing: AssemblyListing, unit: str) -> list[TableColumn]:
-    calm = np.zeros(len(listing))
+    no_heat = np.zeros(len(listing))
     hints = dict.fromkeys(listing.skid, "↑ skid?")
-    address = columns.address_column(listing, calm)
+    address = columns.address_column(listing, no_heat)
     digits = len(f"{listing.code.starts.max(initial=0):x}")
     return [
         dataclasses.replace(address, title="Addr", width=max(digits, 4)),
-        columns.instruction_column(listing, calm, hints, unit),
+        columns.instruction_column(listing, no_heat, hints, unit),
     ]
 
 
@@ -256,7 +228,7 @@ def _label(pair: CopyPair) -> str:
     return " → ".join(dict.fromkeys(labels))
 
 
-def _tell(panel: AlignedPanel, aligned: Aligned[Any], run_counts: Sequence[int]) -> None:
+def _explain(panel: AlignedPanel, aligned: Aligned[Any], run_counts: Sequence[int]) -> None:
     """Say what is missing or doubtful on each side."""
     warnings, notes, problems = [], [], []
     for name, side, runs in zip(SIDE_NAMES, aligned.sides, run_counts, strict=True):
@@ -265,14 +237,14 @@ def _tell(panel: AlignedPanel, aligned: Aligned[Any], run_counts: Sequence[int])
         elif problem := problem_of(side.listing):
             problems.append(problem)
             warnings.append(f"{name}: {problem}")
-        elif warning := getattr(side.listing, "warning", None):
-            warnings.append(f"{name}: {warning}")
+        elif isinstance(side.listing, SourceListing) and side.listing.warning:
+            warnings.append(f"{name}: {side.listing.warning}")
         elif side.runs < runs:
             notes.append(f"{name}: only {side.runs} of the {runs} runs had this very code.")
     if len(problems) == 2 and problems[0] == problems[1]:
         warnings = [str(problems[0])]
-    panel.banner.tell(
-        detail=" ".join(warnings + notes),
+    panel.explain(
+        " ".join(warnings + notes),
         searched=problems[0].searched if problems else (),
         warning=bool(warnings),
         can_locate=any(problem.can_locate for problem in problems),

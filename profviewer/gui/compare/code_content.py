@@ -13,7 +13,7 @@ from profviewer.diff.code.aligned import Aligned
 from profviewer.diff.code.function import FunctionCode
 from profviewer.diff.comparison import Comparison
 from profviewer.diff.difference import Difference
-from profviewer.errors import ProfileError
+from profviewer.gui.panes.code.content import RowsByLine, rows_by_line
 from profviewer.gui.panes.code.highlight import Highlighter
 from profviewer.model.table import NONE, follow
 from profviewer.symbols.sources.recorded import file_name
@@ -21,26 +21,26 @@ from profviewer.system.progress import Progress
 from profviewer.workspace.code.listings import AssemblyListing, Problem, SourceListing
 from profviewer.workspace.code.wording import text_widths
 
-_LEXED_AROUND = 60  # rows on either side of where the source opens
-
 
 @dataclass(frozen=True)
-class Content:
+class AlignedContent:
+    """A function's two sources and the two assemblies of one compilation."""
+
     code: FunctionCode
     name: str
     index: int  # of the compilation
     source: Aligned[SourceListing]
     texts: Sequence[Highlighter | None]
     assembly: Aligned[AssemblyListing]
+    rows_of_line: Sequence[RowsByLine]  # of each side's own assembly
 
     def instructions_of(self, row: int) -> list[int]:
         """The assembly's rows that either side compiled this row of the source into."""
         found = np.zeros(len(self.assembly), np.bool_)
-        for side, source, assembly in self._sides():
+        for side, source, _ in self._sides():
             if (at := self.source.rows[side].item(row)) != NONE:
-                place = (source.file, source.numbers.item(at))
-                hit = [any((f.file, f.line) == place for f in c) for c in assembly.code.chains]
-                found |= follow(np.array(hit, np.bool_), self.assembly.rows[side], False)
+                rows = self.rows_of_line[side].get((source.file, source.numbers.item(at)), ())
+                found |= np.isin(self.assembly.rows[side], rows)
         return np.flatnonzero(found).tolist()
 
     def lines_of(self, row: int) -> list[int]:
@@ -51,8 +51,8 @@ class Content:
                 found |= follow(np.isin(source.numbers, lines), self.source.rows[side], False)
         return np.flatnonzero(found).tolist()
 
-    def missing_file(self, aligned: Aligned[Any]) -> tuple[int, str, Callable[[Path], str | None]]:
-        """The first side that lacks a file, its name, and a call that takes it or says why not."""
+    def missing_file(self, aligned: Aligned[Any]) -> tuple[int, str, Callable[[Path], None]]:
+        """The first side that lacks a file, its name, and a call that takes the file."""
         side, listing = next(
             (at, each.listing)
             for at, each in enumerate(aligned.sides)
@@ -60,16 +60,12 @@ class Content:
         )
         is_source = isinstance(listing, SourceListing)
 
-        def use(path: Path) -> str | None:
-            try:
-                for session in (run.session for run in self.code.runs[side]):
-                    if is_source:
-                        session.sources.locate(listing.file, path)
-                    elif listing.compilation.lib in session.profile.libs:
-                        session.symbolizer.locate(listing.compilation.lib, path)
-            except ProfileError as error:
-                return str(error)
-            return None
+        def use(path: Path) -> None:
+            for session in (run.session for run in self.code.runs[side]):
+                if is_source:
+                    session.sources.locate(listing.file, path)
+                elif listing.compilation.lib in session.profile.libs:
+                    session.symbolizer.locate(listing.compilation.lib, path)
 
         return side, file_name(listing.file) if is_source else listing.compilation.lib.name, use
 
@@ -90,17 +86,18 @@ def load_content(
     index: int,
     syntax: str,
     progress: Progress,
-) -> Content:
+) -> AlignedContent:
     code = FunctionCode(comparison, difference, func)
     source, texts = code.source, []
     for side, rows in zip(source.sides, source.rows, strict=True):
         texts.append(text := Highlighter(side.listing.file, side.listing.lines) if side else None)
         if text is not None:
-            near = int(rows[: source.focus() + 1].max(initial=0))
-            text.prepare(range(near - _LEXED_AROUND, near + _LEXED_AROUND))
+            text.prepare_around(int(rows[: source.focus() + 1].max(initial=0)))
     progress.check()
     index = index if index < len(code.compilations) else 0
     assembly = code.assembly(index, syntax)
     for each in filter(None, assembly.sides):
         text_widths(each.listing.code)
-    return Content(code, difference.view.profile.func_name(func), index, source, texts, assembly)
+    by_line = [rows_by_line(side.listing.code) if side else {} for side in assembly.sides]
+    name = difference.view.profile.func_name(func)
+    return AlignedContent(code, name, index, source, texts, assembly, by_line)

@@ -12,8 +12,9 @@ from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QWidget
 
 from profviewer.diff.code.aligned import Aligned, Edit
+from profviewer.gui.commands.command import BoundCommand, Command
 from profviewer.gui.panes.code.cells import heat_cell, through
-from profviewer.gui.panes.code.panel import CodePanel, MenuItem
+from profviewer.gui.panes.code.panel import CodePanel
 from profviewer.gui.widgets.labels import tooltip
 from profviewer.gui.widgets.table.columns import EMPTY, Cell, TableColumn
 from profviewer.gui.widgets.theme import blend, theme
@@ -37,7 +38,6 @@ class AlignedPanel(CodePanel):
         super().__init__(name, parent)
         self.aligned: Aligned[Any] | None = None
         self.title.show_text(name)
-        self.table.keys |= {"n": lambda: self.step_change(1), "N": lambda: self.step_change(-1)}
 
     def show_aligned(
         self, aligned: Aligned[Any], unit: str, text: Sequence[Sequence[TableColumn]], *, stay: bool
@@ -79,17 +79,13 @@ class AlignedPanel(CodePanel):
         for block in self.aligned.blocks:
             stops[block.start : block.stop] = False
             stops[block.start] = True
-        if len(rows := np.flatnonzero(stops)):
-            at = rows.searchsorted(self.table.current_row, side="right" if step > 0 else "left")
-            self.table.choose_row(rows.item((at - (step < 0)) % len(rows)))
+        self.table.step_among(np.flatnonzero(stops), step)
 
-    def menu_items(self) -> list[MenuItem]:
+    def row_commands(self) -> list[BoundCommand]:
         return [
-            ("Copy", "Ctrl+C", self.table.copy),
-            ("Find…", "Ctrl+F", self.find_bar.open),
-            ("Largest Change", "h", self.table.go_to_hottest),
-            ("Next Change", "n", lambda: self.step_change(1)),
-            ("Previous Change", "N", lambda: self.step_change(-1)),
+            Command("Largest Change", "h", self.table.go_to_hottest),
+            Command("Next Change", "n", lambda: self.step_change(1)),
+            Command("Previous Change", "N", lambda: self.step_change(-1)),
         ]
 
 

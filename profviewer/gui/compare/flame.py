@@ -12,10 +12,8 @@ from profviewer.diff.trees import TreePair
 from profviewer.gui.compare.columns import TreeColumns
 from profviewer.gui.compare.controller import CompareController
 from profviewer.gui.compare.pane import ComparePane
-from profviewer.gui.panes.charts.chart_pane import ChartPane
-from profviewer.gui.panes.charts.flame_graph import FlameGraph
+from profviewer.gui.panes.charts import flame_pane
 from profviewer.gui.panes.charts.node_style import NodeStyle
-from profviewer.gui.widgets.controls import column
 from profviewer.gui.widgets.theme import blend, theme
 from profviewer.model.table import Floats, Ints
 from profviewer.report import summary
@@ -57,28 +55,14 @@ class _Legend(QWidget):
             painter.drawText(x, baseline, "Width: the mean of both sides")
 
 
-class _Graph(ChartPane):
-    """Gives the graph the keys and menu of the single-profile one."""
+class DifferenceFlamePane(ComparePane, flame_pane.FlamePane):
+    """The profile's flame graph, coloured by each node's verdict, above a legend."""
 
-    def refresh(self, view: View) -> None:
-        """The comparison's pane fills the graph."""
-
-
-class FlamePane(ComparePane):
     def __init__(self, compare: CompareController) -> None:
         super().__init__(compare)
-        self.graph = FlameGraph()
         self.graph.setAccessibleName("Differential flame graph")
         self.graph.fills_selection = False
-        self._pair: TreePair | None = None
-        holder = _Graph(self.controller, self.graph, None)
-        column(self.content, holder, _Legend(), stretch=holder)
-        self.setFocusProxy(self.graph)
-        self.graph.selected.connect(self._choose)
-        self.controller.selection_changed.connect(self._follow_selection)
-
-    def export_widget(self) -> QWidget:
-        return self.graph
+        self.body.addWidget(_Legend())
 
     def refresh(self, view: View) -> None:
         difference = self.compare.difference
@@ -87,7 +71,7 @@ class FlamePane(ComparePane):
         )
 
     def _show(self, columns: TreeColumns) -> None:
-        self._pair = pair = columns.pair
+        pair = columns.pair
         profile = pair.difference.view.profile
         style = NodeStyle(pair.both, profile)
         self.explain_if_blank(pair.difference)
@@ -111,15 +95,10 @@ class FlamePane(ComparePane):
             pair.both,
             profile,
             colors=colors,
-            tooltip=lambda node: style.tooltip(node, *columns.describe(node)),
+            node_tooltip=lambda node: style.tooltip(node, *columns.describe(node)),
             label=label,
         )
-        self._follow_selection()
+        self.follow_selection()
 
-    def _follow_selection(self) -> None:
-        if self._pair and (node := self.selected_node(self._pair.both)) is not None:
-            self.graph.select(node)
 
-    def _choose(self, node: int) -> None:
-        if self._pair and self.selected_node(self._pair.both) is not None:
-            self.controller.select_node(node)
+FlamePane = DifferenceFlamePane  # the name under which the registry of panes finds it

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from PySide6.QtWidgets import QWidget
 
-from profviewer.analysis.tree.call_tree import Tree
-from profviewer.analysis.tree.nodes import ROOT
 from profviewer.diff.difference import Difference
 from profviewer.gui.compare.controller import CompareController
 from profviewer.gui.panes.base import Pane
@@ -38,10 +36,3 @@ class ComparePane(Pane):
         clear = [("Clear the selection", self.compare.clear_ranges)]
         self.show_notice("No samples in the selected ranges", buttons=clear)
         return True
-
-    def selected_node(self, tree: Tree) -> int | None:
-        """The selection in a tree; None while the controller has moved on to other nodes."""
-        view = self.controller.view
-        if view is None or view.tree.nodes is not tree.nodes:
-            return None
-        return self.controller.node if self.controller.node >= 0 else ROOT

@@ -15,6 +15,8 @@ _STEPS = range(-3, 13)
 
 
 class Appearance(QObject):
+    """Applies and stores the choice of theme and text size. Get it from `appearance()`."""
+
     def __init__(self, app: QApplication) -> None:
         super().__init__(app)
         self._app = app

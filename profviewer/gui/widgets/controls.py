@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QPalette
@@ -13,6 +14,7 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QMessageBox,
+    QPlainTextEdit,
     QPushButton,
     QToolButton,
     QVBoxLayout,
@@ -20,7 +22,10 @@ from PySide6.QtWidgets import (
 )
 
 from profviewer.gui.widgets.labels import button_text, plain_label, tooltip
+from profviewer.gui.widgets.theme import theme
 from profviewer.text import printable
+
+_LONGEST_NEWS, _PLACES_SHOWN = 2000, 2
 
 
 def rule() -> QFrame:
@@ -71,6 +76,12 @@ def dim_label(text: str = "", *, wrap: bool = False) -> QLabel:
     return label
 
 
+def embolden(widget: QWidget) -> None:
+    font = widget.font()
+    font.setBold(True)
+    widget.setFont(font)
+
+
 def tell(parent: QWidget, title: str, text: str) -> None:
     """Show a message, as plain text, without waiting for it to be read."""
     box = QMessageBox(parent)
@@ -97,7 +108,7 @@ def show_panel(parent: QWidget, title: str, content: QWidget, size: tuple[int, i
 
 
 class ElidedLabel(QLabel):
-    """One line of plain text that gives way in the middle, rather than widening the window."""
+    """One line of plain text that is elided in the middle, rather than widening the window."""
 
     def __init__(self, text: str = "", *, dim: bool = False) -> None:
         super().__init__()
@@ -117,26 +128,80 @@ class ElidedLabel(QLabel):
             painter.drawText(self.rect(), self.alignment(), text)
 
 
-class Banner(QFrame):
-    """A line of news above some content, with buttons, until it is dismissed."""
+class Banner(QWidget):
+    """A strip above some content with news about it, and buttons. It is hidden until it has any."""
 
-    def __init__(self) -> None:
-        super().__init__()
-        self.setObjectName("banner")
-        self.label = plain_label(wrap=True)
+    def __init__(self, parent: QWidget | None = None, *, dismissable: bool = True) -> None:
+        super().__init__(parent)
+        self.title, self.label = plain_label(wrap=True), plain_label(wrap=True)
+        embolden(self.title)
         self.buttons: list[QPushButton] = []
-        self._row = row(self, margin=3)
-        self._row.addWidget(self.label, 1)
-        self._row.addWidget(flat_button("✕", "Dismiss", self.hide))
+        self._actions: list[Callable[[], object]] = []
+        self._is_warning = True
+        self.places = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
+        self.places.setAccessibleName("Where we looked")
+        self.places.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
+        self.places.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.places.setFrameShape(QPlainTextEdit.Shape.NoFrame)
+        self.places.viewport().setAutoFillBackground(False)
+        self.places.document().setDocumentMargin(0)
+        texts, self._row, layout = QVBoxLayout(), QHBoxLayout(), QVBoxLayout(self)
+        for label in (self.title, self.label):
+            label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+            label.setMinimumWidth(1)
+            texts.addWidget(label)
+        texts.setSpacing(2)
+        self._row.setSpacing(6)
+        self._row.addLayout(texts, 1)
+        if dismissable:
+            self._row.addWidget(flat_button("✕", "Dismiss", self.hide))
+        layout.setContentsMargins(8, 4, 8, 4)
+        layout.setSpacing(2)
+        layout.addLayout(self._row)
+        layout.addWidget(self.places)
         self.hide()
 
-    def say(self, text: str, buttons: Sequence[tuple[str, Callable[[], object]]] = ()) -> None:
-        self.label.setText(printable(text[:600]))
-        self.setAccessibleName(self.label.text())
+    def say(
+        self,
+        text: str,
+        buttons: Sequence[tuple[str, Callable[[], object]]] = (),
+        *,
+        title: str = "",
+        searched: Sequence[str] = (),
+        warning: bool = True,
+    ) -> None:
+        """`searched` lists where a missing file was looked for. With nothing to say, it hides."""
+        self._is_warning = warning
+        for label, words in ((self.title, title), (self.label, text)):
+            label.setText(printable(words[:_LONGEST_NEWS]))
+            label.setVisible(bool(words))
+        places = "\n".join(f"Looked for {printable(place)}" for place in searched)
+        if places != self.places.toPlainText():
+            self.places.setPlainText(places)
+        lines = min(len(searched), _PLACES_SHOWN)
+        self.places.setFixedHeight(lines * self.fontMetrics().lineSpacing() + 2)
+        self.places.setVisible(bool(searched))
+        self._actions = [action for _, action in buttons]
+        self._name_buttons([name for name, _ in buttons])
+        self.setAccessibleName(self.title.text() or self.label.text())
+        self.setVisible(bool(title or text))
+        self.update()
+
+    def _name_buttons(self, names: list[str]) -> None:
+        # The same buttons stay, so that news which is repeated takes no focus from them.
+        if [button.text() for button in self.buttons] == [button_text(name) for name in names]:
+            return
         for old in self.buttons:
             old.hide()
             old.deleteLater()
-        self.buttons = [push_button(*each) for each in buttons]
+        self.buttons = [push_button(name, partial(self._run, at)) for at, name in enumerate(names)]
         for at, button in enumerate(self.buttons, 1):
-            self._row.insertWidget(at, button)
-        self.show()
+            self._row.insertWidget(at, button, alignment=Qt.AlignmentFlag.AlignTop)
+
+    def _run(self, at: int) -> None:
+        self._actions[at]()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), theme().warning if self._is_warning else theme().stripe)
+            painter.fillRect(0, self.height() - 1, self.width(), 1, theme().border)

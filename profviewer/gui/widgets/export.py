@@ -1,10 +1,7 @@
 """Saving a view as a picture or as data.
 
-Any widget can be saved as PNG or SVG. A pane adds more by having these methods, which are called
-on the GUI thread and must be quick; what they return is used on a worker:
-
-- `export_rows() -> Rows`: the table for CSV, header first, best as a generator over a View;
-- `export_widget() -> QWidget`: the part of it to draw.
+Any widget can be saved as PNG or SVG. A widget offers more by having the method of one of the
+protocols here. It is called on the GUI thread and must be quick; its result is used on a worker.
 """
 
 from __future__ import annotations
@@ -12,17 +9,18 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Protocol, runtime_checkable
 
 from PySide6.QtCore import QBuffer, QByteArray, QObject, QPoint, QRect, QSize, Qt, Signal
 from PySide6.QtGui import QImage, QPainter
 from PySide6.QtSvg import QSvgGenerator
-from PySide6.QtWidgets import QAbstractScrollArea, QFileDialog, QWidget
+from PySide6.QtWidgets import QFileDialog, QWidget
 
 from profviewer.analysis.view import View
 from profviewer.errors import ProfileError
 from profviewer.gui.runtime.jobs import Job
 from profviewer.gui.widgets.theme import theme
-from profviewer.report.export import csv_text, folded_stacks, tree_rows
+from profviewer.report.export import Rows, csv_text, folded_stacks, tree_rows
 from profviewer.system.progress import Progress
 from profviewer.system.storage import atomic_write
 
@@ -32,8 +30,28 @@ _Source = Callable[[], Iterable[bytes]]
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
+@runtime_checkable
+class HasTable(Protocol):
+    def export_rows(self) -> Rows:
+        """Return the table for CSV, header first, best as a generator over a View."""
+
+
+@runtime_checkable
+class HasPicture(Protocol):
+    def export_widget(self) -> QWidget:
+        """Return the part of the widget to draw."""
+
+
+@runtime_checkable
+class HasDrawing(Protocol):
+    def viewport(self) -> QWidget: ...
+
+    def export_drawing(self) -> Callable[[QPainter], None]:
+        """Return a function that draws the viewport as it is now, on any thread."""
+
+
 class Exporter(QObject):
-    """Each request runs to its end on a worker, whatever is asked for meanwhile."""
+    """Saves views to files, each on a worker and to its end, whatever is asked for meanwhile."""
 
     finished = Signal(str)  # a line for the status bar
     failed = Signal(str)
@@ -85,16 +103,16 @@ class Exporter(QObject):
 
 
 def kinds_of(widget: QWidget, view: View | None) -> list[str]:
-    table = view is not None or hasattr(widget, "export_rows")
+    table = view is not None or isinstance(widget, HasTable)
     return ["png", "svg", *["csv"] * table, *["folded"] * (view is not None)]
 
 
 def _source(kind: str, widget: QWidget, view: View | None) -> _Source:
     """Take what must be read on the GUI thread, and return the rest of the work."""
     if kind in ("png", "svg"):
-        part = widget.export_widget() if hasattr(widget, "export_widget") else widget
+        part = widget.export_widget() if isinstance(widget, HasPicture) else widget
         return _png(part) if kind == "png" else _svg(part)
-    if kind == "csv" and hasattr(widget, "export_rows"):
+    if kind == "csv" and isinstance(widget, HasTable):
         return _utf8(csv_text(widget.export_rows()), bom=True)
     if view is None:
         raise ProfileError(f"this view cannot be exported as {KINDS[kind]}")
@@ -113,8 +131,7 @@ def _utf8(pieces: Iterable[str], *, bom: bool) -> _Source:
 
 
 def _png(widget: QWidget) -> _Source:
-    chart = isinstance(widget, QAbstractScrollArea) and hasattr(widget, "export_drawing")
-    image = (widget.viewport() if chart else widget).grab().toImage()  # type: ignore[attr-defined]
+    image = (widget.viewport() if isinstance(widget, HasDrawing) else widget).grab().toImage()
     return lambda: [_png_bytes(image)]
 
 
@@ -128,7 +145,7 @@ def _png_bytes(image: QImage) -> bytes:
 
 def _svg(widget: QWidget) -> _Source:
     title, dpi = widget.accessibleName(), widget.logicalDpiY()
-    if isinstance(widget, QAbstractScrollArea) and hasattr(widget, "export_drawing"):
+    if isinstance(widget, HasDrawing):
         draw, size = widget.export_drawing(), widget.viewport().size()
         return lambda: [_svg_bytes(draw, size, title, dpi)]
     # A widget can only draw itself on the GUI thread. It shows a screenful, so that is quick.

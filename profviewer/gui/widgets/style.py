@@ -70,7 +70,6 @@ QProgressBar { background: $border; border: none; border-radius: 3px; }
 QProgressBar::chunk { background: $accent; border-radius: 3px; }
 QToolTip { background: $base; color: $text; border: 1px solid $border; padding: 3px; }
 QFrame#rule { background: $border; }
-QFrame#banner { background: $warning; border-bottom: 1px solid $border; }
 QPushButton#card {
   background: $base; border: 1px solid $border; border-radius: 6px; text-align: left;
 }

@@ -1,10 +1,12 @@
 """The comparison window, by mouse and keyboard."""
 
+import shutil
+
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QDialogButtonBox
+from PySide6.QtWidgets import QApplication, QDialogButtonBox, QFileDialog
 
 from profviewer.analysis.timeline.activity import SELECTED, Emphasis
 from profviewer.diff.code.aligned import Edit
@@ -279,3 +281,28 @@ def test_with_no_thread_ticked_the_panes_say_so(small):
     assert small.error is None
     press("z", held=CTRL)
     assert "lex" in table(small.pane.trees[0])
+
+
+def test_a_missing_source_is_located_from_its_banner(compare, tmp_path, monkeypatch):
+    def locate(path):
+        monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(path), ""))
+        click(source.banner.buttons[0])
+
+    shutil.copytree(BUILD_B[0].parent, tmp_path / "b", ignore=shutil.ignore_patterns("src"))
+    source = compare(BUILD_A[:1], [tmp_path / "b" / BUILD_B[0].name]).page.code.source
+    assert source.banner.label.text().startswith("New: geom.cpp was not found")
+    locate(tmp_path / "absent.cpp")
+    assert source.complaint.isVisible()
+    locate(BUILD_B[0].parent / "src" / "geom.cpp")
+    assert not source.complaint.isVisible() and not source.banner.buttons
+
+
+def test_the_menu_of_aligned_code_steps_through_changes(compare):
+    table = compare(BUILD_A[:1], BUILD_B[:1]).page.code.assembly.table
+    table.menu_requested.emit(QPoint())
+    menu, before = QApplication.activePopupWidget(), table.current_row
+    titles = [action.text().partition("\t")[0] for action in menu.actions()]
+    assert titles == ["Copy", "Find…", "Largest Change", "Next Change", "Previous Change"]
+    menu.actions()[3].trigger()
+    menu.close()
+    assert table.current_row != before

@@ -50,7 +50,7 @@ _FAR_ROWS = 500
 
 
 @dataclass(frozen=True, eq=False)
-class Content:
+class ChartContent:
     """What a chart shows. Contents with the same `nodes` number their nodes alike."""
 
     nodes: object
@@ -62,14 +62,16 @@ class Content:
 
 
 class BoxChart(ChartViewport):
+    """Draws call nodes as boxes, which the mouse and the arrow keys select."""
+
     selected = Signal(int)  # the user has chosen this node
     activated = Signal(int)  # and wants its code
     fills_selection = True  # or else the selected box keeps its colour, and is only outlined
 
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
-        self.content: Content | None = None
-        self.shown: Content | None = None  # what `scene` came from; it stays until replaced
+        self.content: ChartContent | None = None
+        self.shown: ChartContent | None = None  # what `scene` came from; it stays until replaced
         self.scene: Scene | None = None
         self.node = NONE
         self.cursor_box: Box | None = None  # the selected node's box that the keys start from
@@ -78,10 +80,10 @@ class BoxChart(ChartViewport):
         self._hovered: Box | None = None
         self._steps: deque[str] = deque()
         self._stepping = self._reveal = False
-        self._asked: tuple[Content, Window, object] | None = None
+        self._asked: tuple[ChartContent, Window, object] | None = None
         self._picture: tuple[object, QPixmap] | None = None
 
-    def set_content(self, content: Content) -> None:
+    def set_content(self, content: ChartContent) -> None:
         if self.content is None or content.nodes is not self.content.nodes:
             self.node = NONE
             self.job.cancel()
@@ -134,14 +136,14 @@ class BoxChart(ChartViewport):
         if self._asked == before:
             return
 
-        def work(progress: Progress) -> tuple[Content, int, Scene]:
+        def work(progress: Progress) -> tuple[ChartContent, int, Scene]:
             boxes = content.layout.boxes(window, progress)
             return content, content.layout.row_count, _scene(content, boxes)
 
         far = before is not None and abs(before[1].rows.start - rows.start) > _FAR_ROWS
         self.job.start(work, self._show, interrupt=far)
 
-    def _show(self, result: tuple[Content, int, Scene]) -> None:
+    def _show(self, result: tuple[ChartContent, int, Scene]) -> None:
         self.shown, rows, self.scene = result
         self._hovered = None
         self.set_rows(rows, upward=self.shown.upward)
@@ -214,7 +216,7 @@ class BoxChart(ChartViewport):
                 self._stepping = True
                 self._cursor_job.start(self._step(self.content, command), self._stepped)
 
-    def _step(self, content: Content, command: str) -> Callable[[Progress], Box | None]:
+    def _step(self, content: ChartContent, command: str) -> Callable[[Progress], Box | None]:
         layout, cursor, node = content.layout, self.cursor_box, self.node
         extent, geometry = self.extent, self.chart_geometry()
 
@@ -320,7 +322,7 @@ class BoxChart(ChartViewport):
                 painter.drawRect(box_rect(box, geometry).adjusted(0, -0.5, 0, 0))
 
 
-def _scene(content: Content, boxes: Boxes) -> Scene:
+def _scene(content: ChartContent, boxes: Boxes) -> Scene:
     colors = np.full(len(boxes), merged_color(theme()), np.int64)
     if (real := boxes.node != NONE).any():
         colors[real] = content.colors(boxes.node[real])

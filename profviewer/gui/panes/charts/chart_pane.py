@@ -2,27 +2,32 @@
 
 from __future__ import annotations
 
+import functools
+
 from PySide6.QtCore import QEvent, QObject
 from PySide6.QtGui import QContextMenuEvent, QKeyEvent
-from PySide6.QtWidgets import QVBoxLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
+from profviewer.gui.commands.command import BoundCommand, Command
+from profviewer.gui.commands.menus import popup_menu
 from profviewer.gui.panes.base import Pane
 from profviewer.gui.panes.charts.box_chart import BoxChart
 from profviewer.gui.panes.charts.painting import box_rect
 from profviewer.gui.panes.node_menu import NodeMenu
 from profviewer.gui.state.controller import Controller
+from profviewer.gui.widgets.controls import column
 
 
 class ChartPane(Pane):
+    """A pane around a BoxChart. `skip` has the transform keys that the chart uses itself."""
+
     def __init__(
         self, controller: Controller, chart: BoxChart, parent: QWidget | None, skip: str = ""
     ) -> None:
         super().__init__(controller, parent)
         self.chart = chart
         self.menu = NodeMenu(controller, chart, skip=skip)
-        layout = QVBoxLayout(self.content)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(chart)
+        self.body = column(self.content, chart, stretch=chart)
         self.setFocusProxy(chart)
         chart.installEventFilter(self)
         chart.job.failed.connect(self.job.failed)
@@ -33,11 +38,11 @@ class ChartPane(Pane):
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         # This filter runs before the menu's, so a key that pans is never also a transform.
-        pressed = isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress
-        if pressed and (command := self.chart.command_of(event)):  # type: ignore[arg-type]
+        if not isinstance(event, QKeyEvent) or event.type() != QEvent.Type.KeyPress:
+            return False
+        if command := self.chart.command_of(event):
             self.chart.run_command(command)
-            return True
-        return False
+        return bool(command)
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         chart, position = self.chart, event.globalPos()
@@ -47,9 +52,9 @@ class ChartPane(Pane):
             chart.reveal_row(chart.cursor_box.row)
             corner = box_rect(chart.cursor_box, chart.chart_geometry()).bottomLeft()
             position = chart.viewport().mapToGlobal(corner.toPoint())
-        menu = self.menu.popup(position)
-        menu.addSeparator()
-        fit = menu.addAction("Zoom to This Box\tz", chart.zoom_to_selection)
-        fit.setEnabled(chart.cursor_box is not None)
-        menu.addAction("Reset Zoom\t0", lambda: chart.run_command("all")).setEnabled(chart.zoomed)
-        menu.popup(position)
+        fit, reset = chart.zoom_to_selection, functools.partial(chart.run_command, "all")
+        zooms: list[BoundCommand] = [
+            Command("Zoom to This Box", "z", fit, "zoom", enabled=lambda: chart.cursor_box),
+            Command("Reset Zoom", "0", reset, "zoom", enabled=lambda: chart.zoomed),
+        ]
+        popup_menu(chart, [*self.menu.commands(), *zooms], position)

@@ -12,10 +12,10 @@ from PySide6.QtWidgets import QToolButton, QWidget
 from profviewer.analysis.charts.boxes import Box
 from profviewer.analysis.charts.flame import FlameLayout
 from profviewer.analysis.tree.call_tree import Tree
-from profviewer.gui.panes.charts.box_chart import BoxChart, Content
+from profviewer.gui.panes.charts.box_chart import BoxChart, ChartContent
 from profviewer.gui.panes.charts.colors import pack_channels, packed
 from profviewer.gui.panes.charts.node_style import NodeStyle, share_text
-from profviewer.gui.widgets.labels import tooltip as plain_tooltip
+from profviewer.gui.widgets.labels import tooltip
 from profviewer.gui.widgets.theme import blend, theme
 from profviewer.model.profile import Profile
 from profviewer.model.table import NONE, Bools, Ints
@@ -40,7 +40,7 @@ class FlameGraph(BoxChart):
         profile: Profile,
         *,
         colors: Callable[[Ints], Ints] | None = None,
-        tooltip: Callable[[int], str] | None = None,
+        node_tooltip: Callable[[int], str] | None = None,
         label: Callable[[int], str] | None = None,
         matches: Bools | None = None,
         unit: str = "samples",
@@ -63,9 +63,9 @@ class FlameGraph(BoxChart):
 
         def describe(box: Box) -> str:
             if box.node == NONE:
-                return plain_tooltip("Calls too narrow to draw", "Double-click to zoom in on them")
-            if tooltip is not None:
-                return tooltip(box.node)
+                return tooltip("Calls too narrow to draw", "Double-click to zoom in on them")
+            if node_tooltip is not None:
+                return node_tooltip(box.node)
             nodes = np.array([box.node])
             total = share_text(tree.totals(nodes).item(), layout.whole, unit)
             own = share_text(tree.selfs(nodes).item(), layout.whole, unit)
@@ -73,7 +73,9 @@ class FlameGraph(BoxChart):
 
         new_nodes = self.content is None or self.content.nodes is not tree.nodes
         self.set_content(
-            Content(tree.nodes, layout, paint, label or style.label, describe, not tree.inverted)
+            ChartContent(
+                tree.nodes, layout, paint, label or style.label, describe, not tree.inverted
+            )
         )
         if new_nodes:
             self.set_span(*self.extent)

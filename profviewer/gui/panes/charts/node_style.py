@@ -18,6 +18,8 @@ _LONGEST_LABEL = 2000
 
 
 class NodeStyle:
+    """The colours, labels and tooltips of one tree's nodes."""
+
     def __init__(self, tree: Tree, profile: Profile, matches: Bools | None = None) -> None:
         """`matches` marks the functions that a search has found."""
         self._tree, self._profile, self._matches = tree, profile, matches

@@ -24,6 +24,8 @@ _MOST_LABELS = 900
 
 @dataclass(frozen=True, eq=False)
 class Scene:
+    """The boxes in sight, with their colours and labels."""
+
     boxes: Boxes
     colors: Ints
     label: Callable[[int], str]  # of a node

@@ -13,7 +13,7 @@ from profviewer.analysis.charts.boxes import Box
 from profviewer.analysis.charts.stack_chart import StackLayout
 from profviewer.analysis.charts.ticks import tick_label, tick_step
 from profviewer.analysis.view import View
-from profviewer.gui.panes.charts.box_chart import BoxChart, Content
+from profviewer.gui.panes.charts.box_chart import BoxChart, ChartContent
 from profviewer.gui.panes.charts.node_style import NodeStyle
 from profviewer.gui.panes.charts.viewport import Geometry
 from profviewer.gui.widgets.theme import theme
@@ -26,6 +26,8 @@ _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 
 
 class StackChart(BoxChart):
+    """The stacks of samples in time order, with a lane for each thread."""
+
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.setAccessibleName("Stack chart")
@@ -51,7 +53,7 @@ class StackChart(BoxChart):
                 _thread_title(profile.threads[lane.thread]) if lane and layout.headed else "",
             )
 
-        self.set_content(Content(layout.nodes, layout, colors, style.label, describe))
+        self.set_content(ChartContent(layout.nodes, layout, colors, style.label, describe))
 
     def header_height(self) -> int:
         return self.row_height() + 2

@@ -20,7 +20,7 @@ from profviewer.system.progress import Progress
 
 
 @dataclass(frozen=True)
-class _Answer:
+class _LaidOut:
     key: Hashable  # what `layout` depends on
     view: View
     layout: StackLayout
@@ -29,10 +29,12 @@ class _Answer:
 
 
 class StackChartPane(ChartPane):
+    """Shows a StackChart, whose nodes are never inverted."""
+
     def __init__(self, controller: Controller, parent: QWidget | None = None) -> None:
         self.stacks = StackChart()
         super().__init__(controller, self.stacks, parent, skip="d")
-        self._shown: _Answer | None = None
+        self._shown: _LaidOut | None = None
         self._range_link = RangeLink(controller, self.stacks)
         self.stacks.selected.connect(self._select)
         controller.selection_changed.connect(self.invalidate)
@@ -44,7 +46,7 @@ class StackChartPane(ChartPane):
             query = query.replace(weight="samples")
         key = (view.base_engine, query)
 
-        def work(_: Progress) -> _Answer:
+        def work(_: Progress) -> _LaidOut:
             own = view
             if query.weight != view.query.weight:
                 own = view.with_query(view.query.replace(weight=query.weight))
@@ -55,11 +57,11 @@ class StackChartPane(ChartPane):
             if own is not view or view.query.invert:
                 found = ROOT if selection is None else locate(own, selection, inverted=False)
             own.call_tree.children()  # built here, so that showing it costs the GUI thread nothing
-            return _Answer(key, own, layout, selection, found)
+            return _LaidOut(key, own, layout, selection, found)
 
         self.compute(work, self._show)
 
-    def _show(self, answer: _Answer) -> None:
+    def _show(self, answer: _LaidOut) -> None:
         old, self._shown = self._shown, answer
         # Zooming into a gap between samples must not take the chart from under the pointer.
         if answer.layout.lanes and answer.view.query.range:

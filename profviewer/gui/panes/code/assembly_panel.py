@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QComboBox, QWidget
+from PySide6.QtWidgets import QWidget
 
+from profviewer.gui.commands.command import Command
 from profviewer.gui.panes.code.caption import Caption
+from profviewer.gui.panes.code.choices import CompilationChoice, SyntaxChoice
 from profviewer.gui.panes.code.columns import (
     address_column,
     instruction_column,
@@ -13,26 +15,25 @@ from profviewer.gui.panes.code.columns import (
     row_heat,
     weight_columns,
 )
-from profviewer.gui.panes.code.content import Assembly, Content
-from profviewer.gui.panes.code.panel import CodePanel, MenuItem
-from profviewer.gui.settings.store import settings
+from profviewer.gui.panes.code.content import Assembly, CodeContent
+from profviewer.gui.panes.code.panel import CodePanel
 from profviewer.gui.widgets import controls
 from profviewer.gui.widgets.controls import flat_button
 from profviewer.gui.widgets.labels import tooltip
 from profviewer.gui.widgets.table.columns import TableColumn
 from profviewer.model.table import NONE
-from profviewer.symbols.disassembly.decode import SYNTAXES, has_syntaxes
+from profviewer.symbols.disassembly.decode import has_syntaxes
 from profviewer.symbols.disassembly.registers import registers_in
-from profviewer.text import format_percent, format_weight, printable, short_name
+from profviewer.text import format_percent, format_weight, short_name
 from profviewer.workspace.code.wording import frame_text, instruction_text
 
-_SYNTAX_SETTING = "code.syntax"
 _CHOICE_CHARS = 40
 
 
 class AssemblyPanel(CodePanel):
+    """One compilation's instructions with their weights, branches and source lines."""
+
     compilation_chosen = Signal(object)
-    syntax_changed = Signal()
     follow_requested = Signal(int)  # the row of a call or branch
     back_requested = Signal()
 
@@ -44,20 +45,12 @@ class AssemblyPanel(CodePanel):
             "‹ Back", "Back to the call or branch (Backspace)", self.back_requested.emit
         )
         self.back.hide()
-        self.previous = flat_button(
-            "‹", "Previous compilation ([)", lambda: self.step_compilation(-1)
-        )
-        self.next = flat_button("›", "Next compilation (])", lambda: self.step_compilation(1))
-        self.choices, self.syntaxes = QComboBox(), QComboBox()
-        self.choices.setAccessibleName("Compilation")
-        self.choices.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.previous = flat_button("‹", "Previous compilation ([)", lambda: self.choices.step(-1))
+        self.next = flat_button("›", "Next compilation (])", lambda: self.choices.step(1))
+        self.choices, self.syntaxes = CompilationChoice(), SyntaxChoice()
         self.choices.setMaximumWidth(_CHOICE_CHARS * self.fontMetrics().averageCharWidth())
         self.choices.setMinimumWidth(60)
         self.choices.activated.connect(self._choose)
-        self.syntaxes.setAccessibleName("Assembly syntax")
-        self.syntaxes.addItems(["Intel", "AT&T"])
-        self.syntaxes.setCurrentIndex(settings().get(_SYNTAX_SETTING, "intel") == "att")
-        self.syntaxes.currentIndexChanged.connect(self._change_syntax)
         self.hottest = flat_button(
             "Hottest", "Go to the hottest instruction (h)", self.table.go_to_hottest
         )
@@ -70,17 +63,16 @@ class AssemblyPanel(CodePanel):
         controls.row(self._strip).addWidget(self.footer)
         self.body.addWidget(self._strip)
 
-        self.table.keys |= dict.fromkeys(("Return", "Enter", "Num+Enter"), self._follow_current)
-        self.table.keys |= {"Backspace": self.back_requested.emit, "r": self._next_register}
+        self.table.commands[:0] = [
+            Command("Follow", "Enter", self._follow_current, shown=self._can_follow),
+            Command("Back", "Backspace", self.back_requested.emit, in_menu=False),
+            Command("Highlight the Next Register", "r", self._next_register, in_menu=False),
+        ]
         self.table.item_opened.connect(self._follow_current)
         self.table.text_clicked.connect(self._click)
         self.table.selectionModel().currentRowChanged.connect(self._describe_current)
 
-    @property
-    def syntax(self) -> str:
-        return SYNTAXES[self.syntaxes.currentIndex()]
-
-    def show_assembly(self, content: Content, assembly: Assembly) -> None:
+    def show_assembly(self, content: CodeContent, assembly: Assembly) -> None:
         if self.assembly is None or self.assembly.listing.code is not assembly.listing.code:
             self.register = None
         self.assembly = assembly
@@ -110,15 +102,20 @@ class AssemblyPanel(CodePanel):
         self._describe_current()
         if problem := code.problem:
             share = format_percent(content.missing_self, view.denominator)
-            stake = f" · {share} of the self weight" * bool(content.missing_self)
-            texts = (problem.title + stake, problem.detail, problem.searched)
-            self.banner.tell(*texts, warning=True, can_locate=problem.can_locate)
+            missing = f" · {share} of the self weight" * bool(content.missing_self)
+            self.explain(
+                problem.detail,
+                title=problem.title + missing,
+                searched=problem.searched,
+                warning=True,
+                can_locate=problem.can_locate,
+            )
         elif not content.source.file and content.source.problem:
-            self.banner.tell(detail=content.source.problem.detail)
+            self.explain(content.source.problem.detail)
         else:
-            self.banner.tell()
+            self.explain()
 
-    def _columns(self, content: Content, assembly: Assembly) -> list[TableColumn]:
+    def _columns(self, content: CodeContent, assembly: Assembly) -> list[TableColumn]:
         listing, view, heat = assembly.listing, content.view, row_heat(assembly.listing)
         columns = [
             *weight_columns(listing, view),
@@ -137,36 +134,20 @@ class AssemblyPanel(CodePanel):
             + f" · {choice.lib.name}" * libs_differ
             for place, (choice, weight) in enumerate(zip(choices, weights, strict=True), 1)
         ]
-        self.choices.clear()
-        self.choices.addItems([printable(text) for text in texts])
-        self.choices.setCurrentIndex(choices.index(assembly.listing.compilation))
+        self.choices.show_choices(texts, choices.index(assembly.listing.compilation))
         self.choices.setToolTip(tooltip(self.choices.currentText(), "Its share of the function"))
         widest = self.fontMetrics().horizontalAdvance(max(texts, key=len)[:100])
         self.choices.view().setMinimumWidth(widest + 40)
-        for widget in (self.previous, self.choices, self.next):
+        for widget in (self.previous, self.next):
             widget.setVisible(len(choices) > 1)
 
-    def step_compilation(self, step: int) -> None:
-        if self.choices.count() > 1:
-            self.choices.setCurrentIndex(
-                (self.choices.currentIndex() + step) % self.choices.count()
-            )
-            self._choose(self.choices.currentIndex())
-
-    def menu_items(self) -> list[MenuItem]:
-        items = super().menu_items()
+    def _can_follow(self) -> bool:
         code, row = self.assembly and self.assembly.listing.code, self.table.current_row
-        if code and row != NONE and (row in code.callees or code.jumps[row] != NONE):
-            items.insert(0, ("Follow", "Enter", self._follow_current))
-        return items
+        return bool(code and row != NONE and (row in code.callees or code.jumps[row] != NONE))
 
     def _choose(self, place: int) -> None:
         if self.assembly:
             self.compilation_chosen.emit(self.assembly.choices[place])
-
-    def _change_syntax(self) -> None:
-        settings().set(_SYNTAX_SETTING, self.syntax)
-        self.syntax_changed.emit()
 
     def _follow_current(self) -> None:
         if self.table.current_row != NONE:

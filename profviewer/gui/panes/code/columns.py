@@ -19,7 +19,7 @@ from profviewer.text import format_percent, format_weight, printable
 from profviewer.workspace.code.listings import AssemblyListing, Listing, SourceListing
 from profviewer.workspace.code.wording import chain_text, frame_text, instruction_text, text_widths
 
-_ROW_HEAT = 0.55  # of that behind a weight, so that code stays calm to read
+_ROW_HEAT = 0.55  # the share of a weight's heat that its code gets, so that the code stays legible
 _LONGEST_LOCATION = 22
 _OPERAND = re.compile(r"(?P<dim>\b\w+ ptr\b)|(?P<number>[#$]?-?\b(?:0x[0-9a-f]+|\d+)\b)")
 

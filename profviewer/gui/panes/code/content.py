@@ -26,11 +26,14 @@ from profviewer.workspace.code.source import source_listing
 from profviewer.workspace.code.wording import row_hints, text_widths
 from profviewer.workspace.session import Session
 
-_LEXED_AROUND = 60  # rows on either side of where the source opens
+RowsByLine = Mapping[tuple[str | None, int | None], Sequence[int]]
+"""The rows of an assembly, by the file and line that they were compiled from."""
 
 
 @dataclass(frozen=True)
-class Wanted:
+class CodeRequest:
+    """Which function to show, and which of its compilations and files."""
+
     func: FuncKey
     compilation: Compilation | None = None  # None for the hottest
     is_unsampled: bool = False  # the compilation is a callee that the profile does not know
@@ -39,16 +42,20 @@ class Wanted:
 
 @dataclass(frozen=True, eq=False)
 class Assembly:
+    """One compilation's listing, with what is drawn beside it."""
+
     listing: AssemblyListing
     choices: Sequence[Compilation]
     hints: Mapping[int, str]
     arrows: Arrows
-    rows_of_line: Mapping[tuple[str | None, int | None], Sequence[int]]
+    rows_of_line: RowsByLine
 
 
 @dataclass(frozen=True, eq=False)
-class Content:
-    wanted: Wanted
+class CodeContent:
+    """The answer to a CodeRequest."""
+
+    wanted: CodeRequest
     view: View
     source: SourceListing
     text: Highlighter
@@ -57,8 +64,13 @@ class Content:
 
 
 def load_content(
-    session: Session, view: View, node: int, wanted: Wanted, syntax: str, earlier: Content | None
-) -> Content:
+    session: Session,
+    view: View,
+    node: int,
+    wanted: CodeRequest,
+    syntax: str,
+    earlier: CodeContent | None,
+) -> CodeContent:
     """What does not depend on the query is taken over from the `earlier` content."""
     funcs = () if wanted.is_unsampled else view.funcs.find(wanted.func)
     choices = (
@@ -79,10 +91,9 @@ def load_content(
         text = Highlighter(source.file, source.lines)
     # The first file does not wait for its colours, since a lexer takes 0.1 s to compile.
     if earlier is not None:
-        hottest = source.hottest_row()
-        text.prepare(range(hottest - _LEXED_AROUND, hottest + _LEXED_AROUND))
+        text.prepare_around(source.hottest_row())
     is_missing = assembly is not None and assembly.listing.code.problem is not None
-    return Content(
+    return CodeContent(
         wanted, view, source, text, assembly, _self_of(view, lib) if lib and is_missing else 0
     )
 
@@ -118,10 +129,10 @@ def _assembly(
     text_widths(code)
     if earlier and earlier.listing.code is code:
         return Assembly(listing, choices, row_hints(listing), earlier.arrows, earlier.rows_of_line)
-    return Assembly(listing, choices, row_hints(listing), Arrows(code), _rows_by_line(code))
+    return Assembly(listing, choices, row_hints(listing), Arrows(code), rows_by_line(code))
 
 
-def _rows_by_line(code: Disassembly) -> dict[tuple[str | None, int | None], list[int]]:
+def rows_by_line(code: Disassembly) -> RowsByLine:
     """A line has the instructions of whatever is inlined into it, too."""
     rows: dict[tuple[str | None, int | None], list[int]] = {}
     for row, chain in enumerate(code.chains):

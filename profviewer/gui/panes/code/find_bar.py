@@ -9,6 +9,7 @@ from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QWidget
 
+from profviewer.gui.commands.command import Command
 from profviewer.gui.panes.code.table import CodeTable
 from profviewer.gui.widgets.controls import flat_button
 from profviewer.gui.widgets.labels import plain_label
@@ -35,22 +36,21 @@ class FindBar(QWidget):
         layout.addWidget(flat_button("↑", "Previous match (Shift+Enter)", lambda: self.step(-1)))
         layout.addWidget(flat_button("↓", "Next match (Enter)", lambda: self.step(1)))
         layout.addWidget(flat_button("✕", "Close (Esc)", self.dismiss))
-        table.keys |= {
-            "Ctrl+F": self.open,
-            "F3": lambda: self.step(1),
-            "Shift+F3": lambda: self.step(-1),
-        }
+        table.commands += [
+            Command("Find…", "Ctrl+F", self.open),
+            Command("Next Match", "F3", lambda: self.step(1), in_menu=False),
+            Command("Previous Match", "Shift+F3", lambda: self.step(-1), in_menu=False),
+            Command("Close Find", "Esc", self.dismiss, shown=self.isVisible, in_menu=False),
+        ]
         self.hide()
 
     def open(self) -> None:
         self.show()
         self.field.setFocus()
         self.field.selectAll()
-        self._table.keys["Esc"] = self.dismiss
         self._highlight(self.field.text())
 
     def dismiss(self) -> None:
-        self._table.keys.pop("Esc", None)
         self._highlight("")
         self._table.setFocus()
         self.hide()

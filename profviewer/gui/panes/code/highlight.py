@@ -12,6 +12,7 @@ from profviewer.symbols.sources.recorded import parse_path
 from profviewer.text import printable
 
 _BLOCK_LINES = 300
+_LEXED_AROUND = 60  # rows on either side of where the source opens
 _LONGEST_LEXED_LINE = 1000
 _LEXERS = {
     "c": "CLexer",
@@ -38,7 +39,7 @@ _TOKEN_STYLES = (
 
 
 class Highlighter:
-    """Make it and `prepare` it on a worker; `lines` and `spans` are then quick."""
+    """A source file's printable `lines` and their styles. Make it and `prepare` it on a worker."""
 
     def __init__(self, file: str, lines: Sequence[str | None]) -> None:
         self._name = parse_path(file).name
@@ -59,6 +60,9 @@ class Highlighter:
             if block not in self._spans:
                 lines = self.lines[self._starts[block] : self._starts[block + 1]]
                 self._spans[block] = _lex(_lexer(self._name), lines)
+
+    def prepare_around(self, row: int) -> None:
+        self.prepare(range(row - _LEXED_AROUND, row + _LEXED_AROUND))
 
     def _block(self, row: int) -> int:
         return bisect.bisect_right(self._starts, row) - 1

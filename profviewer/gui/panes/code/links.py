@@ -5,13 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from profviewer.gui.panes.code.assembly_panel import AssemblyPanel
-from profviewer.gui.panes.code.content import Content, is_same
+from profviewer.gui.panes.code.content import CodeContent, is_same
 from profviewer.gui.panes.code.source_panel import SourcePanel
 from profviewer.model.table import NONE
 from profviewer.workspace.code.listings import Chain
 
 
 class Links:
+    """Follows the current row of either panel in the other."""
+
     def __init__(
         self,
         source: SourcePanel,
@@ -21,11 +23,11 @@ class Links:
         """`show_files` asks for other source, which comes back through `update`."""
         self._source, self._assembly, self._show_files = source.table, assembly.table, show_files
         self._panels = source, assembly
-        self._content: Content | None = None
+        self._content: CodeContent | None = None
         self._source.item_chosen.connect(self._line_chosen)
         self._assembly.item_chosen.connect(self._instruction_chosen)
 
-    def update(self, content: Content, earlier: Content | None, row: int = NONE) -> None:
+    def update(self, content: CodeContent, earlier: CodeContent | None, row: int = NONE) -> None:
         """Open new code at its hottest, or at an instruction's `row`. New weights move nothing."""
         self._content = content
         if row != NONE:
@@ -53,7 +55,7 @@ class Links:
             listing = content.assembly.listing
             heat, hottest = listing.heat(), listing.hottest_row()
             of_line = max(rows, key=heat.item, default=hottest)
-            # Two selected rows are read as belonging together, so let them if it costs little.
+            # Two selected rows read as a pair, so take the line's own if it is nearly as hot.
             row = of_line if hottest != NONE and 2 * heat[of_line] > heat[hottest] else hottest
             self._assembly.choose_row(row, quietly=True, centre=True)
             if not content.source.heat().any():
@@ -108,7 +110,7 @@ class Links:
         return assembly.listing.code.chains[row] if assembly and row != NONE else ()
 
 
-def _same_code(earlier: Content, later: Content) -> bool:
+def _same_code(earlier: CodeContent, later: CodeContent) -> bool:
     first, second = earlier.assembly, later.assembly
     if earlier.wanted.func != later.wanted.func or first is None or second is None:
         return earlier.wanted.func == later.wanted.func and first is second

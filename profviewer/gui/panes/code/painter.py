@@ -16,6 +16,8 @@ _BAR_HEIGHT = 3
 
 
 class CellPainter:
+    """Draws cells in a fixed-width font, with heat, syntax colours and matches."""
+
     def __init__(self, font: QFont) -> None:
         self.font = font
         self._metrics = metrics = QFontMetricsF(font)

@@ -3,29 +3,33 @@
 from __future__ import annotations
 
 import dataclasses
-import functools
 from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction, QFontMetrics
-from PySide6.QtWidgets import QSplitter, QVBoxLayout, QWidget
+from PySide6.QtGui import QFontMetrics
+from PySide6.QtWidgets import QSplitter, QWidget
 
 from profviewer.analysis.selection import Selection, selection_of
 from profviewer.analysis.tree.nodes import ROOT
 from profviewer.analysis.view import View
+from profviewer.gui.commands.command import BoundCommand, Command
+from profviewer.gui.commands.keys import add_shortcuts
 from profviewer.gui.panes.base import Pane
 from profviewer.gui.panes.code.assembly_panel import AssemblyPanel
-from profviewer.gui.panes.code.content import Content, Wanted, load_content
+from profviewer.gui.panes.code.content import CodeContent, CodeRequest, load_content
 from profviewer.gui.panes.code.links import Links
-from profviewer.gui.panes.code.locator import Locator
 from profviewer.gui.panes.code.panel import CodePanel
 from profviewer.gui.panes.code.source_panel import SourcePanel
 from profviewer.gui.runtime.pacing import paint_later
 from profviewer.gui.settings.store import settings
 from profviewer.gui.state.controller import Controller
+from profviewer.gui.widgets.controls import column
 from profviewer.gui.widgets.theme import code_font
 from profviewer.model.table import NONE
+from profviewer.symbols.sources.recorded import file_name
 from profviewer.text import printable, short_name
 from profviewer.workspace.code.compilations import compilation_label
 from profviewer.workspace.code.listings import Callee, Compilation
@@ -46,21 +50,21 @@ _SPLIT_SETTING = "code.split"
 class _Step(NamedTuple):
     """Where a call or branch was followed from."""
 
-    wanted: Wanted
+    wanted: CodeRequest
     row: int
     selection: Selection | None  # the controller's, if following changed it
 
 
 class CodePane(Pane):
-    """Run `build` to its end before showing it."""
+    """A profile's source and assembly panels. Run `build` to its end before showing it."""
 
     def __init__(self, controller: Controller, parent: QWidget | None = None) -> None:
         super().__init__(controller, parent)
         self.setAccessibleName("Source and assembly")
-        self.shown: Content | None = None
-        self._wanted: Wanted | None = None
+        self.shown: CodeContent | None = None
+        self._wanted: CodeRequest | None = None
         self._selection: Selection | None = None
-        self._trail: list[_Step] = []
+        self._followed: list[_Step] = []
         self._following = False
         self._return_row = NONE
         self.splitter = QSplitter(
@@ -76,7 +80,6 @@ class CodePane(Pane):
         self.assembly = AssemblyPanel(self.splitter)
         yield
         self._links = Links(self.source, self.assembly, self._show_files)
-        self.locator = Locator(self.controller, self.source, self.assembly, self)
         self._lay_out()
         self._connect()
         self.show_notice("Select a function to see its source and assembly")
@@ -88,9 +91,7 @@ class CodePane(Pane):
             self.splitter.setStretchFactor(place, 1)
         # Sizes larger than any window are shared out in proportion.
         self.splitter.setSizes([100 * size for size in sizes])
-        layout = QVBoxLayout(self.content)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(self.splitter)
+        column(self.content, self.splitter)
         self.setFocusProxy(self.source)
 
     def _connect(self) -> None:
@@ -99,27 +100,26 @@ class CodePane(Pane):
         controller.symbols_changed.connect(self.invalidate)
         controller.code_requested.connect(self.setFocus)
         self.splitter.splitterMoved.connect(self._remember_split)
-        source.home_requested.connect(lambda: self._show_files(()))
+        source.own_file_requested.connect(lambda: self._show_files(()))
         assembly.compilation_chosen.connect(self._show_compilation)
-        assembly.syntax_changed.connect(self.invalidate)
+        assembly.syntaxes.currentIndexChanged.connect(lambda _: self.invalidate())
         assembly.follow_requested.connect(self.follow)
         assembly.back_requested.connect(self.back)
-        assembly.table.keys["e"] = source.open_in_editor
-        for key, step, text in (("[", -1, "Previous Compilation"), ("]", 1, "Next Compilation")):
-            turn = functools.partial(assembly.step_compilation, step)
-            source.table.keys[key] = assembly.table.keys[key] = turn
-            self._add_action(text, turn, key)
-        self._add_action("Next Hot Row", lambda: self._active().table.step_hot(1), "N")
-        self._add_action("Previous Hot Row", lambda: self._active().table.step_hot(-1), "Shift+N")
-        self._add_action("Go to Hottest Line", self._links.go_to_hottest)
-        self._add_action("Open in Editor", source.open_in_editor)
+        source.locate_requested.connect(self._locate_source)
+        assembly.locate_requested.connect(self._locate_binary)
+        assembly.table.commands.append(dataclasses.replace(source.edit_command, in_menu=False))
+        assembly.choices.give_keys_to(source.table, assembly.table)
+        add_shortcuts(self, self.commands())
 
-    def _add_action(self, text: str, run: Callable[[], object], key: str = "") -> None:
-        """The command palette lists these, and their keys work from the other panes too."""
-        action = QAction(text, self)
-        action.setShortcut(key)
-        action.triggered.connect(lambda: run())
-        self.addAction(action)
+    def commands(self) -> list[BoundCommand]:
+        """Their keys work from the other panes too."""
+        return [
+            *self.assembly.choices.commands(),
+            Command("Next Hot Row", "n", lambda: self._active().table.step_hot(1)),
+            Command("Previous Hot Row", "N", lambda: self._active().table.step_hot(-1)),
+            Command("Go to Hottest Line", "", self._links.go_to_hottest),
+            Command("Open in Editor", "", self.source.open_in_editor),
+        ]
 
     def _active(self) -> CodePanel:
         in_assembly = (
@@ -152,7 +152,7 @@ class CodePane(Pane):
             view,
             controller.node,
             wanted,
-            self.assembly.syntax,
+            self.assembly.syntaxes.syntax,
             self.shown,
         )
         self.compute(lambda _: load_content(*arguments), self._show)
@@ -161,28 +161,28 @@ class CodePane(Pane):
         """Return what the other panes mark: a stand-in, if a filter removed the selection."""
         node = self.controller.node
         # A call that was followed may lead to a function that has no node.
-        if self._trail or node == ROOT:
+        if self._followed or node == ROOT:
             return selection
         if view.tree.nodes.func.item(node) in view.funcs.find(selection.func):
             return selection
         return selection_of(view, view.tree, node)
 
-    def _wanted_for(self, selection: Selection) -> Wanted:
+    def _wanted_for(self, selection: Selection) -> CodeRequest:
         if self._wanted is None or selection != self._selection:
-            last = self._trail[-1] if self._trail else None
+            last = self._followed[-1] if self._followed else None
             if last and not self._following and last.selection == selection:
-                self._wanted, self._return_row, _ = self._trail.pop()
+                self._wanted, self._return_row, _ = self._followed.pop()
             elif self._following or self._wanted is None or self._wanted.func != selection.func:
-                self._wanted = Wanted(selection.func)
-                del self._trail[len(self._trail) * self._following :]
+                self._wanted = CodeRequest(selection.func)
+                del self._followed[len(self._followed) * self._following :]
             self._selection, self._following = selection, False
         return self._wanted
 
-    def _want(self, wanted: Wanted) -> None:
+    def _want(self, wanted: CodeRequest) -> None:
         self._wanted = wanted
         self.invalidate()
 
-    def _show(self, content: Content) -> None:
+    def _show(self, content: CodeContent) -> None:
         if content.wanted != self._wanted:
             return
         earlier, self.shown = self.shown, content
@@ -200,7 +200,7 @@ class CodePane(Pane):
         self.source.show_source(content)
         if assembly is not None:
             self.assembly.show_assembly(content, assembly)
-        self.assembly.back.setVisible(bool(self._trail))
+        self.assembly.back.setVisible(bool(self._followed))
         self._links.update(content, earlier, self._return_row)
         self._return_row = NONE
 
@@ -212,7 +212,24 @@ class CodePane(Pane):
         if self._wanted is not None:
             self._want(dataclasses.replace(self._wanted, compilation=compilation, files=()))
 
-    # Following
+    # Locating missing files
+
+    def _locate_source(self) -> None:
+        if content := self.source.content:
+            file, sources = content.source.file, self.controller.session.sources
+            self._locate(self.source, file_name(file), partial(sources.locate, file))
+
+    def _locate_binary(self) -> None:
+        if assembly := self.assembly.assembly:
+            lib, symbolizer = assembly.listing.compilation.lib, self.controller.session.symbolizer
+            self._locate(self.assembly, lib.name, partial(symbolizer.locate, lib))
+
+    def _locate(self, panel: CodePanel, name: str, use: Callable[[Path], None]) -> None:
+        path = self.controller.session.path
+        # Symbolicating also refreshes every pane, and keeps what was found in the cache.
+        panel.locate(name, use, self.controller.symbolicate, str(path.parent) if path else "")
+
+    # Following calls and branches
 
     def follow(self, row: int) -> None:
         """Go to where a call or branch of the assembly leads."""
@@ -224,7 +241,7 @@ class CodePane(Pane):
         if callee is None and listing.code.instructions[row].target == listing.compilation.address:
             target = 0
         if target != NONE or (callee and callee.func == here.func and not here.is_unsampled):
-            self._trail.append(_Step(here, row, None))
+            self._followed.append(_Step(here, row, None))
             self.assembly.back.show()
             self.assembly.table.choose_row(max(target, 0))
         elif callee and (callee.func or callee.symbol):
@@ -232,22 +249,22 @@ class CodePane(Pane):
             self._follow_call(_Step(here, row, self._selection if selects else None), callee)
 
     def _follow_call(self, step: _Step, callee: Callee) -> None:
-        self._trail.append(step)
+        self._followed.append(step)
         if callee.func and (selection := step.selection):
             above = () if selection.inverted else selection.path
             self._following = True
             self.controller.select(Selection((*above, callee.func)), record=True)
         elif callee.func:
-            self._want(Wanted(callee.func))
+            self._want(CodeRequest(callee.func))
         elif (symbol := callee.symbol) and step.wanted.compilation:
             lib, label = step.wanted.compilation.lib, compilation_label(symbol.name)
             unsampled = Compilation(lib, NONE, symbol.name, symbol.address, symbol.size, label)
-            self._want(Wanted(step.wanted.func, unsampled, is_unsampled=True))
+            self._want(CodeRequest(step.wanted.func, unsampled, is_unsampled=True))
 
     def back(self) -> None:
-        if self._trail and (selection := self._trail[-1].selection):
+        if self._followed and (selection := self._followed[-1].selection):
             # Not the controller's Back, which would first undo any later change of the query.
             self.controller.select(selection, record=True)
-        elif self._trail:
-            wanted, self._return_row, _ = self._trail.pop()
+        elif self._followed:
+            wanted, self._return_row, _ = self._followed.pop()
             self._want(wanted)

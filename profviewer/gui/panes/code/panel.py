@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
 
-from PySide6.QtCore import QEvent, QObject, QPoint, Qt, QTimer
+from PySide6.QtCore import QEvent, QObject, QPoint, Qt, QTimer, Signal
 from PySide6.QtGui import QWheelEvent
-from PySide6.QtWidgets import QHBoxLayout, QMenu, QScrollBar, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFileDialog, QHBoxLayout, QScrollBar, QWidget
 
-from profviewer.gui.panes.code.banner import Banner
+from profviewer.errors import ProfileError
+from profviewer.gui.commands.command import BoundCommand, Command
+from profviewer.gui.commands.menus import popup_menu
 from profviewer.gui.panes.code.caption import Caption
 from profviewer.gui.panes.code.find_bar import FindBar
 from profviewer.gui.panes.code.table import CodeTable
-from profviewer.gui.widgets.labels import button_text
-
-MenuItem = tuple[str, str, Callable[[], object]]
-"""Its text, its key, and what it does."""
+from profviewer.gui.runtime.jobs import Job
+from profviewer.gui.widgets.controls import Banner, column
+from profviewer.text import printable
 
 _COMPLAINT_MS = 15_000
 _STEP_CHARS = 8
@@ -23,14 +26,18 @@ _WHEEL_UNITS_PER_CHAR = 20
 
 
 class CodePanel(QWidget):
-    """Add controls to `bar`, after `title` and `subtitle`."""
+    """A CodeTable under a `bar`, to which controls can be added after `title` and `subtitle`."""
+
+    locate_requested = Signal()  # by the banner's button
 
     def __init__(self, name: str, parent: QWidget | None = None) -> None:
         super().__init__(parent)
-        self.table, self.banner = CodeTable(name, self), Banner(self)
-        self.complaint = Banner(self)
+        self.table, self.banner = CodeTable(name, self), Banner(self, dismissable=False)
+        self.complaint = Banner(self, dismissable=False)
         self._complaint_timer = QTimer(self, singleShot=True, interval=_COMPLAINT_MS)
         self._complaint_timer.timeout.connect(self.complaint.hide)
+        self._locating = Job(self)
+        self._locating.failed.connect(lambda error: self.complain("That file was not used", error))
         self.find_bar = FindBar(self.table, self)
         self.title, self.subtitle = Caption(bold=True), Caption()
         self.sideways = QScrollBar(Qt.Orientation.Horizontal, self)
@@ -45,55 +52,73 @@ class CodePanel(QWidget):
         self.bar.setSpacing(6)
         self.bar.addWidget(self.title)
         self.bar.addWidget(self.subtitle, 1)
-        self.body = QVBoxLayout(self)
-        self.body.setContentsMargins(0, 0, 0, 0)
-        self.body.setSpacing(0)
-        for widget in (top, self.complaint, self.banner, self.table, self.sideways, self.find_bar):
-            self.body.addWidget(widget, widget is self.table)
+        parts = (top, self.complaint, self.banner, self.table, self.sideways, self.find_bar)
+        self.body = column(self, *parts, stretch=self.table)
 
         self.sideways.valueChanged.connect(self._scroll_sideways)
         self.table.shape_changed.connect(self._fit_sideways)
         self.table.viewport().installEventFilter(self)
         self.table.menu_requested.connect(self._pop_up_menu)
-        actions = QScrollBar.SliderAction
-        self.table.keys |= {
-            "Left": lambda: self.sideways.triggerAction(actions.SliderSingleStepSub),
-            "Right": lambda: self.sideways.triggerAction(actions.SliderSingleStepAdd),
-        }
-
-    def menu_items(self) -> list[MenuItem]:
-        table = self.table
-        return [
-            ("Copy", "Ctrl+C", table.copy),
-            ("Find…", "Ctrl+F", self.find_bar.open),
-            ("Hottest Row", "h", table.go_to_hottest),
-            ("Next Hot Row", "n", lambda: table.step_hot(1)),
-            ("Previous Hot Row", "N", lambda: table.step_hot(-1)),
+        scroll, by = self.sideways.triggerAction, QScrollBar.SliderAction
+        self.table.commands += [
+            *self.row_commands(),
+            Command("Scroll Left", "Left", partial(scroll, by.SliderSingleStepSub), in_menu=False),
+            Command(
+                "Scroll Right", "Right", partial(scroll, by.SliderSingleStepAdd), in_menu=False
+            ),
         ]
 
-    def complain(self, title: str, detail: str) -> None:
-        """Report that something the user asked for has failed. The banner keeps its own news."""
-        self.complaint.tell(title, detail, warning=True)
+    def row_commands(self) -> list[BoundCommand]:
+        """Return the commands that go to the rows of most interest."""
+        return [
+            Command("Hottest Row", "h", self.table.go_to_hottest),
+            Command("Next Hot Row", "n", partial(self.table.step_hot, 1)),
+            Command("Previous Hot Row", "N", partial(self.table.step_hot, -1)),
+        ]
+
+    def explain(
+        self,
+        detail: str = "",
+        *,
+        title: str = "",
+        searched: Sequence[str] = (),
+        warning: bool = False,
+        can_locate: bool = False,
+    ) -> None:
+        """Say what is missing or doubtful in the listing; with no text, that nothing is."""
+        buttons = [("Locate…", self.locate_requested.emit)] if can_locate else []
+        self.banner.say(detail, buttons, title=title, searched=searched, warning=warning)
+
+    def complain(self, title: str, error: ProfileError) -> None:
+        """Report for a while that something the user asked for has failed, above the banner."""
+        self.complaint.say(str(error), title=title)
         self._complaint_timer.start()
 
+    def locate(
+        self, name: str, use: Callable[[Path], None], done: Callable[[], object], folder: str = ""
+    ) -> None:
+        """Ask for a missing file. `use` takes it on a worker, or raises a ProfileError."""
+        chosen, _ = QFileDialog.getOpenFileName(self, f"Locate {printable(name)}", folder)
+
+        def used(_: None) -> None:
+            self.complaint.hide()
+            done()
+
+        if chosen:
+            self._locating.start(lambda _: use(Path(chosen)), used)
+
     def _pop_up_menu(self, position: QPoint) -> None:
-        menu = QMenu(self)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        for text, key, action in self.menu_items():
-            menu.addAction(f"{button_text(text)}\t{key}").triggered.connect(
-                lambda _=False, a=action: a()
-            )
-        menu.popup(position)
+        popup_menu(self, self.table.commands, position)
 
     def _fit_sideways(self) -> None:
         table, hidden, page = self.table, 0, 1
-        for place, column in enumerate(table.cells.columns):
-            if column.stretches:
+        for place, each in enumerate(table.cells.columns):
+            if each.stretches:
                 page = int(
                     (table.columnWidth(place) - table.painter.width_of(0))
                     / table.painter.char_width
                 )
-                hidden = max(hidden, column.chars - page)
+                hidden = max(hidden, each.chars - page)
         self.sideways.setRange(0, hidden)
         self.sideways.setPageStep(max(page, 1))
         self.sideways.setVisible(hidden > 0)

@@ -2,46 +2,51 @@
 
 from __future__ import annotations
 
+import numpy as np
 from PySide6.QtCore import QProcess, Signal
 from PySide6.QtWidgets import QWidget
 
 from profviewer.errors import ProfileError
+from profviewer.gui.commands.command import BoundCommand, Command
 from profviewer.gui.panes.code.columns import (
     line_number_column,
     row_heat,
     source_column,
     weight_columns,
 )
-from profviewer.gui.panes.code.content import Content
-from profviewer.gui.panes.code.panel import CodePanel, MenuItem
-from profviewer.gui.runtime.jobs import Job
+from profviewer.gui.panes.code.content import CodeContent
+from profviewer.gui.panes.code.lexing import ScrollLexer
+from profviewer.gui.panes.code.panel import CodePanel
 from profviewer.gui.widgets.controls import flat_button
 from profviewer.gui.widgets.labels import button_text, tooltip
 from profviewer.symbols.sources.editor import editor_command
 from profviewer.symbols.sources.recorded import file_name
 
-_PAINT_SECONDS = 0.03
-
 
 class SourcePanel(CodePanel):
-    home_requested = Signal()  # back to the function's own file
+    """A source file with the weights of its lines."""
+
+    own_file_requested = Signal()  # back to the function's own file
 
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__("Source", parent)
-        self.content: Content | None = None
-        self.home = flat_button("", "Back to the function's own file", self.home_requested.emit)
+        self.content: CodeContent | None = None
+        self.own_file = flat_button(
+            "", "Back to the function's own file", self.own_file_requested.emit
+        )
         self.hottest = flat_button(
             "Hottest", "Go to the hottest line (h)", self.table.go_to_hottest
         )
         self.edit = flat_button("Edit", "Open in editor at this line (e)", self.open_in_editor)
-        for button in (self.home, self.hottest, self.edit):
+        for button in (self.own_file, self.hottest, self.edit):
             self.bar.addWidget(button)
-        self.table.keys["e"] = self.open_in_editor
-        self._lexing = Job(self)
-        self.table.verticalScrollBar().valueChanged.connect(self._colour_visible_rows)
-        self.table.verticalScrollBar().rangeChanged.connect(self._colour_visible_rows)
+        self.edit_command: BoundCommand = Command(
+            "Open in Editor", "e", self.open_in_editor, shown=self.edit.isEnabled
+        )
+        self.table.commands.insert(0, self.edit_command)
+        self._lexer = ScrollLexer(self.table)
 
-    def show_source(self, content: Content) -> None:
+    def show_source(self, content: CodeContent) -> None:
         self.content = content
         listing, view, heat = content.source, content.view, row_heat(content.source)
         columns = (
@@ -50,7 +55,7 @@ class SourcePanel(CodePanel):
             source_column(listing, content.text, heat),
         )
         self.table.set_columns(columns, listing.heat(), listing.hottest_row())
-        self._colour_visible_rows()
+        self._lexer.set_texts([(content.text, np.arange(len(listing)))])
 
         path = listing.found.path
         where = str(path) if path else "embedded in the profile" * (listing.problem is None)
@@ -58,23 +63,23 @@ class SourcePanel(CodePanel):
         self.title.show_text(file_name(listing.file), tip)
         self.subtitle.show_text(str(path.parent) if path else where, tip)
         own_file = None if content.wanted.is_unsampled else content.wanted.func.file
-        self.home.setText(button_text(f"‹ {file_name(own_file or '')}"))
-        self.home.setVisible(bool(content.wanted.files and own_file) and own_file != listing.file)
+        self.own_file.setText(button_text(f"‹ {file_name(own_file or '')}"))
+        self.own_file.setVisible(
+            bool(content.wanted.files and own_file) and own_file != listing.file
+        )
         self.edit.setEnabled(path is not None)
         if problem := listing.problem:
-            self.banner.tell(
-                problem.title, problem.detail, problem.searched, warning=True, can_locate=True
+            self.explain(
+                problem.detail,
+                title=problem.title,
+                searched=problem.searched,
+                warning=True,
+                can_locate=True,
             )
         else:
             text = " ".join(filter(None, (listing.warning, listing.note)))
             is_stale = listing.warning is not None
-            self.banner.tell(
-                detail=text, warning=is_stale, can_locate=is_stale and path is not None
-            )
-
-    def menu_items(self) -> list[MenuItem]:
-        editing = [("Open in Editor", "e", self.open_in_editor)] if self.edit.isEnabled() else []
-        return [*editing, *super().menu_items()]
+            self.explain(text, warning=is_stale, can_locate=is_stale and path is not None)
 
     def open_in_editor(self) -> None:
         listing = self.content and self.content.source
@@ -86,22 +91,7 @@ class SourcePanel(CodePanel):
                 raise ProfileError(f"{listing.found.path} no longer exists.")
             start_detached(editor_command(listing.found.path, line))
         except ProfileError as error:
-            self.complain("The editor could not be opened", str(error))
-
-    def _colour_visible_rows(self) -> None:
-        if self._lexing.busy or not self.content:
-            return
-        text, rows = self.content.text, self.table.visible_rows()
-
-        def done(_: None) -> None:
-            self.table.viewport().update()
-            self._colour_visible_rows()
-
-        if not text.is_ready(rows):
-            # Lexing is all Python, and would fight the painting of these rows for the GIL.
-            self._lexing.after(
-                _PAINT_SECONDS, lambda: self._lexing.start(lambda _: text.prepare(rows), done)
-            )
+            self.complain("The editor could not be opened", error)
 
 
 def start_detached(command: list[str]) -> None:

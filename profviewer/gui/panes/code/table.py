@@ -2,23 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from PySide6.QtCore import QEvent, QPoint, QRect, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QKeySequence, QMouseEvent, QPainter, QResizeEvent
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QResizeEvent
 from PySide6.QtWidgets import QAbstractItemView, QWidget
 
+from profviewer.gui.commands.command import BoundCommand, Command
+from profviewer.gui.commands.keys import command_for
 from profviewer.gui.panes.code.painter import CellPainter
 from profviewer.gui.panes.code.scrollbar import HeatScrollBar
 from profviewer.gui.widgets.table.columns import TableColumn
 from profviewer.gui.widgets.table.model import Index
 from profviewer.gui.widgets.table.view import ColumnBoxes, TableView
 from profviewer.gui.widgets.theme import blend, code_font, theme
-from profviewer.model.table import NONE, Floats
+from profviewer.model.table import NONE, Floats, Ints
 
 _HOT_SHARE = 0.05  # of the hottest row's weight; `n` passes over cooler rows
-_CHORD = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.MetaModifier
 
 
 class CodeTable(TableView):
@@ -31,13 +32,8 @@ class CodeTable(TableView):
         self.painter = CellPainter(code_font())
         super().__init__(name, parent)
         self.marked: frozenset[int] = frozenset()
-        self.keys: dict[str, Callable[[], object]] = {
-            "n": lambda: self.step_hot(1),
-            "N": lambda: self.step_hot(-1),
-            "h": self.go_to_hottest,
-            "Ctrl+C": self.copy,
-        }
-        """Actions by the character typed, or by key sequence. They win over the window's."""
+        # Their keys win over the window's while the table has the focus.
+        self.commands: list[BoundCommand] = [Command("Copy", "Ctrl+C", self.copy)]
         self._heat: Floats = np.zeros(0)
         self._hottest = self._hovered = self._centred = NONE
         self._scroll_bar = HeatScrollBar(self)
@@ -112,7 +108,10 @@ class CodeTable(TableView):
         self.choose_row(self._hottest, centre=True)
 
     def step_hot(self, step: int) -> None:
-        rows = np.flatnonzero(self._heat > _HOT_SHARE * self._heat.max(initial=0))
+        self.step_among(np.flatnonzero(self._heat > _HOT_SHARE * self._heat.max(initial=0)), step)
+
+    def step_among(self, rows: Ints, step: int) -> None:
+        """Go to the next of these ascending rows, or the previous, going round."""
         if len(rows):
             after = rows.searchsorted(self.current_row, side="right" if step > 0 else "left")
             self.choose_row(rows.item((after - (step < 0)) % len(rows)))
@@ -138,16 +137,10 @@ class CodeTable(TableView):
         # A listing often arrives before the layout has settled.
         self._centre()
 
-    def _action_for(self, event: QKeyEvent) -> Callable[[], object] | None:
-        typed = event.text()
-        if typed and typed.isprintable() and not event.modifiers() & _CHORD:
-            return self.keys.get(typed)
-        return self.keys.get(QKeySequence(event.keyCombination()).toString())
-
     def event(self, event: QEvent) -> bool:
         kind = event.type()
         if isinstance(event, QKeyEvent) and kind == QEvent.Type.ShortcutOverride:
-            if self._action_for(event):
+            if command_for(event, self.commands):
                 event.accept()
                 return True
         elif kind == QEvent.Type.ApplicationFontChange:
@@ -155,8 +148,8 @@ class CodeTable(TableView):
         return super().event(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if action := self._action_for(event):
-            action()
+        if command := command_for(event, self.commands):
+            command.run()
         elif event.text().strip() and event.text().isprintable():
             event.ignore()
         else:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from PySide6.QtCore import QEvent, QObject, QPoint, Qt
-from PySide6.QtGui import QKeyEvent, QKeySequence
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import (
     QApplication,
     QComboBox,
@@ -19,9 +19,13 @@ from PySide6.QtWidgets import (
 
 from profviewer.analysis.lists.groups import GROUPINGS, UNGROUPED, group_functions
 from profviewer.analysis.query import Transform
+from profviewer.analysis.transforms.kinds import TRANSFORMS
 from profviewer.analysis.tree.butterfly import callees, callers
 from profviewer.analysis.tree.nodes import ROOT
 from profviewer.analysis.view import View
+from profviewer.gui.commands.command import BoundCommand, Command, CommandList
+from profviewer.gui.commands.keys import command_for
+from profviewer.gui.commands.menus import popup_menu
 from profviewer.gui.panes.base import Pane
 from profviewer.gui.panes.functions.listing import (
     NAME,
@@ -34,12 +38,11 @@ from profviewer.gui.panes.functions.listing import (
     group_listing,
 )
 from profviewer.gui.panes.functions.table import ListingTable
-from profviewer.gui.panes.node_menu import Command, NodeMenu
+from profviewer.gui.panes.node_menu import NodeMenu
 from profviewer.gui.panes.tree.painting import shown_name
 from profviewer.gui.runtime.jobs import Job
 from profviewer.gui.state.controller import Controller
 from profviewer.gui.widgets.controls import column, rule
-from profviewer.gui.widgets.labels import button_text
 from profviewer.gui.widgets.table.columns import SortOrder
 from profviewer.report.export import Rows
 from profviewer.system.progress import Progress
@@ -47,9 +50,9 @@ from profviewer.system.progress import Progress
 # A saved view gives these columns by their number here, and any other by its key.
 _NUMBERED_KEYS = (TOTAL, TOTAL_SHARE, SELF, SELF_SHARE, NAME)
 _GROUP_TRANSFORMS = {
-    "resource": ("Collapse Resource", "C", "collapse-resource"),
-    "crate": ("Collapse Crate", "C", "collapse-resource"),
-    "category": ("Focus on Category", "g", "focus-category"),
+    "resource": ("Collapse Resource", "collapse-resource"),
+    "crate": ("Collapse Crate", "collapse-resource"),
+    "category": ("Focus on Category", "focus-category"),
 }
 
 
@@ -243,47 +246,41 @@ class FunctionsPane(Pane):
         else:
             self.controller.code_requested.emit()
 
-    def _group_commands(self) -> list[Command]:
+    def _group_commands(self) -> list[BoundCommand]:
         listing, label, controller = self.table.listing, self.table.current_item, self.controller
         if listing is None or listing.by is None or label is None:
             return []
         name = listing.name(label)
-        commands = [
-            Command("Copy Name", "Ctrl+C", lambda: QApplication.clipboard().setText(name), "")
+        commands: list[BoundCommand] = [
+            Command("Copy Name", "Ctrl+C", lambda: QApplication.clipboard().setText(name))
         ]
         if listing.by in _GROUP_TRANSFORMS and name != UNGROUPED:
-            title, key, kind = _GROUP_TRANSFORMS[listing.by]
+            title, kind = _GROUP_TRANSFORMS[listing.by]
 
             def transform() -> None:
                 query = controller.query
                 query = query.replace(crates=query.crates or listing.by == "crate")
                 controller.set_query(query.transformed(Transform(kind, (), name, query.only)))
 
-            commands.insert(0, Command(f"{title} “{name[:40]}”", key, transform, ""))
+            key = TRANSFORMS[kind].key
+            commands.insert(0, Command(title, key, transform, subject=lambda: name[:40]))
         return commands
 
     def show_menu(self, table: ListingTable, position: QPoint) -> QMenu:
         func = table.current_item if table in (self.callers, self.callees) else None
-        menu = QMenu(table)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._menus[table].fill(menu)
-        if func is not None and menu.actions():
+        commands = self._menus[table].commands()
+        if func is not None and commands:
             # The first command shows the selection's code, which is not this row's.
-            menu.removeAction(menu.actions()[0])
-            go = menu.addAction("Go to Function\tEnter", lambda: table.item_opened.emit(func))
-            menu.insertAction(menu.actions()[0], go)
-        for command in self._group_commands() if table is self.table else ():
-            menu.addAction(f"{button_text(command.title)}\t{command.key}", command.run)
-        menu.addSeparator()
-        table.add_sort_menu(menu)
-        menu.popup(position)
-        return menu
+            commands[0] = Command("Go to Function", "Enter", lambda: table.item_opened.emit(func))
+        if table is self.table:
+            commands += self._group_commands()
+        sorts = CommandList("Sort By", table.sort_commands, "sort")
+        return popup_menu(table, [*commands, sorts], position)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if not isinstance(event, QKeyEvent) or event.type() != QEvent.Type.KeyPress:
             return False
-        key = "Ctrl+C" if event.matches(QKeySequence.StandardKey.Copy) else event.text()
-        command = next((each for each in self._group_commands() if each.key == key), None)
+        command = command_for(event, self._group_commands())
         if command is not None:
             command.run()
         return command is not None

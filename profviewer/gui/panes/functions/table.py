@@ -7,8 +7,8 @@ from collections.abc import Collection
 
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QMouseEvent
-from PySide6.QtWidgets import QMenu
 
+from profviewer.gui.commands.command import BoundCommand, Command
 from profviewer.gui.panes.functions.listing import NAME, SELF, TOTAL, WeightListing
 from profviewer.gui.runtime.jobs import Job
 from profviewer.gui.widgets.table.columns import EMPTY, SortOrder, TableColumn
@@ -61,11 +61,12 @@ class ListingTable(TableView):
         if reveal and row != NONE and not self.viewport().rect().contains(middle):
             self.scrollTo(self.currentIndex(), self.ScrollHint.PositionAtCenter)
 
-    def add_sort_menu(self, menu: QMenu) -> None:
-        sorts = menu.addMenu("Sort By")
-        for place, column in enumerate(self.cells.columns):
-            if column.key in _SORT_MENU and not self.isColumnHidden(place):
-                sorts.addAction(_SORT_MENU[column.key], functools.partial(self.sort_by, place))
+    def sort_commands(self) -> list[BoundCommand]:
+        return [
+            Command(_SORT_MENU[column.key], "", functools.partial(self.sort_by, place))
+            for place, column in enumerate(self.cells.columns)
+            if column.key in _SORT_MENU and not self.isColumnHidden(place)
+        ]
 
     def _sort(self) -> None:
         listing, order = self.listing, self.order

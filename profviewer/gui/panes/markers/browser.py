@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from PySide6.QtCore import QPoint, QPointF, Qt, QTimer
-from PySide6.QtGui import QAction, QKeyEvent, QKeySequence, QTextCharFormat, QTextCursor
+from PySide6.QtGui import QKeyEvent, QKeySequence, QShortcut, QTextCharFormat, QTextCursor
 from PySide6.QtWidgets import (
     QApplication,
     QFrame,
@@ -14,25 +14,27 @@ from PySide6.QtWidgets import (
     QMenu,
     QPlainTextEdit,
     QSplitter,
-    QToolButton,
     QWidget,
 )
 
 from profviewer.analysis.charts.marker_lanes import Lanes
 from profviewer.analysis.lists.markers import Listing
 from profviewer.analysis.markers.marker import Marker
+from profviewer.gui.commands.command import BoundCommand, Command
+from profviewer.gui.commands.menus import popup_menu
 from profviewer.gui.panes.base import Pane
 from profviewer.gui.panes.charts.range_link import RangeLink
 from profviewer.gui.panes.markers.chart import MarkerChart
-from profviewer.gui.panes.timeline.commands import select_range
+from profviewer.gui.panes.timeline.actions import select_range
 from profviewer.gui.state.controller import Controller
-from profviewer.gui.widgets.controls import ElidedLabel, column, row, rule
+from profviewer.gui.widgets.controls import ElidedLabel, column, flat_button, row, rule
 from profviewer.model.table import NONE
 from profviewer.report.markers import marker_rows
 from profviewer.text import printable
 
 _TYPING_MS = 120
 _MOST_DETAIL_LINES, _LONGEST_LINE = 200, 2000
+_SELECT_RANGE, _KEEP_SAMPLES = "Select This Marker's Range", "Keep Only Samples in Matching Markers"
 _SEARCH_HELP = (
     "Searches names, categories, types and fields. Commas mean or; "
     "key:text looks in one field, and -key:text excludes."
@@ -40,6 +42,8 @@ _SEARCH_HELP = (
 
 
 class MarkerBrowser(Pane):
+    """A pane with a search field and a marker chart. Subclasses find the markers."""
+
     def __init__(
         self, controller: Controller, chart: MarkerChart, parent: QWidget | None, what: str
     ) -> None:
@@ -47,6 +51,7 @@ class MarkerBrowser(Pane):
         self.chart = chart
         self.listing: Listing | None = None  # what is counted and exported
         self.marker: Marker | None = None
+        self.can_keep = True  # False if the markers shown cannot filter the samples
         self._threads: tuple[int, ...] = ()
         self.search = QLineEdit(placeholderText=f"Search {what}", clearButtonEnabled=True)
         self.search.setAccessibleName(f"Search {what}")
@@ -62,17 +67,14 @@ class MarkerBrowser(Pane):
             Qt.TextInteractionFlag.TextSelectableByMouse
             | Qt.TextInteractionFlag.TextSelectableByKeyboard
         )
-        self.range_action = self._action("Select This Marker's Range", self.select_range)
-        self.keep_action = self._action("Keep Only Samples in Matching Markers", self._keep_samples)
-        self.copy_action = self._action("Copy Marker", self._copy)
-        self.range_action.setIconText("Select range")
-        self.keep_action.setIconText("Keep samples in matches")
-        self.copy_action.setShortcut(QKeySequence.StandardKey.Copy)
-        self.copy_action.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
+        self.range_button = flat_button("Select range", _SELECT_RANGE, self.select_range)
+        self.keep_button = flat_button("Keep samples in matches", _KEEP_SAMPLES, self._keep_samples)
+        copy = QShortcut(QKeySequence.StandardKey.Copy, self, self._copy)
+        copy.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
         self._typing = QTimer(self, singleShot=True, interval=_TYPING_MS)
         self._typing.timeout.connect(self.apply_search)
         self.search.textChanged.connect(lambda _: self._typing.start())
-        self.search.textChanged.connect(lambda _: self._enable_actions())
+        self.search.textChanged.connect(lambda _: self._enable_buttons())
         self.search.returnPressed.connect(self.apply_search)
         self.search.returnPressed.connect(self.setFocus)
         chart.selected.connect(self.select)
@@ -81,17 +83,15 @@ class MarkerBrowser(Pane):
         chart.customContextMenuRequested.connect(self._chart_menu)
         RangeLink(controller, chart)
         self.setFocusProxy(chart)
-        self._enable_actions()
+        self._enable_buttons()
 
     def lay_out(self, main: QWidget) -> None:
         bar = QWidget()
         tools = row(bar)
         tools.addWidget(self.search, 2)
         tools.addWidget(self.count, 3)
-        for action in (self.range_action, self.keep_action):
-            button = QToolButton(autoRaise=True)
-            button.setDefaultAction(action)
-            tools.addWidget(button)
+        tools.addWidget(self.range_button)
+        tools.addWidget(self.keep_button)
         column(self.content, bar, rule(), main, stretch=main)
 
     def beside_details(self, widget: QWidget) -> QSplitter:
@@ -134,6 +134,7 @@ class MarkerBrowser(Pane):
         self.chart.set_lanes(lanes)
         if stale:
             self.select(kept)
+        self._enable_buttons()
 
     def select(self, index: int) -> None:
         """Select a row of the marker list, or NONE."""
@@ -148,18 +149,27 @@ class MarkerBrowser(Pane):
             cursor.insertText("\n" + "\n".join(lines), QTextCharFormat())
             self.details.moveCursor(QTextCursor.MoveOperation.Start)
             self.chart.setAccessibleDescription(f"{title}, {lines[0]}")
-        self._enable_actions()
+        self._enable_buttons()
 
     def select_range(self) -> None:
         if self.marker is not None and self.marker.span:
             select_range(self.controller, self.marker.span)
 
+    def commands(self) -> list[BoundCommand]:
+        return [
+            Command(_SELECT_RANGE, "", self.select_range, enabled=self.range_button.isEnabled),
+            Command(
+                _KEEP_SAMPLES,
+                "",
+                self._keep_samples,
+                shown=lambda: self.can_keep,
+                enabled=self.keep_button.isEnabled,
+            ),
+            Command("Copy Marker", "Ctrl+C", self._copy, enabled=lambda: self.marker is not None),
+        ]
+
     def open_menu(self, at: QPoint) -> QMenu:
-        menu = QMenu(self)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        menu.addActions(self.actions())
-        menu.popup(at)
-        return menu
+        return popup_menu(self, self.commands(), at)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape and self.search.text():
@@ -168,16 +178,9 @@ class MarkerBrowser(Pane):
         else:
             super().keyPressEvent(event)
 
-    def _action(self, text: str, run: Callable[[], object]) -> QAction:
-        action = QAction(text, self)
-        action.triggered.connect(lambda: run())
-        self.addAction(action)
-        return action
-
-    def _enable_actions(self) -> None:
-        self.range_action.setEnabled(self.marker is not None and self.marker.span is not None)
-        self.copy_action.setEnabled(self.marker is not None)
-        self.keep_action.setEnabled(bool(self.search.text().strip()))
+    def _enable_buttons(self) -> None:
+        self.range_button.setEnabled(self.marker is not None and self.marker.span is not None)
+        self.keep_button.setEnabled(self.can_keep and bool(self.search.text().strip()))
 
     def _keep_samples(self) -> None:
         self.controller.add_transform("filter-samples", text=self.search.text().strip())

@@ -33,6 +33,8 @@ _COMMANDS: dict[int, str] = {
 
 
 class MarkerChart(ChartViewport):
+    """Markers as boxes in rows by name, or as a `waterfall` with a row for each request."""
+
     selected = Signal(int)  # a row of the marker list, chosen by the user
     activated = Signal()
 

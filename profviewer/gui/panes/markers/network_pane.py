@@ -39,9 +39,9 @@ class NetworkPane(MarkerBrowser):
 
     def _show(self, threads: tuple[int, ...], selected: bool, lanes: Lanes) -> None:
         self.chart.empty_text = "No requests match" if self.search.text() else "No requests here"
-        self.show_markers(threads, lanes, lanes.listing)
         # The transform looks only at the markers of the selected threads.
-        self.keep_action.setVisible(selected)
+        self.can_keep = selected
+        self.show_markers(threads, lanes, lanes.listing)
         others = "" if selected else " in other threads; the selected ones made none"
         self.count.setText(counted(len(lanes), "request") + others)
         if not threads:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import functools
+from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSplitter, QWidget
@@ -11,10 +11,11 @@ from profviewer.analysis.charts.marker_lanes import Lanes, chart_lanes
 from profviewer.analysis.lists.markers import Listing, find_markers
 from profviewer.analysis.markers.schema import CHART, TABLE
 from profviewer.analysis.view import View
+from profviewer.gui.commands.command import BoundCommand, Command
 from profviewer.gui.panes.markers.browser import MarkerBrowser, counted
 from profviewer.gui.panes.markers.chart import MarkerChart
 from profviewer.gui.panes.markers.table import MarkerTable
-from profviewer.gui.panes.timeline.commands import select_threads
+from profviewer.gui.panes.timeline.actions import select_threads
 from profviewer.gui.state.controller import Controller
 from profviewer.model.table import NONE
 from profviewer.system.progress import Progress
@@ -30,9 +31,6 @@ class MarkersPane(MarkerBrowser):
         self.table.item_opened.connect(self.select_range)
         self.table.order_changed.connect(self.invalidate)
         self.table.menu_requested.connect(self.open_menu)
-        for place, column in enumerate(self.table.cells.columns[:3]):
-            sort = functools.partial(self.table.sort_by, place)
-            self._action(f"Sort Markers by {column.key.title()}", sort)
         halves = QSplitter(Qt.Orientation.Vertical, handleWidth=1)
         halves.addWidget(self.chart)
         halves.addWidget(self.beside_details(self.table))
@@ -57,6 +55,13 @@ class MarkersPane(MarkerBrowser):
 
         asked = (engine, threads, text, query.selected_range, zoom, order)
         self.compute(work, lambda answer: self._show(asked, threads, *answer))
+
+    def commands(self) -> list[BoundCommand]:
+        sorts: list[BoundCommand] = [
+            Command(f"Sort Markers by {each.key.title()}", "", partial(self.table.sort_by, place))
+            for place, each in enumerate(self.table.cells.columns[:3])
+        ]
+        return [*super().commands(), *sorts]
 
     def select(self, index: int) -> None:
         super().select(index)

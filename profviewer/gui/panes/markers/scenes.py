@@ -36,7 +36,7 @@ class Drawing:
 
 
 def box_color(name: str | None, theme: Theme, strong: bool = False) -> int:
-    """Wide boxes are tinted to carry text. Thin ones need the full colour to be seen."""
+    """Wide boxes are pale, so that text on them is legible. Thin ones need the full colour."""
     color = theme.category(name or "grey")
     if name is None or not color.alpha():
         return packed(blend(theme.base, theme.dim, 0.3))

@@ -43,7 +43,7 @@ class TreeModel(TableModel):
         self.set_table([*numbers, dataclasses.replace(names, cell=name)], outline.nodes, tooltip)
 
     def lay_out_under(self, node: int) -> None:
-        """Replace the rows below a node, after the outline's unfolding has changed there."""
+        """Replace the rows below a node, after the outline's state has changed there."""
         outline = self.outline
         if outline is None or (row := -1 if node == ROOT else outline.row_of(node)) is None:
             return
@@ -52,7 +52,7 @@ class TreeModel(TableModel):
             self.beginRemoveRows(NO_INDEX, start, stop - 1)
             del outline.nodes[start:stop], outline.depths[start:stop]
             self.endRemoveRows()
-        if node == ROOT or node in outline.unfolding.open:
+        if node == ROOT or node in outline.state.open:
             nodes, depths = outline.rows_under(node, -1 if node == ROOT else outline.depths[row])
             if nodes:
                 self.beginInsertRows(NO_INDEX, start, start + len(nodes) - 1)
@@ -65,5 +65,5 @@ class TreeModel(TableModel):
         outline, node = self.outline, self.item(index.row())
         if node < 0:
             return None
-        state = ", expanded" if node in outline.unfolding.open else ", collapsed"
+        state = ", expanded" if node in outline.state.open else ", collapsed"
         return f"level {outline.depths[index.row()] + 1}" + state * outline.has_children(node)

@@ -23,7 +23,7 @@ def more_row(parent: int) -> int:
 
 
 @dataclass
-class Unfolding:
+class OutlineState:
     """What the user has opened and sorted by. It holds for trees with the same node numbers."""
 
     open: set[int] = field(default_factory=set)
@@ -31,15 +31,15 @@ class Unfolding:
     pinned: set[int] = field(default_factory=set)  # listed however light they are
     order: SortOrder = BY_TOTAL
 
-    def copy(self) -> Unfolding:
-        return Unfolding(set(self.open), dict(self.limits), set(self.pinned), self.order)
+    def copy(self) -> OutlineState:
+        return OutlineState(set(self.open), dict(self.limits), set(self.pinned), self.order)
 
 
 class Outline:
     """A tree's rows, as `nodes` and their `depths`. Nothing below a closed node is looked at."""
 
-    def __init__(self, content: TreeContent, unfolding: Unfolding, *reveal: int) -> None:
-        self.content, self.unfolding = content, unfolding
+    def __init__(self, content: TreeContent, state: OutlineState, *reveal: int) -> None:
+        self.content, self.state = content, state
         self.columns = (*content.columns, content.name_column())
         self._children: dict[int, Ints] = {}
         self._has_children: dict[int, bool] = {}
@@ -82,12 +82,12 @@ class Outline:
         return f"{len(self._children[parent]) - len(self._listed(parent)):,} more…"
 
     def list_more(self, parent: int) -> None:
-        self.unfolding.limits[parent] = 10 * self.unfolding.limits.get(parent, FIRST_PAGE)
+        self.state.limits[parent] = 10 * self.state.limits.get(parent, FIRST_PAGE)
 
     def open_path(self, node: int) -> None:
         path = self.content.tree.path(node)
-        self.unfolding.open.update(path[:-1])
-        self.unfolding.pinned.update(path)
+        self.state.open.update(path[:-1])
+        self.state.pinned.update(path)
 
     def descendants_to_open(self, node: int) -> list[int]:
         """Return the node and its heaviest descendants, as many as fit the row budget."""
@@ -115,7 +115,7 @@ class Outline:
 
     def rows_under(self, top: int, depth: int) -> tuple[list[int], list[int]]:
         """Return the nodes and depths of the rows below an open node."""
-        opened = self.unfolding.open
+        opened = self.state.open
         self._load([node for node in {top, *opened} if node not in self._children])
         nodes, depths, stack = [], [], [iter(self._rows_of(top))]
         while stack:
@@ -134,17 +134,17 @@ class Outline:
         return [*listed, more_row(parent)] if len(listed) < len(self._children[parent]) else listed
 
     def _listed(self, parent: int) -> list[int]:
-        children, limit = self._children[parent], self.unfolding.limits.get(parent, FIRST_PAGE)
+        children, limit = self._children[parent], self.state.limits.get(parent, FIRST_PAGE)
         if len(children) <= limit + 1:
             return children.tolist()
         rest = children[limit:]
-        return children[:limit].tolist() + rest[np.isin(rest, list(self.unfolding.pinned))].tolist()
+        return children[:limit].tolist() + rest[np.isin(rest, list(self.state.pinned))].tolist()
 
     def _load(self, parents: list[int]) -> None:
         if not parents:
             return
         owner, children = self.content.tree.expand(np.array(parents))
-        children = self.unfolding.order.sort(self.columns, children, owner)
+        children = self.state.order.sort(self.columns, children, owner)
         edges = owner.searchsorted(np.arange(len(parents) + 1)).tolist()
         for parent, (start, stop) in zip(parents, itertools.pairwise(edges), strict=True):
             self._children[parent] = children[start:stop]

@@ -65,7 +65,7 @@ class NamePainter:
         nodes, step, middle = content.tree.nodes, self._indent, y + self._height / 2
         func = nodes.func.item(node)
         if self._outline.has_children(node):
-            is_open = node in self._outline.unfolding.open
+            is_open = node in self._outline.state.open
             self._arrow(x - PADDING - 1.5 * step, middle, is_open)
         color = t.category(content.profile.categories[nodes.category.item(node)].color)
         side = round(step * 0.7)

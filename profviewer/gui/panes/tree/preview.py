@@ -5,7 +5,7 @@ from __future__ import annotations
 from profviewer.analysis.tree.nodes import ROOT
 from profviewer.analysis.view import View
 from profviewer.gui.panes.tree.content import content_of
-from profviewer.gui.panes.tree.outline import Outline, Unfolding
+from profviewer.gui.panes.tree.outline import Outline, OutlineState
 
 MANY_STACKS = 500_000  # fewer make their whole tree in about a tenth of a second
 _LEVELS = 12
@@ -19,4 +19,4 @@ def preview(view: View) -> Outline | None:
     node = ROOT
     while len(children := tree.children(node)):
         node = children.item(0)
-    return Outline(content_of(view, tree), Unfolding(), node)
+    return Outline(content_of(view, tree), OutlineState(), node)

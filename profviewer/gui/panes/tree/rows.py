@@ -25,8 +25,8 @@ class TreeRows(TableView):
     resized = Signal()
     widths_changed = Signal()
 
-    def __init__(self, model: TreeModel, sideways: QScrollBar, parent: QWidget) -> None:
-        super().__init__("Call tree", parent, model)
+    def __init__(self, name: str, model: TreeModel, sideways: QScrollBar, parent: QWidget) -> None:
+        super().__init__(name, parent, model)
         self._model, self._sideways = model, sideways
         self.empty_text = "Building the call tree…"
         self.widths: dict[str, int] = {}  # of the columns that the user has resized, by title
@@ -111,7 +111,7 @@ class TreeRows(TableView):
             self.row_activated.emit(row)
         elif left and self._on_arrow(row, point):
             deep = bool(event.modifiers() & Qt.KeyboardModifier.AltModifier)
-            self.open_requested.emit(row, outline.nodes[row] not in outline.unfolding.open, deep)
+            self.open_requested.emit(row, outline.nodes[row] not in outline.state.open, deep)
         else:
             self.row_chosen.emit(row)
 

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from PySide6.QtCore import QPoint, Qt, Signal
-from PySide6.QtWidgets import QScrollBar, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QScrollBar, QWidget
 
 from profviewer.analysis.tree.nodes import ROOT
 from profviewer.gui.panes.tree.content import TreeContent
 from profviewer.gui.panes.tree.model import TreeModel
-from profviewer.gui.panes.tree.outline import Outline, Unfolding
+from profviewer.gui.panes.tree.outline import Outline, OutlineState
 from profviewer.gui.panes.tree.painting import indent, name_offset, shown_name
 from profviewer.gui.panes.tree.rows import TreeRows
 from profviewer.gui.runtime.jobs import Job
+from profviewer.gui.widgets.controls import column
 from profviewer.system.progress import Progress
 
 
@@ -21,24 +22,20 @@ class TreeView(QWidget):
     selected = Signal(int)
     activated = Signal(int)
     menu_requested = Signal(QPoint)  # a global position; the node under it is selected first
-    unfolded = Signal()  # nodes were opened, closed or sorted
+    state_changed = Signal()  # nodes were opened, closed or sorted
 
-    def __init__(self, parent: QWidget | None = None) -> None:
-        super().__init__(parent)
+    def __init__(self, name: str = "Call tree") -> None:
+        super().__init__()
         self.node = ROOT
         self.model, self._job = TreeModel(self), Job(self)
         self.sideways = QScrollBar(Qt.Orientation.Horizontal, self)
         self.sideways.setAccessibleName("Scroll function names")
         self.sideways.hide()
-        self.rows = TreeRows(self.model, self.sideways, self)
-        self._linked, self._unplaced = [self], False
+        self.rows = TreeRows(name, self.model, self.sideways, self)
+        self._linked, self._scroll_when_shown = [self], False
         self._page = 0  # how many rows fitted at the last resize
         self.setFocusProxy(self.rows)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(0)
-        layout.addWidget(self.rows)
-        layout.addWidget(self.sideways)
+        column(self, self.rows, self.sideways)
         rows = self.rows
         rows.open_requested.connect(self._open_row)
         rows.row_chosen.connect(self._choose_row)
@@ -54,25 +51,25 @@ class TreeView(QWidget):
     def outline(self) -> Outline | None:
         return self.model.outline
 
-    def unfolding_for(self, content: TreeContent | None = None) -> Unfolding:
+    def state_for(self, content: TreeContent | None = None) -> OutlineState:
         """Return a copy of what is open and how it is sorted; for other nodes, only the sorting."""
         if self.outline is None:
-            return Unfolding()
-        old = self.outline.unfolding
+            return OutlineState()
+        old = self.outline.state
         if content is None or content.tree.nodes is self.outline.content.tree.nodes:
             return old.copy()
-        return Unfolding(order=old.order)
+        return OutlineState(order=old.order)
 
     def set_content(self, content: TreeContent, node: int = ROOT) -> None:
         """Lay out and show a tree. For a big one, make the Outline on a worker instead."""
-        self.set_outline(Outline(content, self.unfolding_for(content), node), node)
+        self.set_outline(Outline(content, self.state_for(content), node), node)
 
     def set_outline(self, outline: Outline, node: int = ROOT) -> None:
         old, bar = self.outline, self.rows.verticalScrollBar()
         top, row = bar.value(), self.rows.current_row
         same_nodes = old is not None and old.content.tree.nodes is outline.content.tree.nodes
         follow = not same_nodes or node != self.node or top <= row < top + self.rows.page
-        self.rows.order = outline.unfolding.order
+        self.rows.order = outline.state.order
         self.model.set_outline(outline)
         self.rows.updateGeometries()
         bar.setValue(top if same_nodes else 0)
@@ -127,22 +124,22 @@ class TreeView(QWidget):
         self._job.start(work, done, interrupt=False)
 
     def _set_open(self, nodes: list[int], is_open: bool) -> None:
-        """The first node holds the others."""
+        """The first node is an ancestor of the others."""
         for view in self._linked:
             if view.outline is not None:
-                opened = view.outline.unfolding.open
+                opened = view.outline.state.open
                 (opened.update if is_open else opened.difference_update)(nodes)
                 view._lay_out_under(nodes[0])
-        self.unfolded.emit()
+        self.state_changed.emit()
 
     def _sort(self) -> None:
         assert self.rows.order is not None
         for view in self._linked:
             if view.outline is not None:
-                state = view.unfolding_for()
+                state = view.state_for()
                 state.order = self.rows.order
                 view.set_outline(Outline(view.outline.content, state), view.node)
-        self.unfolded.emit()
+        self.state_changed.emit()
 
     # Requests from the rows
 
@@ -176,10 +173,10 @@ class TreeView(QWidget):
             if view.outline is not None:
                 view.outline.list_more(parent)
                 view._lay_out_under(parent)
-        self.unfolded.emit()
+        self.state_changed.emit()
         self._choose_row(row)
 
-    # Keeping the picture in step
+    # Rows, selection and scrolling
 
     def _lay_out_under(self, node: int) -> None:
         bar = self.rows.verticalScrollBar()
@@ -198,7 +195,7 @@ class TreeView(QWidget):
         self.rows.viewport().update()
         if scroll:
             # A view that is not on screen yet does not know its size.
-            self._unplaced = not self.isVisible()
+            self._scroll_when_shown = not self.isVisible()
             self._scroll_to(row)
 
     def _scroll_to(self, row: int) -> None:
@@ -237,7 +234,7 @@ class TreeView(QWidget):
         self.sideways.setPageStep(room)
         self.sideways.setSingleStep(2 * indent(metrics))
         self.sideways.setVisible(reach > 0)
-        if self._unplaced and self.isVisible():
+        if self._scroll_when_shown and self.isVisible():
             self.rows.verticalScrollBar().setValue(0)
             self.sideways.setValue(0)
             self._mark(scroll=True)

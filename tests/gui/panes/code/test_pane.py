@@ -130,7 +130,7 @@ def test_a_line_marks_its_instructions_and_an_instruction_reveals_its_line_in_a_
     ui.click(ui.assembly, row)
     assert ui.line == (chains[row][0].file, chains[row][0].line)
     assert ui.assembly.current_row == row and "vec.hpp" in ui.pane.assembly.footer.text()
-    ui.push(ui.pane.source.home)
+    ui.push(ui.pane.source.own_file)
     assert ui.line == (chains[row][-1].file, chains[row][-1].line)
 
 
@@ -258,7 +258,7 @@ def test_find_and_copy(drive):
 def test_locating_a_missing_jitdump_and_source(drive, tmp_path, monkeypatch):
     def locate(panel, path):
         monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(path), ""))
-        ui.push(panel.banner.locate)
+        ui.push(panel.banner.buttons[0])
 
     (tmp_path / "dumps").mkdir()
     dump = shutil.copy(JIT.with_name("jit-19889.dump"), tmp_path / "dumps")
@@ -273,7 +273,7 @@ def test_locating_a_missing_jitdump_and_source(drive, tmp_path, monkeypatch):
     assert "290" in ui.texts(ui.source, "Self") and "28" in ui.texts(ui.assembly, "Self")
 
     locate(assembly, JIT.with_name("hot.js"))
-    assert assembly.complaint.isVisible() and "not a jitdump" in assembly.complaint.detail.text()
+    assert assembly.complaint.isVisible() and "not a jitdump" in assembly.complaint.label.text()
     locate(assembly, dump)
     assert not assembly.banner.isVisible() and not assembly.complaint.isVisible()
     assert ui.texts(ui.assembly, "Instruction")[0].split() == ["push", "rbp"]
@@ -286,10 +286,10 @@ def test_a_rebuild_that_nothing_was_kept_of_is_explained(drive, tmp_path):
     named = open_file(path, use_cache=False).profile
     copy_build("b", path.parent)
     ui = drive(Session(named, path), "Grid::neighbours")
-    assert "may have changed" in ui.pane.source.banner.detail.text()
+    assert "may have changed" in ui.pane.source.banner.label.text()
     banner = ui.pane.assembly.banner
     assert banner.title.text().startswith("libgeom.so was rebuilt after recording")
-    assert ui.listing.compilation.lib.debug_id in banner.detail.text()
+    assert ui.listing.compilation.lib.debug_id in banner.label.text()
     assert set(ui.texts(ui.assembly, "Instruction")) == {""}
 
 
@@ -299,7 +299,7 @@ def test_without_debug_information_the_assembly_stands_alone(drive, tmp_path):
     subprocess.run(["strip", "-g", path.with_name("particles")], check=True)
     ui = drive(path, "checksum")
     assert ui.assembly.isVisible() and not ui.source.isVisible()
-    assert "-g" in ui.pane.assembly.banner.detail.text()
+    assert "-g" in ui.pane.assembly.banner.label.text()
 
 
 def test_a_function_without_code_says_so(drive):

@@ -88,7 +88,7 @@ def test_a_click_selects_in_the_table_and_shows_fields_and_stack(show):
 def test_keys_walk_the_chart_and_the_table(show):
     pane = show()
     press(Key.Key_Right, Key.Key_Right, Key.Key_Down)
-    assert (pane.marker.name, pane.range_action.isEnabled()) == ("Tick", False)
+    assert (pane.marker.name, pane.range_button.isEnabled()) == ("Tick", False)
     pane.table.setFocus()
     press(Key.Key_Down, Key.Key_Return)
     assert (pane.chart.marker, pane.controller.query.range) == (2, (50, 90))
@@ -103,11 +103,11 @@ def test_zooming_the_chart_selects_that_range(show, qtbot):
 
 def test_search_narrows_both_and_can_filter_the_samples(show):
     pane = show()
-    assert not pane.keep_action.isEnabled()
+    assert not pane.keep_button.isEnabled()
     search(pane, "file:b.txt")
     assert (cells(pane, 0), pane.chart.lanes.order.tolist()) == (["0.050000"], [2])
     assert list(pane.export_rows())[1:] == [[50, 40, "Read", "File: b.txt", "Other", "main"]]
-    pane.keep_action.trigger()
+    pane.keep_button.click()
     settle()
     assert pane.controller.view.total == 40
     again = show()
@@ -148,6 +148,6 @@ def test_the_waterfall_has_a_row_of_phases_for_each_request(show):
     press(Key.Key_Down)
     assert "Waiting for the response: 20 ms" in pane.details.toPlainText()
     search(pane, "test/2")
-    assert not pane.keep_action.isEnabled()
+    assert not pane.keep_button.isEnabled()
     press(Key.Key_Down, Key.Key_Return)
     assert pane.controller.query.range == (60, 70)

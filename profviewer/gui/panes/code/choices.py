@@ -1,0 +1,65 @@
+"""The drop-down lists above an assembly."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from PySide6.QtWidgets import QComboBox
+
+from profviewer.gui.commands.command import BoundCommand, Command
+from profviewer.gui.panes.code.table import CodeTable
+from profviewer.gui.settings.store import settings
+from profviewer.symbols.disassembly.decode import SYNTAXES
+from profviewer.text import printable
+
+_SYNTAX_SETTING = "code.syntax"
+
+
+class SyntaxChoice(QComboBox):
+    """Intel or AT&T syntax. The choice is stored."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setAccessibleName("Assembly syntax")
+        self.addItems(["Intel", "AT&T"])
+        self.setCurrentIndex(settings().get(_SYNTAX_SETTING, "intel") == "att")
+        self.currentIndexChanged.connect(self._store)
+
+    @property
+    def syntax(self) -> str:
+        return SYNTAXES[self.currentIndex()]
+
+    def _store(self) -> None:
+        settings().set(_SYNTAX_SETTING, self.syntax)
+
+
+class CompilationChoice(QComboBox):
+    """The machine functions that hold a function. It is hidden unless there are several."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setAccessibleName("Compilation")
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+
+    def show_choices(self, texts: Sequence[str], current: int) -> None:
+        self.clear()
+        self.addItems([printable(text) for text in texts])
+        self.setCurrentIndex(current)
+        self.setVisible(len(texts) > 1)
+
+    def commands(self) -> list[BoundCommand]:
+        return [
+            Command("Previous Compilation", "[", lambda: self.step(-1)),
+            Command("Next Compilation", "]", lambda: self.step(1)),
+        ]
+
+    def give_keys_to(self, *tables: CodeTable) -> None:
+        for table in tables:
+            table.commands += [replace(command, in_menu=False) for command in self.commands()]
+
+    def step(self, step: int) -> None:
+        """Choose the next or the previous as the user would, going round."""
+        if self.count() > 1:
+            self.setCurrentIndex((self.currentIndex() + step) % self.count())
+            self.activated.emit(self.currentIndex())

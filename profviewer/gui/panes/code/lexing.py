@@ -1,0 +1,51 @@
+"""Colouring source as it scrolls into sight."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import QObject
+
+from profviewer.gui.panes.code.highlight import Highlighter
+from profviewer.gui.panes.code.table import CodeTable
+from profviewer.gui.runtime.jobs import Job
+from profviewer.model.table import Ints
+
+_PAINT_SECONDS = 0.03
+
+
+class ScrollLexer(QObject):
+    """Lexes the lines that a table shows on a worker, then repaints them."""
+
+    def __init__(self, table: CodeTable) -> None:
+        super().__init__(table)
+        self._table, self._job = table, Job(self)
+        self._texts: Sequence[tuple[Highlighter, Ints]] = ()
+        table.verticalScrollBar().valueChanged.connect(self._lex_visible_rows)
+        table.verticalScrollBar().rangeChanged.connect(self._lex_visible_rows)
+
+    def set_texts(self, texts: Sequence[tuple[Highlighter, Ints]]) -> None:
+        """Take each file with the line that each of the table's rows shows, or NONE for a gap."""
+        self._texts = texts
+        self._lex_visible_rows()
+
+    def _lex_visible_rows(self) -> None:
+        if self._job.busy:
+            return
+        visible, wanted = self._table.visible_rows(), []
+        for text, lines in self._texts:
+            seen = lines[visible.start : visible.stop]
+            if len(seen := seen[seen >= 0]):
+                wanted.append((text, range(seen.item(0), seen.item(-1) + 1)))
+
+        def work(_: object) -> None:
+            for text, rows in wanted:
+                text.prepare(rows)
+
+        def done(_: None) -> None:
+            self._table.viewport().update()
+            self._lex_visible_rows()
+
+        if not all(text.is_ready(rows) for text, rows in wanted):
+            # Lexing is all Python, and would fight the painting of these rows for the GIL.
+            self._job.after(_PAINT_SECONDS, lambda: self._job.start(work, done))
