@@ -183,10 +183,10 @@ class BoxChart(ChartViewport):
         box = self.cursor_box
         if self._reveal and box is not None and self.shown is self.content:
             self._reveal = False
-            # The rows around a sliver deep in a big profile are blank.
+            # Scrolling to a box too narrow to draw would show only blank rows.
             if box.right - box.left < self.chart_geometry().pixel and not however_narrow:
                 return
-            # Calls matter more than callers, so the margin is generous.
+            # A wide margin keeps the box's callees in sight too.
             self.reveal_row(box.row, margin=5)
             start, end = self.span
             if box.right <= start or box.left >= end:
@@ -284,7 +284,7 @@ class BoxChart(ChartViewport):
             self.move_to(box.left, box.right)
 
     def viewportEvent(self, event: QEvent) -> bool:
-        # Whoever shows the menu then finds the node under the pointer selected.
+        # Select the box under the pointer, so that the pane's menu acts on it.
         if isinstance(event, QContextMenuEvent) and event.reason() == event.Reason.Mouse:
             self._choose_at(QPointF(event.pos()))
         return super().viewportEvent(event)

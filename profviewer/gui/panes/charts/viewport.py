@@ -122,7 +122,7 @@ class ChartViewport(QAbstractScrollArea):
         """A click that was no drag."""
 
     def double_clicked(self, point: QPointF) -> None:
-        """Follows `clicked`."""
+        """A double click. `clicked` has been called for its first click."""
 
     def zoom_anchor(self) -> float:
         """Return the position that stays put when the keyboard zooms."""
@@ -199,7 +199,7 @@ class ChartViewport(QAbstractScrollArea):
 
     def _least_width(self) -> float:
         low, high = self.extent
-        # Times far from zero have few digits to spare.
+        # Floats far from zero are coarse, which limits how narrow a window can be.
         return max((high - low) * self.narrowest, math.ulp(max(abs(low), abs(high))) * 4096)
 
     def _fit(self) -> None:

@@ -38,7 +38,6 @@ class CodeTable(TableView):
         self._hottest = self._hovered = self._centred = NONE
         self._scroll_bar = HeatScrollBar(self)
         self.setVerticalScrollBar(self._scroll_bar)
-        self.setVerticalScrollMode(QAbstractItemView.ScrollMode.ScrollPerItem)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
         self.setMouseTracking(True)

@@ -30,6 +30,8 @@ _HOTTEST, _THREADS = 5, 8
 
 @dataclass(frozen=True)
 class Fact:
+    """One line of the sidebar."""
+
     kind: str  # "heading", "figure", "part" (of the figure above), "place" or "function"
     label: str
     value: str = ""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QEvent, QObject, QPoint, Qt
@@ -69,7 +70,7 @@ class FunctionsPane(Pane):
         self._sides_job = Job(self)
         self._sides_job.failed.connect(self.job.failed)
         self._menus = {
-            table: NodeMenu(controller, table, func=lambda table=table: self._func_in(table))  # type: ignore[misc]
+            table: NodeMenu(controller, table, func=partial(self._func_in, table))
             for table in (self.table, self.callers, self.callees, self.members)
         }
         self._lay_out()

@@ -23,6 +23,8 @@ _LONGEST = 300
 
 @dataclass(frozen=True)
 class Title:
+    """What is written left of a row."""
+
     text: str
     color: str  # of its chip; empty for none
     note: str = ""  # written after the row's last box
@@ -30,6 +32,8 @@ class Title:
 
 @dataclass(frozen=True, eq=False)
 class Drawing:
+    """The boxes and row titles in sight, and the lanes that they were made from."""
+
     lanes: Lanes
     scene: Scene
     titles: dict[int, Title]  # by row

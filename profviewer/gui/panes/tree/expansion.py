@@ -25,7 +25,8 @@ class OpenPaths:
 
     @classmethod
     def of(cls, tree: Tree, funcs: FuncIndex, opened: Iterable[int]) -> OpenPaths:
-        places, steps = {ROOT: -1}, []  # type: ignore[var-annotated]
+        places = {ROOT: -1}
+        steps: list[tuple[int, FuncKey]] = []
         # In both kinds of tree a child is numbered after its parent.
         for node in sorted(opened)[:_MOST_NODES]:
             if (parent := tree.nodes.parent.item(node)) in places:

@@ -16,7 +16,7 @@ _Key = Qt.Key
 
 
 class TreeRows(TableView):
-    """Input selects and opens nothing here, since linked trees must all follow it."""
+    """Keys and clicks become signals, since the TreeView applies them to all linked trees."""
 
     open_requested = Signal(int, bool, bool)  # a row, whether to open it, and its descendants too
     row_chosen = Signal(int)
@@ -31,7 +31,6 @@ class TreeRows(TableView):
         self.empty_text = "Building the call tree…"
         self.widths: dict[str, int] = {}  # of the columns that the user has resized, by title
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setVerticalScrollMode(self.ScrollMode.ScrollPerItem)
         self.setAutoScroll(False)
         header = self.horizontalHeader()
         header.sectionHandleDoubleClicked.disconnect()

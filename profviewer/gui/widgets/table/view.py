@@ -54,9 +54,11 @@ class TableView(QTableView):
         self.setFrameShape(QTableView.Shape.NoFrame)
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        self.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerItem)
         self.setShowGrid(False)
         self.setTabKeyNavigation(False)
         self._set_up_headers()
+        self.cells.modelAboutToBeReset.connect(self._begin_reset)
         self.cells.modelReset.connect(self.fit_columns)
         self.doubleClicked.connect(self._open_current)
 
@@ -84,6 +86,10 @@ class TableView(QTableView):
 
     def widest_title(self, column: TableColumn) -> str:
         return f"▾ {column.title} "
+
+    def _begin_reset(self) -> None:
+        # When columns are added, Qt resizes the one that was last, before `fit_columns` runs.
+        self.quiet = True
 
     def fit_columns(self) -> None:
         """Size the columns whose needs changed. The others keep the width the user gave them."""

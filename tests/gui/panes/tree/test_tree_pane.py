@@ -287,6 +287,21 @@ def test_linked_views_need_no_controller(qtbot):
     assert selected(two) == "parse"
 
 
+def test_columns_that_come_and_go_are_not_taken_for_the_users_widths(qtbot):
+    view = Session(profile_from_stacks(*STACKS)).view()
+    usual, tree = content_of(view), TreeView()
+    extra = number_column("twice", "Twice", view.tree.totals, lambda _, n: f"{2 * n:g}", "00")
+    qtbot.addWidget(tree)
+    tree.resize(900, 300)
+    tree.show()
+    for columns in (usual.columns, [*usual.columns, extra], usual.columns):
+        tree.set_content(TreeContent(view.tree, view.profile, columns))
+        tree.grab()
+        assert tree.model.index(0, len(columns)).data() == "main"
+        assert tree.rows.columnWidth(len(columns) - 1) < tree.rows.name_room
+    assert tree.rows.widths == {}
+
+
 def test_script_function_shows_its_position():
     path = DEMOS / "jit/run1.json.gz"
     session = Session(read_profile(path), path)
