@@ -5,6 +5,8 @@ import random
 import pytest
 
 from profviewer.errors import ProfileError
+from profviewer.symbols.dwarf import forms
+from profviewer.symbols.dwarf.unit import Unit
 from tests.fuzz.mutations import mutate
 from tests.fuzz.targets import TARGETS
 
@@ -20,3 +22,21 @@ def test_damaged_input_gives_a_result_or_our_own_error(name, tmp_path):
             target.parse(mutate(rng, rng.choice(seeds)), file)
         except ProfileError as error:
             assert str(error).strip()
+
+
+@pytest.mark.parametrize("wrong", [(forms.STRING, "x"), (0x0A, b"x")], ids=["text", "block"])
+@pytest.mark.parametrize(
+    "name", ["STMT_LIST", "LOW_PC", "HIGH_PC", "RANGES", "CALL_FILE", "CALL_LINE", "NAME"]
+)
+def test_a_dwarf_attribute_may_have_any_form(name, wrong, tmp_path, monkeypatch):
+    """Random damage seldom changes a form and leaves the rest of its unit readable."""
+    read, attribute = Unit._read, getattr(forms, name)
+
+    def damaged(*arguments):
+        return {key: wrong if key == attribute else v for key, v in read(*arguments).items()}
+
+    monkeypatch.setattr(Unit, "_read", damaged)
+    try:
+        TARGETS["dwarf"].parse(TARGETS["dwarf"].inputs()[0], tmp_path / "input")
+    except ProfileError as error:
+        assert "DWARF attribute" in str(error)

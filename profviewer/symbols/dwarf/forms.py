@@ -40,6 +40,13 @@ Value = tuple[int, Any]
 """A form, and a number, text or block."""
 
 
+def number(value: Value) -> int:
+    """Return a value that must be a number. A damaged file may give it any form."""
+    if type(value[1]) is not int:
+        raise ValueError(f"a DWARF attribute has the form {value[0]:#x}, which is not a number")
+    return value[1]
+
+
 def fixed_sizes(version: int, address_size: int, offset_size: int) -> dict[int, int]:
     sizes = _FIXED | dict.fromkeys(_OFFSETS, offset_size) | {ADDRESS: address_size}
     return sizes | {REF_ADDR: address_size} if version == 2 else sizes

@@ -19,7 +19,8 @@ _Row = tuple[int, int, int]  # address, file, line
 class LineTable:
     def __init__(self, unit: Unit) -> None:
         self._unit = unit
-        cursor, self._end, offset_size = unit.sections.record("line", unit.root[forms.STMT_LIST][1])
+        start = forms.number(unit.root[forms.STMT_LIST])
+        cursor, self._end, offset_size = unit.sections.record("line", start)
         self._cursor = cursor
         version = cursor.number(2)
         if version >= 5:
@@ -54,10 +55,10 @@ class LineTable:
         string = self._unit.string
         folders = [string(entry[_PATH]) or "" for entry in self._entries(sizes)]
         for entry in self._entries(sizes):
-            folder = folders[entry.get(_DIRECTORY, (0, 0))[1]]
+            folder = folders[forms.number(entry.get(_DIRECTORY, (0, 0)))]
             path = self._path(folder, string(entry[_PATH]) or "")
             self.files.append(path)
-            if digest := entry.get(_MD5, (0, 0))[1]:
+            if digest := forms.number(entry.get(_MD5, (0, 0))):
                 little = self._unit.sections.elf.order == "<"
                 self.checksums[path] = digest.to_bytes(16, "little" if little else "big").hex()
 

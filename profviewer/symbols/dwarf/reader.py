@@ -143,7 +143,8 @@ class DwarfReader:
                 scope.name = self._name(full, scope.attributes)
             chain.append((scope.name, *position))
             file, line = (
-                scope.attributes.get(a, (0, -1))[1] for a in (forms.CALL_FILE, forms.CALL_LINE)
+                forms.number(scope.attributes.get(a, (0, -1)))
+                for a in (forms.CALL_FILE, forms.CALL_LINE)
             )
             position = table.file(file), line if line > 0 else None
         return chain or [("", *position)]

@@ -102,7 +102,9 @@ class Unit:
     @property
     def id(self) -> int | None:
         """What ties a skeleton to its split unit."""
-        return self._id if self.version == 5 else self.root.get(forms.GNU_DWO_ID, (0, None))[1]
+        if self.version == 5 or forms.GNU_DWO_ID not in self.root:
+            return self._id
+        return forms.number(self.root[forms.GNU_DWO_ID])
 
     def entries(self, tags: Container[int]) -> Iterator[tuple[int, int, Attributes]]:
         """Yield the entries with these tags: how many of them enclose it, tag, attributes."""
@@ -127,14 +129,14 @@ class Unit:
             depth += abbreviation.has_children
 
     def _base(self, attribute: int, default: int = 0) -> int:
-        return self.root.get(attribute, (0, default))[1]
+        return forms.number(self.root.get(attribute, (0, default)))
 
     def string(self, value: Value | None) -> str | None:
         if value is None:
             return None
-        form, at = value
-        if form == forms.STRING:
-            return at
+        if (form := value[0]) == forms.STRING:
+            return value[1]
+        at = forms.number(value)
         if form in forms.SHARED_STRINGS:
             return self._shared.cursor("str", at).string() if self._shared else None
         if form in forms.STRING_INDEXES:
@@ -149,7 +151,8 @@ class Unit:
         return owner.sections.cursor("addr", at, 8).number(self.address_size)
 
     def _address(self, value: Value) -> int:
-        return self._indexed_address(value[1]) if value[0] in forms.ADDRESS_INDEXES else value[1]
+        at = forms.number(value)
+        return self._indexed_address(at) if value[0] in forms.ADDRESS_INDEXES else at
 
     def ranges(self, attributes: Attributes) -> list[tuple[int, int]]:
         """Return an entry's virtual address ranges, without those of discarded code."""
@@ -161,7 +164,7 @@ class Unit:
         elif forms.LOW_PC in attributes and (high := attributes.get(forms.HIGH_PC)):
             low = self._address(attributes[forms.LOW_PC])
             is_address = high[0] == forms.ADDRESS or high[0] in forms.ADDRESS_INDEXES
-            found = [(low, self._address(high) if is_address else low + high[1])]
+            found = [(low, self._address(high) if is_address else low + forms.number(high))]
         else:
             found = []
         return [(low, high) for low, high in found if 1 < low < high]
@@ -169,7 +172,7 @@ class Unit:
     def _old_range_list(self, value: Value, base: int) -> Iterator[tuple[int, int]]:
         owner, size = self.skeleton or self, self.address_size
         shift = owner._base(forms.GNU_RANGES_BASE) if self.skeleton else 0
-        cursor = owner.sections.cursor("ranges", value[1] + shift)
+        cursor = owner.sections.cursor("ranges", forms.number(value) + shift)
         while (pair := (cursor.number(size), cursor.number(size))) != (0, 0):
             if pair[0] == (1 << 8 * size) - 1:
                 base = pair[1]
@@ -177,8 +180,8 @@ class Unit:
                 yield base + pair[0], base + pair[1]
 
     def _range_list(self, value: Value, base: int) -> Iterator[tuple[int, int]]:
-        form, at = value
-        if form == forms.RNGLISTX:
+        at = forms.number(value)
+        if value[0] == forms.RNGLISTX:
             first = self._base(forms.RNGLISTS_BASE, 12 if self.offset_size == 4 else 20)
             table = self.sections.cursor("rnglists", first + at * self.offset_size, 8)
             at = first + table.number(self.offset_size)
