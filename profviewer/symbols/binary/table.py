@@ -30,10 +30,6 @@ class SymbolTable:
         bounds = np.array([row[:2] for row in rows], np.int64).reshape(-1, 2)
         return cls(bounds[:, 0], bounds[:, 1], lambda row: rows[row][2])
 
-    @property
-    def is_named(self) -> bool:
-        return self._name is not None
-
     def find(self, addresses: Ints) -> Ints:
         """Return the row that covers each address, or NONE."""
         if not len(self.starts):
