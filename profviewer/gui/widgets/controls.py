@@ -76,7 +76,7 @@ def dim_label(text: str = "", *, wrap: bool = False) -> QLabel:
     return label
 
 
-def embolden(widget: QWidget) -> None:
+def _embolden(widget: QWidget) -> None:
     font = widget.font()
     font.setBold(True)
     widget.setFont(font)
@@ -110,12 +110,19 @@ def show_panel(parent: QWidget, title: str, content: QWidget, size: tuple[int, i
 class ElidedLabel(QLabel):
     """One line of plain text that is elided in the middle, rather than widening the window."""
 
-    def __init__(self, text: str = "", *, dim: bool = False) -> None:
+    def __init__(self, text: str = "", *, dim: bool = False, bold: bool = False) -> None:
         super().__init__()
         self.setTextFormat(Qt.TextFormat.PlainText)
         self.setText(text)
         if dim:
             self.setForegroundRole(QPalette.ColorRole.PlaceholderText)
+        if bold:
+            _embolden(self)
+
+    def show_text(self, text: str, tip: str = "") -> None:
+        """`tip` is made by `labels.tooltip`."""
+        self.setText(text[:1000])
+        self.setToolTip(tip)
 
     def minimumSizeHint(self) -> QSize:
         return QSize(0, self.fontMetrics().height())
@@ -134,7 +141,7 @@ class Banner(QWidget):
     def __init__(self, parent: QWidget | None = None, *, dismissable: bool = True) -> None:
         super().__init__(parent)
         self.title, self.label = plain_label(wrap=True), plain_label(wrap=True)
-        embolden(self.title)
+        _embolden(self.title)
         self.buttons: list[QPushButton] = []
         self._actions: list[Callable[[], object]] = []
         self._is_warning = True

@@ -12,7 +12,6 @@ from PySide6.QtGui import (
     QAccessible,
     QAccessibleEvent,
     QContextMenuEvent,
-    QKeyEvent,
     QPainter,
     QPen,
     QPixmap,
@@ -66,6 +65,7 @@ class BoxChart(ChartViewport):
 
     selected = Signal(int)  # the user has chosen this node
     activated = Signal(int)  # and wants its code
+    own_keys = _KEYS
     fills_selection = True  # or else the selected box keeps its colour, and is only outlined
 
     def __init__(self, parent: QWidget | None = None) -> None:
@@ -158,11 +158,6 @@ class BoxChart(ChartViewport):
         super().showEvent(event)
         self.view_changed()
 
-    def changeEvent(self, event: QEvent) -> None:
-        super().changeEvent(event)
-        if event.type() == QEvent.Type.PaletteChange:
-            self.view_changed()
-
     # Selection
 
     def _find_cursor(self) -> None:
@@ -244,10 +239,6 @@ class BoxChart(ChartViewport):
             self._reveal = True
             self._reveal_cursor(however_narrow=True)
         self._take_step()
-
-    def command_of(self, event: QKeyEvent) -> str | None:
-        plain = not event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier
-        return (_KEYS.get(event.key()) if plain else None) or super().command_of(event)
 
     def run_command(self, command: str) -> None:
         if command in _KEYS.values():

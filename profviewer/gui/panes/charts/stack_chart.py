@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 
-from PySide6.QtCore import QRectF, Qt
+from PySide6.QtCore import QRectF
 from PySide6.QtGui import QFont, QPainter
 from PySide6.QtWidgets import QWidget
 
@@ -16,13 +16,13 @@ from profviewer.analysis.view import View
 from profviewer.gui.panes.charts.box_chart import BoxChart, ChartContent
 from profviewer.gui.panes.charts.node_style import NodeStyle
 from profviewer.gui.panes.charts.viewport import Geometry
+from profviewer.gui.widgets.table.painting import LEFT
 from profviewer.gui.widgets.theme import theme
 from profviewer.model.profile import Profile, Thread
 from profviewer.model.table import Bools, Ints
 from profviewer.text import format_bytes, format_duration, printable
 
 _USUAL_ROW = 18  # pixels; larger text gets fewer ticks
-_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 
 
 class StackChart(BoxChart):
@@ -92,7 +92,7 @@ def _draw_headings(
         band = QRectF(0, top, geometry.area.right(), geometry.row_height - 1)
         painter.fillRect(band, theme().window)
         title = printable(_thread_title(profile.threads[lane.thread]))[:300]
-        painter.drawText(band.adjusted(4, 0, 0, 0), _LEFT, title)
+        painter.drawText(band.adjusted(4, 0, 0, 0), LEFT, title)
     painter.restore()
 
 
@@ -108,7 +108,7 @@ def _draw_ruler(painter: QPainter, geometry: Geometry, zero: float, profile: Pro
         painter.fillRect(QRectF(x, 3, 1, height - 5), theme().border)
         text = _time_text(tick * step, step, geometry.end - zero, profile)
         if x + 4 + painter.fontMetrics().horizontalAdvance(text) <= width:
-            painter.drawText(QRectF(x + 4, 0, width, height - 2), _LEFT, text)
+            painter.drawText(QRectF(x + 4, 0, width, height - 2), LEFT, text)
 
 
 def _time_text(time: float, step: float, last: float, profile: Profile) -> str:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import ClassVar, TypeVar
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import (
@@ -94,6 +95,9 @@ class ChartViewport(QAbstractScrollArea):
     moved = Signal()  # the user has panned sideways or zoomed; see `span`
 
     left_margin = 0
+    own_keys: ClassVar[
+        Mapping[int, str]
+    ] = {}  # a subclass's commands, by the key that is pressed alone
     narrowest = 1e-9  # the deepest zoom, as a share of the extent
 
     def __init__(self, parent: QWidget | None = None) -> None:
@@ -112,7 +116,7 @@ class ChartViewport(QAbstractScrollArea):
         raise NotImplementedError
 
     def view_changed(self) -> None:
-        """The window, the scroll position or the size is new: lay out what is in sight."""
+        """The window, scroll position, size or theme is new: lay out what is in sight."""
 
     def hovered(self, point: QPointF | None) -> str:
         """The pointer has moved, or left (None). Return the tooltip, made by `labels.tooltip`."""
@@ -222,7 +226,8 @@ class ChartViewport(QAbstractScrollArea):
         if modifiers == _MODIFIER.ControlModifier:
             return _WITH_CONTROL.get(event.key())
         if modifiers == _MODIFIER.NoModifier:
-            return _LETTERS.get(event.text()) or _PAGING.get(event.key())
+            key = event.key()
+            return self.own_keys.get(key) or _LETTERS.get(event.text()) or _PAGING.get(key)
         return None
 
     def run_command(self, command: str) -> None:
@@ -326,6 +331,11 @@ class ChartViewport(QAbstractScrollArea):
         with QPainter(self.viewport()) as painter:
             painter.fillRect(self.viewport().rect(), theme().base)
             self.draw(painter, self.chart_geometry())
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.PaletteChange:
+            self.view_changed()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit()

@@ -6,7 +6,6 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from profviewer.gui.commands.command import Command
-from profviewer.gui.panes.code.caption import Caption
 from profviewer.gui.panes.code.choices import CompilationChoice, SyntaxChoice
 from profviewer.gui.panes.code.columns import (
     address_column,
@@ -18,7 +17,7 @@ from profviewer.gui.panes.code.columns import (
 from profviewer.gui.panes.code.content import Assembly, CodeContent
 from profviewer.gui.panes.code.panel import CodePanel
 from profviewer.gui.widgets import controls
-from profviewer.gui.widgets.controls import flat_button
+from profviewer.gui.widgets.controls import ElidedLabel, flat_button
 from profviewer.gui.widgets.labels import tooltip
 from profviewer.gui.widgets.table.columns import TableColumn
 from profviewer.model.table import NONE
@@ -57,7 +56,7 @@ class AssemblyPanel(CodePanel):
         self.bar.insertWidget(0, self.back)
         for widget in (self.previous, self.choices, self.next, self.syntaxes, self.hottest):
             self.bar.addWidget(widget)
-        self.footer = Caption()
+        self.footer = ElidedLabel(dim=True)
         self.footer.setAccessibleName("The selected instruction's inline chain")
         self._strip = QWidget(self)
         controls.row(self._strip).addWidget(self.footer)

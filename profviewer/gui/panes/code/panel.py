@@ -13,11 +13,10 @@ from PySide6.QtWidgets import QFileDialog, QHBoxLayout, QScrollBar, QWidget
 from profviewer.errors import ProfileError
 from profviewer.gui.commands.command import BoundCommand, Command
 from profviewer.gui.commands.menus import popup_menu
-from profviewer.gui.panes.code.caption import Caption
 from profviewer.gui.panes.code.find_bar import FindBar
 from profviewer.gui.panes.code.table import CodeTable
 from profviewer.gui.runtime.jobs import Job
-from profviewer.gui.widgets.controls import Banner, column
+from profviewer.gui.widgets.controls import Banner, ElidedLabel, column
 from profviewer.text import printable
 
 _COMPLAINT_MS = 15_000
@@ -39,7 +38,7 @@ class CodePanel(QWidget):
         self._locating = Job(self)
         self._locating.failed.connect(lambda error: self.complain("That file was not used", error))
         self.find_bar = FindBar(self.table, self)
-        self.title, self.subtitle = Caption(bold=True), Caption()
+        self.title, self.subtitle = ElidedLabel(bold=True), ElidedLabel(dim=True)
         self.sideways = QScrollBar(Qt.Orientation.Horizontal, self)
         self.sideways.setAccessibleName(f"Scroll the {name.lower()} sideways")
         self.sideways.setSingleStep(_STEP_CHARS)

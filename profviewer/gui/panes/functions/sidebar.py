@@ -2,14 +2,10 @@
 
 from __future__ import annotations
 
-from PySide6.QtCore import QObject, QRect, QSize, Qt, Signal
+from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtGui import QFont, QKeyEvent, QKeySequence, QPainter
 from PySide6.QtWidgets import (
     QApplication,
-    QListView,
-    QStyle,
-    QStyledItemDelegate,
-    QStyleOptionViewItem,
     QWidget,
 )
 
@@ -19,7 +15,6 @@ from profviewer.gui.panes.functions.facts import Fact, sidebar_facts
 from profviewer.gui.state.controller import Controller
 from profviewer.gui.widgets.controls import column
 from profviewer.gui.widgets.table.columns import Cell, TableColumn
-from profviewer.gui.widgets.table.model import Index, TableModel
 from profviewer.gui.widgets.table.painting import (
     LEFT,
     PADDING,
@@ -28,26 +23,49 @@ from profviewer.gui.widgets.table.painting import (
     draw_selection,
     draw_swatch,
 )
+from profviewer.gui.widgets.table.view import ColumnBoxes, TableView
 from profviewer.gui.widgets.theme import theme
 
 
-class _FactDelegate(QStyledItemDelegate):
-    def __init__(self, parent: QObject) -> None:
-        super().__init__(parent)
+class _FactList(TableView):
+    """One column without a header. Its items are places in `facts`."""
+
+    row_padding = 4
+
+    def __init__(self) -> None:
+        super().__init__("Hottest functions and details of the selection")
         self.facts: list[Fact] = []
+        self.horizontalHeader().hide()
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
 
-    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
-        return QSize(1, option.fontMetrics.height() + 4)
+    @property
+    def current_fact(self) -> Fact | None:
+        return None if self.current_item is None else self.facts[self.current_item]
 
-    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        fact, t = self.facts[index.row()], theme()
-        rect, metrics = option.rect.adjusted(PADDING, 0, -PADDING, 0), option.fontMetrics
+    def show_facts(self, facts: list[Fact], row: int) -> None:
+        self.facts, scroll = facts, self.verticalScrollBar().value()
+        lines = TableColumn("", lambda at: Cell(facts[at].text), 0)
+        self.cells.set_table([lines], range(len(facts)), lambda at: facts[at].tooltip)
+        self.set_current(row)
+        self.updateGeometries()
+        self.verticalScrollBar().setValue(scroll)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.matches(QKeySequence.StandardKey.Copy) and (fact := self.current_fact):
+            QApplication.clipboard().setText(fact.full or fact.text)
+        else:
+            super().keyPressEvent(event)
+
+    def paint_row(
+        self, painter: QPainter, row: int, line: QRect, boxes: ColumnBoxes, selected: bool
+    ) -> None:
+        fact, t = self.facts[row], theme()
+        rect, metrics = line.adjusted(PADDING, 0, -PADDING, 0), self.fontMetrics()
         if fact.kind == "heading":
-            painter.fillRect(option.rect, t.window)
+            painter.fillRect(line, t.window)
         # Only a function stays marked; for other lines the mark is just the keyboard's place.
-        focused = option.widget.hasFocus()
-        if option.state & QStyle.StateFlag.State_Selected and (fact.func or focused):
-            draw_selection(painter, option.rect, focused)
+        if selected and (fact.func or self.hasFocus()):
+            draw_selection(painter, line, self.hasFocus())
         painter.save()
         if fact.kind == "place":
             _draw_place(painter, rect, fact)
@@ -102,43 +120,17 @@ def _draw_figure(painter: QPainter, rect: QRect, fact: Fact) -> None:
     painter.drawText(rect, LEFT, label)
 
 
-class _FactList(QListView):
-    entered_on = Signal()
-    copied = Signal()
-
-    def keyboardSearch(self, search: str) -> None:
-        """Letters are commands here."""
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            self.entered_on.emit()
-        elif event.matches(QKeySequence.StandardKey.Copy):
-            self.copied.emit()
-        else:
-            super().keyPressEvent(event)
-
-
 class Sidebar(Pane):
     """A list of the hottest functions, then the selected node's weights, place and categories."""
 
     def __init__(self, controller: Controller, parent: QWidget | None = None) -> None:
         super().__init__(controller, parent)
-        self.model, self.list = TableModel(self), _FactList()
-        self._delegate = _FactDelegate(self.list)
-        self._quiet = False
-        self.list.setAccessibleName("Hottest functions and details of the selection")
-        self.list.setModel(self.model)
-        self.list.setItemDelegate(self._delegate)
-        self.list.setFrameShape(QListView.Shape.NoFrame)
-        self.list.setUniformItemSizes(True)
-        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.list = _FactList()
         column(self.content, self.list)
         self.setFocusProxy(self.list)
-        self.list.selectionModel().currentRowChanged.connect(self._select)
+        self.list.item_chosen.connect(self._select)
         self.list.clicked.connect(self._select)
-        self.list.doubleClicked.connect(self._open_code)
-        self.list.entered_on.connect(self._open_code)
-        self.list.copied.connect(self._copy)
+        self.list.item_opened.connect(lambda _: controller.code_requested.emit())
         controller.selection_changed.connect(self.invalidate)
 
     def sizeHint(self) -> QSize:
@@ -156,37 +148,13 @@ class Sidebar(Pane):
             self.show_notice("", "No samples")
             return
         self.show_content()
-        bar, selection = self.list.verticalScrollBar(), self.controller.selection
-        scroll, row = bar.value(), min(self.list.currentIndex().row(), len(facts) - 1)
+        selection, row = self.controller.selection, min(self.list.current_row, len(facts) - 1)
         if not self.list.hasFocus() or (row >= 0 and facts[row].func is not None):
             funcs = [fact.func for fact in facts]
             row = funcs.index(selection.func) if selection and selection.func in funcs else -1
-        self._quiet = True
-        self._delegate.facts = facts
-        lines = TableColumn("", lambda at: Cell(facts[at].text), 0)
-        self.model.set_table([lines], range(len(facts)), lambda at: facts[at].tooltip)
-        self.list.setCurrentIndex(self.model.index(row, 0))
-        self.list.doItemsLayout()
-        bar.setValue(scroll)
-        self._quiet = False
-
-    def _current(self) -> Fact | None:
-        row = self.list.currentIndex().row()
-        return self._delegate.facts[row] if row >= 0 else None
+        self.list.show_facts(facts, row)
 
     def _select(self) -> None:
-        fact, selection = self._current(), self.controller.selection
-        if (
-            not self._quiet
-            and fact
-            and fact.func
-            and not (selection and selection.func == fact.func)
-        ):
+        fact, selection = self.list.current_fact, self.controller.selection
+        if fact and fact.func and not (selection and selection.func == fact.func):
             self.controller.select_function(fact.func)
-
-    def _open_code(self) -> None:
-        self.controller.code_requested.emit()
-
-    def _copy(self) -> None:
-        if fact := self._current():
-            QApplication.clipboard().setText(fact.full or fact.text)

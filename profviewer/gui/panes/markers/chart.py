@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QPainter, QResizeEvent
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QPainter, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from profviewer.analysis.charts.boxes import Box, Window
@@ -17,10 +17,10 @@ from profviewer.gui.panes.charts.viewport import ChartViewport, Geometry
 from profviewer.gui.panes.markers.scenes import Drawing, chart_drawing, waterfall_drawing
 from profviewer.gui.runtime.jobs import Job
 from profviewer.gui.widgets.labels import tooltip
+from profviewer.gui.widgets.table.painting import LEFT
 from profviewer.gui.widgets.theme import blend, theme
 from profviewer.model.table import NONE
 
-_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _SLACK = 4  # pixels within which the pointer finds a thin marker
 _COMMANDS: dict[int, str] = {
     Qt.Key.Key_Left: "previous",
@@ -37,9 +37,9 @@ class MarkerChart(ChartViewport):
 
     selected = Signal(int)  # a row of the marker list, chosen by the user
     activated = Signal()
+    own_keys = _COMMANDS
 
     def __init__(self, parent: QWidget | None = None, *, waterfall: bool = False) -> None:
-        """In a waterfall each marker has a whole row."""
         self.lanes: Lanes | None = None
         super().__init__(parent)
         self.setAccessibleName("Network waterfall" if waterfall else "Marker chart")
@@ -114,10 +114,6 @@ class MarkerChart(ChartViewport):
                 return time
         return super().zoom_anchor()
 
-    def command_of(self, event: QKeyEvent) -> str | None:
-        plain = not event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier
-        return (plain and _COMMANDS.get(event.key())) or super().command_of(event)
-
     def run_command(self, command: str) -> None:
         lanes = self.lanes
         if command == "activate":
@@ -147,11 +143,6 @@ class MarkerChart(ChartViewport):
         line, width = self.fontMetrics().height(), self.viewport().width()
         self.left_margin = width * 2 // 5 if self.waterfall else min(13 * line, width // 3)
         super().resizeEvent(event)
-
-    def changeEvent(self, event: QEvent) -> None:
-        super().changeEvent(event)
-        if event.type() == QEvent.Type.PaletteChange:
-            self.view_changed()
 
     # Painting
 
@@ -215,7 +206,7 @@ def _draw_rows(painter: QPainter, geometry: Geometry, drawing: Drawing, selected
                 title.text, Qt.TextElideMode.ElideMiddle, int(area.left()) - 14
             )
             painter.setPen(colors.text)
-            painter.drawText(band.adjusted(9, 0, 0, -1), _LEFT, text)
+            painter.drawText(band.adjusted(9, 0, 0, -1), LEFT, text)
     painter.restore()
     painter.fillRect(QRectF(area.left() - 1, 0, 1, area.bottom()), colors.border)
 
@@ -230,7 +221,7 @@ def _draw_ruler(painter: QPainter, geometry: Geometry, zero: float) -> None:
         x, text = round(geometry.x_of(zero + tick * step)), tick_label(tick * step, step, end)
         painter.fillRect(QRectF(x, 3, 1, area.bottom()), blend(colors.base, colors.border, 0.45))
         if x + 4 + painter.fontMetrics().horizontalAdvance(text) <= area.right():
-            painter.drawText(QRectF(x + 4, 0, area.right(), area.top() - 1), _LEFT, text)
+            painter.drawText(QRectF(x + 4, 0, area.right(), area.top() - 1), LEFT, text)
 
 
 def _draw_notes(painter: QPainter, geometry: Geometry, drawing: Drawing) -> None:
@@ -246,7 +237,7 @@ def _draw_notes(painter: QPainter, geometry: Geometry, drawing: Drawing) -> None
             x = right + 8 if right + 8 + width <= area.right() else left - width
             if area.left() <= x <= area.right():
                 painter.drawText(
-                    QRectF(x, geometry.y_of(row), width, geometry.row_height - 1), _LEFT, title.note
+                    QRectF(x, geometry.y_of(row), width, geometry.row_height - 1), LEFT, title.note
                 )
     painter.restore()
 

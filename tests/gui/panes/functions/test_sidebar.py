@@ -13,7 +13,7 @@ URL = "https://example.org/js/app.js"
 
 
 def lines(sidebar):
-    return [sidebar.model.index(row, 0).data() for row in range(sidebar.model.rowCount())]
+    return [sidebar.list.cells.index(row, 0).data() for row in range(sidebar.list.cells.rowCount())]
 
 
 def web_profile():
@@ -43,8 +43,8 @@ def test_it_describes_the_selection(qtbot, qtmodeltester):
         ),
         *("Categories  samples", "JS  3  75.0%", "JIT  3  75.0%", "Other  1  25.0%"),
     ]
-    qtmodeltester.check(sidebar.model)
-    sidebar.list.setCurrentIndex(sidebar.model.index(10, 0))
+    qtmodeltester.check(sidebar.list.cells)
+    sidebar.list.setCurrentIndex(sidebar.list.cells.index(10, 0))
     press("c", held=CTRL)
     assert QApplication.clipboard().text() == URL
 
@@ -52,7 +52,7 @@ def test_it_describes_the_selection(qtbot, qtmodeltester):
 def test_hottest_functions_are_selected_by_mouse_and_keyboard(qtbot):
     profile = profile_from_stacks("m;a 5", "m;b 3", "m;c;b 1", "m;c 2")
     sidebar = show_pane(qtbot, Sidebar, profile, (250, 400))
-    row = sidebar.list.visualRect(sidebar.model.index(2, 0))
+    row = sidebar.list.visualRect(sidebar.list.cells.index(2, 0))
     QTest.mouseClick(sidebar.list.viewport(), LEFT, pos=row.center())
     settle()
     assert lines(sidebar)[4:7] == ["b  samples", "Running  3  27.3%", "all calls  4  36.4%"]
