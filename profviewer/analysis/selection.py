@@ -21,6 +21,8 @@ _CANDIDATES = 32
 
 @dataclass(frozen=True)
 class Selection:
+    """A call node, named by its path, so that it outlives the tree in which it was chosen."""
+
     path: tuple[
         FuncKey, ...
     ]  # from a root of its tree; a lone key stands for the function anywhere

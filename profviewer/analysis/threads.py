@@ -20,6 +20,8 @@ _LEAST_SHARE = 0.05
 
 @dataclass(frozen=True)
 class ThreadChoice:
+    """The threads that a profile opens with: how they are grouped, shown and selected."""
+
     processes: tuple[tuple[int, ...], ...]  # all threads in display order, main thread first
     visible: tuple[int, ...]
     selected: tuple[int, ...]

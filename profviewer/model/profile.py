@@ -54,6 +54,8 @@ class Lib:
 
 @dataclass(frozen=True)
 class Category:
+    """A kind of work, such as Layout or Kernel, which colours the frames that have it."""
+
     name: str
     color: str = "grey"
     subcategories: tuple[str, ...] = ("Other",)
@@ -65,6 +67,8 @@ class Category:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Meta(_Record):
+    """What holds for the whole recording."""
+
     interval: float = 1.0
     start_time: float = 0.0  # Unix time of the profile's zero, in milliseconds
     product: str = ""
@@ -121,6 +125,8 @@ class Thread(_Record):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Counter(_Record):
+    """A quantity of one process over time, such as its memory."""
+
     name: str
     category: str = ""
     description: str = ""

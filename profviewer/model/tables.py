@@ -15,6 +15,8 @@ from profviewer.model.table import NONE, Bools, Floats, Ints, Table, column
 
 
 class ResourceKind(IntEnum):
+    """What a resource is, numbered as in the processed format."""
+
     UNKNOWN = 0
     LIBRARY = 1
     ADDON = 2
@@ -24,6 +26,8 @@ class ResourceKind(IntEnum):
 
 
 class Phase(IntEnum):
+    """Whether a marker row is a moment, a whole interval, or one end of an interval."""
+
     INSTANT = 0
     INTERVAL = 1
     START = 2
@@ -41,6 +45,8 @@ class Resources(Table):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Sources(Table):
+    """Source files and scripts."""
+
     path: Ints = column(refers="strings")
     id: Ints = column(fill=NONE, refers="strings")
     content: Ints = column(fill=NONE, refers="strings")  # the file's text, if embedded
@@ -70,6 +76,8 @@ class NativeSymbols(Table):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Funcs(Table):
+    """Source functions. One may have frames in many libs and at many addresses."""
+
     name: Ints = column(refers="strings")
     resource: Ints = column(fill=NONE, refers="resources")
     source: Ints = column(fill=NONE, refers="sources")
@@ -99,6 +107,8 @@ class Frames(Table):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Stacks(Table):
+    """A forest of frames: a stack is a frame, and the stack that called it."""
+
     frame: Ints = column(refers="frames")
     parent: Ints = column(fill=NONE, refers="stacks")  # always an earlier row
 
@@ -153,6 +163,8 @@ class Markers(Table):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class CounterSamples(Table):
+    """A counter's readings, in order of time."""
+
     time: Floats = column(np.float64)
     count: Floats = column(np.float64)  # the change since the row before
     number: Floats | None = column(np.float64, np.nan, optional=True)  # operations since then

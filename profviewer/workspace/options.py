@@ -10,6 +10,8 @@ from profviewer.symbols.base import SymbolOptions
 
 @dataclass(frozen=True)
 class OpenOptions:
+    """How to read a file, and where to look for its symbols and sources."""
+
     read: ReadOptions = field(default_factory=ReadOptions)
     symbols: SymbolOptions = field(default_factory=SymbolOptions)
     symbolicate: bool = True

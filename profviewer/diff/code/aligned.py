@@ -24,6 +24,8 @@ _ROW_SPREAD = 0.1
 
 
 class Edit(IntEnum):
+    """How a row of code differs between the builds."""
+
     SAME = 0
     RESPELT = 1  # other registers, or other indentation
     CHANGED = 2

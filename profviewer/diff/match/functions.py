@@ -50,7 +50,7 @@ def match_functions(runs: Sequence[Profile], base_count: int) -> Matching:
     funcs = _describe(runs)
     _pair_renamed_resources(funcs, base_count)
     unnamed = _pool_unnamed(funcs, runs)
-    _find_twins(funcs)
+    _qualify_inlined_names(funcs)
     groups: dict[tuple[str, str], list[_Func]] = defaultdict(list)
     for func in funcs:
         groups[func.stem, func.resource].append(func)
@@ -166,17 +166,17 @@ def _lib_keys(profile: Profile, run: int) -> list[str]:
     return [keys[index] for index in lib.tolist()]
 
 
-def _find_twins(funcs: list[_Func]) -> None:
+def _qualify_inlined_names(funcs: list[_Func]) -> None:
     """Give an inlined `step` the name of the `app::step` that the same file defines."""
     short = [f for f in funcs if f.inline_only and f.path and "::" not in f.stem.partition("<")[0]]
     wanted = {(func.resource, func.path[-1]) for func in short}
-    twins: dict[tuple[str, str, str], set[str]] = defaultdict(set)
+    full_names: dict[tuple[str, str, str], set[str]] = defaultdict(set)
     for func in funcs:
         if not func.inline_only and func.path and (func.resource, func.path[-1]) in wanted:
-            twins[func.resource, func.path[-1], names.bare_name(func.stem)].add(func.stem)
+            full_names[func.resource, func.path[-1], names.bare_name(func.stem)].add(func.stem)
     for func in short:
         if "(" not in func.stem:
-            found = twins.get((func.resource, func.path[-1], names.bare_name(func.stem)), ())
+            found = full_names.get((func.resource, func.path[-1], names.bare_name(func.stem)), ())
             if len(found) == 1:
                 (func.stem,) = found
 

@@ -37,6 +37,8 @@ def sum_rows(weights: Floats, group: Ints, count: int) -> Floats:
 
 @dataclass(frozen=True)
 class StackTable:
+    """Just enough of some stacks to find the machine function and callers of each."""
+
     parent: Ints
     frame: Ints
     func: Ints  # by frame

@@ -26,7 +26,7 @@ _MANY_SAMPLES = 50
 
 
 @dataclass(frozen=True)
-class Runs:
+class RunSet:
     """What is known of every run. Weights are matrices: a row a function, a column a run."""
 
     base_count: int
@@ -78,7 +78,7 @@ class Runs:
 
 @dataclass(frozen=True)
 class Drift:
-    runs: Runs
+    runs: RunSet
     common: float  # the log of the factor by which the bulk of the functions changed
     shift: float  # the part of it that is put down to the machine: all of it, or none
     shift_variance: float
@@ -99,9 +99,9 @@ def estimate_drift(
     least, allowed = _OWN_DRIFT * allowed, 0.0 if shares else allowed
     weights = np.abs(weights)
     weights = weights[np.argsort(-weights.sum(axis=1), kind="stable")[:_VOTERS]]
-    runs = Runs(base_count, quantum, np.ones(len(quantum)))
+    runs = RunSet(base_count, quantum, np.ones(len(quantum)))
     if allowed:
-        runs = Runs(base_count, quantum, _speeds(weights, runs))
+        runs = RunSet(base_count, quantum, _speeds(weights, runs))
     spread, freedom = _spread_within(weights, runs)
     calm = _calm(weights, runs)
     change, sampling, sensitivity = _changes(weights, runs, spread)
@@ -129,7 +129,7 @@ def estimate_drift(
     return Drift(runs, common, common, variance, limit, spread, freedom, least, calm)
 
 
-def _speeds(weights: Floats, runs: Runs) -> Floats:
+def _speeds(weights: Floats, runs: RunSet) -> Floats:
     """Fit each run's factor, giving less say to functions that stray on their own."""
     say = np.ones(len(weights))
     for _ in range(4):
@@ -139,14 +139,14 @@ def _speeds(weights: Floats, runs: Runs) -> Floats:
         speed = np.maximum(speed, 0.01)
         for side in runs.sides:
             speed[side] /= speed[side].mean()
-        runs = Runs(runs.base_count, runs.quantum, speed)
+        runs = RunSet(runs.base_count, runs.quantum, speed)
         residual, sampling = runs.residuals(weights)
         surprise = (residual**2 / (sampling + SPREAD_FLOOR**2)).sum(1) / max(runs.freedom, 1)
         say = 1 / np.maximum(surprise / 2, 1)
     return runs.speed
 
 
-def _spread_within(weights: Floats, runs: Runs) -> tuple[float, float]:
+def _spread_within(weights: Floats, runs: RunSet) -> tuple[float, float]:
     """Find the spread at which the functions' residuals are as large as expected, on average."""
     if not runs.freedom:
         return SINGLE_RUN_SPREAD, math.inf
@@ -167,7 +167,7 @@ def _spread_within(weights: Floats, runs: Runs) -> tuple[float, float]:
     return float(spreads[fits.argmax() if fits.any() else -1]), runs.freedom * max(voters - 1, 1)
 
 
-def _calm(weights: Floats, runs: Runs) -> float:
+def _calm(weights: Floats, runs: RunSet) -> float:
     """A timer samples a steady loop more evenly than chance would, so this is often far below 1."""
     residual, sampling = runs.residuals(weights)
     used = sampling.max(axis=1) < 1 / _MANY_SAMPLES
@@ -176,7 +176,7 @@ def _calm(weights: Floats, runs: Runs) -> float:
     return max(float(np.median((residual**2 / sampling)[used].sum(axis=1))) / runs.freedom, 0.05)
 
 
-def _changes(weights: Floats, runs: Runs, spread: float) -> tuple[Floats, Floats, Floats]:
+def _changes(weights: Floats, runs: RunSet, spread: float) -> tuple[Floats, Floats, Floats]:
     """For the functions that both sides sampled enough: log ratio, its variance, sensitivity."""
     (base, new), (base_quantum, new_quantum) = runs.means(weights), runs.mean_quanta()
     used = (base >= _ENOUGH_SAMPLES * base_quantum) & (new >= _ENOUGH_SAMPLES * new_quantum)

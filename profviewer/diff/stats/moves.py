@@ -43,10 +43,10 @@ def find_moves(
     moves = Moves(np.zeros(count, np.bool_), np.full(count, NONE))
     if not rows.sign.any():
         return moves
-    home = _homes(costs, hosts, inlining, drift)
-    guest = home != costs.host
-    first, cell = distinct_rows(costs.func, home, guest)
-    func, region, guest = costs.func[first], home[first], guest[first]
+    region_of = _regions(costs, hosts, inlining, drift)
+    guest = region_of != costs.host
+    first, cell = distinct_rows(costs.func, region_of, guest)
+    func, region, guest = costs.func[first], region_of[first], guest[first]
     weights = costs.sum_by(cell, len(first))
     tested = np.flatnonzero(rows.sign[func])
     wholes = sum_rows(weights, region, count)[region[tested]]
@@ -88,7 +88,7 @@ def _find_partners(moves: Moves, func: Ints, region: Ints, delta: Floats) -> Non
     moves.partner[func[cells]] = np.where(other == func[cells], NONE, other)
 
 
-def _homes(costs: Costs, hosts: Intervals, inlining: Inlining, drift: Drift) -> Ints:
+def _regions(costs: Costs, hosts: Intervals, inlining: Inlining, drift: Drift) -> Ints:
     """Return, for each row of costs, the machine function whose region it belongs to."""
     count = len(hosts.base)
     base, new = drift.runs.means(np.abs(costs.weights))
@@ -97,14 +97,14 @@ def _homes(costs: Costs, hosts: Intervals, inlining: Inlining, drift: Drift) -> 
     skip = lone_func[costs.caller] & (costs.grandcaller >= 0)
     caller = np.where(skip, costs.grandcaller, costs.caller)
     # A call that only one build makes was inlined, outlined or renamed: it joins its caller.
-    home = np.where(_lone_calls(costs, caller, count, base, new), caller, costs.host)
+    region_of = np.where(_lone_calls(costs, caller, count, base, new), caller, costs.host)
     # Stacks walked by frame pointers lose a leaf's caller, so look for other evidence too.
     taker = _inlined_into(hosts, inlining)
-    _guess_takers(taker, hosts, inlining, lone_func, costs, home, drift)
+    _guess_takers(taker, hosts, inlining, lone_func, costs, region_of, drift)
     is_taker = np.zeros(count + 1, np.bool_)
     is_taker[taker] = True
-    home = np.where(is_taker[costs.host], costs.host, home)
-    return np.where(taker[costs.host] >= 0, taker[costs.host], home)
+    region_of = np.where(is_taker[costs.host], costs.host, region_of)
+    return np.where(taker[costs.host] >= 0, taker[costs.host], region_of)
 
 
 def _lone_calls(costs: Costs, caller: Ints, count: int, base: Floats, new: Floats) -> Bools:
@@ -146,7 +146,7 @@ def _guess_takers(
     inlining: Inlining,
     lone: Bools,
     costs: Costs,
-    home: Ints,
+    region_of: Ints,
     drift: Drift,
 ) -> None:
     """Without inline information, pair a function that came or went with its mirror image."""
@@ -154,13 +154,13 @@ def _guess_takers(
     informed = np.concatenate([inlining.resource[pairs[:, 1]] for pairs in inlining.pairs])
     changed = np.flatnonzero((hosts.sign != 0) & ~np.isin(inlining.resource, informed))
     changed = changed[np.argsort(-np.abs(hosts.excess[changed]))[:_MOST_GUESSES]]
-    base, new = drift.runs.means(costs.sum_by(home, count))
+    base, new = drift.runs.means(costs.sum_by(region_of, count))
     # How much of each function's change its region leaves unexplained.
     left = np.abs(new - np.exp(drift.shift) * base)
     heaviest = np.argsort(np.abs(costs.weights).sum(axis=1), kind="stable")
-    usual_home = np.arange(count)
-    usual_home[costs.host[heaviest]] = home[heaviest]
-    free = changed[left[usual_home[changed]] >= 0.5 * np.abs(hosts.excess[changed])]
+    usual_region = np.arange(count)
+    usual_region[costs.host[heaviest]] = region_of[heaviest]
+    free = changed[left[usual_region[changed]] >= 0.5 * np.abs(hosts.excess[changed])]
     for func in free[lone[free] & (taker[free] < 0)].tolist():
         others = free[(inlining.resource[free] == inlining.resource[func]) & ~lone[free]]
         if len(others):

@@ -48,6 +48,8 @@ class Compilation:
 
 
 class Callee(NamedTuple):
+    """What a call instruction calls."""
+
     name: str
     func: FuncKey | None = None  # if it was ever sampled
     symbol: Symbol | None = None  # if it is in the same lib
@@ -72,6 +74,8 @@ class Disassembly:
 
 @dataclass(frozen=True, eq=False)
 class Listing:
+    """The rows of a source file or a machine function, with their weights."""
+
     self: Floats
     total: Floats
     own: Bools  # the rows of the function that was asked for
@@ -92,6 +96,8 @@ class Listing:
 
 @dataclass(frozen=True, eq=False)
 class AssemblyListing(Listing):
+    """One compilation's instructions, with their weights."""
+
     compilation: Compilation
     code: Disassembly
     symbol_total: float
