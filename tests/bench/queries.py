@@ -2,8 +2,10 @@
 
 Each step goes from a new query to the rows that the window or the peer would show first.
 With --everything, also runs every transform, to show that all complete.
+With --window, uses the heap as the window does; otherwise as the Python API leaves it.
 """
 
+import gc
 import json
 import sys
 import time
@@ -11,6 +13,7 @@ from pathlib import Path
 
 from profviewer.analysis.query import Query, Transform
 from profviewer.analysis.selection import hottest
+from profviewer.analysis.transforms.base import Argument
 from profviewer.analysis.transforms.kinds import TRANSFORMS
 from profviewer.gui.runtime.heap import keep_one_heap
 from profviewer.symbols.base import SymbolOptions
@@ -20,9 +23,11 @@ from profviewer.workspace.options import OpenOptions
 SEARCH = "decode_11("
 
 
-def main(path, everything):
+def main(path, everything, window):
     session = open_session(path, OpenOptions(symbols=SymbolOptions(use_cache=False)))
-    keep_one_heap()  # as in the window
+    if window:
+        keep_one_heap()
+        gc.disable()  # the window collects between turns of its event loop
     query, seconds = Query(threads=(0,)), {}
 
     def timed(name, work):
@@ -51,12 +56,12 @@ def main(path, everything):
     if everything:
         path = hottest(session.view(query)).path
         texts = {"focus-category": "User", "collapse-resource": "app"}
-        for kind, (argument, _) in TRANSFORMS.items():
-            funcs = path if argument == "path" and not kind.endswith("inverted") else path[-1:]
+        for kind, record in TRANSFORMS.items():
+            funcs = path if record.argument is Argument.PATH else path[-1:]
             changed = query.transformed(Transform(kind, funcs, texts.get(kind, "Paint")))
             timed(kind, lambda changed=changed: show(changed))
     print(json.dumps(seconds))
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), "--everything" in sys.argv)
+    main(Path(sys.argv[1]), "--everything" in sys.argv, "--window" in sys.argv)

@@ -91,7 +91,9 @@ def first_trees(path, cli, *, queries=False):
     }
     if queries:
         figures |= {f"peer_{step}": peer["steps"][step]["main_cpu_s"] for step in QUERIES}
-        figures |= json.loads(run(sys.executable, "-m", "tests.bench.queries", path).output)
+        timer = (sys.executable, "-m", "tests.bench.queries", path)
+        figures |= json.loads(run(*timer, "--window").output)
+        figures |= {f"api_{name}": s for name, s in json.loads(run(*timer).output).items()}
     return figures
 
 
@@ -142,7 +144,11 @@ def compare_large(folder, cli):
         row("First tree, large, version 49", old["s"], old["peer_s"], "s", 0.33),
         row("Peak memory, version 70", new["mb"], new["peer_mb"], "MB", 0.5),
         row("Peak memory, version 49", old["mb"], old["peer_mb"], "MB", 0.5),
-        *(row(name, new[s], new[f"peer_{s}"], "ms", limit) for s, (name, limit) in QUERIES.items()),
+        *(
+            row(f"{name}, {where}", new[prefix + step], new[f"peer_{step}"], "ms", limit)
+            for step, (name, limit) in QUERIES.items()
+            for prefix, where in (("", "window"), ("api_", "API"))
+        ),
         row("Opening it again, from the cache", new["cached"], new["peer_s"], "s", 0.15),
         row("Opening its JsonSlabs form", new["slabs"], new["peer_s"], "s", 0.15),
     ]
@@ -223,7 +229,7 @@ def complete_on_huge(folder):
     paths = [generate(folder, name) for name in ("huge70", "large70")]
 
     def queries(path):
-        done = run(sys.executable, "-m", "tests.bench.queries", path, "--everything")
+        done = run(sys.executable, "-m", "tests.bench.queries", path, "--everything", "--window")
         return {"s": sum(json.loads(done.output).values()), "mb": done.peak_mb}
 
     def screenshot(view, path):
