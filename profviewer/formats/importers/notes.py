@@ -36,4 +36,6 @@ def other_events(names: Sequence[str], chosen: int, wanted: str | None) -> tuple
     if wanted is not None or len(names) < 2:
         return ()
     others = ", ".join(name for index, name in enumerate(names) if index != chosen)
-    return (f"Only the event {names[chosen]} is counted. --sample-type selects another: {others}.",)
+    return (
+        f"Events do not add up, so {names[chosen]} is shown. --metric picks another: {others}.",
+    )

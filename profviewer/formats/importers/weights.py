@@ -1,4 +1,4 @@
-"""Sample rows for formats that record spans or totals instead of ticks."""
+"""Sample rows for formats that record periods, spans or totals instead of ticks."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from profviewer.errors import ProfileError
+from profviewer.formats.importers.events import UNNAMED, is_clock
 from profviewer.formats.importers.stacks import counts_within
 from profviewer.model.metric import SAMPLES, Metric
 from profviewer.model.table import Floats, Ints
@@ -34,6 +35,27 @@ def in_our_unit(values: Floats, unit: str) -> tuple[Floats, str]:
     if unit in _BYTES:
         return values * _BYTES[unit], "bytes"
     return values, "samples"
+
+
+def by_period(event: str, time: Floats, stack: Ints, period: Floats) -> Samples:
+    """Make the table of a perf event from its samples on all threads; each weighs its period.
+
+    `period` is as perf gives it, so in nanoseconds for a clock, and NaN where it is not known.
+    Samples that all have one period stay a count. `events.by_thread` shares the table out.
+    """
+    unit, per_unit = ("ms", 1e6) if is_clock(event) else ("events", 1.0)
+    known = period[~np.isnan(period)] / per_unit
+    if not known.any():
+        metric = Metric(event, "samples", None, "ms" if unit == "ms" else "")
+    elif (known == known[0]).all():
+        # An event that is not named may be a clock or not.
+        metric = Metric(event, "samples", known.item(0), "" if event == UNNAMED else unit)
+    else:
+        weight = np.nan_to_num(period / per_unit, nan=np.median(known).item())
+        name = "periods" if event == UNNAMED else event
+        metric = Metric(name, unit, period_unit=unit)
+        return Samples(time=time, stack=stack, weight=weight, metric=metric)
+    return Samples(time=time, stack=stack, metric=metric)
 
 
 def end_to_end(stack: Ints, weight: Floats, metric: Metric, start: float = 0.0) -> Samples:

@@ -92,8 +92,8 @@ def test_run_time_addresses_go_through_mmap_events_or_stay_shifted():
         (BUILD_ID, "fileOffset"),
         ("", "shifted"),
     ]
-    assert profile.frames.address.tolist() == [0x1123, 0x10]
-    assert profile.frames.line.tolist() == [58, 15]
+    assert profile.frames.address.tolist() == [0x1123, 0x10, -1]
+    assert profile.frames.line.tolist() == [58, 15, 5]
     assert profile.func_file(0) == "main.c"
 
 

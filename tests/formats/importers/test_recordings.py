@@ -1,11 +1,13 @@
 """Real recordings, against what the Firefox Profiler makes of them."""
 
 import gzip
+import re
 
 import numpy as np
 import pytest
 
 from profviewer.formats.read import read_profile
+from profviewer.model.metric import SAMPLES
 from tests.formats.importers.reading import folded, functions, read
 from tests.support import expected, public, public_expected, recording
 
@@ -48,7 +50,18 @@ def test_public_file_gives_the_engines_numbers(name):
     thread = profile.threads[want["thread"]]
     assert [len(t.samples) for t in profile.threads] == want["sample_counts"]
     assert thread.name == want["thread_name"]
-    check(profile, thread.native_allocations or thread.samples, want)
+    samples = thread.native_allocations or thread.samples
+    if profile.format == "perf-script":  # the engine counts samples, whatever their periods
+        samples = samples.replace(weight=None, metric=SAMPLES)
+    check(profile, samples, want)
+
+
+@pytest.mark.parametrize("name", ["gzip.perf.gz", "test.perf.gz"])
+def test_public_perf_text_weighs_the_sum_of_its_periods(name):
+    path = public("firefox-profiler", name)
+    periods = re.findall(rb": +(\d+) cycles", gzip.decompress(path.read_bytes()))
+    total = sum(thread.samples.total_weight() for thread in read_profile(path).threads)
+    assert total == sum(map(int, periods))
 
 
 def test_chrome_trace_holds_the_samples_that_the_engine_keeps_and_those_it_thins_out():

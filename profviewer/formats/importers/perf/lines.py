@@ -46,7 +46,7 @@ def parse_line(text: str) -> Line | None:
     match = _FRAME.fullmatch(frame.rstrip())
     if match is None:
         return None
-    symbol, path = _split_path(match[2] or "")
+    symbol, path = split_path(match[2] or "")
     is_inlined = path == "inlined" or source.rstrip().endswith(_INLINED)
     offset = _OFFSET.search(symbol)
     position = _SOURCE.fullmatch(source.rstrip().removesuffix(_INLINED))
@@ -64,7 +64,7 @@ def parse_line(text: str) -> Line | None:
     )
 
 
-def _split_path(text: str) -> tuple[str, str]:
+def split_path(text: str) -> tuple[str, str]:
     """Take the last parenthesis off `name(int) (/path/to (old)/file)`."""
     depth, at = 0, len(text)
     for bracket in reversed(list(re.finditer("[()]", text))) if text.endswith(")") else ():

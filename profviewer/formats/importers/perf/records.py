@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from profviewer.formats.importers.text import first_lines
 from profviewer.model.builder import Interner
 from profviewer.system.progress import Progress
 
@@ -15,7 +16,11 @@ _BREAK = re.compile(r"\n(?=[^\t\n])")
 _HEADER = re.compile(
     r"""(?P<task>(?:[^ \t\n]*+[ \t]++){0,12}?)
     (?P<time>[0-9]++\.[0-9]++):(?![^ \t\n])
-    (?:[ \t]++(?:(?P<period>[0-9]++)[ \t]++)?(?P<event>[^\s:]\S{0,200}):(?![^ \t\n]))?""",
+    # A period is followed by its event, or else told from an address by its ten columns.
+    (?:(?=[ ][ 0-9]{9}[0-9](?:[ ]*+(?:\n|$)|[ ]{2}|[ ][ 0-9a-f]{16}[ ])
+         |[ \t]++[0-9]++[ \t]++[^\s:]\S{0,200}:(?![^ \t\n]))
+       [ \t]++(?P<period>[0-9]++))?
+    (?:[ \t]++(?P<event>[^\s:]\S{0,200}):(?![^ \t\n]))?""",
     re.VERBOSE,
 )
 # Without a time, only the exact layout of the frames that follow marks a sample.
@@ -23,6 +28,7 @@ _UNTIMED = re.compile(
     r"""(?P<task>[^\n]{0,80}?)(?P<time>)
     (?:(?:[ ](?=[ 0-9]{9}[0-9])[ ]*+(?P<period>[0-9]++))?(?:^|[ ]++)(?P<event>[^\s:]\S{0,200}):)?
     (?=[ ]*+\n\t[ 0-9a-f]{16}[ \n]
+      |(?<=\S:)[ ]*+\n\t[ ]*+[0-9a-f]++[ ]\S[^\n]*+(?<=\))
       |(?=[ 0-9a-f]{17})[ ]{2,}+[0-9a-f]{3,16}[ ]\S[^\n]*+(?<=\)))""",
     re.VERBOSE,
 )
@@ -37,6 +43,7 @@ _TASK = re.compile(
     r"(?: \[-?[0-9]+\])?(?: [KUHGgMESp]{1,4})?| \[[0-9]+\])?"
 )
 _FRAME_START = re.compile(r"\s++[0-9a-f]++(?:\s|$)|  \S")
+_SPACED_FRAME = re.compile(rb"\n ++([0-9a-f]{1,16}+ )(?=\S)")
 _CHUNK = 1 << 22
 
 
@@ -71,17 +78,38 @@ class Records:
     side_band: list[str] = field(default_factory=list)  # PERF_RECORD_…
     skipped: list[str] = field(default_factory=list)
 
+    def drop_last(self) -> None:
+        for column in (self.times, self.periods, self.tasks, self.events, self.bodies):
+            del column[-1:]
 
-def with_headers(data: bytes) -> bytes:
+
+def layout_of(data: bytes) -> tuple[bytes, re.Pattern[str]] | None:
+    """Return the text in a shape that `read_records` takes, and the pattern of its headers."""
+    data = _with_headers(data)
+    head = first_lines(data)
+    if header := _header_pattern(head):
+        return data, header
+    # Without times, only the tabs tell frames from headers, and pasting turns them into spaces.
+    if header := _header_pattern(_with_tabs(head.encode()).decode()):
+        return _with_tabs(data), header
+    return None
+
+
+def _with_tabs(data: bytes) -> bytes:
+    return _SPACED_FRAME.sub(rb"\n\t\1", data)
+
+
+def _with_headers(data: bytes) -> bytes:
     """Give a blank first line to samples that were printed with nothing but their call chains."""
     if not _HEADLESS.match(data):
         return data
     return (b"\n\n" + data.replace(b"\r\n", b"\n")).replace(b"\n\n\t", b"\n\n \n\t")
 
 
-def header_pattern(head: str) -> re.Pattern[str] | None:
+def _header_pattern(head: str) -> re.Pattern[str] | None:
     """Return the pattern of a sample's first line, or None if the text is not perf's."""
-    pieces = [p for p in _BREAK.split(_with_newlines(head)) if p.strip() and p[0] != "#"][:200]
+    texts = (p for p in _BREAK.split(with_newlines(head)) if p.strip() and not _is_comment(p))
+    pieces = list(itertools.islice(texts, 200))
     headers = [match for piece in pieces if (match := _HEADER.match(piece))]
     other_lines = sum(not _FRAME_START.match(piece) for piece in pieces) - len(headers)
     if len(headers) >= max(other_lines - 3, 1) and any(map(_is_convincing, headers)):
@@ -89,6 +117,14 @@ def header_pattern(head: str) -> re.Pattern[str] | None:
     if pieces and all(_UNTIMED.match(piece) or _FRAME_START.match(piece) for piece in pieces[:-1]):
         return _UNTIMED if _UNTIMED.match(pieces[0]) else None
     return None
+
+
+def _is_comment(piece: str) -> bool:
+    """A thread's name may start with # too."""
+    if not piece.startswith("#"):
+        return False
+    header = _HEADER.match(piece)
+    return not (_is_convincing(header) if header else _UNTIMED.match(piece))
 
 
 def _is_convincing(header: re.Match[str]) -> bool:
@@ -99,7 +135,7 @@ def _is_convincing(header: re.Match[str]) -> bool:
     return has_task and bool(header["event"]) and len(header["time"].partition(".")[2]) in (6, 9)
 
 
-def _with_newlines(text: str) -> str:
+def with_newlines(text: str) -> str:
     """Make every line end in a line feed, with no run of blank lines to cost memory."""
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
@@ -114,7 +150,7 @@ def _pieces(data: bytes, progress: Progress) -> Iterator[list[str]]:
         progress("Reading samples", start / len(data))
         found = boundary.search(data, start + _CHUNK)
         end = found.end() if found else len(data)
-        yield _BREAK.split(_with_newlines(data[start:end].decode(errors="replace")))
+        yield _BREAK.split(with_newlines(data[start:end].decode(errors="replace")))
         start = end
 
 
@@ -122,7 +158,7 @@ def read_records(data: bytes, header: re.Pattern[str], progress: Progress) -> Re
     records = Records()
     body: list[str] | None = None  # of the sample being read, which later pieces may continue
     for piece in itertools.chain.from_iterable(_pieces(data, progress)):
-        match = None if piece.startswith("#") else header.match(piece)
+        match = None if piece.startswith("#") and _is_comment(piece) else header.match(piece)
         if match is None and body is not None and _FRAME_START.match(piece):
             body.append(piece)
         elif match is None:

@@ -1,4 +1,4 @@
-"""Reads `perf script` text. Every sample of the chosen event weighs 1."""
+"""Reads `perf script` text. Each event is a metric, and a sample weighs its period."""
 
 from __future__ import annotations
 
@@ -7,77 +7,84 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from profviewer.formats.importers import notes, values
+from profviewer.formats.importers import events, notes, values, weights
+from profviewer.formats.importers.perf import ending
 from profviewer.formats.importers.perf.chains import CATEGORIES, read_chains
-from profviewer.formats.importers.perf.records import (
-    Records,
-    Task,
-    header_pattern,
-    read_records,
-    with_headers,
-)
-from profviewer.formats.importers.text import first_lines
+from profviewer.formats.importers.perf.records import Records, Task, layout_of, read_records
 from profviewer.formats.options import ReadOptions
 from profviewer.model.builder import Interner, ProfileBuilder
 from profviewer.model.profile import Meta, Profile, Thread
-from profviewer.model.table import Floats, Ints
-from profviewer.model.tables import Samples
+from profviewer.model.table import Bools, Floats, Ints, distinct_rows
+from profviewer.model.tables import Samples, Stacks
 from profviewer.system.progress import Progress
 
-_CLOCKS = ("cpu-clock", "task-clock")
-_CPU_EVENTS = ("cycles", "cpu-cycles", *_CLOCKS)
-_MODIFIERS = re.compile(r":[ukhIGHpPSDWeb]{1,12}$")  # such as :u, for user space only
-# A CPU with two kinds of core records one event under two names.
-_HYBRID = re.compile(r"(?:cpu_core|cpu_atom|armv\d\w*|apple_\w+)/([^/]+)/.*")
+_NO_STACKS = (
+    "No sample has a call chain or an address, so there are no functions to show. "
+    "Record with `perf record -g`, and print the fields ip and sym."
+)
+_EVENT_IN_HEADER = re.compile(r"^# event : name = ([^\s,]+)", re.MULTILINE)
 
 
 def read(data: bytes, options: ReadOptions, progress: Progress) -> Profile | None:
-    data = with_headers(data)
-    header = header_pattern(first_lines(data))
-    if header is None:
+    end = ending.ending_of(data)
+    layout = layout_of(end.whole_lines)
+    if layout is None:
         return None
-    records = read_records(data, header, progress)
-    names: Interner[str] = Interner()
-    event = names.number_all([_event_name(text) for text in records.event_texts])[records.events]
-    events = list(names) or ["samples"]
-    chosen = notes.choose_sample_type(events, options.sample_type, _default_event(events, event))
-    rows = np.flatnonzero(event == chosen)
+    records = read_records(*layout, progress)
+    if end.cuts_a_chain:
+        records.drop_last()
+    names, event = _events(records)
+    wanted = options.sample_type and events.event_name(options.sample_type)
+    chosen = notes.choose_sample_type(names, wanted, events.default_event(names, event))
     progress("Reading call chains")
     builder = ProfileBuilder(CATEGORIES)
-    used, body = np.unique(np.array(records.bodies, np.int64)[rows], return_inverse=True)
-    texts = list(records.body_texts)
-    stacks, stack = read_chains(builder, [texts[index] for index in used.tolist()], records)
-    time = _times(records)[rows]
-    threads = _threads(records, np.array(records.tasks, np.int64)[rows], time, stack[body])
+    stacks, stack = _stacks(builder, records, event == chosen)
+    time, period = _times(records), np.array(records.periods, np.float64)  # NaN for None
+    rows = values.rows_by_key(event) or [event]
+    tables = [
+        weights.by_period(name, time[own], stack[own], period[own])
+        for name, own in zip(names, rows, strict=True)
+    ]
+    threads = _threads(records, tables, chosen, event)
+    shown = tables[chosen].time
     meta = Meta(
         product="perf",
-        interval=_interval(records, events[chosen], rows, threads),
-        recorded_range=(time.min().item(), time.max().item() + 1) if len(time) else None,
-        extra=notes.sample_type_meta(events, chosen),
+        interval=_interval(names[chosen], period[rows[chosen]], threads),
+        recorded_range=(shown.min().item(), shown.max().item() + 1) if len(shown) else None,
+        extra=notes.sample_type_meta(names, chosen),
     )
     skipped = records.skipped
     warnings = (
-        *notes.other_events(events, chosen, options.sample_type),
+        *notes.other_events(names, chosen, options.sample_type),
         *notes.skipped_lines(len(skipped), "".join(skipped[:1]), "a sample or a frame"),
+        *([ending.WARNING] if end.is_cut else []),
+        *([_NO_STACKS] if len(shown) and tables[chosen].stack.max() < 0 else []),
     )
     return builder.build(
         format="perf-script", meta=meta, stacks=stacks, threads=threads, warnings=warnings
     )
 
 
-def _event_name(text: str | None) -> str:
-    hybrid = _HYBRID.fullmatch(text or "")
-    return _MODIFIERS.sub("", hybrid[1] if hybrid else text or "samples")
+def _events(records: Records) -> tuple[list[str], Ints]:
+    """Return the events' names, in order of appearance, and each sample's event."""
+    stated = set(_EVENT_IN_HEADER.findall("\n".join(records.comments)))
+    only = stated.pop() if len(stated) == 1 else None
+    names: Interner[str] = Interner()
+    texts = list(records.event_texts)[: max(records.events, default=-1) + 1]
+    event = names.number_all([events.event_name(text or only) for text in texts])[records.events]
+    return list(names) or [events.UNNAMED], event
 
 
-def _base_event(name: str) -> str:
-    return re.split("[:/]", name)[0]
-
-
-def _default_event(names: Sequence[str], event: Ints) -> int:
-    """Prefer an event that measures CPU time, and then the one with the most samples."""
-    counts = np.bincount(event, minlength=len(names))
-    return max(range(len(names)), key=lambda i: (_base_event(names[i]) in _CPU_EVENTS, counts[i]))
+def _stacks(builder: ProfileBuilder, records: Records, is_chosen: Bools) -> tuple[Stacks, Ints]:
+    """Return the table, and each sample's stack. The chosen event's functions come first."""
+    bodies = np.array(records.bodies, np.int64)
+    ordered = np.concatenate([np.unique(bodies[is_chosen]), np.unique(bodies[~is_chosen])])
+    used = ordered[distinct_rows(ordered)[0]]
+    texts = list(records.body_texts)
+    stacks, found = read_chains(builder, [texts[index] for index in used.tolist()], records)
+    stack = np.empty(len(texts), np.int32)
+    stack[used] = found
+    return stacks, stack[bodies]
 
 
 def _times(records: Records) -> Floats:
@@ -86,20 +93,22 @@ def _times(records: Records) -> Floats:
     return np.arange(len(records.times), dtype=np.float64)
 
 
-def _interval(records: Records, event: str, rows: Ints, threads: Sequence[Thread]) -> float:
-    periods = [int(p) for row in rows[:1000].tolist() if (p := records.periods[row])]
-    if _base_event(event) in _CLOCKS and periods and min(periods) > 0:
-        return sorted(periods)[len(periods) // 2] / 1e6  # a clock's period is in nanoseconds
+def _interval(event: str, period: Floats, threads: Sequence[Thread]) -> float:
+    stated = np.sort(period[period > 0])
+    if events.is_clock(event) and len(stated):
+        return stated.item(len(stated) // 2) / 1e6
     return values.typical_gap([thread.samples.time for thread in threads])
 
 
-def _threads(records: Records, task: Ints, time: Floats, stack: Ints) -> tuple[Thread, ...]:
-    """Make a thread per tid, in order of appearance, under the last name that it had."""
+def _threads(
+    records: Records, tables: Sequence[Samples], chosen: int, event: Ints
+) -> tuple[Thread, ...]:
+    """Make a thread per tid, under the last name that it had."""
     tasks = [Task.parse(text) for text in records.task_texts]
     keys: Interner[int | str] = Interner()
     key = keys.number_all([each.name if each.tid is None else each.tid for each in tasks])
-    by_thread = values.rows_by_key(key[task])
-    last = [tasks[task[rows[-1]]] for rows in by_thread]
+    shares = list(events.by_thread(tables, chosen, event, key[records.tasks]))
+    last = [tasks[records.tasks[share.last_row]] for share in shares]
     process_names = {each.pid: each.name for each in last if each.pid and each.pid == each.tid}
     return tuple(
         Thread(
@@ -108,7 +117,8 @@ def _threads(records: Records, task: Ints, time: Floats, stack: Ints) -> tuple[T
             tid=index if each.tid is None else each.tid,
             process_name=process_names.get(each.pid or 0, ""),
             is_main=each.pid is not None and each.pid == each.tid,
-            samples=Samples(time=time[rows], stack=stack[rows]),
+            samples=share.samples,
+            other_metrics=share.other_metrics,
         )
-        for index, (each, rows) in enumerate(zip(last, by_thread, strict=True))
+        for index, (each, share) in enumerate(zip(last, shares, strict=True))
     )
