@@ -44,6 +44,35 @@ def read_bytes(data: bytes, options: ReadOptions = _DEFAULTS, name: str = "the d
 
 
 def _read(file: IO[bytes], options: ReadOptions, progress: Progress) -> Profile:
+    try:
+        return _decoded(file, options, progress)
+    except ProfileError as error:
+        from profviewer.formats.json.text import NotJson
+
+        if isinstance(error, NotJson) and (trace := _cut_trace(file, options, progress)):
+            return trace
+        raise
+
+
+def _cut_trace(file: IO[bytes], options: ReadOptions, progress: Progress) -> Profile | None:
+    """Read the file again for its whole events: the first pass does not keep its text."""
+    from profviewer.formats.decode import decode
+    from profviewer.formats.importers.chrome.cut import whole_events
+    from profviewer.formats.json.text import NotJson
+
+    file.seek(0)
+    with contextlib.closing(UnpackedFile(file, options).chunks()) as pieces:
+        found = whole_events(_reported(pieces, progress))
+    if found is None:
+        return None
+    try:
+        profile = decode(iter([found[0]]), options, progress)
+    except NotJson:
+        return None
+    return profile.replace(warnings=(found[1], *profile.warnings))
+
+
+def _decoded(file: IO[bytes], options: ReadOptions, progress: Progress) -> Profile:
     content = UnpackedFile(file, options)
     pieces = content.chunks()
     # A small file is unpacked in less time than a thread pool takes to import.

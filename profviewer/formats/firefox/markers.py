@@ -12,8 +12,9 @@ import numpy as np
 
 from profviewer.errors import ProfileError
 from profviewer.formats.firefox import old_payloads
-from profviewer.formats.firefox.fields import Columns, check_rows, whole
+from profviewer.formats.firefox.fields import Columns, Fields, check_rows, whole
 from profviewer.formats.firefox.schemas import indexed_fields
+from profviewer.formats.json.numbers import Numbers
 from profviewer.model.payloads import CHUNK, Payload, Payloads
 from profviewer.model.profile import Json
 from profviewer.model.table import NONE, Floats, Ints, renumber
@@ -31,6 +32,29 @@ class MarkerContext:
     stack_offset: int = 0
     shift: float = 0.0  # added to every time
     sort: bool = False  # by end, or by start where there is none
+
+
+def repair_marker_lengths(threads: Sequence[Fields]) -> tuple[str, ...]:
+    """Cut each marker table to the rows that it states and that all its columns have.
+
+    Nothing refers to a marker, so this need not cost the samples. Returns a warning.
+    """
+    repaired = 0
+    for table in (thread.rest.get("markers") for thread in threads):
+        if type(table) is not dict or type(stated := whole(table.get("length"))) is not int:
+            continue
+        columns = {k: v for k, v in table.items() if isinstance(v, list | Numbers) and len(v)}
+        sizes = {stated, *map(len, columns.values())}
+        if len(sizes) > 1 and stated >= 0:
+            repaired += 1
+            table["length"] = length = min(sizes)
+            for key, column in columns.items():
+                table[key] = (column.tolist() if isinstance(column, Numbers) else column)[:length]
+    warning = (
+        f"The marker columns of {repaired:,} of {len(threads):,} threads are not as long as the "
+        "file says, so some markers may be missing or wrong. The samples are not affected."
+    )
+    return (warning,) if repaired else ()
 
 
 def read_markers(table: Columns, context: MarkerContext) -> Markers:

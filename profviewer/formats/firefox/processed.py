@@ -11,8 +11,10 @@ import numpy as np
 from profviewer.errors import ProfileError
 from profviewer.formats.firefox.categories import BIT_CATEGORIES, read_categories
 from profviewer.formats.firefox.counters import read_counter
+from profviewer.formats.firefox.dropped_periods import with_unnamed_event
 from profviewer.formats.firefox.fields import Fields, Strings
 from profviewer.formats.firefox.libs import read_lib
+from profviewer.formats.firefox.markers import repair_marker_lengths
 from profviewer.formats.firefox.meta import read_meta
 from profviewer.formats.firefox.metrics import STACKS_CHECKSUM, without_stale_metrics
 from profviewer.formats.firefox.pages import upgrade_pages
@@ -64,6 +66,7 @@ def read_processed(document: dict[str, Any], progress: Progress = SILENT) -> Pro
         libs=tuple(read_lib(lib) for lib in top.items("libs")),
         **read_sources(shared, strings),
     )
+    repairs = repair_marker_lengths(threads)
     if "stackTable" in shared or not threads:
         profile = _with_shared_tables(base, shared, threads, strings, progress)
     else:
@@ -75,9 +78,10 @@ def read_processed(document: dict[str, Any], progress: Progress = SILENT) -> Pro
     counters = tuple(read_counter(c, profile.threads) for c in top.children("counters"))
     own = top.child(OWN_KEY)
     packed, warnings = _packed(top, own)
+    warnings += repairs
     top.keep("shared", shared)
     profile = profile.replace(counters=counters, packed=packed, warnings=warnings, extra=top.rest)
-    return without_stale_metrics(profile, own.number(STACKS_CHECKSUM))
+    return with_unnamed_event(without_stale_metrics(profile, own.number(STACKS_CHECKSUM)))
 
 
 def _version(meta: dict[str, Any]) -> int:

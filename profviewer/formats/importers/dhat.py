@@ -46,6 +46,8 @@ def read(document: dict[str, Any], options: ReadOptions, progress: Progress) -> 
     stacks, stack = stacks_of_paths(*flatten(paths))
     # In ad hoc mode the program counts events of its own, and names their unit.
     unit = "bytes" if document.get("bsu", "bytes") == "bytes" else "samples"
+    # DHAT does not sample: it counts every byte.
+    metric = Metric(unit, unit, 1.0, "bytes" if unit == "bytes" else "events", unit == "bytes")
     threads = tuple(
         Thread(
             name=name if unit == "bytes" else f"Total {document['bsu']}",
@@ -55,7 +57,7 @@ def read(document: dict[str, Any], options: ReadOptions, progress: Progress) -> 
                 time=np.zeros(len(points)),
                 stack=stack,
                 weight=values.floats([point[key] for point in points], f"'{key}'"),
-                metric=Metric.of_unit(unit),
+                metric=metric,
             ),
         )
         for index, (key, name) in enumerate(_MEASURES.items())

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from google.protobuf.message import DecodeError
@@ -10,12 +10,14 @@ from google.protobuf.message import DecodeError
 from profviewer.errors import ProfileError
 from profviewer.formats.importers import libs, notes, values, weights
 from profviewer.formats.importers.messages import message_class
+from profviewer.formats.importers.pprof_pruning import dropped_names, pruned
+from profviewer.formats.importers.regex import UnusablePattern
 from profviewer.formats.importers.stacks import counts_within, flatten, root_first, stacks_of_paths
 from profviewer.formats.options import ReadOptions
 from profviewer.model.builder import Interner, ProfileBuilder
 from profviewer.model.metric import Metric
 from profviewer.model.profile import Meta, Profile, Thread
-from profviewer.model.table import NONE, Ints
+from profviewer.model.table import NONE, Floats, Ints
 from profviewer.model.tables import Samples, Stacks
 from profviewer.system.progress import Progress
 
@@ -29,6 +31,8 @@ ProfileMessage = message_class(
             4: "repeated Location location",
             5: "repeated Function function",
             6: "repeated bytes string_table",
+            7: "int64 drop_frames",
+            8: "int64 keep_frames",
             9: "int64 time_nanos",
             11: "ValueType period_type",
             12: "int64 period",
@@ -65,6 +69,12 @@ ProfileMessage = message_class(
 _MOST_FRAMES_PER_BYTE = 64
 
 
+class _Period(NamedTuple):
+    name: str
+    unit: str
+    amount: float  # 0 if the file does not say
+
+
 def read(data: bytes, options: ReadOptions, progress: Progress) -> Profile | None:
     try:
         message = ProfileMessage.FromString(data)
@@ -78,22 +88,30 @@ def read(data: bytes, options: ReadOptions, progress: Progress) -> Profile | Non
     names = [tables.text(kind.type) for kind in message.sample_type]
     preferred = tables.text(message.default_sample_type)
     default = names.index(preferred) if preferred and preferred in names else len(names) - 1
-    chosen = notes.choose_sample_type(names, options.sample_type, default)
     progress("Reading samples")
     if any(len(sample.value) != len(names) for sample in message.sample):
         raise ProfileError(f"a sample does not have {len(names)} values, one per sample type")
     rows = [sample for sample in message.sample if any(sample.value)]
-    stacks, stack = tables.stacks([row.location_id for row in rows], len(data))
     amounts = np.array([list(row.value) for row in rows], np.float64).reshape(-1, len(names))
-    period, period_unit = weights.in_our_unit(
+    filled = _not_all_zero(default, amounts, [tables.text(k.unit) for k in message.sample_type])
+    chosen = notes.choose_sample_type(names, options.sample_type, filled)
+    warnings = tables.drop_frames(message.drop_frames, message.keep_frames)
+    if filled != default and options.sample_type is None:
+        warnings += (
+            f"The default sample type, {names[default]}, is zero everywhere, "
+            f"so {names[filled]} is shown.",
+        )
+    stacks, stack = tables.stacks([row.location_id for row in rows], len(data))
+    amount, period_unit = weights.in_our_unit(
         np.array([message.period], np.float64), tables.text(message.period_type.unit)
     )
-    interval = period.item() if period_unit == "ms" and period.item() > 0 else 1.0
+    period = _Period(tables.text(message.period_type.type), period_unit, max(amount.item(), 0))
+    interval = period.amount if period.unit == "ms" and period.amount else 1.0
 
     def table(column: int) -> Samples:
         kept, kind = amounts[:, column] != 0, message.sample_type[column]
         weight, unit = weights.in_our_unit(amounts[kept, column], tables.text(kind.unit))
-        return weights.end_to_end(stack[kept], weight, Metric(names[column], unit, summed=True))
+        return weights.end_to_end(stack[kept], weight, _metric(names[column], unit, period))
 
     samples = table(chosen)
     step = interval if samples.unit == "samples" else 1.0
@@ -115,7 +133,29 @@ def read(data: bytes, options: ReadOptions, progress: Progress) -> Profile | Non
         samples=samples.replace(time=samples.time * step),
         other_metrics=tuple(weights.stretched(other, span) for other in others),
     )
-    return tables.builder.build(format="pprof", meta=meta, stacks=stacks, threads=(thread,))
+    return tables.builder.build(
+        format="pprof", meta=meta, stacks=stacks, threads=(thread,), warnings=warnings
+    )
+
+
+def _not_all_zero(default: int, amounts: Floats, units: list[str]) -> int:
+    """Return the default type, or if it is empty the last that is not, in its unit if possible."""
+    filled: list[int] = np.flatnonzero(amounts.any(axis=0)).tolist()
+    return max(filled, key=lambda i: (i == default, units[i] == units[default], i), default=default)
+
+
+def _metric(name: str, unit: str, period: _Period) -> Metric:
+    if unit != "samples":
+        each = period.amount if period.unit == unit and period.amount else None
+        return Metric(name, unit, each, unit, summed=True)
+    is_tick = name == period.name and period.unit == "ms"
+    if is_tick or name.lower() in ("sample", "samples"):
+        each_unit = "events" if period.unit == "samples" else period.unit
+        return Metric(name, unit, period.amount or None, each_unit if period.amount else "")
+    if name.endswith("_sample"):  # perf_to_profile's count of an event's samples
+        return Metric(name, unit, period_unit="")
+    # Objects, contentions and the like. Unless each was recorded, they are scaled up from samples.
+    return Metric(name, unit, 1.0, "events", summed=period.amount != 1)
 
 
 class _Tables:
@@ -127,17 +167,33 @@ class _Tables:
         self._functions = {function.id: function for function in message.function}
         self._locations = {location.id: location for location in message.location}
         self._libs: dict[int, tuple[int, int]] = {}
+        self._dropped: set[int] = set()  # ids of functions
 
     def text(self, index: int) -> str:
         if not 0 <= index < len(self._strings):
             raise ProfileError(f"index out of range: string {index} of {len(self._strings):,}")
         return self._strings[index]
 
+    def drop_frames(self, drop: int, keep: int) -> tuple[str, ...]:
+        """Take note of the functions that the file's patterns drop. Returns a warning."""
+        if not self.text(drop):
+            return ()
+        names = {key: self.text(function.name) for key, function in self._functions.items()}
+        try:
+            dropped = dropped_names(names.values(), self.text(drop), self.text(keep))
+        except UnusablePattern as error:
+            return (f"The file's pattern of frames to drop is not applied: {error}.",)
+        self._dropped = {key for key, name in names.items() if name in dropped}
+        return ()
+
     def stacks(self, paths: list[Any], file_size: int) -> tuple[Stacks, Ints]:
         """Make the stacks of paths of location ids, which have their leaf first."""
         used: Interner[int] = Interner()
         location, lengths = flatten([list(map(used.__getitem__, path)) for path in paths])
-        frames, sizes = flatten([self._frames(identifier) for identifier in used])
+        identifiers = list(used)
+        if self._dropped:
+            identifiers, location, lengths = self._pruned(identifiers, location, lengths)
+        frames, sizes = flatten([self._frames(identifier) for identifier in identifiers])
         size = sizes[location]
         if size.sum() > max(_MOST_FRAMES_PER_BYTE * file_size, 1 << 20):
             raise ProfileError("its locations have absurdly many inlined frames")
@@ -145,11 +201,30 @@ class _Tables:
         lengths = np.diff(np.append(0, np.cumsum(size))[np.cumsum(lengths)], prepend=0)
         return stacks_of_paths(root_first(flat, lengths), lengths)
 
-    def _frames(self, identifier: int) -> list[int]:
-        """Return a location's frames, innermost first."""
+    def _pruned(
+        self, identifiers: list[int], location: Ints, lengths: Ints
+    ) -> tuple[list[int], Ints, Ints]:
+        """Cut the paths at dropped functions, and number the locations that are left anew."""
+        is_cut, is_gone = np.zeros((2, len(identifiers)), np.bool_)
+        for index, identifier in enumerate(identifiers):
+            lines = self._location(identifier).line
+            found = [at for at, line in enumerate(lines) if line.function_id in self._dropped]
+            if found:
+                is_cut[index], is_gone[index] = True, found[-1] == len(lines) - 1
+                if not is_gone[index]:
+                    del lines[: found[-1] + 1]
+        location, lengths = pruned(root_first(location, lengths), lengths, is_cut, is_gone)
+        left, location = np.unique(root_first(location, lengths), return_inverse=True)
+        return [identifiers[index] for index in left.tolist()], location, lengths
+
+    def _location(self, identifier: int) -> Any:
         if identifier not in self._locations:
             raise ProfileError(f"a sample has the location {identifier}, which is missing")
-        location, builder = self._locations[identifier], self.builder
+        return self._locations[identifier]
+
+    def _frames(self, identifier: int) -> list[int]:
+        """Return a location's frames, innermost first."""
+        location, builder = self._location(identifier), self.builder
         resource, lib, address = self._place(location)
         if not location.line:
             self.has_bare_addresses |= lib != NONE

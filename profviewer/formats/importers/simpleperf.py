@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -10,14 +9,13 @@ import numpy as np
 from google.protobuf.message import DecodeError
 
 from profviewer.errors import ProfileError
-from profviewer.formats.importers import libs, notes, values
+from profviewer.formats.importers import events, libs, notes, values, weights
 from profviewer.formats.importers.messages import message_class
 from profviewer.formats.importers.stacks import flatten, stacks_of_paths
 from profviewer.formats.options import ReadOptions
 from profviewer.model.builder import Interner, ProfileBuilder
-from profviewer.model.metric import Metric
 from profviewer.model.profile import Category, Meta, Profile, Thread
-from profviewer.model.table import NONE
+from profviewer.model.table import NONE, Floats, Ints
 from profviewer.model.tables import Samples
 from profviewer.system.progress import Progress
 
@@ -55,6 +53,7 @@ _CATEGORIES = (
 _OTHER, _NATIVE, _JAVA, _SYSTEM, _KERNEL = range(len(_CATEGORIES))
 _JAVA_FILES = (".apk", ".dex", ".jar", ".oat", ".odex", ".vdex", "[JIT app cache]", "[JIT cache]")
 _PLATFORM_PACKAGES = ("android", "com.android.", "dalvik.", "java", "kotlin", "libcore.")
+_MOST_EVENTS = 1000
 _HEADER = len(b"SIMPLEPERF") + 2
 
 
@@ -87,13 +86,13 @@ def _records(data: bytes, progress: Progress) -> Iterator[Any]:
 def _read(data: bytes, options: ReadOptions, progress: Progress) -> Profile:
     chains: Interner[tuple[int, ...]] = Interner()
     entries: Interner[bytes] = Interner()
-    rows: dict[int, list[tuple[int, ...]]] = defaultdict(list)
+    rows: list[tuple[int, ...]] = []
     files, threads, meta, lost = {}, {}, Record().meta, 0
     for record in _records(data, progress):
         if record.HasField("sample"):
             s = record.sample
-            chain = chains[tuple(map(entries.__getitem__, s.callchain))]
-            rows[s.thread_id].append((s.time, chain, s.event_count, s.event_type_id))
+            path = chains[tuple(map(entries.__getitem__, s.callchain))]
+            rows.append((s.time, s.event_count, s.thread_id, path, s.event_type_id))
         elif record.HasField("file"):
             files[record.file.id] = record.file
         elif record.HasField("thread"):
@@ -101,28 +100,50 @@ def _read(data: bytes, options: ReadOptions, progress: Progress) -> Profile:
         elif record.HasField("meta"):
             meta = record.meta
         lost += record.lost.lost_count
-    events = [_text(name) for name in meta.event_type] or ["samples"]
-    clocks = [index for index, name in enumerate(events) if name.startswith("cpu-clock")]
-    chosen = notes.choose_sample_type(events, options.sample_type, (clocks or [0])[0])
+    columns = np.array(rows, np.float64).reshape(-1, 5).T
+    (time, count), (tid, chain, kind) = columns[:2], columns[2:].astype(np.int64)
+    stated = [events.event_name(_text(name)) for name in meta.event_type] or [events.UNNAMED]
+    numbers: Interner[str] = Interner()
+    event = numbers.number_all(stated)[
+        values.indexes(kind.tolist(), len(stated), "the samples' events")
+    ]
+    names = list(numbers)
+    wanted = options.sample_type and events.event_name(options.sample_type)
+    default = names.index("cpu-clock") if "cpu-clock" in names else 0
+    chosen = notes.choose_sample_type(names, wanted, default)
     builder = ProfileBuilder(_CATEGORIES)
     frames = _EntryFrames(builder, files, [Entry.FromString(entry) for entry in entries])
-    stacks, stack = stacks_of_paths(*flatten([frames.path(chain) for chain in chains]))
+    stacks, of_chain = stacks_of_paths(*flatten([frames.path(path) for path in chains]))
+    time, stack = time / 1e6, of_chain[chain]
+    if len(names) > _MOST_EVENTS:
+        raise ProfileError(f"this simpleperf report has {len(names):,} events, which is absurd")
+    tables = [
+        _table(name, time[own], stack[own], count[own])
+        for index, name in enumerate(names)
+        for own in [event == index]
+    ]
+    shares = {int(tid[s.last_row]): s for s in events.by_thread(tables, chosen, event, tid)}
+    rows_of = {int(tid[own[0]]): own for own in values.rows_by_key(tid)}
 
-    def thread(tid: int) -> Thread:
-        time, chain, count, event = np.array(rows.get(tid, []), np.float64).reshape(-1, 4).T
-        # Rows of the other events stay, without weight: they show when the thread was off the CPU.
-        weight = (event == chosen) * (count / 1e6 if chosen in clocks else 1.0)
-        samples = Samples(
-            time=time / 1e6,
-            stack=stack[chain.astype(np.int64)],
-            weight=weight if chosen in clocks or len(events) > 1 else None,
-            metric=Metric(events[chosen], "ms" if chosen in clocks else "samples"),
+    def thread(number: int) -> Thread:
+        own = rows_of.get(number, event[:0])
+        samples = shares[number].samples if len(own) else tables[chosen].take(own)
+        if len(names) > 1:
+            # Rows of the other events stay, without weight: they show when it was off the CPU.
+            weight = np.zeros(len(own))
+            weight[event[own] == chosen] = samples.weights()
+            samples = samples.replace(time=time[own], stack=stack[own], weight=weight)
+        known = threads.get(number, Record().thread)
+        return Thread(
+            name=_text(known.thread_name) or f"Thread {number}",
+            pid=str(known.process_id),
+            tid=number,
+            is_main=known.process_id == number,
+            samples=samples,
+            other_metrics=shares[number].other_metrics if len(own) else (),
         )
-        known = threads.get(tid, Record().thread)
-        name, pid = _text(known.thread_name) or f"Thread {tid}", known.process_id
-        return Thread(name=name, pid=str(pid), tid=tid, is_main=pid == tid, samples=samples)
 
-    built = tuple(map(thread, {**threads, **rows}))
+    built = tuple(map(thread, {**threads, **rows_of}))
     return builder.build(
         format="simpleperf",
         version=1,
@@ -130,13 +151,21 @@ def _read(data: bytes, options: ReadOptions, progress: Progress) -> Profile:
             product=_text(meta.app_package_name) or "simpleperf",
             interval=values.typical_gap([each.samples.time for each in built]),
             keep_thread_order=True,
-            extra=notes.sample_type_meta(events, chosen),
+            extra=notes.sample_type_meta(names, chosen),
         ),
         stacks=stacks,
         threads=built,
-        warnings=notes.other_events(events, chosen, options.sample_type)
+        warnings=notes.other_events(names, chosen, options.sample_type)
         + ((f"simpleperf lost {lost:,} samples while recording.",) if lost else ()),
     )
+
+
+def _table(event: str, time: Floats, stack: Ints, count: Floats) -> Samples:
+    """cpu-clock is in milliseconds even if its periods are equal, as in the Firefox Profiler."""
+    table = weights.by_period(event, time, stack, count)
+    if event != "cpu-clock" or not count.any():
+        return table
+    return table.replace(weight=count / 1e6, metric=table.metric.replace(unit="ms"))
 
 
 class _EntryFrames(dict[tuple[int, bool], int]):

@@ -9,6 +9,7 @@ import numpy as np
 
 from profviewer.errors import ProfileError
 from profviewer.formats.importers import values, weights
+from profviewer.formats.importers.spans import TIME_MARKS, OpenCalls
 from profviewer.formats.importers.stacks import flatten, stacks_of_paths
 from profviewer.formats.options import ReadOptions
 from profviewer.model.builder import ProfileBuilder
@@ -32,19 +33,22 @@ def read(document: dict[str, Any], options: ReadOptions, progress: Progress) -> 
     frames = np.array([_frame(builder, f, by_line) for f in document["shared"]["frames"]], np.int32)
     profiles = document["profiles"]
     tables: dict[int, Samples] = {}
+    warnings: list[str] = []
+    calls = OpenCalls(builder)
     for index, raw in enumerate(profiles):
         progress("Reading profiles", index / len(profiles))
         if raw["type"] == "evented":
-            tables[index] = _evented(builder, raw, frames, len(profiles))
+            tables[index] = _evented(calls, raw, frames, len(profiles), warnings)
         elif raw["type"] != "sampled":
             raise ProfileError(f"profile {index} has the unknown type {raw['type']!r:.40}")
-    profile = builder.build(format="speedscope")
+    profile = builder.build(format="speedscope", warnings=tuple(dict.fromkeys(warnings)))
     sampled = [index for index in range(len(profiles)) if index not in tables]
     stacks, rows = _sampled_stacks(
         [profiles[i]["samples"] for i in sampled], frames, profile.stacks
     )
-    for index, stack in zip(sampled, rows, strict=True):
-        tables[index] = _sampled(profiles[index], stack)
+    tables |= _with_sums_marked(
+        {i: _sampled(profiles[i], stack) for i, stack in zip(sampled, rows, strict=True)}
+    )
     threads = tuple(
         Thread(name=str(raw.get("name") or f"Profile {i}"), tid=i, samples=tables[i])
         for i, raw in enumerate(profiles)
@@ -63,6 +67,8 @@ def read(document: dict[str, Any], options: ReadOptions, progress: Progress) -> 
 
 def _frame(builder: ProfileBuilder, raw: Mapping[str, Any], by_line: bool) -> int:
     file = raw.get("file")
+    if not file and raw["name"] in TIME_MARKS:
+        return NONE
     line, column = values.position(raw.get("line")), values.position(raw.get("col"))
     func = builder.func(
         str(raw["name"]),
@@ -81,41 +87,63 @@ def _sampled_stacks(
         flat, lengths = flatten([path for paths in profiles for path in paths])
     if len(flat) and not 0 <= flat.min() <= flat.max() < len(frames):
         raise ProfileError(f"index out of range: a sample has a frame beyond the {len(frames):,}")
-    added, stack = stacks_of_paths(frames[flat], lengths)
+    flat = frames[flat]
+    marks = np.repeat(np.arange(len(lengths)), lengths)[flat == NONE]
+    lengths = lengths - np.bincount(marks, minlength=len(lengths))
+    added, stack = stacks_of_paths(flat[flat != NONE], lengths)
     added = added.replace(parent=values.offset(added.parent, len(earlier)))
     ends = np.cumsum([len(paths) for paths in profiles], dtype=np.int64)
     return Stacks.concat([earlier, added]), np.split(values.offset(stack, len(earlier)), ends)[:-1]
 
 
-def _scaled(raw: Mapping[str, Any], numbers: Sequence[Any], label: str) -> tuple[Floats, str]:
-    return weights.in_our_unit(values.floats(numbers, label), raw.get("unit", "none"))
+def _scaled(raw: Mapping[str, Any], numbers: Sequence[Any], label: str) -> tuple[Floats, Metric]:
+    scaled, unit = weights.in_our_unit(values.floats(numbers, label), str(raw.get("unit")))
+    return scaled, weights.COUNT if unit == "samples" else Metric.of_unit(unit)
 
 
 def _sampled(raw: Mapping[str, Any], stack: Ints) -> Samples:
-    weight, unit = _scaled(raw, raw["weights"], "the weights")
+    weight, metric = _scaled(raw, raw["weights"], "the weights")
     if len(weight) != len(stack):
         raise ProfileError(f"a profile has {len(stack):,} samples, but {len(weight):,} weights")
     start = _scaled(raw, [raw.get("startValue") or 0], "startValue")[0].item()
-    return weights.end_to_end(stack, weight, Metric.of_unit(unit), start)
+    return weights.end_to_end(stack, weight, metric, start)
 
 
-def _evented(builder: ProfileBuilder, raw: Mapping[str, Any], frames: Ints, count: int) -> Samples:
+def _with_sums_marked(tables: dict[int, Samples]) -> dict[int, Samples]:
+    """Exporters may join samples of one stack into a row, unless all rows weigh the same."""
+    amounts = {index: table for index, table in tables.items() if table.unit != "samples"}
+    if len(np.unique(np.concatenate([[], *(t.weights() for t in amounts.values())]))) < 2:
+        return tables
+    return tables | {i: t.replace(metric=t.metric.replace(summed=True)) for i, t in amounts.items()}
+
+
+def _evented(
+    calls: OpenCalls, raw: Mapping[str, Any], frames: Ints, count: int, warnings: list[str]
+) -> Samples:
     events = check(raw["events"], [dict], "profiles[].events")
     times = [event["at"] for event in events]
-    edges, unit = _scaled(raw, [*times, raw.get("endValue") or 0], "the times")
-    edges[-1] = edges[-2:].max()
-    if not (edges[1:] >= edges[:-1]).all():
-        raise ProfileError("the events of a profile are not in order of time")
+    edges, metric = _scaled(raw, [*times, raw.get("endValue") or 0], "the times")
+    edges[-1] = edges.max()
+    width = weights.slice_width(edges[-1] - edges.min(), count)
     named = values.indexes([event["frame"] for event in events], len(frames), "the events' frames")
-    open_frames: list[tuple[int, int]] = [(NONE, NONE)]  # each with its stack
-    after = []
+    ordered = np.maximum.accumulate(edges)
+    if (back := (ordered - edges).max()) > 0:
+        # Exporters round times, and clocks differ between cores.
+        if back > max(_scaled(raw, [1], "")[0].item() * 1.001, (edges[-1] - edges.min()) / 100):
+            raise ProfileError("the events of a profile are not in order of time")
+        warnings.append("Some events are a little earlier than the one before, and take its time.")
+    after: list[int] = []
+    moves = calls.moves
     for event, frame in zip(events, frames[named].tolist(), strict=True):
         if event["type"] == "O":
-            open_frames.append((frame, builder.stack(open_frames[-1][1], frame)))
-        elif event["type"] != "C" or open_frames.pop()[0] != frame:
+            calls.open(frame, frame)
+        elif event["type"] != "C" or not calls.close(frame) or calls.is_tangled:
             raise ProfileError(
                 f"the event at {event['at']} neither opens a frame nor closes the innermost one"
             )
-        after.append(open_frames[-1][1])
-    width = weights.slice_width(edges[-1] - edges[0], count)
-    return weights.sliced(np.array(after, np.int32), edges, width, Metric.of_unit(unit))
+        if calls.moves > moves and ordered[len(after) + 1] > ordered[len(after)]:
+            warnings.append("Some calls outlast their callers, and go on without them.")
+        moves = calls.moves
+        after.append(calls.stack)
+    calls.close_all()
+    return weights.sliced(np.array(after, np.int32), ordered, width, metric)

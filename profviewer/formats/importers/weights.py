@@ -14,21 +14,31 @@ from profviewer.model.metric import SAMPLES, Metric
 from profviewer.model.table import Floats, Ints
 from profviewer.model.tables import Samples
 
+# The names that pprof knows, in the singular. speedscope's are among them.
 _MILLISECONDS = {
-    "nanoseconds": 1e-6,
-    "microseconds": 1e-3,
-    "milliseconds": 1.0,
-    "seconds": 1e3,
-    "minutes": 6e4,
-    "hours": 3.6e6,
+    **dict.fromkeys(("ns", "nanosecond"), 1e-6),
+    **dict.fromkeys(("us", "\N{MICRO SIGN}s", "\N{GREEK SMALL LETTER MU}s", "microsecond"), 1e-3),
+    **dict.fromkeys(("ms", "millisecond"), 1.0),
+    **dict.fromkeys(("s", "sec", "second"), 1e3),
+    **dict.fromkeys(("min", "minute"), 6e4),
+    **dict.fromkeys(("hr", "hour"), 3.6e6),
+    "day": 8.64e7,
 }
-_BYTES = {"bytes": 1, "kilobytes": 2**10, "megabytes": 2**20, "gigabytes": 2**30}
+_BYTES = {
+    name: 1024.0**power
+    for power, prefix in enumerate(("", "kilo", "mega", "giga", "tera", "peta"))
+    for name in (f"{prefix[:1]}b", f"{prefix[:1]}byte", f"{prefix}byte")
+}
+COUNT = Metric("samples", "samples", period_unit="")
+"""Samples of which the file does not say what one stands for."""
+
 _MOST_ROWS = 2_000_000
 _SLICES = 4096
 
 
 def in_our_unit(values: Floats, unit: str) -> tuple[Floats, str]:
     """Convert to milliseconds or bytes. Anything else is a count."""
+    unit = unit.lower().removesuffix("s") if len(unit) > 2 else unit.lower()
     if (scale := _MILLISECONDS.get(unit)) is not None:
         # Dividing by a whole number is exact more often than multiplying by its inverse.
         return (values / round(1 / scale) if scale < 1 else values * scale), "ms"

@@ -4,6 +4,7 @@ import gzip
 import re
 
 import numpy as np
+import orjson
 import pytest
 
 from profviewer.formats.read import read_profile
@@ -12,7 +13,6 @@ from tests.formats.importers.reading import folded, functions, read
 from tests.support import expected, public, public_expected, recording
 
 EXACT = [
-    "firefox-profiler/chrome-tracing.json.gz",
     "firefox-profiler/dhat.json.gz",
     "firefox-profiler/flamegraph.txt",
     "firefox-profiler/gecko-1.json",
@@ -79,6 +79,25 @@ def test_chrome_trace_holds_the_samples_that_the_engine_keeps_and_those_it_thins
     got = by_name(profile, thread.samples.take(np.array(kept)))
     for function in ("(idle)", "(program)", "search"):
         assert got[function]["self"] == pytest.approx(want["functions"][function]["self"], abs=4)
+
+
+def test_trace_without_samples_weighs_the_time_that_its_spans_cover():
+    name = "firefox-profiler/chrome-tracing.json.gz"
+    profile, want = read_profile(public(name)), public_expected(name)
+    assert len(profile.threads) == len(want["sample_counts"])
+    assert profile.threads[want["thread"]].name == want["thread_name"]
+    events = orjson.loads(gzip.decompress(public(name).read_bytes()))["traceEvents"]
+    checked = 0
+    for thread in profile.threads:
+        own = [e for e in events if f"{e['pid']}:{e['tid']}" == thread.tid and e["ph"] in "BX"]
+        if all("dur" in event for event in own):
+            covered = until = 0
+            for start, end in sorted((e["ts"], e["ts"] + e["dur"]) for e in own):
+                covered += max(end - max(start, until), 0)
+                until = max(until, end)
+            assert thread.samples.total_weight() == pytest.approx(covered / 1000)
+            checked += covered > 0
+    assert checked > 5
 
 
 def test_art_trace_gives_the_time_that_the_engine_resamples():

@@ -10,6 +10,7 @@ import numpy as np
 
 from profviewer.errors import ProfileError
 from profviewer.formats.importers import values, weights
+from profviewer.formats.importers.chrome import timing
 from profviewer.formats.importers.chrome.nodes import CATEGORIES, NodeTree
 from profviewer.formats.options import ReadOptions
 from profviewer.model.builder import ProfileBuilder
@@ -25,11 +26,14 @@ _PROFILE = {"startTime": _TIME, "endTime": _TIME, "samples": (EMPTY, list)}
 
 def read(document: dict[str, Any], options: ReadOptions, progress: Progress) -> Profile:
     builder = ProfileBuilder(CATEGORIES)
+    warnings: list[str] = []
+    others: tuple[Samples, ...] = ()
     if "head" in document and "selfSize" in document["head"]:
         samples = _heap_samples(builder, document)
         meta = Meta(time_unit="bytes", recorded_range=weights.range_of([samples]))
     else:
-        samples, start, end = read_samples(builder, document)
+        sampled, start, end = read_samples(builder, document, warnings)
+        samples, others = timing.joined([sampled])
         if len(samples):
             # A sample outside the range would not count.
             start = min(start, samples.time.min())
@@ -38,14 +42,18 @@ def read(document: dict[str, Any], options: ReadOptions, progress: Progress) -> 
             interval=values.typical_gap([samples.time]),
             recorded_range=(float(start), float(end)) if end > start else None,
         )
+    thread = Thread(name="Chrome Thread", tid="0:0", is_main=True)
     return builder.build(
         format="heapprofile" if samples.unit == "bytes" else "cpuprofile",
         meta=meta.replace(product="V8"),
-        threads=(Thread(name="Chrome Thread", tid="0:0", is_main=True, samples=samples),),
+        threads=(thread.replace(samples=samples, other_metrics=others),),
+        warnings=tuple(warnings),
     )
 
 
-def read_samples(builder: ProfileBuilder, raw: Mapping[str, Any]) -> tuple[Samples, float, float]:
+def read_samples(
+    builder: ProfileBuilder, raw: Mapping[str, Any], warnings: list[str]
+) -> tuple[timing.Sampled, float, float]:
     """Return a CPU profile's samples, and when it starts and ends."""
     check(raw, _PROFILE, "profile")
     # The old shape nests its nodes under "head", and gives its start and end in seconds.
@@ -58,14 +66,18 @@ def read_samples(builder: ProfileBuilder, raw: Mapping[str, Any]) -> tuple[Sampl
         hits = values.floats([node.get("hitCount") or 0 for node in nodes], "hitCount")
         samples = weights.counted(tree.stacks([node["id"] for node in nodes]), hits)
         step = (end - start) / 1000 / hits.sum() if end > start and hits.sum() > 0 else 1.0
-        return samples.replace(time=start / 1000 + samples.time * step), start / 1000, end / 1000
+        samples = samples.replace(time=start / 1000 + samples.time * step, metric=weights.COUNT)
+        metric = timing.TIME.replace(period=float(step), summed=True)
+        times = samples.replace(weight=samples.weights() * step, metric=metric)
+        return timing.Sampled(samples, times if end > start else None), start / 1000, end / 1000
     if "timeDeltas" in raw:
         deltas = check(raw["timeDeltas"], list, "timeDeltas")
     elif "timestamps" in raw:
         deltas = np.diff(values.floats(raw["timestamps"], "timestamps"), prepend=start)
     else:
         deltas = np.full(len(ids), (end - start) / len(ids))
-    return tree.samples(ids, start, deltas), start / 1000, end / 1000
+    time = start + np.cumsum(timing.fitted(deltas, len(ids), warnings))
+    return timing.timed(tree.stacks(ids), time), start / 1000, end / 1000
 
 
 def _heap_samples(builder: ProfileBuilder, raw: Mapping[str, Any]) -> Samples:
@@ -74,7 +86,11 @@ def _heap_samples(builder: ProfileBuilder, raw: Mapping[str, Any]) -> Samples:
     tree.add(nodes)
     holders = [node for node in nodes if node["selfSize"]]
     sizes = values.floats([node["selfSize"] for node in holders], "selfSize")
-    return weights.end_to_end(tree.stacks([node["id"] for node in holders]), sizes, BYTES)
+    # A node adds up its samples. Newer files list them too, which tells their mean size.
+    count = len(check(raw.get("samples") or [], list, "samples"))
+    each = float(sizes.sum()) / count if count and 0 < sizes.sum() < math.inf else None
+    metric = BYTES.replace(period=each, period_unit="bytes", summed=True)
+    return weights.end_to_end(tree.stacks([node["id"] for node in holders]), sizes, metric)
 
 
 def _unnested(head: Mapping[str, Any]) -> list[dict[str, Any]]:

@@ -114,10 +114,11 @@ class MarkerTables:
         else:
             phase = Phase.START if event["ph"] in (*_OPENS, "X") else Phase.INSTANT
         fields = _fields(first) | _fields(last)
-        category = self._category(str(event.get("cat") or "Other"))
+        category = self.category(str(event.get("cat") or ""))
         return name, start, end, phase, category, {**fields, "type": name} if fields else None
 
-    def _category(self, name: str) -> int:
+    def category(self, name: str) -> int:
+        name = name or "Other"
         if name not in self._categories:
             has_room = len(self._builder.categories) < _MOST_CATEGORIES
             self._categories[name] = self._builder.category(name) if has_room else NONE

@@ -12,8 +12,7 @@ from profviewer.formats.firefox.locations import url_resource
 from profviewer.formats.importers import values
 from profviewer.model.builder import ProfileBuilder
 from profviewer.model.profile import Category
-from profviewer.model.table import NONE, Floats, Ints
-from profviewer.model.tables import Samples
+from profviewer.model.table import NONE, Ints
 from profviewer.system.shapes import EMPTY, SCALAR, check, checked_lazily
 
 CATEGORIES = (
@@ -71,12 +70,14 @@ class NodeTree:
                 stacks[node] = stack = self._builder.stack(stack, self._frames[node])
         return np.fromiter(map(stacks.__getitem__, ids), np.int32, len(ids))
 
-    def samples(self, ids: Sequence[Any], start: float, deltas: Sequence[Any]) -> Samples:
-        """`start` and `deltas` are microseconds."""
-        if len(ids) != len(deltas):
-            raise ProfileError(f"there are {len(ids):,} samples, but {len(deltas):,} time deltas")
-        time: Floats = start + np.cumsum(values.floats(deltas, "timeDeltas"))
-        return Samples(time=time / 1000, stack=self.stacks(ids))
+    def replace_missing(self, ids: Sequence[Any]) -> int:
+        """Put a stand-in for each node that was never defined. Returns how many there are."""
+        with checked_lazily(ids, [SCALAR], "samples"):
+            missing = {*ids, *self._parents.values()} - self._frames.keys() - {None}
+        if missing:
+            lost = self._builder.frame(self._builder.func("(lost frames)"), category=_OTHER)
+            self._frames |= dict.fromkeys(missing, lost)
+        return len(missing)
 
     def _frame(self, call: Mapping[str, Any]) -> int:
         key = tuple(map(call.get, _CALL))

@@ -1,4 +1,4 @@
-"""Chrome's trace event format: V8 samples, and every other event as a marker."""
+"""Chrome's trace event format: V8 samples or else nested spans, and events as markers."""
 
 from __future__ import annotations
 
@@ -10,14 +10,16 @@ from typing import Any
 import numpy as np
 import orjson
 
-from profviewer.formats.importers import values
-from profviewer.formats.importers.chrome import cpuprofile, markers
+from profviewer.formats.importers import values, weights
+from profviewer.formats.importers.chrome import cpuprofile, markers, timing
 from profviewer.formats.importers.chrome.markers import Event
 from profviewer.formats.importers.chrome.nodes import CATEGORIES, NodeTree
+from profviewer.formats.importers.chrome.span_tree import SpanTrees
 from profviewer.formats.importers.chrome.threads import Metadata, ThreadKey, thread_key
 from profviewer.formats.options import ReadOptions
 from profviewer.model.builder import ProfileBuilder
 from profviewer.model.profile import Meta, Profile, Thread
+from profviewer.model.table import Floats
 from profviewer.model.tables import Samples
 from profviewer.system.progress import Progress
 from profviewer.system.shapes import EMPTY, NUMERIC, SCALAR, check
@@ -57,8 +59,12 @@ def read(document: Any, options: ReadOptions, progress: Progress) -> Profile | N
         check(by_name.get(name, []), [shape], name)
     builder = ProfileBuilder(CATEGORIES)
     progress("Reading samples")
-    sampled: dict[ThreadKey, list[Samples]] = defaultdict(list)
-    for key, samples in (*_v8_samples(builder, by_name), *_listed_samples(builder, outer)):
+    warnings: list[str] = []
+    sampled: dict[ThreadKey, list[timing.Sampled]] = defaultdict(list)
+    for key, samples in (
+        *_v8_samples(builder, by_name, warnings),
+        *_listed_samples(builder, outer),
+    ):
         sampled[key].append(samples)
     progress("Reading markers")
     events = check(list(filter(markers.is_marker, outer["traceEvents"])), [_MARKER], "traceEvents")
@@ -68,20 +74,34 @@ def read(document: Any, options: ReadOptions, progress: Progress) -> Profile | N
     described = [event for event in outer["traceEvents"] if event.get("ph") == "M"]
     metadata = Metadata(check(described, [_OWNER], "traceEvents"))
     tables = markers.MarkerTables(builder)
-    threads = tuple(
-        metadata.thread(key).replace(
-            samples=Samples.concat(sampled.get(key, [])), markers=tables.of(marked.get(key, []))
+    threads: dict[ThreadKey, Thread] = {}
+    for key in metadata.in_order({**sampled, **marked}):
+        counts, others = timing.joined(sampled.get(key, []))
+        threads[key] = metadata.thread(key).replace(
+            samples=counts, other_metrics=others, markers=tables.of(marked.get(key, []))
         )
-        for key in metadata.in_order({**sampled, **marked})
-    )
-    interval = values.typical_gap([thread.samples.time for thread in threads])
+    interval = values.typical_gap([thread.samples.time for thread in threads.values()])
+    spans: dict[ThreadKey, Samples] = {}
+    if not any(len(thread.samples) for thread in threads.values()):
+        progress("Nesting spans")
+        trees = SpanTrees(builder, tables)
+        spans = trees.of(marked)
+        warnings += trees.warnings
+    if spans:
+        empty = Samples(metric=timing.TIME)
+        threads = {
+            key: each.replace(samples=spans.get(key, empty)) for key, each in threads.items()
+        }
+    listed = tuple(threads.values())
     meta = Meta(
         product="Chrome trace",
         interval=interval,
-        recorded_range=_recorded_range(by_name, threads, interval),
+        recorded_range=_recorded_range(by_name, listed, interval, of_spans=bool(spans)),
         marker_schemas=markers.SCHEMAS,
     )
-    return builder.build(format="chrome-trace", meta=meta, threads=threads)
+    return builder.build(
+        format="chrome-trace", meta=meta, threads=listed, warnings=tuple(dict.fromkeys(warnings))
+    )
 
 
 def _owners(events: Sequence[Event], by_name: _ByName) -> list[ThreadKey]:
@@ -91,7 +111,9 @@ def _owners(events: Sequence[Event], by_name: _ByName) -> list[ThreadKey]:
     return [(pid, tid) for _, pid, tid in sorted(distinct, key=lambda key: rank[key[0]])]
 
 
-def _v8_samples(builder: ProfileBuilder, by_name: _ByName) -> Iterator[tuple[ThreadKey, Samples]]:
+def _v8_samples(
+    builder: ProfileBuilder, by_name: _ByName, warnings: list[str]
+) -> Iterator[tuple[ThreadKey, timing.Sampled]]:
     # Chunks are written by the profiler's own thread; the Profile event names the sampled one.
     chunks = defaultdict(list)
     for event in sorted(by_name.get("ProfileChunk", ()), key=lambda e: float(e.get("ts", 0))):
@@ -101,21 +123,30 @@ def _v8_samples(builder: ProfileBuilder, by_name: _ByName) -> Iterator[tuple[Thr
             continue
         tree = NodeTree(builder)
         ids: list[Any] = []
-        deltas: list[Any] = []
+        deltas: list[Floats] = []
         for chunk in chunks.pop((event.get("pid"), str(event.get("id"))), ()):
             part = chunk.get("cpuProfile") or {}
             tree.add(part.get("nodes") or [])
-            ids += part.get("samples") or ()
-            deltas += chunk.get("timeDeltas") or ()
-        yield thread_key(event), tree.samples(ids, float(_data(event)["startTime"]), deltas)
+            ids += (own := part.get("samples") or ())
+            deltas.append(timing.fitted(chunk.get("timeDeltas") or (), len(own), warnings))
+        if tree.replace_missing(ids):
+            warnings.append(
+                "The trace has lost a part of its CPU profile. Calls that only that part names "
+                "are shown as (lost frames)."
+            )
+        time = float(_data(event)["startTime"]) + np.cumsum(np.concatenate([[], *deltas]))
+        yield thread_key(event), timing.timed(tree.stacks(ids), time)
+    if any(chunk.get("cpuProfile") for left in chunks.values() for chunk in left):
+        warnings.append("The trace has lost the start of a CPU profile, so that one is left out.")
     for event in by_name.get("CpuProfile", ()):
         if "cpuProfile" in _data(event):
-            yield thread_key(event), cpuprofile.read_samples(builder, _data(event)["cpuProfile"])[0]
+            raw = _data(event)["cpuProfile"]
+            yield thread_key(event), cpuprofile.read_samples(builder, raw, warnings)[0]
 
 
 def _listed_samples(
     builder: ProfileBuilder, outer: Mapping[str, Any]
-) -> Iterator[tuple[ThreadKey, Samples]]:
+) -> Iterator[tuple[ThreadKey, timing.Sampled]]:
     """Read the format's own `samples` and `stackFrames`, which Hermes writes."""
     tree = NodeTree(builder)
     tree.add(
@@ -132,10 +163,14 @@ def _listed_samples(
     for sample in outer.get("samples") or ():
         by_thread[thread_key(sample)].append(sample)
     for key, rows in by_thread.items():
-        time = values.floats([row["ts"] for row in rows], "the samples' times") / 1000
+        time = values.floats([row["ts"] for row in rows], "the samples' times")
         weight = values.floats([row.get("weight", 1) for row in rows], "the samples' weights")
         stack = tree.stacks([str(row["sf"]) for row in rows])
-        yield key, Samples(time=time, stack=stack, weight=None if (weight == 1).all() else weight)
+        if (weight == 1).all():
+            yield key, timing.timed(stack, time)
+        else:
+            counts = Samples(time=time / 1000, stack=stack, weight=weight, metric=weights.COUNT)
+            yield key, timing.Sampled(counts, None)
 
 
 def _data(event: Event) -> Mapping[str, Any]:
@@ -143,13 +178,17 @@ def _data(event: Event) -> Mapping[str, Any]:
 
 
 def _recorded_range(
-    by_name: _ByName, threads: Sequence[Thread], interval: float
+    by_name: _ByName, threads: Sequence[Thread], interval: float, *, of_spans: bool
 ) -> tuple[float, float] | None:
     """Start when tracing did: some markers, such as a page's navigation, are from long before."""
     began = by_name.get("TracingStartedInBrowser")
-    if not began or "ts" not in began[0]:
+    if began and "ts" in began[0]:
+        start = float(began[0]["ts"]) / 1000
+    elif of_spans:
+        edges = [times for t in threads for times in (t.markers.start, t.markers.end)]
+        start = np.fmin.reduce(np.concatenate(edges))
+    else:
         return None
-    start = float(began[0]["ts"]) / 1000
     end = start
     for thread in threads:
         times = thread.samples.time
