@@ -38,15 +38,18 @@ class SampleSet:
         filled = [table for table in tables if len(table)] or tables[:1]
         metrics = list(dict.fromkeys(table.metric for table in filled)) or [SAMPLES]
         units = {metric.unit for metric in metrics}
-        if units == {"samples", "ms"}:
-            each = profile.meta.interval
-            tables = [t if t.unit == "ms" else t.replace(weight=t.weights() * each) for t in tables]
+        if units == {"samples", "ms"} and all(
+            m.period_unit == "ms" for m in metrics if m.unit != "ms"
+        ):
+            tables = [_in_milliseconds(table, profile.meta.interval) for table in tables]
             metrics = [Metric.of_unit("ms")]
         elif len(units) > 1:
             raise ProfileError(
                 f"these threads are weighted in {' and in '.join(sorted(units))}, which cannot be "
                 "added; select threads of one kind"
             )
+        elif len({metric.name for metric in metrics}) > 1:
+            metrics = [Metric.of_unit(units.pop())]
         offsets = np.cumsum([0, *map(len, tables)])
         bare = [
             Samples(time=table.time, stack=table.stack, weight=table.weight) for table in tables
@@ -73,3 +76,8 @@ class SampleSet:
         start, end = span or (-np.inf, np.inf)
         inside = (self.time >= start) & (self.time < end)
         return inside if self.freed is None else inside & (self.freed >= end)
+
+
+def _in_milliseconds(table: Samples, interval: float) -> Samples:
+    period = table.metric.period or interval
+    return table if table.unit == "ms" else table.replace(weight=table.weights() * period)

@@ -92,6 +92,10 @@ def _answer(comparison: Comparison, arguments: argparse.Namespace) -> int:
 
 
 def _gate(difference: Difference, percent: float) -> int:
+    from profviewer.report.summary import why_unjudged
+
+    if cause := why_unjudged(difference):
+        raise ProfileError(f"the sides cannot be judged. {cause}")
     funcs = difference.regressions_over(percent)
     if not funcs:
         return 0

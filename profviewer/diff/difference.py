@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -15,13 +16,18 @@ from profviewer.analysis.query import TimeRange
 from profviewer.analysis.tree.ranges import RowIndex
 from profviewer.analysis.view import View
 from profviewer.diff.match.join import Joined
-from profviewer.diff.match.units import measured_quantum
+from profviewer.diff.match.metrics import check_comparable
+from profviewer.diff.obstacles import Obstacle, empty_runs, missing_symbols
 from profviewer.diff.parallel import in_parallel
 from profviewer.diff.stats.costs import Costs, StackTable, gather_costs
 from profviewer.diff.stats.drift import DRIFT
-from profviewer.diff.stats.moves import Inlining
+from profviewer.diff.stats.precision import Quantum, quantum_of
+from profviewer.diff.stats.regions import Inlining
 from profviewer.diff.stats.verdicts import Judgement, Verdict, judge
+from profviewer.model.metric import Metric
 from profviewer.model.table import NONE, Floats, Ints, distinct_rows, follow, gather
+
+_STEADY_EVENTS = re.compile(r"faults$|^instructions$|^branches$|_objects$")
 
 
 @dataclass(frozen=True)
@@ -44,6 +50,7 @@ class Difference:
     """
 
     def __init__(self, joined: Joined, view: View, scope: Scope) -> None:
+        check_comparable(joined.metrics, view.query.weight, shares=scope.share)
         self.joined, self.view, self.scope = joined, view, scope
 
     @property
@@ -63,7 +70,9 @@ class Difference:
         other = Difference(
             self.joined, LeafView(self.view.base_engine, self.view.query), self.scope
         )
-        vars(other).update(judgement=self.judgement, _weights=self._weights)
+        vars(other).update(
+            judgement=self.judgement, obstacles=self.obstacles, _weights=self._weights
+        )
         return other
 
     def runs_of(self, side: int) -> range:
@@ -87,12 +96,25 @@ class Difference:
 
     @lazy
     def judgement(self) -> Judgement:
-        # A slower machine allocates no more.
-        drift = 0.0 if self.view.unit == "bytes" else self.scope.drift
+        drift = 0.0 if _is_steady(self.view.metric) else self.scope.drift
         base_count, quanta = len(self.runs_of(0)), self.quanta[self.run_order]
-        return judge(
-            self._costs(), self._inlining(), base_count, quanta, drift, shares=self.scope.share
+        withheld = (
+            np.any([each.funcs for each in self.obstacles], axis=0) if self.obstacles else None
         )
+        costs, inlining = self._costs, self._inlining()
+        return judge(
+            costs, inlining, base_count, quanta, drift, shares=self.scope.share, withheld=withheld
+        )
+
+    @lazy
+    def obstacles(self) -> list[Obstacle]:
+        """What keeps some functions, or all, from being judged."""
+        profile, costs, order = self.view.profile, self._costs, self.run_order
+        by_func = costs.sum_by(costs.func, len(profile.funcs))
+        names = [self.joined.metrics[run].name for run in order]
+        # A run that only the choice of threads or the filters leave empty can be judged.
+        has_samples = [bool(self.joined.metrics[run].defaults) for run in order]
+        return empty_runs(by_func, has_samples, names) or missing_symbols(profile, by_func, names)
 
     @lazy
     def function_totals(self) -> tuple[Floats, Floats]:
@@ -183,11 +205,20 @@ class Difference:
     @lazy
     def quanta(self) -> Floats:
         """The weight of one sample in each run."""
-        samples, counts = self.view.samples, self.view.query.weight == "samples"
-        return self._scales * [
-            (counts and quantum) or measured_quantum(samples.stack[rows], samples.weight[rows])
-            for quantum, rows in zip(self.joined.quanta, self.run_samples, strict=True)
-        ]
+        return self._scales * [quantum.weight for quantum in self._quanta]
+
+    @property
+    def knows_sample_counts(self) -> bool:
+        return all(quantum.known for quantum in self._quanta)
+
+    @lazy
+    def _quanta(self) -> list[Quantum]:
+        samples, found = self.view.samples, []
+        for run, rows in zip(self.joined.metrics, self.run_samples, strict=True):
+            recorded = run.under(self.view.query.weight)
+            metric = recorded[0] if len(recorded) == 1 else Metric.of_unit(samples.unit)
+            found.append(quantum_of(metric, samples.stack[rows], samples.weight[rows]))
+        return found
 
     @lazy
     def _stacks(self) -> tuple[StackTable, Ints]:
@@ -204,6 +235,7 @@ class Difference:
             table = StackTable(stacks.parent, stacks.frame, frames.func, frames.inline_depth > 0)
         return table, stack
 
+    @lazy
     def _costs(self) -> Costs:
         (table, stack), samples = self._stacks, []
         for run in self.run_order:
@@ -226,3 +258,8 @@ class Difference:
             return np.column_stack([frames.func[rows], host[rows]])
 
         return Inlining((pairs(0), pairs(1)), profile.funcs.resource)
+
+
+def _is_steady(metric: Metric) -> bool:
+    """A slower machine allocates no more, and neither faults nor executes more."""
+    return metric.unit == "bytes" or bool(_STEADY_EVENTS.search(metric.name))

@@ -43,6 +43,7 @@ class TreePair:
         weights = np.stack([tree.totals(nodes) for tree in self._runs], axis=1)
         risk = FALSE_ALARMS * np.abs(weights).mean(axis=1) / (self._whole or 1)
         found = intervals(weights, judgement.drift, np.clip(risk, 1e-9, FALSE_ALARMS))
+        found = found.including_zero(judgement.withheld[func])
         verdict = np.select(
             [found.sign == 0, judgement.verdict[func] == Verdict.MOVED, found.sign > 0],
             [Verdict.SAME, Verdict.MOVED, Verdict.SLOWER],

@@ -40,7 +40,7 @@ def write_difference(
             figure(delta[func], unit, signed=True),
             summary.judged_change(rows.base[func], rows.new[func], judgement.verdict[func]),
             summary.interval_text(rows.low[func], rows.high[func], unit),
-            summary.VERDICT_LABELS[judgement.verdict[func]],
+            summary.verdict_label(difference, func),
             f"{name}  [{remark}]" if remark else name,
         ]
 

@@ -63,6 +63,20 @@ def judged_change(base: float, new: float, verdict: int) -> str:
     return relative_change(base, new)
 
 
+def verdict_label(difference: Difference, func: int) -> str:
+    judgement = difference.judgement
+    return "not judged" if judgement.withheld[func] else VERDICT_LABELS[judgement.verdict[func]]
+
+
+def why_unjudged(difference: Difference) -> str | None:
+    """Say why a gate can neither pass nor fail this difference, if so."""
+    total = difference.judgement.total
+    if difference.obstacles:
+        return " ".join(obstacle.cause for obstacle in difference.obstacles)
+    empty = [name for name, side in (("base", total.base), ("new", total.new)) if not side.item()]
+    return f"No samples count on the {' or the '.join(empty)} side." if empty else None
+
+
 def remark(difference: Difference, func: int) -> str:
     """Say where a moved cost went, or which machine function an inlined one lies in."""
     judgement, name = difference.judgement, difference.view.profile.func_name
@@ -87,11 +101,16 @@ def total_change(difference: Difference) -> str:
 
 def tally(difference: Difference) -> str:
     slower, faster, moved = (difference.count(verdict) for verdict in list(Verdict)[:3])
-    if slower or faster:
-        return f"{slower:,} slower, {faster:,} faster" + (f", {moved:,} moved" if moved else "")
     judgement = difference.judgement
-    if sign := judgement.total.sign.item():
-        return f"{str(Verdict.of_sign(sign)).capitalize()} overall, in no one function"
+    overall = Verdict.of_sign(judgement.total.sign.item())
+    if difference.obstacles:
+        return "Cannot be judged"
+    if slower or faster:
+        counts = f"{slower:,} slower, {faster:,} faster" + (f", {moved:,} moved" if moved else "")
+        is_unexplained = overall != Verdict.SAME and not difference.count(overall)
+        return counts + f"; {overall} overall" * is_unexplained
+    if overall != Verdict.SAME:
+        return f"{str(overall).capitalize()} overall, in no one function"
     if len(judgement.diffuse):
         return "Changed only with inlined code counted"
     return "No change beyond noise" + (f", {moved:,} moved" if moved else "")
@@ -107,15 +126,20 @@ def smallest_detectable(difference: Difference) -> float | None:
 def notes(difference: Difference) -> list[str]:
     """What a reader must know to trust the verdicts."""
     judgement, joined = difference.judgement, difference.joined
-    said = []
+    said = [obstacle.cause for obstacle in difference.obstacles]
     for name, total in (("base", judgement.total.base), ("new", judgement.total.new)):
-        if not total.item():
+        if not total.item() and not difference.obstacles:
             said.append(f"The {name} side has no samples here.")
     quiet = not difference.count(Verdict.SLOWER) and not difference.count(Verdict.FASTER)
     if quiet and not said and (least := smallest_detectable(difference)) is not None:
         said.append(
             f"A slowdown of {least:.0%} in a function with a tenth of the total "
             "would probably have shown."
+        )
+    if not difference.knows_sample_counts:
+        said.append(
+            "The weights are sums, and the number of samples behind them is unknown, so no "
+            "precision is assumed. Compare the recordings that they were made from."
         )
     if joined.run_count == 2:
         said.append("Run-to-run noise unknown: there is one run a side. Three are better.")
@@ -140,15 +164,7 @@ def _unnamed_notes(difference: Difference) -> list[str]:
         base, new = (
             np.abs(side[funcs]).sum() / (np.abs(side).sum() or 1) for side in (rows.base, rows.new)
         )
-        if max(base, new) < _NOTABLE_SHARE:
-            continue
-        if min(base, new) < 0.1 * max(base, new):
-            side = "base" if base > new else "new"
-            said.append(
-                f"The {side} side has no symbols for {max(base, new):.0%} of its weight, so {name} "
-                "matches nothing. Point --symbols at that build."
-            )
-        else:
+        if min(base, new) >= _NOTABLE_SHARE:
             said.append(f"Addresses differ between builds, so {name} is compared as a whole.")
     return said
 
@@ -157,8 +173,15 @@ def _drift_notes(difference: Difference) -> list[str]:
     drift = difference.judgement.drift
     if abs(drift.common) < 0.05 or not drift.limit:
         return []
+    size, total = abs(math.expm1(drift.common)), difference.judgement.total
+    # Each function has one vote, so a few heavy ones can take the total the other way.
+    if total.delta.item() * math.copysign(1, drift.common) < size * abs(total.base.item()) / 2:
+        return [f"The intervals allow for a drift of {size:.0%} in the machine's speed."] * bool(
+            drift.shift
+        )
     way = "more" if drift.common > 0 else "less"
-    change = f"Most functions took about {abs(math.expm1(drift.common)):.0%} {way} time"
+    what = "time" if difference.view.unit == "ms" else "weight"
+    change = f"Most functions took about {size:.0%} {way} {what}"
     if drift.shift:
         return [f"{change}. The machine alone can do that, so it is counted as noise."]
     return [f"{change}, which is too much to put down to the machine."]

@@ -124,5 +124,7 @@ def test_shares_on_request():
 
 
 def test_bytes_and_samples_cannot_be_compared():
-    with pytest.raises(ProfileError, match=r"in bytes and .* in samples.*cannot be compared"):
+    with pytest.raises(
+        ProfileError, match=r"measures time in ms and .* measures bytes.*cannot be compared"
+    ):
         report([run({"a": 1})], [run({"a": 1}, unit="bytes")])

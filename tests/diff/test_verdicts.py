@@ -198,3 +198,73 @@ def test_trees_share_nodes_and_keep_what_vanished():
     assert found["old"] == pytest.approx((200, 0, Verdict.FASTER))
     assert found["steady0"] == pytest.approx((300, 900, Verdict.SLOWER))
     assert found["steady1"] == pytest.approx((350, 350, Verdict.SAME))
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("sum (WASM:1)", "sum (WASM:0)", "odd (WASM:2)", "odd (WASM:1)"),
+        ("julia_sum_41", "julia_sum_44", "julia_odd_39", "julia_odd_40"),
+        ("sum|int.jl", "sum|array.jl", "odd|int.jl", "odd|array.jl"),
+        ("ns::sum(int)", "ns::sum(long)", "odd<int>(int) const", "odd<long>(long)"),
+    ],
+)
+def test_a_vanished_function_is_paired_by_its_base_name(names):
+    old_sum, new_sum, old_odd, new_odd = (f"main;{name}" for name in names)
+    found = judged({old_sum: 1400, old_odd: 100}, {new_sum: 1400, new_odd: 300})
+    assert found == {names[3].partition("|")[0]: "slower"}
+
+
+def test_a_rename_does_not_explain_away_another_function():
+    found = judged({"main;a": 1400, "main;b": 100}, {"main;x": 1400, "main;y": 300})
+    assert found == {"a": "moved", "x": "moved", "b": "faster", "y": "slower"}
+
+
+@pytest.mark.parametrize("collisions", [400, 700])
+def test_a_cheaper_hash_that_causes_collisions_did_not_move(collisions):
+    base = {"main;intern;~hash": 400, "main;intern": 200, "main;intern;memcmp": 100}
+    new = {"main;intern;~hash": 200, "main;intern": collisions, "main;intern;memcmp": 600}
+    assert judged(base, new) == {"hash": "faster", "intern": "slower", "memcmp": "slower"}
+
+
+def test_inlining_hides_no_regression_with_or_without_folding():
+    base, new = {"main;step": 40, "main;step;drag": 300}, {"main;step": 40, "main;step;~drag": 450}
+    assert judged(base, new) == {"drag": "slower"}
+    assert judged(base, new, fold_inlines=True) == {"step": "slower", "drag": "moved"}
+
+
+def test_a_mirror_image_under_another_caller_is_no_move():
+    base = {"main;x;step": 40, "main;y;drag": 300, "main;y": 50}
+    assert judged(base, {"main;x;step": 330, "main;y": 50}) == {"step": "slower", "drag": "faster"}
+
+
+def edited_builds(seed):
+    """Two builds in which some calls are inlined, renamed or changed in cost."""
+    rng, sides = np.random.default_rng(seed), ({}, {})
+    for n in range(14):
+        host, cost = f"main;h{n % 5}", rng.integers(20, 400)
+        for side, speed in zip(
+            sides, (1, rng.choice([0.85, 1, 1.2], p=[0.1, 0.2, 0.7])), strict=True
+        ):
+            name = rng.choice([f"f{n}", f"~f{n}", f"g{n}"], p=[0.6, 0.3, 0.1])
+            side[f"{host};{name}"] = cost * speed * rng.choice([1, 1.4, 3], p=[0.8, 0.1, 0.1])
+            side[host], side[f"main;alone{n}"] = 60 * speed, cost * speed * rng.choice([1, 1, 2])
+    return [
+        [
+            run({k: rng.poisson(v) for k, v in side.items()}, build=build)
+            for _ in range(1 + seed % 3)
+        ]
+        for side, build in zip(sides, "AB", strict=True)
+    ]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_verdict_depends_on_neither_the_base_nor_folding(seed):
+    base, new = edited_builds(seed)
+    mirror, alone = {"slower": "faster", "faster": "slower", "moved": "moved"}, []
+    for fold in (False, True):
+        there = verdicts(report(base, new, fold_inlines=fold))
+        back = verdicts(report(new, base, fold_inlines=fold))
+        assert there == {name: mirror[verdict] for name, verdict in back.items()}
+        alone.append({name: verdict for name, verdict in there.items() if "alone" in name})
+    assert alone[0] == alone[1] != {}

@@ -55,15 +55,15 @@ def match_functions(runs: Sequence[Profile], base_count: int) -> Matching:
     for func in funcs:
         groups[func.stem, func.resource].append(func)
     numbers, chosen = [[0] * len(run.funcs) for run in runs], list[_Func]()
-    for group in groups.values():
-        for same in _split(group, base_count):
-            # The newest spelling, but an inlined copy may know only a short name.
-            best = same[0]
-            for func in same:
-                numbers[func.run][func.row] = len(chosen)
-                if func.inline_only <= best.inline_only:
-                    best = func
-            chosen.append(best)
+    matches = [same for group in groups.values() for same in _split(group, base_count)]
+    for same in _pair_vanished(matches, runs, base_count):
+        # The newest spelling, but an inlined copy may know only a short name.
+        best = same[0]
+        for func in same:
+            numbers[func.run][func.row] = len(chosen)
+            if func.inline_only <= best.inline_only:
+                best = func
+        chosen.append(best)
     newest = {func.resource: func for func in funcs}
     resources = {key: runs[func.run].func_resource(func.row) for key, func in newest.items()}
     return Matching(
@@ -73,6 +73,27 @@ def match_functions(runs: Sequence[Profile], base_count: int) -> Matching:
         resources=[resources[func.resource] for func in chosen],
         unnamed=unnamed,
     )
+
+
+def _pair_vanished(
+    matches: list[list[_Func]], runs: Sequence[Profile], base_count: int
+) -> list[list[_Func]]:
+    """Join a function that only the base has with the only new one of the same base name."""
+    lone: dict[tuple[str, str], tuple[list[list[_Func]], ...]] = defaultdict(lambda: ([], []))
+    gone = [same for same in matches if same[-1].run < base_count]
+    new = [same for same in matches if same[0].run >= base_count]
+    for side, of_side in enumerate((gone, new) if gone and new else ()):
+        for same in of_side:
+            lone[names.base_name(same[0].name), same[0].resource][side].append(same)
+    lib_keys = functools.cache(lambda run: _lib_keys(runs[run], run))
+    for (name, _), (gone, new) in lone.items():
+        if len(gone) == len(new) == 1 and name and not names.is_unnamed(name):
+            # Within one build, two names are two functions, of which each side sampled one.
+            builds = {lib_keys(same[0].run)[same[0].row] for same in (*gone, *new)}
+            if len(builds) == 2:
+                gone[0] += new[0]
+                new[0].clear()
+    return list(filter(None, matches))
 
 
 def _describe(runs: Sequence[Profile]) -> list[_Func]:

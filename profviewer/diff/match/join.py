@@ -9,8 +9,8 @@ import numpy as np
 
 from profviewer.analysis.cache import lazy
 from profviewer.analysis.threads import cpu_per_ms, full_range
-from profviewer.diff.match import units
 from profviewer.diff.match.functions import Matching, match_functions
+from profviewer.diff.match.metrics import RunMetrics, addable, in_common_metric
 from profviewer.model.merge import concatenate
 from profviewer.model.profile import Profile, Thread
 from profviewer.model.table import NONE, Floats, Ints, follow
@@ -28,10 +28,9 @@ class Joined:
 
     profile: Profile
     base_count: int
-    unit: str
+    metrics: tuple[RunMetrics, ...]  # by run
     matching: Matching
     starts: Floats  # by run: its start in `profile`
-    quanta: tuple[float | None, ...]  # by run: the weight of a sample, if weights are counts
     thread_run: Ints
     frame_run: Ints
 
@@ -69,12 +68,14 @@ class Joined:
 
 
 def join(runs: Sequence[Profile], base_count: int, names: Sequence[str]) -> Joined:
-    unit = units.common_unit(runs, names)
     spans = [full_range(run) for run in runs]
+    runs = in_common_metric(list(map(_within_recorded_range, runs)))
+    metrics = tuple(map(RunMetrics.of, runs, names))
+    runs = addable(runs)
     # Whole numbers, so that whole times stay exactly inside or outside a range.
     starts = np.cumsum([0.0, *(np.ceil(end - start) + 1 for start, end in spans[:-1])])
     moved = (
-        _normalised(run, unit, span[0], start)
+        _normalised(run, span[0], start)
         for run, span, start in zip(runs, spans, starts.tolist(), strict=True)
     )
     profile, matching = both(
@@ -90,24 +91,33 @@ def join(runs: Sequence[Profile], base_count: int, names: Sequence[str]) -> Join
     return Joined(
         profile=_merge_funcs(profile, runs, matching).replace(meta=meta, packed={}, counters=()),
         base_count=base_count,
-        unit=unit,
+        metrics=metrics,
         matching=matching,
         starts=starts,
-        quanta=tuple(units.counted_quantum(run, unit) for run in runs),
         thread_run=np.repeat(np.arange(len(runs)), [len(run.threads) for run in runs]),
         frame_run=np.repeat(np.arange(len(runs)), [len(run.frames) for run in runs]),
     )
 
 
-def _normalised(run: Profile, unit: str, old_start: float, start: float) -> Profile:
+def _within_recorded_range(run: Profile) -> Profile:
+    """Take the stacks from rows that do not count. The range binds no other metric."""
+    if (recorded := run.meta.recorded_range) is None:
+        return run
+
+    def cut(table: Samples) -> Samples:
+        inside = (table.time >= recorded[0]) & (table.time < recorded[1])
+        return table.replace(stack=np.where(inside, table.stack, NONE))
+
+    threads = (t.map_weighted(cut).replace(other_metrics=t.other_metrics) for t in run.threads)
+    return run.replace(threads=tuple(threads))
+
+
+def _normalised(run: Profile, old_start: float, start: float) -> Profile:
     cpu_scale = 1e3 / cpu_per_ms(run)
 
     def shifted(table: Samples) -> Samples:
-        stack = table.stack
-        if (recorded := run.meta.recorded_range) is not None:
-            stack = np.where((table.time >= recorded[0]) & (table.time < recorded[1]), stack, NONE)
         cpu = table.cpu if table.cpu is None or cpu_scale == 1 else table.cpu * cpu_scale
-        return table.replace(time=table.time - old_start + start, stack=stack, cpu=cpu)
+        return table.replace(time=table.time - old_start + start, cpu=cpu)
 
     def thread(old: Thread) -> Thread:
         shift, markers = start - old_start, old.markers
@@ -116,7 +126,6 @@ def _normalised(run: Profile, unit: str, old_start: float, start: float) -> Prof
             pid=f"{start:g}/{old.pid}",
             start=old.start + shift,
             end=None if old.end is None else old.end + shift,
-            samples=units.in_unit(old.samples, unit, run.meta.interval),
             markers=markers.replace(start=markers.start + shift, end=markers.end + shift),
         )
 

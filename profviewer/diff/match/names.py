@@ -20,7 +20,9 @@ _ORDINALS = re.compile(
 _JAVA_LAMBDA = re.compile(r"(lambda\$\w+\$)(\d+)")
 _JAVA_ADDRESS = re.compile(r"[/.]0x[0-9a-f]{8,}")
 _POSITION = re.compile(r"([^\s()]*\.\w{1,4}):(\d+)(?::(\d+))?")
-_UNNAMED = re.compile(r"0x[0-9a-fA-F]+|fun_[0-9a-f]+")
+_UNNAMED = re.compile(r"0x[0-9a-fA-F]+|fun_[0-9a-f]+|\[unknown\].*|\(unnamed code.*")
+# What a runtime adds to a name, and changes with the build: WebAssembly, JavaScriptCore, Julia.
+_GENERATED = re.compile(r" \(WASM:\d+\)$|#\w{6}$|^(j(?:ulia|fptr|api\d)_.*)_\d+$")
 _VOLATILE_RESOURCE = re.compile(
     r"-[0-9a-f]{16}(?=\.|$)"  # Cargo's hash
     r"|(?<=^jit)-\d+(?=\.dump$)|(?<=^jitted)-\d+-\d+|(?<=^perf)-\d+(?=\.map$)"
@@ -80,16 +82,25 @@ def split_ordinals(name: str) -> tuple[str, tuple[int, ...]]:
 
 def is_unnamed(name: str) -> bool:
     """Whether this is an address, which means nothing in another build."""
-    return name.startswith(("0x", "fun_")) and _UNNAMED.fullmatch(name) is not None
+    return name.startswith(("0x", "fun_", "[", "(unnamed")) and bool(_UNNAMED.fullmatch(name))
 
 
-def bare_name(name: str) -> str:
-    """Return `f` for `void ns::Type<int>::f<T>(int) const`, as debug information may spell it."""
+def base_name(name: str) -> str:
+    """Return `ns::Type::f` for `ns::Type<int>::f(int) const`: what an edit seldom changes."""
+    return _without_brackets(_GENERATED.sub(r"\1", name)).removesuffix(" const").strip()
+
+
+def _without_brackets(name: str) -> str:
     for _ in range(32):
         name, removed = _BRACKETS.subn("", name)
         if not removed:
             break
-    words = name.rpartition("::")[2].removesuffix(" const").split()
+    return name
+
+
+def bare_name(name: str) -> str:
+    """Return `f` for `void ns::Type<int>::f<T>(int) const`, as debug information may spell it."""
+    words = _without_brackets(name).rpartition("::")[2].removesuffix(" const").split()
     return words[-1] if words else name
 
 
@@ -101,6 +112,8 @@ def path_parts(path: str) -> tuple[str, ...]:
 
 def resource_key(name: str) -> str:
     """Return a library's or script's name without its folder, hash, version or process id."""
+    if name.startswith("wasm://"):
+        return re.sub(r"-?[0-9a-f]{8}$", "", name)
     if "://" in name and not name.startswith("file:"):
         name = _PORT.sub(r"\1", name.partition("?")[0])
     else:

@@ -20,6 +20,7 @@ SENSITIVITIES = np.array([-1.0, -0.5, 0.0, 0.5, 1.0, 1.5])
 """How much more than the rest a function feels drift: -1 is not at all (it sleeps), 1 is doubly."""
 _SENSITIVITY_PRIOR = np.array([0.03, 0.02, 0.83, 0.07, 0.045, 0.005])
 _OWN_DRIFT = 0.5  # of the allowed drift: how far one memory-bound function may stray from the rest
+_GRID = 0.004  # its multiples are tried as the common change
 _VOTERS = 300
 _ENOUGH_SAMPLES = 5
 _MANY_SAMPLES = 50
@@ -188,7 +189,8 @@ def _changes(weights: Floats, runs: RunSet, spread: float) -> tuple[Floats, Floa
 
 def _common_change(change: Floats, variance: Floats, scatter: float) -> tuple[float, float]:
     """Find the change that most functions share. Each has one vote, however heavy it is."""
-    grid = np.arange(max(change.min(), -5) - 0.1, min(change.max(), 5) + 0.1, 0.004)
+    steps = np.array([max(change.min(), -5) - 0.1, min(change.max(), 5) + 0.1]) / _GRID
+    grid = _GRID * np.arange(math.floor(steps[0]), math.ceil(steps[1]) + 1)
     if not len(grid):
         return float(np.median(change)), float(variance.min())
     follows = 0.85 * _density(change - grid[:, None], variance)

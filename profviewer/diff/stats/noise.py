@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import dataclasses
 from dataclasses import dataclass
 
 import numpy as np
 
 from profviewer.diff.stats.distributions import normal_bound
 from profviewer.diff.stats.drift import SENSITIVITIES, Drift
-from profviewer.model.table import Floats, Ints
+from profviewer.model.table import Bools, Floats, Ints
 
 FALSE_ALARMS = 0.045
 """The chance of any false verdict in a whole comparison, which all its tests share."""
@@ -30,6 +31,12 @@ class Intervals:
 
     def take(self, rows: Ints) -> Intervals:
         return Intervals(*(column[rows] for column in vars(self).values()))
+
+    def including_zero(self, rows: Bools) -> Intervals:
+        low = np.where(rows, np.minimum(self.low, 0), self.low)
+        return dataclasses.replace(
+            self, low=low, high=np.where(rows, np.maximum(self.high, 0), self.high)
+        )
 
     @property
     def delta(self) -> Floats:
@@ -70,12 +77,13 @@ def intervals(weights: Floats, drift: Drift, risk: Floats | float) -> Intervals:
     # An estimated spread gives heavier tails than a known one: the first term of Student's t.
     freedom = drift.freedom * ((sampling + between_runs + 1e-300) / (between_runs + 1e-300)) ** 2
     tail = np.broadcast_to(np.asarray(risk) / 2, size.shape)[:, None]
-    offsets = size[:, None] * np.expm1(SENSITIVITIES * drift.shift)
+    # Taken of the sides' mean, so that swapping them only changes its sign.
+    offsets = size[:, None] * 2 * np.tanh(SENSITIVITIES * drift.shift / 2)
     if drift.shift < 0:
         belief, offsets = belief[:, ::-1], offsets[:, ::-1]
 
     # Counts are whole, so allow for half a sample more.
-    step = max(base_quantum, new_quantum) / 2
+    step = max(ratio * base_quantum, new_quantum) / 2
     # However many samples there are, and however well the runs agree, a machine has moods.
     least = drift.least * np.minimum(ratio * size_base, size_new)
     least = (least * np.clip(unrest / _RESTLESS, 1, 2))[:, None]

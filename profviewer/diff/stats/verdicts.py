@@ -9,9 +9,10 @@ import numpy as np
 
 from profviewer.diff.stats.costs import Costs
 from profviewer.diff.stats.drift import Drift, estimate_drift
-from profviewer.diff.stats.moves import Inlining, find_moves
+from profviewer.diff.stats.moves import find_moves
 from profviewer.diff.stats.noise import FALSE_ALARMS, Intervals, intervals, share_out
-from profviewer.model.table import NONE, Floats, Ints, distinct_rows
+from profviewer.diff.stats.regions import Inlining
+from profviewer.model.table import NONE, Bools, Floats, Ints, distinct_rows
 
 _TOTAL_RISK = 0.005
 _INLINEE_RISK = 0.1
@@ -45,6 +46,7 @@ class Judgement:
     host: Ints  # the machine function where most of the change happened
     partner: Ints  # for a move, the other end; else NONE
     diffuse: Ints  # hosts that changed, though no single function in them clearly did
+    withheld: Bools  # they cannot be judged, and so are SAME
 
 
 def judge(
@@ -55,11 +57,13 @@ def judge(
     allowed_drift: float,
     *,
     shares: bool = False,
+    withheld: Bools | None = None,
 ) -> Judgement:
     count = len(inlining.resource)
+    withheld = np.zeros(count, np.bool_) if withheld is None else withheld
     by_func, by_host = costs.sum_by(costs.func, count), costs.sum_by(costs.host, count)
     drift = estimate_drift(by_host, base_count, quantum, allowed_drift, shares=shares)
-    hosts = intervals(by_host, drift, share_out(by_host, FALSE_ALARMS))
+    hosts = intervals(by_host, drift, share_out(by_host, FALSE_ALARMS)).including_zero(withheld)
     first, cell = distinct_rows(costs.func, costs.host)
     func, host, weights = costs.func[first], costs.host[first], costs.sum_by(cell, len(first))
     base, new = drift.runs.means(weights)
@@ -77,7 +81,7 @@ def judge(
     budget = share_out(by_host, FALSE_ALARMS)[host] * np.where(of_host < 1, 0.3, 1)
     budget = np.where(changed[host] & (of_host < 1), _INLINEE_RISK * of_func, budget)
     risk = np.minimum(np.bincount(func, budget * of_host, count), _INLINEE_RISK)
-    rows = intervals(by_func, drift, risk)
+    rows = intervals(by_func, drift, risk).including_zero(withheld)
 
     moves = find_moves(costs, rows, hosts, inlining, drift)
     verdict = np.select(
@@ -92,11 +96,14 @@ def judge(
     explained[host[rows.sign[func] == hosts.sign[host]]] = True
     return Judgement(
         drift=drift,
-        total=intervals(by_func.sum(axis=0, keepdims=True), drift, _TOTAL_RISK),
+        total=intervals(by_func.sum(axis=0, keepdims=True), drift, _TOTAL_RISK).including_zero(
+            np.array([withheld.all()])
+        ),
         rows=rows,
         hosts=hosts,
         verdict=verdict,
         host=main_host,
         partner=moves.partner,
         diffuse=np.flatnonzero(changed & ~explained),
+        withheld=withheld,
     )

@@ -6,7 +6,7 @@ import numpy as np
 
 from profviewer.diff.stats.costs import Costs
 from profviewer.diff.stats.drift import DRIFT
-from profviewer.diff.stats.moves import Inlining
+from profviewer.diff.stats.regions import Inlining
 from profviewer.diff.stats.verdicts import Verdict, judge
 
 SAMPLES = 5000

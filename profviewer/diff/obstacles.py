@@ -1,0 +1,66 @@
+"""What keeps two sides from being judged: a run without samples, or without the other's symbols."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from profviewer.diff.match.names import is_unnamed
+from profviewer.diff.stats.costs import sum_rows
+from profviewer.model.profile import Profile
+from profviewer.model.table import NONE, Bools, Floats
+
+_NOTABLE_SHARE = 0.02
+_ABSENT = 0.1  # of the other run's share: a few addresses lie outside every symbol
+
+
+@dataclass(frozen=True, eq=False)
+class Obstacle:
+    """Why some functions get no verdict."""
+
+    cause: str  # a sentence
+    funcs: Bools
+
+
+def empty_runs(by_func: Floats, has_samples: Sequence[bool], runs: Sequence[str]) -> list[Obstacle]:
+    """`by_func` has a row a function and a column a run, and `runs` names the columns."""
+    empty = [name for name, has in zip(runs, has_samples, strict=True) if not has]
+    cause = f"{', '.join(dict.fromkeys(empty))} has no samples."
+    return [Obstacle(cause, np.ones(len(by_func), np.bool_))] if empty else []
+
+
+def missing_symbols(profile: Profile, by_func: Floats, runs: Sequence[str]) -> list[Obstacle]:
+    """Find code that is bare addresses in one run, and named functions in another."""
+    share = np.abs(by_func) / np.maximum(np.abs(by_func).sum(axis=0), 1e-300)
+    sampled = np.flatnonzero(share.any(axis=1))
+    unnamed = np.zeros(len(share), np.bool_)
+    names = map(profile.strings.__getitem__, profile.funcs.name[sampled].tolist())
+    unnamed[sampled] = list(map(is_unnamed, names))
+    resource, count = profile.funcs.resource + 1, len(profile.resources) + 1
+    bare = sum_rows(share * unnamed[:, None], resource, count)
+    named = sum_rows(share * ~unnamed[:, None], resource, count)
+    found = []
+    for place in np.flatnonzero(bare.max(axis=1) >= _NOTABLE_SHARE).tolist():
+        blind, seeing = int(bare[place].argmax()), int(bare[place].argmin())
+        if bare[place, seeing] > _ABSENT * bare[place, blind]:
+            continue
+        # The names are in the same resource or, as with scripts, in some that the other run lacks.
+        lacked = named[:, blind] <= _ABSENT * named[:, seeing]
+        is_its_place = np.arange(count) == place if named[place, seeing] and place else lacked
+        if place and not named[place, seeing] and bare[place, seeing]:
+            continue
+        only_named = ~unnamed & is_its_place[resource] & (share[:, blind] == 0)
+        if share[only_named, seeing].sum() >= max(_ABSENT * bare[place, blind], _NOTABLE_SHARE / 2):
+            where = (
+                ""
+                if place - 1 == NONE
+                else f" in {profile.text(profile.resources.name[place - 1])}"
+            )
+            cause = (
+                f"{runs[blind]} has no symbols for {bare[place, blind]:.0%} of its weight{where}, "
+                f"and {runs[seeing]} has them. Point --symbols at that build."
+            )
+            found.append(Obstacle(cause, (resource == place) | is_its_place[resource]))
+    return found

@@ -1,0 +1,41 @@
+"""How much one sample weighs, from which follows how many samples stand behind a weight."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from profviewer.model.metric import Metric
+from profviewer.model.table import Floats, Ints
+
+_LEAST_PERIOD = 100  # a smaller common divisor of some sums may be chance
+
+
+class Quantum(NamedTuple):
+    """The weight of one sample in a run."""
+
+    weight: float
+    known: bool = True  # otherwise it is a guess that errs on the large side
+
+
+def quantum_of(metric: Metric, stacks: Ints, weights: Floats) -> Quantum:
+    """`stacks` and `weights` are the run's rows of that metric."""
+    sizes = np.abs(weights[weights != 0])
+    if metric.period or not len(sizes):
+        return Quantum(metric.period or 1.0)
+    if metric.summed:
+        is_whole = sizes.max() < 2**53 and (sizes == np.floor(sizes)).all()
+        divisor = np.gcd.reduce(sizes.astype(np.int64)) if is_whole else 0
+        if divisor >= _LEAST_PERIOD:
+            return Quantum(float(divisor))
+        # The middle stack has one sample at least, and nothing shows that it has more.
+        return Quantum(float(np.median(sizes)), known=False)
+    if metric.unit == "samples":
+        return Quantum(1.0)
+    is_unnamed = metric == Metric.of_unit(metric.unit)
+    if is_unnamed and len(np.unique(stacks[weights != 0])) > 0.9 * len(sizes):
+        # Rows are sums by stack. The light ones show the size of what was summed.
+        return Quantum(float(np.quantile(sizes, 0.1, method="lower")))
+    # Samples of unequal weight vary as much as fewer samples of this weight would.
+    return Quantum(float(sizes @ sizes / sizes.sum()))
