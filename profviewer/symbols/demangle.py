@@ -10,26 +10,68 @@ from typing import Any
 _CLONE = re.compile(
     r"(?:\.(?:cold|part|isra|constprop|lto_priv|llvm|localalias|__uniq)(?:\.\d+)?)+$"
 )
-_MANGLED = re.compile(r"_{1,2}[ZR]|\?|_?\$[sS]")
+MANGLED_STARTS = ("_Z", "__Z", "_R", "__R", "?", "$s", "$S", "_$s", "_$S", "_D")
+_D_NAME = re.compile(r"_D\d")
+_RUST_LEGACY = re.compile(r"_?_ZN.*17(h[0-9a-f]{16})E(?:\.[\w.]*+)?")
+# What a demangler for C++ makes of such a name.
+_RUST_AS_CPP = re.compile(r"(.+)::(h[0-9a-f]{16})(?: \(\.llvm\.\d++\)|\.llvm\.\d++)?")
+_EMPTY_PACK = re.compile(r", (?=[,>)])|(?<=[<(]), ")
+_MOST_PACKS = 3
 _BRACKET = re.compile(r"->|[<>()]")
 
 
 @functools.lru_cache(maxsize=1 << 16)
 def demangle(name: str) -> str:
-    if not _MANGLED.match(name):
+    if not name.startswith(MANGLED_STARTS) or not name.isprintable():
         return name
-    if name.endswith("@plt"):
-        return demangle(name[:-4]) + "@plt"
+    if name.startswith("_D") and not _D_NAME.match(name):
+        return name
+    if "@" in name and name[0] != "?":  # a version, or `@plt`
+        symbol, at, rest = name.partition("@")
+        return demangle(symbol) + at + rest
+    if name.startswith(("_Z", "__Z")) and not _RUST_LEGACY.fullmatch(name):
+        return _cpp(name[name.index("_Z") :]) or name
+    return _portable(name)
+
+
+def demangle_with_hash(name: str) -> tuple[str, str]:
+    """Also return Rust's `::h…`: in a symbol, only that tells a generic's instances apart."""
+    if name.startswith(MANGLED_STARTS) and (match := _RUST_LEGACY.fullmatch(name)):
+        return (plain, f"::{match[1]}") if (plain := demangle(name)) != name else (name, "")
+    if "::h" in name and (match := _RUST_AS_CPP.fullmatch(name)):
+        path = match[1]
+        if "$" in path or ".." in path:
+            parts = "".join(f"{len(part)}{part}" for part in (*path.split("::"), match[2]))
+            path = plain if (plain := demangle(mangled := f"_ZN{parts}E")) != mangled else path
+        return path, f"::{match[2]}"
+    return demangle(name), ""
+
+
+def _cpp(name: str) -> str | None:
+    """Prefer the system's demangler: the portable one misreads parameter packs, and much else."""
+    from profviewer.symbols import itanium
+
+    # The portable one gives up on a long result, so a name that it reads is safe to try here.
+    is_bounded = _portable(name, return_type=True) != name
+    text = None
+    if is_bounded and name.count("Dp") + name.count("sp") <= _MOST_PACKS:
+        text = itanium.demangle(name)
+    if text is None and (portable := _portable(name)) != name:
+        return _EMPTY_PACK.sub("", portable)
+    return text
+
+
+def _portable(name: str, *, return_type: bool = False) -> str:
     import multi_demangle
 
-    return multi_demangle.demangle_symbol(name, _options())
+    return multi_demangle.demangle_symbol(name, _options(return_type))
 
 
 @functools.cache
-def _options() -> Any:
+def _options(return_type: bool) -> Any:
     import multi_demangle
 
-    return multi_demangle.DemangleOptions(return_type=False, parameters=True)
+    return multi_demangle.DemangleOptions(return_type=return_type, parameters=True)
 
 
 def source_name(name: str) -> str:

@@ -10,6 +10,7 @@ from profviewer.analysis.engine import Engine
 from profviewer.analysis.query import Query
 from profviewer.analysis.view import View
 from profviewer.model.profile import Profile
+from profviewer.symbols.apply.names import with_readable_names, without_frame_details
 from profviewer.symbols.symbolizer import Symbolizer
 from profviewer.system.progress import SILENT, Progress
 from profviewer.workspace.options import OpenOptions
@@ -55,7 +56,9 @@ class Session:
         """Look up names, unless the options forbid it. Call it again after locating a lib."""
         if not self.options.symbolicate:
             return
-        profile = self.symbolizer.symbolicate(self.recorded, progress)
+        # Files are checked against the recorded symbols, so those are demangled afterwards.
+        profile = self.symbolizer.symbolicate(without_frame_details(self.recorded), progress)
+        profile = with_readable_names(profile)
         if profile is not self.profile:
             self.profile, self.engine = profile, Engine(profile)
 

@@ -8,32 +8,33 @@ from collections.abc import Iterable
 import numpy as np
 
 from profviewer.errors import ProfileError
-from profviewer.formats.importers import weights
+from profviewer.formats.importers import listed
 from profviewer.formats.importers.notes import skipped_lines
-from profviewer.formats.importers.stacks import stacks_of_paths
-from profviewer.formats.importers.text import as_text, first_lines
+from profviewer.formats.importers.text import LOCAL_COUNT, chunks_of_lines, first_lines
 from profviewer.formats.options import ReadOptions
-from profviewer.model.builder import Interner, ProfileBuilder
-from profviewer.model.profile import Category, Meta, Profile, Thread
+from profviewer.model.builder import Interner
+from profviewer.model.profile import Meta, Profile
 from profviewer.model.table import Ints, renumber
 from profviewer.system.progress import Progress
 
 _COUNT = re.compile(r"[-+]?(?:[0-9]++(?:\.[0-9]*+)?|\.[0-9]++)(?:[eE][-+]?[0-9]{1,2})?")
-_LOCAL_COUNT = re.compile(r"[0-9][0-9.,'’_]*[0-9]")
 _COMMENT = re.compile(r"(?:#+|//)(?:\s|$)")
-_JOINED = re.compile(r"\S;[^\s;]")  # in prose and code, a space or nothing follows a semicolon
+# In prose and code, a space or nothing follows a semicolon. A frame may keep a wider indentation.
+_JOINED = re.compile(r"\S;(?:\t++| {4,}+)?[^\s;]")
 _LETTER = re.compile(r"[^\W\d]")
 _LONE_FRAME = re.compile(r"[^\s,=]*+(?: \([^()]*+\))?")
 
-_CATEGORIES = (
-    Category("Other"),
-    Category("Native", "blue"),
-    Category("Java", "yellow"),
-    Category("Kernel", "orange"),
+# Parts of names that hold semicolons. The text has a line per stack.
+_WITHIN_NAME = re.compile(
+    r";[^;\[\]\n]{1,80}+\]"  # the length of a Rust array: [u8; 32]
+    r"|(?<![^;\s>])L[\w$]++(?:;(?=::)|[/.][\w$/.]++;(?=::|\.[\w<]))"  # a JVM class: La/B;::run
+    # A JVM method's descriptor: (La/B;I)La/C;
+    r"|\((?:[\[BCDFIJSZ]|L[\w$/.]++;)*+\)(?:\[*+L[\w$/.]++;(?=[;\n]|_\[))?"
 )
-_SUFFIX_CATEGORY = {"_[j]": 2, "_[k]": 3}
+# What a split within one of those leaves.
+_FRAGMENT = re.compile(r"\n(?:::|\.|[^\[\]\n]*+\])|[()][\[BCDFIJSZ]*+L[\w$/.]++\n")
+_HELD = "\r"  # stands for such a semicolon; no line holds one
 _STACK, _OTHER, _IGNORED = range(3)
-_CHUNK = 1 << 22  # characters
 _BATCH = 20_000  # stacks
 
 
@@ -56,7 +57,7 @@ class _FoldedLines:
             self.stacks.append(stack[0].lstrip() if stack else "")
             self.counts.append(count)
             return _STACK
-        is_ambiguous = stack and _LOCAL_COUNT.fullmatch(count) and _JOINED.search(stack[0])
+        is_ambiguous = stack and LOCAL_COUNT.fullmatch(count) and _JOINED.search(stack[0])
         (self.ambiguous if is_ambiguous else self.others).append(line)
         return _OTHER
 
@@ -75,17 +76,19 @@ def read(data: bytes, options: ReadOptions, progress: Progress) -> Profile | Non
     _refuse_ambiguous(lines)
     row = renumber(lines.kinds == _STACK)[line]
     row = row[row >= 0]
-    names, flat, lengths = _split(lines.stacks, progress)
-    builder = ProfileBuilder(_CATEGORIES)
-    frames = np.array([_frame(builder, name) for name in names], np.int32)
-    stacks, stack = stacks_of_paths(frames[flat], lengths)
-    samples = weights.counted(stack[row], np.array(lines.counts, np.float64)[row])
+    paths = _split(lines.stacks, progress)
+    if _FRAGMENT.search("\n".join(["", *paths.texts, ""])):
+        paths = _split(list(map(_with_names_held, lines.stacks)), progress)
+    stacks, stack = paths.stacks(lambda text: paths.frame(text.replace(_HELD, ";").strip()))
+    counts = np.array(lines.counts, np.float64)[row]
+    samples = listed.laid_out(stack[row], counts, listed.unstated(counts))
     skipped = int((lines.kinds == _OTHER)[line].sum())
-    return builder.build(
+    return listed.listed_profile(
+        paths.builder,
+        [listed.only_thread(samples)],
+        Meta(product="Folded stacks"),
         format="collapsed",
-        meta=Meta(product="Folded stacks", recorded_range=weights.range_of([samples])),
         stacks=stacks,
-        threads=(Thread(name="Program", is_main=True, samples=samples),),
         warnings=skipped_lines(skipped, "".join(lines.others[:1]), "a stack and a count"),
     )
 
@@ -93,11 +96,8 @@ def read(data: bytes, options: ReadOptions, progress: Progress) -> Profile | Non
 def _distinct_lines(data: bytes, progress: Progress) -> tuple[list[str], Ints]:
     """Some tools write a line per sample, so most lines can be repeats."""
     texts: Interner[str] = Interner()
-    parts, text, done = [], as_text(data), 0
-    while chunk := text.read(_CHUNK) + text.readline():
-        progress("Reading lines", done / len(data))
-        done += len(chunk)
-        parts.append(texts.number_all(list(filter(None, chunk.split("\n")))))
+    chunks = chunks_of_lines(data, progress)
+    parts = [texts.number_all(list(filter(None, lines))) for lines in chunks]
     return list(texts), np.concatenate(parts)
 
 
@@ -116,17 +116,14 @@ def _refuse_ambiguous(lines: _FoldedLines) -> None:
         )
 
 
-def _split(stacks: list[str], progress: Progress) -> tuple[list[str], Ints, Ints]:
-    """Return the distinct frame names, all paths as numbers of those, and the paths' lengths."""
-    names: Interner[str] = Interner()
-    parts: list[Ints] = [np.zeros(0, np.int32)]
+def _split(stacks: list[str], progress: Progress) -> listed.StackList:
+    paths = listed.StackList()
     for at in range(0, len(stacks), _BATCH):
         progress("Reading stacks", at / len(stacks))
-        parts.append(names.number_all(";".join(stacks[at : at + _BATCH]).split(";")))
-    lengths = np.array([stack.count(";") + 1 for stack in stacks], np.int64)
-    return list(names), np.concatenate(parts), lengths
+        batch = stacks[at : at + _BATCH]
+        paths.add_all(";".join(batch).split(";"), [stack.count(";") + 1 for stack in batch])
+    return paths
 
 
-def _frame(builder: ProfileBuilder, name: str) -> int:
-    func = builder.func(name.removesuffix("_[j]"))
-    return builder.frame(func, category=_SUFFIX_CATEGORY.get(name[-4:], 1))
+def _with_names_held(stack: str) -> str:
+    return _WITHIN_NAME.sub(lambda match: match[0].replace(";", _HELD), stack + "\n")[:-1]

@@ -30,6 +30,7 @@ JSON_FORMATS = (
     Format("Gecko profile", signatures.is_gecko, "gecko.document"),
     Format("speedscope file", signatures.has_keys("profiles", "shared"), "speedscope"),
     Format("DHAT profile", signatures.has_keys("dhatFileVersion"), "dhat"),
+    Format("stackprof profile", signatures.has_keys("mode", "frames", "samples"), "stackprof"),
     Format("Chrome trace", signatures.is_trace, "chrome.trace"),
     Format("V8 profile", signatures.is_cpuprofile, "chrome.cpuprofile"),
     Format("file to convert first", signatures.anything, "unread"),
@@ -42,6 +43,11 @@ BYTE_FORMATS = (
     # The rest have no magic number, so they come after all formats that have one.
     Format("Chrome trace", signatures.is_open_trace, "chrome.trace"),
     Format("pprof profile", signatures.may_be_pprof, "pprof"),
+    Format("Austin profile", signatures.is_austin, "austin"),
+    Format("macOS sample report", signatures.is_macos_sample, "macos_sample"),
+    Format("bpftrace output", signatures.is_bpftrace, "bpftrace"),
+    Format("BCC output", signatures.is_bcc, "bcc"),
+    Format("DTrace output", signatures.is_dtrace, "dtrace"),
     Format("perf script text", signatures.is_text, "perf.script"),
     Format("folded stacks file", signatures.is_text, "folded"),
 )

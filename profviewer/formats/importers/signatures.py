@@ -85,3 +85,31 @@ def may_be_pprof(data: bytes) -> bool:
 def is_text(data: bytes) -> bool:
     head = data[:HEAD]
     return b"\0" not in head and not _JSON_START.match(head)
+
+
+def _has_lines(pattern: bytes) -> Signature:
+    """Match text in which a regular expression fits from the start of an early line."""
+
+    def matches(data: bytes) -> bool:
+        head = b"\n" + data[:HEAD].replace(b"\r\n", b"\n").replace(b"\r", b"\n") + b"\n"
+        return is_text(data) and re.search(rb"\n(?:" + pattern + rb")", head) is not None
+
+    return matches
+
+
+_COUNT_LINE = rb"\n++[ \t]*+\d[\d,.]*+[ \t]*+\n"
+
+is_austin = _has_lines(rb"# (?:austin: \d|mode: (?:wall|cpu|memory|full)\s)")
+is_macos_sample = _has_lines(rb"Analysis of sampling |Call graph:\s++\d++ Thread_")
+is_bpftrace = _has_lines(rb"(?:\^C)?@\w*+\[(?:[^\n\]]*, ?|[ \t]*+)\n")
+is_bcc = _has_lines(
+    rb"[ \t]*+-[ \t]++[^\n(]*+[^\n]{0,32}\(\d++\)[ \t]*+"
+    + _COUNT_LINE
+    + rb'|Tracing \d++ functions for "'
+)
+is_dtrace = _has_lines(
+    rb"[ \t]*+(?:[^\s`;]++`[^\n]*+|0x[0-9a-f]++[ \t]*+)"
+    + rb"(?:"
+    + _COUNT_LINE
+    + rb"|\n {1,4}(?:\S++ )++ {8,}+\d++ *+\n)|CPU ++ID ++FUNCTION:NAME"
+)

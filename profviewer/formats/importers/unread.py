@@ -57,6 +57,36 @@ _BYTES = (
         "stacks, or record them with `py-spy record --format speedscope`.",
     ),
     (
+        "a table printed by Python's cProfile (pstats)",
+        rb"(?:[^\n]*+\n){0,200}? *+ncalls ++tottime ++percall ++cumtime",
+        "It holds no stacks. Record them with `py-spy record --format speedscope`.",
+    ),
+    (
+        "a stackprof dump in Ruby's Marshal format",
+        rb"(?s)\x04\x08\{.:\x0cversionf.{0,16}:\tmode",
+        "Convert it with `stackprof --json FILE > out.json`.",
+    ),
+    (
+        "Austin's binary (MOJO) output",
+        rb"MOJ[\x01-\x08]",
+        "Convert it with `mojo2austin FILE out.austin`.",
+    ),
+    (
+        "bpftrace's JSON output",
+        rb'\{"type": "(?:attached_probes|map)", "(?:data|count)"',
+        "Run bpftrace without `-f json`, and open the text that it prints.",
+    ),
+    (
+        "the output of BCC's offwaketime or wakeuptime",
+        rb"(?:[^\n]*+\n){0,8}? ++(?:waker|target): ++\S",
+        "Run the tool with -f, and open the folded stacks that it prints.",
+    ),
+    (
+        "a macOS spindump report",
+        rb"Date/Time:(?:[^\n]*+\n){1,40}?Steps: ++\d",
+        "Record with `sample PID -file out.txt` or `samply record --save-only` instead.",
+    ),
+    (
         "a gprof gmon.out file",
         rb"gmon\x01\0\0\0|gmon\0\0\0\x01",
         "It holds no stacks. Read it with `gprof PROGRAM FILE`.",
@@ -101,6 +131,7 @@ _BYTES = (
 _PERFETTO = (
     rb"(?s)\n[\x80-\xff]{0,3}[\x01-\x7f](?:[\x18\x32\x40\x50]|[\x8a\xea]\x02|\xca\x05|\xaa\x04)"
 )
+_COMMENTED_JSON = rb'(?s)(?:\s*+(?:(?:#|//)[^\n]*+|/\*(?>.*?\*/)))++\s*+(?=(?:\[\s*+)?\{\s*+")'
 _BINARY = rb"[\0-\x08]"
 
 
@@ -114,6 +145,12 @@ def _refuse_bytes(data: bytes) -> None:
     for what, pattern, advice in _BYTES:
         if re.match(pattern, head):
             raise _refusal(what, advice)
+    if comment := re.match(_COMMENTED_JSON, head):
+        line = comment[0].count(b"\n")
+        raise ProfileError(
+            "it starts with a comment, which JSON does not allow. "
+            f"Remove what comes before the JSON, which starts on line {line + 1}."
+        )
     if re.match(_PERFETTO, head) and re.search(_BINARY, head):
         raise _refusal("a Perfetto trace", "Convert it with `traceconv json FILE out.json`.")
 

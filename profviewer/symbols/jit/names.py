@@ -33,6 +33,21 @@ _DOTNET = re.compile(
     r"\[(QuickJitted|MinOptJitted|Optimized(?:Tier1(?:OSR)?)?|Tier[01](?:OSR)?|PreJIT|ReadyToRun"
     r"|InstrumentedTier(?:Optimized)?)\]$"
 )
+# Tools that fold V8's stacks may leave only the tier of its prefix.
+_V8_BARE = re.compile(r"([~*^+])(.*\.[cm]?[jt]sx?:\d++(?::\d++)?)")
+_JSC_HASH = re.compile(r"#([A-Za-z0-9]{6})(?::\[[^\]]{0,200}+\])?$")
+_TIER_MARKS = ("_[j]", "_[i]", "_[0]", "_[1]")  # async-profiler's: C2, inlined, interpreted, C1
+# Ids that differ between runs or builds. Within one, two of them are two functions.
+_CLASS_OR_CODE_ID = re.compile(
+    r" \((?:WASM|JSC):\w++\)$"
+    # The JVM's hidden classes, and the subclasses that CGLIB and Byte Buddy make.
+    r"|(?:(?<=\$\$Lambda)|(?<=\$[DB]MH)|(?<=\$[MV]H))[/.+](?:0x[0-9a-f]++|\d++)"
+    r"|(?<=\w)[/.+]0x[0-9a-f]{16}(?=[.:;])"
+    r"|(?<=CGLIB)\$\$[0-9a-f]{5,8}\b|(?<=\$ByteBuddy)\$\w{8}\b|(?<=\$HibernateProxy)\$\w{8}\b"
+)
+# These tell nothing apart: a numbered lambda's address, and a compilation of a Julia function.
+_LAMBDA_ADDRESS = re.compile(r"(\$\$Lambda\$\d++)[/.+](?:0x[0-9a-f]++|\d++)")
+_JULIA = re.compile(r"((?:julia|japi[13]|jfptr)_.+?)_\d++(?:u\d++)?")
 _PREFIXES = {
     "Interpreter: ": ("spidermonkey", "Interpreter"),
     "BaselineInterpreter: ": ("spidermonkey", "Baseline interpreter"),
@@ -43,6 +58,10 @@ _PREFIXES = {
     "Baseline JIT code for ": ("jsc", "Baseline"),
     "DFG JIT code for DFG: ": ("jsc", "DFG"),
     "FTL B3 code for FTL: ": ("jsc", "FTL"),
+    "JSC-LLInt: ": ("jsc", "LLInt"),
+    "JSC-Baseline: ": ("jsc", "Baseline"),
+    "JSC-DFG: ": ("jsc", "DFG"),
+    "JSC-FTL: ": ("jsc", "FTL"),
     "py::": ("python", "Python"),
 }
 _STARTS = (
@@ -58,7 +77,7 @@ _STARTS = (
 
 def parse_names(names: list[str]) -> dict[int, JitName]:
     """Parse the few names that may be a script function's; returns them by their places."""
-    initials = {start[0] for start in _STARTS}
+    initials = {start[0] for start in (*_STARTS, *_V8_TIERS)}
     likely = [at for at, name in enumerate(names) if name[:1] in initials or name[-1:] == "]"]
     return {at: parsed for at in likely if (parsed := parse_name(names[at]))}
 
@@ -69,6 +88,8 @@ def parse_name(name: str) -> JitName | None:
         if name.endswith("]") and "::" in name and (tier := _DOTNET.search(name)):
             method = name[: tier.start()]
             return JitName("dotnet", tier[1], ScriptFunction(method), method)
+        if bare := _V8_BARE.fullmatch(name):
+            return _v8_name(bare[1], False, bare[2])
         return None
     if marker := _V8.match(name):
         return _v8_name(marker[1] or "", bool(marker[2]), name[marker.end() :])
@@ -80,10 +101,29 @@ def parse_name(name: str) -> JitName | None:
         if not script or script.startswith(":") or "(" in function:
             return None
         return JitName(runtime, tier_name, ScriptFunction(function, script), body)
+    if prefix.startswith("JSC-"):
+        # The hash is of the function's text, and all that tells two of one name apart.
+        if hashed := _JSC_HASH.search(body):
+            body = f"{body[: hashed.start()] or ANONYMOUS} (JSC:{hashed[1]})"
+        return JitName(runtime, tier_name, ScriptFunction(body), body)
     if runtime == "jsc":
         body = _JSC_CALL_KIND.sub("", body, count=1)
         return JitName(runtime, tier_name, _name_then_script(body), body)
     return JitName(runtime, tier_name, _script_in_brackets(body), body)
+
+
+def without_tier_mark(name: str) -> str:
+    return name[:-4] if name.endswith(_TIER_MARKS) and len(name) > 4 else name
+
+
+def without_generated_id(name: str, *, julia: bool) -> tuple[str, str]:
+    """Return the name without any id, and with those that may tell it from a namesake."""
+    if julia and (match := _JULIA.fullmatch(name)):
+        return match[1], match[1]
+    if "$" not in name and not name.endswith(")"):
+        return name, name
+    name = _LAMBDA_ADDRESS.sub(r"\1", name)
+    return _CLASS_OR_CODE_ID.sub("", name), name
 
 
 def _v8_name(marker: str, specialised: bool, body: str) -> JitName | None:

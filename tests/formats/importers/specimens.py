@@ -275,3 +275,103 @@ def art(*, streaming=False):
     thread = struct.pack("<HBHH", 0, 2, 3, 4) + b"main"
     end = struct.pack("<HBI", 0, 3, len(summary) + 5) + summary + b"*end\n"
     return header + run + thread + records[0] + wait + b"".join(records[1:]) + end
+
+
+DTRACE = """\
+dtrace: description 'profile-997 ' matched 2 probes
+CPU     ID                    FUNCTION:NAME
+  0  64091                        :tick-60s
+
+              unix`copyin+0x20
+              unix`sys_syscall+0x17a
+
+              libc.so.1`write+0xa
+              app`main+0x50
+                2
+
+              0x104d08831
+              app`main+0x58
+                3
+
+                1
+"""
+BCC = """\
+Sampling at 50 Hertz of all threads by user + kernel stack... Hit Ctrl-C to end.
+^C
+    b'vfs_read'
+    --
+    read
+    main
+    -                my app (41)
+        2
+
+    00007f3c2e0a1b2c main
+    -                my app (42)
+        3
+"""
+BPFTRACE = """\
+Attaching 2 probes...
+^C
+
+@cpu[
+    read+4
+    main+24
+,\x20
+    vfs_read+1
+    do_syscall_64+9
+, app]: 2
+@cpu[
+\t4005d0 main+8 (/bin/app)
+, , app]: 3
+@cpu[, , idle]: 1
+
+@faults[
+    grow+4
+    main+30
+]: 7
+@start[41]: 123456
+"""
+MACOS_SAMPLE = """\
+Analysis of sampling app (pid 41) every 10 milliseconds
+
+Call graph:
+    10 Thread_7   DispatchQueue_1: com.apple.main-thread  (serial)
+    + 10 main  (in app) + 52  [0x100003f10]  main.c:9
+    +   6 run(int)  (in app) + 24  [0x100003d18]  main.c:4
+    +   ! 2 ???  (in libz (old).dylib)  load address 0x200000 + 0x1a40  [0x201a40]
+    +   3 run(int)  (in app) + 8,12,...  [0x100003d08,0x100003d0c,...]  main.c:2
+    10 Thread_8: worker
+      10 ???  (in <unknown binary>)  [0x344e]
+
+Total number in stack (recursive counted multiple, when >=5):
+        9       run(int)  (in app) + 24  [0x100003d18]
+"""
+AUSTIN = """\
+# austin: 3.6.0
+# interval: 100
+# mode: full
+
+P4;T0:4;a.py:main:7;a.py:work:2 250,0,4096
+P4;T0:5;a.py:wait:9 500,1,0
+P4;T0:4;a.py:main:7;a.py:work:3 125,1,-1024
+P4;T0:4 125,0,0
+
+# duration: 500
+"""
+
+
+def stackprof():
+    frames = {
+        "140001": {"name": "<main>", "file": "a.rb"},
+        "140002": {"name": "A#run", "file": "a.rb", "line": 3},
+        "1": {"name": "(garbage collection)", "file": "", "line": None},
+    }
+    return {
+        "version": 1.2,
+        "mode": "cpu",
+        "interval": 500,
+        "samples": 6,
+        "frames": frames,
+        "raw": [2, 140001, 140002, 3, 1, 1, 1, 2, 140001, 140002, 2],
+        "raw_lines": [2, 9, 4, 3, 1, 0, 1, 2, 9, 5, 2],
+    }

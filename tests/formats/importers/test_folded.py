@@ -53,3 +53,44 @@ def test_other_lines_are_skipped_with_a_warning():
 def test_ambiguous_counts_are_refused(text, cause):
     with pytest.raises(ProfileError, match=cause):
         read(text)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "seal<[u8; 32]>",
+        "<[[T; N]; 4] as Drop>::drop",
+        "f<[u8;4], [u8; 8]>",
+        "Lshop/Till;::run",
+        "LTill;::run",
+        "Lshop/Till;.<init>",
+        "shop/Till.run(Ljava/lang/String;I[Lshop/Item;)V",
+        "shop/Till.name()Ljava/lang/String;",
+    ],
+)
+def test_a_semicolon_in_a_name_ends_no_frame(name):
+    profile = read(f"Loop;{name};[unknown];Loop;.omp_outlined. 2\nLoop;{name} 1\n")
+    names = [profile.func_name(func) for func in range(len(profile.funcs))]
+    assert names == ["Loop", name, "[unknown]", ".omp_outlined."]
+
+
+@pytest.mark.parametrize("indent", ["    ", "\t", " " * 8])
+def test_frames_lose_their_indentation(indent):
+    profile = read(f"{indent}a;{indent}b 2\n{indent}b;{indent}a 1\n")
+    assert folded(profile) == {"a;b": 2, "b;a": 1}
+
+
+@pytest.mark.parametrize(
+    ("counts", "summed"),
+    [
+        ((3, 50_000), False),
+        ((5e-10, 3e-10), True),
+        ((10_101_010, 20_202_020), True),
+        ((1, 4_000_000_000), True),  # perf's first periods of cycles are tiny
+    ],
+)
+def test_counts_that_are_not_plausibly_samples_are_sums(counts, summed):
+    profile = read("a;b {}\na;c {}\n".format(*counts))
+    metric = profile.threads[0].samples.metric
+    assert (metric.unit, metric.period_unit, metric.summed) == ("samples", "", summed)
+    assert tuple(folded(profile).values()) == counts
