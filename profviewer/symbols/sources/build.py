@@ -80,7 +80,12 @@ def doubt_by_date(source: Path, build: Build, profile_path: Path | None, moved: 
     # A binary older than the recording is no fresh copy, so its date is that of the build.
     if built is not None and built <= (build.recorded_at or 0) and not moved:
         return "it is newer than the binary" if status.st_mtime > built else None
-    latest = max((time for time in (built, saved) if time), default=recorded)
+    # In its recorded place, with no binary to vouch for it, a file is held against the recording.
+    if not moved and built is None and build.recorded_at and status.st_mtime > build.recorded_at:
+        return "it is newer than the recording"
+    # Without an id, a binary newer than the profile's file may have been built from the edit.
+    dates = (saved,) if saved and not moved and build.id is None else (built, saved)
+    latest = max((time for time in dates if time), default=recorded)
     if latest is not None and status.st_mtime > latest + _COPY_SECONDS:
         return "it is newer than the recording"
     return None

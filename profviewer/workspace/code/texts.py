@@ -34,7 +34,10 @@ class SourceIndex:
         self.positions = engine.positions
         self.paths = [profile.strings[path] for path in profile.sources.path.tolist()]
         started = profile.meta.start_time / 1000
-        self.recorded_at = started + engine.full_range[1] / 1000 if started > _YEAR_2000 else None
+        # Sums are laid end to end, so their range is no time: a gigabyte would last for days.
+        is_timed = not any(table.metric.summed for t in profile.threads for table in t.sampled)
+        lasted = engine.full_range[1] / 1000 if is_timed else 0.0
+        self.recorded_at = started + lasted if started > _YEAR_2000 else None
 
     @staticmethod
     def of(engine: Engine) -> SourceIndex:

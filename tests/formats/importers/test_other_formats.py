@@ -6,6 +6,7 @@ import json
 import pytest
 
 from profviewer.errors import ProfileError
+from profviewer.model.metric import Metric
 from tests.formats.importers import specimens
 from tests.formats.importers.reading import column_of, folded, functions, read
 
@@ -109,3 +110,59 @@ def test_whole_numbers_may_be_written_with_a_point(specimen):
 
     pointed = json.loads(json.dumps(specimen()), parse_int=float)
     assert summary(read(pointed)) == summary(read(specimen()))
+
+
+def evented(steps, names="abc"):
+    events = [{"type": s[0], "frame": int(s[1]), "at": int(s[3:])} for s in steps.split()]
+    return {
+        "shared": {"frames": [{"name": name} for name in names]},
+        "profiles": [{"type": "evented", "unit": "milliseconds", "events": events}],
+    }
+
+
+@pytest.mark.parametrize(
+    ("steps", "want", "warnings"),
+    [
+        ("O0@0 O1@1 O2@3 C1@7 C2@7 C0@9", {"a": 3, "a;b": 2, "a;b;c": 4}, 0),
+        ("O0@0 O1@1 O2@3 C1@6 C2@7 C0@9", {"a": 3, "a;b": 2, "a;b;c": 3, "a;c": 1}, 1),
+        ("O0@0 O1@1 C1@7 O2@6 C2@9 C0@9", {"a": 1, "a;b": 6, "a;c": 2}, 1),
+    ],
+)
+def test_speedscope_events_may_cross_or_step_back(steps, want, warnings):
+    profile = read(evented(steps))
+    assert (folded(profile), len(profile.warnings)) == (want, warnings)
+
+
+def test_speedscope_events_far_out_of_order_are_refused():
+    with pytest.raises(ProfileError, match="order of time"):
+        read(evented("O0@0 O1@50 C1@20 C0@90"))
+
+
+@pytest.mark.parametrize("mark", ["CPU_TIME", "UNMANAGED_CODE_TIME"])
+def test_dotnets_time_marks_belong_to_the_method_above(mark):
+    document = evented("O0@0 O2@0 C2@3 O1@3 O2@3 C2@9 C1@9 C0@9", ("a", "b", mark))
+    rows = {"samples": [[0, 2], [0, 1, 2]], "weights": [3, 6]}
+    document["profiles"].append({"type": "sampled", "unit": "milliseconds", **rows})
+    profile = read(document)
+    assert [folded(profile, t.samples) for t in profile.threads] == [{"a": 3, "a;b": 6}] * 2
+
+
+@pytest.mark.parametrize(
+    ("unit", "amounts", "metric"),
+    [
+        ("none", [1, 5], Metric("samples", "samples", period_unit="")),
+        ("seconds", [0.01, 0.01], Metric("time", "ms")),
+        ("seconds", [0.01, 0.05], Metric("time", "ms", summed=True)),
+    ],
+)
+def test_speedscope_says_what_its_rows_are(unit, amounts, metric):
+    rows = {"type": "sampled", "unit": unit, "samples": [[0], [1]], "weights": amounts}
+    assert read(evented("") | {"profiles": [rows]}).threads[0].samples.metric == metric
+
+
+def test_simpleperfs_other_events_are_metrics():
+    profile = read(specimens.simpleperf())
+    clock, switches = profile.threads[0].sampled
+    assert clock.metric == Metric("cpu-clock", "ms", 0.25)
+    assert switches.metric == Metric("sched:sched_switch", "samples", 250_000, "events")
+    assert folded(profile, switches) == {"main": 1}

@@ -4,8 +4,11 @@ import pytest
 
 from profviewer.formats.importers.perf import records
 from profviewer.formats.options import ChoiceNeeded
+from profviewer.formats.read import read_profile
+from profviewer.model.metric import Metric
 from tests.formats.importers.reading import column_of, folded, functions, read
 from tests.formats.importers.specimens import BUILD_ID, PERF, PERF_FLAT
+from tests.support import recording
 
 LEX = "main;helper;(anonymous namespace)::lex(int)"
 CONTENT = {f"{LEX};do_fault": 1, LEX: 1}
@@ -132,3 +135,94 @@ def test_layout_without_call_chains(head, file):
     profile = read("".join(f"{'w 1':>16}  9109 {head} {at:16x} {f}{file}\n" for at, f in frames))
     assert (profile.threads[0].name, profile.threads[0].tid) == ("w 1", 9109)
     assert folded(profile) == {"add": 2, "do_fault": 1}
+
+
+def samples_of(*rows):
+    """Each row is a thread's name and id, a period, an event and a leaf."""
+    return "".join(
+        f"{task} 1.{at:06}: {period:>10} {event}: \n\t{0x20:16x} {leaf}+0x4 (/p)\n"
+        f"\t{0x10:16x} main+0x8 (/p)\n\n"
+        for at, (task, period, event, leaf) in enumerate(rows)
+    )
+
+
+@pytest.mark.parametrize(
+    ("event", "periods", "metric", "weights"),
+    [
+        ("cpu-clock:pppH", (250000, 250000), ("cpu-clock", "samples", 0.25, "ms"), (1, 1)),
+        ("task-clock:u", (500000, 2000000), ("task-clock", "ms", None, "ms"), (0.5, 2)),
+        ("cpu-clock", ("", ""), ("cpu-clock", "samples", None, "ms"), (1, 1)),
+        ("page-faults/period=7/u", (7, 7), ("page-faults", "samples", 7, "events"), (1, 1)),
+        ("cpu/cycles/P", (1, 900), ("cycles", "events", None, "events"), (1, 900)),
+        ("cpu/event=0x3c/u", (2, 2), ("cpu/event=0x3c/", "samples", 2, "events"), (1, 1)),
+        ("sched:sched_switch", ("", ""), ("sched:sched_switch", "samples", None, ""), (1, 1)),
+    ],
+)
+def test_periods_are_compared_across_threads(event, periods, metric, weights):
+    text = samples_of(("a 1", periods[0], event, "f"), ("b 2", periods[1], event, "g"))
+    for profile in (read(text), read(text, sample_type=event)):
+        assert {thread.samples.metric for thread in profile.threads} == {Metric(*metric)}
+        assert tuple(thread.samples.total_weight() for thread in profile.threads) == weights
+
+
+def test_periods_weigh_without_the_events_name():
+    text = samples_of(("a 1", 3, "x", "f"), ("a 1", 40, "x", "g")).replace(" x:", "")
+    assert folded(read(text)) == {"main;f": 3, "main;g": 40}
+    named = read("# event : name = cycles:u, , size = 128\n" + text)
+    assert named.threads[0].samples.metric.name == "cycles"
+
+
+def test_page_faults_have_the_weights_of_perf_report():
+    profile = read_profile(recording("other", "faults.perf.txt"))
+    (thread,) = profile.threads
+    own = {name: weight for name, _, weight, _ in functions(profile, thread.samples)}
+    assert (own["burst"], own["trickle"], thread.samples.total_weight()) == (36043, 3975, 40093)
+
+
+def test_other_events_are_metrics_and_their_threads_come_last():
+    profile = read(
+        samples_of(
+            ("early 3", 5, "page-faults", "touch"),
+            ("a 1", 1000000, "cpu-clock", "f"),
+            ("a 1", 9, "page-faults", "g"),
+        )
+    )
+    tables = [(t.name, [folded(profile, table) for table in t.sampled]) for t in profile.threads]
+    assert tables == [("a", [{"main;f": 1}, {"main;g": 9}]), ("early", [{}, {"main;touch": 5}])]
+    assert "--metric" in profile.warnings[0]
+
+
+@pytest.mark.parametrize("indent", ["\t", "    "])
+def test_text_cut_anywhere_warns_and_invents_nothing(indent):
+    rows = [("a 1", 1, "cycles", leaf) for leaf in ("lex(int)", "parse", "parse", "lex(int)")]
+    text = samples_of(*rows).replace("\t", indent)
+    whole = len(samples_of(*rows[:3]).replace("\t", indent))
+    for end in range(whole + 1, len(text.rstrip())):
+        profile = read(text[:end])
+        assert folded(profile) == {"main;lex(int)": 1, "main;parse": 2}, text[whole:end]
+        assert ["cut off" in warning for warning in profile.warnings] == [True], text[whole:end]
+
+
+def test_text_without_call_chains_cut_anywhere_invents_nothing():
+    line = f"{'a':>16} 1 1.000001: {1:10} cycles:  {0x401000:16x} parse+0x4 (/bin/p)\n"
+    for end in range(1, len(line) - 1):
+        profile = read(line * 2 + line[:end])
+        assert (folded(profile), len(profile.warnings)) == ({"parse": 2}, 1), line[:end]
+
+
+@pytest.mark.parametrize("layout", ["crlf", "no time", "spaces for tabs"])
+@pytest.mark.parametrize("name", ["#1 pool", "# pool"])
+def test_a_threads_name_may_start_like_a_comment(name, layout):
+    profile = read(LAYOUTS[layout](PERF.replace("Web Content", name)))
+    assert (profile.threads[0].name, folded(profile)) == (name, CONTENT)
+
+
+@pytest.mark.parametrize("indent", ["    ", "        "])
+def test_untimed_frames_may_be_indented_with_spaces(indent):
+    assert folded(read(LAYOUTS["no time"](PERF).replace("\t", indent))) == CONTENT
+
+
+def test_tracepoints_without_stacks_say_how_to_record_them():
+    profile = read("dd 41 [002] 5.000001: block:block_rq_issue: 8,16 W 4096 () 8 + 8 [dd]\n" * 2)
+    assert (folded(profile), len(profile.threads[0].samples)) == ({}, 2)
+    assert "perf record -g" in profile.warnings[0]
