@@ -57,7 +57,7 @@ def by_period(event: str, time: Floats, stack: Ints, period: Floats) -> Samples:
     known = period[~np.isnan(period)] / per_unit
     if not known.any():
         metric = Metric(event, "samples", None, "ms" if unit == "ms" else "")
-    elif (known == known[0]).all():
+    elif (known == known[0]).all() and known[0] < math.inf:
         # An event that is not named may be a clock or not.
         metric = Metric(event, "samples", known.item(0), "" if event == UNNAMED else unit)
     else:
