@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from profviewer.errors import ProfileError
+
+if TYPE_CHECKING:
+    from profviewer.model.code_files import CodeFiles
 
 
 @dataclass(frozen=True)
@@ -16,6 +20,8 @@ class ReadOptions:
     max_unpacked_bytes: int = 3 << 30
     max_nesting: int = 500
     chunk_size: int = 1 << 20
+    code_files: CodeFiles | None = field(default=None, compare=False)
+    """Where the reader of a raw recording gets binaries. Set by `workspace`, for one reading."""
 
 
 class ChoiceNeeded(ProfileError):

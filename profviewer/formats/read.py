@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import io
+import mmap
 import os
 import stat
 import sys
@@ -25,6 +26,7 @@ STDIN = Path("-")
 
 _DEFAULTS = ReadOptions()
 _CHUNKS_AHEAD = 24
+_PERF_MAGIC = b"PERFILE2"
 # What a missing key or an absurd value raises, where a reader has no message of its own for it.
 _MALFORMED = (LookupError, ValueError, ArithmeticError, RecursionError)
 
@@ -73,6 +75,10 @@ def _cut_trace(file: IO[bytes], options: ReadOptions, progress: Progress) -> Pro
 
 
 def _decoded(file: IO[bytes], options: ReadOptions, progress: Progress) -> Profile:
+    if (mapped := _mapped(file)) is not None:
+        from profviewer.formats.decode import decode_mapped
+
+        return decode_mapped(mapped, options, progress)
     content = UnpackedFile(file, options)
     pieces = content.chunks()
     # A small file is unpacked in less time than a thread pool takes to import.
@@ -82,6 +88,17 @@ def _decoded(file: IO[bytes], options: ReadOptions, progress: Progress) -> Profi
         from profviewer.formats.decode import decode
 
         return decode(_reported(unpacked, progress), options, progress)
+
+
+def _mapped(file: IO[bytes]) -> mmap.mmap | None:
+    """Map a plain perf.data. Its reader takes a block at a time, so no size limit applies."""
+    file.seek(0)
+    if file.read(len(_PERF_MAGIC)) != _PERF_MAGIC:
+        return None
+    try:
+        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    except OSError:
+        return None  # it is in memory already, or its file system cannot map
 
 
 def _open(path: Path, options: ReadOptions) -> IO[bytes]:

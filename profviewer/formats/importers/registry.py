@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import mmap
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,8 +36,11 @@ JSON_FORMATS = (
     Format("V8 profile", signatures.is_cpuprofile, "chrome.cpuprofile"),
     Format("file to convert first", signatures.anything, "unread"),
 )
-# Their content is the unpacked bytes.
+# Their content is the unpacked bytes or, for a plain perf.data, the mapped file.
 BYTE_FORMATS = (
+    Format(
+        "perf.data", signatures.starts_with(rb"PERFILE2|2ELIFREP|PERFFILE"), "perf_data.recording"
+    ),
     Format("simpleperf report", signatures.starts_with(rb"SIMPLEPERF"), "simpleperf"),
     Format("ART trace", signatures.starts_with(rb"\*version\n|SLOW.\0"), "art"),
     Format("file to convert first", signatures.anything, "unread"),
@@ -56,7 +60,8 @@ BYTE_FORMATS = (
 def import_profile(content: Any, options: ReadOptions, progress: Progress) -> Profile | None:
     """Read bytes that are not JSON, or a parsed document. None if it is in no listed format."""
     content = signatures.unwrap(content)
-    for name, signature, reader in BYTE_FORMATS if isinstance(content, bytes) else JSON_FORMATS:
+    formats = BYTE_FORMATS if isinstance(content, bytes | mmap.mmap) else JSON_FORMATS
+    for name, signature, reader in formats:
         if not signature(content):
             continue
         read = importlib.import_module(f"{__package__}.{reader}").read

@@ -16,13 +16,6 @@ _PPROF = "Convert it with `pprof -proto PROGRAM FILE > out.pb.gz`."
 # What it is, a pattern for the start of the file, and the way forward.
 _BYTES = (
     (
-        "a perf.data recording",
-        rb"PERFILE2|2ELIFREP|PERFFILE",
-        "Convert it with `perf script -F +pid -i FILE > out.perf.txt` or `samply import FILE "
-        "--save-only -o out.json.gz`; if simpleperf recorded it, with `simpleperf report-sample "
-        "--protobuf --show-callchain -i FILE -o out.trace`.",
-    ),
-    (
         "a Callgrind or Cachegrind file",
         rb"\s*+(?:# callgrind format|(?:(?:#|\w+:)[^\n]*+\n\s*+){0,40}events: \w)",
         "It holds pairs of caller and callee, from which stacks can only be guessed. "
@@ -111,7 +104,7 @@ _BYTES = (
     (
         "a perf report",
         rb"(?:#[^\n]*+\n){0,200}# (?:Total Lost Samples|Samples: [^\n]{1,20} of event)",
-        "Convert the recording itself with `perf script -F +pid -i perf.data > out.perf.txt`.",
+        "Open the recording itself, perf.data.",
     ),
     (
         "a flame graph picture",

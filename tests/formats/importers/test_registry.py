@@ -13,7 +13,7 @@ from tests.support import DEMOS
 @pytest.mark.parametrize(
     ("content", "words"),
     [
-        (b"PERFILE2" + bytes(100), "perf.data.*perf script"),
+        (b"2ELIFREP" + bytes(100), "big-endian.*perf script"),
         (b"# callgrind format\nevents: Ir\nfn=main\n16 20\n", "Callgrind"),
         (b"version: 1\ncmd: a;b 1\n\nevents: Ir\nfn=main\n16 20\n", "Callgrind"),
         (b"FLR\0\0\2\0\1", "JFR.*jfrconv"),

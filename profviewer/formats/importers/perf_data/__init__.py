@@ -1,0 +1,1 @@
+"""Reads `perf.data`, the file that `perf record` writes."""

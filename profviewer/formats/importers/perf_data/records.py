@@ -1,0 +1,182 @@
+"""Finds the records of a perf.data, a block at a time, so that memory does not grow with it."""
+
+from __future__ import annotations
+
+import mmap
+import struct
+import sys
+from collections.abc import Iterator
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from profviewer.formats.importers.perf_data.fields import Data, damaged, numbers
+from profviewer.formats.importers.perf_data.header import Header
+from profviewer.formats.unpack import too_large
+from profviewer.model.table import Ints
+from profviewer.system.progress import Progress
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+
+class Kind(IntEnum):
+    """`PERF_RECORD_*`. From 64 on they are perf's own, and not the kernel's."""
+
+    MMAP = 1
+    LOST = 2
+    COMM = 3
+    EXIT = 4
+    THROTTLE = 5
+    FORK = 7
+    SAMPLE = 9
+    MMAP2 = 10
+    LOST_SAMPLES = 13
+    SWITCH = 14
+    SWITCH_CPU_WIDE = 15
+    KSYMBOL = 17
+    DEFERRED_CHAIN = 22
+    ATTRIBUTE = 64
+    TRACING_DATA = 66
+    BUILD_ID = 67
+    AUXTRACE = 71
+    EVENT_UPDATE = 78
+    FEATURE = 80
+    COMPRESSED = 81
+    COMPRESSED2 = 83
+
+
+BLOCK_BYTES = 16 << 20
+_HEAD = struct.Struct("<I2xH")
+_LAST_KIND = 127  # far beyond those in use
+# The data of these follows the record, and the first field is its length.
+_FOLLOWED = {Kind.TRACING_DATA: 4, Kind.AUXTRACE: 8}
+# Copies of a stack differ little, and shrink several hundred times. But each record has a time
+# of its own, which no compression removes.
+_MOST_GROWTH, _MOST_RECORDS_A_BYTE, _SPARE_RECORDS = 2000, 2, 100_000
+
+
+class Block(NamedTuple):
+    """Some records, in the file's order."""
+
+    data: Data
+    kind: Ints
+    misc: Ints
+    start: Ints  # of each record's body, in `data`
+    end: Ints
+
+    def rows(self, *kinds: Kind) -> Ints:
+        return np.flatnonzero(np.isin(self.kind, kinds))
+
+    def body(self, row: int) -> bytes:
+        return self.data[self.start.item(row) : self.end.item(row)]
+
+
+def blocks(
+    data: Data, header: Header, max_bytes: int, progress: Progress, phase: str
+) -> Iterator[Block]:
+    """Yield all records, compressed ones too. Marks the header if the last is cut short."""
+    packed = _Compressed(max(max_bytes // 8, len(data) * _MOST_GROWTH), len(data))
+    at, is_last = header.start, False
+    while not is_last:
+        progress(phase, at / len(data))
+        first, stop = at, at + BLOCK_BYTES
+        block, at = _walk(data, at, stop, header.end)
+        is_last = at < stop
+        yield block
+        yield from packed.blocks(block, progress)
+        _release(data, first, at)
+    if at < header.end and header.has_known_end:
+        raise damaged(f"the record at byte {at:,} runs past the end of the records")
+    header.is_cut |= at < header.end or bool(packed.rest)
+
+
+def _walk(data: Data, at: int, stop: int, end: int) -> tuple[Block, int]:
+    """Return the whole records that start before `stop`, and where the next starts."""
+    starts: list[int] = []
+    head, add, stop = _HEAD.unpack_from, starts.append, min(stop, end - 7)
+    # Each record's place follows from the one before, so this loop cannot be numpy's.
+    while at < stop:
+        kind, size = head(data, at)
+        if size < 8 or not 0 < kind < 64:
+            size = _unusual_size(data, at, kind, size)
+        if at + size > end:
+            break
+        add(at)
+        at += size
+    offsets = np.array(starts, np.int64)
+    words = numbers(data, offsets)
+    kinds, misc = words.astype(np.uint8), (words >> 32).astype(np.uint16)
+    return Block(data, kinds, misc, offsets + 8, offsets + (words >> 48).astype(np.int64)), at
+
+
+def _unusual_size(data: Data, at: int, kind: int, size: int) -> int:
+    if size < 8 or not 0 < kind <= _LAST_KIND:
+        raise damaged(f"there is no record at byte {at:,}, but type {kind} and size {size}")
+    if kind in _FOLLOWED:
+        return size + int.from_bytes(data[at + 8 : at + 8 + _FOLLOWED[Kind(kind)]], "little")
+    return size
+
+
+def _release(data: Data, start: int, end: int) -> None:
+    """Take pages that have been read out of this process's memory."""
+    if isinstance(data, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED") and start < end:
+        start -= start % mmap.PAGESIZE
+        data.madvise(mmap.MADV_DONTNEED, start, end - start)
+
+
+class _Compressed:
+    """The records of `perf record -z`: one zstd stream, which is cut without regard to them."""
+
+    def __init__(self, max_bytes: int, file_size: int) -> None:
+        self._max_bytes = self._bytes_left = max_bytes
+        self._records_left = _SPARE_RECORDS + _MOST_RECORDS_A_BYTE * file_size
+        self._stream = zstd.ZstdDecompressor()
+        self.rest = b""  # the start of a record
+
+    def blocks(self, outer: Block, progress: Progress) -> Iterator[Block]:
+        rows = outer.rows(Kind.COMPRESSED, Kind.COMPRESSED2).tolist()
+        pieces = (_payload(outer.kind.item(row), outer.body(row)) for row in rows)
+        for chunk in self._unpacked(b"".join(pieces)):
+            progress.check()
+            data = self.rest + chunk
+            block, at = _walk(data, 0, len(data), len(data))
+            self.rest = data[at:]
+            self._bytes_left -= len(chunk)
+            self._records_left -= len(block.kind)
+            if self._bytes_left < 0:
+                raise too_large(self._max_bytes)
+            if self._records_left < 0 or len(self.rest) > BLOCK_BYTES:
+                raise damaged("its compressed records are not such as perf writes")
+            yield block
+
+    def _unpacked(self, packed: bytes) -> Iterator[bytes]:
+        # The decompressor copies the input that is left at each frame's end, so it gets little.
+        step, gathered = 1 << 16, bytearray()
+        for at in range(0, len(packed), step):
+            piece = packed[at : at + step]
+            while piece or not self._stream.needs_input:
+                try:
+                    gathered += self._stream.decompress(piece, BLOCK_BYTES // 4)
+                except zstd.ZstdError as error:
+                    raise damaged(f"its compressed records cannot be unpacked ({error})") from error
+                piece = b""
+                if self._stream.eof:
+                    piece, self._stream = self._stream.unused_data, zstd.ZstdDecompressor()
+                if len(gathered) >= BLOCK_BYTES:
+                    yield bytes(gathered)
+                    gathered.clear()
+        if gathered:
+            yield bytes(gathered)
+
+
+def _payload(kind: int, body: bytes) -> bytes:
+    if kind == Kind.COMPRESSED:
+        return body
+    size = int.from_bytes(body[:8], "little")
+    if 8 + size > len(body):
+        raise damaged("a compressed record is too short for what it holds")
+    return body[8 : 8 + size]

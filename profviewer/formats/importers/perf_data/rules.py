@@ -1,0 +1,120 @@
+"""The unwind rule of each address, as columns that many samples can follow at once."""
+
+from __future__ import annotations
+
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from profviewer.errors import ProfileError
+from profviewer.formats.importers import values
+from profviewer.formats.importers.perf_data.images import Images, relative
+from profviewer.model.builder import Interner
+from profviewer.model.code_files import CFA, UnwindRule, Value
+from profviewer.model.table import NONE, Ints
+
+
+class Registers(NamedTuple):
+    """One architecture's registers."""
+
+    in_sample: tuple[int, ...]  # perf's number of each, in the order of DWARF's numbers
+    pc: int  # these three by DWARF's number
+    sp: int
+    fp: int
+
+
+REGISTERS = {
+    "x86_64": Registers((0, 3, 2, 1, 4, 5, 6, 7, *range(16, 24), 8), pc=16, sp=7, fp=6),
+    "aarch64": Registers(tuple(range(33)), pc=32, sp=31, fp=29),
+}
+
+
+class Step(IntEnum):
+    """What kind of rule an address has."""
+
+    CALL = 0
+    SIGNAL = 1
+    GUESS = 2  # no table covers it, so the frame pointer is tried
+    OUTERMOST = 3
+    NO_BINARY = 4
+    UNMAPPED = 5
+
+
+class RuleTable(NamedTuple):
+    """A row for each distinct rule. The parts of a value are the fields of `Value`."""
+
+    step: Ints
+    cfa: Ints  # rule, part
+    values: Ints  # rule, register, part; the return address is the pc's
+    changes: np.ndarray  # rule, register
+
+
+_OFFSET_BITS = 40
+_FIXED = (Step.GUESS, Step.OUTERMOST, Step.NO_BINARY, Step.UNMAPPED)
+_GUESS, _OUTERMOST, _NO_BINARY, _UNMAPPED = range(len(_FIXED))
+
+
+class Rules:
+    """Asks the binaries once for each address that a stack passes through."""
+
+    def __init__(self, images: Images, registers: Registers) -> None:
+        self._images, self._registers = images, registers
+        self._numbers: Interner[UnwindRule] = Interner()
+        self._keys, self._rules = np.array([NONE]), np.array([_UNMAPPED])
+        # On both architectures a frame pointer points at the caller's, and the return address.
+        fp = registers.fp
+        guess = UnwindRule(Value(fp, 16), Value(CFA, -8, True), ((fp, Value(CFA, -16, True)),))
+        self.table = self._table([guess] * len(_FIXED))._replace(step=np.array(_FIXED))
+
+    def find(self, moment: Ints, address: Ints) -> tuple[Ints, Ints]:
+        """Return each address's row of `table`, and its image."""
+        image, offset = self._images.find(moment, address)
+        low = (offset & (1 << _OFFSET_BITS) - 1).astype(np.int64)
+        keys = np.where(image < 0, NONE, image << _OFFSET_BITS | low)
+        at = self._keys.searchsorted(keys).clip(max=len(self._keys) - 1)
+        if len(new := np.unique(keys[self._keys[at] != keys])):
+            self._learn(new)
+            at = self._keys.searchsorted(keys)
+        return self._rules[at], image
+
+    def _learn(self, keys: Ints) -> None:
+        known, rules = len(self._numbers), np.empty(len(keys), np.int64)
+        for rows in values.rows_by_key(keys >> _OFFSET_BITS):
+            image = keys.item(rows[0]) >> _OFFSET_BITS
+            rules[rows] = self._of_image(image, keys[rows] & (1 << _OFFSET_BITS) - 1)
+        at = self._keys.searchsorted(keys)
+        self._keys, self._rules = np.insert(self._keys, at, keys), np.insert(self._rules, at, rules)
+        if len(self._numbers) > known:
+            more = self._table(list(self._numbers)[known:])
+            self.table = RuleTable(*map(np.concatenate, zip(self.table, more, strict=True)))
+
+    def _of_image(self, image: int, offsets: Ints) -> list[int] | int:
+        if not self._images.is_binary(image):
+            return _GUESS
+        if (binary := self._images.binary(image, download=True)) is None:
+            return _NO_BINARY
+        try:
+            return [self._number(binary.unwind_rule(a)) for a in relative(binary, offsets).tolist()]
+        except ProfileError as error:
+            self._images.missing[image] = str(error)
+            return _NO_BINARY
+
+    def _number(self, rule: UnwindRule | None) -> int:
+        count = len(self._registers.in_sample)
+        if rule is None or not 0 <= rule.cfa.base < count:
+            return _GUESS
+        if rule.return_address is None:
+            return _OUTERMOST
+        return len(_FIXED) + self._numbers[rule] if rule.return_address.base < count else _GUESS
+
+    def _table(self, rules: list[UnwindRule]) -> RuleTable:
+        count, pc = len(self._registers.in_sample), self._registers.pc
+        parts = np.zeros((len(rules), count, len(Value._fields)), np.int64)
+        changes = np.zeros((len(rules), count), np.bool_)
+        for row, rule in enumerate(rules):
+            for register, value in (*rule.saved, (pc, rule.return_address)):
+                if value is not None and register < count and value.base < count:
+                    parts[row, register], changes[row, register] = value, True
+        steps = np.array([Step.SIGNAL if rule.is_signal else Step.CALL for rule in rules])
+        return RuleTable(steps, np.array([rule.cfa for rule in rules], np.int64), parts, changes)

@@ -1,0 +1,75 @@
+"""From the samples' chains of run-time addresses to the table of stacks."""
+
+from __future__ import annotations
+
+import itertools
+
+import numpy as np
+
+from profviewer.formats.importers.perf_data import frames
+from profviewer.formats.importers.perf_data.chains import Chains, Context, addresses_of
+from profviewer.formats.importers.perf_data.frames import FrameMaker, Places
+from profviewer.formats.importers.perf_data.images import Images
+from profviewer.formats.importers.perf_data.samples import RawSamples, joined, taken
+from profviewer.formats.importers.stacks import root_first, stacks_of_paths
+from profviewer.model.table import Ints, distinct_rows, gather
+from profviewer.model.tables import Stacks
+from profviewer.system.progress import Progress
+
+_BATCH_BYTES = 2 << 20  # of chains; a batch's columns then stay in the CPU's cache
+_IDLE = -4  # in place of the moment of the idle task, which has no process
+
+
+def read_stacks(
+    samples: RawSamples, chains: Chains, images: Images, maker: FrameMaker, progress: Progress
+) -> tuple[Stacks, Ints]:
+    """Return the table, and each sample's stack."""
+    if not len(samples.time):
+        return Stacks(), np.zeros(0, np.int32)
+    moment = np.where((samples.pid == 0) & (images.moments < 0), _IDLE, images.moments)
+    first, path = distinct_rows(samples.chain, moment, samples.context, samples.ip)
+    texts = chains.texts(samples.chain[first])
+    sizes = np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)) + 16)
+    edges = [0, *(np.flatnonzero(np.diff(sizes // _BATCH_BYTES)) + 1).tolist(), len(texts)]
+    batches = []
+    for start, stop in itertools.pairwise(edges):
+        progress("Reading call chains", start / len(texts))
+        rows = first[start:stop]
+        found = addresses_of(texts[start:stop], samples.ip[rows], samples.context[rows])
+        moments = np.repeat(moment[rows], found.lengths)
+        distinct, place = distinct_rows(found.address, moments, found.context)
+        places = _places(images, *(c[distinct] for c in (moments, found.address, found.context)))
+        batches.append((places, root_first(place, found.lengths), found.lengths))
+    places = joined([batch[0] for batch in batches])
+    distinct, same = distinct_rows(*places)
+    frame = maker.frames(taken(places, distinct))[same]
+    is_gathered = np.isin(frame, list(maker.gathered))
+    paths, offset = [], 0
+    while batches:
+        own, place, lengths = batches.pop(0)
+        paths.append(_without_repeats(frame[offset:], is_gathered[offset:], place, lengths))
+        offset += len(own.image)
+    stacks, stack = stacks_of_paths(*map(np.concatenate, zip(*paths, strict=True)))
+    return stacks, stack[path]
+
+
+def _places(images: Images, moment: Ints, address: Ints, context: Ints) -> Places:
+    image = np.where(moment == _IDLE, frames.IN_IDLE_KERNEL, frames.IN_KERNEL)
+    image[context == Context.GUEST] = frames.IN_GUEST
+    offset, user = address.copy(), np.flatnonzero(context == Context.USER)
+    image[user], offset[user] = images.find(moment[user], address[user])
+    offset[(image == frames.UNMAPPED) | (image == frames.IN_GUEST)] = 0
+    return Places(image, offset)
+
+
+def _without_repeats(
+    frame: Ints, is_gathered: np.ndarray, place: Ints, lengths: Ints
+) -> tuple[Ints, Ints]:
+    """Return the paths' frames and lengths. A run of one gathering frame becomes one frame."""
+    path = gather(frame, place)
+    if not is_gathered.any():
+        return path, lengths
+    firsts = np.cumsum(lengths) - lengths
+    kept = ~gather(is_gathered, place) | (path != np.roll(path, 1))
+    kept[firsts] = True
+    return path[kept], np.add.reduceat(kept, firsts, dtype=np.int64)
