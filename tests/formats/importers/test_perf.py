@@ -168,6 +168,8 @@ def test_periods_are_compared_across_threads(event, periods, metric, weights):
 def test_periods_weigh_without_the_events_name():
     text = samples_of(("a 1", 3, "x", "f"), ("a 1", 40, "x", "g")).replace(" x:", "")
     assert folded(read(text)) == {"main;f": 3, "main;g": 40}
+    for head in ("", "a 1 "):
+        assert folded(read(re.sub(r"a 1 1\.\d+: ", head, text))) == {"main;f": 3, "main;g": 40}
     named = read("# event : name = cycles:u, , size = 128\n" + text)
     assert named.threads[0].samples.metric.name == "cycles"
 

@@ -69,7 +69,8 @@ def read_samples(
         samples = samples.replace(time=start / 1000 + samples.time * step, metric=weights.COUNT)
         metric = timing.TIME.replace(period=float(step), summed=True)
         times = samples.replace(weight=samples.weights() * step, metric=metric)
-        return timing.Sampled(samples, times if end > start and 0 < step < math.inf else None), start / 1000, end / 1000
+        is_timed = end > start and 0 < step < math.inf
+        return timing.Sampled(samples, times if is_timed else None), start / 1000, end / 1000
     if "timeDeltas" in raw:
         deltas = check(raw["timeDeltas"], list, "timeDeltas")
     elif "timestamps" in raw:

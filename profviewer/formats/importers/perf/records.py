@@ -26,7 +26,9 @@ _HEADER = re.compile(
 # Without a time, only the exact layout of the frames that follow marks a sample.
 _UNTIMED = re.compile(
     r"""(?P<task>[^\n]{0,80}?)(?P<time>)
-    (?:(?:[ ](?=[ 0-9]{9}[0-9])[ ]*+(?P<period>[0-9]++))?(?:^|[ ]++)(?P<event>[^\s:]\S{0,200}):)?
+    (?:(?:^|[ ])(?=[ 0-9]{9}[0-9])  # a period has ten columns, and comes before an event or last
+       (?=[ ]*+[0-9]++[ ]++[^\s:]\S{0,200}:|[ ]*+[0-9]++[ ]\n)[ ]*+(?P<period>[0-9]++))?
+    (?:(?:^|[ ]++)(?P<event>[^\s:]\S{0,200}):)?
     (?=[ ]*+\n\t[ 0-9a-f]{16}[ \n]
       |(?<=\S:)[ ]*+\n\t[ ]*+[0-9a-f]++[ ]\S[^\n]*+(?<=\))
       |(?=[ 0-9a-f]{17})[ ]{2,}+[0-9a-f]{3,16}[ ]\S[^\n]*+(?<=\)))""",
