@@ -40,7 +40,7 @@ class OpenProfile:
     @property
     def warnings(self) -> list[str]:
         """What the reader skipped or repaired."""
-        return list(self._session.profile.warnings)
+        return self._session.warnings
 
     def info(self) -> Report:
         return info_report(self._session)

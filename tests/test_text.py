@@ -35,3 +35,7 @@ def test_untrusted_text_stays_text():
     assert text.printable("a\x1b[2J\nb größe") == "a\\x1b[2J\\nb größe"
     assert text.spreadsheet_text(" =1+1") == "' =1+1"
     assert text.markdown_text("[x](y)|<b>") == "\\[x\\](y)\\|\\<b\\>"
+
+
+def test_tiny_weights_keep_their_size_and_cancelled_sums_do_not():
+    assert [text.plain_number(x) for x in (5e-10, 3e-21, 0.1 + 0.2 - 0.3)] == [5e-10, 3e-21, 0]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from profviewer.analysis.funcs import first_collapsed_func
 from profviewer.analysis.tree.labels import LabelIndex, Weights
 from profviewer.analysis.tree.stacks import StackRows
 from profviewer.model.forest import nearest
+from profviewer.model.function_names import base_name
 from profviewer.model.metric import Metric
 from profviewer.model.table import NONE, Bools, Floats, Ints, follow, gather
 
@@ -62,15 +63,19 @@ class WeightedStacks(ABC):
             key, lambda: np.where(self._in_machine_code(), gather(labels(), self.rows.frame), NONE)
         )
 
-    def line_weights(self, sources: tuple[int, ...], groups: LineGroups | None = None) -> Weights:
-        """Return the weights per line of a file, over every function in it, or per group of lines.
+    def line_weights(
+        self, sources: tuple[int, ...], funcs: Sequence[int] = (), groups: LineGroups | None = None
+    ) -> Weights:
+        """Return the weights per line of a file, or per group of lines.
 
-        `sources` are the rows that stand for the file.
+        `sources` are the rows that stand for the file. Every function in it counts, except that
+        `funcs` have their lines to themselves: a template's other instances share them.
         """
 
         def labels() -> Ints:
             source, line = self.engine.positions
             line = np.where(np.isin(source, sources) & (line > 0), line, NONE)
+            line[self._sharing_lines(funcs, line)] = NONE
             if groups is not None:
                 numbers, group = groups
                 line = follow(
@@ -78,7 +83,9 @@ class WeightedStacks(ABC):
                 )
             return np.where(self._collapsed(), NONE, gather(line, self.rows.frame))
 
-        return self.row_weights(("lines", sources, *(a.tobytes() for a in groups or ())), labels)
+        return self.row_weights(
+            ("lines", sources, tuple(funcs), *(a.tobytes() for a in groups or ())), labels
+        )
 
     def instruction_weights(self, frames: Ints, starts: Ints, group: Ints) -> Weights:
         """Return the weights of a machine function's frames, per group of its instructions.
@@ -95,6 +102,17 @@ class WeightedStacks(ABC):
 
         key = ("instructions", frames.tobytes(), starts.tobytes(), group.tobytes())
         return self.code_weights(key, labels)
+
+    def _sharing_lines(self, funcs: Sequence[int], line: Ints) -> Ints:
+        """Return other functions' frames on a line of these, and all of their other instances'."""
+        func = self.profile.frames.func
+        is_ours = np.isin(func, funcs)
+        others = np.flatnonzero(~is_ours & (line != NONE))
+        shared = np.isin(line[others], line[is_ours])
+        ours = {base_name(self.profile.func_name(each)) for each in funcs}
+        sharers = np.unique(func[others[shared]]).tolist()
+        instances = [each for each in sharers if base_name(self.profile.func_name(each)) in ours]
+        return others[shared | np.isin(func[others], instances)]
 
     def _collapsed(self) -> Bools:
         """Mark the rows that stand for a whole resource, and so for no line."""

@@ -10,7 +10,7 @@ from profviewer.cli.output import print_json, print_page
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    source.add_arguments(parser)
+    source.add_function_arguments(parser)
     parser.add_argument("--syntax", choices=("intel", "att"), default="intel", help="for x86")
 
 

@@ -57,7 +57,7 @@ def run(arguments: argparse.Namespace) -> int:
         comparison = open_comparison(base, new, options.open_options(arguments), progress)
     try:
         for session in comparison.runs:
-            for warning in session.profile.warnings:
+            for warning in session.warnings:
                 warn(f"{session.path}: {warning}")
         return _answer(comparison, arguments)
     finally:

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from profviewer.cli.output import terminal_progress, warn
+from profviewer.cli.output import note, terminal_progress, warn
 from profviewer.errors import ProfileError
 from profviewer.formats.options import ReadOptions
 from profviewer.symbols.base import SymbolOptions
@@ -125,7 +125,7 @@ def opened(
     with terminal_progress() as progress:
         session = open_session(arguments.file, open_options(arguments), progress)
     try:
-        for warning in session.profile.warnings:
+        for warning in session.warnings:
             warn(f"{session.name}: {warning}")
         query = filters(arguments).query(session.engine, all_threads=all_threads)
         if session.profile.format == "dhat" and len(query.threads) > 1:
@@ -138,6 +138,13 @@ def opened(
         raise ProfileError(f"{session.name}: {error}") from error
     finally:
         session.close()
+
+
+def note_coverage(arguments: argparse.Namespace, view: View) -> None:
+    from profviewer.report.totals import coverage_note
+
+    if not arguments.thread and (message := coverage_note(view)):
+        note(message)
 
 
 def row_limit(arguments: argparse.Namespace, for_tables: int | None = None) -> int | None:

@@ -36,6 +36,10 @@ def print_page(write: Callable[..., None], *arguments: Any, **options: Any) -> N
     print(page.text(), end="")
 
 
+def note(message: str) -> None:
+    print(f"profviewer: note: {printable(message)}", file=sys.stderr)
+
+
 def warn(message: str) -> None:
     print(f"profviewer: warning: {printable(message)}", file=sys.stderr)
 

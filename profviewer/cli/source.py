@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import argparse
-import sys
 from typing import TYPE_CHECKING
 
 from profviewer.cli.options import add_text_command_arguments, opened, row_limit
-from profviewer.cli.output import print_json, print_page, warn
-from profviewer.text import printable
+from profviewer.cli.output import note, print_json, print_page, warn
 
 if TYPE_CHECKING:
     from profviewer.workspace.code.listings import Problem
@@ -17,6 +15,12 @@ _PLACES_SHOWN = 8
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_function_arguments(parser)
+    shared = "count every function on the function's lines, such as a template's other instances"
+    parser.add_argument("--whole-file", action="store_true", help=shared)
+
+
+def add_function_arguments(parser: argparse.ArgumentParser) -> None:
     add_text_command_arguments(parser)
     parser.add_argument("function", metavar="FUNCTION", help="a full name, or a part of one")
 
@@ -37,10 +41,14 @@ def run(arguments: argparse.Namespace) -> int:
     if listing.warning:
         warn(listing.warning)
     if listing.note:
-        print(f"profviewer: note: {printable(listing.note)}", file=sys.stderr)
+        note(listing.note)
     if arguments.json:
         print_json(describe_source(view, funcs, listing, row_limit(arguments)))
     else:
+        if arguments.whole_file:
+            listing = listing.whole_file()
+        elif listing.shares_lines:
+            note("Other functions have weight on these lines too; --whole-file adds it.")
         print_page(write_source, view, name, listing, row_limit(arguments))
     return 0
 

@@ -5,7 +5,13 @@ from __future__ import annotations
 import argparse
 import itertools
 
-from profviewer.cli.options import add_text_command_arguments, count, opened, row_limit
+from profviewer.cli.options import (
+    add_text_command_arguments,
+    count,
+    note_coverage,
+    opened,
+    row_limit,
+)
 from profviewer.cli.output import print_line, write_json
 
 
@@ -17,6 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     with opened(arguments) as (_, view):
+        note_coverage(arguments, view)
         from profviewer.report.tree import listed_tree, tree_json, tree_lines
 
         listed = listed_tree(view, arguments.invert, arguments.depth, row_limit(arguments))

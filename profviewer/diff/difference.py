@@ -57,6 +57,15 @@ class Difference:
     def unit(self) -> str:
         return "%" if self.scope.share else self.view.unit
 
+    @property
+    def label(self) -> str:
+        """The metric and unit, for a header. Time that the files leave unnamed is just `ms`."""
+        metric = self.view.metric
+        named = Metric.of_unit(metric.unit) if metric.name == "samples" else metric
+        if self.scope.share:
+            return "%" if named.label == named.unit else f"% of {named.name}"
+        return named.label
+
     @lazy
     def sides(self) -> tuple[View, View]:
         """Views of each side alone. They share the joined view's node numbers."""

@@ -29,6 +29,13 @@ class Metric:
         """Return the metric of a file that gives a unit and no name."""
         return Metric({"ms": "time"}.get(unit, unit), unit)
 
+    @property
+    def label(self) -> str:
+        """Name and unit, as in a column's header: `samples`, `page-faults`, `cpu ms`."""
+        if self.name == Metric.of_unit(self.unit).name:
+            return self.unit
+        return self.name if self.unit == "events" else f"{self.name} {self.unit}"
+
     def replace(self, **changes: Any) -> Metric:
         return dataclasses.replace(self, **changes)
 

@@ -133,6 +133,11 @@ class Samples(Table):
     def weights(self) -> Floats:
         return np.ones(len(self)) if self.weight is None else self.weight
 
+    def sample_count(self) -> float:
+        """A row that is weighted in samples may stand for several."""
+        is_counted = self.unit == "samples" and self.weight is not None
+        return float(np.abs(self.weights()).sum()) if is_counted else len(self)
+
     def total_weight(self) -> float:
         return float(len(self) if self.weight is None else self.weight.sum())
 

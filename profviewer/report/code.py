@@ -55,9 +55,15 @@ def asm_report(
 def describe_source(
     view: View, funcs: Sequence[int], listing: SourceListing, limit: int | None
 ) -> Report:
+    whole = listing.whole_file()
     lines = [
-        {"line": listing.numbers.item(row), "text": listing.lines[row], **_weights(listing, row)}
-        for row in shown_rows(listing, range(len(listing)), limit)
+        {
+            "line": listing.numbers.item(row),
+            "text": listing.lines[row],
+            **_weights(whole, row),
+            **{f"own_{key}": weight for key, weight in _weights(listing, row).items()},
+        }
+        for row in shown_rows(whole, range(len(listing)), limit)
     ]
     return {
         **metric_keys(view),

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from profviewer.analysis.view import View
+from profviewer.model.metric import Metric
 from profviewer.report.code import shown_rows
 from profviewer.report.page import TextPage
 from profviewer.text import format_weight
@@ -18,7 +19,7 @@ def write_source(
     own = listing.own.nonzero()[0].tolist()
     rows = shown_rows(listing, own, limit)
     page.paragraph(f"{name}  {listing.file}")
-    header = (f"Total ({view.unit})", f"Self ({view.unit})", "Line", "Source")
+    header = (f"Total ({view.metric.label})", f"Self ({view.metric.label})", "Line", "Source")
     page.listing([header, *_source_rows(listing, rows, view.unit)], ">>><")
     page.omitted(len(own) - len(rows))
 
@@ -29,21 +30,23 @@ def write_assembly(
     for place, listing in enumerate(listings):
         compilation, weight = listing.compilation, format_weight(listing.symbol_total, view.unit)
         count = f"[{place + 1}/{len(listings)}] " if len(listings) > 1 else ""
-        page.heading(f"{count}{compilation.name}  {compilation.lib.name}  {weight} {view.unit}")
+        page.heading(
+            f"{count}{compilation.name}  {compilation.lib.name}  {weight} {view.metric.label}"
+        )
         if listing.code.note:
             page.paragraph(listing.code.note)
-        _write_instructions(page, listing, view.unit, limit)
+        _write_instructions(page, listing, view.metric, limit)
 
 
 def _write_instructions(
-    page: TextPage, listing: AssemblyListing, unit: str, limit: int | None
+    page: TextPage, listing: AssemblyListing, metric: Metric, limit: int | None
 ) -> None:
     code, hints = listing.code, row_hints(listing)
     rows = shown_rows(listing, range(len(listing)), limit)
     table = (
         (
-            _weight_cell(listing.total[row], unit),
-            _weight_cell(listing.self[row], unit),
+            _weight_cell(listing.total[row], metric.unit),
+            _weight_cell(listing.self[row], metric.unit),
             f"{code.instructions[row].address:#x}",
             instruction_text(code, row)[0],
             chain_text(code.chains[row]),
@@ -51,7 +54,14 @@ def _write_instructions(
         )
         for row in rows
     )
-    header = (f"Total ({unit})", f"Self ({unit})", "Address", "Instruction", "Line", "")
+    header = (
+        f"Total ({metric.label})",
+        f"Self ({metric.label})",
+        "Address",
+        "Instruction",
+        "Line",
+        "",
+    )
     page.listing([header, *table], ">>><<<")
     page.omitted(len(listing) - len(rows))
 

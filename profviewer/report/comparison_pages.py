@@ -44,7 +44,15 @@ def write_difference(
             f"{name}  [{remark}]" if remark else name,
         ]
 
-    header = (f"Base ({unit})", f"New ({unit})", "Δ", "Δ%", "Interval", "Verdict", "Function")
+    header = (
+        f"Base ({difference.label})",
+        f"New ({difference.label})",
+        "Δ",
+        "Δ%",
+        "Interval",
+        "Verdict",
+        "Function",
+    )
     shown = funcs[: limit or None].tolist()
     page.table([header, *map(row, shown)], ">>>>><<")
     page.omitted(len(funcs) - len(shown))

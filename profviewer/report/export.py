@@ -57,7 +57,7 @@ def tree_rows(view: View, tree: Tree | None = None, top: int = ROOT) -> Rows:
 
 
 def weight_headers(view: View) -> tuple[str, ...]:
-    return f"Total ({view.unit})", "Total (%)", f"Self ({view.unit})", "Self (%)"
+    return f"Total ({view.metric.label})", "Total (%)", f"Self ({view.metric.label})", "Self (%)"
 
 
 def weight_cells(view: View, total: float, own: float) -> tuple[float, ...]:
@@ -78,7 +78,7 @@ def subtree_text(view: View, tree: Tree, top: int = ROOT, *, markdown: bool = Fa
     """Return a node and its descendants as aligned text, or as a Markdown table."""
     listed, note = _outline(tree, top, COPIED_ROWS)
     escape, space = (markdown_text, "&nbsp;") if markdown else (printable, " ")
-    table = [(f"Total ({view.unit})", "%", f"Self ({view.unit})", "Function")]
+    table = [(f"Total ({view.metric.label})", "%", f"Self ({view.metric.label})", "Function")]
     for depth, func, total, own in _walk(tree, listed):
         # Past some depth a number replaces the indent, which would grow as its square.
         indent = space * 2 * min(depth, _DEEPEST_INDENT)

@@ -23,7 +23,7 @@ _NOTABLE_SHARE = 0.02
 
 def figure(value: float, unit: str, *, signed: bool = False) -> str:
     """Format a mean weight. Means of counts need not be whole, so all but bytes get a decimal."""
-    if unit == "bytes":
+    if unit == "bytes" or (unit == "events" and abs(value) >= 100):
         return format_weight(round(value), unit, signed=signed)
     if 0 < abs(value) < 1 and abs(value) >= 0.05:
         return ("−" if value < 0 else "+" if signed else "") + f"{abs(value):.1f}"
@@ -94,9 +94,9 @@ def total_change(difference: Difference) -> str:
         return "Shares of each run's total"
     ends = " → ".join(figure(value, unit).replace("—", "0") for value in (base, new))
     if math.isclose(base, new):
-        return f"{ends} {unit}"
+        return f"{ends} {difference.label}"
     change = f"{figure(new - base, unit, signed=True)} {unit} ({relative_change(base, new)})"
-    return f"{ends} {unit}   {change}"
+    return f"{ends} {difference.label}   {change}"
 
 
 def tally(difference: Difference) -> str:

@@ -36,7 +36,7 @@ def write_top(page: TextPage, view: View, limit: int | None) -> None:
     if not report["functions"]:
         page.paragraph(NO_SAMPLES)
         return
-    unit, whole = view.unit, view.denominator
+    unit, label, whole = view.unit, view.metric.label, view.denominator
     rows = (
         (
             format_weight(function["self"], unit),
@@ -48,7 +48,7 @@ def write_top(page: TextPage, view: View, limit: int | None) -> None:
         )
         for function in report["functions"]
     )
-    header = (f"Self ({unit})", "%", f"Total ({unit})", "%", "Resource", "Function")
+    header = (f"Self ({label})", "%", f"Total ({label})", "%", "Resource", "Function")
     page.listing([header, *rows], ">>>><<")
     page.omitted(len(view.functions) - len(report["functions"]))
 

@@ -75,9 +75,9 @@ def tree_lines(view: View, tree: Tree, flat: FlatTree) -> Iterator[str]:
     if not len(flat.node):
         yield NO_SAMPLES
         return
-    unit, whole = view.unit, view.denominator
-    width = max(len(f"Total ({unit})"), len(format_weight(-whole, "ms")))
-    yield (f"{f'Total ({unit})':>{width}}  {'%':>7}  {f'Self ({unit})':>{width}}  Function")
+    unit, label, whole = view.unit, view.metric.label, view.denominator
+    width = max(len(f"Total ({label})"), len(format_weight(-whole, "ms")))
+    yield (f"{f'Total ({label})':>{width}}  {'%':>7}  {f'Self ({label})':>{width}}  Function")
     for depth, func, node in _nodes(view, tree, flat):
         total, own = (format_weight(node[key], unit) for key in ("total", "self"))
         share = format_percent(node["total"], whole)

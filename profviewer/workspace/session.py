@@ -5,6 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from profviewer.analysis.broken_stacks import gather_broken_stacks
 from profviewer.analysis.cache import lazy
 from profviewer.analysis.engine import Engine
 from profviewer.analysis.query import Query
@@ -33,6 +34,7 @@ class Session:
         self.recorded = profile
         self.profile = profile
         self.engine = Engine(profile)
+        self.stacks_note: str | None = None  # how many stacks are broken, if many are
         self._on_disk = None if path is None or str(path) == "-" else path
         self.symbolizer = Symbolizer(self._on_disk, self.options.symbols, packed=profile.packed)
 
@@ -48,6 +50,11 @@ class Session:
             return self.profile.meta.product or "profile"
         return "standard input" if str(self.path) == "-" else self.path.name
 
+    @property
+    def warnings(self) -> list[str]:
+        """What the reader skipped or repaired, and what the stacks lack."""
+        return [*self.profile.warnings, *filter(None, [self.stacks_note])]
+
     def view(self, query: Query | None = None) -> View:
         engine = self.engine
         return View(engine, query or engine.default_query())
@@ -59,8 +66,12 @@ class Session:
         # Files are checked against the recorded symbols, so those are demangled afterwards.
         profile = self.symbolizer.symbolicate(without_frame_details(self.recorded), progress)
         profile = with_readable_names(profile)
-        if profile is not self.profile:
-            self.profile, self.engine = profile, Engine(profile)
+        if profile is self.profile and self.stacks_note:
+            return
+        # Only the views see the one root, so a saved profile keeps its stacks as recorded.
+        shown, self.stacks_note = gather_broken_stacks(profile)
+        if shown is not self.profile:
+            self.profile, self.engine = profile, Engine(shown)
 
     def close(self) -> None:
         self.symbolizer.close()

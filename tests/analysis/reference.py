@@ -269,3 +269,14 @@ def in_machine_code(samples):
             yield frame if keeps else frame._replace(symbol=-1)
 
     return [sample._replace(stack=list(placed(sample.stack))) for sample in samples]
+
+
+def line_label(profile, name, file):
+    """Label a file's lines. The named function has those on which it has a frame to itself."""
+    frames = profile.frames
+    own = {
+        line
+        for func, line in zip(frames.func, frames.line, strict=True)
+        if profile.func_name(func) == name
+    }
+    return lambda f: f.line if f.file == file and (f.name == name or f.line not in own) else None

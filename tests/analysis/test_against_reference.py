@@ -57,10 +57,10 @@ def check_code(profile, view, samples):
     session, placed = Session(profile), reference.in_machine_code(samples)
     for func in range(len(profile.funcs)):
         source = source_listing(session, view, [func])
-        lines = reference.by_label(
-            samples, lambda f, at=source.file: f.line if f.file == at else None
-        )
-        assert listed(source, source.numbers) == lines
+        own = reference.line_label(profile, profile.func_name(func), source.file)
+        assert listed(source, source.numbers) == reference.by_label(samples, own)
+        every = reference.line_label(profile, None, source.file)
+        assert listed(source.whole_file(), source.numbers) == reference.by_label(samples, every)
     for compilation in compilations(view, range(len(profile.funcs))):
         code = assembly_listing(session, view, [0], compilation)
         addresses = reference.by_label(

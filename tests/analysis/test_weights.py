@@ -120,3 +120,12 @@ def test_a_regular_expression_is_one_term():
     assert View(engine, Query((0,), search="^A{3,4}$|^b", regex=True)).total == 6
     with pytest.raises(ProfileError, match="not a regular expression"):
         _ = View(engine, Query((0,), search="(", regex=True)).total
+
+
+def test_traced_time_leaves_out_time_off_the_cpu():
+    samples = Samples(time=[0, 2, 40, 46], stack=[A, A, B, B], cpu=[2000, 2000, 2000, 6000])
+    meta = Meta(interval=2, cpu_unit="µs")
+    assert selfs(Thread(name="t", samples=samples), meta=meta, weight="traced") == (
+        "ms",
+        {"a": 4, "b": 8},
+    )

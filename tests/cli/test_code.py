@@ -4,7 +4,10 @@ import shutil
 
 import pytest
 
+import profviewer
 from profviewer.cli.main import main
+from profviewer.formats.write import write_profile
+from tests.diff import builds
 from tests.workspace.code.sessions import JIT, NATIVE
 
 
@@ -66,3 +69,14 @@ def test_a_function_without_code_or_several_matches_is_an_error(command, tmp_pat
     assert "has no source" in command("source", path, "parse", status=2)[1]
     assert "has no machine code" in command("asm", path, "parse", status=2)[1]
     assert "merge_runs" in command("asm", NATIVE, "merge_", status=2)[1]
+
+
+def test_a_template_instance_shows_its_own_weight(tmp_path, capsys):
+    profile = builds.run({"main;sort<int>|sort.h": 7, "main;sort<char>|sort.h": 5})
+    path = str(tmp_path / "p.json")
+    write_profile(profile, tmp_path / "p.json")
+    for options, weight in (((), "7"), (("--whole-file",), "12")):
+        assert main(["source", path, "sort<int>", *options]) == 0
+        assert capsys.readouterr().out.splitlines()[-1].split() == [weight, weight, "1"]
+    (line,) = profviewer.load(path).source("sort<int>")["lines"]
+    assert (line["total"], line["own_total"]) == (12, 7)

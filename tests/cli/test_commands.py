@@ -97,6 +97,7 @@ def test_an_empty_tree_is_valid_json(ask, small):
         "unit": "samples",
         "metric": "samples",
         "total": 0,
+        "coverage": 0.9091,
         "roots": [],
     }
 
@@ -233,3 +234,11 @@ def test_a_wrong_thread_lists_namesakes_with_their_processes(tmp_path, capsys):
     assert "0 (io of app); 1 (io of helper); 2 (draw)" in capsys.readouterr().err.replace(
         "\n  ", "; "
     )
+
+
+@pytest.mark.parametrize("command", ["top", "tree"])
+def test_the_default_thread_says_what_it_covers(small, capsys, command):
+    assert main([command, small]) == 0
+    assert "Thread 1 holds 90.9% of the samples" in capsys.readouterr().err
+    assert main([command, small, "--thread", "all"]) == 0
+    assert capsys.readouterr().err == ""

@@ -68,9 +68,8 @@ def test_both_panes_agree_with_the_reference(kind):
             for side, runs in enumerate(sides):
                 samples = [reference.filtered_samples(run, own) for run in runs]
                 source = code.source.sides[side].listing
-                lines = mean_by_label(
-                    samples, lambda f, at=source.file: f.line if f.file == at else None
-                )
+                label = reference.line_label(first, first.func_name(func), source.file)
+                lines = mean_by_label(samples, label)
                 assert shown(source, source.numbers) == lines
                 for index in range(len(code.compilations)):
                     listing = code.assembly(index).sides[side].listing

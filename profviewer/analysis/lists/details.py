@@ -26,7 +26,7 @@ class CategoryShare:
 
 @dataclass(frozen=True)
 class Traced:
-    """Milliseconds by real sample times: each sample lasts until its thread's next."""
+    """Milliseconds by real sample times: each lasts until the next, unless the thread waited."""
 
     total: float
     self: float

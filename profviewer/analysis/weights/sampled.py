@@ -13,6 +13,7 @@ from profviewer.model.metric import Metric
 from profviewer.model.profile import Profile, Thread
 from profviewer.model.tables import Samples
 
+_LATE = 1.5  # a sample that comes this much later than its CPU time explains follows a wait
 _TIME = Metric.of_unit("ms")
 
 
@@ -34,9 +35,17 @@ def _cpu_time(profile: Profile, threads: tuple[int, ...]) -> SampleSet:
 
 
 def _traced_time(profile: Profile, threads: tuple[int, ...]) -> SampleSet:
+    interval, per_ms = profile.meta.interval, cpu_per_ms(profile)
+    # These recorders sample a thread only while it runs, so a gap is time off the CPU.
+    only_running = profile.format.startswith(("perf", "simpleperf"))
+
     def weighed(samples: Samples) -> Samples:
-        weight = np.full(len(samples), profile.meta.interval, np.float64)
-        weight[:-1] = np.diff(samples.time)
+        weight, gap = np.full(len(samples), interval, np.float64), np.diff(samples.time)
+        if samples.cpu is not None and profile.meta.cpu_unit:
+            ran = np.maximum(samples.cpu[1:] / per_ms, interval)
+            weight[:-1] = np.where(gap > _LATE * ran, ran, gap)
+        elif not only_running:
+            weight[:-1] = gap
         return samples.replace(weight=weight, metric=_TIME)
 
     return SampleSet.join(profile, {i: weighed(profile.threads[i].samples) for i in threads})

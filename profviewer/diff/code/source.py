@@ -59,7 +59,10 @@ def _side(
         return weights
 
     def totals_by(group: Ints) -> dict[int, float]:
-        per_run = [run.line_weights(each.sources, (numbers, group)) for run, each in same]
+        per_run = [
+            run.line_weights(each.sources, run.own_funcs(funcs), (numbers, group))
+            for run, each in same
+        ]
         return mean_totals([weights.as_dict() for weights in per_run], count)
 
     own_numbers = [each.numbers[each.own] for each in listings if each.file == first.file]
@@ -69,6 +72,7 @@ def _side(
         self=mean("self"),
         total=mean("total"),
         own=np.isin(numbers, np.concatenate([numbers[:0], *own_numbers])),
+        of_file=None,
         numbers=numbers,
         lines=[text.get(number) for number in numbers.tolist()],
     )

@@ -13,6 +13,7 @@ import numpy as np
 
 from profviewer.diff.match import names
 from profviewer.model.builder import Interner
+from profviewer.model.function_names import bare_name, base_name
 from profviewer.model.profile import Profile
 from profviewer.model.table import Ints
 
@@ -84,7 +85,7 @@ def _pair_vanished(
     new = [same for same in matches if same[0].run >= base_count]
     for side, of_side in enumerate((gone, new) if gone and new else ()):
         for same in of_side:
-            lone[names.base_name(same[0].name), same[0].resource][side].append(same)
+            lone[base_name(same[0].name), same[0].resource][side].append(same)
     lib_keys = functools.cache(lambda run: _lib_keys(runs[run], run))
     for (name, _), (gone, new) in lone.items():
         if len(gone) == len(new) == 1 and name and not names.is_unnamed(name):
@@ -194,10 +195,10 @@ def _qualify_inlined_names(funcs: list[_Func]) -> None:
     full_names: dict[tuple[str, str, str], set[str]] = defaultdict(set)
     for func in funcs:
         if not func.inline_only and func.path and (func.resource, func.path[-1]) in wanted:
-            full_names[func.resource, func.path[-1], names.bare_name(func.stem)].add(func.stem)
+            full_names[func.resource, func.path[-1], bare_name(func.stem)].add(func.stem)
     for func in short:
         if "(" not in func.stem:
-            found = full_names.get((func.resource, func.path[-1], names.bare_name(func.stem)), ())
+            found = full_names.get((func.resource, func.path[-1], bare_name(func.stem)), ())
             if len(found) == 1:
                 (func.stem,) = found
 

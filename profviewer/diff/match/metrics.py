@@ -126,6 +126,8 @@ def _in_amounts(run: Profile) -> Profile:
         if not (period and metric.period_unit):
             return table.replace(metric=metric.replace(period=None, period_unit=""))
         weight = table.weight if period == 1 else table.weights() * period
+        # Objects that were scaled up from samples are counted one by one, but not sampled so.
+        period = None if metric.summed and (period, metric.period_unit) == (1, "events") else period
         return table.replace(
             weight=weight, metric=metric.replace(unit=metric.period_unit, period=period)
         )

@@ -21,15 +21,12 @@ _JAVA_LAMBDA = re.compile(r"(lambda\$\w+\$)(\d+)")
 _JAVA_ADDRESS = re.compile(r"[/.]0x[0-9a-f]{8,}")
 _POSITION = re.compile(r"([^\s()]*\.\w{1,4}):(\d+)(?::(\d+))?")
 _UNNAMED = re.compile(r"0x[0-9a-fA-F]+|fun_[0-9a-f]+|\[unknown\].*|\(unnamed code.*")
-# What a runtime adds to a name, and changes with the build: WebAssembly, JavaScriptCore, Julia.
-_GENERATED = re.compile(r" \(WASM:\d+\)$|#\w{6}$|^(j(?:ulia|fptr|api\d)_.*)_\d+$")
 _VOLATILE_RESOURCE = re.compile(
     r"-[0-9a-f]{16}(?=\.|$)"  # Cargo's hash
     r"|(?<=^jit)-\d+(?=\.dump$)|(?<=^jitted)-\d+-\d+|(?<=^perf)-\d+(?=\.map$)"
     r"|(?<=\.so)(?:\.\d+)+$|[.-][0-9a-f]{8,}(?=\.m?js$)"
 )
 _PORT = re.compile(r"^(\w+://[^/:]+):\d+")
-_BRACKETS = re.compile(r"<[^<>]*>|\([^()]*\)")
 
 
 def decorated(names: Sequence[str]) -> list[int]:
@@ -83,25 +80,6 @@ def split_ordinals(name: str) -> tuple[str, tuple[int, ...]]:
 def is_unnamed(name: str) -> bool:
     """Whether this is an address, which means nothing in another build."""
     return name.startswith(("0x", "fun_", "[", "(unnamed")) and bool(_UNNAMED.fullmatch(name))
-
-
-def base_name(name: str) -> str:
-    """Return `ns::Type::f` for `ns::Type<int>::f(int) const`: what an edit seldom changes."""
-    return _without_brackets(_GENERATED.sub(r"\1", name)).removesuffix(" const").strip()
-
-
-def _without_brackets(name: str) -> str:
-    for _ in range(32):
-        name, removed = _BRACKETS.subn("", name)
-        if not removed:
-            break
-    return name
-
-
-def bare_name(name: str) -> str:
-    """Return `f` for `void ns::Type<int>::f<T>(int) const`, as debug information may spell it."""
-    words = _without_brackets(name).rpartition("::")[2].removesuffix(" const").split()
-    return words[-1] if words else name
 
 
 def path_parts(path: str) -> tuple[str, ...]:

@@ -155,7 +155,7 @@ def _metric(name: str, unit: str, period: _Period) -> Metric:
     if name.endswith("_sample"):  # perf_to_profile's count of an event's samples
         return Metric(name, unit, period_unit="")
     # Objects, contentions and the like. Unless each was recorded, they are scaled up from samples.
-    return Metric(name, unit, 1.0, "events", summed=period.amount != 1)
+    return Metric(name, unit, 1.0, "events", summed=period.amount > 1)
 
 
 class _Tables:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -107,17 +108,31 @@ class AssemblyListing(Listing):
 
 @dataclass(frozen=True, eq=False)
 class SourceListing(Listing):
-    """With a `problem`, the rows are the lines that have weight."""
+    """A file's lines. Those of the function have its own weight, even if others share them.
+
+    With a `problem`, the rows are the lines that have weight.
+    """
 
     file: str  # as recorded; empty if the function has none
     found: SourceText
     numbers: Ints  # ascending
     lines: Sequence[str | None]
     sources: tuple[int, ...] = ()  # the rows of the profile's sources that stand for the file
+    of_file: tuple[Floats, Floats] | None = None  # self and total, over every function
     warning: str | None = None  # the text may not be what the numbers refer to
     note: str | None = None
     problem: Problem | None = None
     stand_in_row: int = NONE  # the declaration, if it has the weight of frames without a line
+
+    @property
+    def shares_lines(self) -> bool:
+        """Whether other functions, such as a template's other instances, weigh on its lines."""
+        return self.of_file is not None and not np.allclose(self.of_file[1], self.total, atol=0)
+
+    def whole_file(self) -> SourceListing:
+        """Return the listing in which every line has the weight of all the functions on it."""
+        selfs, totals = self.of_file or (self.self, self.total)
+        return dataclasses.replace(self, self=selfs, total=totals)
 
     def heat(self) -> Floats:
         # A line's total holds what is inlined into it, which an instruction's self does.

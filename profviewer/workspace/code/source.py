@@ -46,17 +46,21 @@ def source_listing(
     text = split_lines(found.text) if found.text is not None else []
     first = max(profile.sources.start_line.item(source), 1) if embedded else 1
     same_file = _same_file(index, file, source)
-    weights = view.line_weights(same_file)
+    of_file = view.line_weights(same_file)
+    weights = view.line_weights(same_file, funcs)
     ours = frames[np.isin(index.positions[0][frames], same_file)]
     hit = np.unique(index.positions[1][ours])
-    numbers = np.union1d(np.arange(first, first + len(text)), weights.label)
+    numbers = np.union1d(np.arange(first, first + len(text)), of_file.label)
     lines = [text[n - first] if 0 <= n - first < len(text) else None for n in numbers.tolist()]
     own = (
         _own_rows(view, funcs[0], numbers, lines, hit)
         if is_own_file
         else np.ones(len(numbers), np.bool_)
     )
-    notes = [_kept_note(file, found), _unplaced_note(view, funcs, frames) if is_own_file else None]
+    notes = [
+        _kept_note(file, found),
+        _unplaced_note(view, funcs, frames) if is_own_file else None,
+    ]
     return SourceListing(
         *spread(weights, numbers),
         own,
@@ -65,6 +69,7 @@ def source_listing(
         numbers,
         lines,
         same_file,
+        spread(of_file, numbers),
         warning=_warning(file, found),
         note=" ".join(filter(None, notes)) or None,
         problem=None if found.text is not None else _not_found(file, found),

@@ -73,7 +73,7 @@ def test_the_hot_function(folder, name, facts):
     assert (listing.self.tolist(), listing.total.tolist()) == (selfs.tolist(), totals.tolist())
 
     if "lines" in hot["cli"]:
-        source = source_listing(session, view, funcs)
+        source = source_listing(session, view, funcs).whole_file()
         lines = zip(source.numbers.tolist(), source.self, source.total, strict=True)
         wanted = sorted(
             (x["line"], x["self"], x["total"]) for x in hot["cli"]["lines"] if x["line"]

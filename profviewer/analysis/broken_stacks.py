@@ -1,0 +1,107 @@
+"""Native stacks that do not reach their thread's start: how many, and one root for them all."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+
+from profviewer.model.forest import nearest
+from profviewer.model.profile import Profile
+from profviewer.model.references import replace_rows
+from profviewer.model.table import NONE, Bools, Ints, follow, gather, renumber
+from profviewer.model.tables import Frames, Funcs, Stacks
+
+ROOT_NAME = "(broken or cut stacks)"
+_LEAST_SHARE = 0.05  # a few stacks break in any recording, and are best left as they are
+_NOWHERE = re.compile(r"0x[0-9a-fA-F]+|\[unknown\]")
+# What threads start in. A stack that lacks only the frames above one of these is whole enough.
+_ENTRY = re.compile(
+    r"_*(?:start|main|clone[23]?|start_thread|thread_start|pthread_start|start_wqthread|dl_start"
+    r"|libc_start_(?:call_)?main\w*|libc_init|start_context|GI___clone3?|kthread|ret_from_fork\w*"
+    r"|start_secondary|start_kernel|secondary_startup\w*|RtlUserThreadStart|BaseThreadInitThunk)"
+    r"|runtime\.(?:goexit|main|mstart|mcall|morestack|rt0_go)(?:\.abi0)?"
+)
+_ENTRY_DEPTH = 3  # a stripped libc has this many frames without names above `main`
+
+
+class Gathered(NamedTuple):
+    """A profile in which the broken stacks have one root, and what to tell the user of them."""
+
+    profile: Profile
+    note: str | None = None
+
+
+def gather_broken_stacks(profile: Profile) -> Gathered:
+    """Every sample keeps its leaf. Only addresses at the root that lie in no library are lost."""
+    stacks, frames = profile.stacks, profile.frames
+    # A pprof file's roots are whatever its runtime chose to show.
+    if profile.format == "pprof" or not (profile.libs or profile.format.startswith("perf")):
+        return Gathered(profile)
+    roots = np.unique(stacks.frame[stacks.parent < 0])
+    if _named(profile, roots, _ENTRY).all():
+        return Gathered(profile)
+    stray = _stray_rows(profile)
+    # The first row of each stack that is kept, and the one of these above each row.
+    is_top = ~stray & follow(stray, stacks.parent, True)
+    top = nearest(stacks.parent, is_top)
+    tops = np.flatnonzero(is_top)
+    func = frames.func[stacks.frame[tops]]
+    is_called = np.zeros(len(profile.funcs), np.bool_)
+    is_called[gather(frames.func, stacks.frame[stacks.parent >= 0])] = True
+    is_native = (frames.lib[stacks.frame[tops]] >= 0) | profile.format.startswith("perf")
+    broken = np.zeros(len(stacks) + 1, np.bool_)
+    broken[tops] = (stacks.parent[tops] >= 0) | (is_native & is_called[func])
+    broken[top[_entry_rows(profile, is_top)]] = False
+    sampled = [t.samples for t in profile.threads]
+    counts = sum(np.count_nonzero(broken[follow(top, t.stack)]) for t in sampled)
+    share = counts / max(sum(np.count_nonzero(t.stack >= 0) for t in sampled), 1)
+    if share < _LEAST_SHARE:
+        return Gathered(profile)
+    note = (
+        f"{share:.0%} of the stacks are broken or cut, and are gathered under {ROOT_NAME}. Self "
+        "weights are right, but callers' totals are too low. Build with -fno-omit-frame-pointer, "
+        "or record with perf record --call-graph dwarf,65528."
+    )
+    return Gathered(_rerooted(profile, stray, is_top, broken[:-1]), note)
+
+
+def _named(profile: Profile, frames: Ints, pattern: re.Pattern[str]) -> Bools:
+    funcs, which = np.unique(profile.frames.func[frames], return_inverse=True)
+    names = map(profile.func_name, funcs.tolist())
+    return np.array([bool(pattern.fullmatch(name)) for name in names], np.bool_)[which]
+
+
+def _stray_rows(profile: Profile) -> Bools:
+    """Mark the frames at the root that are no code: an unwinder read them from a wrong place."""
+    stacks = profile.stacks
+    nowhere = np.zeros(len(profile.frames), np.bool_)
+    outside = np.flatnonzero(profile.frames.lib < 0)
+    nowhere[outside] = _named(profile, outside, _NOWHERE)
+    stray = np.append(gather(nowhere, stacks.frame), False)
+    for table in (table for thread in profile.threads for table in thread.weighted()):
+        stray[table.stack] = False
+    return nearest(stacks.parent, ~stray[:-1]) < 0
+
+
+def _entry_rows(profile: Profile, is_top: Bools) -> Ints:
+    near = is_top
+    for _ in range(_ENTRY_DEPTH):
+        near = near | follow(near, profile.stacks.parent, False)
+    rows = np.flatnonzero(near)
+    return rows[_named(profile, profile.stacks.frame[rows], _ENTRY)]
+
+
+def _rerooted(profile: Profile, stray: Bools, is_top: Bools, broken: Bools) -> Profile:
+    old, numbers = profile.stacks, np.where(stray, NONE, renumber(~stray) + 1)
+    parent = np.where(broken, 0, np.where(is_top, NONE, follow(numbers, old.parent)))
+    stacks = Stacks(
+        frame=np.append(len(profile.frames), old.frame[~stray]),
+        parent=np.append(NONE, parent[~stray]),
+    )
+    return replace_rows(profile, "stacks", stacks, numbers).replace(
+        strings=[*profile.strings, ROOT_NAME],
+        funcs=Funcs.concat([profile.funcs, Funcs(name=np.array([len(profile.strings)]))]),
+        frames=Frames.concat([profile.frames, Frames(func=np.array([len(profile.funcs)]))]),
+    )

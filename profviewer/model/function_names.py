@@ -1,0 +1,33 @@
+"""The parts of a function's name that its instances, and its versions in two builds, share."""
+
+from __future__ import annotations
+
+import re
+
+# What a runtime adds to a name, and changes with the build: WebAssembly, JavaScriptCore, Julia.
+_GENERATED = re.compile(r" \(WASM:\d+\)$|#\w{6}$|^(j(?:ulia|fptr|api\d)_.*)_\d+$")
+_BRACKETS = re.compile(r"<[^<>]*>|\([^()]*\)")
+
+
+def base_name(name: str) -> str:
+    """Return `ns::Type::f` for `ns::Type<int>::f(int) const`: what an edit seldom changes."""
+    return (
+        _without_brackets(_GENERATED.sub(r"\1", name))
+        .removesuffix(" const")
+        .strip()
+        .removesuffix("::")
+    )
+
+
+def _without_brackets(name: str) -> str:
+    for _ in range(32):
+        name, removed = _BRACKETS.subn("", name)
+        if not removed:
+            break
+    return name
+
+
+def bare_name(name: str) -> str:
+    """Return `f` for `void ns::Type<int>::f<T>(int) const`, as debug information may spell it."""
+    words = _without_brackets(name).rpartition("::")[2].removesuffix(" const").split()
+    return words[-1] if words else name
