@@ -10,12 +10,12 @@ from pathlib import Path
 from profviewer.cli import options as shared
 from profviewer.cli.window import given_filters
 from profviewer.errors import ProfileError
+from profviewer.gui.panes.registry import COMPARISON_VIEWS, PROFILE_VIEWS
 from profviewer.gui.start.launch import Launch, absolute
 from profviewer.gui.start.system import check_system
 from profviewer.system.storage import atomic_write
 
-_VIEWS = ("tree", "inverted", "functions", "flame", "chart", "markers", "network")
-_COMPARISON_VIEWS = ("changes", "difference")
+_VIEWS = list(PROFILE_VIEWS | COMPARISON_VIEWS)
 _SIDES = range(200, 8193)
 
 
@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("file", type=Path, metavar="FILE", help="a profile, or - for standard input")
     add("new", type=Path, nargs="?", metavar="NEW", help="a profile to compare FILE with")
     add("-o", "--output", type=Path, required=True, metavar="OUT.png", help="the picture to write")
-    add("--view", choices=_VIEWS + _COMPARISON_VIEWS, help="default: what the window opens on")
+    add("--view", choices=_VIEWS, help="default: what the window opens on")
     add("--select", metavar="FUNCTION", help="open this function's source and assembly")
     add("--size", type=_size, default=(1280, 800), metavar="WxH", help="default: 1280x800")
     add("--theme", choices=("light", "dark"), default="light", help="default: light")
@@ -37,7 +37,7 @@ def run(arguments: argparse.Namespace) -> int:
     output = arguments.output
     if output.exists() and any(file.exists() and output.samefile(file) for file in files):
         raise ProfileError(f"{output}: is an input, and is never written over")
-    if arguments.view in _COMPARISON_VIEWS and arguments.new is None:
+    if arguments.view not in (None, *PROFILE_VIEWS) and arguments.new is None:
         raise ProfileError(f"--view {arguments.view} needs two profiles to compare")
     os.environ["QT_QPA_PLATFORM"] = "offscreen"
     check_system()

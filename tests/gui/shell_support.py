@@ -1,5 +1,7 @@
 """Helpers for the tests of the window and the call tree."""
 
+import time
+
 import pytest
 from PySide6.QtCore import QCoreApplication, QEvent, Qt
 from PySide6.QtTest import QTest
@@ -17,7 +19,10 @@ def settle():
     """Wait until no job has been busy for a few turns of the event loop."""
     quiet = 0
     for _ in range(20_000):
-        QTest.qWait(1)
+        # Not QTest.qWait, which holds the GIL and so starves the jobs that this waits for.
+        QCoreApplication.processEvents()
+        QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+        time.sleep(0.001)
         quiet = 0 if any_job_busy() else quiet + 1
         if quiet > 5:
             QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)

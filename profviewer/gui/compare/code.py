@@ -97,9 +97,6 @@ class AlignedCodePane(ComparePane):
         if self.controller.busy:
             self.refresh(self.compare.difference.view)
 
-    def step_compilation(self, step: int) -> None:
-        self.choices.step(step)
-
     def reveal(self) -> None:
         if not any(toggle.isChecked() for toggle in self.toggles):
             self.toggle()
@@ -194,9 +191,6 @@ class AlignedCodePane(ComparePane):
     def _reload(self) -> None:
         self._asked = ()
         self.invalidate()
-
-
-CodePane = AlignedCodePane  # the name under which the page imports it
 
 
 def _subject(content: AlignedContent) -> tuple[int, bool]:

@@ -12,7 +12,7 @@ from profviewer.diff.trees import TreePair
 from profviewer.gui.compare.columns import TreeColumns
 from profviewer.gui.compare.controller import CompareController
 from profviewer.gui.compare.pane import ComparePane
-from profviewer.gui.panes.charts import flame_pane
+from profviewer.gui.panes.charts.flame_pane import FlamePane
 from profviewer.gui.panes.charts.node_style import NodeStyle
 from profviewer.gui.widgets.theme import blend, theme
 from profviewer.model.table import Floats, Ints
@@ -55,7 +55,7 @@ class _Legend(QWidget):
             painter.drawText(x, baseline, "Width: the mean of both sides")
 
 
-class DifferenceFlamePane(ComparePane, flame_pane.FlamePane):
+class DifferenceFlamePane(ComparePane, FlamePane):
     """The profile's flame graph, coloured by each node's verdict, above a legend."""
 
     def __init__(self, compare: CompareController) -> None:
@@ -99,6 +99,3 @@ class DifferenceFlamePane(ComparePane, flame_pane.FlamePane):
             label=label,
         )
         self.follow_selection()
-
-
-FlamePane = DifferenceFlamePane  # the name under which the registry of panes finds it

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QWidget
 
 from profviewer.analysis.selection import Selection
 from profviewer.diff.comparison import Comparison
-from profviewer.gui.compare.code import CodePane
+from profviewer.gui.compare.code import AlignedCodePane
 from profviewer.gui.compare.controller import CompareController, RankedDifference
 from profviewer.gui.compare.header import Header
 from profviewer.gui.page.breadcrumbs import TransformBreadcrumbs
@@ -46,7 +46,7 @@ class ComparePage(Page):
         yield
         above = splitter(Qt.Orientation.Vertical, self)
         self.views = ViewStack(COMPARISON_PANES, profile, lambda kind: kind.load()(compare), above)
-        self.code = CodePane(compare, above)
+        self.code = AlignedCodePane(compare, above)
         yield from self.code.build()
         yield
         self.filter_bar = FilterBar(self.controller)

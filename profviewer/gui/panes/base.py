@@ -8,12 +8,12 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction, QPalette, QShowEvent
+from PySide6.QtGui import QPalette, QShowEvent
 from PySide6.QtWidgets import QHBoxLayout, QPushButton, QStackedLayout, QVBoxLayout, QWidget
 
 from profviewer.analysis.view import View
 from profviewer.errors import ProfileError
-from profviewer.gui.commands.command import BoundCommand, Command
+from profviewer.gui.commands.command import BoundCommand
 from profviewer.gui.runtime.jobs import Job
 from profviewer.gui.state.controller import Controller
 from profviewer.gui.widgets.labels import button_text, plain_label
@@ -84,14 +84,11 @@ class Pane(QWidget):
         raise NotImplementedError
 
     def commands(self) -> list[BoundCommand]:
-        """Return what the pane adds to the Profile menu and the palette: by default, its actions.
+        """Return what the pane adds to the Profile menu and the palette.
 
         The pane makes their keys work, with `add_shortcuts` or `command_for`.
         """
-        return [
-            Command(each.text(), _key_of(each), each.trigger, enabled=each.isEnabled)
-            for each in self.actions()
-        ]
+        return []
 
     def focus_search(self) -> None:
         """Give the focus to the pane's own search field, if it has one."""
@@ -148,11 +145,6 @@ class Pane(QWidget):
 
     def _show_failure(self, error: ProfileError) -> None:
         self.show_notice("This view could not be computed", str(error))
-
-
-def _key_of(action: QAction) -> str:
-    key = action.shortcut().toString()
-    return key.lower() if len(key) == 1 else key
 
 
 def _why_empty(view: View) -> tuple[str, str, dict[str, Any]] | None:

@@ -12,12 +12,10 @@ from PySide6.QtWidgets import QMenu, QWidget
 from profviewer.analysis.tree.nodes import ROOT
 from profviewer.gui.commands.command import BoundCommand
 from profviewer.gui.commands.keys import command_for
-from profviewer.gui.commands.menus import fill_menu, popup_menu
+from profviewer.gui.commands.menus import popup_menu
 from profviewer.gui.panes.node_commands import NODE_COMMANDS, SHOW_CODE, NodeTarget
 from profviewer.gui.runtime.jobs import Job
 from profviewer.gui.state.controller import Controller
-
-Command = BoundCommand  # the name under which the function list imports it
 
 
 class NodeMenu(QObject):
@@ -49,9 +47,6 @@ class NodeMenu(QObject):
             return []
         bound = (command.on(target) for command in NODE_COMMANDS if command.applies(target))
         return [dataclasses.replace(c, key="") if c.key in self._skip else c for c in bound]
-
-    def fill(self, menu: QMenu) -> None:
-        fill_menu(menu, self.commands())
 
     def popup(self, position: QPoint) -> QMenu:
         """Show the menu at a global position, and return it, so that more can be added."""

@@ -48,7 +48,7 @@ COMPARISON_PANES = (
     PaneKind("changes", "Changes", "compare.trees:ChangesPane"),
     PaneKind("tree", "Side by side", "compare.trees:SideBySidePane"),
     PaneKind("difference", "Difference", "compare.trees:DifferencePane"),
-    PaneKind("flame", "Flame", "compare.flame:FlamePane"),
+    PaneKind("flame", "Flame", "compare.flame:DifferenceFlamePane"),
 )
 
 # The names that `screenshot --view` takes -> the pane that each shows.

@@ -11,7 +11,11 @@ from PySide6.QtWidgets import QTextBrowser, QWidget
 
 from profviewer.gui.commands.command import Command, MenuEntry
 from profviewer.gui.compare.commands import COMPARISON_COMMANDS
-from profviewer.gui.panes.code.pane import KEYS as CODE_KEYS
+from profviewer.gui.panes.code.assembly_panel import ASSEMBLY_COMMANDS
+from profviewer.gui.panes.code.choices import COMPILATION_COMMANDS
+from profviewer.gui.panes.code.find_bar import FIND_COMMANDS
+from profviewer.gui.panes.code.source_panel import OPEN_IN_EDITOR
+from profviewer.gui.panes.code.table import COPY_ROWS, HOT_ROW_COMMANDS
 from profviewer.gui.panes.node_commands import NODE_COMMANDS
 from profviewer.gui.panes.timeline.commands import TIMELINE_COMMANDS
 from profviewer.gui.panes.timeline.keys import MOVEMENT_KEYS
@@ -38,8 +42,15 @@ _MOVEMENT: dict[str, Rows] = {
         ("Q E, Y U or Ctrl+↑ ↓", "Zoom; so does Ctrl+wheel"),
         ("z / 0", "Zoom to the selection / reset the zoom"),
     ),
-    "Source and assembly": CODE_KEYS,
 }
+_CODE_COMMANDS: list[Command[...]] = [
+    *HOT_ROW_COMMANDS,
+    *COMPILATION_COMMANDS,
+    *ASSEMBLY_COMMANDS,
+    OPEN_IN_EDITOR,
+    *FIND_COMMANDS,
+    COPY_ROWS,
+]
 _COLUMNS = (
     ("Window", "Profile"),
     ("Selected node", "Call tree", "Comparison"),
@@ -60,7 +71,7 @@ def command_keys(window_commands: Iterable[MenuEntry[...]]) -> dict[str, Rows]:
 
 
 def show_shortcuts(window: QWidget, window_commands: Iterable[MenuEntry[...]]) -> None:
-    keys = command_keys(window_commands)
+    keys = command_keys(window_commands) | {"Source and assembly": _rows(_CODE_COMMANDS)}
     tables = (
         _table({title: [*keys.get(title, ()), *_MOVEMENT.get(title, ())] for title in titles})
         for titles in _COLUMNS

@@ -12,10 +12,12 @@ from pathlib import Path
 
 from profviewer.gui.start.launch import Launch
 from profviewer.system.paths import config_dir
+from profviewer.system.shapes import check
 
 ACCEPTED = b"ok\n"
 MAX_MESSAGE = 1 << 20
 _VERSION = 1
+_LISTS = {"files": [str], "base": [str], "new": [str]}
 _PATIENCE = 3.0
 _LONGEST_ADDRESS = 100
 
@@ -59,11 +61,11 @@ def encode(launch: Launch) -> bytes:
 def decode(line: bytes) -> Launch | None:
     """Return None for what another release sent, which then opens a window of its own."""
     try:
-        message = json.loads(line)
-        files, base, new = (tuple(map(Path, message[name])) for name in ("files", "base", "new"))
+        message = check(json.loads(line), _LISTS, "the message")
+        files, base, new = (tuple(map(Path, message[name])) for name in _LISTS)
         whole = bool(base) == bool(new) and all(p.is_absolute() for p in files + base + new)
         return Launch(files, base, new) if whole and message["version"] == _VERSION else None
-    except (ValueError, KeyError, TypeError, RecursionError):
+    except (ValueError, KeyError, RecursionError):
         return None
 
 

@@ -62,12 +62,8 @@ class AssemblyPanel(CodePanel):
         controls.row(self._strip).addWidget(self.footer)
         self.body.addWidget(self._strip)
 
-        self.table.commands[:0] = [
-            Command("Follow", "Enter", self._follow_current, shown=self._can_follow),
-            Command("Back", "Backspace", self.back_requested.emit, in_menu=False),
-            Command("Highlight the Next Register", "r", self._next_register, in_menu=False),
-        ]
-        self.table.item_opened.connect(self._follow_current)
+        self.table.commands[:0] = [command.on(self) for command in ASSEMBLY_COMMANDS]
+        self.table.item_opened.connect(self.follow_current)
         self.table.text_clicked.connect(self._click)
         self.table.selectionModel().currentRowChanged.connect(self._describe_current)
 
@@ -140,7 +136,7 @@ class AssemblyPanel(CodePanel):
         for widget in (self.previous, self.next):
             widget.setVisible(len(choices) > 1)
 
-    def _can_follow(self) -> bool:
+    def can_follow(self) -> bool:
         code, row = self.assembly and self.assembly.listing.code, self.table.current_row
         return bool(code and row != NONE and (row in code.callees or code.jumps[row] != NONE))
 
@@ -148,7 +144,7 @@ class AssemblyPanel(CodePanel):
         if self.assembly:
             self.compilation_chosen.emit(self.assembly.choices[place])
 
-    def _follow_current(self) -> None:
+    def follow_current(self) -> None:
         if self.table.current_row != NONE:
             self.follow_requested.emit(self.table.current_row)
 
@@ -176,7 +172,7 @@ class AssemblyPanel(CodePanel):
         if name_at <= character < len(text):
             self.follow_requested.emit(row)
 
-    def _next_register(self) -> None:
+    def next_register(self) -> None:
         turns = [
             *dict.fromkeys(whole for *_, whole in self._registers(self.table.current_row)),
             None,
@@ -187,3 +183,10 @@ class AssemblyPanel(CodePanel):
     def _highlight(self, register: str | None) -> None:
         self.register = register
         self.table.viewport().update()
+
+
+ASSEMBLY_COMMANDS: list[Command[[AssemblyPanel]]] = [
+    Command("Follow", "Enter", AssemblyPanel.follow_current, shown=AssemblyPanel.can_follow),
+    Command("Back", "Backspace", lambda panel: panel.back_requested.emit(), in_menu=False),
+    Command("Highlight the Next Register", "r", AssemblyPanel.next_register, in_menu=False),
+]

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from PySide6.QtWidgets import QComboBox
 
-from profviewer.gui.commands.command import BoundCommand, Command
+from profviewer.gui.commands.command import Command
 from profviewer.gui.panes.code.table import CodeTable
 from profviewer.gui.settings.store import settings
 from profviewer.symbols.disassembly.decode import SYNTAXES
@@ -48,18 +48,18 @@ class CompilationChoice(QComboBox):
         self.setCurrentIndex(current)
         self.setVisible(len(texts) > 1)
 
-    def commands(self) -> list[BoundCommand]:
-        return [
-            Command("Previous Compilation", "[", lambda: self.step(-1)),
-            Command("Next Compilation", "]", lambda: self.step(1)),
-        ]
-
     def give_keys_to(self, *tables: CodeTable) -> None:
         for table in tables:
-            table.commands += [replace(command, in_menu=False) for command in self.commands()]
+            table.commands += [replace(c.on(self), in_menu=False) for c in COMPILATION_COMMANDS]
 
     def step(self, step: int) -> None:
         """Choose the next or the previous as the user would, going round."""
         if self.count() > 1:
             self.setCurrentIndex((self.currentIndex() + step) % self.count())
             self.activated.emit(self.currentIndex())
+
+
+COMPILATION_COMMANDS: list[Command[[CompilationChoice]]] = [
+    Command("Previous Compilation", "[", lambda choice: choice.step(-1)),
+    Command("Next Compilation", "]", lambda choice: choice.step(1)),
+]

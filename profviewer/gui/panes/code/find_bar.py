@@ -36,12 +36,7 @@ class FindBar(QWidget):
         layout.addWidget(flat_button("↑", "Previous match (Shift+Enter)", lambda: self.step(-1)))
         layout.addWidget(flat_button("↓", "Next match (Enter)", lambda: self.step(1)))
         layout.addWidget(flat_button("✕", "Close (Esc)", self.dismiss))
-        table.commands += [
-            Command("Find…", "Ctrl+F", self.open),
-            Command("Next Match", "F3", lambda: self.step(1), in_menu=False),
-            Command("Previous Match", "Shift+F3", lambda: self.step(-1), in_menu=False),
-            Command("Close Find", "Esc", self.dismiss, shown=self.isVisible, in_menu=False),
-        ]
+        table.commands += [command.on(self) for command in FIND_COMMANDS]
         self.hide()
 
     def open(self) -> None:
@@ -96,3 +91,11 @@ class FindBar(QWidget):
         elif event.type() == QEvent.Type.KeyPress:
             self.step(-1 if event.modifiers() & Qt.KeyboardModifier.ShiftModifier else 1)
         return True
+
+
+FIND_COMMANDS: list[Command[[FindBar]]] = [
+    Command("Find…", "Ctrl+F", FindBar.open),
+    Command("Next Match", "F3", lambda bar: bar.step(1), in_menu=False),
+    Command("Previous Match", "Shift+F3", lambda bar: bar.step(-1), in_menu=False),
+    Command("Close Find", "Esc", FindBar.dismiss, shown=FindBar.isVisible, in_menu=False),
+]

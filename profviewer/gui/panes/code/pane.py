@@ -19,10 +19,11 @@ from profviewer.gui.commands.command import BoundCommand, Command
 from profviewer.gui.commands.keys import add_shortcuts
 from profviewer.gui.panes.base import Pane
 from profviewer.gui.panes.code.assembly_panel import AssemblyPanel
+from profviewer.gui.panes.code.choices import COMPILATION_COMMANDS
 from profviewer.gui.panes.code.content import CodeContent, CodeRequest, load_content
 from profviewer.gui.panes.code.links import Links
 from profviewer.gui.panes.code.panel import CodePanel
-from profviewer.gui.panes.code.source_panel import SourcePanel
+from profviewer.gui.panes.code.source_panel import OPEN_IN_EDITOR, SourcePanel
 from profviewer.gui.runtime.pacing import paint_later
 from profviewer.gui.settings.store import settings
 from profviewer.gui.state.controller import Controller
@@ -34,16 +35,6 @@ from profviewer.text import printable, short_name
 from profviewer.workspace.code.compilations import compilation_label
 from profviewer.workspace.code.listings import Callee, Compilation
 
-KEYS = (
-    ("n, N", "Next and previous hot row"),
-    ("h", "Hottest row"),
-    ("[, ]", "Previous and next compilation"),
-    ("Enter, Backspace", "Follow a call or branch, and return"),
-    ("r", "Highlight the instruction's registers in turn"),
-    ("e", "Open in editor"),
-    ("Ctrl+F, F3", "Find, and find next"),
-    ("Ctrl+C", "Copy the selected rows"),
-)
 _SPLIT_SETTING = "code.split"
 
 
@@ -107,14 +98,16 @@ class CodePane(Pane):
         assembly.back_requested.connect(self.back)
         source.locate_requested.connect(self._locate_source)
         assembly.locate_requested.connect(self._locate_binary)
-        assembly.table.commands.append(dataclasses.replace(source.edit_command, in_menu=False))
+        assembly.table.commands.append(
+            dataclasses.replace(OPEN_IN_EDITOR.on(source), in_menu=False)
+        )
         assembly.choices.give_keys_to(source.table, assembly.table)
         add_shortcuts(self, self.commands())
 
     def commands(self) -> list[BoundCommand]:
         """Their keys work from the other panes too."""
         return [
-            *self.assembly.choices.commands(),
+            *(command.on(self.assembly.choices) for command in COMPILATION_COMMANDS),
             Command("Next Hot Row", "n", lambda: self._active().table.step_hot(1)),
             Command("Previous Hot Row", "N", lambda: self._active().table.step_hot(-1)),
             Command("Go to Hottest Line", "", self._links.go_to_hottest),

@@ -14,7 +14,7 @@ from profviewer.errors import ProfileError
 from profviewer.gui.commands.command import BoundCommand, Command
 from profviewer.gui.commands.menus import popup_menu
 from profviewer.gui.panes.code.find_bar import FindBar
-from profviewer.gui.panes.code.table import CodeTable
+from profviewer.gui.panes.code.table import HOT_ROW_COMMANDS, CodeTable
 from profviewer.gui.runtime.jobs import Job
 from profviewer.gui.widgets.controls import Banner, ElidedLabel, column
 from profviewer.text import printable
@@ -69,11 +69,7 @@ class CodePanel(QWidget):
 
     def row_commands(self) -> list[BoundCommand]:
         """Return the commands that go to the rows of most interest."""
-        return [
-            Command("Hottest Row", "h", self.table.go_to_hottest),
-            Command("Next Hot Row", "n", partial(self.table.step_hot, 1)),
-            Command("Previous Hot Row", "N", partial(self.table.step_hot, -1)),
-        ]
+        return [command.on(self.table) for command in HOT_ROW_COMMANDS]
 
     def explain(
         self,

@@ -7,7 +7,7 @@ from PySide6.QtCore import QProcess, Signal
 from PySide6.QtWidgets import QWidget
 
 from profviewer.errors import ProfileError
-from profviewer.gui.commands.command import BoundCommand, Command
+from profviewer.gui.commands.command import Command
 from profviewer.gui.panes.code.columns import (
     line_number_column,
     row_heat,
@@ -40,10 +40,7 @@ class SourcePanel(CodePanel):
         self.edit = flat_button("Edit", "Open in editor at this line (e)", self.open_in_editor)
         for button in (self.own_file, self.hottest, self.edit):
             self.bar.addWidget(button)
-        self.edit_command: BoundCommand = Command(
-            "Open in Editor", "e", self.open_in_editor, shown=self.edit.isEnabled
-        )
-        self.table.commands.insert(0, self.edit_command)
+        self.table.commands.insert(0, OPEN_IN_EDITOR.on(self))
         self._lexer = ScrollLexer(self.table)
 
     def show_source(self, content: CodeContent) -> None:
@@ -92,6 +89,11 @@ class SourcePanel(CodePanel):
             start_detached(editor_command(listing.found.path, line))
         except ProfileError as error:
             self.complain("The editor could not be opened", error)
+
+
+OPEN_IN_EDITOR: Command[[SourcePanel]] = Command(
+    "Open in Editor", "e", SourcePanel.open_in_editor, shown=lambda panel: panel.edit.isEnabled()
+)
 
 
 def start_detached(command: list[str]) -> None:

@@ -33,7 +33,7 @@ class CodeTable(TableView):
         super().__init__(name, parent)
         self.marked: frozenset[int] = frozenset()
         # Their keys win over the window's while the table has the focus.
-        self.commands: list[BoundCommand] = [Command("Copy", "Ctrl+C", self.copy)]
+        self.commands: list[BoundCommand] = [COPY_ROWS.on(self)]
         self._heat: Floats = np.zeros(0)
         self._hottest = self._hovered = self._centred = NONE
         self._scroll_bar = HeatScrollBar(self)
@@ -201,3 +201,11 @@ class CodeTable(TableView):
             self.painter.paint(painter, box.translated(0, line.y()), column, column.cell(row), tint)
         if marked or (selected and self.hasFocus()):
             painter.fillRect(0, line.y(), 3, line.height(), colors.accent)
+
+
+COPY_ROWS: Command[[CodeTable]] = Command("Copy", "Ctrl+C", CodeTable.copy)
+HOT_ROW_COMMANDS: list[Command[[CodeTable]]] = [
+    Command("Hottest Row", "h", CodeTable.go_to_hottest),
+    Command("Next Hot Row", "n", lambda table: table.step_hot(1)),
+    Command("Previous Hot Row", "N", lambda table: table.step_hot(-1)),
+]

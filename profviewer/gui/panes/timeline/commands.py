@@ -8,9 +8,7 @@ from functools import partial
 from profviewer.analysis.query import TimeRange
 from profviewer.analysis.timeline.tracks import Kind, Track, repeated_names
 from profviewer.gui.commands.command import BoundCommand, Command
-from profviewer.gui.panes.timeline.actions import TrackActions
-from profviewer.gui.panes.timeline.actions import select_range as select_range
-from profviewer.gui.panes.timeline.actions import select_threads as select_threads
+from profviewer.gui.panes.timeline.actions import TrackActions, select_range
 from profviewer.gui.state.base import BaseController
 
 STEPS = 50  # key presses that cross the timeline
