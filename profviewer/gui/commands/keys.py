@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import re
+from collections.abc import Callable, Iterable
 from functools import partial
 
-from PySide6.QtCore import QKeyCombination, Qt
+from PySide6.QtCore import QEvent, QKeyCombination, QObject, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import QWidget
 
@@ -17,7 +18,7 @@ _CHORD = _Modifier.ControlModifier | _Modifier.AltModifier | _Modifier.MetaModif
 
 def key_sequences(command: BoundCommand) -> list[QKeySequence]:
     """Qt names a letter's key by its capital, and calls only the keypad's key Enter."""
-    keys = command.key.replace("Enter", "Return Enter").split()
+    keys = re.sub(r"(\S*)Enter", r"\1Return \1Enter", command.key).split()
     return [QKeySequence(f"Shift+{k}" if len(k) == 1 and k.isupper() else k) for k in keys]
 
 
@@ -36,6 +37,28 @@ def add_shortcuts(widget: QWidget, entries: Iterable[MenuEntry[[]]]) -> None:
             shortcut = QShortcut(widget)
             shortcut.setKeys(key_sequences(entry))
             shortcut.activated.connect(partial(run_if_applies, entry))
+
+
+class KeyFilter(QObject):
+    """Runs commands by their keys while a widget has the focus, ahead of the window's shortcuts.
+
+    Of a widget's filters, the one installed last is asked first.
+    """
+
+    def __init__(self, widget: QWidget, commands: Callable[[], Iterable[BoundCommand]]) -> None:
+        super().__init__(widget)
+        self._commands = commands
+        widget.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if not isinstance(event, QKeyEvent) or event.type() == QEvent.Type.KeyRelease:
+            return False
+        if (command := command_for(event, self._commands())) is None:
+            return False
+        event.accept()
+        if event.type() == QEvent.Type.KeyPress:
+            command.run()
+        return True
 
 
 def command_for(event: QKeyEvent, commands: Iterable[BoundCommand]) -> BoundCommand | None:

@@ -5,13 +5,12 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Callable
 
-from PySide6.QtCore import QEvent, QObject, QPoint
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtCore import QObject, QPoint
 from PySide6.QtWidgets import QMenu, QWidget
 
 from profviewer.analysis.tree.nodes import ROOT
 from profviewer.gui.commands.command import BoundCommand
-from profviewer.gui.commands.keys import command_for
+from profviewer.gui.commands.keys import KeyFilter
 from profviewer.gui.commands.menus import popup_menu
 from profviewer.gui.panes.node_commands import NODE_COMMANDS, SHOW_CODE, NodeTarget
 from profviewer.gui.runtime.jobs import Job
@@ -39,7 +38,7 @@ class NodeMenu(QObject):
         self._job = Job(self)
         self._job.failed.connect(lambda error: controller.failed.emit(str(error)))
         if keys:
-            widget.installEventFilter(self)
+            KeyFilter(widget, self._key_commands)
 
     def commands(self) -> list[BoundCommand]:
         """Return the commands that apply to the selection."""
@@ -49,18 +48,12 @@ class NodeMenu(QObject):
         return [dataclasses.replace(c, key="") if c.key in self._skip else c for c in bound]
 
     def popup(self, position: QPoint) -> QMenu:
-        """Show the menu at a global position, and return it, so that more can be added."""
+        """Show the menu at a global position."""
         return popup_menu(self._widget, self.commands(), position)
 
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if not isinstance(event, QKeyEvent) or event.type() != QEvent.Type.KeyPress:
-            return False
-        command = command_for(event, self.commands())
+    def _key_commands(self) -> list[BoundCommand]:
         # Enter is the widget's own: on some rows it does something else.
-        if command is None or command.key == SHOW_CODE.key:
-            return False
-        command.run()
-        return True
+        return [command for command in self.commands() if command.key != SHOW_CODE.key]
 
     def _target(self) -> NodeTarget | None:
         controller = self._controller

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPointF, Qt, Signal
+from PySide6.QtCore import QEvent, QPointF, Signal
 from PySide6.QtGui import (
     QAccessible,
     QAccessibleEvent,
@@ -27,6 +28,7 @@ from profviewer.analysis.charts.boxes import (
     step_sideways,
     step_vertically,
 )
+from profviewer.gui.commands.command import BoundCommand, Command
 from profviewer.gui.panes.charts.colors import merged_color
 from profviewer.gui.panes.charts.painting import Scene, box_rect, draw_scene, is_vector
 from profviewer.gui.panes.charts.viewport import ChartViewport, Geometry
@@ -35,15 +37,6 @@ from profviewer.gui.widgets.theme import theme
 from profviewer.model.table import NONE, Ints
 from profviewer.system.progress import Progress
 
-_KEYS: dict[int, str] = {
-    Qt.Key.Key_Up: "step up",
-    Qt.Key.Key_Down: "step down",
-    Qt.Key.Key_Left: "step left",
-    Qt.Key.Key_Right: "step right",
-    Qt.Key.Key_Return: "open",
-    Qt.Key.Key_Enter: "open",
-    Qt.Key.Key_Z: "fit",
-}
 _SPARE_ROWS, _SPARE_WIDTH = 4, 0.25
 _FAR_ROWS = 500
 
@@ -65,7 +58,6 @@ class BoxChart(ChartViewport):
 
     selected = Signal(int)  # the user has chosen this node
     activated = Signal(int)  # and wants its code
-    own_keys = _KEYS
     fills_selection = True  # or else the selected box keeps its colour, and is only outlined
 
     def __init__(self, parent: QWidget | None = None) -> None:
@@ -111,7 +103,6 @@ class BoxChart(ChartViewport):
             self.reveal_row(box.row)
 
     def export_drawing(self) -> Callable[[QPainter], None]:
-        """Return a function that draws the viewport as it is now, on any thread."""
         scene, geometry, font = self.scene, self.chart_geometry(), self.font()
         node = self.node if self._current() and self.fills_selection else NONE
 
@@ -201,17 +192,17 @@ class BoxChart(ChartViewport):
     def _take_step(self) -> None:
         """Run queued keys in order, since each starts from where the one before ends."""
         while self._steps and not self._stepping and self.content is not None:
-            command = self._steps.popleft()
-            if command == "fit":
+            key = self._steps.popleft()
+            if key == "z":
                 self.zoom_to_selection()
-            elif command == "open":
+            elif key == "Enter":
                 if self.node != NONE:
                     self.activated.emit(self.node)
             else:
                 self._stepping = True
-                self._cursor_job.start(self._step(self.content, command), self._stepped)
+                self._cursor_job.start(self._step(self.content, key), self._stepped)
 
-    def _step(self, content: ChartContent, command: str) -> Callable[[Progress], Box | None]:
+    def _step(self, content: ChartContent, key: str) -> Callable[[Progress], Box | None]:
         layout, cursor, node = content.layout, self.cursor_box, self.node
         extent, geometry = self.extent, self.chart_geometry()
 
@@ -223,12 +214,10 @@ class BoxChart(ChartViewport):
                 above = Box(geometry.rows.start - 1, geometry.start, geometry.end, NONE)
                 below = above._replace(row=above.row + 1)
                 return step_vertically(layout, above, 1) or step_vertically(layout, below, 1)
-            if command in ("step left", "step right"):
-                direction = 1 if command == "step right" else -1
+            if key in ("Left", "Right"):
+                direction = 1 if key == "Right" else -1
                 return step_sideways(layout, box, direction, extent, geometry.pixel)
-            return step_vertically(
-                layout, box, 1 if (command == "step up") == content.upward else -1
-            )
+            return step_vertically(layout, box, 1 if (key == "Up") == content.upward else -1)
 
         return work
 
@@ -240,12 +229,13 @@ class BoxChart(ChartViewport):
             self._reveal_cursor(however_narrow=True)
         self._take_step()
 
-    def run_command(self, command: str) -> None:
-        if command in _KEYS.values():
-            self._steps.append(command)
-            self._take_step()
-        else:
-            super().run_command(command)
+    def key_commands(self) -> list[BoundCommand]:
+        keys = ("Up", "Down", "Left", "Right", "Enter", "z")
+        return [*super().key_commands(), *(Command("", k, partial(self._queue, k)) for k in keys)]
+
+    def _queue(self, key: str) -> None:
+        self._steps.append(key)
+        self._take_step()
 
     def zoom_anchor(self) -> float:
         box, (start, end) = self.cursor_box, self.span

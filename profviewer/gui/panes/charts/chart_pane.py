@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import functools
-
-from PySide6.QtCore import QEvent, QObject
-from PySide6.QtGui import QContextMenuEvent, QKeyEvent
+from PySide6.QtGui import QContextMenuEvent
 from PySide6.QtWidgets import QWidget
 
 from profviewer.gui.commands.command import BoundCommand, Command
@@ -29,20 +26,13 @@ class ChartPane(Pane):
         self.menu = NodeMenu(controller, chart, skip=skip)
         self.body = column(self.content, chart, stretch=chart)
         self.setFocusProxy(chart)
-        chart.installEventFilter(self)
+        # Again, to go before the menu's filter: a key that pans is never also a transform.
+        chart.installEventFilter(chart.keys)
         chart.job.failed.connect(self.job.failed)
         chart.activated.connect(lambda _: controller.code_requested.emit())
 
     def export_widget(self) -> QWidget:
         return self.chart if self.content.isVisible() else self
-
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        # This filter runs before the menu's, so a key that pans is never also a transform.
-        if not isinstance(event, QKeyEvent) or event.type() != QEvent.Type.KeyPress:
-            return False
-        if command := self.chart.command_of(event):
-            self.chart.run_command(command)
-        return bool(command)
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         chart, position = self.chart, event.globalPos()
@@ -52,7 +42,7 @@ class ChartPane(Pane):
             chart.reveal_row(chart.cursor_box.row)
             corner = box_rect(chart.cursor_box, chart.chart_geometry()).bottomLeft()
             position = chart.viewport().mapToGlobal(corner.toPoint())
-        fit, reset = chart.zoom_to_selection, functools.partial(chart.run_command, "all")
+        fit, reset = chart.zoom_to_selection, chart.reset_zoom
         zooms: list[BoundCommand] = [
             Command("Zoom to This Box", "z", fit, "zoom", enabled=lambda: chart.cursor_box),
             Command("Reset Zoom", "0", reset, "zoom", enabled=lambda: chart.zoomed),

@@ -6,12 +6,12 @@ from collections.abc import Callable
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QToolButton, QWidget
 
 from profviewer.analysis.charts.boxes import Box
 from profviewer.analysis.charts.flame import FlameLayout
 from profviewer.analysis.tree.call_tree import Tree
+from profviewer.gui.commands.command import BoundCommand
 from profviewer.gui.panes.charts.box_chart import BoxChart, ChartContent
 from profviewer.gui.panes.charts.colors import pack_channels, packed
 from profviewer.gui.panes.charts.node_style import NodeStyle, share_text
@@ -31,7 +31,7 @@ class FlameGraph(BoxChart):
         self.reset_button.setToolTip("Show the whole graph (0)")
         self.reset_button.setAccessibleName("Show the whole graph")
         self.reset_button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.reset_button.clicked.connect(lambda: self.move_to(*self.extent))
+        self.reset_button.clicked.connect(self.reset_zoom)
         self.reset_button.hide()
 
     def set_tree(
@@ -81,10 +81,9 @@ class FlameGraph(BoxChart):
             self.set_span(*self.extent)
             self.verticalScrollBar().setValue(0)
 
-    def command_of(self, event: QKeyEvent) -> str | None:
+    def key_commands(self) -> list[BoundCommand]:
         # With nowhere to pan to, `d` is free to drop samples, as it does in the tree.
-        command = super().command_of(event)
-        return None if command == "right" and not self.zoomed else command
+        return [c for c in super().key_commands() if self.zoomed or "d" not in c.key.split()]
 
     def view_changed(self) -> None:
         super().view_changed()

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import ClassVar, TypeVar
+from functools import partial
+from typing import TypeVar
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import (
-    QKeyEvent,
     QMouseEvent,
     QNativeGestureEvent,
     QPainter,
@@ -19,35 +19,16 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QAbstractScrollArea, QApplication, QFrame, QToolTip, QWidget
 
+from profviewer.gui.commands.command import BoundCommand, Command
+from profviewer.gui.commands.keys import KeyFilter
 from profviewer.gui.widgets.theme import theme
 from profviewer.model.table import Floats
 
 X = TypeVar("X", float, Floats)
 
-_KEY, _MODIFIER = Qt.Key, Qt.KeyboardModifier
-_LETTERS = {
-    "a": "left",
-    "h": "left",
-    "d": "right",
-    "l": "right",
-    "w": "up",
-    "k": "up",
-    "s": "down",
-    "j": "down",
-    "q": "in",
-    "y": "in",
-    "e": "out",
-    "u": "out",
-    "0": "all",
-}
-_WITH_CONTROL: dict[int, str] = {_KEY.Key_Up: "in", _KEY.Key_Down: "out"}
-_PAGING: dict[int, str] = {
-    _KEY.Key_PageUp: "page up",
-    _KEY.Key_PageDown: "page down",
-    _KEY.Key_Home: "first",
-    _KEY.Key_End: "last",
-}
+_MODIFIER = Qt.KeyboardModifier
 _KEY_ZOOM, _WHEEL_ZOOM, _KEY_PAN = 1.4, 1.3, 0.1
+_NARROWEST = 1e-9  # the deepest zoom, as a share of the extent
 
 
 @dataclass(frozen=True)
@@ -90,15 +71,11 @@ class Geometry:
 
 
 class ChartViewport(QAbstractScrollArea):
-    """Subclasses implement `draw`, and whichever of the hooks after it they need."""
+    """Subclasses implement `export_drawing`, and whichever of the hooks after it they need."""
 
     moved = Signal()  # the user has panned sideways or zoomed; see `span`
 
     left_margin = 0
-    own_keys: ClassVar[
-        Mapping[int, str]
-    ] = {}  # a subclass's commands, by the key that is pressed alone
-    narrowest = 1e-9  # the deepest zoom, as a share of the extent
 
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
@@ -107,13 +84,18 @@ class ChartViewport(QAbstractScrollArea):
         self.upward = False
         self._press: QPointF | None = None
         self._dragging = False
+        self.keys = KeyFilter(self, self.key_commands)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.viewport().setMouseTracking(True)
 
-    def draw(self, painter: QPainter, geometry: Geometry) -> None:
+    def export_drawing(self) -> Callable[[QPainter], None]:
+        """Return a function that draws the viewport as it is now, on any thread."""
         raise NotImplementedError
+
+    def draw(self, painter: QPainter, geometry: Geometry) -> None:
+        self.export_drawing()(painter)
 
     def view_changed(self) -> None:
         """The window, scroll position, size or theme is new: lay out what is in sight."""
@@ -189,6 +171,9 @@ class ChartViewport(QAbstractScrollArea):
         if self.span != before:
             self.moved.emit()
 
+    def reset_zoom(self) -> None:
+        self.move_to(*self.extent)
+
     def zoom(self, factor: float, anchor: float) -> None:
         start, end = self.span
         factor = min(factor, (end - start) / self._least_width())
@@ -204,7 +189,7 @@ class ChartViewport(QAbstractScrollArea):
     def _least_width(self) -> float:
         low, high = self.extent
         # Floats far from zero are coarse, which limits how narrow a window can be.
-        return max((high - low) * self.narrowest, math.ulp(max(abs(low), abs(high))) * 4096)
+        return max((high - low) * _NARROWEST, math.ulp(max(abs(low), abs(high))) * 4096)
 
     def _fit(self) -> None:
         bar, height = self.verticalScrollBar(), self.viewport().height() - self.header_height()
@@ -220,46 +205,23 @@ class ChartViewport(QAbstractScrollArea):
 
     # Keys
 
-    def command_of(self, event: QKeyEvent) -> str | None:
-        """Name what a key does here, for `run_command`. Such keys override any shortcut."""
-        modifiers = event.modifiers() & ~_MODIFIER.KeypadModifier
-        if modifiers == _MODIFIER.ControlModifier:
-            return _WITH_CONTROL.get(event.key())
-        if modifiers == _MODIFIER.NoModifier:
-            key = event.key()
-            return self.own_keys.get(key) or _LETTERS.get(event.text()) or _PAGING.get(key)
-        return None
-
-    def run_command(self, command: str) -> None:
-        bar = self.verticalScrollBar()
+    def key_commands(self) -> list[BoundCommand]:
+        """Return what the keys do now. A subclass adds those that select."""
+        bar, anchor = self.verticalScrollBar(), self.zoom_anchor
         across, down = self.viewport().width() * _KEY_PAN, self.row_height() * 3
-        if command in ("in", "out"):
-            self.zoom(_KEY_ZOOM if command == "in" else 1 / _KEY_ZOOM, self.zoom_anchor())
-        elif command == "all":
-            self.move_to(*self.extent)
-        elif command in ("first", "last"):
-            bar.setValue(0 if command == "first" else bar.maximum())
-        elif command in ("left", "right"):
-            self.pan(across if command == "right" else -across, 0)
-        else:
-            distance = bar.pageStep() if command.startswith("page") else down
-            self.pan(0, distance if command.endswith("down") else -distance)
-
-    def event(self, event: QEvent) -> bool:
-        kind = event.type()
-        if kind == QEvent.Type.ShortcutOverride:
-            if isinstance(event, QKeyEvent) and self.command_of(event):
-                event.accept()
-                return True
-        elif kind == QEvent.Type.FontChange:
-            self._fit()
-        return super().event(event)
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if command := self.command_of(event):
-            self.run_command(command)
-        else:
-            super().keyPressEvent(event)
+        return [
+            Command("Pan Left", "a h", partial(self.pan, -across, 0)),
+            Command("Pan Right", "d l", partial(self.pan, across, 0)),
+            Command("Pan Up", "w k", partial(self.pan, 0, -down)),
+            Command("Pan Down", "s j", partial(self.pan, 0, down)),
+            Command("Page Up", "PgUp", partial(self.pan, 0, -bar.pageStep())),
+            Command("Page Down", "PgDown", partial(self.pan, 0, bar.pageStep())),
+            Command("First Row", "Home", partial(bar.setValue, 0)),
+            Command("Last Row", "End", partial(bar.setValue, bar.maximum())),
+            Command("Zoom In", "q y Ctrl+Up", lambda: self.zoom(_KEY_ZOOM, anchor())),
+            Command("Zoom Out", "e u Ctrl+Down", lambda: self.zoom(1 / _KEY_ZOOM, anchor())),
+            Command("Reset Zoom", "0", self.reset_zoom),
+        ]
 
     # The mouse
 
@@ -336,6 +298,8 @@ class ChartViewport(QAbstractScrollArea):
         super().changeEvent(event)
         if event.type() == QEvent.Type.PaletteChange:
             self.view_changed()
+        elif event.type() == QEvent.Type.FontChange:
+            self._fit()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit()

@@ -5,11 +5,11 @@ from __future__ import annotations
 import time
 from collections.abc import Iterator
 
-from PySide6.QtCore import QEvent, QObject, Qt, QTimer
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QWidget
 
 from profviewer.gui.commands.command import Command
+from profviewer.gui.commands.keys import KeyFilter
 from profviewer.gui.panes.code.table import CodeTable
 from profviewer.gui.widgets.controls import flat_button
 from profviewer.gui.widgets.labels import plain_label
@@ -27,7 +27,7 @@ class FindBar(QWidget):
         self.field = QLineEdit(placeholderText="Find")
         self.field.setAccessibleName("Find in the code")
         self.field.textChanged.connect(lambda: self.step(0))
-        self.field.installEventFilter(self)
+        KeyFilter(self.field, lambda: [command.on(self) for command in _FIELD_COMMANDS])
         self.outcome = plain_label()
         layout = QHBoxLayout(self)
         layout.setContentsMargins(6, 2, 4, 2)
@@ -81,21 +81,15 @@ class FindBar(QWidget):
                 return
         self.outcome.setText("No match" if query else "")
 
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        keys = (Qt.Key.Key_Escape, Qt.Key.Key_Return, Qt.Key.Key_Enter)
-        if not isinstance(event, QKeyEvent) or event.key() not in keys:
-            return False
-        event.accept()
-        if event.type() == QEvent.Type.KeyPress and event.key() == Qt.Key.Key_Escape:
-            self.dismiss()
-        elif event.type() == QEvent.Type.KeyPress:
-            self.step(-1 if event.modifiers() & Qt.KeyboardModifier.ShiftModifier else 1)
-        return True
-
 
 FIND_COMMANDS: list[Command[[FindBar]]] = [
     Command("Find…", "Ctrl+F", FindBar.open),
     Command("Next Match", "F3", lambda bar: bar.step(1), in_menu=False),
     Command("Previous Match", "Shift+F3", lambda bar: bar.step(-1), in_menu=False),
     Command("Close Find", "Esc", FindBar.dismiss, shown=FindBar.isVisible, in_menu=False),
+]
+_FIELD_COMMANDS: list[Command[[FindBar]]] = [
+    Command("Next Match", "Enter", lambda bar: bar.step(1)),
+    Command("Previous Match", "Shift+Enter", lambda bar: bar.step(-1)),
+    Command("Close Find", "Esc", FindBar.dismiss),
 ]

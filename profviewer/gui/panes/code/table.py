@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPoint, QRect, Qt, Signal
+from PySide6.QtCore import QEvent, QRect, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QResizeEvent
 from PySide6.QtWidgets import QAbstractItemView, QWidget
 
 from profviewer.gui.commands.command import BoundCommand, Command
-from profviewer.gui.commands.keys import command_for
+from profviewer.gui.commands.keys import KeyFilter
 from profviewer.gui.panes.code.painter import CellPainter
 from profviewer.gui.panes.code.scrollbar import HeatScrollBar
 from profviewer.gui.widgets.table.columns import TableColumn
@@ -32,8 +32,8 @@ class CodeTable(TableView):
         self.painter = CellPainter(code_font())
         super().__init__(name, parent)
         self.marked: frozenset[int] = frozenset()
-        # Their keys win over the window's while the table has the focus.
         self.commands: list[BoundCommand] = [COPY_ROWS.on(self)]
+        KeyFilter(self, lambda: self.commands)
         self._heat: Floats = np.zeros(0)
         self._hottest = self._hovered = self._centred = NONE
         self._scroll_bar = HeatScrollBar(self)
@@ -118,8 +118,7 @@ class CodeTable(TableView):
     def _centre(self) -> None:
         if 0 <= self._centred < len(self.cells.items):
             self.updateGeometries()
-            shown = self.viewport().height() // self.row_height
-            self._scroll_bar.setValue(self._centred - (shown - 1) // 2)
+            self._scroll_bar.setValue(self._centred - (self.page - 1) // 2)
 
     def _stop_centring(self) -> None:
         self._centred = NONE
@@ -137,38 +136,25 @@ class CodeTable(TableView):
         self._centre()
 
     def event(self, event: QEvent) -> bool:
-        kind = event.type()
-        if isinstance(event, QKeyEvent) and kind == QEvent.Type.ShortcutOverride:
-            if command_for(event, self.commands):
-                event.accept()
-                return True
-        elif kind == QEvent.Type.ApplicationFontChange:
+        if event.type() == QEvent.Type.ApplicationFontChange:
             self.fit_font()
         return super().event(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if command := command_for(event, self.commands):
-            command.run()
-        elif event.text().strip() and event.text().isprintable():
+        if event.text().strip() and event.text().isprintable():
             event.ignore()
         else:
             super().keyPressEvent(event)
 
-    def character_at(self, position: QPoint) -> tuple[int, int, int]:
-        row, column = self.rowAt(position.y()), self.columnAt(position.x())
-        return (
-            row,
-            column,
-            self.painter.character_at(position.x() - self.columnViewportPosition(column)),
-        )
-
     def mousePressEvent(self, event: QMouseEvent) -> None:
         before = self.current_row
         super().mousePressEvent(event)
-        row, column, character = self.character_at(event.position().toPoint())
+        at = event.position().toPoint()
+        row, column = self.rowAt(at.y()), self.columnAt(at.x())
         if row == before != NONE:
             self.item_chosen.emit(row)
         if event.button() == Qt.MouseButton.LeftButton and NONE not in (row, column):
+            character = self.painter.character_at(at.x() - self.columnViewportPosition(column))
             self.text_clicked.emit(row, column, character)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:

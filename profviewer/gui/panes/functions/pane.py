@@ -6,8 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QEvent, QObject, QPoint, Qt
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import (
     QApplication,
     QComboBox,
@@ -25,7 +24,7 @@ from profviewer.analysis.tree.butterfly import callees, callers
 from profviewer.analysis.tree.nodes import ROOT
 from profviewer.analysis.view import View
 from profviewer.gui.commands.command import BoundCommand, Command, CommandList
-from profviewer.gui.commands.keys import command_for
+from profviewer.gui.commands.keys import KeyFilter
 from profviewer.gui.commands.menus import popup_menu
 from profviewer.gui.panes.base import Pane
 from profviewer.gui.panes.functions.listing import (
@@ -75,7 +74,7 @@ class FunctionsPane(Pane):
         }
         self._lay_out()
         self.setFocusProxy(self.table)
-        self.table.installEventFilter(self)
+        KeyFilter(self.table, self._group_commands)
         self.table.item_chosen.connect(self._row_chosen)
         self.table.item_opened.connect(self._row_opened)
         self.members.item_chosen.connect(lambda func: self._select(self.members, func))
@@ -277,11 +276,3 @@ class FunctionsPane(Pane):
             commands += self._group_commands()
         sorts = CommandList("Sort By", table.sort_commands, "sort")
         return popup_menu(table, [*commands, sorts], position)
-
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if not isinstance(event, QKeyEvent) or event.type() != QEvent.Type.KeyPress:
-            return False
-        command = command_for(event, self._group_commands())
-        if command is not None:
-            command.run()
-        return command is not None

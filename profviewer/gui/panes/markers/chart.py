@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from functools import partial
 
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QPainter, QResizeEvent
@@ -12,6 +13,7 @@ from PySide6.QtWidgets import QWidget
 from profviewer.analysis.charts.boxes import Box, Window
 from profviewer.analysis.charts.marker_lanes import Lanes
 from profviewer.analysis.charts.ticks import tick_label, tick_step
+from profviewer.gui.commands.command import BoundCommand, Command
 from profviewer.gui.panes.charts.painting import box_rect, draw_scene
 from profviewer.gui.panes.charts.viewport import ChartViewport, Geometry
 from profviewer.gui.panes.markers.scenes import Drawing, chart_drawing, waterfall_drawing
@@ -22,14 +24,6 @@ from profviewer.gui.widgets.theme import blend, theme
 from profviewer.model.table import NONE
 
 _SLACK = 4  # pixels within which the pointer finds a thin marker
-_COMMANDS: dict[int, str] = {
-    Qt.Key.Key_Left: "previous",
-    Qt.Key.Key_Right: "next",
-    Qt.Key.Key_Up: "above",
-    Qt.Key.Key_Down: "below",
-    Qt.Key.Key_Return: "activate",
-    Qt.Key.Key_Enter: "activate",
-}
 
 
 class MarkerChart(ChartViewport):
@@ -37,7 +31,6 @@ class MarkerChart(ChartViewport):
 
     selected = Signal(int)  # a row of the marker list, chosen by the user
     activated = Signal()
-    own_keys = _COMMANDS
 
     def __init__(self, parent: QWidget | None = None, *, waterfall: bool = False) -> None:
         self.lanes: Lanes | None = None
@@ -57,10 +50,10 @@ class MarkerChart(ChartViewport):
             self.set_rows(len(lanes))
             self.view_changed()
 
-    def select(self, marker: int, *, reveal: bool = True) -> None:
+    def select(self, marker: int) -> None:
         self.marker = marker
         self._row = NONE if self.lanes is None else self.lanes.row_of(marker)
-        if reveal and self._row != NONE:
+        if self._row != NONE:
             self.reveal_row(self._row)
         self.viewport().update()
 
@@ -114,14 +107,13 @@ class MarkerChart(ChartViewport):
                 return time
         return super().zoom_anchor()
 
-    def run_command(self, command: str) -> None:
-        lanes = self.lanes
-        if command == "activate":
-            self.activated.emit()
-        elif command not in _COMMANDS.values():
-            super().run_command(command)
-        elif lanes is not None and len(lanes):
-            self.selected.emit(marker := self._neighbour(lanes, command))
+    def key_commands(self) -> list[BoundCommand]:
+        steps = (Command("", k, partial(self._step, k)) for k in ("Up", "Down", "Left", "Right"))
+        return [*super().key_commands(), *steps, Command("", "Enter", self.activated.emit)]
+
+    def _step(self, key: str) -> None:
+        if (lanes := self.lanes) is not None and len(lanes):
+            self.selected.emit(marker := self._neighbour(lanes, key))
             start, end = self.span
             time, stop = (
                 t.item(marker) for t in (lanes.listing.markers.start, lanes.listing.markers.end)
@@ -129,14 +121,14 @@ class MarkerChart(ChartViewport):
             if time > end or (time < start and not stop >= start):
                 self.move_to(time - (end - start) / 2, time + (end - start) / 2)
 
-    def _neighbour(self, lanes: Lanes, command: str) -> int:
+    def _neighbour(self, lanes: Lanes, key: str) -> int:
         if self._row == NONE:
             return lanes.nearest(
                 min(self.chart_geometry().rows.start, len(lanes) - 1), self.span[0]
             )
-        if command in ("previous", "next"):
-            return lanes.beside(self.marker, 1 if command == "next" else -1)
-        row = min(max(self._row + (1 if command == "below" else -1), 0), len(lanes) - 1)
+        if key in ("Left", "Right"):
+            return lanes.beside(self.marker, 1 if key == "Right" else -1)
+        row = min(max(self._row + (1 if key == "Down" else -1), 0), len(lanes) - 1)
         return lanes.nearest(row, lanes.listing.markers.start.item(self.marker))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -154,7 +146,6 @@ class MarkerChart(ChartViewport):
         self.export_drawing()(painter)
 
     def export_drawing(self) -> Callable[[QPainter], None]:
-        """Return what paints the chart as it is now. It touches no widget."""
         geometry, drawing, empty = self.chart_geometry(), self.drawing, self.empty_text
         current = drawing is not None and drawing.lanes is self.lanes
         marker, row = (self.marker, self._row) if current else (NONE, NONE)
