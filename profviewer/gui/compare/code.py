@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QSplitter, QWidget
+from PySide6.QtWidgets import QWidget
 
 from profviewer.analysis.view import View
 from profviewer.diff.code.aligned import Aligned
@@ -24,7 +24,7 @@ from profviewer.gui.panes.code.choices import CompilationChoice, SyntaxChoice
 from profviewer.gui.panes.code.highlight import Highlighter
 from profviewer.gui.panes.code.lexing import ScrollLexer
 from profviewer.gui.runtime.pacing import paint_later
-from profviewer.gui.widgets.controls import column, flat_button
+from profviewer.gui.widgets.controls import add_widgets, column, flat_button, splitter
 from profviewer.gui.widgets.labels import tooltip
 from profviewer.gui.widgets.table.columns import TableColumn
 from profviewer.model.table import NONE
@@ -51,7 +51,7 @@ class AlignedCodePane(ComparePane):
 
     def build(self) -> Iterator[None]:
         """Make the widgets, in steps short enough for the window to stay live."""
-        self._splitter = QSplitter(Qt.Orientation.Vertical, self.content, handleWidth=1)
+        self._splitter = splitter(Qt.Orientation.Vertical, parent=self.content, folds=True)
         self.source = AlignedPanel("Source", self._splitter)
         yield
         self.assembly = AlignedPanel("Assembly", self._splitter)
@@ -61,8 +61,7 @@ class AlignedCodePane(ComparePane):
         self.choices.activated.connect(self._choose_compilation)
         self.choices.give_keys_to(self.source.table, self.assembly.table)
         self.syntaxes.currentIndexChanged.connect(lambda _: self.invalidate())
-        self.assembly.bar.addWidget(self.choices)
-        self.assembly.bar.addWidget(self.syntaxes)
+        add_widgets(self.assembly.bar, self.choices, self.syntaxes)
         self.toggles = [
             flat_button(name, f"Show the {name.lower()}") for name in ("Source", "Assembly")
         ]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QSizePolicy, QWidget
 
 from profviewer.diff.stats.verdicts import Verdict
@@ -10,7 +9,15 @@ from profviewer.diff.titles import side_titles
 from profviewer.gui.compare.controller import CompareController
 from profviewer.gui.compare.threads_dialog import ThreadsDialog
 from profviewer.gui.panes.timeline.pane import TimelinePane
-from profviewer.gui.widgets.controls import ElidedLabel, column, flat_button, row, rule
+from profviewer.gui.widgets.controls import (
+    ElidedLabel,
+    add_widgets,
+    column,
+    dim_label,
+    flat_button,
+    row,
+    rule,
+)
 from profviewer.gui.widgets.labels import plain_label, tooltip
 from profviewer.report import summary
 from profviewer.text import format_duration, printable
@@ -21,13 +28,9 @@ class Header(QWidget):
         super().__init__(parent)
         self._compare = compare
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
-        self.total, self.tally = plain_label(), ElidedLabel()
-        self.notes = plain_label(wrap=True)
-        self.notes.setForegroundRole(QPalette.ColorRole.PlaceholderText)
+        self.total, self.tally = plain_label(), ElidedLabel(bold=True)
+        self.notes = dim_label(wrap=True)
         self.notes.setContentsMargins(8, 0, 8, 4)
-        font = self.total.font()
-        font.setBold(True)
-        self.tally.setFont(font)
         self.total.setAccessibleName("Total change")
         self.tally.setAccessibleName("Verdicts")
         self.scale = QComboBox()
@@ -40,11 +43,8 @@ class Header(QWidget):
         self.threads = flat_button("", "Choose and pair threads", self.choose_threads)
         self.swap = flat_button("⇄ Swap", "Swap the sides (x)", compare.swap)
         top = QWidget()
-        layout = row(top, spacing=14, margin=3)
-        layout.addWidget(self.tally)
-        layout.addWidget(self.total, 1)
-        for widget in (self.swap, self.threads, self.scale):
-            layout.addWidget(widget)
+        parts = (self.tally, self.total, self.swap, self.threads, self.scale)
+        add_widgets(row(top, spacing=14, margin=3), *parts, stretch=self.total)
 
         self.timelines = [TimelinePane(side, compact=True) for side in compare.sides]
         self.titles = [ElidedLabel() for _ in self.timelines]

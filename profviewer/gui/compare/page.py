@@ -15,10 +15,10 @@ from profviewer.gui.compare.controller import CompareController, RankedDifferenc
 from profviewer.gui.compare.header import Header
 from profviewer.gui.page.breadcrumbs import TransformBreadcrumbs
 from profviewer.gui.page.filter_bar import FilterBar
-from profviewer.gui.page.page import Page, splitter
+from profviewer.gui.page.page import Page
 from profviewer.gui.page.views import ViewStack
 from profviewer.gui.panes.registry import COMPARISON_PANES, COMPARISON_VIEWS
-from profviewer.gui.widgets.controls import column, row, rule
+from profviewer.gui.widgets.controls import column, rule, splitter
 from profviewer.report.comparison import find_function
 
 
@@ -44,7 +44,7 @@ class ComparePage(Page):
         compare, profile = self.compare, self.controller.session.profile
         self.header = Header(compare, self)
         yield
-        above = splitter(Qt.Orientation.Vertical, self)
+        above = splitter(Qt.Orientation.Vertical, parent=self)
         self.views = ViewStack(COMPARISON_PANES, profile, lambda kind: kind.load()(compare), above)
         self.code = AlignedCodePane(compare, above)
         yield from self.code.build()
@@ -53,7 +53,8 @@ class ComparePage(Page):
         yield
         above.setSizes([3400, 6600])
         crumbs = TransformBreadcrumbs(self.controller)
-        parts = (self.banner, self.header, rule(), self._view_bar(), crumbs, rule(), above)
+        bar = self.view_bar(self.filter_bar, *self.code.toggles, stretch=self.filter_bar)
+        parts = (self.banner, self.header, rule(), bar, crumbs, rule(), above)
         column(self, *parts, stretch=above)
         yield
         COMPARISON_PANES[0].load()
@@ -104,16 +105,6 @@ class ComparePage(Page):
         exporter = Exporter(self)
         exporter.failed.connect(self.banner.say)
         exporter.ask(self.pane, None, f"comparison-{self.views.name}")
-
-    def _view_bar(self) -> QWidget:
-        bar = QWidget()
-        layout = row(bar, spacing=4, margin=0)
-        layout.setContentsMargins(0, 0, 6, 0)
-        layout.addWidget(self.views.bar, 0, Qt.AlignmentFlag.AlignBottom)
-        layout.addWidget(self.filter_bar, 1)
-        for toggle in self.code.toggles:
-            layout.addWidget(toggle)
-        return bar
 
     def _follow_view(self) -> None:
         self.filter_bar.switches["invert"].setEnabled(self.views.name != "changes")

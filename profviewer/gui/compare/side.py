@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import math
-
 from profviewer.analysis.engine import Engine
 from profviewer.analysis.query import Query, TimeRange
 from profviewer.analysis.selection import Selection, follow_path
@@ -11,7 +9,7 @@ from profviewer.analysis.timeline.activity import Placement
 from profviewer.analysis.tree.nodes import ROOT
 from profviewer.analysis.view import View
 from profviewer.diff.comparison import Comparison
-from profviewer.gui.state.base import BaseController
+from profviewer.gui.state.base import BaseController, closed_range
 from profviewer.gui.state.controller import Controller
 
 
@@ -33,7 +31,8 @@ class SideController(BaseController):
         first_thread = comparison.joined.first_thread(run)
         self.placement = Placement(first_thread, comparison.joined.starts.item(run) - start)
         self._joined, self._own_engine = joined, comparison.engines[run]
-        query = Query(threads=self._threads(), range=span and _placed(span, self._whole))
+        span = span and closed_range((start + span[0], start + span[1]), self._whole)
+        query = Query(threads=self._threads(), range=span)
         super().__init__(comparison.runs[run], query, joined.parent())
         joined.query_changed.connect(lambda: self.update(threads=self._threads(), record=False))
         for signal in (joined.view_changed, joined.selection_changed):
@@ -72,9 +71,3 @@ class SideController(BaseController):
         joined = self._joined
         self.view, self.node, self.selection = joined.view, joined.node, joined.selection
         self.view_changed.emit()
-
-
-def _placed(span: TimeRange, whole: TimeRange) -> TimeRange:
-    start, end = whole
-    low = start + span[0] if math.isfinite(span[0]) else min(start, start + span[1] - 1)
-    return low, start + span[1] if math.isfinite(span[1]) else max(end, low + 1)

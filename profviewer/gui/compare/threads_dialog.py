@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
 
 from profviewer.diff.match.threads import Pool, ThreadPair
 from profviewer.gui.compare.controller import CompareController
-from profviewer.gui.widgets.controls import dim_label
+from profviewer.gui.widgets.controls import add_widgets, dim_label
 from profviewer.text import printable
 
 _CHECKED, _UNCHECKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked
@@ -58,9 +58,9 @@ class ThreadsDialog(QDialog):
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
         advice = "Ticked threads count. Threads pair by name, and a pool's workers as one."
-        layout = QVBoxLayout(self)
-        for widget in (dim_label(advice, wrap=True), self.list, self.partner, buttons):
-            layout.addWidget(widget)
+        add_widgets(
+            QVBoxLayout(self), dim_label(advice, wrap=True), self.list, self.partner, buttons
+        )
         self.resize(520, 380)
 
     def accept(self) -> None:

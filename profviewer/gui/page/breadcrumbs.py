@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QMenu, QSizePolicy, QToolButton, QWidget
 from profviewer.analysis.query import Transform
 from profviewer.analysis.transforms.kinds import TRANSFORMS
 from profviewer.gui.state.controller import Controller
-from profviewer.gui.widgets.controls import dim_label, flat_button, row
+from profviewer.gui.widgets.controls import dim_label, discard, embolden, flat_button, row
 from profviewer.gui.widgets.labels import button_text, tooltip
 from profviewer.text import short_name
 
@@ -53,8 +53,7 @@ class TransformBreadcrumbs(QWidget):
         self._shown = (transforms, first)
         while (item := self._row.takeAt(0)) is not None:
             if (widget := item.widget()) is not None:
-                widget.hide()
-                widget.deleteLater()
+                discard([widget])
         self.crumbs = [flat_button(titles[0], "Remove every transform", partial(self._keep, 0))]
         if first > 1:
             self.crumbs.append(self._overflow(titles[1:first]))
@@ -62,9 +61,7 @@ class TransformBreadcrumbs(QWidget):
             crumb = flat_button(titles[count], titles[count], partial(self._keep, count))
             crumb.setToolTip(tooltip(titles[count], transforms[count - 1].subject))
             self.crumbs.append(crumb)
-        font = self.font()
-        font.setBold(True)
-        self.crumbs[-1].setFont(font)
+        embolden(self.crumbs[-1])
         for crumb in self.crumbs:
             if crumb is not self.crumbs[0]:
                 self._row.addWidget(dim_label("›"))

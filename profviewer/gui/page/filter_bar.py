@@ -12,7 +12,7 @@ from profviewer.analysis.frame_filters.kinds import FRAME_FILTERS
 from profviewer.analysis.weights.kinds import available_weights, weight_kind
 from profviewer.gui.runtime.jobs import Job
 from profviewer.gui.state.controller import Controller
-from profviewer.gui.widgets.controls import ElidedLabel, flat_button, row
+from profviewer.gui.widgets.controls import ElidedLabel, add_widgets, flat_button, row
 from profviewer.gui.widgets.labels import tooltip
 from profviewer.model.categories import idle_category
 from profviewer.workspace.session import Session
@@ -60,9 +60,9 @@ class FilterBar(QWidget):
         self.search.editingFinished.connect(controller.commit)
         self.regex = flat_button(".*", "Search by regular expression", self._toggle_regex)
         self.regex.setCheckable(True)
-        layout = row(self, spacing=8)
-        for widget in (*self.switches.values(), self.frames, self.weight):
-            layout.addWidget(widget)
+        layout = add_widgets(
+            row(self, spacing=8), *self.switches.values(), self.frames, self.weight
+        )
         layout.addWidget(self.problem, 1)
         layout.addWidget(self.search, 1)
         layout.addWidget(self.regex)

@@ -16,8 +16,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from profviewer.gui.panes.base import Buttons
-from profviewer.gui.widgets.controls import dim_label, push_button
+from profviewer.gui.widgets.controls import Buttons, add_widgets, dim_label, embolden, push_button
 from profviewer.gui.widgets.labels import plain_label
 from profviewer.text import printable
 
@@ -31,10 +30,7 @@ class Message(QWidget):
         super().__init__()
         self.setAccessibleName(title)
         self.title = plain_label(printable(title), wrap=True)
-        font = self.title.font()
-        font.setBold(True)
-        font.setPointSizeF(font.pointSizeF() * 1.3)
-        self.title.setFont(font)
+        embolden(self.title, 1.3)
         self.buttons: list[QPushButton] = [push_button(*each) for each in buttons]
         middle, actions, outer = QWidget(), QHBoxLayout(), QHBoxLayout(self)
         middle.setMaximumWidth(40 * self.fontMetrics().height())
@@ -45,8 +41,7 @@ class Message(QWidget):
         layout = QVBoxLayout(middle)
         layout.setSpacing(12)
         layout.addStretch(2)
-        for widget in (self.title, *body):
-            layout.addWidget(widget)
+        add_widgets(layout, self.title, *body)
         layout.addLayout(actions)
         layout.addStretch(3)
         outer.addStretch()

@@ -7,7 +7,7 @@ from typing import ClassVar, Self
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QSplitter, QWidget
+from PySide6.QtWidgets import QWidget
 
 from profviewer.errors import ProfileError
 from profviewer.gui.commands.command import Command, MenuEntry
@@ -17,7 +17,7 @@ from profviewer.gui.page.views import ViewStack
 from profviewer.gui.panes.base import Pane
 from profviewer.gui.panes.registry import PaneKind
 from profviewer.gui.state.controller import Controller
-from profviewer.gui.widgets.controls import Banner
+from profviewer.gui.widgets.controls import Banner, add_widgets, row
 
 
 class Page(QWidget):
@@ -97,6 +97,15 @@ class Page(QWidget):
         self.commands = [entry.on(self) for entry in entries]
         add_shortcuts(self, self.commands)
 
+    def view_bar(self, *controls: QWidget, stretch: QWidget) -> QWidget:
+        """Return a bar of the views' tabs, followed by some controls."""
+        bar = QWidget(self)
+        layout = row(bar, spacing=4, margin=0)
+        layout.setContentsMargins(0, 0, 6, 0)
+        add_widgets(layout, self.views.bar, *controls, stretch=stretch)
+        layout.setAlignment(self.views.bar, Qt.AlignmentFlag.AlignBottom)
+        return bar
+
     def show_view(self, name: str) -> None:
         if name not in self.view_names:
             known = ", ".join(self.view_names)
@@ -152,10 +161,6 @@ def view_commands(kinds: Sequence[PaneKind]) -> list[Command[[Page]]]:
         )
 
     return [show(number, kind) for number, kind in enumerate(kinds, 1)]
-
-
-def splitter(orientation: Qt.Orientation, parent: QWidget) -> QSplitter:
-    return QSplitter(orientation, parent, childrenCollapsible=False, handleWidth=1)
 
 
 def _focus_target(part: QWidget) -> QWidget | None:

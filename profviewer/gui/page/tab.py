@@ -15,7 +15,7 @@ from profviewer.gui.page.messages import Loading, Message
 from profviewer.gui.page.page import Page
 from profviewer.gui.runtime.jobs import Job
 from profviewer.gui.runtime.pacing import paint_later, when_drawn
-from profviewer.gui.widgets.controls import Banner, column
+from profviewer.gui.widgets.controls import Banner, column, discard
 from profviewer.system.progress import Progress
 
 T = TypeVar("T")
@@ -115,8 +115,7 @@ class Tab(QWidget):
         old, self.body = self.body, body
         self._layout.replaceWidget(old, body)
         self._layout.setStretchFactor(body, 1)
-        old.hide()
-        old.deleteLater()
+        discard([old])
         self.setFocusProxy(body)
         body.show()
         if self.isVisible():

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 from PySide6.QtCore import Qt
@@ -16,11 +16,18 @@ from profviewer.errors import ProfileError
 from profviewer.gui.commands.command import BoundCommand
 from profviewer.gui.runtime.jobs import Job
 from profviewer.gui.state.controller import Controller
-from profviewer.gui.widgets.labels import button_text, plain_label
+from profviewer.gui.widgets.controls import (
+    Buttons,
+    add_widgets,
+    dim_label,
+    discard,
+    embolden,
+    push_button,
+)
+from profviewer.gui.widgets.labels import plain_label
 from profviewer.system.progress import Progress
 
 T = TypeVar("T")
-Buttons = Sequence[tuple[str, Callable[[], object]]]
 
 
 class Notice(QWidget):
@@ -30,11 +37,8 @@ class Notice(QWidget):
         super().__init__(parent)
         self.setBackgroundRole(QPalette.ColorRole.Base)
         self.setAutoFillBackground(True)
-        self.title, self.detail = plain_label(wrap=True), plain_label(wrap=True)
-        font = self.title.font()
-        font.setBold(True)
-        self.title.setFont(font)
-        self.detail.setForegroundRole(QPalette.ColorRole.PlaceholderText)
+        self.title, self.detail = plain_label(wrap=True), dim_label(wrap=True)
+        embolden(self.title)
         self.detail.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.buttons: list[QPushButton] = []
         self._row = QHBoxLayout()
@@ -52,13 +56,9 @@ class Notice(QWidget):
         self.title.setText(title)
         self.detail.setText(detail)
         self.setAccessibleName(title)
-        for old in self.buttons:
-            old.hide()
-            old.deleteLater()
-        self.buttons = [QPushButton(button_text(text), self) for text, _ in buttons]
-        for button, (_, action) in zip(self.buttons, buttons, strict=True):
-            button.clicked.connect(lambda _=False, action=action: action())
-            self._row.addWidget(button)
+        discard(self.buttons)
+        self.buttons = [push_button(*each) for each in buttons]
+        add_widgets(self._row, *self.buttons)
 
 
 class Pane(QWidget):

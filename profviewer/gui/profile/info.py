@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import html
 from collections.abc import Iterator, Mapping
 from datetime import datetime
 from typing import Any
@@ -10,8 +9,9 @@ from typing import Any
 from PySide6.QtWidgets import QTextBrowser, QWidget
 
 from profviewer.gui.widgets.controls import show_panel
+from profviewer.gui.widgets.labels import length_text, sections_html
 from profviewer.gui.widgets.theme import theme
-from profviewer.text import format_bytes, format_duration, printable
+from profviewer.text import format_bytes, printable
 from profviewer.workspace.session import Session
 
 Facts = dict[str, object]
@@ -41,7 +41,6 @@ def facts(session: Session) -> dict[str, Facts]:
     """Return sections of labelled values. Whatever the file does not say is left out."""
     profile, meta = session.profile, session.profile.meta
     extra, (start, end) = meta.extra, session.engine.full_range
-    span = format_bytes if meta.time_unit == "bytes" else format_duration
     version = "" if profile.version is None else f", version {profile.version}"
     memory = extra.get("mainMemory")
     sections: dict[str, Facts] = {
@@ -51,8 +50,8 @@ def facts(session: Session) -> dict[str, Facts]:
             "Program": meta.product,
             **{label: extra.get(key) for key, label in _PROGRAM.items()},
             "Started": _date(meta.start_time + start) if meta.start_time else None,
-            "Length": span(end - start),
-            "Interval": meta.interval > 0 and span(meta.interval),
+            "Length": length_text(profile, end - start),
+            "Interval": meta.interval > 0 and length_text(profile, meta.interval),
             "Features": _field(extra.get("configuration"), "features"),
             "Extensions": _field(extra.get("extensions"), "name"),
         },
@@ -77,20 +76,13 @@ def facts(session: Session) -> dict[str, Facts]:
 
 
 def show_info(parent: QWidget, session: Session) -> None:
-    rows: list[str] = []
-    for title, section in list(facts(session).items())[:_MOST_ROWS]:
-        gap = 12 if rows else 0
-        rows.append(
-            f'<tr><td colspan="2" style="padding-top:{gap}px"><b>{_cell(title)}</b></td></tr>'
-        )
-        rows += (
-            f'<tr><td style="color:{theme().dim.name()}; white-space:pre; padding-right:14px">'
-            f"{_cell(label)}</td><td>{_cell(value)}</td></tr>"
-            for label, value in list(section.items())[:_MOST_ROWS]
-        )
+    sections = {
+        _cell(title): [(_cell(k), _cell(v)) for k, v in list(section.items())[:_MOST_ROWS]]
+        for title, section in list(facts(session).items())[:_MOST_ROWS]
+    }
     page = QTextBrowser()
     page.setAccessibleName("Profile information")
-    page.setHtml(f'<table cellspacing="4">{"".join(rows)}</table>')
+    page.setHtml(sections_html(sections, theme().dim, 4))
     show_panel(parent, f"About {printable(session.name)}", page, (620, 560))
 
 
@@ -98,7 +90,7 @@ def _cell(value: object) -> str:
     if isinstance(value, list):
         value = ", ".join(map(str, value[:_MOST_ROWS]))
     text = f"{value:,}" if type(value) is int else str(value)
-    return html.escape(printable(text[:_LONGEST_VALUE]))
+    return printable(text[:_LONGEST_VALUE])
 
 
 def _field(value: object, key: str) -> Any:

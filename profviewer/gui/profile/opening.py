@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -18,6 +17,7 @@ from profviewer.errors import ProfileError
 from profviewer.gui.panes.tree.preview import preview
 from profviewer.gui.profile.saved_view import SavedView, place_of, recall
 from profviewer.gui.start.request import Request
+from profviewer.gui.state.base import closed_range
 from profviewer.model.profile import Profile
 from profviewer.system.progress import Progress
 from profviewer.workspace.filters import Filters, find_functions
@@ -80,7 +80,9 @@ def _start(
     if filters is not None:
         if filters.transforms:
             session.symbolicate(progress)
-        query = _within_profile(filters.query(session.engine), session)
+        query = filters.query(session.engine)
+        if query.range is not None:
+            query = query.replace(range=closed_range(query.range, session.engine.full_range))
         return SavedView(query, view=_default_view(session.profile, query))
     saved = recall(place, len(session.profile.threads)) if place else None
     if before is not None and saved is None:
@@ -103,15 +105,6 @@ def _for_new_recording(before: SavedView, default: Query, profile: Profile) -> S
     if query.weight not in available_weights(profile, query.threads):
         query = query.replace(weight=default.weight)
     return dataclasses.replace(before, query=query, panes={})
-
-
-def _within_profile(query: Query, session: Session) -> Query:
-    """Give an open-ended range the ends of the timeline."""
-    if query.range is None:
-        return query
-    (start, end), full = query.range, session.engine.full_range
-    start = start if math.isfinite(start) else min(full[0], end - 1)
-    return query.replace(range=(start, end if math.isfinite(end) else max(full[1], start + 1)))
 
 
 @contextlib.contextmanager

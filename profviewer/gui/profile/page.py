@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QSplitter, QToolButton, QWidget
 
 from profviewer.gui.page.breadcrumbs import TransformBreadcrumbs
 from profviewer.gui.page.filter_bar import FilterBar
-from profviewer.gui.page.page import Page, splitter
+from profviewer.gui.page.page import Page
 from profviewer.gui.page.views import ViewStack
 from profviewer.gui.panes.base import Pane
 from profviewer.gui.panes.code.pane import CodePane
@@ -22,7 +22,7 @@ from profviewer.gui.profile.saved_view import SavedView
 from profviewer.gui.profile.status_bar import StatusBar
 from profviewer.gui.settings.store import settings
 from profviewer.gui.state.controller import Controller
-from profviewer.gui.widgets.controls import column, flat_button, row, rule, show_panel
+from profviewer.gui.widgets.controls import column, flat_button, rule, show_panel, splitter
 from profviewer.workspace.session import Session
 
 _LINES_FOR_SIDEBAR = 60  # a narrower window, in line heights, needs its width for the tree
@@ -46,8 +46,8 @@ class ProfilePage(Page):
 
     def make_parts(self) -> Iterator[None]:
         controller, start = self.controller, self._start
-        above = splitter(Qt.Orientation.Vertical, self)
-        beside = splitter(Qt.Orientation.Horizontal, above)
+        above = splitter(Qt.Orientation.Vertical, parent=self)
+        beside = splitter(Qt.Orientation.Horizontal, parent=above)
         self.timeline = TimelinePane(controller, self)
         self._restore("timeline", self.timeline)
         yield
@@ -165,13 +165,8 @@ class ProfilePage(Page):
         self.code_button = self._pane_button("Code", "Ctrl+J", "profile.code", True)
         wide = self.window().width() >= _LINES_FOR_SIDEBAR * self.fontMetrics().height()
         self.sidebar_button = self._pane_button("Sidebar", "Ctrl+B", "profile.sidebar", wide)
-        bar = QWidget(self)
-        layout = row(bar, spacing=4, margin=0)
-        layout.setContentsMargins(0, 0, 6, 0)
-        layout.addWidget(self.views.bar, 1)
-        for each in (self.back_button, self.forward_button, self.code_button, self.sidebar_button):
-            layout.addWidget(each)
-        return bar
+        buttons = (self.back_button, self.forward_button, self.code_button, self.sidebar_button)
+        return self.view_bar(*buttons, stretch=self.views.bar)
 
     def _pane_button(self, title: str, key: str, setting: str, usual: bool) -> QToolButton:
         button = flat_button(title, f"Show the {title.lower()} ({key})")

@@ -24,7 +24,7 @@ from profviewer.errors import ProfileError
 from profviewer.formats.write import write_profile
 from profviewer.gui.runtime.jobs import Job
 from profviewer.gui.state.controller import Controller
-from profviewer.gui.widgets.controls import dim_label, push_button
+from profviewer.gui.widgets.controls import add_widgets, dim_label, push_button
 from profviewer.gui.widgets.labels import plain_label
 from profviewer.system.progress import Progress
 from profviewer.text import printable
@@ -78,20 +78,16 @@ class SaveDialog(QDialog):
         self._gather()
 
     def _lay_out(self) -> None:
-        place, form, layout = QHBoxLayout(), QFormLayout(), QVBoxLayout(self)
+        form, layout = QFormLayout(), QVBoxLayout(self)
         browse = push_button("Browse…", self._browse)
         browse.setAutoDefault(False)
-        place.addWidget(self.path)
-        place.addWidget(browse)
-        form.addRow("File:", place)
+        form.addRow("File:", add_widgets(QHBoxLayout(), self.path, browse))
         form.addRow("&Format:", self.format)
         layout.addLayout(form)
         about = dim_label("The file then shows them on a machine that has none of them.", wrap=True)
-        for widget in (self.pack, about, self.notice, self.files):
-            layout.addWidget(widget, int(widget is self.files))
+        add_widgets(layout, self.pack, about, self.notice, self.files, stretch=self.files)
         layout.addStretch()
-        layout.addWidget(self.status)
-        layout.addWidget(self.buttons)
+        add_widgets(layout, self.status, self.buttons)
         self.setMinimumWidth(40 * self.fontMetrics().height())
 
     def _suggestion(self) -> Path:

@@ -11,8 +11,9 @@ from profviewer.analysis.query import Query
 from profviewer.analysis.view import View
 from profviewer.gui.runtime.jobs import Job
 from profviewer.gui.state.controller import Controller
-from profviewer.gui.widgets.controls import ElidedLabel, flat_button, row
-from profviewer.text import format_bytes, format_duration, format_weight
+from profviewer.gui.widgets.controls import ElidedLabel, add_widgets, flat_button, row
+from profviewer.gui.widgets.labels import length_text
+from profviewer.text import format_weight
 from profviewer.workspace.session import Session
 
 _MESSAGE_MS = 8000
@@ -27,9 +28,7 @@ def summary(view: View) -> str:
     counted = part if part == of else f"{part} of {of}"
     parts = [f"{counted} {'sample' if (of, view.unit) == ('1', 'samples') else view.unit}"]
     if view.unit == "samples" and meta.interval > 0:
-        parts.append(
-            (format_bytes if meta.time_unit == "bytes" else format_duration)(meta.interval)
-        )
+        parts.append(length_text(view.profile, meta.interval))
     if len(view.query.threads) > 1:
         parts.append(f"{len(view.query.threads):,} threads")
     return " · ".join(parts)
@@ -69,9 +68,8 @@ class StatusBar(QWidget):
             "Show information about the profile",
             show_info,
         )
-        layout = row(self, spacing=0, margin=0)
-        for widget in (self.counts, self._dot, self.symbols, self.message, self.info):
-            layout.addWidget(widget, int(widget is self.message))
+        parts = (self.counts, self._dot, self.symbols, self.message, self.info)
+        add_widgets(row(self, spacing=0, margin=0), *parts, stretch=self.message)
         for widget in (self._dot, self.symbols):
             widget.setVisible(bool(controller.session.profile.libs))
         self._expiry, self._slow = QTimer(self), QTimer(self)

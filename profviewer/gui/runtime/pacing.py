@@ -24,7 +24,7 @@ def paint_later(widget: QWidget) -> None:
     pause.after(0, resume)
 
 
-def when_drawn(page: QWidget, *calls: Callable[[], object], waits: int = _MOST_WAITS) -> None:
+def when_drawn(page: QWidget, call: Callable[[], object], waits: int = _MOST_WAITS) -> None:
     """Start slow work once the page's first picture is up, unless it has been closed by then.
 
     Any sooner, the work and the painting would compete for the GIL, and both would be slower.
@@ -32,9 +32,8 @@ def when_drawn(page: QWidget, *calls: Callable[[], object], waits: int = _MOST_W
 
     def look() -> None:
         if waits and any_job_busy():
-            when_drawn(page, *calls, waits=waits - 1)
+            when_drawn(page, call, waits - 1)
         elif page.isVisibleTo(page.parentWidget() or page):
-            for call in calls:
-                call()
+            call()
 
     QTimer.singleShot(_WAIT_MS, page, look)

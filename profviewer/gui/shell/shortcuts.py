@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import html
 import re
 import sys
 from collections.abc import Iterable, Sequence
@@ -21,6 +20,7 @@ from profviewer.gui.panes.timeline.commands import TIMELINE_COMMANDS
 from profviewer.gui.panes.timeline.keys import MOVEMENT_KEYS
 from profviewer.gui.profile.commands import PROFILE_COMMANDS
 from profviewer.gui.widgets.controls import show_panel
+from profviewer.gui.widgets.labels import sections_html
 from profviewer.gui.widgets.theme import theme
 
 Rows = Sequence[tuple[str, str]]  # keys, and what they do
@@ -72,11 +72,10 @@ def command_keys(window_commands: Iterable[MenuEntry[...]]) -> dict[str, Rows]:
 
 def show_shortcuts(window: QWidget, window_commands: Iterable[MenuEntry[...]]) -> None:
     keys = command_keys(window_commands) | {"Source and assembly": _rows(_CODE_COMMANDS)}
-    tables = (
-        _table({title: [*keys.get(title, ()), *_MOVEMENT.get(title, ())] for title in titles})
-        for titles in _COLUMNS
-    )
-    cells = "".join(f"<td>{table}</td>" for table in tables)
+    cells = ""
+    for titles in _COLUMNS:
+        sections = {title: [*keys.get(title, ()), *_MOVEMENT.get(title, ())] for title in titles}
+        cells += f"<td>{sections_html(sections, theme().accent, 3)}</td>"
     sheet = QTextBrowser()
     sheet.setAccessibleName("Keyboard shortcuts")
     page = f'<table width="100%" cellspacing="8"><tr>{cells}</tr></table>'
@@ -97,16 +96,3 @@ def _rows(entries: Iterable[MenuEntry[...]]) -> Rows:
 def _listed(keys: list[str]) -> str:
     text = f"{keys[0]} to {keys[-1]}" if len(keys) > _MOST_KEYS else ", ".join(keys)
     return text.replace("Left", "←").replace("Right", "→")
-
-
-def _table(sections: dict[str, Rows]) -> str:
-    rows: list[str] = []
-    for title, keys in sections.items():
-        gap = 12 if rows else 0
-        rows.append(f'<tr><td colspan="2" style="padding-top:{gap}px"><b>{title}</b></td></tr>')
-        rows += (
-            f'<tr><td style="color:{theme().accent.name()}; white-space:pre; padding-right:14px">'
-            f"{html.escape(key)}</td><td>{html.escape(meaning)}</td></tr>"
-            for key, meaning in keys
-        )
-    return f'<table cellspacing="3">{"".join(rows)}</table>'

@@ -26,7 +26,7 @@ from profviewer.gui.runtime.jobs import Job
 from profviewer.gui.runtime.pacing import paint_later
 from profviewer.gui.shell.files import recent_files
 from profviewer.gui.start.launch import DEMOS, Launch, demo
-from profviewer.gui.widgets.controls import ElidedLabel, dim_label, push_button
+from profviewer.gui.widgets.controls import ElidedLabel, add_widgets, dim_label, push_button
 from profviewer.gui.widgets.labels import plain_label, tooltip
 from profviewer.gui.widgets.theme import code_font
 from profviewer.system.paths import resource_path
@@ -125,10 +125,7 @@ class StartPage(QScrollArea):
     def _install_offer(self) -> QLayout:
         self._offer = dim_label("Add a launcher, and open profiles by double-click.", wrap=True)
         self._install = push_button("Add to the Desktop", self._run_install)
-        layout = QHBoxLayout()
-        layout.addWidget(self._offer, 1)
-        layout.addWidget(self._install)
-        return layout
+        return add_widgets(QHBoxLayout(), self._offer, self._install, stretch=self._offer)
 
     def _run_install(self) -> None:
         def done(notes: list[str]) -> None:
@@ -169,8 +166,7 @@ def _section(title: str, *widgets: QWidget) -> QWidget:
     section = QWidget()
     layout = QVBoxLayout(section)
     layout.setContentsMargins(0, 6, 0, 0)
-    for widget in (_sized(dim_label(title), 1), *widgets):
-        layout.addWidget(widget)
+    add_widgets(layout, _sized(dim_label(title), 1), *widgets)
     return section
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 from PySide6.QtCore import QObject, Signal
@@ -85,3 +86,9 @@ class BaseController(QObject):
     def zoom_out(self) -> None:
         if self.query.zooms:
             self.update(zooms=self.query.zooms[:-1], range=None)
+
+
+def closed_range(span: TimeRange, whole: TimeRange) -> TimeRange:
+    """Give an open-ended range the ends of the timeline."""
+    start = span[0] if math.isfinite(span[0]) else min(whole[0], span[1] - 1)
+    return start, span[1] if math.isfinite(span[1]) else max(whole[1], start + 1)

@@ -15,7 +15,6 @@ from profviewer.analysis.query import FuncKey, Query, TimeRange, Transform
 from profviewer.analysis.selection import Selection, hottest, locate, selection_of, translate
 from profviewer.analysis.transforms.base import Argument
 from profviewer.analysis.transforms.kinds import TRANSFORMS
-from profviewer.analysis.tree.call_tree import Tree
 from profviewer.analysis.tree.nodes import ROOT
 from profviewer.analysis.view import View
 from profviewer.errors import ProfileError
@@ -72,7 +71,7 @@ class Controller(BaseController):
         self._view_job.failed.connect(self._report)
         self._keep_job.failed.connect(self._report)
         self._symbols_job.failed.connect(self._symbols_failed)
-        self._symbols_job.progressed.connect(self._show_phase)
+        self._symbols_job.progressed.connect(lambda phase, _: self.status_changed.emit(phase))
         if started:
             self.start()
 
@@ -140,17 +139,11 @@ class Controller(BaseController):
 
     # The selection
 
-    def select_node(self, node: int, tree: Tree | None = None) -> None:
-        """Select a node of `view.tree`, or of the view's other tree."""
-        if self.view is None or node == ROOT:
-            return
-        tree = tree or self.view.tree
-        selection = selection_of(self.view, tree, node)
-        if tree is not self.view.tree:
-            self.select(selection)
-        elif node != self.node:
-            self._choose(selection)
-            self.node, self._exact = node, selection
+    def select_node(self, node: int) -> None:
+        """Select a node of `view.tree`."""
+        if self.view is not None and node not in (ROOT, self.node):
+            self._choose(selection_of(self.view, self.view.tree, node))
+            self.node, self._exact = node, self.selection
             self.selection_changed.emit()
 
     def select_function(self, key: FuncKey, *, record: bool = False) -> None:
@@ -286,9 +279,6 @@ class Controller(BaseController):
             self.view_changed.emit()
         if not new_view or (self.selection, self.node) != old:
             self.selection_changed.emit()
-
-    def _show_phase(self, phase: str, _: object) -> None:
-        self.status_changed.emit(phase)
 
     def _note_failure(self, message: str) -> None:
         self.failure = message

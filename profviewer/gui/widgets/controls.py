@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
+from typing import TypeVar
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QPalette
 from PySide6.QtWidgets import (
+    QBoxLayout,
     QDialog,
     QDialogButtonBox,
     QFrame,
@@ -16,6 +18,7 @@ from PySide6.QtWidgets import (
     QMessageBox,
     QPlainTextEdit,
     QPushButton,
+    QSplitter,
     QToolButton,
     QVBoxLayout,
     QWidget,
@@ -24,6 +27,10 @@ from PySide6.QtWidgets import (
 from profviewer.gui.widgets.labels import button_text, plain_label, tooltip
 from profviewer.gui.widgets.theme import theme
 from profviewer.text import printable
+
+Buttons = Sequence[tuple[str, Callable[[], object]]]
+"""The text of each button, and what it does."""
+Layout = TypeVar("Layout", bound=QBoxLayout)
 
 _LONGEST_NEWS, _PLACES_SHOWN = 2000, 2
 
@@ -35,13 +42,18 @@ def rule() -> QFrame:
     return line
 
 
+def add_widgets(layout: Layout, *widgets: QWidget, stretch: QWidget | None = None) -> Layout:
+    """Add the widgets in order. `stretch` is the one that takes the spare room."""
+    for widget in widgets:
+        layout.addWidget(widget, int(widget is stretch))
+    return layout
+
+
 def column(parent: QWidget, *widgets: QWidget, stretch: QWidget | None = None) -> QVBoxLayout:
     layout = QVBoxLayout(parent)
     layout.setContentsMargins(0, 0, 0, 0)
     layout.setSpacing(0)
-    for widget in widgets:
-        layout.addWidget(widget, int(widget is stretch))
-    return layout
+    return add_widgets(layout, *widgets, stretch=stretch)
 
 
 def row(parent: QWidget, spacing: int = 6, margin: int = 2) -> QHBoxLayout:
@@ -49,6 +61,23 @@ def row(parent: QWidget, spacing: int = 6, margin: int = 2) -> QHBoxLayout:
     layout.setContentsMargins(8, margin, 6, margin)
     layout.setSpacing(spacing)
     return layout
+
+
+def splitter(
+    orientation: Qt.Orientation, *parts: QWidget, parent: QWidget | None = None, folds: bool = False
+) -> QSplitter:
+    """If it `folds`, dragging the handle far enough hides a part."""
+    made = QSplitter(orientation, parent, childrenCollapsible=folds, handleWidth=1)
+    for part in parts:
+        made.addWidget(part)
+    return made
+
+
+def discard(widgets: Iterable[QWidget]) -> None:
+    """Take widgets out of sight at once, though one of them may be handling an event."""
+    for widget in widgets:
+        widget.hide()
+        widget.deleteLater()
 
 
 def flat_button(text: str, name: str, action: Callable[[], object] | None = None) -> QToolButton:
@@ -76,9 +105,11 @@ def dim_label(text: str = "", *, wrap: bool = False) -> QLabel:
     return label
 
 
-def _embolden(widget: QWidget) -> None:
+def embolden(widget: QWidget, scale: float = 1) -> None:
     font = widget.font()
     font.setBold(True)
+    if scale != 1:  # a size that is set no longer follows the application's
+        font.setPointSizeF(font.pointSizeF() * scale)
     widget.setFont(font)
 
 
@@ -92,19 +123,16 @@ def tell(parent: QWidget, title: str, text: str) -> None:
     box.open()
 
 
-def show_panel(parent: QWidget, title: str, content: QWidget, size: tuple[int, int]) -> QDialog:
+def show_panel(parent: QWidget, title: str, content: QWidget, size: tuple[int, int]) -> None:
     """Show content in a dialog that leaves the window usable."""
     dialog = QDialog(parent)
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     dialog.setWindowTitle(title)
     buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
     buttons.rejected.connect(dialog.reject)
-    layout = QVBoxLayout(dialog)
-    layout.addWidget(content, 1)
-    layout.addWidget(buttons)
+    add_widgets(QVBoxLayout(dialog), content, buttons, stretch=content)
     dialog.resize(QSize(*size).boundedTo(parent.screen().availableSize()))
     dialog.show()
-    return dialog
 
 
 class ElidedLabel(QLabel):
@@ -117,7 +145,7 @@ class ElidedLabel(QLabel):
         if dim:
             self.setForegroundRole(QPalette.ColorRole.PlaceholderText)
         if bold:
-            _embolden(self)
+            embolden(self)
 
     def show_text(self, text: str, tip: str = "") -> None:
         """`tip` is made by `labels.tooltip`."""
@@ -141,7 +169,7 @@ class Banner(QWidget):
     def __init__(self, parent: QWidget | None = None, *, dismissable: bool = True) -> None:
         super().__init__(parent)
         self.title, self.label = plain_label(wrap=True), plain_label(wrap=True)
-        _embolden(self.title)
+        embolden(self.title)
         self.buttons: list[QPushButton] = []
         self._actions: list[Callable[[], object]] = []
         self._is_warning = True
@@ -171,7 +199,7 @@ class Banner(QWidget):
     def say(
         self,
         text: str,
-        buttons: Sequence[tuple[str, Callable[[], object]]] = (),
+        buttons: Buttons = (),
         *,
         title: str = "",
         searched: Sequence[str] = (),
@@ -198,9 +226,7 @@ class Banner(QWidget):
         # The same buttons stay, so that news which is repeated takes no focus from them.
         if [button.text() for button in self.buttons] == [button_text(name) for name in names]:
             return
-        for old in self.buttons:
-            old.hide()
-            old.deleteLater()
+        discard(self.buttons)
         self.buttons = [push_button(name, partial(self._run, at)) for at, name in enumerate(names)]
         for at, button in enumerate(self.buttons, 1):
             self._row.insertWidget(at, button, alignment=Qt.AlignmentFlag.AlignTop)

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import html
+from collections.abc import Iterable, Mapping
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QLabel, QWidget
 
-from profviewer.text import printable
+from profviewer.model.profile import Profile
+from profviewer.text import format_bytes, format_duration, printable
 
 _LONGEST_TOOLTIP_LINE = 1000
 
@@ -31,3 +34,24 @@ def tooltip(title: str, *lines: str) -> str:
 def button_text(text: str) -> str:
     """Return text for a menu item, tab or button, where `&` would mark a shortcut."""
     return printable(text).replace("&", "&&")
+
+
+def length_text(profile: Profile, length: float) -> str:
+    """Format a stretch of the time axis, which in a size profile counts bytes."""
+    return (format_bytes if profile.meta.time_unit == "bytes" else format_duration)(length)
+
+
+def sections_html(
+    sections: Mapping[str, Iterable[tuple[str, str]]], label_color: QColor, spacing: int
+) -> str:
+    """Return a table of labelled values under bold headings, all escaped."""
+    rows: list[str] = []
+    for title, pairs in sections.items():
+        gap, heading = 12 if rows else 0, html.escape(title)
+        rows.append(f'<tr><td colspan="2" style="padding-top:{gap}px"><b>{heading}</b></td></tr>')
+        rows += (
+            f'<tr><td style="color:{label_color.name()}; white-space:pre; padding-right:14px">'
+            f"{html.escape(label)}</td><td>{html.escape(value)}</td></tr>"
+            for label, value in pairs
+        )
+    return f'<table cellspacing="{spacing}">{"".join(rows)}</table>'

@@ -16,11 +16,12 @@ from profviewer.analysis.view import View
 from profviewer.gui.panes.charts.box_chart import BoxChart, ChartContent
 from profviewer.gui.panes.charts.node_style import NodeStyle
 from profviewer.gui.panes.charts.viewport import Geometry
+from profviewer.gui.widgets.labels import length_text
 from profviewer.gui.widgets.table.painting import LEFT
 from profviewer.gui.widgets.theme import theme
 from profviewer.model.profile import Profile, Thread
 from profviewer.model.table import Bools, Ints
-from profviewer.text import format_bytes, format_duration, printable
+from profviewer.text import printable
 
 _USUAL_ROW = 18  # pixels; larger text gets fewer ticks
 
@@ -37,7 +38,6 @@ class StackChart(BoxChart):
         profile = self._profile = view.profile
         zero = self._zero = view.base_engine.full_range[0]
         style = NodeStyle(view.call_tree, profile, matches)
-        amount = format_bytes if profile.meta.time_unit == "bytes" else format_duration
 
         def colors(nodes: Ints) -> Ints:
             return style.highlighted(nodes, style.colors(nodes))
@@ -49,7 +49,7 @@ class StackChart(BoxChart):
             samples = f"{count:,} sample{'s' * (count != 1)}"
             return style.tooltip(
                 box.node,
-                f"{amount(box.right - box.left)} from {start}, {samples}",
+                f"{length_text(profile, box.right - box.left)} from {start}, {samples}",
                 _thread_title(profile.threads[lane.thread]) if lane and layout.headed else "",
             )
 

@@ -17,7 +17,7 @@ from profviewer.gui.panes.code.columns import (
 from profviewer.gui.panes.code.content import Assembly, CodeContent
 from profviewer.gui.panes.code.panel import CodePanel
 from profviewer.gui.widgets import controls
-from profviewer.gui.widgets.controls import ElidedLabel, flat_button
+from profviewer.gui.widgets.controls import ElidedLabel, add_widgets, flat_button
 from profviewer.gui.widgets.labels import tooltip
 from profviewer.gui.widgets.table.columns import TableColumn
 from profviewer.model.table import NONE
@@ -54,8 +54,7 @@ class AssemblyPanel(CodePanel):
             "Hottest", "Go to the hottest instruction (h)", self.table.go_to_hottest
         )
         self.bar.insertWidget(0, self.back)
-        for widget in (self.previous, self.choices, self.next, self.syntaxes, self.hottest):
-            self.bar.addWidget(widget)
+        add_widgets(self.bar, self.previous, self.choices, self.next, self.syntaxes, self.hottest)
         self.footer = ElidedLabel(dim=True)
         self.footer.setAccessibleName("The selected instruction's inline chain")
         self._strip = QWidget(self)

@@ -5,8 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Mapping
 
-import numpy as np
-
 from profviewer.analysis.view import View
 from profviewer.gui.panes.code.cells import heat_column
 from profviewer.gui.panes.code.highlight import Highlighter
@@ -24,9 +22,9 @@ _LONGEST_LOCATION = 22
 _OPERAND = re.compile(r"(?P<dim>\b\w+ ptr\b)|(?P<number>[#$]?-?\b(?:0x[0-9a-f]+|\d+)\b)")
 
 
-def row_heat(listing: Listing, scale: float | None = None) -> Floats:
+def row_heat(listing: Listing) -> Floats:
     heat = listing.heat()
-    return np.minimum(heat / (scale or heat.max(initial=0) or 1), 1) * _ROW_HEAT
+    return heat / (heat.max(initial=0) or 1) * _ROW_HEAT
 
 
 def weight_columns(listing: Listing, view: View) -> list[TableColumn]:

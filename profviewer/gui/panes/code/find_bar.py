@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QWidget
 from profviewer.gui.commands.command import Command
 from profviewer.gui.commands.keys import KeyFilter
 from profviewer.gui.panes.code.table import CodeTable
-from profviewer.gui.widgets.controls import flat_button
+from profviewer.gui.widgets.controls import add_widgets, flat_button
 from profviewer.gui.widgets.labels import plain_label
 
 _SLICE_SECONDS = 0.015
@@ -31,8 +31,7 @@ class FindBar(QWidget):
         self.outcome = plain_label()
         layout = QHBoxLayout(self)
         layout.setContentsMargins(6, 2, 4, 2)
-        layout.addWidget(self.field, 1)
-        layout.addWidget(self.outcome)
+        add_widgets(layout, self.field, self.outcome, stretch=self.field)
         layout.addWidget(flat_button("↑", "Previous match (Shift+Enter)", lambda: self.step(-1)))
         layout.addWidget(flat_button("↓", "Next match (Enter)", lambda: self.step(1)))
         layout.addWidget(flat_button("✕", "Close (Esc)", self.dismiss))

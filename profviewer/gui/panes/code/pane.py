@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontMetrics
-from PySide6.QtWidgets import QSplitter, QWidget
+from PySide6.QtWidgets import QWidget
 
 from profviewer.analysis.selection import Selection, selection_of
 from profviewer.analysis.tree.nodes import ROOT
@@ -27,7 +27,7 @@ from profviewer.gui.panes.code.source_panel import OPEN_IN_EDITOR, SourcePanel
 from profviewer.gui.runtime.pacing import paint_later
 from profviewer.gui.settings.store import settings
 from profviewer.gui.state.controller import Controller
-from profviewer.gui.widgets.controls import column
+from profviewer.gui.widgets.controls import column, splitter
 from profviewer.gui.widgets.theme import code_font
 from profviewer.model.table import NONE
 from profviewer.symbols.sources.recorded import file_name
@@ -58,9 +58,7 @@ class CodePane(Pane):
         self._followed: list[_Step] = []
         self._following = False
         self._return_row = NONE
-        self.splitter = QSplitter(
-            Qt.Orientation.Horizontal, self.content, childrenCollapsible=False, handleWidth=1
-        )
+        self.splitter = splitter(Qt.Orientation.Horizontal, parent=self.content)
 
     def build(self) -> Iterator[None]:
         """Make the widgets, in steps short enough for the window to stay live."""

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, QObject, QPoint, Qt, QTimer, Signal
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QFileDialog, QHBoxLayout, QScrollBar, QWidget
 
@@ -16,7 +16,7 @@ from profviewer.gui.commands.menus import popup_menu
 from profviewer.gui.panes.code.find_bar import FindBar
 from profviewer.gui.panes.code.table import HOT_ROW_COMMANDS, CodeTable
 from profviewer.gui.runtime.jobs import Job
-from profviewer.gui.widgets.controls import Banner, ElidedLabel, column
+from profviewer.gui.widgets.controls import Banner, ElidedLabel, add_widgets, column
 from profviewer.text import printable
 
 _COMPLAINT_MS = 15_000
@@ -49,15 +49,14 @@ class CodePanel(QWidget):
         self.bar = QHBoxLayout(top)
         self.bar.setContentsMargins(8, 0, 4, 0)
         self.bar.setSpacing(6)
-        self.bar.addWidget(self.title)
-        self.bar.addWidget(self.subtitle, 1)
+        add_widgets(self.bar, self.title, self.subtitle, stretch=self.subtitle)
         parts = (top, self.complaint, self.banner, self.table, self.sideways, self.find_bar)
         self.body = column(self, *parts, stretch=self.table)
 
         self.sideways.valueChanged.connect(self._scroll_sideways)
         self.table.shape_changed.connect(self._fit_sideways)
         self.table.viewport().installEventFilter(self)
-        self.table.menu_requested.connect(self._pop_up_menu)
+        self.table.menu_requested.connect(lambda at: popup_menu(self, self.table.commands, at))
         scroll, by = self.sideways.triggerAction, QScrollBar.SliderAction
         self.table.commands += [
             *self.row_commands(),
@@ -101,9 +100,6 @@ class CodePanel(QWidget):
 
         if chosen:
             self._locating.start(lambda _: use(Path(chosen)), used)
-
-    def _pop_up_menu(self, position: QPoint) -> None:
-        popup_menu(self, self.table.commands, position)
 
     def _fit_sideways(self) -> None:
         table, hidden, page = self.table, 0, 1

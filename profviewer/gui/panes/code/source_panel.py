@@ -17,7 +17,7 @@ from profviewer.gui.panes.code.columns import (
 from profviewer.gui.panes.code.content import CodeContent
 from profviewer.gui.panes.code.lexing import ScrollLexer
 from profviewer.gui.panes.code.panel import CodePanel
-from profviewer.gui.widgets.controls import flat_button
+from profviewer.gui.widgets.controls import add_widgets, flat_button
 from profviewer.gui.widgets.labels import button_text, tooltip
 from profviewer.symbols.sources.editor import editor_command
 from profviewer.symbols.sources.recorded import file_name
@@ -38,8 +38,7 @@ class SourcePanel(CodePanel):
             "Hottest", "Go to the hottest line (h)", self.table.go_to_hottest
         )
         self.edit = flat_button("Edit", "Open in editor at this line (e)", self.open_in_editor)
-        for button in (self.own_file, self.hottest, self.edit):
-            self.bar.addWidget(button)
+        add_widgets(self.bar, self.own_file, self.hottest, self.edit)
         self.table.commands.insert(0, OPEN_IN_EDITOR.on(self))
         self._lexer = ScrollLexer(self.table)
 

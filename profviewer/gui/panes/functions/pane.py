@@ -13,7 +13,6 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QMenu,
-    QSplitter,
     QWidget,
 )
 
@@ -42,7 +41,7 @@ from profviewer.gui.panes.node_menu import NodeMenu
 from profviewer.gui.panes.tree.painting import shown_name
 from profviewer.gui.runtime.jobs import Job
 from profviewer.gui.state.controller import Controller
-from profviewer.gui.widgets.controls import column, rule
+from profviewer.gui.widgets.controls import add_widgets, column, rule, splitter
 from profviewer.gui.widgets.table.columns import SortOrder
 from profviewer.report.export import Rows
 from profviewer.system.progress import Progress
@@ -98,23 +97,16 @@ class FunctionsPane(Pane):
         bar = QHBoxLayout()
         bar.setContentsMargins(6, 2, 6, 2)
         bar.setSpacing(8)
-        bar.addWidget(label)
-        bar.addWidget(self.grouping)
-        bar.addStretch()
+        add_widgets(bar, label, self.grouping).addStretch()
         left = QWidget()
         column(left, rule(), self.table).insertLayout(0, bar)
-        sides, self._split = QSplitter(Qt.Orientation.Vertical), QSplitter()
-        for table in (self.callers, self.callees, self.members):
-            sides.addWidget(table)
+        sides = splitter(Qt.Orientation.Vertical, self.callers, self.callees, self.members)
         self.members.hide()
-        for widget, stretch in ((left, 60), (sides, 40)):
-            self._split.addWidget(widget)
-            self._split.setStretchFactor(self._split.count() - 1, stretch)
-        self._split.setSizes([600, 400])
-        for splitter in (sides, self._split):
-            splitter.setChildrenCollapsible(False)
-            splitter.setHandleWidth(1)
-        column(self.content, self._split)
+        both = splitter(Qt.Orientation.Horizontal, left, sides)
+        both.setStretchFactor(0, 60)
+        both.setStretchFactor(1, 40)
+        both.setSizes([600, 400])
+        column(self.content, both)
 
     def export_rows(self) -> Rows:
         return self.table.listing.table() if self.table.listing else ()

@@ -27,7 +27,15 @@ from profviewer.gui.panes.charts.range_link import RangeLink
 from profviewer.gui.panes.markers.chart import MarkerChart
 from profviewer.gui.panes.timeline.actions import select_range
 from profviewer.gui.state.controller import Controller
-from profviewer.gui.widgets.controls import ElidedLabel, column, flat_button, row, rule
+from profviewer.gui.widgets.controls import (
+    ElidedLabel,
+    add_widgets,
+    column,
+    flat_button,
+    row,
+    rule,
+    splitter,
+)
 from profviewer.model.table import NONE
 from profviewer.report.markers import marker_rows
 from profviewer.text import printable
@@ -90,17 +98,14 @@ class MarkerBrowser(Pane):
         tools = row(bar)
         tools.addWidget(self.search, 2)
         tools.addWidget(self.count, 3)
-        tools.addWidget(self.range_button)
-        tools.addWidget(self.keep_button)
+        add_widgets(tools, self.range_button, self.keep_button)
         column(self.content, bar, rule(), main, stretch=main)
 
     def beside_details(self, widget: QWidget) -> QSplitter:
-        splitter = QSplitter(handleWidth=1)
-        splitter.addWidget(widget)
-        splitter.addWidget(self.details)
-        splitter.setCollapsible(0, False)
-        splitter.setSizes([7300, 2700])
-        return splitter
+        both = splitter(Qt.Orientation.Horizontal, widget, self.details, folds=True)
+        both.setCollapsible(0, False)
+        both.setSizes([7300, 2700])
+        return both
 
     def focus_search(self) -> None:
         self.search.setFocus()
@@ -121,7 +126,7 @@ class MarkerBrowser(Pane):
         return {"search": self.search.text()}
 
     def restore_state(self, state: dict[str, Any]) -> None:
-        if isinstance(state, dict) and type(text := state.get("search")) is str:
+        if type(text := state.get("search")) is str:
             self.search.setText(text)
             self.apply_search()
 

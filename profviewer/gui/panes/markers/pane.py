@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QSplitter, QWidget
+from PySide6.QtWidgets import QWidget
 
 from profviewer.analysis.charts.marker_lanes import Lanes, chart_lanes
 from profviewer.analysis.lists.markers import Listing, find_markers
@@ -17,6 +17,7 @@ from profviewer.gui.panes.markers.chart import MarkerChart
 from profviewer.gui.panes.markers.table import MarkerTable
 from profviewer.gui.panes.timeline.actions import select_threads
 from profviewer.gui.state.controller import Controller
+from profviewer.gui.widgets.controls import splitter
 from profviewer.model.table import NONE
 from profviewer.system.progress import Progress
 
@@ -31,9 +32,8 @@ class MarkersPane(MarkerBrowser):
         self.table.item_opened.connect(self.select_range)
         self.table.order_changed.connect(self.invalidate)
         self.table.menu_requested.connect(self.open_menu)
-        halves = QSplitter(Qt.Orientation.Vertical, handleWidth=1)
-        halves.addWidget(self.chart)
-        halves.addWidget(self.beside_details(self.table))
+        below = self.beside_details(self.table)
+        halves = splitter(Qt.Orientation.Vertical, self.chart, below, folds=True)
         halves.setSizes([5800, 4200])
         self.lay_out(halves)
         self._asked: tuple[object, ...] = ()

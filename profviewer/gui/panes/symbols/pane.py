@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt
@@ -14,7 +15,6 @@ from PySide6.QtWidgets import (
 )
 
 from profviewer.analysis.view import View
-from profviewer.errors import ProfileError
 from profviewer.gui.panes.base import Pane
 from profviewer.gui.panes.symbols.rows import LibRow, lib_rows
 from profviewer.gui.panes.symbols.switches import ServerSwitches
@@ -37,17 +37,19 @@ class SymbolsPane(Pane):
         self.details = QPlainTextEdit(self, readOnly=True, tabChangesFocus=True)
         self.details.setAccessibleName("Details of the selected library")
         self.banner, self.phase = Banner(), ElidedLabel(dim=True)
-        self.locate_button = push_button("Locate…", self._choose_file)
-        self.folder_button = push_button("Search a Folder…", self._choose_folder)
+        choose_file = partial(self._choose, QFileDialog.FileMode.ExistingFile)
+        choose_folder = partial(self._choose, QFileDialog.FileMode.Directory)
+        self.locate_button = push_button("Locate…", choose_file)
+        self.folder_button = push_button("Search a Folder…", choose_folder)
         self.again_button = push_button("Search Again", self._search_again)
         self.stop_button = push_button("Stop Downloading", self._symbolizer.stop_downloads)
         self.switches = ServerSwitches(self._symbolizer.options, self)
         self._lay_out()
 
         self.switches.changed.connect(self._use_servers)
-        self._locating.failed.connect(self._refuse)
+        self._locating.failed.connect(lambda error: self.banner.say(f"Not used: {error}"))
         self.table.item_chosen.connect(self._show_selected)
-        self.table.item_opened.connect(self._choose_file)
+        self.table.item_opened.connect(lambda _: choose_file())
         controller.symbols_changed.connect(self.invalidate)
         controller.status_changed.connect(self._show_phase)
         self._show_phase("")
@@ -99,15 +101,6 @@ class SymbolsPane(Pane):
     def _show_phase(self, phase: str) -> None:
         self.phase.setText(phase)
         self.stop_button.setVisible(phase.startswith("Downloading"))
-
-    def _refuse(self, error: ProfileError) -> None:
-        self.banner.say(f"Not used: {error}")
-
-    def _choose_file(self) -> None:
-        self._choose(QFileDialog.FileMode.ExistingFile)
-
-    def _choose_folder(self) -> None:
-        self._choose(QFileDialog.FileMode.Directory)
 
     def _choose(self, mode: QFileDialog.FileMode) -> None:
         if (row := self.table.selected) is None:

@@ -34,6 +34,13 @@ def select_range(controller: BaseController, span: TimeRange, *, record: bool = 
     controller.update(range=(start, end) if start < end else None, record=record)
 
 
+def slide_range(controller: BaseController, span: TimeRange, shift: float) -> None:
+    """Select a span moved by `shift`, or by as much of it as the zoom has room for."""
+    first, last = controller.zoomed_range
+    shift = min(max(shift, first - span[0]), last - span[1])
+    select_range(controller, (span[0] + shift, span[1] + shift), record=False)
+
+
 class TrackActions(QObject):
     """Selects, hides, moves and merges tracks, and keeps the query's threads in step."""
 
@@ -111,9 +118,6 @@ class TrackActions(QObject):
         self.arrangement.reset()
         self.arrangement.reveal(self.controller.query.threads)
         self.rearranged.emit()
-
-    def grow(self, pixels: int) -> None:
-        self.growth_wanted.emit(pixels)
 
     def _process(self, track: Track) -> list[Track]:
         return [other for other in self.arrangement.tracks if other.pid == track.pid]

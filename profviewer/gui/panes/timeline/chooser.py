@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, QPoint, Qt
+from PySide6.QtCore import QAbstractListModel, QPoint, Qt
 from PySide6.QtGui import QFont, QKeyEvent
 from PySide6.QtWidgets import (
     QCheckBox,
@@ -19,13 +19,13 @@ from PySide6.QtWidgets import (
 
 from profviewer.analysis.timeline.tracks import Track, repeated_names
 from profviewer.gui.panes.timeline.actions import TrackActions
+from profviewer.gui.widgets.controls import add_widgets
+from profviewer.gui.widgets.table.model import NO_INDEX, Index
 from profviewer.text import printable
 
-_Index = QModelIndex | QPersistentModelIndex
 _DISPLAY, _CHECK = Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.CheckStateRole
 _FONT = Qt.ItemDataRole.FontRole
 _FLAGS = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable | Qt.ItemFlag.ItemIsUserCheckable
-_NO_PARENT = QModelIndex()
 
 
 class TrackList(QAbstractListModel):
@@ -40,13 +40,13 @@ class TrackList(QAbstractListModel):
         self._text = text
         self._update()
 
-    def rowCount(self, parent: _Index = _NO_PARENT) -> int:
+    def rowCount(self, parent: Index = NO_INDEX) -> int:
         return 0 if parent.isValid() else len(self.tracks)
 
-    def flags(self, index: _Index) -> Qt.ItemFlag:
+    def flags(self, index: Index) -> Qt.ItemFlag:
         return _FLAGS if index.isValid() else Qt.ItemFlag.NoItemFlags
 
-    def data(self, index: _Index, role: int = _DISPLAY) -> Any:
+    def data(self, index: Index, role: int = _DISPLAY) -> Any:
         if not index.isValid():
             return None
         track = self.tracks[index.row()]
@@ -62,7 +62,7 @@ class TrackList(QAbstractListModel):
             return font
         return None
 
-    def setData(self, index: _Index, value: Any, role: int = _CHECK) -> bool:
+    def setData(self, index: Index, value: Any, role: int = _CHECK) -> bool:
         if role != _CHECK or not index.isValid():
             return False
         shown = Qt.CheckState(value) == Qt.CheckState.Checked
@@ -106,7 +106,7 @@ class TrackChooser(QFrame):
         self.merge.setEnabled(bool(self._repeated))
         self.merge.clicked.connect(lambda on: actions.merge(self._repeated, on))
         actions.rearranged.connect(self._show_merging)
-        layout, row = QVBoxLayout(self), QHBoxLayout()
+        row = QHBoxLayout()
         self.buttons = {}
         for text, action in (
             ("Show these", lambda: actions.show(self.model.tracks, True)),
@@ -117,9 +117,7 @@ class TrackChooser(QFrame):
             self.buttons[text] = QPushButton(text, self)
             self.buttons[text].clicked.connect(action)
             row.addWidget(self.buttons[text])
-        for widget in (self.search, self.list, self.merge):
-            layout.addWidget(widget)
-        layout.addLayout(row)
+        add_widgets(QVBoxLayout(self), self.search, self.list, self.merge).addLayout(row)
 
     def open_below(self, button: QWidget) -> None:
         self._show_merging()

@@ -8,7 +8,7 @@ from functools import partial
 from profviewer.analysis.query import TimeRange
 from profviewer.analysis.timeline.tracks import Kind, Track, repeated_names
 from profviewer.gui.commands.command import BoundCommand, Command
-from profviewer.gui.panes.timeline.actions import TrackActions, select_range
+from profviewer.gui.panes.timeline.actions import TrackActions, select_range, slide_range
 from profviewer.gui.state.base import BaseController
 
 STEPS = 50  # key presses that cross the timeline
@@ -80,9 +80,11 @@ def _merge(title: str, merged: bool) -> Command[[TimelineTarget]]:
 def _slide(direction: int, at: TimelineTarget) -> None:
     if selected := at.controller.query.range:
         first, last = at.controller.zoomed_range
-        shift = direction * (last - first) / STEPS
-        shift = min(max(shift, first - selected[0]), last - selected[1])
-        select_range(at.controller, (selected[0] + shift, selected[1] + shift), record=False)
+        slide_range(at.controller, selected, direction * (last - first) / STEPS)
+
+
+def _grow(direction: int, at: TimelineTarget) -> None:
+    at.actions.growth_wanted.emit(direction * _GROWTH)
 
 
 TIMELINE_COMMANDS: list[Command[[TimelineTarget]]] = [
@@ -146,6 +148,6 @@ TIMELINE_COMMANDS: list[Command[[TimelineTarget]]] = [
     Command(
         "Choose tracks…", "t", lambda at: at.actions.chooser_wanted.emit(), "all", shown=_has_tracks
     ),
-    Command("Make the timeline taller", "+", lambda at: at.actions.grow(_GROWTH), in_menu=False),
-    Command("Make the timeline shorter", "-", lambda at: at.actions.grow(-_GROWTH), in_menu=False),
+    Command("Make the timeline taller", "+", partial(_grow, 1), in_menu=False),
+    Command("Make the timeline shorter", "-", partial(_grow, -1), in_menu=False),
 ]

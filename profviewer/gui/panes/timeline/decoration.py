@@ -7,11 +7,9 @@ from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPen
 
 from profviewer.analysis.timeline.tracks import Kind, Track
 from profviewer.gui.panes.timeline.canvas import Canvas
+from profviewer.gui.widgets.table.painting import LEFT, RIGHT
 from profviewer.gui.widgets.theme import blend, theme
 from profviewer.text import printable
-
-_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
-_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
 class DecoratedCanvas(Canvas):
@@ -72,11 +70,11 @@ def _paint_label(painter: QPainter, canvas: Canvas, track: Track, rect: QRectF) 
         detail, taken = "", 0
     painter.setFont(canvas.small_font)
     painter.setPen(colors.dim)
-    painter.drawText(rect, _RIGHT, detail)
+    painter.drawText(rect, RIGHT, detail)
     painter.setFont(font)
     painter.setPen(colors.text if track.kind in (Kind.THREAD, Kind.PROCESS) else colors.dim)
     room = int(rect.width() - taken) + 1
-    painter.drawText(rect, _LEFT, metrics.elidedText(name, Qt.TextElideMode.ElideRight, room))
+    painter.drawText(rect, LEFT, metrics.elidedText(name, Qt.TextElideMode.ElideRight, room))
 
 
 def _paint_selection(painter: QPainter, canvas: Canvas) -> None:

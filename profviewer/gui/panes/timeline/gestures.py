@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication, QToolTip
 
 from profviewer.analysis.timeline.tracks import Kind, Track
 from profviewer.gui.commands.menus import popup_menu
-from profviewer.gui.panes.timeline.actions import TrackActions, select_range
+from profviewer.gui.panes.timeline.actions import TrackActions, select_range, slide_range
 from profviewer.gui.panes.timeline.canvas import Canvas
 from profviewer.gui.panes.timeline.commands import TimelineTarget, commands_at
 from profviewer.gui.widgets.labels import tooltip
@@ -139,14 +139,8 @@ class Gestures(QObject):
             return None
         selected, edge, anchor = controller.query.range, self._edge(start.x()), start.x()
         if selected and edge is None and self._on_handle(start):
-            first, last = controller.zoomed_range
-
-            def slide(position: QPointF) -> None:
-                shift = canvas.time_at(position.x()) - canvas.time_at(anchor)
-                shift = min(max(shift, first - selected[0]), last - selected[1])
-                select_range(controller, (selected[0] + shift, selected[1] + shift), record=False)
-
-            return slide
+            began = canvas.time_at(anchor)
+            return lambda at: slide_range(controller, selected, canvas.time_at(at.x()) - began)
         fixed = selected[1 - edge] if selected and edge is not None else canvas.time_at(anchor)
         return lambda at: select_range(controller, (fixed, canvas.time_at(at.x())), record=False)
 

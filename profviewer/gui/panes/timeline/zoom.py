@@ -12,16 +12,15 @@ from profviewer.analysis.charts.ticks import range_label
 from profviewer.analysis.query import TimeRange
 from profviewer.gui.panes.timeline.canvas import Canvas
 from profviewer.gui.state.base import BaseController
-from profviewer.gui.widgets.labels import plain_label
+from profviewer.gui.widgets.controls import add_widgets, discard
+from profviewer.gui.widgets.labels import length_text, plain_label
 from profviewer.gui.widgets.theme import theme
-from profviewer.text import format_bytes, format_duration
 
 _MOST_CRUMBS = 5
 
 
 def _length(controller: BaseController, span: TimeRange) -> str:
-    in_bytes = controller.session.profile.meta.time_unit == "bytes"
-    return (format_bytes if in_bytes else format_duration)(span[1] - span[0])
+    return length_text(controller.session.profile, span[1] - span[0])
 
 
 class Magnifier(QAbstractButton):
@@ -91,9 +90,7 @@ class ZoomBreadcrumbs(QWidget):
         controller, zooms = self._controller, self._controller.query.zooms
         if zooms == self._zooms:
             return
-        for part in self._parts:
-            part.hide()
-            part.deleteLater()
+        discard(self._parts)
         self._zooms, self._parts, self.buttons = zooms, [], []
         full, first = controller.session.engine.full_range, max(len(zooms) - _MOST_CRUMBS, 0) + 1
         for depth in (0, *range(first, len(zooms) + 1)):
@@ -110,8 +107,7 @@ class ZoomBreadcrumbs(QWidget):
                 self._parts.append(plain_label("› … ›" if depth == first > 1 else "›", self))
             self._parts.append(button)
             self.buttons.append(button)
-        for part in self._parts:
-            self._row.addWidget(part)
+        add_widgets(self._row, *self._parts)
 
     def _return_to(self, depth: int, _: bool = False) -> None:
         self._controller.update(zooms=self._controller.query.zooms[:depth], range=None)

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from PySide6.QtWidgets import QSplitter, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QWidget
 
 from profviewer.analysis.tree.call_tree import Tree
 from profviewer.gui.panes.base import Pane
@@ -14,7 +15,7 @@ from profviewer.gui.panes.tree.content import BY_TOTAL
 from profviewer.gui.panes.tree.outline import Outline, OutlineState
 from profviewer.gui.panes.tree.view import TreeView
 from profviewer.gui.state.controller import Controller
-from profviewer.gui.widgets.controls import column
+from profviewer.gui.widgets.controls import column, splitter
 from profviewer.system.progress import Progress
 
 T = TypeVar("T")
@@ -37,15 +38,14 @@ class OutlinePane(Pane):
         self.menus = [self.make_menu(tree) for tree in self.trees]
         self.shown_tree: Tree | None = None  # never a preview's
         self._edits = 0
-        splitter = QSplitter(handleWidth=1)
+        beside = splitter(Qt.Orientation.Horizontal, *self.trees, folds=True)
         for tree, menu in zip(self.trees, self.menus, strict=True):
-            splitter.addWidget(tree)
             tree.selected.connect(self.choose)
             tree.activated.connect(lambda _: controller.code_requested.emit())
             tree.menu_requested.connect(menu.popup)
             tree.state_changed.connect(self._count_edit)
-        splitter.setSizes([1000] * len(self.trees))
-        column(self.content, splitter)
+        beside.setSizes([1000] * len(self.trees))
+        column(self.content, beside)
         self.setFocusProxy(self.trees[0])
         controller.selection_changed.connect(self._follow_selection)
 
@@ -70,7 +70,8 @@ class OutlinePane(Pane):
         """Return a copy of what is open and how it is sorted. Of a preview, only the sorting."""
         if self.shown_tree is None:
             return OutlineState(order=self.trees[0].rows.order or self.first_order)
-        return self.trees[0].state_for()
+        assert self.trees[0].outline is not None
+        return self.trees[0].outline.state.copy()
 
     def lay_out(self, work: Callable[[Progress], T], done: Callable[[T], None]) -> None:
         """Like `compute`, but start again rather than undo what the user opens meanwhile."""

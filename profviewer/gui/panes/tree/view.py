@@ -6,9 +6,8 @@ from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtWidgets import QScrollBar, QWidget
 
 from profviewer.analysis.tree.nodes import ROOT
-from profviewer.gui.panes.tree.content import TreeContent
 from profviewer.gui.panes.tree.model import TreeModel
-from profviewer.gui.panes.tree.outline import Outline, OutlineState
+from profviewer.gui.panes.tree.outline import Outline
 from profviewer.gui.panes.tree.painting import indent, name_offset, shown_name
 from profviewer.gui.panes.tree.rows import TreeRows
 from profviewer.gui.runtime.jobs import Job
@@ -50,19 +49,6 @@ class TreeView(QWidget):
     @property
     def outline(self) -> Outline | None:
         return self.model.outline
-
-    def state_for(self, content: TreeContent | None = None) -> OutlineState:
-        """Return a copy of what is open and how it is sorted; for other nodes, only the sorting."""
-        if self.outline is None:
-            return OutlineState()
-        old = self.outline.state
-        if content is None or content.tree.nodes is self.outline.content.tree.nodes:
-            return old.copy()
-        return OutlineState(order=old.order)
-
-    def set_content(self, content: TreeContent, node: int = ROOT) -> None:
-        """Lay out and show a tree. For a big one, make the Outline on a worker instead."""
-        self.set_outline(Outline(content, self.state_for(content), node), node)
 
     def set_outline(self, outline: Outline, node: int = ROOT) -> None:
         old, bar = self.outline, self.rows.verticalScrollBar()
@@ -136,7 +122,7 @@ class TreeView(QWidget):
         assert self.rows.order is not None
         for view in self._linked:
             if view.outline is not None:
-                state = view.state_for()
+                state = view.outline.state.copy()
                 state.order = self.rows.order
                 view.set_outline(Outline(view.outline.content, state), view.node)
         self.state_changed.emit()

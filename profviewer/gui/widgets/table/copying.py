@@ -5,9 +5,9 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterator, Sequence
 
-from PySide6.QtCore import QObject, QTimer
 from PySide6.QtWidgets import QApplication
 
+from profviewer.gui.runtime.jobs import Job
 from profviewer.gui.widgets.table.columns import TableColumn
 
 _ROWS_PER_PIECE = 400
@@ -35,30 +35,12 @@ def _aligned_pieces(columns: Sequence[TableColumn], items: Sequence[int]) -> Ite
         yield piece
 
 
-class Copier(QObject):
-    """A new copy replaces one that is under way."""
-
-    def __init__(self, parent: QObject) -> None:
-        super().__init__(parent)
-        self._pieces: Iterator[str] = iter(())
-        self._done: list[str] = []
-        self._timer = QTimer(self)
-        self._timer.timeout.connect(self._advance)
-
-    def copy(self, columns: Sequence[TableColumn], items: Sequence[int]) -> None:
-        if len(items) <= _ROWS_PER_PIECE:
-            self._finish(aligned_text(columns, items))
-        else:
-            self._pieces, self._done = _aligned_pieces(columns, items), []
-            self._timer.start(0)
-
-    def _advance(self) -> None:
-        if (piece := next(self._pieces, None)) is None:
-            self._finish("".join(self._done))
-        else:
-            self._done.append(piece)
-
-    def _finish(self, text: str) -> None:
-        self._timer.stop()
-        self._pieces, self._done = iter(()), []
-        QApplication.clipboard().setText(text)
+def copy_rows(job: Job, columns: Sequence[TableColumn], items: Sequence[int]) -> None:
+    """Put `aligned_text` on the clipboard. It replaces any copy that the job has under way."""
+    pieces: list[str] = []
+    if len(items) <= _ROWS_PER_PIECE:
+        job.cancel()
+        QApplication.clipboard().setText(aligned_text(columns, items))
+    else:
+        steps = map(pieces.append, _aligned_pieces(columns, items))
+        job.step_through(steps, lambda: QApplication.clipboard().setText("".join(pieces)))

@@ -8,8 +8,9 @@ from PySide6.QtCore import QEvent, QItemSelectionModel, QPoint, QRect, Qt, Signa
 from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QHeaderView, QTableView, QWidget
 
+from profviewer.gui.runtime.jobs import Job
 from profviewer.gui.widgets.table.columns import SortOrder, TableColumn
-from profviewer.gui.widgets.table.copying import Copier
+from profviewer.gui.widgets.table.copying import copy_rows
 from profviewer.gui.widgets.table.header import SortHeader
 from profviewer.gui.widgets.table.model import Index, TableModel
 from profviewer.gui.widgets.table.painting import PADDING, draw_cell, draw_selection
@@ -48,7 +49,7 @@ class TableView(QTableView):
         self.empty_text = ""
         self.quiet = False  # the program, not the user, is moving the current row or sizing columns
         self._fitted: list[tuple[str, int]] = []
-        self._copier = Copier(self)
+        self._copying = Job(self)
         self.setAccessibleName(name)
         self.setModel(self.cells)
         self.setFrameShape(QTableView.Shape.NoFrame)
@@ -173,7 +174,7 @@ class TableView(QTableView):
     def copy(self) -> None:
         """Copy the selected rows under their headers, as columns of plain text."""
         if rows := sorted({row for part in self.selected_ranges() for row in part}):
-            self._copier.copy(self.cells.columns, [self.cells.item(row) for row in rows])
+            copy_rows(self._copying, self.cells.columns, [self.cells.item(row) for row in rows])
 
     def go_to_row(self, row: int) -> None:
         """Move to a row as the user would."""

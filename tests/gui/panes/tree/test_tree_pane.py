@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QApplication, QInputDialog
 
 from profviewer.formats.read import read_profile
 from profviewer.gui.panes.tree.content import TreeContent, content_of, origin
-from profviewer.gui.panes.tree.outline import FIRST_PAGE, ROW_BUDGET
+from profviewer.gui.panes.tree.outline import FIRST_PAGE, ROW_BUDGET, Outline, OutlineState
 from profviewer.gui.panes.tree.pane import TreePane
 from profviewer.gui.panes.tree.view import TreeView
 from profviewer.gui.state.controller import Controller
@@ -278,8 +278,8 @@ def test_linked_views_need_no_controller(qtbot):
     one, two = TreeView(), TreeView()
     for tree in (one, two):
         qtbot.addWidget(tree)
-    one.set_content(content_of(view))
-    two.set_content(TreeContent(view.tree, view.profile, [halved]))
+    one.set_outline(Outline(content_of(view), OutlineState()))
+    two.set_outline(Outline(TreeContent(view.tree, view.profile, [halved]), OutlineState()))
     one.link(two)
     for key in (Key.Key_Home, Key.Key_Right, Key.Key_Down):
         QTest.keyClick(one.rows, key)
@@ -295,7 +295,7 @@ def test_columns_that_come_and_go_are_not_taken_for_the_users_widths(qtbot):
     tree.resize(900, 300)
     tree.show()
     for columns in (usual.columns, [*usual.columns, extra], usual.columns):
-        tree.set_content(TreeContent(view.tree, view.profile, columns))
+        tree.set_outline(Outline(TreeContent(view.tree, view.profile, columns), OutlineState()))
         tree.grab()
         assert tree.model.index(0, len(columns)).data() == "main"
         assert tree.rows.columnWidth(len(columns) - 1) < tree.rows.name_room
