@@ -29,6 +29,7 @@ from profviewer.gui.widgets.labels import tooltip
 from profviewer.gui.widgets.table.columns import TableColumn
 from profviewer.model.table import NONE
 from profviewer.report import summary
+from profviewer.symbols.disassembly.decode import has_syntaxes
 from profviewer.symbols.sources.recorded import file_name
 from profviewer.text import printable, short_name
 from profviewer.workspace.code.listings import AssemblyListing, SourceListing
@@ -160,7 +161,7 @@ class AlignedCodePane(ComparePane):
         self.choices.show_choices(texts, content.index)
         self.assembly.subtitle.show_text(_label(pairs[content.index]) if len(pairs) == 1 else "")
         listings = [side.listing for side in content.assembly.sides if side]
-        self.syntaxes.setVisible(any(each.code.arch.startswith("x86") for each in listings))
+        self.syntaxes.setVisible(any(has_syntaxes(each.code.arch) for each in listings))
         self._show_panels()
         for panel, aligned in ((self.source, content.source), (self.assembly, content.assembly)):
             _explain(panel, aligned, [len(runs) for runs in content.code.runs])

@@ -13,6 +13,7 @@ from PySide6.QtGui import QColor, QFontMetricsF, QImage, QPaintEngine, QPainter
 from profviewer.analysis.charts.boxes import Box, Boxes
 from profviewer.gui.panes.charts.colors import ink, packed
 from profviewer.gui.panes.charts.viewport import Geometry
+from profviewer.gui.widgets.table.painting import LEFT
 from profviewer.gui.widgets.theme import theme
 from profviewer.model.table import NONE, Floats, Ints
 
@@ -62,6 +63,26 @@ def draw_scene(painter: QPainter, scene: Scene, geometry: Geometry, selected: in
     on_screen = Boxes(boxes.row, left, right, boxes.node)
     _draw_labels(painter, geometry, Scene(on_screen, colors, scene.label, scene.merged))
     painter.restore()
+
+
+def draw_ruler(
+    painter: QPainter,
+    geometry: Geometry,
+    zero: float,
+    step: float,
+    label: Callable[[float, float, float], str],
+    height: float,
+    tick: tuple[float, QColor],
+) -> None:
+    """Draw times from `zero`. `label` is like `tick_label`, and `tick` a length and a colour."""
+    width, start, end = geometry.area.right(), geometry.start - zero, geometry.end - zero
+    painter.fillRect(QRectF(0, height, width, 1), theme().border)
+    painter.setPen(theme().dim)
+    for number in range(math.ceil(start / step), math.floor(end / step) + 1):
+        x, text = round(geometry.x_of(zero + number * step)), label(number * step, step, end)
+        painter.fillRect(QRectF(x, 3, 1, tick[0]), tick[1])
+        if x + 4 + painter.fontMetrics().horizontalAdvance(text) <= width:
+            painter.drawText(QRectF(x + 4, 0, width, height), LEFT, text)
 
 
 def _fill_pixels(

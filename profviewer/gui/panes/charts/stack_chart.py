@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
+from functools import partial
 
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QFont, QPainter
@@ -15,6 +15,7 @@ from profviewer.analysis.charts.ticks import tick_label, tick_step
 from profviewer.analysis.view import View
 from profviewer.gui.panes.charts.box_chart import BoxChart, ChartContent
 from profviewer.gui.panes.charts.node_style import NodeStyle
+from profviewer.gui.panes.charts.painting import draw_ruler
 from profviewer.gui.panes.charts.viewport import Geometry
 from profviewer.gui.widgets.labels import length_text
 from profviewer.gui.widgets.table.painting import LEFT
@@ -99,16 +100,9 @@ def _draw_headings(
 def _draw_ruler(painter: QPainter, geometry: Geometry, zero: float, profile: Profile) -> None:
     height, width = geometry.area.top(), geometry.area.right()
     painter.fillRect(QRectF(0, 0, width, height), theme().base)
-    painter.fillRect(QRectF(0, height - 2, width, 1), theme().border)
-    painter.setPen(theme().dim)
     step = tick_step(geometry.end - geometry.start, width * _USUAL_ROW / geometry.row_height)
-    first, last = ((time - zero) / step for time in (geometry.start, geometry.end))
-    for tick in range(math.ceil(first), math.floor(last) + 1):
-        x = round(geometry.x_of(zero + tick * step))
-        painter.fillRect(QRectF(x, 3, 1, height - 5), theme().border)
-        text = _time_text(tick * step, step, geometry.end - zero, profile)
-        if x + 4 + painter.fontMetrics().horizontalAdvance(text) <= width:
-            painter.drawText(QRectF(x + 4, 0, width, height - 2), LEFT, text)
+    label = partial(_time_text, profile=profile)
+    draw_ruler(painter, geometry, zero, step, label, height - 2, (height - 5, theme().border))
 
 
 def _time_text(time: float, step: float, last: float, profile: Profile) -> str:

@@ -35,7 +35,7 @@ class StackChartPane(ChartPane):
         self.stacks = StackChart()
         super().__init__(controller, self.stacks, parent, skip="d")
         self._shown: _LaidOut | None = None
-        self._range_link = RangeLink(controller, self.stacks)
+        RangeLink(controller, self.stacks)
         self.stacks.selected.connect(self._select)
         controller.selection_changed.connect(self.invalidate)
 

@@ -97,13 +97,7 @@ class AssemblyPanel(CodePanel):
         if problem := code.problem:
             share = format_percent(content.missing_self, view.denominator)
             missing = f" · {share} of the self weight" * bool(content.missing_self)
-            self.explain(
-                problem.detail,
-                title=problem.title + missing,
-                searched=problem.searched,
-                warning=True,
-                can_locate=problem.can_locate,
-            )
+            self.explain_problem(problem, problem.can_locate, missing)
         elif not content.source.file and content.source.problem:
             self.explain(content.source.problem.detail)
         else:

@@ -5,12 +5,12 @@ from __future__ import annotations
 import time
 from collections.abc import Iterator
 
-from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QWidget
 
 from profviewer.gui.commands.command import Command
 from profviewer.gui.commands.keys import KeyFilter
 from profviewer.gui.panes.code.table import CodeTable
+from profviewer.gui.runtime.jobs import Job
 from profviewer.gui.widgets.controls import add_widgets, flat_button
 from profviewer.gui.widgets.labels import plain_label
 
@@ -21,9 +21,7 @@ class FindBar(QWidget):
     def __init__(self, table: CodeTable, parent: QWidget) -> None:
         super().__init__(parent)
         self._table = table
-        self._pending: Iterator[int] = iter(())
-        self._timer = QTimer(self, singleShot=True, interval=0)
-        self._timer.timeout.connect(self._search_some)
+        self._job = Job(self)
         self.field = QLineEdit(placeholderText="Find")
         self.field.setAccessibleName("Find in the code")
         self.field.textChanged.connect(lambda: self.step(0))
@@ -54,29 +52,27 @@ class FindBar(QWidget):
         self._highlight(self.field.text())
         self.outcome.clear()
         count, start = self._table.cells.rowCount(), max(self._table.current_row, 0) + step
-        self._pending = ((start + (step or 1) * n) % count for n in range(count))
-        self._search_some()
+        self._job.cancel()
+        self._search((start + (step or 1) * n) % count for n in range(count))
 
     def _highlight(self, text: str) -> None:
         self._table.painter.query = text.lower()
         self._table.viewport().update()
 
-    def _search_some(self) -> None:
+    def _search(self, rows: Iterator[int]) -> None:
         """A long listing is searched in slices, so that typing never waits for it."""
         table, until = self._table, time.monotonic() + _SLICE_SECONDS
         query = " ".join(table.painter.query.split())
         columns = [
             column for column in table.cells.columns if column.stretches or not column.tooltip
         ]
-        for row in self._pending if query else ():
+        for row in rows if query else ():
             texts = (column.cell(row).text for column in columns if row < table.cells.rowCount())
             if any(query in " ".join(text.lower().split()) for text in texts):
-                self._pending = iter(())
-                self._timer.stop()
                 table.choose_row(row)
                 return
             if time.monotonic() > until:
-                self._timer.start()
+                self._job.after(0, lambda: self._search(rows))
                 return
         self.outcome.setText("No match" if query else "")
 

@@ -18,6 +18,7 @@ from profviewer.gui.panes.code.table import HOT_ROW_COMMANDS, CodeTable
 from profviewer.gui.runtime.jobs import Job
 from profviewer.gui.widgets.controls import Banner, ElidedLabel, add_widgets, column
 from profviewer.text import printable
+from profviewer.workspace.code.listings import Problem
 
 _COMPLAINT_MS = 15_000
 _STEP_CHARS = 8
@@ -82,6 +83,11 @@ class CodePanel(QWidget):
         """Say what is missing or doubtful in the listing; with no text, that nothing is."""
         buttons = [("Locate…", self.locate_requested.emit)] if can_locate else []
         self.banner.say(detail, buttons, title=title, searched=searched, warning=warning)
+
+    def explain_problem(self, problem: Problem, can_locate: bool, more: str = "") -> None:
+        """Say why there is no listing. `more` follows the title."""
+        detail, title, searched = problem.detail, problem.title + more, problem.searched
+        self.explain(detail, title=title, searched=searched, warning=True, can_locate=can_locate)
 
     def complain(self, title: str, error: ProfileError) -> None:
         """Report for a while that something the user asked for has failed, above the banner."""

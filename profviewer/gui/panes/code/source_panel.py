@@ -65,13 +65,7 @@ class SourcePanel(CodePanel):
         )
         self.edit.setEnabled(path is not None)
         if problem := listing.problem:
-            self.explain(
-                problem.detail,
-                title=problem.title,
-                searched=problem.searched,
-                warning=True,
-                can_locate=True,
-            )
+            self.explain_problem(problem, can_locate=True)
         else:
             text = " ".join(filter(None, (listing.warning, listing.note)))
             is_stale = listing.warning is not None

@@ -14,7 +14,7 @@ from profviewer.analysis.charts.boxes import Box, Window
 from profviewer.analysis.charts.marker_lanes import Lanes
 from profviewer.analysis.charts.ticks import tick_label, tick_step
 from profviewer.gui.commands.command import BoundCommand, Command
-from profviewer.gui.panes.charts.painting import box_rect, draw_scene
+from profviewer.gui.panes.charts.painting import box_rect, draw_ruler, draw_scene
 from profviewer.gui.panes.charts.viewport import ChartViewport, Geometry
 from profviewer.gui.panes.markers.scenes import Drawing, chart_drawing, waterfall_drawing
 from profviewer.gui.runtime.jobs import Job
@@ -142,9 +142,6 @@ class MarkerChart(ChartViewport):
         self.drawing = drawing
         self.viewport().update()
 
-    def draw(self, painter: QPainter, geometry: Geometry) -> None:
-        self.export_drawing()(painter)
-
     def export_drawing(self) -> Callable[[QPainter], None]:
         geometry, drawing, empty = self.chart_geometry(), self.drawing, self.empty_text
         current = drawing is not None and drawing.lanes is self.lanes
@@ -203,16 +200,10 @@ def _draw_rows(painter: QPainter, geometry: Geometry, drawing: Drawing, selected
 
 
 def _draw_ruler(painter: QPainter, geometry: Geometry, zero: float) -> None:
-    colors, area = theme(), geometry.area
-    start, end = geometry.start - zero, geometry.end - zero
-    painter.fillRect(QRectF(0, area.top() - 1, area.right(), 1), colors.border)
-    painter.setPen(colors.dim)
-    step = tick_step(end - start, area.width())
-    for tick in range(math.ceil(start / step), math.floor(end / step) + 1):
-        x, text = round(geometry.x_of(zero + tick * step)), tick_label(tick * step, step, end)
-        painter.fillRect(QRectF(x, 3, 1, area.bottom()), blend(colors.base, colors.border, 0.45))
-        if x + 4 + painter.fontMetrics().horizontalAdvance(text) <= area.right():
-            painter.drawText(QRectF(x + 4, 0, area.right(), area.top() - 1), LEFT, text)
+    """Its ticks run down the whole chart."""
+    area, faint = geometry.area, blend(theme().base, theme().border, 0.45)
+    step = tick_step(geometry.end - geometry.start, area.width())
+    draw_ruler(painter, geometry, zero, step, tick_label, area.top() - 1, (area.bottom(), faint))
 
 
 def _draw_notes(painter: QPainter, geometry: Geometry, drawing: Drawing) -> None:
