@@ -78,6 +78,7 @@ class SymbolSource(Protocol):
 
     def code(self, address: int, size: int) -> Code | None:
         """Return the machine code of the symbol that starts here, if this source has it."""
+        return None
 
 
 class DownloadFailed(Exception):

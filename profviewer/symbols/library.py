@@ -10,7 +10,7 @@ from typing import TypeVar
 from profviewer.errors import ProfileError
 from profviewer.model.profile import Lib
 from profviewer.symbols.base import Code, LibStatus, Lookup, SymbolSource
-from profviewer.symbols.binary.base import ObjectFile, reading
+from profviewer.symbols.binary.base import ObjectFile, skipping_damage
 from profviewer.symbols.context import Context
 from profviewer.symbols.find.finder import Finder
 from profviewer.symbols.find.name_check import RecordedSymbols
@@ -125,14 +125,11 @@ class Library:
 
     def _ask(self, provider: Provider, question: Callable[[SymbolSource], T]) -> T | None:
         """A source that fails costs only itself."""
-        try:
-            with reading(provider.path):
-                return question(provider.source)
-        except ProfileError as error:
-            self.note(str(error))
-            if self._providers is not None and provider in self._providers:
-                self._providers.remove(provider)
-            return None
+        with skipping_damage(provider.path, self.note):
+            return question(provider.source)
+        if self._providers is not None and provider in self._providers:
+            self._providers.remove(provider)
+        return None
 
     def lookup(self, addresses: Sequence[int]) -> list[Lookup | None]:
         results: list[Lookup | None] = []
@@ -164,12 +161,10 @@ class Library:
 
     def source_checksum(self, file: str) -> tuple[str, str] | None:
         with self.lock:
-            providers, lines = self.providers(), self.binary and self.binary.lines
-            try:
-                return lines.checksum(file) if providers and lines else None
-            except ProfileError as error:
-                self.note(str(error))
-                return None
+            if self.providers() and self.binary and (lines := self.binary.lines):
+                with skipping_damage(lines.file.path, self.note):
+                    return lines.checksum(file)
+        return None
 
     def status(self) -> LibStatus:
         with self.lock:

@@ -16,11 +16,11 @@ from profviewer.model.table import Ints
 from profviewer.symbols.apply.frames import Found, apply_symbols
 from profviewer.symbols.apply.inlined_names import with_full_names
 from profviewer.symbols.base import Code, LibStatus, Lookup, SymbolOptions
-from profviewer.symbols.binary.base import reading
+from profviewer.symbols.binary.base import skipping_damage
 from profviewer.symbols.context import Context
 from profviewer.symbols.find.finder import Finder, has_weak_id
 from profviewer.symbols.find.name_check import ADDRESS_KIND, RecordedSymbols, rebased
-from profviewer.symbols.find.placement import offset_error
+from profviewer.symbols.find.placement import frames_in, offset_error
 from profviewer.symbols.identity import has_id
 from profviewer.symbols.jit.apply import apply_jit
 from profviewer.symbols.jit.dump import is_jitdump
@@ -72,7 +72,7 @@ class Symbolizer:
                 library = self._library(lib)
                 if not library.providers() or ADDRESS_KIND in profile.libs[index].extra:
                     continue
-                distinct = np.unique(profile.frames.address[_frames_of(profile, index)])
+                distinct = np.unique(profile.frames.address[frames_in(profile, index)])
                 lookups = library.lookup(distinct.tolist())
                 if is_jitdump(lib):
                     profile = apply_jit(profile, index, distinct.tolist(), lookups)
@@ -95,11 +95,8 @@ class Symbolizer:
             if recorded.kind is None or not library.providers():
                 return profile
             shift = None
-            try:
-                with reading(lib.name):
-                    shift = recorded.shift(library.binary, trusted=True) if library.binary else None
-            except ProfileError as error:
-                library.note(str(error))
+            with skipping_damage(lib.name, library.note):
+                shift = recorded.shift(library.binary, trusted=True) if library.binary else None
             if shift is None:
                 library.note("the recorded addresses could not be placed in the file")
                 return profile
@@ -113,14 +110,10 @@ class Symbolizer:
             if is_weak and not library.recorded.leaves:
                 library.recorded = RecordedSymbols.of(profile, index)
                 library.forget()
-            if not library.providers() or library.binary is None:
-                return profile
-            try:
-                with reading(library.lib.name):
+            shift = 0
+            if library.providers() and library.binary:
+                with skipping_damage(library.lib.name, library.note):
                     shift = offset_error(profile, index, library.binary)
-            except ProfileError as error:
-                library.note(str(error))
-                return profile
             if not shift:
                 return profile
             library.was_shifted = True
@@ -230,12 +223,8 @@ class Symbolizer:
                 library.lock.release()
 
 
-def _frames_of(profile: Profile, lib: int) -> Ints:
-    return np.flatnonzero((profile.frames.lib == lib) & (profile.frames.address >= 0))
-
-
 def _found(profile: Profile, lib: int, addresses: Ints, lookups: list[Lookup | None]) -> Found:
-    frames = _frames_of(profile, lib)
+    frames = frames_in(profile, lib)
     return Found(lib, frames, addresses.searchsorted(profile.frames.address[frames]), lookups)
 
 
@@ -243,7 +232,7 @@ def _hottest_first(profile: Profile, lib: int) -> list[int]:
     hits = np.zeros(len(profile.frames))
     for stacks in (table.stack for thread in profile.threads for table in thread.sampled):
         np.add.at(hits, profile.stacks.frame[stacks[stacks >= 0]], 1)
-    frames = _frames_of(profile, lib)
+    frames = frames_in(profile, lib)
     addresses, rows = np.unique(profile.frames.address[frames], return_inverse=True)
     return addresses[np.argsort(-np.bincount(rows, hits[frames]), kind="stable")].tolist()
 
@@ -264,7 +253,7 @@ def _keep(library: Library, profile: Profile, index: int, progress: Progress) ->
     if kept is not None and lines and lines.is_useful and not kept.has_lines:
         kept = None
     if kept is not None:
-        unknown = [address for address in addresses if kept.covers(address) is None]
+        unknown = [address for address in addresses if not kept.covers(address)]
         addresses = list(itertools.compress(unknown, library.lookup(unknown)))
     if not addresses:
         return written

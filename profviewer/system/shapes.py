@@ -11,7 +11,7 @@ A shape is one of:
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, repeat
 from types import NoneType
 from typing import Any
@@ -41,6 +41,17 @@ def check(value: Any, shape: Any, label: str) -> Any:
     """Return the value. Raises ValueError, naming the place from `label` on, if it does not fit."""
     _check_all([value], shape, label)
     return value
+
+
+def natural(value: Any) -> int:
+    """Return an address, size, line or index. Raises ValueError for any other value."""
+    if type(value) is not int or not 0 <= value < 2**62:
+        raise ValueError("a number is out of range")
+    return value
+
+
+def optional(convert: Callable[[Any], Any], value: Any) -> Any:
+    return None if value is None else convert(value)
 
 
 @contextlib.contextmanager

@@ -39,6 +39,22 @@ def read_regular(path: Path, max_bytes: int) -> bytes:
         return file.read(os.fstat(file.fileno()).st_size)
 
 
+def status_of(path: Path) -> os.stat_result | None:
+    """Return a file's `stat`, or None if it is missing or out of reach."""
+    try:
+        return path.stat()
+    except OSError:
+        return None
+
+
+def names_in(folder: Path) -> list[str]:
+    """Return the names in a folder, sorted. One that cannot be listed has none."""
+    try:
+        return sorted(os.listdir(folder))
+    except (OSError, ValueError):
+        return []
+
+
 def _check_regular(path: Path, status: os.stat_result, max_bytes: int) -> None:
     if not stat.S_ISREG(status.st_mode):
         raise OSError(errno.EINVAL, "not a regular file", str(path))

@@ -13,6 +13,7 @@ from profviewer.errors import ProfileError
 from profviewer.formats.options import ReadOptions
 from profviewer.system.cache import UNUSABLE, DiskCache, discard
 from profviewer.system.paths import cache_dir
+from profviewer.system.storage import status_of
 from profviewer.version import __version__
 
 if TYPE_CHECKING:
@@ -70,9 +71,7 @@ class CachedSnapshot:
             discard(self._draft)
 
     def _current_name(self) -> str:
-        try:
-            status = self._source.stat()
-        except OSError:
+        if (status := status_of(self._source)) is None:
             return "missing"
         # No program can set the change time back, so a rewritten file never meets a stale entry.
         state = (

@@ -12,7 +12,7 @@ from profviewer.analysis.charts.boxes import Box, Boxes, Window
 from profviewer.analysis.tree.call_tree import CallTree, Tree
 from profviewer.analysis.tree.nodes import ROOT
 from profviewer.model.forest import sum_down
-from profviewer.model.table import NONE, Floats, Ints
+from profviewer.model.table import NONE, Bools, Floats, Ints
 from profviewer.system.progress import SILENT, Progress
 
 _LONG_WALK = 256  # rows
@@ -25,6 +25,9 @@ class _Level(NamedTuple):
     node: Ints
     left: Floats
     width: Floats
+
+    def take(self, rows: Ints | Bools) -> _Level:
+        return _Level(self.node[rows], self.left[rows], self.width[rows])
 
 
 class FlameLayout:
@@ -105,8 +108,7 @@ class FlameLayout:
             depth = self.tree.nodes.depth
             nodes = np.arange(*depth.searchsorted(np.array([first - 1, first], depth.dtype)))
             left, width = self._all_lefts[nodes], self.tree.magnitudes(nodes)
-            order = np.argsort(left, kind="stable")
-            return _within(_Level(nodes[order], left[order], width[order]), window)
+            return _within(_Level(nodes, left, width).take(np.argsort(left, kind="stable")), window)
         row, level, cut = self._checkpoint_before(window)
         while row < first and len(level.node):
             progress.check()
@@ -169,9 +171,9 @@ def _offsets(owner: Ints, width: Floats) -> Floats:
 def _within(level: _Level, window: Window) -> _Level:
     kept = (level.left < window.end) & (level.left + level.width > window.start)
     kept &= (level.width > 0) & ((level.width >= window.pixel) | (level.node == NONE))
-    return _Level(*(column[kept] for column in level))  # type: ignore[arg-type]
+    return level.take(kept)
 
 
 def _real(level: _Level) -> _Level:
-    kept = level.node != NONE
-    return _Level(level.node[kept], level.left[kept], level.width[kept])
+    """Leave out the boxes that stand for several narrow nodes."""
+    return level.take(level.node != NONE)

@@ -9,7 +9,6 @@ import numpy as np
 
 from profviewer.analysis.query import TimeRange
 from profviewer.model.payloads import Payload
-from profviewer.model.profile import Thread
 from profviewer.model.table import NONE, Floats, Ints, follow
 from profviewer.model.tables import Markers, Phase
 
@@ -95,13 +94,3 @@ def window_of(payload: Payload) -> str:
 def number(value: Any) -> float | None:
     """Return a payload's value if it is a number. Payloads may hold anything."""
     return float(value) if type(value) in (int, float) else None
-
-
-def thread_span(thread: Thread, interval: float) -> TimeRange:
-    """Return the times between which a thread was observed."""
-    times = [table.time[[0, -1]] for table in thread.weighted() if len(table)]
-    if not len(thread.samples):
-        times += [thread.markers.start, thread.markers.end]
-    known = np.concatenate(times)
-    known = known[np.isfinite(known)]
-    return (float(known.min()), float(known.max()) + interval) if len(known) else (0.0, 0.0)

@@ -11,9 +11,10 @@ import numpy as np
 from profviewer.analysis.cache import lazy
 from profviewer.analysis.markers.kinds import IPC, JANK, NETWORK, SCREENSHOT, distinct, jank_spans
 from profviewer.analysis.markers.messages import Messages
-from profviewer.analysis.markers.pairing import Pairing, thread_span
+from profviewer.analysis.markers.pairing import Pairing
 from profviewer.analysis.markers.schema import Schema, read_schemas
 from profviewer.analysis.markers.table import MarkerList
+from profviewer.analysis.threads import full_range
 from profviewer.model.payloads import Payload
 from profviewer.model.profile import Profile
 from profviewer.model.table import NONE, Bools, Ints, follow
@@ -102,7 +103,10 @@ class MarkerStore:
         thread, default = self.profile.threads[index], self.profile.default_category
         table = thread.markers
         names, types = self._intern_column(table.name), self._intern_column(table.type)
-        pairing = Pairing(table, thread_span(thread, self.profile.meta.interval))
+        # A marker with no start or no end lasts as long as its own thread was observed.
+        meta = self.profile.meta.replace(recorded_range=None)
+        alone = self.profile.replace(meta=meta, threads=(thread,))
+        pairing = Pairing(table, full_range(alone))
         network, screenshot, ipc = (types == self._intern(t) for t in (NETWORK, SCREENSHOT, IPC))
         pairing.by_phase(np.flatnonzero(~(network | screenshot | ipc)), names)
         if network.any():

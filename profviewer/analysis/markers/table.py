@@ -37,6 +37,5 @@ class MarkerList(Table):
             return self
         return self.take(np.lexsort((-self.stop, self.start)))
 
-    def touching(self, span: TimeRange | None) -> Bools:
-        start, end = span or (-np.inf, np.inf)
-        return (self.start < end) & (self.stop >= start)
+    def touching(self, span: TimeRange) -> Bools:
+        return (self.start < span[1]) & (self.stop >= span[0])

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from profviewer.analysis.arrays import sum_by
 from profviewer.analysis.tree.call_tree import CallTree
 from profviewer.analysis.tree.labels import Weights
 from profviewer.analysis.tree.nodes import ROOT
@@ -39,6 +40,5 @@ def _weigh_calls(tree: CallTree, calls: Ints, funcs: Ints) -> Weights:
     order = np.argsort(start)
     outermost = np.ones(len(calls), np.bool_)
     outermost[order[1:]] = start[order[1:]] >= np.maximum.accumulate(stop[order])[:-1]
-    selfs = np.bincount(group, tree.selfs(calls), len(labels))
-    totals = np.bincount(group, tree.totals(calls) * outermost, len(labels))
-    return Weights(labels, selfs.astype(np.float64), totals.astype(np.float64))
+    selfs = sum_by(group, tree.selfs(calls), len(labels))
+    return Weights(labels, selfs, sum_by(group, tree.totals(calls) * outermost, len(labels)))

@@ -11,17 +11,6 @@ from profviewer.analysis.tree.nodes import PARTLY_INLINED, ROOT, CallNodes, agre
 from profviewer.model.table import NONE, Ints
 
 _RUN_ROWS = 1 << 20
-_COLUMNS = (
-    "parent",
-    "func",
-    "depth",
-    "category",
-    "inlined",
-    "_start",
-    "_stop",
-    "_child",
-    "_children",
-)
 
 
 class InvertedNodes:
@@ -30,6 +19,7 @@ class InvertedNodes:
     A node keeps its number for good. Columns are replaced as they grow, so read them afresh.
     """
 
+    # The columns. Every attribute that is annotated here is grown as one.
     parent: Ints
     func: Ints
     depth: Ints
@@ -45,7 +35,7 @@ class InvertedNodes:
         self._lock = threading.Lock()
         self._count = 0
         self._funcs = int(forward.func.max(initial=0)) + 1
-        for name in _COLUMNS:
+        for name in InvertedNodes.__annotations__:
             setattr(self, name, np.zeros(0, np.int32))
         keys, self._tips = sort_keys(forward.tip_label)
         # For each listed tip: its forward node at the depth of its deepest inverted node so far.
@@ -138,7 +128,7 @@ class InvertedNodes:
         forward, cursor = self.forward, self._cursor.take(places) if cursor is None else cursor
         new = slice(self._count, self._count + len(parent))
         if new.stop > len(self.parent):
-            for name in _COLUMNS:
+            for name in InvertedNodes.__annotations__:
                 setattr(self, name, np.resize(getattr(self, name), 2 * new.stop))
         self.parent[new], self.depth[new], self._child[new] = parent, depth, NONE
         self.func[new] = forward.func.take(cursor[starts])

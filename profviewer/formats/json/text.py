@@ -47,6 +47,7 @@ class JsonText:
 
     def parse(self, *, is_whole: bool = True) -> Any:
         """Return the document. Unless the text is a whole file, faults have no line number."""
+        # Repairing every text first would double the time that one with many strings takes.
         try:
             document = self._parse_wrapped(self._text)
         except ValueError:
@@ -73,10 +74,7 @@ class JsonText:
         if b"\\ud" in text or b"\\uD" in text:
             text = _ESCAPES.sub(lambda escape: rb"\ufffd" if escape[1] else escape[0], text)
         try:
-            orjson.loads(text)
-        except orjson.JSONDecodeError as error:
-            raise self._explain(error, is_whole) from None
-        try:
+            orjson.loads(text)  # without the wrapping, so that a fault is told at its true place
             document = self._parse_wrapped(bytearray(b"[" * self._wrapping) + text)
         except orjson.JSONDecodeError as error:
             raise self._explain(error, is_whole) from None

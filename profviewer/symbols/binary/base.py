@@ -5,7 +5,8 @@ from __future__ import annotations
 import contextlib
 import os
 import struct
-from collections.abc import Iterator, Sequence
+import zlib
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from pathlib import Path
@@ -15,9 +16,10 @@ from profviewer.errors import ProfileError
 from profviewer.model.table import Ints
 from profviewer.symbols.base import Code
 from profviewer.symbols.binary.table import SymbolTable
-from profviewer.system.storage import open_regular
+from profviewer.system.storage import open_regular, status_of
 
 MAX_FILE_BYTES = 32 << 30
+_CHUNK_BYTES = 8 << 20
 
 Chain = list[tuple[str, str | None, int | None]]
 """Linkage name, file and line of each function at an address, innermost first."""
@@ -60,6 +62,16 @@ def reading(path: Path | str) -> Iterator[None]:
         raise ProfileError(f"{path} is corrupt ({str(error) or type(error).__name__})") from error
 
 
+@contextlib.contextmanager
+def skipping_damage(path: Path | str, note: Callable[[str], object]) -> Iterator[None]:
+    """Like `reading`, but pass the message to `note`, and go on after the block."""
+    try:
+        with reading(path):
+            yield
+    except ProfileError as error:
+        note(str(error))
+
+
 @dataclass(frozen=True)
 class PinnedFile:
     """One version of a file. Builds overwrite binaries, so every read checks that it is the same.
@@ -70,9 +82,7 @@ class PinnedFile:
     path: Path
     size: int
     stamp: tuple[int, ...]
-    is_cached: (
-        bool  # cache entries are replaced, never overwritten, and each use changes their times
-    )
+    is_cached: bool  # then the stamp has no times, since each use of a cache entry changes them
 
     @classmethod
     def pin(cls, path: Path, *, is_cached: bool = False) -> PinnedFile:
@@ -85,10 +95,8 @@ class PinnedFile:
         return cls(path, status.st_size, (status.st_ino, *times), is_cached)
 
     def has_changed(self) -> bool:
-        try:
-            return self != self._from_status(self.path, os.stat(self.path), self.is_cached)
-        except OSError:
-            return True
+        status = status_of(self.path)
+        return status is None or self != self._from_status(self.path, status, self.is_cached)
 
     def check(self) -> None:
         if self.has_changed():
@@ -103,13 +111,11 @@ class PinnedFile:
         self.check()
         return data
 
-    def chunks(self, size: int = 8 << 20) -> Iterator[bytes]:
-        for offset in range(0, self.size, size):
-            yield self.read(offset, min(size, self.size - offset))
+    def chunks(self) -> Iterator[bytes]:
+        for offset in range(0, self.size, _CHUNK_BYTES):
+            yield self.read(offset, min(_CHUNK_BYTES, self.size - offset))
 
     def crc(self) -> int:
-        import zlib
-
         value = 0
         for chunk in self.chunks():
             value = zlib.crc32(chunk, value)

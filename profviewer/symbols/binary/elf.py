@@ -12,7 +12,7 @@ import numpy as np
 
 from profviewer.model.table import Ints
 from profviewer.symbols.binary.base import ObjectFile, PinnedFile, Rank, Segment
-from profviewer.symbols.binary.elf_sections import EXECUTABLE, LOAD, Elf, c_string
+from profviewer.symbols.binary.elf_sections import EXECUTABLE, LOAD, Elf, arch_name, c_string
 from profviewer.symbols.binary.elf_symbols import function_table, read_symbols
 from profviewer.symbols.binary.plt import plt_table, slot_names
 from profviewer.symbols.binary.table import SymbolTable
@@ -20,15 +20,6 @@ from profviewer.symbols.binary.unwind import unwind_table
 from profviewer.symbols.identity import elf_debug_id, is_safe_name
 from profviewer.symbols.search import SYSTEM_DEBUG_FOLDER
 
-_ARCHES = {
-    3: "x86",
-    40: "arm",
-    62: "x86_64",
-    183: "aarch64",
-    21: "ppc64",
-    22: "s390x",
-    243: "riscv",
-}
 _MAX_MINI_DEBUG_BYTES = 256 << 20
 
 
@@ -38,7 +29,7 @@ class ElfFile(ObjectFile):
     def __init__(self, file: PinnedFile) -> None:
         super().__init__(file)
         self.elf = elf = Elf(file.read)
-        self.arch = _ARCHES.get(elf.machine, f"ELF machine {elf.machine}")
+        self.arch = arch_name(elf.machine)
         self.base = elf.base
         self.has_lines = ".debug_info" in elf.named or ".zdebug_info" in elf.named
         # A debug file keeps the program headers, but its code sections are empty.

@@ -16,6 +16,15 @@ NOTE, NOBITS = 7, 8
 EXECUTABLE, COMPRESSED = 0x4, 0x800
 LOAD, NOTES = 1, 4
 MAX_UNPACKED_BYTES = 4 << 30
+_ARCHES = {
+    3: "x86",
+    40: "arm",
+    62: "x86_64",
+    183: "aarch64",
+    21: "ppc64",
+    22: "s390x",
+    243: "riscv",
+}
 
 
 class Section(NamedTuple):
@@ -26,9 +35,6 @@ class Section(NamedTuple):
     offset: int
     size: int
     link: int
-    info: int
-    alignment: int
-    entry_size: int
 
 
 class ProgramHeader(NamedTuple):
@@ -37,6 +43,10 @@ class ProgramHeader(NamedTuple):
     offset: int
     address: int
     size: int
+
+
+def arch_name(machine: int) -> str:
+    return _ARCHES.get(machine, f"ELF machine {machine}")
 
 
 def c_string(data: bytes, start: int) -> str:
@@ -80,7 +90,7 @@ class Elf:
         return [ProgramHeader(kind, flags, *rest) for kind, *rest, flags in rows]
 
     def _sections(self, offset: int, count: int, names: int) -> list[Section]:
-        layout = f"II4{self.word}II2{self.word}"
+        layout = f"II4{self.word}I{20 if self.wide else 12}x"  # as far as `link`
         # Numbers too large for the file header are in the first section's.
         first = next(self._records(layout, offset, 1))
         rows = list(self._records(layout, offset, count or first[5]))

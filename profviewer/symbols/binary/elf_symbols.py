@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from profviewer.model.table import Bools
 from profviewer.symbols.binary.elf_sections import EXECUTABLE, Elf, c_string
-from profviewer.symbols.binary.table import SymbolTable, ends_by_successor
+from profviewer.symbols.binary.table import SymbolTable, infer_ends
 
 _WIDE = {"name": "u4", "info": "u1", "other": "u1", "section": "u2", "value": "u8", "size": "u8"}
 _NARROW = {"name": "u4", "value": "u4", "size": "u4", "info": "u1", "other": "u1", "section": "u2"}
@@ -59,11 +59,7 @@ def function_table(elf: Elf, name: str, base: int) -> SymbolTable:
     starts = (rows["value"].astype(np.uint64) - np.uint64(base)).astype(np.int64)
     if elf.machine == _ARM:
         starts &= ~1
-    ends = starts + rows["size"].astype(np.int64)
-    sized = ends > starts
-    # A symbol without a size counts only outside the functions that have one.
-    kept = sized | (SymbolTable(starts[sized], ends[sized]).find(starts) < 0)
-    ends = np.minimum(np.where(sized, ends, ends_by_successor(starts, limits, starts)), limits)
+    ends, kept = infer_ends(starts, starts + rows["size"].astype(np.int64), limits)
     kept &= (starts >= 0) & (ends > starts)
     names = rows["name"][kept]
     return SymbolTable(

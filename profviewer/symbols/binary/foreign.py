@@ -9,7 +9,7 @@ import numpy as np
 
 from profviewer.model.table import Ints
 from profviewer.symbols.binary.base import ObjectFile, PinnedFile, Rank, Segment
-from profviewer.symbols.binary.table import SymbolTable, ends_by_successor
+from profviewer.symbols.binary.table import SymbolTable, ends_by_successor, infer_ends
 from profviewer.symbols.native.host import ParserHost
 
 _BREAKPAD_SYMBOL = re.compile(
@@ -75,10 +75,9 @@ class BreakpadFile(ObjectFile):
         found += _BREAKPAD_SYMBOL.findall(rest)
         starts = np.array([int(row[0] or row[2], 16) for row in found], np.int64)
         ends = starts + np.array([int(row[1] or b"0", 16) for row in found], np.int64)
-        sized = ends > starts
         limits = np.full(len(starts), ends.max(initial=0) + _LAST_PUBLIC_SIZE)
-        ends = np.where(sized, ends, ends_by_successor(starts, limits, starts))
-        kept = np.flatnonzero(sized | (SymbolTable(starts[sized], ends[sized]).find(starts) < 0))
+        inferred, kept = infer_ends(starts, ends, limits)
+        rows = np.flatnonzero(kept)
         return SymbolTable(
-            starts[kept], ends[kept], lambda row: found[kept[row]][3].decode(errors="replace")
+            starts[rows], inferred[rows], lambda row: found[rows[row]][3].decode(errors="replace")
         )

@@ -6,7 +6,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from profviewer.model.table import NONE, Ints
+from profviewer.model.table import NONE, Bools, Ints
+from profviewer.symbols.base import Symbol
 
 
 class SymbolTable:
@@ -38,6 +39,10 @@ class SymbolTable:
         covering = np.where(addresses < self.ends[rows], rows, self._enclosing[rows])
         return np.where((rows >= 0) & (addresses < self.ends[covering]), covering, NONE)
 
+    def symbol(self, row: int, name: str | None = None) -> Symbol:
+        start = self.starts.item(row)
+        return Symbol(start, self.ends.item(row) - start, name or self.aliases(row)[0])
+
     def aliases(self, row: int) -> list[str]:
         """Return the linkage names at a row's address, the one that callers wrote first."""
         start = self.starts.item(row)
@@ -55,3 +60,14 @@ def ends_by_successor(starts: Ints, limits: Ints, boundaries: Ints) -> Ints:
     ordered = np.sort(boundaries)
     following = np.append(ordered, np.iinfo(np.int64).max)[ordered.searchsorted(starts, "right")]
     return np.minimum(following, limits)
+
+
+def infer_ends(starts: Ints, ends: Ints, limits: Ints) -> tuple[Ints, Bools]:
+    """End each symbol that has no size at the next one. Returns the ends, and which symbols count.
+
+    One without a size counts only outside those that have one.
+    """
+    sized = ends > starts
+    kept = sized | (SymbolTable(starts[sized], ends[sized]).find(starts) < 0)
+    ends = np.where(sized, np.minimum(ends, limits), ends_by_successor(starts, limits, starts))
+    return ends, kept

@@ -37,7 +37,7 @@ def find_loops(instructions: Sequence[Instruction]) -> tuple[list[Loop], list[in
 
     found: list[list[int]] = []
     innermost = [NONE] * len(successors)
-    merged = _Merged(len(successors))
+    merged = list(range(len(successors)))  # a union-find forest, from rows to loop headers
     for header in reversed(order):
         below = range(entered[header], left[header])
         latches = [row for row in predecessors[header] if entered[row] in below]
@@ -48,14 +48,14 @@ def find_loops(instructions: Sequence[Instruction]) -> tuple[list[Loop], list[in
         pending = latches
         while pending:
             # An inner loop stands for all its rows, so each row is visited once.
-            row = merged.find(pending.pop())
+            row = _root(merged, pending.pop())
             if row == header or entered[row] not in below:
                 continue
             if innermost[row] == NONE:
                 innermost[row] = loop
             else:
                 found[innermost[row]][2] = loop
-            merged.into[row] = header
+            merged[row] = header
             pending += predecessors[row]
     return [Loop(*loop) for loop in found], innermost[: len(instructions)]
 
@@ -110,13 +110,8 @@ def _depth_first(successors: list[list[int]]) -> tuple[list[int], list[int], lis
     return order, entered, left
 
 
-class _Merged:
-    def __init__(self, count: int) -> None:
-        self.into = list(range(count))
-
-    def find(self, row: int) -> int:
-        into = self.into
-        while into[row] != row:
-            into[row] = into[into[row]]
-            row = into[row]
-        return row
+def _root(parent: list[int], row: int) -> int:
+    while parent[row] != row:
+        parent[row] = parent[parent[row]]
+        row = parent[row]
+    return row

@@ -7,8 +7,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from profviewer.errors import ProfileError
-from profviewer.symbols.binary.base import PinnedFile, reading
+from profviewer.symbols.binary.base import PinnedFile, skipping_damage
 from profviewer.symbols.binary.cursor import Cursor
 from profviewer.symbols.binary.elf import ElfFile
 from profviewer.symbols.binary.elf_sections import Elf
@@ -54,13 +53,8 @@ class Companions:
     def _open(self, paths: Iterable[Path]) -> Iterator[Elf]:
         for path in dict.fromkeys(paths):
             if os.path.isfile(path):
-                try:
-                    with reading(path):
-                        elf = Elf(PinnedFile.pin(path).read)
-                except ProfileError as error:
-                    self._damaged.append(str(error))
-                    continue
-                yield elf
+                with skipping_damage(path, self._damaged.append):
+                    yield Elf(PinnedFile.pin(path).read)
 
     def _places(self, recorded: str) -> list[Path]:
         folders = [Path(os.path.realpath(path)).parent for path in self._binaries]

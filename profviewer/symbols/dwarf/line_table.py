@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import bisect
 import functools
 import posixpath
 
 from profviewer.symbols.dwarf import forms
 from profviewer.symbols.dwarf.forms import Value, read_value
 from profviewer.symbols.dwarf.unit import Unit
+from profviewer.symbols.ranges import row_before
 
 _PATH, _DIRECTORY, _MD5 = 1, 2, 5
 _END = -1  # in place of a file, where a sequence of instructions ends
@@ -75,10 +75,10 @@ class LineTable:
         return self.files[number] if 0 <= number < len(self.files) else None
 
     def at(self, address: int) -> tuple[str | None, int | None]:
-        index = bisect.bisect_right(self._rows, address, key=lambda row: row[0]) - 1
-        if index < 0 or self._rows[index][1] == _END:
+        row = row_before(self._rows, address)
+        if row is None or row[1] == _END:
             return None, None
-        return self.file(self._rows[index][1]), self._rows[index][2] or None
+        return self.file(row[1]), row[2] or None
 
     @functools.cached_property
     def _rows(self) -> list[_Row]:
@@ -87,12 +87,8 @@ class LineTable:
         return [row for sequence in sequences for row in sequence]
 
     def _run(self) -> list[list[_Row]]:
-        cursor, step, special, span = (
-            self._cursor,
-            self._step,
-            self._first_special,
-            self._line_range,
-        )
+        cursor, step = self._cursor, self._step
+        special, span = self._first_special, self._line_range
         cursor.at = self._program_at
         sequences: list[list[_Row]] = []
         rows: list[_Row] = []

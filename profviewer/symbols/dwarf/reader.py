@@ -14,6 +14,7 @@ from profviewer.symbols.dwarf.companions import Companions
 from profviewer.symbols.dwarf.line_table import LineTable
 from profviewer.symbols.dwarf.sections import Sections
 from profviewer.symbols.dwarf.unit import Attributes, Unit, units_of
+from profviewer.symbols.ranges import row_covering
 
 _FUNCTION, _INLINED = 0x2E, 0x1D
 _SAMPLE = 4000
@@ -30,15 +31,15 @@ class _Ranges(Generic[T]):
         self._is_sorted = True
 
     def add(self, ranges: list[tuple[int, int]], item: T) -> None:
-        self._rows += [(low, high, item) for low, high in ranges]
+        self._rows += [(low, high - low, item) for low, high in ranges]
         self._is_sorted = False
 
     def at(self, address: int) -> T | None:
         if not self._is_sorted:
             self._rows.sort(key=lambda row: row[:2])
             self._is_sorted = True
-        index = bisect.bisect_right(self._rows, address, key=lambda row: row[0]) - 1
-        return self._rows[index][2] if index >= 0 and address < self._rows[index][1] else None
+        row = row_covering(self._rows, address)
+        return row[2] if row else None
 
 
 @dataclass
@@ -72,13 +73,8 @@ class DwarfReader:
         self._sections = sections
         self._companions = companions
         self._parsed: dict[Unit, tuple[Unit, _Ranges[_Scope]] | None] = {}
-        self._tables: dict[Unit, LineTable] = {}
-        self._unit_lists: dict[Sections, list[Unit]] = {}
-
-    def _units(self, sections: Sections) -> list[Unit]:
-        if sections not in self._unit_lists:
-            self._unit_lists[sections] = list(units_of(sections, shared=self._companions.shared))
-        return self._unit_lists[sections]
+        self._table = functools.cache(LineTable)
+        self._units = functools.cache(lambda of: list(units_of(of, shared=companions.shared)))
 
     @functools.cached_property
     def _unit_ranges(self) -> _Ranges[Unit]:
@@ -105,11 +101,6 @@ class DwarfReader:
             ]
             yield unit, [(low, low + length) for low, length in pairs if low > 1 and length]
             offset += end - start
-
-    def _table(self, unit: Unit) -> LineTable:
-        if unit not in self._tables:
-            self._tables[unit] = LineTable(unit)
-        return self._tables[unit]
 
     def share_needed(self, addresses: Sequence[int]) -> tuple[int, int]:
         """Estimate the bytes of units that these addresses lie in. Returns also those of all."""

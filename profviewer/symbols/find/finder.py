@@ -11,7 +11,7 @@ from pathlib import Path
 
 from profviewer.errors import ProfileError
 from profviewer.model.profile import Lib
-from profviewer.symbols.binary.base import ObjectFile, PinnedFile, reading
+from profviewer.symbols.binary.base import ObjectFile, PinnedFile, skipping_damage
 from profviewer.symbols.binary.elf import ElfFile
 from profviewer.symbols.binary.opening import open_objects
 from profviewer.symbols.find.name_check import RecordedSymbols
@@ -76,12 +76,9 @@ class Finder:
         if self._lib != lib:  # a file has given it an id, which leads to more
             self.try_paths(search.candidates(self._lib))
         for file in list(self.objects):
-            try:
-                with reading(file.path):
-                    links = file.debug_links()
-            except ProfileError as error:
-                self.problems.append(str(error))
-                continue
+            links = []
+            with skipping_damage(file.path, self.problems.append):
+                links = file.debug_links()
             for link, crc in links:
                 places = [folder / link.name for folder in search.folders]
                 self.try_paths([link, *places, *search.in_trees(link.name)], crc=crc)
@@ -128,11 +125,9 @@ class Finder:
                 continue
             self._tried.add(path)
             faults = len(self.problems) + len(self.mismatches)
-            try:
-                if not os.path.isdir(path):
+            if not os.path.isdir(path):
+                with skipping_damage(path, self.problems.append):
                     self._try(path, origin, crc, entry, chosen)
-            except ProfileError as error:
-                self.problems.append(str(error))
             if origin == "server" and len(self.problems) + len(self.mismatches) > faults:
                 discard(path)
             if self.is_complete:
@@ -141,15 +136,14 @@ class Finder:
     def _try(
         self, path: Path, origin: str, crc: int | None, entry: cache.KeptBuild | None, chosen: bool
     ) -> None:
-        with reading(path):
-            file = PinnedFile.pin(path, is_cached=entry is not None)
-            if entry is not None:
-                # A copy of a file that we have adds nothing, and checking it takes time.
-                if any(match.file.size == file.size for match in self.matches):
-                    return
-                entry.check(file)
-                mark_used(path)
-            content = self._open(file, crc, chosen)
+        file = PinnedFile.pin(path, is_cached=entry is not None)
+        if entry is not None:
+            # A copy of a file that we have adds nothing, and checking it takes time.
+            if any(match.file.size == file.size for match in self.matches):
+                return
+            entry.check(file)
+            mark_used(path)
+        content = self._open(file, crc, chosen)
         if content is None or any(match.file.stamp == file.stamp for match in self.matches):
             return
         self.matches.append(Match(file, origin, content))

@@ -9,11 +9,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from profviewer.model.profile import Profile
-from profviewer.model.table import distinct_rows
+from profviewer.model.table import Ints, distinct_rows
 from profviewer.symbols.apply.frames import ADDRESS_NAME
 from profviewer.symbols.binary.base import Rank
 from profviewer.symbols.demangle import bare_name, demangle, source_name
-from profviewer.symbols.find.placement import between_instructions, leaf_addresses
+from profviewer.symbols.find.placement import between_instructions, frames_in, leaf_addresses
 from profviewer.symbols.providers.build import BinarySource
 
 ADDRESS_KIND = "addressKind"
@@ -36,9 +36,9 @@ class RecordedSymbols:
     @classmethod
     def of(cls, profile: Profile, lib: int) -> RecordedSymbols:
         symbols, frames = profile.native_symbols, profile.frames
-        rows = np.flatnonzero(symbols.lib == lib)
+        rows: Ints = np.flatnonzero(symbols.lib == lib)
         starts = zip(symbols.address[rows].tolist(), symbols.name[rows].tolist(), strict=True)
-        rows = np.flatnonzero((frames.lib == lib) & (frames.address >= 0))
+        rows = frames_in(profile, lib)
         first = int(frames.address[rows].min()) if len(rows) else 0
         rows = rows[frames.inline_depth[rows] == 0]
         rows = rows[distinct_rows(frames.address[rows])[0]]

@@ -14,7 +14,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from profviewer.model.profile import Profile
-from profviewer.model.table import Bools, Ints
+from profviewer.model.table import Ints
 from profviewer.symbols.base import Symbol
 from profviewer.symbols.binary.elf import ElfFile
 from profviewer.symbols.providers.build import BinarySource
@@ -30,27 +30,24 @@ _X86_CALL = re.compile(
 )
 
 
+def frames_in(profile: Profile, lib: int) -> Ints:
+    """Return the frames that have an address in a lib."""
+    return np.flatnonzero((profile.frames.lib == lib) & (profile.frames.address >= 0))
+
+
 def leaf_addresses(profile: Profile, lib: int) -> Ints:
     """Return the distinct addresses in a lib at which samples were taken."""
-    is_leaf = np.zeros(len(profile.stacks) + 1, np.bool_)
-    for thread in profile.threads:
-        for table in thread.sampled:
-            is_leaf[table.stack] = True
-    return _addresses(profile, lib, is_leaf)
+    return _addresses(profile, lib, [table.stack for t in profile.threads for table in t.sampled])
 
 
-def _caller_addresses(profile: Profile, lib: int) -> Ints:
-    is_caller = np.zeros(len(profile.stacks) + 1, np.bool_)
-    is_caller[profile.stacks.parent] = True
-    return _addresses(profile, lib, is_caller)
-
-
-def _addresses(profile: Profile, lib: int, of_stack: Bools) -> Ints:
-    """`of_stack` has a spare last item, which takes the marks for "no stack"."""
-    frames = profile.frames
-    wanted = np.zeros(len(frames), np.bool_)
-    wanted[profile.stacks.frame[of_stack[:-1]]] = True
-    return np.unique(frames.address[wanted & (frames.lib == lib) & (frames.address >= 0)])
+def _addresses(profile: Profile, lib: int, columns: list[Ints]) -> Ints:
+    """Return the distinct addresses in a lib of the last frames of these stacks."""
+    listed = np.zeros(len(profile.stacks) + 1, np.bool_)  # the spare last item is for NONE
+    for stacks in columns:
+        listed[stacks] = True
+    wanted, frames = np.zeros(len(profile.frames), np.bool_), frames_in(profile, lib)
+    wanted[profile.stacks.frame[listed[:-1]]] = True
+    return np.unique(profile.frames.address[frames[wanted[frames]]])
 
 
 def between_instructions(source: BinarySource, leaves: Sequence[int]) -> int:
@@ -84,7 +81,7 @@ def offset_error(profile: Profile, lib: int, source: BinarySource) -> int:
         return 0
     if not (shifts := _shifts(source)):
         return 0
-    callers = _some(_caller_addresses(profile, lib))
+    callers = _some(_addresses(profile, lib, [profile.stacks.parent]))
     calls = {shift: sum(_ends_call(file, at + shift) for at in callers) for shift in (0, *shifts)}
     # The usual case, settled without a disassembler.
     if calls[0] >= max(len(callers) / 2, _CONVINCING_CALLS, *calls.values()):

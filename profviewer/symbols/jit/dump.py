@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-import bisect
 import functools
 import re
-import uuid
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from profviewer.model.profile import Lib
 from profviewer.symbols.base import Code, Lookup, Symbol
+from profviewer.symbols.identity import elf_debug_id
 from profviewer.symbols.jit.records import DumpFile, Load
+from profviewer.symbols.ranges import row_covering
 
 if TYPE_CHECKING:
-    from profviewer.symbols.jit.lines import JitLineReader, JitLines
+    from profviewer.symbols.jit.lines import JitLines
 
 _DUMP_NAME = re.compile(r"jit-\d+(-\w+)?\.dump")
 
@@ -32,10 +32,9 @@ class JitDump:
 
     def __init__(self, path: Path) -> None:
         self._file = DumpFile(path)
-        self._tables: dict[int, JitLines] = {}
         self.arch = self._file.arch
         self.code_id = self._file.id.hex()
-        self.debug_id = uuid.UUID(bytes_le=self._file.id[:16]).hex.upper() + "0"
+        self.debug_id = elf_debug_id(self._file.id)
 
     @property
     def truncated(self) -> bool:
@@ -47,7 +46,7 @@ class JitDump:
         return [self._lookup(address) for address in addresses]
 
     def code(self, address: int, size: int) -> Code | None:
-        load = self._load_at(address)
+        load = row_covering(self._scan[0], address)
         if load is None or load.address != address:
             return None
         return Code(self.arch, self._file.code(load), load.load_address)
@@ -55,36 +54,28 @@ class JitDump:
     def symbol_at(self, load_address: int) -> Symbol | None:
         """Return the code that started here at run time, unless the place was reused."""
         load = self._by_load_address.get(load_address)
-        return load and Symbol(load.address, load.size, load.name)
+        return load and load.symbol
 
     def close(self) -> None:
         self._file.close()
 
     def _lookup(self, address: int) -> Lookup | None:
-        load = self._load_at(address)
+        load = row_covering(self._scan[0], address)
         if load is None:
             symbol = self.symbol_at(address)
             return None if symbol is None else Lookup(symbol)
-        table = self._tables.get(load.address)
-        if table is None:
-            table = self._tables[load.address] = self._lines.table(load)
-        symbol = Symbol(load.address, load.size, load.name)
-        return Lookup(symbol, table.at(address - load.address), table.note)
-
-    def _load_at(self, address: int) -> Load | None:
-        loads = self._scan[0]
-        index = bisect.bisect_right(loads, address, key=lambda load: load.address) - 1
-        return loads[index] if index >= 0 and address < sum(loads[index][:2]) else None
+        table = self._lines_of(load)
+        return Lookup(load.symbol, table.at(address - load.address), table.note)
 
     @functools.cached_property
     def _scan(self) -> tuple[list[Load], bool]:
         return self._file.scan()
 
     @functools.cached_property
-    def _lines(self) -> JitLineReader:
+    def _lines_of(self) -> Callable[[Load], JitLines]:
         from profviewer.symbols.jit.lines import JitLineReader
 
-        return JitLineReader(self._file, self._scan[0])
+        return functools.cache(JitLineReader(self._file, self._scan[0]).table)
 
     @functools.cached_property
     def _by_load_address(self) -> dict[int, Load | None]:

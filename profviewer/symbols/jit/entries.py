@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import struct
-from typing import NamedTuple
-
-import numpy as np
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 from profviewer.symbols.jit.records import LineRecord
 
@@ -37,40 +36,33 @@ def _of_one_length(record: LineRecord, limit: int) -> Entries | None:
     leaves at most eight strides, and a wrong one cannot put every address inside the code.
     """
     _, count, data, order = record
-    fields = np.dtype([("address", f"{order}u8"), ("line", f"{order}u4"), ("column", f"{order}u4")])
     for stride in range(len(data) // count, _FIXED_BYTES, -1):
         if len(data) - count * stride >= _ALIGNMENT:
             break
         if any(data[stride - 1 : count * stride : stride]):
             continue
-        rows = np.ndarray((count,), fields, data, strides=(stride,))
-        offsets = [address - record.base for address in rows["address"].tolist()]
-        names = [data[at + _FIXED_BYTES : at + stride] for at in range(0, count * stride, stride)]
-        if entries := _checked(
-            offsets, rows["line"].tolist(), rows["column"].tolist(), names, limit
-        ):
+        rows = struct.iter_unpack(f"{order}QII{stride - _FIXED_BYTES}s", data[: count * stride])
+        if entries := _checked(rows, record.base, limit):
             return entries
     return None
 
 
 def _one_by_one(record: LineRecord, limit: int) -> Entries | None:
-    offsets, lines, columns, names, at = [], [], [], [], 0
+    rows, at = [], 0
     for _ in range(record.count):
         end = record.data.find(b"\0", at + _FIXED_BYTES)
         if end < 0:
             return None
-        address, line, column = struct.unpack_from(f"{record.order}QII", record.data, at)
-        offsets.append(address - record.base)
-        lines.append(line)
-        columns.append(column)
-        names.append(record.data[at + _FIXED_BYTES : end])
+        fixed = struct.unpack_from(f"{record.order}QII", record.data, at)
+        rows.append((*fixed, record.data[at + _FIXED_BYTES : end]))
         at = end + 1
-    return _checked(offsets, lines, columns, names, limit)
+    return _checked(rows, record.base, limit)
 
 
-def _checked(
-    offsets: list[int], lines: list[int], columns: list[int], names: list[bytes], limit: int
-) -> Entries | None:
+def _checked(rows: Iterable[tuple[Any, ...]], base: int, limit: int) -> Entries | None:
+    """Take rows of address, line, column and file name."""
+    addresses, lines, columns, names = map(list, zip(*rows, strict=True))
+    offsets = [address - base for address in addresses]
     if min(offsets) < 0 or max(offsets) > limit or max(lines) >= _MAX_LINE:
         return None
     texts = {name: name.rstrip(b"\0").decode(errors="replace") for name in set(names)}

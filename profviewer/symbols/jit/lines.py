@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import bisect
 import functools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -14,6 +13,7 @@ from profviewer.symbols.jit.entries import Entries, read_entries
 from profviewer.symbols.jit.names import JitName, ScriptFunction, parse_name, script_url
 from profviewer.symbols.jit.records import DumpFile, Load
 from profviewer.symbols.jit.scripts import BaselinePositions, Owner, position
+from profviewer.symbols.ranges import START, row_before
 
 _V8_SHIFTS = (64, 52, 0)
 """V8 adds the size of an ELF header to each address, for the sake of `perf inject`."""
@@ -32,13 +32,12 @@ Chain = tuple[SourceFrame, ...]
 class JitLines(NamedTuple):
     """The source frames at each offset of one piece of JIT code."""
 
-    offsets: Sequence[int] = ()
-    chains: Sequence[Chain] = ()
+    rows: Sequence[tuple[int, Chain]] = ()  # sorted by offset
     note: str | None = None
 
     def at(self, offset: int) -> Chain:
-        index = bisect.bisect_right(self.offsets, offset) - 1
-        return self.chains[index] if index >= 0 else ()
+        row = row_before(self.rows, offset)
+        return row[1] if row else ()
 
 
 class JitLineReader:
@@ -129,5 +128,4 @@ def _chain(host: ScriptFunction, owner: Owner | None, line: int) -> Chain:
 
 
 def _sorted_table(offsets: list[int], chains: Sequence[Chain], note: str | None) -> JitLines:
-    order = sorted(range(len(offsets)), key=offsets.__getitem__)
-    return JitLines([offsets[i] for i in order], [chains[i] for i in order], note)
+    return JitLines(sorted(zip(offsets, chains, strict=True), key=START), note)

@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-import contextlib
 import mmap
-import os
 import struct
 import threading
-from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from profviewer.errors import ProfileError
+from profviewer.symbols.base import Symbol
+from profviewer.symbols.binary.base import reading
+from profviewer.symbols.binary.elf_sections import arch_name
 from profviewer.system.storage import open_regular
 
 MAX_BYTES = 64 << 30
 _ORDERS = {b"DTiJ": "<", b"JiTD": ">"}
-_ARCHES = {3: "x86", 40: "arm", 62: "x86_64", 183: "aarch64"}
 _V8_PADDING = 0xDEADBEEF
 _HEADER_BYTES, _RECORD_HEADER_BYTES, _LOAD_BYTES, _LINES_BYTES = 40, 16, 56, 32
 _LOAD, _DEBUG_INFO = 0, 2
@@ -34,6 +33,10 @@ class Load(NamedTuple):
     lines_offset: int  # of its line record; 0 for none
     lines_size: int
 
+    @property
+    def symbol(self) -> Symbol:
+        return Symbol(self.address, self.size, self.name)
+
 
 class LineRecord(NamedTuple):
     base: int
@@ -46,7 +49,7 @@ class DumpFile:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._lock = threading.Lock()
-        with self._reading():
+        with reading(self.path):
             self._file = open_regular(path, MAX_BYTES)
         try:
             self._read_header()
@@ -55,7 +58,7 @@ class DumpFile:
             raise
 
     def _read_header(self) -> None:
-        with self._reading():
+        with reading(self.path):
             header = self._file.read(_HEADER_BYTES)
         if len(header) < _HEADER_BYTES or header[:4] not in _ORDERS:
             raise ProfileError(f"{self.path}: not a jitdump file")
@@ -65,13 +68,13 @@ class DumpFile:
         )
         if self._start < _HEADER_BYTES:
             raise ProfileError(f"{self.path}: the jitdump's header is damaged")
-        self.arch = _ARCHES.get(machine, f"ELF machine {machine}")
+        self.arch = arch_name(machine)
         self.by_v8 = padding == _V8_PADDING
         self.id = b"JITD" + struct.pack("<IQI", pid, time, machine)
 
     def scan(self) -> tuple[list[Load], bool]:
         """Return the loads, and whether the file ends in a broken record."""
-        with self._reading(), mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        with reading(self.path), mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ) as data:
             record_header = struct.Struct(f"{self._order}II").unpack_from
             load_fields = struct.Struct(f"{self._order}QQ").unpack_from
             loads: list[Load] = []
@@ -110,20 +113,12 @@ class DumpFile:
         return LineRecord(base, count, data[_LINES_BYTES:], self._order)
 
     def _read(self, offset: int, size: int) -> bytes:
-        with self._lock, self._reading():
-            self._file.seek(offset, os.SEEK_SET)
+        with self._lock, reading(self.path):
+            self._file.seek(offset)
             data = self._file.read(size)
         if len(data) != size:
             raise ProfileError(f"{self.path}: the jitdump was cut short while it was open")
         return data
-
-    @contextlib.contextmanager
-    def _reading(self) -> Iterator[None]:
-        try:
-            yield
-        except (OSError, ValueError) as error:
-            cause = getattr(error, "strerror", None) or error
-            raise ProfileError(f"{self.path}: cannot be read: {cause}") from error
 
     def close(self) -> None:
         self._file.close()

@@ -6,7 +6,6 @@ tables of (start, limit, name): a function ends at its limit, or earlier at the 
 
 from __future__ import annotations
 
-import struct
 import uuid
 from typing import Any
 
@@ -106,7 +105,7 @@ def _pe(binary: Any) -> dict[str, Any]:
         if 0 < s.section_idx <= len(sections) and s.type & 0x20
     ]
     exports = binary.get_export().entries if binary.has_exports else []
-    guid = uuid.UUID(bytes_le=struct.pack("16B", *record.signature)) if record else None
+    guid = uuid.UUID(bytes_le=bytes(record.signature)) if record else None
     return {
         "debug_id": f"{guid.hex.upper()}{record.age:X}" if guid else "",
         "code_id": f"{binary.header.time_date_stamps:08X}{binary.optional_header.sizeof_image:x}",

@@ -20,8 +20,7 @@ class Function:
     def __init__(self, table: SymbolTable, row: int, rank: Rank) -> None:
         self.aliases = table.aliases(row)
         self.rank = rank
-        start = table.starts.item(row)
-        self.symbol = Symbol(start, table.ends.item(row) - start, demangle(self.aliases[0]))
+        self.symbol = table.symbol(row, demangle(self.aliases[0]))
 
 
 class BinarySource:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Sequence
 
 from profviewer.errors import ProfileError
@@ -67,14 +68,12 @@ class DebugLines:
         return chains
 
     def _prefers_ours(self, addresses: list[int]) -> bool:
-        if self._dwarf is None:
-            return False
-        try:
-            with reading(self.file.path):
+        if self._dwarf is not None:
+            # `_fill` reports any damage, if symbolic has no answers either.
+            with contextlib.suppress(ProfileError), reading(self.file.path):
                 needed, whole = self._dwarf.share_needed([at + self.file.base for at in addresses])
-        except ProfileError:
-            return False  # `_fill` reports it, if symbolic has no answers either
-        return needed < QUICK_BYTES + whole // SLOWER
+                return needed < QUICK_BYTES + whole // SLOWER
+        return False
 
     def _ask_symbolic(self, addresses: list[int], chains: list[Chain]) -> None:
         try:
@@ -104,8 +103,5 @@ class DebugLines:
                     chains[index] = dwarf.chain(address + self.file.base)
 
     def checksum(self, source: str) -> tuple[str, str] | None:
-        if self._dwarf is None:
-            return None
-        with reading(self.file.path):
-            digest = self._dwarf.checksums.get(source)
+        digest = self._dwarf.checksums.get(source) if self._dwarf else None
         return None if digest is None else ("md5", digest)

@@ -11,7 +11,6 @@ Version 1 has `texts`, and lists of rows that refer to them by number:
 from __future__ import annotations
 
 import base64
-import bisect
 import itertools
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -20,12 +19,12 @@ from profviewer.errors import ProfileError
 from profviewer.model.builder import Interner
 from profviewer.symbols.base import Code, Lookup, SourceFrame, Symbol
 from profviewer.symbols.binary.base import reading
-from profviewer.symbols.providers import json_checks
-from profviewer.system.shapes import check
+from profviewer.symbols.ranges import START, row_covering
+from profviewer.system.shapes import check, natural, optional
 
 VERSION = 1
 _MAX_INLINE_DEPTH = 1024
-_SHAPE = {"texts": list} | {
+_SHAPE = {"texts": [str]} | {
     key: [list] for key in ("symbols", "frames", "results", "spans", "code")
 }
 
@@ -41,7 +40,7 @@ class Extract:
         self.codes = codes
         self.has_lines = any(lookup.frames for _, _, lookup in spans)
         symbols = {lookup.symbol for _, _, lookup in spans}
-        self._symbols = sorted(symbols, key=lambda symbol: symbol.address)
+        self._symbols = sorted(((s.address, s.size or 1, Lookup(s)) for s in symbols), key=START)
 
     @classmethod
     def layered(cls, spans: Iterable[Span], codes: dict[int, Code]) -> Extract:
@@ -50,7 +49,7 @@ class Extract:
         So a caller's address cuts into its instruction, which goes on after it.
         """
         flat: list[Span] = []
-        for address, length, lookup in sorted(spans, key=lambda span: span[0]):
+        for address, length, lookup in sorted(spans, key=START):
             end = address + length
             covered = []
             while flat and flat[-1][0] + flat[-1][1] > address:
@@ -66,21 +65,13 @@ class Extract:
     def joined(self, newer: Extract) -> Extract:
         return Extract.layered(self.spans + newer.spans, self.codes | newer.codes)
 
-    def covers(self, address: int) -> Lookup | None:
-        index = bisect.bisect_right(self.spans, address, key=lambda span: span[0]) - 1
-        if index < 0:
-            return None
-        start, length, lookup = self.spans[index]
-        return lookup if address < start + length else None
+    def covers(self, address: int) -> bool:
+        return row_covering(self.spans, address) is not None
 
     def lookup(self, addresses: Sequence[int]) -> list[Lookup | None]:
-        return [self.covers(address) or self._symbol_only(address) for address in addresses]
-
-    def _symbol_only(self, address: int) -> Lookup | None:
-        index = bisect.bisect_right(self._symbols, address, key=lambda symbol: symbol.address) - 1
-        if index >= 0 and address < (symbol := self._symbols[index]).address + (symbol.size or 1):
-            return Lookup(symbol)
-        return None
+        """An address outside the spans still gets the symbol that it lies in."""
+        rows = (row_covering(self.spans, a) or row_covering(self._symbols, a) for a in addresses)
+        return [row[2] if row else None for row in rows]
 
     def code(self, address: int, size: int) -> Code | None:
         code = self.codes.get(address)
@@ -116,17 +107,16 @@ class Extract:
     @classmethod
     def from_json(cls, document: Any, where: str) -> Extract:
         """The document is untrusted. `where` names it in a message."""
-        number, optional = json_checks.address, json_checks.optional
         with reading(where):
-            if (version := number(check(document, dict, "")["version"])) != VERSION:
+            if (version := natural(check(document, dict, "")["version"])) != VERSION:
                 raise ProfileError(f"{where} has version {version}; this release reads {VERSION}")
             check(document, _SHAPE, "")
 
             def text(index: Any) -> str:
-                return json_checks.text(document["texts"][number(index)])
+                return document["texts"][natural(index)]
 
             symbols = [
-                Symbol(number(at), optional(number, size), text(name))
+                Symbol(natural(at), optional(natural, size), text(name))
                 for at, size, name in document["symbols"]
             ]
             frames = [
@@ -135,23 +125,23 @@ class Extract:
             ]
             results = [
                 Lookup(
-                    symbols[number(symbol)],
-                    tuple(frames[number(frame)] for frame in chain[:_MAX_INLINE_DEPTH]),
+                    symbols[natural(symbol)],
+                    tuple(frames[natural(frame)] for frame in chain[:_MAX_INLINE_DEPTH]),
                     optional(text, note),
                 )
                 for symbol, note, *chain in document["results"]
             ]
             spans = [
-                (number(at), number(length), results[number(result)])
+                (natural(at), natural(length), results[natural(result)])
                 for at, length, result in document["spans"]
             ]
             if any(a[0] + a[1] > b[0] for a, b in itertools.pairwise(spans)):
                 raise ValueError("its addresses are out of order")
             codes = {
-                number(at): Code(
-                    json_checks.text(arch),
-                    base64.b64decode(json_checks.text(data), validate=True),
-                    optional(number, load),
+                natural(at): Code(
+                    check(arch, str, "an architecture"),
+                    base64.b64decode(check(data, str, "code"), validate=True),
+                    optional(natural, load),
                 )
                 for at, arch, load, data in document["code"]
             }
@@ -165,6 +155,6 @@ def _append(spans: list[Span], start: int, end: int, lookup: Lookup) -> None:
 
 
 def _line(value: Any) -> int:
-    if json_checks.address(value) >= 2**31:
+    if natural(value) >= 2**31:
         raise ValueError("a line is out of range")
     return value

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from profviewer.model.profile import Lib
-from profviewer.symbols.base import Code, Lookup, Symbol
+from profviewer.symbols.base import Lookup, SymbolSource
 from profviewer.symbols.binary.base import reading
 from profviewer.symbols.binary.table import SymbolTable
 from profviewer.system.storage import read_regular
@@ -25,31 +25,22 @@ def is_perf_map(lib: Lib) -> bool:
     return bool(re.fullmatch(r"perf-\d+\.map", lib.name))
 
 
-class PerfMap:
+class PerfMap(SymbolSource):
     """The symbols of JIT code, from a `perf-PID.map` file."""
 
     def __init__(self, path: Path, lib: Lib) -> None:
         with reading(path):
-            self._rows = _LINE.findall(read_regular(path, _MAX_BYTES).decode(errors="replace"))
-        sizes = [int(size, 16) for _, size, _ in self._rows]
+            rows = _LINE.findall(read_regular(path, _MAX_BYTES).decode(errors="replace"))
+        sizes = [int(size, 16) for _, size, _ in rows]
         # samply gives such a lib an id of zeros and lays its functions end to end; perf does not.
         if lib.debug_id:
             starts = list(itertools.accumulate(sizes, initial=0))[:-1]
         else:
-            starts = [int(start, 16) for start, _, _ in self._rows]
+            starts = [int(start, 16) for start, _, _ in rows]
         # Code that was replaced leaves its line behind. The last at an address is the best guess.
-        latest = {
-            at: (at, at + n, row[2]) for at, n, row in zip(starts, sizes, self._rows, strict=True)
-        }
+        latest = {at: (at, at + n, row[2]) for at, n, row in zip(starts, sizes, rows, strict=True)}
         self._table = SymbolTable.of(list(latest.values()))
 
     def lookup(self, addresses: Sequence[int]) -> list[Lookup | None]:
         rows = self._table.find(np.array(addresses, np.int64)).tolist()
-        return [None if row < 0 else Lookup(self._symbol(row)) for row in rows]
-
-    def _symbol(self, row: int) -> Symbol:
-        start = self._table.starts.item(row)
-        return Symbol(start, self._table.ends.item(row) - start, self._table.aliases(row)[0])
-
-    def code(self, address: int, size: int) -> Code | None:
-        return None
+        return [None if row < 0 else Lookup(self._table.symbol(row)) for row in rows]

@@ -10,11 +10,10 @@ from typing import Any
 import orjson
 
 from profviewer.model.profile import Lib
-from profviewer.symbols.base import Code, Lookup, SourceFrame, Symbol
+from profviewer.symbols.base import Lookup, SourceFrame, Symbol, SymbolSource
 from profviewer.symbols.binary.base import reading
 from profviewer.symbols.identity import breakpad_id, is_id
-from profviewer.symbols.providers.json_checks import address, optional, text
-from profviewer.system.shapes import EMPTY, SCALAR, check
+from profviewer.system.shapes import EMPTY, SCALAR, check, natural, optional
 from profviewer.system.storage import read_regular
 
 _MAX_BYTES = 1 << 30
@@ -32,7 +31,7 @@ def sidecar_paths(profile: Path) -> list[Path]:
     return [profile.with_name(f"{stem}.syms.json") for stem in dict.fromkeys(stems)]
 
 
-class SidecarSymbols:
+class SidecarSymbols(SymbolSource):
     """One lib's entries. They answer for the recorded addresses only."""
 
     def __init__(self, lookups: dict[int, Lookup]) -> None:
@@ -43,9 +42,6 @@ class SidecarSymbols:
 
     def lookup(self, addresses: Sequence[int]) -> list[Lookup | None]:
         return [self._lookups.get(at) for at in addresses]
-
-    def code(self, address: int, size: int) -> Code | None:
-        return None
 
 
 class Sidecar:
@@ -75,7 +71,7 @@ class Sidecar:
                 return SidecarSymbols(
                     {at: self._lookup({"rva": at} | e, True) for at, e in known if e["symbol"]}
                 )
-            rows = Counter(address(row) for _, row in known)
+            rows = Counter(natural(row) for _, row in known)
             table = check(data["symbol_table"], [_ENTRY], "symbol_table") if rows else []
             lookups = {
                 row: self._lookup(table[row], self._exact or uses == 1)
@@ -84,16 +80,18 @@ class Sidecar:
             return SidecarSymbols({at: lookups[row] for at, row in known})
 
     def _text(self, index: Any) -> str:
-        return text(self._strings[address(index)])
+        if type(text := self._strings[natural(index)]) is not str:
+            raise ValueError("a name is not text")
+        return text
 
     def _lookup(self, entry: Any, exact: bool) -> Lookup:
-        size = optional(address, entry.get("size"))
-        symbol = Symbol(address(entry["rva"]), size, self._text(entry["symbol"]))
+        size = optional(natural, entry.get("size"))
+        symbol = Symbol(natural(entry["rva"]), size, self._text(entry["symbol"]))
         frames = tuple(
             SourceFrame(
                 optional(self._text, frame.get("function")) or symbol.name,
                 optional(self._text, frame.get("file")),
-                optional(address, frame.get("line")),
+                optional(natural, frame.get("line")),
             )
             for frame in entry.get("frames") or ()
         )

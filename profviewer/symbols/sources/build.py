@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import hashlib
-import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
 
 from profviewer.system.paths import resource_path
-from profviewer.system.storage import open_regular
+from profviewer.system.storage import open_regular, status_of
 
 _COPY_SECONDS = 5
 """The files of a copied folder get their dates in any order, within about this time."""
@@ -66,7 +65,7 @@ def doubt_by_date(source: Path, build: Build, profile_path: Path | None, moved: 
 
     `moved` means that the file is away from its recorded path, as the build's binary may be.
     """
-    status = _status(source)
+    status = status_of(source)
     if status is None or source.resolve().is_relative_to(resource_path("demos")):
         return None
     saved = _modified(profile_path)
@@ -86,13 +85,6 @@ def doubt_by_date(source: Path, build: Build, profile_path: Path | None, moved: 
     return None
 
 
-def _status(path: Path | None) -> os.stat_result | None:
-    try:
-        return path.stat() if path else None
-    except OSError:
-        return None
-
-
 def _modified(path: Path | None) -> float | None:
-    status = _status(path)
+    status = status_of(path) if path else None
     return status.st_mtime if status else None

@@ -17,6 +17,7 @@ from profviewer.symbols.sources.build import Build, Doubt, checksum_matches, dou
 from profviewer.symbols.sources.places import Folders, SourceCandidate, places
 from profviewer.symbols.sources.recorded import RecordedPath, parse_path, shared_tail
 from profviewer.symbols.sources.text import decode_source, read_source, why_not_shareable
+from profviewer.system.storage import names_in
 
 _ABSENT = (errno.ENOENT, errno.ENOTDIR, errno.ENAMETOOLONG)
 
@@ -69,7 +70,7 @@ class SourceFinder:
         folders = self._folders()
         renamed = {remap.recorded for remap in (*folders.located, *folders.remembered)}
         names: dict[str, set[str]] = {}
-        listed = functools.cache(_names_in)
+        listed = functools.cache(lambda folder: {name.casefold() for name in names_in(folder)})
         reachable = []
         for file in recorded:
             path = parse_path(file)
@@ -101,7 +102,7 @@ class SourceFinder:
         return True
 
     def trim(self) -> None:
-        kept.trim()
+        kept.cache().trim()
 
     def locate(self, recorded: str, chosen: Path) -> None:
         """Use this file, and from now on look for its neighbours in the same way."""
@@ -143,11 +144,8 @@ class SourceFinder:
             found = SourceText(decode_source(data), Path(os.path.realpath(place.path)))
             if (checksum := build.checksum()) is None:
                 why = self._why_doubted(place, path, build)
-                return (
-                    dataclasses.replace(found, doubt=Doubt.MAY_HAVE_CHANGED, why=why)
-                    if why
-                    else found
-                )
+                doubt = Doubt.MAY_HAVE_CHANGED if why else None
+                return dataclasses.replace(found, doubt=doubt, why=why)
             if checksum_matches(data, checksum):
                 return dataclasses.replace(found, is_proven=True)
             why = "its checksum is not the one that the compiler recorded"
@@ -158,15 +156,7 @@ class SourceFinder:
     def _why_doubted(self, place: SourceCandidate, path: RecordedPath, build: Build) -> str | None:
         if place.is_version is not None:
             return None if place.is_version else "it is from another version of Rust"
-        at_home = place.path == path.local
-        return doubt_by_date(place.path, build, self._profile, moved=not at_home)
-
-
-def _names_in(folder: Path) -> set[str]:
-    try:
-        return {name.casefold() for name in os.listdir(folder)}
-    except (OSError, ValueError):
-        return set()
+        return doubt_by_date(place.path, build, self._profile, moved=place.path != path.local)
 
 
 def _fits_another(file: Path, path: RecordedPath, others: list[tuple[str, ...]]) -> bool:

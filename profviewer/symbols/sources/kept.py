@@ -28,7 +28,7 @@ def load(build_id: str, recorded: str) -> Kept | None:
     """Return what was kept. A damaged entry is as good as none, and is written again."""
     with (
         contextlib.suppress(*UNUSABLE, zlib.error),
-        _cache().read(_name(build_id, recorded)) as file,
+        cache().read(_name(build_id, recorded)) as file,
     ):
         data = zlib.decompressobj(wbits=31).decompress(file.read(MAX_BYTES), 8 * MAX_BYTES)
         entry = check(orjson.loads(data), {"text": str, "path": str}, "")
@@ -40,14 +40,10 @@ def load(build_id: str, recorded: str) -> Kept | None:
 def store(build_id: str, recorded: str, kept: Kept) -> None:
     origin = kept.path.encode(errors="replace").decode()
     entry = orjson.dumps({"version": _VERSION, "path": origin, "text": kept.text})
-    _cache().write(_name(build_id, recorded), [gzip.compress(entry, compresslevel=1)])
+    cache().write(_name(build_id, recorded), [gzip.compress(entry, compresslevel=1)])
 
 
-def trim() -> None:
-    _cache().trim()
-
-
-def _cache() -> DiskCache:
+def cache() -> DiskCache:
     return DiskCache(cache_dir("sources"), MAX_CACHE_BYTES)
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from profviewer.symbols.sources import rust
 from profviewer.symbols.sources.build import Build
-from profviewer.symbols.sources.recorded import RecordedPath, parse_path
+from profviewer.symbols.sources.recorded import RecordedPath, parse_path, shared_head
 from profviewer.symbols.sources.remaps import Remap
 
 _MAX_LEVELS_UP = 3
@@ -79,12 +79,7 @@ def _beside_binary(
 ) -> Iterator[SourceCandidate]:
     """Assume that source and binary moved together, as in `../hot.js` from a jitdump."""
     binary_folder = parse_path(build.recorded_path).parts[:-1]
-    common = 0
-    while (
-        common < min(len(binary_folder), len(path.parts) - 1)
-        and binary_folder[common] == path.parts[common]
-    ):
-        common += 1
+    common = shared_head(binary_folder, path.parts[:-1])
     levels = len(binary_folder) - common
     if common and levels <= _MAX_LEVELS_UP and not path.published:
         for folder in folders:

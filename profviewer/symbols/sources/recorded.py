@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import itertools
+import operator
 import posixpath
 import re
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
+
+from profviewer.symbols.search import local_path
 
 _MAX_PARTS = 64
 _RUSTC = re.compile(r"(?:^|/)rustc/([0-9a-f]{40})/(.+)")
@@ -52,10 +56,7 @@ def parse_path(recorded: str) -> RecordedPath:
         if url[1] != "file":
             return RecordedPath(_parts(path))
         recorded = path[1:] if re.match(r"/[A-Za-z]:", path) else path
-    text = recorded.replace("\\", "/")
-    # Opening a network share would reach another machine.
-    is_local = Path(recorded).is_absolute() and not text.startswith("//")
-    local = Path(recorded) if is_local else None
+    text, local = recorded.replace("\\", "/"), local_path(recorded)
     if match := _RUSTC.search(text):
         return RecordedPath(_parts(match[2]), local, rust_commit=match[1])
     if match := _REGISTRY.search(text):
@@ -69,12 +70,14 @@ def _parts(path: str) -> tuple[str, ...]:
     return tuple(part for part in parts if part not in ("", ".", "..") and ":" not in part)
 
 
+def shared_head(first: tuple[str, ...], second: tuple[str, ...]) -> int:
+    """Count the parts that two paths start with."""
+    return sum(itertools.takewhile(bool, map(operator.eq, first, second)))
+
+
 def shared_tail(first: tuple[str, ...], second: tuple[str, ...]) -> int:
     """Count the parts that two paths end in."""
-    count = 0
-    while count < min(len(first), len(second)) and first[-1 - count] == second[-1 - count]:
-        count += 1
-    return count
+    return shared_head(first[::-1], second[::-1])
 
 
 def file_name(recorded: str) -> str:

@@ -20,6 +20,7 @@ from profviewer.symbols.binary.base import PinnedFile, reading
 from profviewer.symbols.identity import is_id
 from profviewer.system.cache import DiskCache, discard, mark_used
 from profviewer.system.paths import cache_dir
+from profviewer.system.storage import names_in, status_of
 
 MAX_BYTES = 4 << 30
 MAX_COPY_BYTES = 256 << 20
@@ -39,19 +40,13 @@ class KeptBuild:
         self.folder = self._cache.folder / self._id
         self.extract_path = self.folder / "extract"
 
-    def _names(self) -> list[str]:
-        try:
-            return sorted(os.listdir(self.folder))
-        except OSError:
-            return []
-
     def copies(self) -> list[Path]:
         """Largest first: a jitdump may have been kept while it was still growing."""
-        matches = filter(None, map(_COPY_NAME.fullmatch, self._names()))
+        matches = filter(None, map(_COPY_NAME.fullmatch, names_in(self.folder)))
         return [self.folder / m[0] for m in sorted(matches, key=lambda m: -int(m[1]))]
 
     def downloads(self) -> list[Path]:
-        return [self.folder / name for name in self._names() if name.startswith("download-")]
+        return [self.folder / n for n in names_in(self.folder) if n.startswith("download-")]
 
     def check(self, file: PinnedFile) -> None:
         """Refuse and delete a copy that is no longer what was written."""
@@ -67,7 +62,8 @@ class KeptBuild:
         """
         suffix = "-damaged" * is_damaged
         for path in self.copies():
-            if path.name.startswith(f"copy-{file.size}-") and _size(path) == file.size:
+            size = (status := status_of(path)) and status.st_size
+            if path.name.startswith(f"copy-{file.size}-") and size == file.size:
                 if is_damaged or not path.name.endswith("-damaged"):
                     mark_used(path)
                     return False
@@ -89,10 +85,3 @@ class KeptBuild:
     def write_extract(self, document: Any) -> None:
         data = orjson.dumps(document)
         self._cache.write(f"{self._id}/extract", (zlib.crc32(data).to_bytes(4), data))
-
-
-def _size(path: Path) -> int | None:
-    try:
-        return path.stat().st_size
-    except OSError:
-        return None
