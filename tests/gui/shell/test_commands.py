@@ -4,12 +4,12 @@ from pathlib import Path
 
 import pytest
 from PySide6.QtCore import QEvent, Qt
-from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QMenu
+from PySide6.QtGui import QKeyEvent, QShortcut
+from PySide6.QtWidgets import QMenu, QWidget
 
 from profviewer.analysis.transforms.kinds import TRANSFORMS
 from profviewer.gui.commands.command import Command, CommandList, choices
-from profviewer.gui.commands.keys import command_for
+from profviewer.gui.commands.keys import KeyFilter, command_for
 from profviewer.gui.commands.menus import fill_menu
 from profviewer.gui.compare.commands import COMPARISON_COMMANDS
 from profviewer.gui.compare.pane import ComparePane
@@ -20,7 +20,7 @@ from profviewer.gui.profile.commands import PROFILE_COMMANDS
 from profviewer.gui.shell.commands import WINDOW_COMMANDS
 from profviewer.gui.shell.shortcuts import command_keys
 from profviewer.gui.start.launch import Launch
-from tests.gui.shell_support import CTRL, SHIFT, Key, press, settle
+from tests.gui.shell_support import CTRL, SHIFT, Key, activate, press, settle
 
 GUIDE = Path(__file__).parents[3] / "docs" / "guide.md"
 PLAIN = Qt.KeyboardModifier.NoModifier
@@ -127,3 +127,20 @@ def test_a_comparison_reloads_and_keeps_its_selection(new_window, folded):
     first = window.page
     press(Key.Key_F5)
     assert window.page is not first and window.page.controller.selection.func.name == "fill"
+
+
+def test_a_widgets_keys_go_before_the_windows_only_while_they_apply(qtbot):
+    widget, ran = QWidget(), []
+    qtbot.addWidget(widget)
+    commands = [
+        Command("Once", "n", lambda: ran.append("widget"), shown=lambda: not ran),
+        Command("Back", "Shift+Enter", lambda: ran.append("back")),
+    ]
+    KeyFilter(widget, lambda: commands)
+    QShortcut("N", widget, lambda: ran.append("window"))
+    widget.show()
+    activate(widget)
+    widget.setFocus()
+    press("n", "n", Key.Key_Return)
+    press(Key.Key_Return, Key.Key_Enter, held=SHIFT)
+    assert ran == ["widget", "window", "back", "back"]

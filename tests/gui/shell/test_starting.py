@@ -66,6 +66,7 @@ def test_only_whole_launches_are_accepted(tmp_path):
     for bad in (Launch((Path("-"),)), Launch(base=(tmp_path,))):
         assert handover.decode(handover.encode(bad)) is None
     assert [handover.decode(junk) for junk in (b"", b"[]", b'{"files": 1}')] == [None] * 3
+    assert handover.decode(b'{"version": 1, "files": [1], "base": [], "new": []}') is None
 
 
 @linux
