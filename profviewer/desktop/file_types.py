@@ -11,6 +11,8 @@ APP_ID = "org.profviewer.profviewer"
 
 @dataclass(frozen=True)
 class FileType:
+    """A kind of profile file that the desktop associates with profviewer."""
+
     suffix: str
     description: str
     mime: str
@@ -18,7 +20,7 @@ class FileType:
 
     @property
     def last_suffix(self) -> str:
-        """All that macOS and Windows look at."""
+        """The part after the last dot, which is all that macOS and Windows match on."""
         return self.suffix.rpartition(".")[2]
 
 

@@ -17,7 +17,7 @@ from profviewer.system.storage import atomic_write
 from profviewer.system.stored import StoredJson
 
 _LAUNCHER = "applications/profviewer.desktop"
-# Lists the folders and indexes that did not exist before we came.
+# Lists the folders and indexes that `install` created, so that `uninstall` can remove them.
 _RECEIPT = "profviewer/desktop.json"
 _TOOLS = {"update-mime-database": "mime", "update-desktop-database": "applications"}
 
@@ -68,7 +68,7 @@ def uninstall() -> list[str]:
         path.unlink(missing_ok=True)
     if present:
         _update_indexes(home)
-    # An index that we caused goes too, unless another program has come to need it.
+    # An index that `install` created is removed too, unless another program has entries in it.
     if "mime/mime.cache" in created and not any((home / "mime/packages").glob("*")):
         _remove_mime_index(home / "mime")
     if "applications/mimeinfo.cache" in created and not any(home.glob("applications/**/*.desktop")):

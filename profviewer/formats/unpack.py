@@ -36,7 +36,7 @@ _SUSPECT_BYTES = 128 << 20
 
 _ZIP = re.compile(rb"PK(?:\x03\x04|\x05\x06)")
 _GZIP = b"\x1f\x8b"
-# Text and JsonSlabs need not wait for xopen's import, and it would take any "BZh" for bzip2.
+# These skip xopen, whose import takes 8 ms, and which mistakes text that starts "BZh" for bzip2.
 _UNCOMPRESSED = re.compile(rb"(?!BZh[1-9]1AY&SY)(?:BZh|[\s -~]{4})|" + SLABS_MAGIC)
 # pzstd starts its files with a skippable frame, which xopen does not know.
 _SKIPPABLE_ZSTD = re.compile(rb"[\x50-\x5f]\x2a\x4d\x18")

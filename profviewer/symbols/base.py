@@ -82,4 +82,4 @@ class SymbolSource(Protocol):
 
 
 class DownloadFailed(Exception):
-    """A server did not deliver a file that it may have. The message is the cause."""
+    """A download failed, other than because the server lacks the file. The message is why."""

@@ -24,6 +24,8 @@ from profviewer.symbols.store import cache
 
 
 class Context:
+    """The search folders, servers, cache and parser process that all libs of a profile use."""
+
     def __init__(
         self, profile_path: Path | None, options: SymbolOptions, packed: Mapping[str, Json]
     ) -> None:

@@ -28,7 +28,10 @@ _BATCH = 20_000  # addresses between checks for cancellation
 
 
 class Library:
-    """Thread-safe. Files are looked for on first use, and again when one of them changes."""
+    """One lib's symbols, from its files, the profile, the cache and a sidecar, best first.
+
+    Thread-safe. Files are looked for on first use, and again when one of them changes.
+    """
 
     def __init__(self, lib: Lib, context: Context) -> None:
         self.lib = lib
@@ -64,7 +67,7 @@ class Library:
         lib, context = self.lib, self._context
         finder = Finder(lib, self.recorded, context.host)
         if not has_id(lib) and lib.key in context.packed:
-            return []  # the packed data is certain to be of the recorded build, and no file is
+            return []  # without an id no file can be verified, so the packed data is safer
         if located := context.located.file(lib):
             finder.try_paths([located], chosen=True)
         finder.search(context.search)
@@ -88,7 +91,7 @@ class Library:
         return [Provider(binary, main.origin, str(main.file.path), has_code, has_lines)]
 
     def _stored(self) -> list[Provider]:
-        """Open what travels with the profile, and what the cache holds."""
+        """Open the symbols packed in the profile, those in the cache, and the sidecar's."""
         found = []
         for opener in (self._packed, self._kept, self._sidecar):
             try:
@@ -124,7 +127,7 @@ class Library:
         return Provider(symbols, "sidecar", str(sidecar.path), False, symbols.has_lines)
 
     def _ask(self, provider: Provider, question: Callable[[SymbolSource], T]) -> T | None:
-        """A source that fails costs only itself."""
+        """Ask one provider. If it is damaged, note that and drop it; the others still answer."""
         with skipping_damage(provider.path, self.note):
             return question(provider.source)
         if self._providers is not None and provider in self._providers:
@@ -146,9 +149,9 @@ class Library:
             asked = [addresses[index] for index in pending]
             answers = self._ask(provider, operator.methodcaller("lookup", asked))
             for index, answer in zip(pending, answers or (), strict=False):
-                if _worth(answer) > _worth(results[index]):
+                if _quality(answer) > _quality(results[index]):
                     results[index] = answer
-            if not (pending := [index for index in pending if _worth(results[index]) < _BEST]):
+            if not (pending := [index for index in pending if _quality(results[index]) < _BEST]):
                 break
         return results
 
@@ -189,7 +192,7 @@ def _is_cut_short(source: SymbolSource) -> bool:
     return isinstance(source, JitDump) and source.truncated
 
 
-def _worth(lookup: Lookup | None) -> int:
+def _quality(lookup: Lookup | None) -> int:
     """Rank an answer: lines, then a name, then only a function's bounds."""
     if lookup is None:
         return 0

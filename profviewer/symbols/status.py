@@ -17,6 +17,8 @@ _MOST_MISMATCHES = 3
 
 @dataclass(eq=False)
 class Provider:
+    """A source of symbols, with where it came from and what it offers, for the status."""
+
     source: SymbolSource
     origin: str
     path: str

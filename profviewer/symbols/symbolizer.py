@@ -32,7 +32,7 @@ from profviewer.symbols.store.gather import gather
 from profviewer.system.progress import SILENT, Progress
 
 ANNOTATED_BYTES = 256 << 10
-"""In the extract of a lib that is too large to copy, this much code gains lines per opening."""
+"""How much code of a lib that is too large to copy gets its lines cached at each opening."""
 
 
 class Symbolizer:
@@ -83,7 +83,7 @@ class Symbolizer:
         return profile if applied is profile else fold_tiers(applied)
 
     def _prepared(self, profile: Profile, index: int) -> Profile:
-        """Tell a lib what the recording knows of it, and make its addresses lib-relative."""
+        """Give a lib the recorded names to check files by, and make its addresses lib-relative."""
         lib = profile.libs[index]
         if has_id(lib) and ADDRESS_KIND not in lib.extra:
             return self._repaired(profile, index)
@@ -248,7 +248,7 @@ def _keep(library: Library, profile: Profile, index: int, progress: Progress) ->
     if small == files and (not lines or lines.is_self_contained):
         return written
     if library.was_shifted and small != files:
-        return written  # an extract cannot show that the addresses need repair, and would misname
+        return written  # only the binary shows the shift, so an extract would give wrong names
     addresses, kept = _hottest_first(profile, index), library.kept
     if kept is not None and lines and lines.is_useful and not kept.has_lines:
         kept = None

@@ -33,7 +33,7 @@ _START = (
 
 
 class ChildEnded(Exception):
-    """The child is gone. A negative `status` is the signal that killed it."""
+    """The child process has exited. A negative `status` is the signal that killed it."""
 
     def __init__(self, status: int) -> None:
         super().__init__(status)

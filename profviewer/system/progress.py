@@ -14,7 +14,7 @@ class Cancelled(BaseException):
 
 
 class Progress:
-    """Passed down to long work, which calls it between steps."""
+    """Reports the progress of long work, and cancels it. The work calls it between steps."""
 
     def __init__(
         self,

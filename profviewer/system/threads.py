@@ -17,7 +17,7 @@ B = TypeVar("B")
 
 
 def both(first: Callable[[], A], second: Callable[[], B]) -> tuple[A, B]:
-    """Run `first` on another thread and `second` on this one. If both fail, `first` is blamed."""
+    """Run `first` on another thread and `second` on this one. If both fail, `first` raises."""
     from concurrent.futures import ThreadPoolExecutor
 
     with ThreadPoolExecutor(1) as pool:
@@ -30,7 +30,7 @@ def both(first: Callable[[], A], second: Callable[[], B]) -> tuple[A, B]:
 
 
 def detached(work: Callable[[], A]) -> Future[A]:
-    """Start work that may hang. The program can end without it, but would wait for a pool."""
+    """Start work that may hang on a daemon thread. A pool's thread would block the exit."""
     from concurrent.futures import Future
 
     future: Future[A] = Future()

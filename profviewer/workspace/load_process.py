@@ -13,7 +13,6 @@ from typing import IO, TYPE_CHECKING
 from profviewer.errors import ProfileError
 from profviewer.formats.options import ChoiceNeeded, ReadOptions
 from profviewer.system.child import ChildEnded, ChildProcess
-from profviewer.system.priority import give_way
 from profviewer.system.progress import Progress
 from profviewer.text import printable
 from profviewer.workspace import load_worker
@@ -32,6 +31,7 @@ class LoadProcess:
         # Also runs if the load is forgotten, or the program ends first.
         self._discard = weakref.finalize(self, _discard, self._output, entry)
         self._child = ChildProcess(load_worker.FLAG, self._output)
+        self.pid = self._child.process.pid
         self._child.send(str(path), dataclasses.asdict(options))
 
     def result(self, progress: Progress) -> Profile | None:
@@ -67,9 +67,6 @@ class LoadProcess:
     def close(self) -> None:
         self._child.close()
         self._discard()
-
-    def give_way(self) -> None:
-        give_way(self._child.process.pid)
 
     def _killed(self, number: int) -> ProfileError:
         cause = (

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 from profviewer.formats.options import ReadOptions
 from profviewer.formats.read import STDIN, read_profile
+from profviewer.system.priority import give_way
 from profviewer.system.progress import SILENT, Progress
 
 if TYPE_CHECKING:
@@ -57,7 +58,7 @@ class PendingLoad:
             self._start_process()
 
     def result(self, progress: Progress = SILENT) -> Profile:
-        """Wait for the profile. Call it once. Raises Cancelled if either side gives up."""
+        """Wait for the profile. Call it once. May raise Cancelled."""
         both = _Cancellable(progress, self._cancelled)
         try:
             both.check()
@@ -77,9 +78,9 @@ class PendingLoad:
                 self._process.close()
 
     def give_way(self) -> None:
-        """Let the window have a core before the child does."""
+        """Lower the child's priority, so that the window stays responsive."""
         if self._process is not None:
-            self._process.give_way()
+            give_way(self._process.pid)
 
     def cancel(self) -> None:
         """Stop at once, from any thread. Harmless once the load is over."""
@@ -97,6 +98,8 @@ class PendingLoad:
 
 
 class _Cancellable(Progress):
+    """A Progress that an event of our own can cancel, as well as the caller's."""
+
     def __init__(self, outer: Progress, cancelled: threading.Event) -> None:
         super().__init__(outer, cancelled)
         self._outer = outer

@@ -23,7 +23,7 @@ MAX_BYTES = 3 << 30
 
 
 class CachedSnapshot:
-    """The cache entry for a file as it is now. A fault of the cache only costs time."""
+    """The cache entry for a file as it is now. If the cache fails, the file is parsed again."""
 
     def __init__(self, source: Path, options: ReadOptions) -> None:
         self._source, self._options = source, options

@@ -15,6 +15,8 @@ _STEP_PIXELS = 2000
 
 
 class Window(NamedTuple):
+    """The part of a chart that is on screen."""
+
     start: float
     end: float
     rows: range
@@ -22,6 +24,8 @@ class Window(NamedTuple):
 
 
 class Box(NamedTuple):
+    """One rectangle of a chart."""
+
     row: int
     left: float
     right: float
@@ -30,7 +34,7 @@ class Box(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Boxes:
-    """Sorted by row, then from left to right. Boxes of one row do not overlap."""
+    """Boxes as columns, sorted by row and then from left to right. They do not overlap."""
 
     row: Ints
     left: Floats

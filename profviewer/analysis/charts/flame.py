@@ -31,7 +31,10 @@ class _Level(NamedTuple):
 
 
 class FlameLayout:
-    """Positions run from 0 to 1, and row 0 holds the roots. Only what shows is ever expanded."""
+    """Lays out the boxes of a flame graph, expanding only the nodes that show.
+
+    Positions run from 0 to 1, and row 0 holds the roots.
+    """
 
     def __init__(self, tree: Tree) -> None:
         self.tree = tree
@@ -113,9 +116,9 @@ class FlameLayout:
         while row < first and len(level.node):
             progress.check()
             stop = min(first, (row // _LONG_WALK + 1) * _LONG_WALK)
-            skipped, level = self._skip_tower(level, stop - row)
+            skipped, level = self._skip_unbranched(level, stop - row)
             if not skipped:
-                # A thin tower is kept whole, so that its checkpoints serve every zoom.
+                # A level of few nodes is not cut to the window, so its checkpoint suits any zoom.
                 below = None if cut else self._few_children(level)
                 if below is None:
                     cut, below = window, _real(_within(self._children(level, window.pixel), window))
@@ -125,7 +128,7 @@ class FlameLayout:
                 self._checkpoints[row] = (level, cut)
         return level
 
-    def _skip_tower(self, level: _Level, most: int) -> tuple[int, _Level]:
+    def _skip_unbranched(self, level: _Level, most: int) -> tuple[int, _Level]:
         """Pass the rows of an inverted tree in which no box changes its width."""
         tree, chains = self.tree, []
         if isinstance(tree, CallTree) or len(level.node) > _SMALL_LEVEL or level.node[0] == ROOT:

@@ -33,7 +33,10 @@ class Lane:
 
 
 class StackLayout:
-    """Positions are times. The view's time range plays no part, so zooming can reuse a layout."""
+    """Lays out the boxes of a stack chart, with a lane for each thread. Positions are times.
+
+    The view's time range plays no part, so zooming can reuse a layout.
+    """
 
     def __init__(self, view: View) -> None:
         self.nodes = nodes = view.nodes

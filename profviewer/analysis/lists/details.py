@@ -19,6 +19,8 @@ from profviewer.model.table import Floats, Ints, follow
 
 @dataclass(frozen=True)
 class CategoryShare:
+    """The weight of some samples in one category."""
+
     category: int
     weight: float
     subcategories: list[tuple[int, float]]  # heaviest first
@@ -35,6 +37,8 @@ class Traced:
 
 @dataclass(frozen=True)
 class NodeDetails:
+    """What the sidebar shows for one call node."""
+
     total: float
     self: float
     func_total: float  # of all the function's calls, wherever they are

@@ -14,7 +14,7 @@ from profviewer.model.table import NONE, Floats, follow, renumber
 
 
 class LeafView(View):
-    """Every stack is cut to its last frame, which inherits no category."""
+    """A view in which every stack is cut to its last frame, which inherits no category."""
 
     @staticmethod
     def suits(query: Query) -> bool:

@@ -24,6 +24,8 @@ _MOST_SORTED_AT_ONCE = 20_000
 
 @dataclass(frozen=True, eq=False)
 class Listing:
+    """The markers of some threads that pass a search and filters, in display order."""
+
     store: MarkerStore
     markers: MarkerList  # all those of the threads
     rows: Ints  # the ones listed

@@ -23,6 +23,8 @@ _MOST_LINES = 12
 
 
 class Marker:
+    """One row of a MarkerList, with its fields and labels as text."""
+
     def __init__(self, store: MarkerStore, markers: MarkerList, index: int, zero: float) -> None:
         """`zero` is the start of the profile, from which displayed times count."""
         self.store, self.markers, self.index, self.zero = store, markers, index, zero

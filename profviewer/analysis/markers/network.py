@@ -22,6 +22,8 @@ _PHASES = (
 
 
 class RequestPhase(NamedTuple):
+    """One stage of a request, such as its DNS lookup."""
+
     name: str
     color: str | None
     start: float

@@ -14,7 +14,10 @@ from profviewer.model.tables import Markers, Phase
 
 
 class Pairing:
-    """A marker for each recorded row, until steps give some an opening row and drop that one."""
+    """Joins the start and end rows of one thread's markers.
+
+    Each row begins as a marker. Joining gives the end row the start's time, and drops the start.
+    """
 
     def __init__(self, markers: Markers, span: TimeRange) -> None:
         self.markers, self.span = markers, span
@@ -33,7 +36,7 @@ class Pairing:
         rows = rows[self.markers.phase[rows] >= Phase.START]
         rows = rows[np.argsort(names[rows], kind="stable")]
         opens = self.markers.phase[rows] == Phase.START
-        # As with brackets, partners are neighbours among the rows of one depth.
+        # As with brackets, a start and its end are adjacent among the rows of one nesting depth.
         depth = np.cumsum(np.where(opens, 1, -1)) + ~opens
         order = np.lexsort((depth, names[rows]))
         rows, opens, depth = rows[order], opens[order], depth[order]

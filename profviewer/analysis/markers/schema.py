@@ -13,13 +13,15 @@ from profviewer.model.profile import Json
 CHART, TABLE = "marker-chart", "marker-table"
 
 # Keys that every payload may have, and that say nothing beyond the marker's own columns.
-PLUMBING = frozenset(
+_COMMON_KEYS = frozenset(
     {"type", "cause", "stack", "interval", "innerWindowID", "startTime", "endTime"}
 )
 
 
 @dataclass(frozen=True)
 class Field:
+    """One key of a payload, with its label and format."""
+
     key: str
     label: str
     format: Any = None  # a name, a table's description, or None to go by the value
@@ -28,6 +30,8 @@ class Field:
 
 @dataclass(frozen=True)
 class Graph:
+    """A payload key that the timeline draws as a graph."""
+
     key: str
     type: str = "line"  # or "bar" or "line-filled"
     color: str = "blue"
@@ -35,6 +39,8 @@ class Graph:
 
 @dataclass(frozen=True)
 class Schema:
+    """How the markers of one payload type are shown."""
+
     display: frozenset[str] = frozenset({CHART, TABLE})
     fields: tuple[Field, ...] | None = None  # None: whatever keys a payload has
     labels: dict[str, str] = field(default_factory=dict)  # by "chart", "table" and "tooltip"
@@ -45,7 +51,7 @@ class Schema:
     def fields_of(self, payload: Payload) -> Sequence[Field]:
         if self.fields is not None:
             return self.fields
-        return [Field(key, key) for key in payload if key not in PLUMBING]
+        return [Field(key, key) for key in payload if key not in _COMMON_KEYS]
 
     def field(self, key: str) -> Field:
         return next((f for f in self.fields or () if f.key == key), None) or Field(key, key)

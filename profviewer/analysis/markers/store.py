@@ -31,6 +31,8 @@ def marker_store(profile: Profile) -> MarkerStore:
 
 
 class MarkerStore:
+    """A profile's marker schemas, and each thread's MarkerList once it is built. Thread-safe."""
+
     def __init__(self, profile: Profile) -> None:
         self.profile = profile
         self.schemas = read_schemas(profile.meta.marker_schemas)

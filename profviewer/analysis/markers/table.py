@@ -13,7 +13,10 @@ from profviewer.model.table import NONE, Bools, Floats, Ints, Table, column
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class MarkerList(Table):
-    """`name` and `type` are rows of the store's `texts`, where equal text has one row."""
+    """Markers as columns, with the start and end of each joined in one row.
+
+    `name` and `type` are rows of the store's `texts`, where equal text has one row.
+    """
 
     start: Floats = column(np.float64)
     end: Floats = column(np.float64, np.nan)  # NaN for an instant

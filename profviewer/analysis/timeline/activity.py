@@ -28,7 +28,10 @@ _PIECE = 1 << 15
 
 @dataclass(frozen=True, eq=False)
 class Activity:
-    """Each sample is drawn from `left` to its time at `before`, then to `right` at `after`."""
+    """One thread's activity graph, with an item for each sample.
+
+    A sample is drawn at the height `before` from `left` to its time, then at `after` to `right`.
+    """
 
     samples: Samples
     left: Floats

@@ -12,7 +12,10 @@ _VERSION = 1
 
 
 class Arrangement:
-    """Choices are kept by track key, so they can be restored before the tracks are known."""
+    """The user's choices of which tracks are shown, their order, and which threads are merged.
+
+    Choices are kept by track key, so they can be restored before the tracks are known.
+    """
 
     def __init__(self) -> None:
         self.tracks: list[Track] = []  # all of them, merged and in order

@@ -19,6 +19,8 @@ STRIP_PLACES = ("timeline-overview", "timeline-fileio")
 
 
 class Kind(Enum):
+    """What a track shows."""
+
     PROCESS = "process"  # a heading, where no main thread stands for the process
     THREAD = "thread"
     JANK = "jank"
@@ -31,6 +33,8 @@ class Kind(Enum):
 
 @dataclass(frozen=True)
 class Track:
+    """One row of the timeline."""
+
     key: str  # names it in saved views
     kind: Kind
     label: str
@@ -38,7 +42,7 @@ class Track:
     threads: tuple[int, ...]  # those that it shows or belongs to
     detail: str = ""  # an id, or a count
     process: str = ""
-    leads: bool = False  # it stands for its process
+    leads: bool = False  # it is the first row of its process, and serves as its heading
     shown: bool = True  # until the user says otherwise
     strip: bool = False  # it has markers above its graph
     counter: int = -1

@@ -92,6 +92,8 @@ class _Tree(ABC, Generic[Nodes]):
 
 
 class CallTree(_Tree[CallNodes]):
+    """The weights of call nodes, from the roots down to the leaves."""
+
     inverted = False
 
     @lazy
@@ -129,7 +131,10 @@ class CallTree(_Tree[CallNodes]):
 
 
 class TopTree(CallTree):
-    """A call tree's first levels. Its nodes have one more, which is hidden: its self is wrong."""
+    """The first `levels` levels of a call tree.
+
+    The nodes go one level deeper. That level is hidden, since its self weights include all below.
+    """
 
     def __init__(self, nodes: CallNodes, tip_weights: Floats, levels: int) -> None:
         super().__init__(nodes, tip_weights)
@@ -140,6 +145,8 @@ class TopTree(CallTree):
 
 
 class InvertedTree(_Tree[InvertedNodes]):
+    """The weights of inverted call nodes: leaves are roots, and callers are their children."""
+
     inverted = True
 
     @lazy

@@ -18,6 +18,8 @@ _DEEP, _FEW, _LONGEST_CHAIN = 300, 16, 1 << 16
 
 @dataclass(frozen=True, eq=False)
 class FlatTree:
+    """A tree's rows in reading order."""
+
     node: Ints  # depth first, heaviest sibling first
     depth: Ints  # 0 for the children of the node that was flattened
     omitted: int  # rows that the limit cut

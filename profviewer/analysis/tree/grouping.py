@@ -71,8 +71,8 @@ def group_by_hash(parent: Ints, label: Ints, depth: Ints) -> Grouped:
         salts = np.random.default_rng(seed).integers(0, 2**64, len(parent), np.uint64)
         first_row, of_row = distinct_rows(sum_down(parent, salts[steps]))
         above = follow(of_row, parent)
-        twin = first_row[of_row]
-        if np.array_equal(above, above[twin]) and np.array_equal(label, label[twin]):
+        first = first_row[of_row]
+        if np.array_equal(above, above[first]) and np.array_equal(label, label[first]):
             break
     node_parent = above[first_row]
     position, _ = preorder(node_parent, np.argsort(node_parent, kind="stable"))
@@ -97,11 +97,11 @@ def preorder(
     """
     size = sum_up(parent, np.ones(len(parent), np.int8) if own is None else own).astype(np.int32)
     order = slice(None) if by_parent is None else by_parent
-    # The running sum may wrap around, but its differences within a family are below 2**31.
+    # The running sum may wrap around, but its differences among siblings are below 2**31.
     before = np.cumsum(size[order], dtype=np.int32)
     before -= size[order]
-    eldest = np.flatnonzero(run_starts(parent[order]))
-    before -= repeat(before.take(eldest), np.diff(eldest, append=len(parent)))
+    first_child = np.flatnonzero(run_starts(parent[order]))
+    before -= repeat(before.take(first_child), np.diff(first_child, append=len(parent)))
     step = (parent >= 0).astype(np.int32) if own is None else follow(own, parent, 0)
     step[order] += before
     position = sum_down(parent, step)

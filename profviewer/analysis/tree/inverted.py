@@ -14,7 +14,7 @@ _RUN_ROWS = 1 << 20
 
 
 class InvertedNodes:
-    """Each node is a range of one list of tips, which expansion sorts ever more finely.
+    """The nodes of an inverted tree. Each is a range of one list of tips, which expansion sorts.
 
     A node keeps its number for good. Columns are replaced as they grow, so read them afresh.
     """

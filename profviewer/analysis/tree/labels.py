@@ -15,7 +15,7 @@ from profviewer.model.table import NONE, Bools, Floats, Ints, follow
 
 @dataclass(frozen=True, eq=False)
 class Weights:
-    """The labels that have weight, ascending. Total counts a sample once per label."""
+    """Self and total weight of each label that has any, by label. A total counts a sample once."""
 
     label: Ints
     self: Floats

@@ -44,7 +44,7 @@ class PathIndex(TipIndex):
 
 
 class CallNodes(PathIndex):
-    """A PathIndex of functions, with what the rows of each node agree on."""
+    """The call nodes of some stacks: their function paths, with category and inlining."""
 
     def __init__(
         self,
@@ -58,7 +58,7 @@ class CallNodes(PathIndex):
         super().__init__(parent, func, sample_rows)
         self.func = self.label
         self.default_category = default
-        # Both in one byte if they fit, since each row reaches for its node twice, all over memory.
+        # Category and inlining share a byte if they fit, which halves the random memory accesses.
         traits: Ints = category.astype(np.min_scalar_type(2 * int(category.max(initial=0)) + 1))
         traits <<= 1
         traits |= inlined

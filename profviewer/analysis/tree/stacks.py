@@ -17,6 +17,8 @@ from profviewer.model.table import NONE, Bools, Ints, follow, gather, renumber
 
 @dataclass(frozen=True, eq=False)
 class StackRows:
+    """A stack table that transforms rewrite: each row is a frame and the row that called it."""
+
     parent: Ints  # an earlier row, or NONE
     frame: Ints
     func: Ints  # the frame's, unless its resource was collapsed
@@ -67,10 +69,10 @@ def reach_stacks(
     kept = with_ancestors(parent, stacks, longest)
     numbers, frame = renumber(kept), profile.stacks.frame[: len(parent)][kept]
     parent, stacks = follow(numbers, parent[kept]), follow(numbers, stacks)
-    givers = category_frames(profile, parent, frame)
-    category = follow(profile.frames.category, givers, profile.default_category)
+    coloring = category_frames(profile, parent, frame)
+    category = follow(profile.frames.category, coloring, profile.default_category)
     rows = StackRows(parent, frame, gather(profile.frames.func, frame), category, stacks)
-    return rows, follow(givers, stacks)
+    return rows, follow(coloring, stacks)
 
 
 def cut_stacks(profile: Profile, stacks: Ints, length: int) -> Ints:

@@ -19,8 +19,9 @@ _KEY = re.compile(rb'[{,]\s*"\w+"\s*:\s*\Z')
 
 
 class ColumnScanner:
-    """Feeds `text` with everything else, and a placeholder at the start of each lifted array.
+    """Parses long arrays of numbers into `columns`, and writes the rest of the JSON to `text`.
 
+    There, each such array holds a placeholder string in place of the items that were lifted out.
     Any run of leading items can be lifted, so the scanner may stop wherever an array turns out to
     hold something other than numbers, and leave the judgement to the JSON parser.
     """

@@ -38,6 +38,8 @@ class Rank(IntEnum):
 
 
 class Segment(NamedTuple):
+    """A stretch of machine code: its lib-relative address, and its place in the file."""
+
     address: int
     offset: int
     size: int  # in the file

@@ -28,6 +28,8 @@ _ARCHES = {
 
 
 class Section(NamedTuple):
+    """An ELF section header."""
+
     name: str
     kind: int
     flags: int
@@ -38,6 +40,8 @@ class Section(NamedTuple):
 
 
 class ProgramHeader(NamedTuple):
+    """An ELF program header. `size` is that in the file."""
+
     kind: int
     flags: int
     offset: int

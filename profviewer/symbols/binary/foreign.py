@@ -40,6 +40,8 @@ class ImageFile(ObjectFile):
 
 
 class PdbFile(ObjectFile):
+    """A Windows debug file, read through symbolic."""
+
     has_lines = True
 
     def __init__(self, file: PinnedFile, debug_id: str, host: ParserHost) -> None:
@@ -57,6 +59,8 @@ class PdbFile(ObjectFile):
 
 
 class BreakpadFile(ObjectFile):
+    """A Breakpad `.sym` text file."""
+
     has_lines = True
 
     def __init__(self, file: PinnedFile) -> None:

@@ -17,6 +17,8 @@ _Row = tuple[int, int, int]  # address, file, line
 
 
 class LineTable:
+    """Reads the header at once, and runs the line program when an address is first asked for."""
+
     def __init__(self, unit: Unit) -> None:
         self._unit = unit
         start = forms.number(unit.root[forms.STMT_LIST])
@@ -40,7 +42,7 @@ class LineTable:
             self._read_old_files()
 
     def _path(self, folder: str, name: str) -> str:
-        # Spelt as symbolic spells it: a function is known by its name and its file.
+        # Normalised as symbolic does it, or the two readers would make two functions of one.
         return posixpath.normpath(posixpath.join(self._folder, folder, name))
 
     def _read_old_files(self) -> None:

@@ -24,7 +24,11 @@ class _Abbreviation(NamedTuple):
 
 
 class Unit:
-    """A split unit has the `skeleton` that stands for it in the binary; `shared` is dwz's file."""
+    """A compilation unit, at an offset in `.debug_info`.
+
+    A split unit has the `skeleton` that stands for it in the binary. `shared` is the file to which
+    dwz moved common entries.
+    """
 
     def __init__(
         self,

@@ -29,13 +29,15 @@ from profviewer.system.cache import discard, mark_used
 
 @dataclass(frozen=True)
 class Match:
+    """A file that was verified to be of the recorded build."""
+
     file: PinnedFile
     origin: str  # as in LibStatus
     content: ObjectFile | JitDump | PerfMap
 
 
 def has_weak_id(file: ObjectFile) -> bool:
-    """Without a build id, an ELF file is known by its first page of code, which edits can spare."""
+    """Without a build id, an ELF file's id is a hash of one page of code, so edits can keep it."""
     return isinstance(file, ElfFile) and not file.code_id
 
 

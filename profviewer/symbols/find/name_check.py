@@ -95,14 +95,14 @@ class RecordedSymbols:
 
     def _agrees(self, source: BinarySource, shift: int) -> bool | None:
         """Whether the file has the recorded names. None if there are too few to tell."""
-        claims = self.starts or self.names
-        functions = source.functions([address + shift for address, _ in claims])
+        recorded = self.starts or self.names
+        functions = source.functions([address + shift for address, _ in recorded])
         confirmed = refuted = labels = 0
-        for (address, name), function in zip(claims, functions, strict=True):
+        for (address, name), function in zip(recorded, functions, strict=True):
             if self.starts and (function is None or function.symbol.address != address + shift):
                 # perf also names labels in assembly code, which unwind data knows nothing of.
                 labels += 1
-                if labels > len(claims) // 6 or (function and function.rank == Rank.FULL):
+                if labels > len(recorded) // 6 or (function and function.rank == Rank.FULL):
                     return False
             elif function is None:
                 refuted += 1
@@ -116,7 +116,7 @@ class RecordedSymbols:
         return confirmed > refuted * (1 if self.starts else 19)
 
     def _hits_instructions(self, source: BinarySource, shift: int) -> bool:
-        """An edit can leave every symbol in place, but seldom every x86 instruction."""
+        """Check that samples lie on instructions. A rebuild may move them but no symbol."""
         return not between_instructions(source, [address + shift for address in self.leaves])
 
 

@@ -31,7 +31,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Offer:
-    """An address at which a server may have a file of a lib."""
+    """A URL at which a server may have a file of a lib."""
 
     server: str
     url: str

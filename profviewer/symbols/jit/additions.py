@@ -10,7 +10,7 @@ from profviewer.model.tables import ResourceKind
 
 
 class Additions:
-    """Each method returns the number that a row has once `applied` has been called."""
+    """Collects new rows. Each method returns the number that its row has after `applied`."""
 
     def __init__(self, profile: Profile) -> None:
         self._profile = profile

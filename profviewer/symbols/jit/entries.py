@@ -15,6 +15,8 @@ _MAX_LINE = 2**31 - 1
 
 
 class Entries(NamedTuple):
+    """A line record's entries, as columns."""
+
     offsets: list[int]  # from the start of the code, as written
     lines: list[int]
     columns: list[int]

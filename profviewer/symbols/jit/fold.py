@@ -20,7 +20,7 @@ from profviewer.symbols.jit.names import (
 )
 
 LINES_CHECKED = "profviewerLinesChecked"
-"""A key of a lib in a saved profile: its frames' lines came through our recovery."""
+"""A key of a lib in a saved profile: its frames' lines were checked and unshifted by `lines`."""
 
 
 def fold_tiers(profile: Profile) -> Profile:

@@ -23,7 +23,7 @@ _MAX_NAME_BYTES = 1 << 16
 
 
 class Load(NamedTuple):
-    """One piece of code."""
+    """A JIT_CODE_LOAD record: the machine code of one compiled function."""
 
     address: int  # the sum of the sizes of all earlier loads
     size: int
@@ -39,6 +39,8 @@ class Load(NamedTuple):
 
 
 class LineRecord(NamedTuple):
+    """A JIT_CODE_DEBUG_INFO record, with its entries still as bytes."""
+
     base: int
     count: int  # type: ignore[assignment]  # of entries
     data: bytes
@@ -46,6 +48,8 @@ class LineRecord(NamedTuple):
 
 
 class DumpFile:
+    """An open jitdump, from which records are read. Thread-safe."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self._lock = threading.Lock()

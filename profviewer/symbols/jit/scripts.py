@@ -28,6 +28,8 @@ def position(line: int, column: int) -> int:
 
 
 class Owner(NamedTuple):
+    """The script and function that a source position belongs to."""
+
     script: str
     function: ScriptFunction | None  # None if only the script is known
 

@@ -13,7 +13,7 @@ _LAST_ADDRESS = 0xFFFFFFFE  # symbolic keeps 32 bits of an address
 
 
 class Indexes:
-    """Each file is indexed once. `version` tells one build at a path from the next."""
+    """symbolic's index of each file, built once. `version` tells builds at one path apart."""
 
     def __init__(self) -> None:
         self._caches: dict[tuple[str, str, str], SymCache] = {}

@@ -12,6 +12,8 @@ FLAG = "--symbol-worker"
 
 
 class Parsers:
+    """Dispatches a request to LIEF or symbolic, importing each on first use."""
+
     def answer(self, request: str, arguments: list[Any]) -> list[Any]:
         """Return "result" and the value, or "error" and why the file cannot be read."""
         try:

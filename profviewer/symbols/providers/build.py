@@ -17,6 +17,8 @@ from profviewer.symbols.search import Search
 
 
 class Function:
+    """A symbol, with all its linkage names and the kind of table that it came from."""
+
     def __init__(self, table: SymbolTable, row: int, rank: Rank) -> None:
         self.aliases = table.aliases(row)
         self.rank = rank

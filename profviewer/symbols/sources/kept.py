@@ -20,6 +20,8 @@ _VERSION = 1
 
 
 class Kept(NamedTuple):
+    """The cached text of a source file."""
+
     text: str
     path: str  # where it was read from
 

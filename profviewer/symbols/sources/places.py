@@ -23,6 +23,8 @@ class SourceCandidate(NamedTuple):
 
 
 class Folders(NamedTuple):
+    """The folders and mappings in which to look for source files."""
+
     profile: Path | None
     given: Sequence[Path]
     located: Sequence[Remap]  # by the user, for this profile

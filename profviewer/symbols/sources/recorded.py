@@ -20,6 +20,8 @@ _URL = re.compile(r"([a-zA-Z][\w+.-]+)://[^/]*(/[^?#]*)?")
 
 @dataclass(frozen=True)
 class RecordedPath:
+    """A source path from a profile, split into parts and classified."""
+
     parts: tuple[str, ...]  # none is empty, "." or ".."
     local: Path | None = None  # where the file was, if that can be a path of this machine
     rust_commit: str | None = None  # in Rust's own repository

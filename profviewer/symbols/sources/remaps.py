@@ -13,6 +13,8 @@ _MAX_REMAPS = 200
 
 
 class Remap(NamedTuple):
+    """Replaces the start of recorded paths with a local folder."""
+
     recorded: tuple[str, ...]  # the parts that recorded paths start with
     local: Path
 
@@ -26,7 +28,7 @@ class Remap(NamedTuple):
 
 
 def learn(path: RecordedPath, chosen: Path) -> Remap:
-    """What the two paths end in is the tree's own layout; what comes before it has moved."""
+    """Map the start of one path to that of the other, leaving out the parts that both end in."""
     tail = shared_tail(path.parts, chosen.parts[1:])
     return Remap(
         path.parts[: len(path.parts) - tail], Path(*chosen.parts[: len(chosen.parts) - tail])

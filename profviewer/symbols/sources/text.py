@@ -60,7 +60,7 @@ def split_lines(text: str) -> list[str]:
 
 
 def why_not_shareable(real_path: Path) -> str | None:
-    """Say why a file must not be copied on a profile's word. Links must be resolved already."""
+    """Say why a file that a profile names is unsafe to cache or pack. Resolve links first."""
     if _SECRET_FOLDERS.intersection(real_path.parts) or real_path.name.startswith("."):
         return "it is among settings or credentials"
     # C++'s standard headers have no suffix.

@@ -18,8 +18,8 @@ from profviewer.model.table import NONE
 from profviewer.model.tables import ResourceKind
 from profviewer.system.shapes import EMPTY, ITERABLE, NUMBER, NUMERIC, SCALAR, check
 
-Code = tuple[int, int, int]
-"""A func, a lib and an address."""
+Resolved = tuple[int, int, int]
+"""What a location stands for: a func, a lib and an address."""
 
 _ADDRESS = re.compile(r"0x[0-9a-fA-F]{1,16}")
 _PLATFORM = re.compile("chrome://|resource://")
@@ -55,9 +55,9 @@ class Functions:
         ids = sources.cells("id" if "id" in sources else "uuid")
         names = check(sources.cells("filename"), [(EMPTY, str, *NUMBER)], "sources.filename")
         self._sources = list(zip(names, check(ids, [(str, *SCALAR)], "sources.id"), strict=True))
-        self._known: dict[tuple[str, bool], Code] = {}
+        self._known: dict[tuple[str, bool], Resolved] = {}
 
-    def resolve(self, text: str, relevant_for_js: bool = False) -> Code:
+    def resolve(self, text: str, relevant_for_js: bool = False) -> Resolved:
         code = self._known.get((text, relevant_for_js))
         if code is None:
             if text.startswith("0x"):
@@ -76,7 +76,7 @@ class Functions:
             chain = chain if _PLATFORM.search(chain) else text
         return self._script(name, url, self._builder.source(url, chain), line, column)
 
-    def _native(self, text: str) -> Code:
+    def _native(self, text: str) -> Resolved:
         address = int(text, 16) if _ADDRESS.fullmatch(text) else -1
         index = bisect.bisect_right(self._starts, address) - 1
         if index < 0 or address >= self._end(index):

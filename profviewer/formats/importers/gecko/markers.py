@@ -73,7 +73,7 @@ def _allocations(
 
 
 def _only_stack(thread: Any) -> Any:
-    """Return the stack of a payload's miniature thread."""
+    """A payload stores its stack as a thread with one sample. Return that sample's stack."""
     rows = Rows(thread["samples"] if thread else None, "an allocation's stack")
     return rows.cells("stack")[0] if rows else None
 

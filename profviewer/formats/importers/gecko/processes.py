@@ -30,10 +30,12 @@ _OLD_PROCESS_TYPES = {"Content": "tab", "Plugin": "plugin"}
 
 @dataclass(frozen=True)
 class Process:
+    """One process of a Gecko profile, without its subprocesses."""
+
     raw: Mapping[str, Any]
     meta: Mapping[str, Any]
     threads: list[dict[str, Any]]
-    shift: float  # from its own clock to the root's
+    shift: float  # added to its times, to put them on the root process's clock
 
     def shifted(self, time: Any) -> float | None:
         value = optional_float(time)

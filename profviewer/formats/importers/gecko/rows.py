@@ -15,6 +15,8 @@ from profviewer.system.shapes import checked_lazily
 
 
 class Rows:
+    """One table of a Gecko profile, read a column at a time. `label` names it in messages."""
+
     def __init__(self, table: Any, label: str) -> None:
         table = table or {"schema": {}, "data": []}
         if not (
