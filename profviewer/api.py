@@ -15,7 +15,12 @@ from profviewer.analysis.view import View
 from profviewer.diff.comparison import Comparison
 from profviewer.errors import ProfileError
 from profviewer.formats.options import ReadOptions
-from profviewer.report.code import asm_report, source_report
+from profviewer.report.code import (
+    describe_assembly,
+    describe_source,
+    function_assembly,
+    function_source,
+)
 from profviewer.report.comparison import diff_report, select
 from profviewer.report.info import info_report
 from profviewer.report.markers import markers_report
@@ -62,11 +67,15 @@ class OpenProfile:
 
     def source(self, function: str, **filters: Any) -> Report:
         with self._view(filters, all_threads=True) as view:
-            return source_report(self._session, view, find_functions(view.engine, function))
+            funcs = find_functions(view.engine, function)
+            return describe_source(view, funcs, function_source(self._session, view, funcs), None)
 
     def asm(self, function: str, **filters: Any) -> Report:
         with self._view(filters, all_threads=True) as view:
-            return asm_report(self._session, view, find_functions(view.engine, function))
+            funcs = find_functions(view.engine, function)
+            return describe_assembly(
+                view, funcs, function_assembly(self._session, view, funcs), None
+            )
 
     def markers(self, *, limit: int | None = None, **filters: Any) -> Report:
         with self._view(filters) as view:

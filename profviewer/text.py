@@ -41,6 +41,14 @@ def aligned_lines(rows: Iterable[Sequence[str]], align: str) -> list[str]:
     return ["  ".join(map(format, row, formats)).rstrip() for row in cells]
 
 
+def cut_end(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def cut_start(text: str, most: int) -> str:
+    return text if len(text) <= most else "…" + text[len(text) + 1 - most :]
+
+
 def short_name(name: str, fits: int = 40) -> str:
     """Shorten a long name's templates and parameters to `sort<…>(…)`."""
     if len(name) <= fits:

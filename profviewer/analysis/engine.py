@@ -11,7 +11,7 @@ from profviewer.analysis.cache import StageCache, lazy
 from profviewer.analysis.funcs import FuncIndex, first_collapsed_func, with_collapsed_funcs
 from profviewer.analysis.query import Query, TimeRange
 from profviewer.analysis.samples import SampleSet
-from profviewer.analysis.threads import ThreadChoice, choose_threads, full_range
+from profviewer.analysis.threads import ThreadChoice, choose_threads
 from profviewer.analysis.transforms.base import Step
 from profviewer.analysis.transforms.kinds import TRANSFORMS
 from profviewer.analysis.tree.labels import frame_positions
@@ -52,7 +52,7 @@ class Engine:
 
     @lazy
     def full_range(self) -> TimeRange:
-        return full_range(self.profile)
+        return self.profile.full_range()
 
     @lazy
     def thread_choice(self) -> ThreadChoice:

@@ -12,7 +12,7 @@ from profviewer.analysis.frame_filters.kinds import FRAME_FILTERS
 from profviewer.analysis.query import FuncKey
 from profviewer.errors import ProfileError
 from profviewer.model.profile import Profile
-from profviewer.model.table import Bools, Ints, follow
+from profviewer.model.table import Bools, follow
 from profviewer.model.tables import Funcs, ResourceKind
 
 
@@ -41,7 +41,7 @@ class FuncIndex:
 
     @lazy
     def names(self) -> list[str]:
-        return self._texts(self._profile.funcs.name)
+        return self._profile.texts(self._profile.funcs.name)
 
     @lazy
     def _by_name(self) -> tuple[dict[str, int], dict[int, list[int]]]:
@@ -102,13 +102,14 @@ class FuncIndex:
         """Return the functions that a frame filter keeps."""
         return FRAME_FILTERS[only].shown(self._profile)
 
-    def _texts(self, strings: Ints) -> list[str]:
-        return list(map(self._profile.strings.__getitem__, strings.tolist()))
-
     @lazy
     def _searched(self) -> list[list[str]]:
         profile = self._profile
-        return [self.names, self._texts(profile.sources.path), self._texts(profile.resources.name)]
+        return [
+            self.names,
+            profile.texts(profile.sources.path),
+            profile.texts(profile.resources.name),
+        ]
 
     @lazy
     def _lowered(self) -> list[list[str]]:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import dataclasses
 from dataclasses import dataclass
-from typing import Any
+
+from profviewer.model.record import Record
 
 TimeRange = tuple[float, float]
 """Half-open, in milliseconds on the profile's own clock."""
@@ -36,7 +36,7 @@ class Transform:
 
 
 @dataclass(frozen=True)
-class Query:
+class Query(Record):
     """The threads, weight, range and filters of a view. Frozen, so results are cached by it."""
 
     threads: tuple[int, ...] = ()
@@ -51,9 +51,6 @@ class Query:
     search: str = ""
     regex: bool = False  # the search is one regular expression, not terms and commas
     invert: bool = False
-
-    def replace(self, **changes: Any) -> Query:
-        return dataclasses.replace(self, **changes)
 
     def transformed(self, transform: Transform) -> Query:
         return self.replace(transforms=(*self.transforms, transform))

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import dataclasses
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -13,12 +11,13 @@ from profviewer.analysis.query import TimeRange
 from profviewer.errors import ProfileError
 from profviewer.model.metric import SAMPLES, Metric
 from profviewer.model.profile import Profile
+from profviewer.model.record import Record
 from profviewer.model.table import Bools, Floats, Ints
 from profviewer.model.tables import Samples
 
 
 @dataclass(frozen=True, eq=False)
-class SampleSet:
+class SampleSet(Record):
     """The threads' rows end to end, each thread's in order of time."""
 
     threads: tuple[int, ...]
@@ -59,9 +58,6 @@ class SampleSet:
     @property
     def unit(self) -> str:
         return self.metric.unit
-
-    def replace(self, **changes: Any) -> SampleSet:
-        return dataclasses.replace(self, **changes)
 
     def rows_of(self, thread: int) -> slice:
         at = self.threads.index(thread)

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from profviewer.analysis.query import TimeRange
 from profviewer.model.categories import idle_category, stack_categories
 from profviewer.model.profile import Profile, Thread
 from profviewer.model.table import NONE, follow
@@ -25,22 +24,6 @@ class ThreadChoice:
     processes: tuple[tuple[int, ...], ...]  # all threads in display order, main thread first
     visible: tuple[int, ...]
     selected: tuple[int, ...]
-
-
-def full_range(profile: Profile) -> TimeRange:
-    """Return the recorded range, or else the span of everything that happened."""
-    if profile.meta.recorded_range is not None:
-        return profile.meta.recorded_range
-    edges: list[float] = []
-    for thread in profile.threads:
-        for table in thread.weighted():
-            if len(table):
-                edges += [table.time.item(0), table.time.item(-1) + profile.meta.interval]
-        if not len(thread.samples):
-            times = np.concatenate([thread.markers.start, thread.markers.end])
-            if len(times := times[np.isfinite(times)]):
-                edges += [float(times.min()), float(times.max()) + profile.meta.interval]
-    return (min(edges), max(edges)) if edges else (0.0, 0.0)
 
 
 def cpu_per_ms(profile: Profile) -> float:

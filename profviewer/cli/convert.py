@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from profviewer.cli.options import add_open_options, open_options
 from profviewer.cli.output import print_line, terminal_progress, warn
 from profviewer.errors import ProfileError
+from profviewer.system.storage import is_same_file
 from profviewer.workspace.opening import open_session
 
 if TYPE_CHECKING:
@@ -38,7 +39,8 @@ def run(arguments: argparse.Namespace) -> int:
 
     output = arguments.output
     check_output_name(output)
-    _refuse_to_overwrite(arguments.files, output)
+    if any(is_same_file(path, output) for path in arguments.files):
+        raise ProfileError(f"{output}: it is an input too; choose another name to write")
     profiles, sources = zip(*(_open(path, arguments) for path in arguments.files), strict=True)
     # The profile chose these paths, so the user must see them before sharing the file.
     for file in dict.fromkeys(file for files in sources for file in files):
@@ -52,14 +54,6 @@ def run(arguments: argparse.Namespace) -> int:
     with terminal_progress() as progress:
         write_profile(profile, output, progress)
     return 0
-
-
-def _refuse_to_overwrite(inputs: Sequence[Path], output: Path) -> None:
-    for path in inputs:
-        # If either is missing, they are not the same file.
-        with contextlib.suppress(OSError):
-            if path.samefile(output):
-                raise ProfileError(f"{output}: it is an input too; choose another name to write")
 
 
 def _open(path: Path, arguments: argparse.Namespace) -> tuple[Profile, tuple[str, ...]]:

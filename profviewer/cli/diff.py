@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import argparse
 import math
-from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from profviewer.cli import options
@@ -20,10 +18,7 @@ if TYPE_CHECKING:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("files", nargs="*", type=Path, metavar="BASE NEW", help="one run of each build")
-    for side in ("base", "new"):
-        runs = f"several runs of the {side} build"
-        add(f"--{side}", nargs="+", action="extend", type=Path, metavar="FILE", help=runs)
+    options.add_sides(parser)
     add("--function", metavar="F", help="add this function's lines and instructions")
     add("--markdown", action="store_true", help="print Markdown, as for a pull request")
     add(
@@ -50,7 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     if arguments.json and arguments.markdown:
         raise ProfileError("choose one of --json and --markdown")
-    base, new = _sides(arguments)
+    base, new = options.sides(arguments)
     from profviewer.diff.opening import open_comparison
 
     with terminal_progress() as progress:
@@ -99,15 +94,6 @@ def _gate(difference: Difference, percent: float) -> int:
     more = f" and {len(funcs) - len(names):,} more" if len(funcs) > len(names) else ""
     report_error(f"slower by over {percent:g}% of the base's total: {'; '.join(names)}{more}")
     return 1
-
-
-def _sides(arguments: argparse.Namespace) -> tuple[Sequence[Path], Sequence[Path]]:
-    files = arguments.files
-    if arguments.base and arguments.new and not files:
-        return arguments.base, arguments.new
-    if len(files) == 2 and not (arguments.base or arguments.new):
-        return files[:1], files[1:]
-    raise ProfileError("give two profiles, BASE NEW, or several: --base FILE... --new FILE...")
 
 
 def _percent(text: str) -> float:

@@ -36,6 +36,23 @@ def add_text_command_arguments(parser: argparse.ArgumentParser) -> None:
     add_open_options(parser)
 
 
+def add_sides(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("files", nargs="*", type=Path, metavar="BASE NEW", help="one run of each build")
+    for side in ("base", "new"):
+        runs = f"several runs of the {side} build"
+        add(f"--{side}", nargs="+", action="extend", type=Path, metavar="FILE", help=runs)
+
+
+def sides(arguments: argparse.Namespace) -> tuple[list[Path], list[Path]]:
+    files = arguments.files
+    if arguments.base and arguments.new and not files:
+        return arguments.base, arguments.new
+    if len(files) == 2 and not (arguments.base or arguments.new):
+        return files[:1], files[1:]
+    raise ProfileError("give two profiles, BASE NEW, or several: --base FILE... --new FILE...")
+
+
 def add_output_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("output").add_argument
     add("--json", action="store_true", help="print one JSON object")

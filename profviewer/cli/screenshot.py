@@ -13,7 +13,7 @@ from profviewer.errors import ProfileError
 from profviewer.gui.panes.registry import COMPARISON_VIEWS, PROFILE_VIEWS
 from profviewer.gui.start.launch import Launch, absolute
 from profviewer.gui.start.system import check_system
-from profviewer.system.storage import atomic_write
+from profviewer.system.storage import atomic_write, is_same_file
 
 _VIEWS = list(PROFILE_VIEWS | COMPARISON_VIEWS)
 _SIDES = range(200, 8193)
@@ -35,7 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     files = absolute(filter(None, (arguments.file, arguments.new)))
     output = arguments.output
-    if output.exists() and any(file.exists() and output.samefile(file) for file in files):
+    if any(is_same_file(file, output) for file in files):
         raise ProfileError(f"{output}: is an input, and is never written over")
     if arguments.view not in (None, *PROFILE_VIEWS) and arguments.new is None:
         raise ProfileError(f"--view {arguments.view} needs two profiles to compare")

@@ -26,10 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     if command == "demo":
         add("name", nargs="?", choices=list(DEMOS), default="native", help="default: native")
     elif command == "compare":
-        add("files", nargs="*", type=Path, metavar="BASE NEW", help="one run of each build")
-        for side in ("base", "new"):
-            runs = f"several runs of the {side} build"
-            add(f"--{side}", nargs="+", action="extend", type=Path, metavar="FILE", help=runs)
+        shared.add_sides(parser)
     else:
         add("files", nargs="*", type=Path, metavar="FILE", help="profiles, or - for standard input")
     add("--new-window", action="store_true", help="do not use a window that is already open")
@@ -73,11 +70,7 @@ def given_filters(arguments: argparse.Namespace) -> Filters | None:
 def _launch(arguments: argparse.Namespace) -> Launch:
     if arguments.command == "demo":
         return demo(arguments.name)
-    files = absolute(arguments.files)
     if arguments.command == "window":
-        return Launch(tuple(dict.fromkeys(files)))
-    if arguments.base and arguments.new and not files:
-        return Launch(base=absolute(arguments.base), new=absolute(arguments.new))
-    if len(files) == 2 and not (arguments.base or arguments.new):
-        return Launch(base=files[:1], new=files[1:])
-    raise ProfileError("give two profiles, BASE NEW, or several: --base FILE... --new FILE...")
+        return Launch(tuple(dict.fromkeys(absolute(arguments.files))))
+    base, new = map(absolute, shared.sides(arguments))
+    return Launch(base=base, new=new)

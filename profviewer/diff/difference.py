@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -16,25 +14,23 @@ from profviewer.analysis.tree.ranges import RowIndex
 from profviewer.analysis.view import View
 from profviewer.diff.match.join import Joined
 from profviewer.diff.match.units import measured_quantum
-from profviewer.diff.parallel import in_parallel
 from profviewer.diff.stats.costs import Costs, StackTable, gather_costs
 from profviewer.diff.stats.drift import DRIFT
 from profviewer.diff.stats.moves import Inlining
 from profviewer.diff.stats.verdicts import Judgement, Verdict, judge
+from profviewer.model.record import Record
 from profviewer.model.table import NONE, Floats, Ints, distinct_rows, follow, gather
+from profviewer.system.threads import in_parallel
 
 
 @dataclass(frozen=True)
-class Scope:
+class Scope(Record):
     """What a comparison chooses besides the query, which both sides share."""
 
     ranges: tuple[TimeRange | None, TimeRange | None] = (None, None)  # ms from each run's start
     share: bool = False  # compare percentages of each run's total
     drift: float = DRIFT
     swapped: bool = False  # the new runs are the base; `ranges` stay with their runs
-
-    def replace(self, **changes: Any) -> Scope:
-        return dataclasses.replace(self, **changes)
 
 
 class Difference:
@@ -209,7 +205,7 @@ class Difference:
         for run in self.run_order:
             weights = self.run_weights(run)
             samples.append((stack[self.run_samples[run]][weights != 0], weights[weights != 0]))
-        return gather_costs(table, samples, len(self.view.profile.funcs))
+        return gather_costs(table, samples)
 
     def _inlining(self) -> Inlining:
         profile, joined = self.view.profile, self.joined

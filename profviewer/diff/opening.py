@@ -9,10 +9,10 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from profviewer.diff.parallel import WORKERS
 from profviewer.errors import ProfileError
 from profviewer.system.progress import SILENT, Cancelled, Progress
-from profviewer.workspace.loading import PendingLoad, start_load
+from profviewer.system.threads import WORKERS
+from profviewer.workspace.loading import PendingLoad
 from profviewer.workspace.opening import open_session
 from profviewer.workspace.options import OpenOptions
 
@@ -48,18 +48,6 @@ def open_comparison(
         raise
 
 
-class _Together(Progress):
-    """One run's progress. It also stops when another run has failed."""
-
-    def __init__(self, outer: Progress, name: str, failed: threading.Event) -> None:
-        super().__init__(lambda phase, fraction: outer(f"{name}: {phase}", fraction), failed)
-        self._outer = outer
-
-    def check(self) -> None:
-        self._outer.check()
-        super().check()
-
-
 def _open_all(
     paths: Sequence[Path], options: OpenOptions, progress: Progress, started: Sequence[PendingLoad]
 ) -> list[Session]:
@@ -67,11 +55,14 @@ def _open_all(
     opened: list[Session] = []
 
     def open_one(path: Path, load: PendingLoad | None, here: bool) -> Session:
-        own = _Together(progress, path.name, failed)
+        # It also stops when another run has failed.
+        own = Progress(
+            lambda phase, done: progress(f"{path.name}: {phase}", done), failed, progress
+        )
         try:
             own.check()
             if load is None and not here:
-                load = start_load(path, options.read, use_cache=options.use_cache)
+                load = PendingLoad(path, options.read, use_cache=options.use_cache)
             opened.append(session := open_session(path, options, own, load))
         except BaseException:
             failed.set()

@@ -140,7 +140,7 @@ class _Categories:
             number = known.index(_identity(category))
             old = self.merged[number].subcategories
             names = old + tuple(n for n in dict.fromkeys(category.subcategories) if n not in old)
-            self.merged[number] = self.merged[number].with_subcategories(names)
+            self.merged[number] = self.merged[number].replace(subcategories=names)
             numbers.append(number)
             starts.append(len(subcategories))
             subcategories += [names.index(name) for name in category.subcategories]

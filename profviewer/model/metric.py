@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import dataclasses
 from dataclasses import dataclass
-from typing import Any
+
+from profviewer.model.record import Record
 
 UNITS = ("samples", "ms", "bytes", "events")
 
 
 @dataclass(frozen=True)
-class Metric:
+class Metric(Record):
     """The name and unit of a column of weights, and what one sample stands for."""
 
     name: str  # the event, as its recorder names it: cpu-clock, page-faults, alloc_space
@@ -28,9 +28,6 @@ class Metric:
     def of_unit(unit: str) -> Metric:
         """Return the metric of a file that gives a unit and no name."""
         return Metric({"ms": "time"}.get(unit, unit), unit)
-
-    def replace(self, **changes: Any) -> Metric:
-        return dataclasses.replace(self, **changes)
 
 
 SAMPLES = Metric.of_unit("samples")

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-import dataclasses
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any
 
+import numpy as np
+
+from profviewer.model.record import Record
+from profviewer.model.table import Ints
 from profviewer.model.tables import (
     CounterSamples,
     Frames,
@@ -20,16 +23,15 @@ from profviewer.model.tables import (
     Stacks,
 )
 
+_MICROSECOND = 1e-3
+
 Json = Mapping[str, Any]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class _Record:
+class _Extensible(Record):
     extra: Json = field(default_factory=dict)
     """Keys of the processed format that we do not interpret, under their names there."""
-
-    def replace(self, **changes: Any) -> Self:
-        return dataclasses.replace(self, **changes)
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,7 @@ class Lib:
 
 
 @dataclass(frozen=True)
-class Category:
+class Category(Record):
     """A kind of work, such as Layout or Kernel, which colours the frames that have it."""
 
     name: str
@@ -61,12 +63,9 @@ class Category:
     subcategories: tuple[str, ...] = ("Other",)
     extra: Json = field(default_factory=dict, compare=False)
 
-    def with_subcategories(self, names: tuple[str, ...]) -> Category:
-        return dataclasses.replace(self, subcategories=names)
-
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Meta(_Record):
+class Meta(_Extensible):
     """What holds for the whole recording."""
 
     interval: float = 1.0
@@ -83,7 +82,7 @@ class Meta(_Record):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Thread(_Record):
+class Thread(_Extensible):
     """One thread's samples, allocations and markers. Its stacks are the profile's."""
 
     name: str
@@ -124,7 +123,7 @@ class Thread(_Record):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Counter(_Record):
+class Counter(_Extensible):
     """A quantity of one process over time, such as its memory."""
 
     name: str
@@ -137,7 +136,7 @@ class Counter(_Record):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Profile(_Record):
+class Profile(_Extensible):
     """Immutable: symbolication and every other change make a new one that shares arrays."""
 
     format: str = "processed"
@@ -163,6 +162,20 @@ class Profile(_Record):
     @property
     def default_category(self) -> int:
         return next(i for i, category in enumerate(self.categories) if category.color == "grey")
+
+    def full_range(self) -> tuple[float, float]:
+        """Return the recorded range, or else a half-open one that takes in all that happened."""
+        if self.meta.recorded_range is not None:
+            return self.meta.recorded_range
+        edges = [t.time[[0, -1]] for thread in self.threads for t in thread.weighted() if len(t)]
+        marked = [thread.markers for thread in self.threads if not len(thread.samples)]
+        times = np.concatenate([[], *edges, *(m.start for m in marked), *(m.end for m in marked)])
+        if not len(times := times[np.isfinite(times)]):
+            return 0.0, 0.0
+        return float(times.min()), float(times.max()) + max(self.meta.interval, _MICROSECOND)
+
+    def texts(self, rows: Ints) -> list[str]:
+        return list(map(self.strings.__getitem__, rows.tolist()))
 
     def text(self, index: int) -> str | None:
         return None if index < 0 else self.strings[index]

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from profviewer.errors import ProfileError
+from profviewer.model.record import Record
 
 Ints = NDArray[np.integer[Any]]
 Floats = NDArray[np.floating[Any]]
@@ -48,7 +49,7 @@ def _columns(table: Any) -> dict[str, Column]:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Table:
+class Table(Record):
     """Takes lists or arrays, converts them without loss, and fills the columns left out."""
 
     extra: Mapping[str, Sequence[Any]] = field(default_factory=dict)
@@ -77,9 +78,6 @@ class Table:
 
     def __len__(self) -> int:
         return len(getattr(self, next(iter(self.columns()))))
-
-    def replace(self, **changes: Any) -> Self:
-        return dataclasses.replace(self, **changes)
 
     def take(self, rows: Ints) -> Self:
         """Return these rows, in this order. References are not renumbered."""

@@ -118,7 +118,7 @@ def _range_warnings(profile: Profile) -> tuple[str, ...]:
 
 def _with_sound_categories(profile: Profile) -> Profile:
     categories = tuple(
-        c if c.subcategories else c.with_subcategories(("Other",)) for c in profile.categories
+        c if c.subcategories else c.replace(subcategories=("Other",)) for c in profile.categories
     )
     if not any(category.color == "grey" for category in categories):
         categories += (Category("Other"),)

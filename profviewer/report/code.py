@@ -40,18 +40,6 @@ def function_assembly(
     return [assembly_listing(session, view, funcs, each, syntax) for each in found]
 
 
-def source_report(
-    session: Session, view: View, funcs: Sequence[int], limit: int | None = None
-) -> Report:
-    return describe_source(view, funcs, function_source(session, view, funcs), limit)
-
-
-def asm_report(
-    session: Session, view: View, funcs: Sequence[int], limit: int | None = None
-) -> Report:
-    return describe_assembly(view, funcs, function_assembly(session, view, funcs), limit)
-
-
 def describe_source(
     view: View, funcs: Sequence[int], listing: SourceListing, limit: int | None
 ) -> Report:

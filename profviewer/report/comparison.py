@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from profviewer.analysis.query import Query, TimeRange
+from profviewer.analysis.query import Query
 from profviewer.diff.comparison import Comparison
 from profviewer.diff.difference import Difference, Scope
 from profviewer.diff.stats.drift import DRIFT
@@ -18,13 +18,11 @@ from profviewer.model.table import Floats
 from profviewer.report import summary
 from profviewer.report.page import Report
 from profviewer.text import plain_number
-from profviewer.workspace.filters import Filters, find_functions
+from profviewer.workspace.filters import Filters, Seconds, find_functions, in_milliseconds
 
 if TYPE_CHECKING:
     from profviewer.diff.code.aligned import Aligned
     from profviewer.workspace.code.listings import AssemblyListing, SourceListing
-
-Seconds = tuple[float | None, float | None]
 
 
 def select(
@@ -46,18 +44,8 @@ def select(
     if filters.thread not in (None, [], ()):
         wanted = [filters.thread] if isinstance(filters.thread, str | int) else filters.thread
         query = query.replace(threads=comparison.threads_of(comparison.pairs_named(wanted or ())))
-    ranges = (_milliseconds(base_range or filters.range), _milliseconds(new_range or filters.range))
-    return query, Scope(ranges, share, DRIFT if drift is None else drift / 100)
-
-
-def _milliseconds(seconds: Seconds | None) -> TimeRange | None:
-    if seconds is None:
-        return None
-    start = -np.inf if seconds[0] is None else seconds[0]
-    end = np.inf if seconds[1] is None else seconds[1]
-    if not start < end:
-        raise ProfileError(f"the range {start:g}:{end:g} is empty: its end must follow its start")
-    return round(start * 1000, 9), round(end * 1000, 9)
+    base, new = (in_milliseconds(own or filters.range) for own in (base_range, new_range))
+    return query, Scope((base, new), share, DRIFT if drift is None else drift / 100)
 
 
 def find_function(difference: Difference, text: str) -> int:

@@ -8,7 +8,7 @@ from profviewer.diff.titles import side_titles
 from profviewer.report import summary
 from profviewer.report.page import Report, TextPage
 from profviewer.report.summary import figure
-from profviewer.text import printable, short_name
+from profviewer.text import cut_end, printable, short_name
 
 _MARKS = {"respelt": "≈", "changed": "~", "removed": "−", "added": "+"}
 _LONGEST_CODE = 56
@@ -108,5 +108,5 @@ def _code_cells(cell: Report | None, unit: str) -> list[str]:
     return [
         str(cell["line"]) if "line" in cell else f"{cell['address']:x}",
         figure(cell["total"], unit) if cell["total"] else "",
-        text if len(text) <= _LONGEST_CODE else text[: _LONGEST_CODE - 1] + "…",
+        cut_end(text, _LONGEST_CODE),
     ]

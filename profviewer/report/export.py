@@ -15,6 +15,7 @@ from profviewer.analysis.tree.flatten import FlatTree, flatten
 from profviewer.analysis.tree.nodes import ROOT
 from profviewer.analysis.view import View
 from profviewer.text import (
+    aligned_lines,
     format_percent,
     format_weight,
     markdown_text,
@@ -90,13 +91,8 @@ def subtree_text(view: View, tree: Tree, top: int = ROOT, *, markdown: bool = Fa
         table.insert(1, ("--:", "--:", "--:", ":--"))
         lines = [f"| {' | '.join(row)} |" for row in table]
     else:
-        widths = [max(len(row[column]) for row in table) for column in range(3)]
-        lines = ["  ".join([*map(str.rjust, row, widths), row[3]]) for row in table]
+        lines = aligned_lines(table, ">>><")
     return "\n".join([*lines, *(["", note] if note else []), ""])
-
-
-def subtree_markdown(view: View, tree: Tree, top: int = ROOT) -> str:
-    return subtree_text(view, tree, top, markdown=True)
 
 
 def _outline(tree: Tree, top: int, limit: int | None) -> tuple[FlatTree, str]:

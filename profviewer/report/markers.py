@@ -5,16 +5,17 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterator
 
-from profviewer.analysis.lists.markers import Listing, find_markers
+from profviewer.analysis.lists.markers import MarkerListing, find_markers
 from profviewer.analysis.markers.marker import Marker
 from profviewer.analysis.view import View
 from profviewer.errors import ProfileError
 from profviewer.report.page import Report, TextPage
+from profviewer.text import cut_end
 
 _LONGEST_NAME, _LONGEST_DETAILS = 40, 200
 
 
-def view_markers(view: View) -> Listing:
+def view_markers(view: View) -> MarkerListing:
     """Return the markers of the view's threads and range. Its search is a marker search."""
     query = view.query
     if query.regex:
@@ -40,8 +41,8 @@ def write_markers(page: TextPage, view: View, limit: int | None, *, named_thread
             marker.milliseconds_text,
             *[threads[marker.thread].name] * several,
             marker.category.name,
-            _cut(marker.name, _LONGEST_NAME),
-            _cut(marker.label("table"), _LONGEST_DETAILS),
+            cut_end(marker.name, _LONGEST_NAME),
+            cut_end(marker.label("table"), _LONGEST_DETAILS),
         )
         for marker in itertools.islice(listing, limit)
     ]
@@ -50,7 +51,7 @@ def write_markers(page: TextPage, view: View, limit: int | None, *, named_thread
     page.omitted(len(listing) - len(rows))
 
 
-def marker_rows(listing: Listing) -> Iterator[list[str | float]]:
+def marker_rows(listing: MarkerListing) -> Iterator[list[str | float]]:
     """Yield a header, then the cells of each marker."""
     yield ["Start (ms)", "Duration (ms)", "Name", "Details", "Category", "Thread"]
     for marker in listing:
@@ -81,7 +82,3 @@ def _entry(marker: Marker) -> Report:
 def _since(time: float, zero: float) -> float:
     """Round to a nanosecond, which hides the noise of the subtraction."""
     return round(time - zero, 6)
-
-
-def _cut(text: str, most: int) -> str:
-    return text if len(text) <= most else text[: most - 1] + "…"

@@ -7,7 +7,7 @@ import numpy as np
 from profviewer.analysis.view import View
 from profviewer.report.page import Report, TextPage
 from profviewer.report.totals import NO_SAMPLES, totals_report
-from profviewer.text import format_percent, format_weight, plain_number
+from profviewer.text import cut_start, format_percent, format_weight, plain_number
 
 _LONGEST_RESOURCE = 28
 
@@ -43,7 +43,7 @@ def write_top(page: TextPage, view: View, limit: int | None) -> None:
             format_percent(function["self"], whole),
             format_weight(function["total"], unit),
             format_percent(function["total"], whole),
-            _tail(function["resource"] or ""),
+            cut_start(function["resource"] or "", _LONGEST_RESOURCE),
             function["name"],
         )
         for function in report["functions"]
@@ -51,12 +51,6 @@ def write_top(page: TextPage, view: View, limit: int | None) -> None:
     header = (f"Self ({unit})", "%", f"Total ({unit})", "%", "Resource", "Function")
     page.listing([header, *rows], ">>>><<")
     page.omitted(len(view.functions) - len(report["functions"]))
-
-
-def _tail(resource: str) -> str:
-    return (
-        resource if len(resource) <= _LONGEST_RESOURCE else "…" + resource[1 - _LONGEST_RESOURCE :]
-    )
 
 
 def _libs_of_funcs(view: View) -> dict[int, list[str]]:

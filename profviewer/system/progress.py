@@ -20,9 +20,12 @@ class Progress:
         self,
         report: Callable[[str, float | None], None] | None = None,
         cancel: Event | None = None,
+        outer: Progress | None = None,
     ) -> None:
+        """Cancelling `outer` cancels this too."""
         self._report = report
         self._cancel = cancel
+        self._outer = outer
 
     def __call__(self, phase: str, fraction: float | None = None) -> None:
         """Report a phase, and how much of it is done if that is known. May raise Cancelled."""
@@ -31,6 +34,8 @@ class Progress:
             self._report(phase, fraction)
 
     def check(self) -> None:
+        if self._outer is not None:
+            self._outer.check()
         if self._cancel is not None and self._cancel.is_set():
             raise Cancelled
 

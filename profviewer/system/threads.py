@@ -5,8 +5,9 @@
 
 from __future__ import annotations
 
+import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
@@ -14,6 +15,17 @@ if TYPE_CHECKING:
 
 A = TypeVar("A")
 B = TypeVar("B")
+
+WORKERS = max(2, min(os.cpu_count() or 2, 6))
+"""Each holds a run's temporary arrays, so more would cost memory for little gain."""
+
+
+def in_parallel(work: Callable[[A], B], items: Sequence[A]) -> list[B]:
+    """Do the same numpy work on several items at once. numpy lets go of the GIL."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(WORKERS) as pool:
+        return list(pool.map(work, items))
 
 
 def both(first: Callable[[], A], second: Callable[[], B]) -> tuple[A, B]:

@@ -18,6 +18,8 @@ from profviewer.analysis.weights.kinds import WEIGHTS, available_weights, metric
 from profviewer.errors import ProfileError
 from profviewer.model.profile import Profile
 
+Seconds = tuple[float | None, float | None]
+
 _LONGEST_LIST = 1000
 
 
@@ -26,7 +28,7 @@ class Filters:
     """The command line's shared options, and the Python API's keyword arguments."""
 
     thread: str | int | Sequence[str | int] | None = None
-    range: tuple[float | None, float | None] | None = None  # seconds from the profile's start
+    range: Seconds | None = None  # seconds from the profile's start
     search: str = ""
     regex: bool = False
     only: str = "all"
@@ -55,7 +57,7 @@ class Filters:
         return Query(
             threads=threads,
             weight=self.weight if self.metric is None else self._metric(engine.profile, threads),
-            range=None if self.range is None else _absolute(self.range, engine.full_range),
+            range=self.range and in_milliseconds(self.range, engine.full_range[0]),
             fold_inlines=self.fold_inlines,
             crates=self.crates,
             transforms=tuple(parse_transform(names, text, self.only) for text in transforms),
@@ -173,13 +175,15 @@ def _is_at(key: FuncKey, place: str) -> bool:
     return any(text is not None and text.endswith(place) for text in places)
 
 
-def _absolute(seconds: tuple[float | None, float | None], full: TimeRange) -> TimeRange:
+def in_milliseconds(seconds: Seconds | None, zero: float = 0.0) -> TimeRange | None:
+    if seconds is None:
+        return None
     start = -math.inf if seconds[0] is None else seconds[0]
     end = math.inf if seconds[1] is None else seconds[1]
     if not start < end:
         raise ProfileError(f"the range {start:g}:{end:g} is empty: its end must follow its start")
     # Rounding keeps 0.007 s from becoming 7.000000000000001 ms, which would lose a sample at 7.
-    return full[0] + round(start * 1000, 9), full[0] + round(end * 1000, 9)
+    return zero + round(start * 1000, 9), zero + round(end * 1000, 9)
 
 
 def _check_choice(what: str, value: str, choices: list[str]) -> None:

@@ -38,18 +38,14 @@ def load_profile(
     return profile
 
 
-def start_load(path: Path, options: ReadOptions, *, use_cache: bool) -> PendingLoad:
-    """Start loading, without waiting. Faults are raised by `result`."""
-    return PendingLoad(path, options, use_cache)
-
-
 class PendingLoad:
     """A profile that is being loaded.
 
     A big file is parsed by a child process, which can be killed and cannot stall the window.
     """
 
-    def __init__(self, path: Path, options: ReadOptions, use_cache: bool) -> None:
+    def __init__(self, path: Path, options: ReadOptions, *, use_cache: bool) -> None:
+        """Start loading, without waiting. Faults are raised by `result`."""
         self._path, self._options = path, options
         self._entry = _cache_entry(path, options, use_cache)
         self._cancelled = threading.Event()
@@ -59,7 +55,7 @@ class PendingLoad:
 
     def result(self, progress: Progress = SILENT) -> Profile:
         """Wait for the profile. Call it once. May raise Cancelled."""
-        both = _Cancellable(progress, self._cancelled)
+        both = Progress(progress, self._cancelled, progress)
         try:
             both.check()
             profile = None
@@ -95,18 +91,6 @@ class PendingLoad:
             # Without a process or room for its answer, `result` reads the file itself.
             with contextlib.suppress(OSError):
                 self._process = LoadProcess(self._path, self._options, self._entry)
-
-
-class _Cancellable(Progress):
-    """A Progress that an event of our own can cancel, as well as the caller's."""
-
-    def __init__(self, outer: Progress, cancelled: threading.Event) -> None:
-        super().__init__(outer, cancelled)
-        self._outer = outer
-
-    def check(self) -> None:
-        super().check()
-        self._outer.check()
 
 
 def _is_big(path: Path) -> bool:

@@ -58,7 +58,7 @@ def test_a_subtree_as_text_and_as_markdown():
         "          1,600  80.0%             100  parse",
         "          1,500  75.0%           1,500    a|<b>",
     ]
-    assert export.subtree_markdown(view, view.tree, parse).splitlines()[1:] == [
+    assert export.subtree_text(view, view.tree, parse, markdown=True).splitlines()[1:] == [
         "| --: | --: | --: | :-- |",
         "| 1,600 | 80.0% | 100 | parse |",
         "| 1,500 | 75.0% | 1,500 | &nbsp;&nbsp;a\\|\\<b\\> |",

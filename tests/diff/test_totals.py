@@ -40,7 +40,7 @@ def test_they_equal_those_of_the_joined_call_nodes(seed, kind):
     query = comparison.default_query().replace(threads=tuple(threads.tolist()))
     if kind is not None:
         view = comparison.session.view(query)
-        key = view.funcs.key(view.functions.by_total().label.item(0))
+        key = view.funcs.key(view.functions.label.item(view.functions.total.argmax()))
         query = query.transformed(Transform(kind, (key,)))
     difference = comparison.difference(query)
     assert np.any(difference.function_totals)

@@ -157,7 +157,7 @@ def described(profile):
         return t.unit, cells(t.time), cells(t.weight), cells(t.cpu), stacks(t.stack), t.extra
 
     def markers(m):
-        names = [profile.strings[name] for name in m.name.tolist()]
+        names = profile.texts(m.name)
         payloads = [m.payloads.get(row) for row in m.payload.tolist()]
         return names, cells(m.start), cells(m.end), cells(m.phase), payloads, stacks(m.stack)
 

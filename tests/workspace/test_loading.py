@@ -14,7 +14,7 @@ from profviewer.system import child
 from profviewer.system.paths import cache_dir
 from profviewer.system.progress import Cancelled
 from profviewer.workspace import loading, snapshot_cache
-from profviewer.workspace.loading import load_profile, start_load
+from profviewer.workspace.loading import PendingLoad, load_profile
 from tests.formats.documents import COUNTS, counts, described, document, encode, read
 from tests.support import DEMOS
 
@@ -44,7 +44,7 @@ def use_worker(monkeypatch, script):
 def test_the_child_process_gives_the_same_profile(path, use_cache, monkeypatch):
     shutil.copy(DEMOS / "jit" / "run1.json.gz", path)
     forbid_reading_here(monkeypatch)
-    pending = start_load(path, OPTIONS, use_cache=use_cache)
+    pending = PendingLoad(path, OPTIONS, use_cache=use_cache)
     profile = pending.result()
     pending.cancel()
     assert described(profile) == described(read_profile(path))
@@ -57,16 +57,16 @@ def test_errors_and_choices_cross_from_the_child(path, monkeypatch):
         archive.writestr("a", "{")
         archive.writestr("b", "")
     with pytest.raises(ChoiceNeeded) as caught:
-        start_load(path, OPTIONS, use_cache=True).result()
+        PendingLoad(path, OPTIONS, use_cache=True).result()
     assert caught.value.choices == ("a", "b")
     with pytest.raises(ProfileError, match=r"p.json: it is truncated"):
-        start_load(path, ReadOptions(member="a"), use_cache=True).result()
+        PendingLoad(path, ReadOptions(member="a"), use_cache=True).result()
     assert not entries()
 
 
 def test_cancel_kills_the_child_and_leaves_nothing(path, monkeypatch):
     use_worker(monkeypatch, "import time; time.sleep(600)")
-    pending = start_load(path, OPTIONS, use_cache=True)
+    pending = PendingLoad(path, OPTIONS, use_cache=True)
     pending.cancel()
     with pytest.raises(Cancelled):
         pending.result()
@@ -77,12 +77,12 @@ def test_cancel_kills_the_child_and_leaves_nothing(path, monkeypatch):
 def test_a_child_that_the_system_kills_is_a_message(path, monkeypatch):
     use_worker(monkeypatch, "import os; os.kill(os.getpid(), 9)")
     with pytest.raises(ProfileError, match=r"p.json: .*not enough memory"):
-        start_load(path, OPTIONS, use_cache=False).result()
+        PendingLoad(path, OPTIONS, use_cache=False).result()
 
 
 def test_a_child_that_cannot_answer_is_done_without(path, monkeypatch):
     use_worker(monkeypatch, "raise OSError('No space left on device')")
-    assert counts(start_load(path, OPTIONS, use_cache=True).result()) == COUNTS
+    assert counts(PendingLoad(path, OPTIONS, use_cache=True).result()) == COUNTS
 
 
 def test_a_bug_in_the_child_is_reported_as_ours(path, monkeypatch):
@@ -93,7 +93,7 @@ def test_a_bug_in_the_child_is_reported_as_ours(path, monkeypatch):
         "from profviewer.workspace.load_worker import serve; serve()",
     )
     with pytest.raises(RuntimeError, match=r"(?s)of profviewer failed.*AttributeError.*typo"):
-        start_load(path, OPTIONS, use_cache=True).result()
+        PendingLoad(path, OPTIONS, use_cache=True).result()
     assert not entries()
 
 
@@ -103,7 +103,7 @@ def test_a_snapshot_that_cannot_be_written_is_done_without(path, monkeypatch):
         "import os; os.dup2(os.open(os.devnull, os.O_RDONLY), 1)\n"
         "from profviewer.workspace.load_worker import serve; serve()",
     )
-    assert counts(start_load(path, OPTIONS, use_cache=True).result()) == COUNTS
+    assert counts(PendingLoad(path, OPTIONS, use_cache=True).result()) == COUNTS
     assert not entries()
 
 
@@ -114,7 +114,7 @@ def test_the_second_opening_comes_from_the_cache(path, monkeypatch):
     forbid_reading_here(monkeypatch)
     use_worker(monkeypatch, "raise SystemExit(1)")
     assert described(load_profile(path, OPTIONS, use_cache=True)) == described(first)
-    assert described(start_load(path, OPTIONS, use_cache=True).result()) == described(first)
+    assert described(PendingLoad(path, OPTIONS, use_cache=True).result()) == described(first)
 
 
 def test_a_rewritten_file_is_read_again_even_with_its_old_size_and_date(path):
@@ -157,4 +157,4 @@ def test_the_cache_stays_under_its_cap(path, monkeypatch):
 def test_a_cache_that_cannot_be_written_is_done_without(path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(path))
     assert counts(load_profile(path, OPTIONS, use_cache=True)) == COUNTS
-    assert counts(start_load(path, OPTIONS, use_cache=True).result()) == COUNTS
+    assert counts(PendingLoad(path, OPTIONS, use_cache=True).result()) == COUNTS

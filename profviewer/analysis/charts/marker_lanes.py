@@ -8,7 +8,7 @@ import numpy as np
 
 from profviewer.analysis.arrays import run_starts
 from profviewer.analysis.charts.boxes import Boxes, Window
-from profviewer.analysis.lists.markers import Listing, alphabetical
+from profviewer.analysis.lists.markers import MarkerListing, alphabetical
 from profviewer.analysis.markers.kinds import NETWORK
 from profviewer.model.table import NONE, Floats, Ints
 
@@ -18,7 +18,7 @@ _LEAST_WIDTH = 2  # pixels
 class Lanes:
     """Rows of markers that do not overlap. Markers are named by their rows in the marker list."""
 
-    def __init__(self, listing: Listing, row: Ints, group: Ints) -> None:
+    def __init__(self, listing: MarkerListing, row: Ints, group: Ints) -> None:
         """`row` and `group` say where each listed marker goes. No row may be empty."""
         order = np.argsort(row, kind="stable")
         self.listing, self.order = listing, listing.rows[order]
@@ -69,7 +69,7 @@ class Lanes:
         return Boxes.concat(parts)
 
 
-def chart_lanes(listing: Listing) -> Lanes:
+def chart_lanes(listing: MarkerListing) -> Lanes:
     """The listing must be in order of start. A group's instants get a row of their own."""
     store, markers, rows = listing.store, listing.markers, listing.rows
     # Every request has a name of its own.
@@ -87,7 +87,7 @@ def chart_lanes(listing: Listing) -> Lanes:
     return Lanes(listing, group * (lane.max(initial=0) + 1) + lane, group)
 
 
-def row_each(listing: Listing) -> Lanes:
+def row_each(listing: MarkerListing) -> Lanes:
     rows = np.arange(len(listing))
     return Lanes(listing, rows, rows)
 

@@ -63,9 +63,7 @@ def _make_grouping(view: View, by: str) -> _Grouping:
         return names.number_all([*texts, UNGROUPED])
 
     def by_resource(of: Profile) -> Ints:
-        return numbered([of.strings[name] for name in of.resources.name.tolist()])[
-            of.funcs.resource
-        ]
+        return numbered(of.texts(of.resources.name))[of.funcs.resource]
 
     column = "func"
     if by == "library":
@@ -74,7 +72,7 @@ def _make_grouping(view: View, by: str) -> _Grouping:
     elif by == "category":
         group, column = numbered([category.name for category in profile.categories]), "category"
     elif by == "file":
-        paths = [profile.strings[path] for path in profile.sources.path.tolist()]
+        paths = profile.texts(profile.sources.path)
         group = numbered(paths)[profile.funcs.source]
     else:
         group = by_resource(profile)

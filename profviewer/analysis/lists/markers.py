@@ -23,7 +23,7 @@ _MOST_SORTED_AT_ONCE = 20_000
 
 
 @dataclass(frozen=True, eq=False)
-class Listing:
+class MarkerListing:
     """The markers of some threads that pass a search and filters, in display order."""
 
     store: MarkerStore
@@ -45,17 +45,17 @@ class Listing:
         places = np.flatnonzero(self.rows == index)
         return places.item(0) if len(places) else NONE
 
-    def only(self, kept: Bools) -> Listing:
+    def only(self, kept: Bools) -> MarkerListing:
         """Keep some markers, given a flag for each row of `markers`."""
         return dataclasses.replace(self, rows=self.rows[kept[self.rows]])
 
-    def within(self, span: TimeRange | None) -> Listing:
+    def within(self, span: TimeRange | None) -> MarkerListing:
         return self if span is None else self.only(self.markers.touching(span))
 
-    def shown_in(self, place: str) -> Listing:
+    def shown_in(self, place: str) -> MarkerListing:
         return self.only(self.store.shown_in(self.markers, place))
 
-    def sorted_by(self, key: str, descending: bool = False) -> Listing:
+    def sorted_by(self, key: str, descending: bool = False) -> MarkerListing:
         """Sort by "start", "duration", "name", "category" or "thread"; ties stay in time order."""
         markers, rows, profile = self.markers, self.rows, self.store.profile
         if key == "start":
@@ -75,10 +75,10 @@ class Listing:
 
 def find_markers(
     engine: Engine, threads: tuple[int, ...], text: str = "", progress: Progress = SILENT
-) -> Listing:
+) -> MarkerListing:
     store = marker_store(engine.profile)
     markers = store.of_threads(threads)
-    listing = Listing(store, markers, np.arange(len(markers)), engine.full_range[0])
+    listing = MarkerListing(store, markers, np.arange(len(markers)), engine.full_range[0])
     if not text.strip():
         return listing
     key = ("marker search", threads, text)

@@ -14,7 +14,6 @@ from profviewer.analysis.markers.messages import Messages
 from profviewer.analysis.markers.pairing import Pairing
 from profviewer.analysis.markers.schema import Schema, read_schemas
 from profviewer.analysis.markers.table import MarkerList
-from profviewer.analysis.threads import full_range
 from profviewer.model.payloads import Payload
 from profviewer.model.profile import Profile
 from profviewer.model.table import NONE, Bools, Ints, follow
@@ -108,7 +107,7 @@ class MarkerStore:
         # A marker with no start or no end lasts as long as its own thread was observed.
         meta = self.profile.meta.replace(recorded_range=None)
         alone = self.profile.replace(meta=meta, threads=(thread,))
-        pairing = Pairing(table, full_range(alone))
+        pairing = Pairing(table, alone.full_range())
         network, screenshot, ipc = (types == self._intern(t) for t in (NETWORK, SCREENSHOT, IPC))
         pairing.by_phase(np.flatnonzero(~(network | screenshot | ipc)), names)
         if network.any():

@@ -19,7 +19,7 @@ def _subtree(step: Step) -> StackRows:
 
 def _resource(step: Step) -> StackRows:
     profile, rows = step.profile, step.rows
-    names = (profile.strings[name] for name in profile.resources.name.tolist())
+    names = profile.texts(profile.resources.name)
     named = np.array([name == step.transform.text for name in names], np.bool_)
     if not named.any():
         return rows

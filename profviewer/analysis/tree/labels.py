@@ -30,9 +30,6 @@ class Weights:
     def by_self(self) -> Weights:
         return self.take(np.lexsort((-np.abs(self.total), -np.abs(self.self))))
 
-    def by_total(self) -> Weights:
-        return self.take(np.argsort(-np.abs(self.total), kind="stable"))
-
     def as_dict(self) -> dict[int, tuple[float, float]]:
         """Return {label: (self, total)}."""
         pairs = zip(self.self.tolist(), self.total.tolist(), strict=True)

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import dataclasses
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -12,11 +10,12 @@ from profviewer.analysis.cache import lazy
 from profviewer.model.categories import category_frames
 from profviewer.model.forest import Runs, nearest, with_ancestors
 from profviewer.model.profile import Profile
+from profviewer.model.record import Record
 from profviewer.model.table import NONE, Bools, Ints, follow, gather, renumber
 
 
 @dataclass(frozen=True, eq=False)
-class StackRows:
+class StackRows(Record):
     """A stack table that transforms rewrite: each row is a frame and the row that called it."""
 
     parent: Ints  # an earlier row, or NONE
@@ -28,9 +27,6 @@ class StackRows:
     @lazy
     def runs(self) -> Runs:
         return Runs(self.parent)
-
-    def replace(self, **changes: Any) -> StackRows:
-        return dataclasses.replace(self, **changes)
 
     def only(self, kept: Bools) -> StackRows:
         """Keep these rows. Other rows' samples are dropped, and their children become roots."""

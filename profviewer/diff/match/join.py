@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from profviewer.analysis.cache import lazy
-from profviewer.analysis.threads import cpu_per_ms, full_range
+from profviewer.analysis.threads import cpu_per_ms
 from profviewer.diff.match import units
 from profviewer.diff.match.functions import Matching, match_functions
 from profviewer.model.merge import concatenate
@@ -70,7 +70,7 @@ class Joined:
 
 def join(runs: Sequence[Profile], base_count: int, names: Sequence[str]) -> Joined:
     unit = units.common_unit(runs, names)
-    spans = [full_range(run) for run in runs]
+    spans = [run.full_range() for run in runs]
     # Whole numbers, so that whole times stay exactly inside or outside a range.
     starts = np.cumsum([0.0, *(np.ceil(end - start) + 1 for start, end in spans[:-1])])
     moved = (

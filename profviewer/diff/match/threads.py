@@ -55,11 +55,11 @@ def pair_threads(base: Sequence[Profile], new: Sequence[Profile]) -> tuple[Threa
     for pool in old_pools:
         process = renamed.get(pool.process, pool.process)
         # A thread that was never named carries the program's name.
-        twins = (Pool(process, pool.thread), Pool(process, renamed.get(pool.thread, "")))
-        twin = next((twin for twin in twins if twin in unpaired), None)
-        if twin is not None:
-            del unpaired[twin]
-        pairs.append(ThreadPair(pool, twin))
+        candidates = (Pool(process, pool.thread), Pool(process, renamed.get(pool.thread, "")))
+        other = next((other for other in candidates if other in unpaired), None)
+        if other is not None:
+            del unpaired[other]
+        pairs.append(ThreadPair(pool, other))
     return (*pairs, *(ThreadPair(None, pool) for pool in unpaired))
 
 

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from profviewer.analysis.arrays import run_starts, sort_keys, sum_by
-from profviewer.diff.parallel import in_parallel
-from profviewer.model.table import Bools, Floats, Ints, follow, gather
+from profviewer.model.table import Bools, Floats, Ints, distinct_rows, follow, gather
+from profviewer.system.threads import in_parallel
 
 _ODD = np.array([0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9], np.uint64)
 _PIECE = 1 << 15  # stacks whose callers stay in the CPU's cache between one step up and the next
@@ -66,9 +66,7 @@ class StackTable:
         return self.machine_rows(follow(self.parent, rows))
 
 
-def gather_costs(
-    table: StackTable, samples: Sequence[tuple[Ints, Floats]], func_count: int
-) -> Costs:
+def gather_costs(table: StackTable, samples: Sequence[tuple[Ints, Floats]]) -> Costs:
     """`samples` has each run's stacks and their weights."""
 
     def of_run(run: tuple[Ints, Floats]) -> tuple[Ints, Floats]:
@@ -85,7 +83,7 @@ def gather_costs(
 
     found = in_parallel(of_run, samples)
     funcs = np.concatenate([rows for rows, _ in found]).T
-    first, group = _group(list(funcs), func_count)
+    first, group = distinct_rows(*funcs)
     groups = np.split(group, np.cumsum([len(weights) for _, weights in found[:-1]], dtype=np.intp))
     sums = [sum_by(own, each, len(first)) for own, (_, each) in zip(groups, found, strict=True)]
     func, host, caller, grandcaller = funcs[:, first]
@@ -101,21 +99,3 @@ def _mostly_merged(funcs: Ints, weights: Floats) -> tuple[Ints, Floats]:
     pairs = pairs.take(order, axis=0)
     starts = np.flatnonzero(run_starts(pairs[:, 0]) | run_starts(pairs[:, 1]))
     return pairs.take(starts, axis=0).view(np.int32), np.add.reduceat(weights.take(order), starts)
-
-
-def _group(columns: Sequence[Ints], func_count: int) -> tuple[Ints, Ints]:
-    """Number the distinct rows of funcs, which may be NONE. Also returns one example of each."""
-    room = 63 - len(columns[0]).bit_length()  # the bits that `sort_keys` can pack
-    bits, used = func_count.bit_length(), 0
-    key = np.zeros(len(columns[0]), np.int64)
-    first: Ints = key
-    for index, column in enumerate(columns, 1):
-        key <<= bits
-        key += column + 1
-        used += bits
-        if index == len(columns) or used + bits > room:
-            keys, order = sort_keys(key)
-            starts = run_starts(keys)
-            first = order[starts]
-            key[order], used = np.cumsum(starts) - 1, len(first).bit_length()
-    return first, key

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from profviewer.formats.extent import extent
 from profviewer.formats.firefox.counters import default_display
 from profviewer.formats.firefox.document_tables import (
     Typed,
@@ -96,7 +95,7 @@ def _meta(profile: Profile) -> dict[str, Any]:
     }
     # Without a range, other viewers end it one interval after the last sample: with 0 they lose it.
     if meta.recorded_range is not None or meta.interval <= 0:
-        known["profilingStartTime"], known["profilingEndTime"] = extent(profile)
+        known["profilingStartTime"], known["profilingEndTime"] = profile.full_range()
     if meta.cpu_unit or meta.time_unit != "ms" or "sampleUnits" in meta.extra:
         cpu = {"threadCPUDelta": meta.cpu_unit} if meta.cpu_unit else {}
         known["sampleUnits"] = {"time": meta.time_unit, "eventDelay": "ms", **cpu}

@@ -112,7 +112,7 @@ def with_jit_subcategories(profile: Profile, implementation: Ints) -> Profile:
     old = profile.categories[js]
     added = tuple(f"JIT ({profile.strings[text]})" for text in tiers.tolist())
     categories = list(profile.categories)
-    categories[js] = old.with_subcategories(old.subcategories + added)
+    categories[js] = old.replace(subcategories=old.subcategories + added)
     subcategory = frames.subcategory.astype(np.int32)
     subcategory[jitted] = 1 + tier
     return profile.replace(

@@ -13,15 +13,14 @@ from profviewer.analysis.transforms.kinds import TRANSFORMS
 from profviewer.gui.state.controller import Controller
 from profviewer.gui.widgets.controls import dim_label, discard, embolden, flat_button, row
 from profviewer.gui.widgets.labels import button_text, tooltip
-from profviewer.text import short_name
+from profviewer.text import cut_start, short_name
 
 _LONGEST_SUBJECT = 32
 
 
 def title_of(transform: Transform) -> str:
     subject = short_name(transform.subject, _LONGEST_SUBJECT)
-    if len(subject) > _LONGEST_SUBJECT:
-        subject = "…" + subject[1 - _LONGEST_SUBJECT :]
+    subject = cut_start(subject, _LONGEST_SUBJECT)
     return f"{TRANSFORMS[transform.kind].label}: {subject}"
 
 

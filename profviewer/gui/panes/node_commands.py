@@ -49,8 +49,9 @@ def _copy_stack(at: NodeTarget) -> None:
 def _copy_subtree(markdown: bool, at: NodeTarget) -> None:
     from profviewer.report import export
 
-    write = export.subtree_markdown if markdown else export.subtree_text
-    at.job.start(lambda _: write(at.view, at.view.tree, at.node), _copy)
+    at.job.start(
+        lambda _: export.subtree_text(at.view, at.view.tree, at.node, markdown=markdown), _copy
+    )
 
 
 def _category(at: NodeTarget) -> str:

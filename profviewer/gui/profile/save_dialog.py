@@ -27,6 +27,7 @@ from profviewer.gui.state.controller import Controller
 from profviewer.gui.widgets.controls import add_widgets, dim_label, push_button
 from profviewer.gui.widgets.labels import plain_label
 from profviewer.system.progress import Progress
+from profviewer.system.storage import is_same_file
 from profviewer.text import printable
 from profviewer.workspace.code.keep import Packed, pack
 
@@ -153,13 +154,12 @@ class SaveDialog(QDialog):
             Path(os.path.abspath(os.path.expanduser(self.path.text()))),
             self._session.path,
         )
-        exists = os.path.exists(target)
-        if exists and source is not None and os.path.exists(source) and target.samefile(source):
+        if source is not None and is_same_file(source, target):
             self.status.setText(
                 "That is the open file, which is never changed. Choose another name."
             )
             return
-        if exists and target != self._may_replace:
+        if os.path.exists(target) and target != self._may_replace:
             self.status.setText(f"{target.name} exists. Save again to replace it.")
             self._may_replace = target
             return

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from profviewer.gui.settings.servers import with_stored_servers
-from profviewer.workspace.loading import PendingLoad, start_load
+from profviewer.workspace.loading import PendingLoad
 from profviewer.workspace.options import OpenOptions
 
 Stamp = tuple[int, int]
@@ -27,7 +27,7 @@ class Request:
 def request(path: Path, options: OpenOptions) -> Request:
     """Start reading a file. A big one is parsed in another process while Qt is imported."""
     stamp = stamp_of(path)
-    pending = start_load(path, options.read, use_cache=options.use_cache)
+    pending = PendingLoad(path, options.read, use_cache=options.use_cache)
     pending.give_way()
     return Request(path, options, stamp, pending)
 

@@ -34,7 +34,7 @@ def fold_tiers(profile: Profile) -> Profile:
 
 
 def _tier_funcs(profile: Profile) -> dict[int, JitName]:
-    parsed = parse_names(list(map(profile.strings.__getitem__, profile.funcs.name.tolist())))
+    parsed = parse_names(profile.texts(profile.funcs.name))
     if not parsed:
         return parsed
     # A label such as "Interpreter: idle" is neither code nor in a script.

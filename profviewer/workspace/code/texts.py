@@ -32,7 +32,7 @@ class SourceIndex:
     def __init__(self, engine: Engine) -> None:
         self.profile = profile = engine.profile
         self.positions = engine.positions
-        self.paths = [profile.strings[path] for path in profile.sources.path.tolist()]
+        self.paths = profile.texts(profile.sources.path)
         started = profile.meta.start_time / 1000
         self.recorded_at = started + engine.full_range[1] / 1000 if started > _YEAR_2000 else None
 

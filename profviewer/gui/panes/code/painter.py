@@ -10,6 +10,7 @@ from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter
 from profviewer.gui.panes.code.colors import syntax_color
 from profviewer.gui.widgets.table.columns import Cell, TableColumn, TextSpan
 from profviewer.gui.widgets.theme import blend, theme
+from profviewer.text import cut_end, cut_start
 
 PADDING = 5
 _BAR_HEIGHT = 3
@@ -65,11 +66,7 @@ class CellPainter:
         if len(text) > fits:
             # A location ends in its line number, which matters most.
             keeps_end = not column.stretches and not column.right
-            text = (
-                "…" + cell.text[len(cell.text) + 1 - fits :]
-                if keeps_end
-                else text[: fits - 1] + "…"
-            )
+            text = cut_start(cell.text, fits) if keeps_end else cut_end(text, fits)
         left = box.x() + PADDING
         if column.right:
             left = round(box.right() - PADDING - len(text) * self.char_width)

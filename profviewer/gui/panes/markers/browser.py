@@ -18,7 +18,7 @@ from PySide6.QtWidgets import (
 )
 
 from profviewer.analysis.charts.marker_lanes import Lanes
-from profviewer.analysis.lists.markers import Listing
+from profviewer.analysis.lists.markers import MarkerListing
 from profviewer.analysis.markers.marker import Marker
 from profviewer.gui.commands.command import BoundCommand, Command
 from profviewer.gui.commands.menus import popup_menu
@@ -57,7 +57,7 @@ class MarkerBrowser(Pane):
     ) -> None:
         super().__init__(controller, parent)
         self.chart = chart
-        self.listing: Listing | None = None  # what is counted and exported
+        self.listing: MarkerListing | None = None  # what is counted and exported
         self.marker: Marker | None = None
         self.can_keep = True  # False if the markers shown cannot filter the samples
         self._threads: tuple[int, ...] = ()
@@ -130,7 +130,7 @@ class MarkerBrowser(Pane):
             self.search.setText(text)
             self.apply_search()
 
-    def show_markers(self, threads: tuple[int, ...], lanes: Lanes, listing: Listing) -> None:
+    def show_markers(self, threads: tuple[int, ...], lanes: Lanes, listing: MarkerListing) -> None:
         """The selection lasts while the threads are the same, since their markers' rows do."""
         kept = self.marker.index if self.marker and threads == self._threads else NONE
         stale = self.marker is not None and self.marker.markers is not listing.markers

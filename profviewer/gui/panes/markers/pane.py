@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from profviewer.analysis.charts.marker_lanes import Lanes, chart_lanes
-from profviewer.analysis.lists.markers import Listing, find_markers
+from profviewer.analysis.lists.markers import MarkerListing, find_markers
 from profviewer.analysis.markers.schema import CHART, TABLE
 from profviewer.analysis.view import View
 from profviewer.gui.commands.command import BoundCommand, Command
@@ -42,7 +42,7 @@ class MarkersPane(MarkerBrowser):
         engine, query, order = view.base_engine, view.query, self.table.order
         text, threads, zoom = self.search.text(), query.threads, query.zooms[-1:]
 
-        def work(progress: Progress) -> tuple[Lanes, Listing]:
+        def work(progress: Progress) -> tuple[Lanes, MarkerListing]:
             found = find_markers(engine, threads, text, progress)
             # The chart's rows ignore the selected range, which is only its window.
             span = zoom[0] if zoom else engine.full_range
@@ -68,7 +68,11 @@ class MarkersPane(MarkerBrowser):
         self.table.select(index)
 
     def _show(
-        self, asked: tuple[object, ...], threads: tuple[int, ...], lanes: Lanes, listing: Listing
+        self,
+        asked: tuple[object, ...],
+        threads: tuple[int, ...],
+        lanes: Lanes,
+        listing: MarkerListing,
     ) -> None:
         if asked == self._asked:
             return

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QWidget
 
-from profviewer.analysis.lists.markers import Listing
+from profviewer.analysis.lists.markers import MarkerListing
 from profviewer.analysis.markers.marker import Marker
 from profviewer.gui.runtime.jobs import Job
 from profviewer.gui.widgets.labels import tooltip
@@ -19,7 +19,7 @@ _AHEAD, _MOST_KEPT, _LONGEST = 150, 20_000, 400
 
 
 class MarkerTable(TableView):
-    """Its items are rows of the marker list, and its columns' keys those of `Listing.sorted_by`.
+    """Its items are rows of the list, and its columns' keys those of `MarkerListing.sorted_by`.
 
     Details need payloads, so they are fetched on a worker as their rows come into sight.
     """
@@ -29,14 +29,14 @@ class MarkerTable(TableView):
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__("Marker table", parent)
         self.order: SortOrder = SortOrder("start", descending=False)
-        self.listing: Listing | None = None
+        self.listing: MarkerListing | None = None
         self._details: dict[int, str] = {}  # by item
         self._asked: set[int] = set()
         self._job = Job(self)
         self.setHorizontalScrollMode(self.ScrollMode.ScrollPerPixel)
         self.cells.set_table(self._columns(), ())
 
-    def show_listing(self, listing: Listing, *, with_threads: bool) -> None:
+    def show_listing(self, listing: MarkerListing, *, with_threads: bool) -> None:
         if self.listing is None or self.listing.markers is not listing.markers:
             self._details = {}
         self.listing, self._asked = listing, set()
@@ -75,7 +75,7 @@ class MarkerTable(TableView):
             self._fetch(self.listing, self.listing.place_of(item))
         return Cell(self._details.get(item, ""))
 
-    def _fetch(self, listing: Listing, row: int) -> None:
+    def _fetch(self, listing: MarkerListing, row: int) -> None:
         items = listing.rows[max(row - _AHEAD // 3, 0) : row + _AHEAD].tolist()
         self._asked = set(items)
 
