@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import dataclasses
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -18,29 +16,27 @@ from profviewer.analysis.view import View
 from profviewer.diff.match.join import Joined
 from profviewer.diff.match.metrics import check_comparable
 from profviewer.diff.obstacles import Obstacle, empty_runs, missing_symbols
-from profviewer.diff.parallel import in_parallel
 from profviewer.diff.stats.costs import Costs, StackTable, gather_costs
 from profviewer.diff.stats.drift import DRIFT
 from profviewer.diff.stats.precision import Quantum, quantum_of
 from profviewer.diff.stats.regions import Inlining
 from profviewer.diff.stats.verdicts import Judgement, Verdict, judge
 from profviewer.model.metric import Metric
+from profviewer.model.record import Record
 from profviewer.model.table import NONE, Floats, Ints, distinct_rows, follow, gather
+from profviewer.system.threads import in_parallel
 
 _STEADY_EVENTS = re.compile(r"faults$|^instructions$|^branches$|_objects$")
 
 
 @dataclass(frozen=True)
-class Scope:
+class Scope(Record):
     """What a comparison chooses besides the query, which both sides share."""
 
     ranges: tuple[TimeRange | None, TimeRange | None] = (None, None)  # ms from each run's start
     share: bool = False  # compare percentages of each run's total
     drift: float = DRIFT
     swapped: bool = False  # the new runs are the base; `ranges` stay with their runs
-
-    def replace(self, **changes: Any) -> Scope:
-        return dataclasses.replace(self, **changes)
 
 
 class Difference:
@@ -250,7 +246,7 @@ class Difference:
         for run in self.run_order:
             weights = self.run_weights(run)
             samples.append((stack[self.run_samples[run]][weights != 0], weights[weights != 0]))
-        return gather_costs(table, samples, len(self.view.profile.funcs))
+        return gather_costs(table, samples)
 
     def _inlining(self) -> Inlining:
         profile, joined = self.view.profile, self.joined

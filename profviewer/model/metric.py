@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import dataclasses
 from dataclasses import dataclass
-from typing import Any
+
+from profviewer.model.record import Record
 
 UNITS = ("samples", "ms", "bytes", "events")
 
 
 @dataclass(frozen=True)
-class Metric:
+class Metric(Record):
     """The name and unit of a column of weights, and what one sample stands for."""
 
     name: str  # the event, as its recorder names it: cpu-clock, page-faults, alloc_space
@@ -35,9 +35,6 @@ class Metric:
         if self.name == Metric.of_unit(self.unit).name:
             return self.unit
         return self.name if self.unit == "events" else f"{self.name} {self.unit}"
-
-    def replace(self, **changes: Any) -> Metric:
-        return dataclasses.replace(self, **changes)
 
 
 SAMPLES = Metric.of_unit("samples")

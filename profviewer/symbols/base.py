@@ -78,7 +78,8 @@ class SymbolSource(Protocol):
 
     def code(self, address: int, size: int) -> Code | None:
         """Return the machine code of the symbol that starts here, if this source has it."""
+        return None
 
 
 class DownloadFailed(Exception):
-    """A server did not deliver a file that it may have. The message is the cause."""
+    """A download failed, other than because the server lacks the file. The message is why."""

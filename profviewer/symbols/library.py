@@ -10,7 +10,7 @@ from typing import TypeVar
 from profviewer.errors import ProfileError
 from profviewer.model.profile import Lib
 from profviewer.symbols.base import Code, LibStatus, Lookup, SymbolSource
-from profviewer.symbols.binary.base import ObjectFile, reading
+from profviewer.symbols.binary.base import ObjectFile, skipping_damage
 from profviewer.symbols.context import Context
 from profviewer.symbols.find.finder import Finder
 from profviewer.symbols.find.name_check import RecordedSymbols
@@ -28,7 +28,10 @@ _BATCH = 20_000  # addresses between checks for cancellation
 
 
 class Library:
-    """Thread-safe. Files are looked for on first use, and again when one of them changes."""
+    """One lib's symbols, from its files, the profile, the cache and a sidecar, best first.
+
+    Thread-safe. Files are looked for on first use, and again when one of them changes.
+    """
 
     def __init__(self, lib: Lib, context: Context) -> None:
         self.lib = lib
@@ -64,7 +67,7 @@ class Library:
         lib, context = self.lib, self._context
         finder = Finder(lib, self.recorded, context.host)
         if not has_id(lib) and lib.key in context.packed:
-            return []  # the packed data is certain to be of the recorded build, and no file is
+            return []  # without an id no file can be verified, so the packed data is safer
         if located := context.located.file(lib):
             finder.try_paths([located], chosen=True)
         finder.search(context.search)
@@ -88,7 +91,7 @@ class Library:
         return [Provider(binary, main.origin, str(main.file.path), has_code, has_lines)]
 
     def _stored(self) -> list[Provider]:
-        """Open what travels with the profile, and what the cache holds."""
+        """Open the symbols packed in the profile, those in the cache, and the sidecar's."""
         found = []
         for opener in (self._packed, self._kept, self._sidecar):
             try:
@@ -124,15 +127,12 @@ class Library:
         return Provider(symbols, "sidecar", str(sidecar.path), False, symbols.has_lines)
 
     def _ask(self, provider: Provider, question: Callable[[SymbolSource], T]) -> T | None:
-        """A source that fails costs only itself."""
-        try:
-            with reading(provider.path):
-                return question(provider.source)
-        except ProfileError as error:
-            self.note(str(error))
-            if self._providers is not None and provider in self._providers:
-                self._providers.remove(provider)
-            return None
+        """Ask one provider. If it is damaged, note that and drop it; the others still answer."""
+        with skipping_damage(provider.path, self.note):
+            return question(provider.source)
+        if self._providers is not None and provider in self._providers:
+            self._providers.remove(provider)
+        return None
 
     def lookup(self, addresses: Sequence[int]) -> list[Lookup | None]:
         results: list[Lookup | None] = []
@@ -149,9 +149,9 @@ class Library:
             asked = [addresses[index] for index in pending]
             answers = self._ask(provider, operator.methodcaller("lookup", asked))
             for index, answer in zip(pending, answers or (), strict=False):
-                if _worth(answer) > _worth(results[index]):
+                if _quality(answer) > _quality(results[index]):
                     results[index] = answer
-            if not (pending := [index for index in pending if _worth(results[index]) < _BEST]):
+            if not (pending := [index for index in pending if _quality(results[index]) < _BEST]):
                 break
         return results
 
@@ -164,12 +164,10 @@ class Library:
 
     def source_checksum(self, file: str) -> tuple[str, str] | None:
         with self.lock:
-            providers, lines = self.providers(), self.binary and self.binary.lines
-            try:
-                return lines.checksum(file) if providers and lines else None
-            except ProfileError as error:
-                self.note(str(error))
-                return None
+            if self.providers() and self.binary and (lines := self.binary.lines):
+                with skipping_damage(lines.file.path, self.note):
+                    return lines.checksum(file)
+        return None
 
     def status(self) -> LibStatus:
         with self.lock:
@@ -194,7 +192,7 @@ def _is_cut_short(source: SymbolSource) -> bool:
     return isinstance(source, JitDump) and source.truncated
 
 
-def _worth(lookup: Lookup | None) -> int:
+def _quality(lookup: Lookup | None) -> int:
     """Rank an answer: lines, then a name, then only a function's bounds."""
     if lookup is None:
         return 0

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 from profviewer.formats.options import ReadOptions
 from profviewer.formats.read import STDIN, read_profile
+from profviewer.system.priority import give_way
 from profviewer.system.progress import SILENT, Progress
 
 if TYPE_CHECKING:
@@ -37,18 +38,14 @@ def load_profile(
     return profile
 
 
-def start_load(path: Path, options: ReadOptions, *, use_cache: bool) -> PendingLoad:
-    """Start loading, without waiting. Faults are raised by `result`."""
-    return PendingLoad(path, options, use_cache)
-
-
 class PendingLoad:
     """A profile that is being loaded.
 
     A big file is parsed by a child process, which can be killed and cannot stall the window.
     """
 
-    def __init__(self, path: Path, options: ReadOptions, use_cache: bool) -> None:
+    def __init__(self, path: Path, options: ReadOptions, *, use_cache: bool) -> None:
+        """Start loading, without waiting. Faults are raised by `result`."""
         self._path, self._options = path, options
         self._entry = _cache_entry(path, options, use_cache)
         self._cancelled = threading.Event()
@@ -57,8 +54,8 @@ class PendingLoad:
             self._start_process()
 
     def result(self, progress: Progress = SILENT) -> Profile:
-        """Wait for the profile. Call it once. Raises Cancelled if either side gives up."""
-        both = _Cancellable(progress, self._cancelled)
+        """Wait for the profile. Call it once. May raise Cancelled."""
+        both = Progress(progress, self._cancelled, progress)
         try:
             both.check()
             profile = None
@@ -77,9 +74,9 @@ class PendingLoad:
                 self._process.close()
 
     def give_way(self) -> None:
-        """Let the window have a core before the child does."""
+        """Lower the child's priority, so that the window stays responsive."""
         if self._process is not None:
-            self._process.give_way()
+            give_way(self._process.pid)
 
     def cancel(self) -> None:
         """Stop at once, from any thread. Harmless once the load is over."""
@@ -94,16 +91,6 @@ class PendingLoad:
             # Without a process or room for its answer, `result` reads the file itself.
             with contextlib.suppress(OSError):
                 self._process = LoadProcess(self._path, self._options, self._entry)
-
-
-class _Cancellable(Progress):
-    def __init__(self, outer: Progress, cancelled: threading.Event) -> None:
-        super().__init__(outer, cancelled)
-        self._outer = outer
-
-    def check(self) -> None:
-        super().check()
-        self._outer.check()
 
 
 def _is_big(path: Path) -> bool:

@@ -13,6 +13,7 @@ from profviewer.errors import ProfileError
 from profviewer.formats.options import ReadOptions
 from profviewer.system.cache import UNUSABLE, DiskCache, discard
 from profviewer.system.paths import cache_dir
+from profviewer.system.storage import status_of
 from profviewer.version import __version__
 
 if TYPE_CHECKING:
@@ -22,7 +23,7 @@ MAX_BYTES = 3 << 30
 
 
 class CachedSnapshot:
-    """The cache entry for a file as it is now. A fault of the cache only costs time."""
+    """The cache entry for a file as it is now. If the cache fails, the file is parsed again."""
 
     def __init__(self, source: Path, options: ReadOptions) -> None:
         self._source, self._options = source, options
@@ -70,9 +71,7 @@ class CachedSnapshot:
             discard(self._draft)
 
     def _current_name(self) -> str:
-        try:
-            status = self._source.stat()
-        except OSError:
+        if (status := status_of(self._source)) is None:
             return "missing"
         # No program can set the change time back, so a rewritten file never meets a stale entry.
         state = (

@@ -12,7 +12,7 @@ from profviewer.analysis.charts.boxes import Box, Boxes, Window
 from profviewer.analysis.tree.call_tree import CallTree, Tree
 from profviewer.analysis.tree.nodes import ROOT
 from profviewer.model.forest import sum_down
-from profviewer.model.table import NONE, Floats, Ints
+from profviewer.model.table import NONE, Bools, Floats, Ints
 from profviewer.system.progress import SILENT, Progress
 
 _LONG_WALK = 256  # rows
@@ -26,9 +26,15 @@ class _Level(NamedTuple):
     left: Floats
     width: Floats
 
+    def take(self, rows: Ints | Bools) -> _Level:
+        return _Level(self.node[rows], self.left[rows], self.width[rows])
+
 
 class FlameLayout:
-    """Positions run from 0 to 1, and row 0 holds the roots. Only what shows is ever expanded."""
+    """Lays out the boxes of a flame graph, expanding only the nodes that show.
+
+    Positions run from 0 to 1, and row 0 holds the roots.
+    """
 
     def __init__(self, tree: Tree) -> None:
         self.tree = tree
@@ -105,15 +111,14 @@ class FlameLayout:
             depth = self.tree.nodes.depth
             nodes = np.arange(*depth.searchsorted(np.array([first - 1, first], depth.dtype)))
             left, width = self._all_lefts[nodes], self.tree.magnitudes(nodes)
-            order = np.argsort(left, kind="stable")
-            return _within(_Level(nodes[order], left[order], width[order]), window)
+            return _within(_Level(nodes, left, width).take(np.argsort(left, kind="stable")), window)
         row, level, cut = self._checkpoint_before(window)
         while row < first and len(level.node):
             progress.check()
             stop = min(first, (row // _LONG_WALK + 1) * _LONG_WALK)
-            skipped, level = self._skip_tower(level, stop - row)
+            skipped, level = self._skip_unbranched(level, stop - row)
             if not skipped:
-                # A thin tower is kept whole, so that its checkpoints serve every zoom.
+                # A level of few nodes is not cut to the window, so its checkpoint suits any zoom.
                 below = None if cut else self._few_children(level)
                 if below is None:
                     cut, below = window, _real(_within(self._children(level, window.pixel), window))
@@ -123,7 +128,7 @@ class FlameLayout:
                 self._checkpoints[row] = (level, cut)
         return level
 
-    def _skip_tower(self, level: _Level, most: int) -> tuple[int, _Level]:
+    def _skip_unbranched(self, level: _Level, most: int) -> tuple[int, _Level]:
         """Pass the rows of an inverted tree in which no box changes its width."""
         tree, chains = self.tree, []
         if isinstance(tree, CallTree) or len(level.node) > _SMALL_LEVEL or level.node[0] == ROOT:
@@ -169,9 +174,9 @@ def _offsets(owner: Ints, width: Floats) -> Floats:
 def _within(level: _Level, window: Window) -> _Level:
     kept = (level.left < window.end) & (level.left + level.width > window.start)
     kept &= (level.width > 0) & ((level.width >= window.pixel) | (level.node == NONE))
-    return _Level(*(column[kept] for column in level))  # type: ignore[arg-type]
+    return level.take(kept)
 
 
 def _real(level: _Level) -> _Level:
-    kept = level.node != NONE
-    return _Level(level.node[kept], level.left[kept], level.width[kept])
+    """Leave out the boxes that stand for several narrow nodes."""
+    return level.take(level.node != NONE)

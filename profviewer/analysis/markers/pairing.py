@@ -9,13 +9,15 @@ import numpy as np
 
 from profviewer.analysis.query import TimeRange
 from profviewer.model.payloads import Payload
-from profviewer.model.profile import Thread
 from profviewer.model.table import NONE, Floats, Ints, follow
 from profviewer.model.tables import Markers, Phase
 
 
 class Pairing:
-    """A marker for each recorded row, until steps give some an opening row and drop that one."""
+    """Joins the start and end rows of one thread's markers.
+
+    Each row begins as a marker. Joining gives the end row the start's time, and drops the start.
+    """
 
     def __init__(self, markers: Markers, span: TimeRange) -> None:
         self.markers, self.span = markers, span
@@ -34,7 +36,7 @@ class Pairing:
         rows = rows[self.markers.phase[rows] >= Phase.START]
         rows = rows[np.argsort(names[rows], kind="stable")]
         opens = self.markers.phase[rows] == Phase.START
-        # As with brackets, partners are neighbours among the rows of one depth.
+        # As with brackets, a start and its end are adjacent among the rows of one nesting depth.
         depth = np.cumsum(np.where(opens, 1, -1)) + ~opens
         order = np.lexsort((depth, names[rows]))
         rows, opens, depth = rows[order], opens[order], depth[order]
@@ -95,13 +97,3 @@ def window_of(payload: Payload) -> str:
 def number(value: Any) -> float | None:
     """Return a payload's value if it is a number. Payloads may hold anything."""
     return float(value) if type(value) in (int, float) else None
-
-
-def thread_span(thread: Thread, interval: float) -> TimeRange:
-    """Return the times between which a thread was observed."""
-    times = [table.time[[0, -1]] for table in thread.weighted() if len(table)]
-    if not len(thread.samples):
-        times += [thread.markers.start, thread.markers.end]
-    known = np.concatenate(times)
-    known = known[np.isfinite(known)]
-    return (float(known.min()), float(known.max()) + interval) if len(known) else (0.0, 0.0)

@@ -13,7 +13,10 @@ from profviewer.model.table import NONE, Bools, Floats, Ints, Table, column
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class MarkerList(Table):
-    """`name` and `type` are rows of the store's `texts`, where equal text has one row."""
+    """Markers as columns, with the start and end of each joined in one row.
+
+    `name` and `type` are rows of the store's `texts`, where equal text has one row.
+    """
 
     start: Floats = column(np.float64)
     end: Floats = column(np.float64, np.nan)  # NaN for an instant
@@ -37,6 +40,5 @@ class MarkerList(Table):
             return self
         return self.take(np.lexsort((-self.stop, self.start)))
 
-    def touching(self, span: TimeRange | None) -> Bools:
-        start, end = span or (-np.inf, np.inf)
-        return (self.start < end) & (self.stop >= start)
+    def touching(self, span: TimeRange) -> Bools:
+        return (self.start < span[1]) & (self.stop >= span[0])

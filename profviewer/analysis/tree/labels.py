@@ -15,7 +15,7 @@ from profviewer.model.table import NONE, Bools, Floats, Ints, follow
 
 @dataclass(frozen=True, eq=False)
 class Weights:
-    """The labels that have weight, ascending. Total counts a sample once per label."""
+    """Self and total weight of each label that has any, by label. A total counts a sample once."""
 
     label: Ints
     self: Floats
@@ -29,9 +29,6 @@ class Weights:
 
     def by_self(self) -> Weights:
         return self.take(np.lexsort((-np.abs(self.total), -np.abs(self.self))))
-
-    def by_total(self) -> Weights:
-        return self.take(np.argsort(-np.abs(self.total), kind="stable"))
 
     def as_dict(self) -> dict[int, tuple[float, float]]:
         """Return {label: (self, total)}."""

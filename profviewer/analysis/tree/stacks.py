@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import dataclasses
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -12,11 +10,14 @@ from profviewer.analysis.cache import lazy
 from profviewer.model.categories import category_frames
 from profviewer.model.forest import Runs, nearest, with_ancestors
 from profviewer.model.profile import Profile
+from profviewer.model.record import Record
 from profviewer.model.table import NONE, Bools, Ints, follow, gather, renumber
 
 
 @dataclass(frozen=True, eq=False)
-class StackRows:
+class StackRows(Record):
+    """A stack table that transforms rewrite: each row is a frame and the row that called it."""
+
     parent: Ints  # an earlier row, or NONE
     frame: Ints
     func: Ints  # the frame's, unless its resource was collapsed
@@ -26,9 +27,6 @@ class StackRows:
     @lazy
     def runs(self) -> Runs:
         return Runs(self.parent)
-
-    def replace(self, **changes: Any) -> StackRows:
-        return dataclasses.replace(self, **changes)
 
     def only(self, kept: Bools) -> StackRows:
         """Keep these rows. Other rows' samples are dropped, and their children become roots."""
@@ -67,10 +65,10 @@ def reach_stacks(
     kept = with_ancestors(parent, stacks, longest)
     numbers, frame = renumber(kept), profile.stacks.frame[: len(parent)][kept]
     parent, stacks = follow(numbers, parent[kept]), follow(numbers, stacks)
-    givers = category_frames(profile, parent, frame)
-    category = follow(profile.frames.category, givers, profile.default_category)
+    coloring = category_frames(profile, parent, frame)
+    category = follow(profile.frames.category, coloring, profile.default_category)
     rows = StackRows(parent, frame, gather(profile.frames.func, frame), category, stacks)
-    return rows, follow(givers, stacks)
+    return rows, follow(coloring, stacks)
 
 
 def cut_stacks(profile: Profile, stacks: Ints, length: int) -> Ints:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from profviewer.analysis.cache import lazy
-from profviewer.analysis.threads import cpu_per_ms, full_range
+from profviewer.analysis.threads import cpu_per_ms
 from profviewer.diff.match.functions import Matching, match_functions
 from profviewer.diff.match.metrics import RunMetrics, addable, in_common_metric
 from profviewer.model.merge import concatenate
@@ -68,7 +68,7 @@ class Joined:
 
 
 def join(runs: Sequence[Profile], base_count: int, names: Sequence[str]) -> Joined:
-    spans = [full_range(run) for run in runs]
+    spans = [run.full_range() for run in runs]
     runs = in_common_metric(list(map(_within_recorded_range, runs)))
     metrics = tuple(map(RunMetrics.of, runs, names))
     runs = addable(runs)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QSplitter, QWidget
+from PySide6.QtWidgets import QWidget
 
 from profviewer.analysis.view import View
 from profviewer.diff.code.aligned import Aligned
@@ -24,11 +24,12 @@ from profviewer.gui.panes.code.choices import CompilationChoice, SyntaxChoice
 from profviewer.gui.panes.code.highlight import Highlighter
 from profviewer.gui.panes.code.lexing import ScrollLexer
 from profviewer.gui.runtime.pacing import paint_later
-from profviewer.gui.widgets.controls import column, flat_button
+from profviewer.gui.widgets.controls import add_widgets, column, flat_button, splitter
 from profviewer.gui.widgets.labels import tooltip
 from profviewer.gui.widgets.table.columns import TableColumn
 from profviewer.model.table import NONE
 from profviewer.report import summary
+from profviewer.symbols.disassembly.decode import has_syntaxes
 from profviewer.symbols.sources.recorded import file_name
 from profviewer.text import printable, short_name
 from profviewer.workspace.code.listings import AssemblyListing, SourceListing
@@ -51,7 +52,7 @@ class AlignedCodePane(ComparePane):
 
     def build(self) -> Iterator[None]:
         """Make the widgets, in steps short enough for the window to stay live."""
-        self._splitter = QSplitter(Qt.Orientation.Vertical, self.content, handleWidth=1)
+        self._splitter = splitter(Qt.Orientation.Vertical, parent=self.content, folds=True)
         self.source = AlignedPanel("Source", self._splitter)
         yield
         self.assembly = AlignedPanel("Assembly", self._splitter)
@@ -61,8 +62,7 @@ class AlignedCodePane(ComparePane):
         self.choices.activated.connect(self._choose_compilation)
         self.choices.give_keys_to(self.source.table, self.assembly.table)
         self.syntaxes.currentIndexChanged.connect(lambda _: self.invalidate())
-        self.assembly.bar.addWidget(self.choices)
-        self.assembly.bar.addWidget(self.syntaxes)
+        add_widgets(self.assembly.bar, self.choices, self.syntaxes)
         self.toggles = [
             flat_button(name, f"Show the {name.lower()}") for name in ("Source", "Assembly")
         ]
@@ -96,9 +96,6 @@ class AlignedCodePane(ComparePane):
         # The code needs no call nodes, but waits until they are begun, after the first picture.
         if self.controller.busy:
             self.refresh(self.compare.difference.view)
-
-    def step_compilation(self, step: int) -> None:
-        self.choices.step(step)
 
     def reveal(self) -> None:
         if not any(toggle.isChecked() for toggle in self.toggles):
@@ -164,7 +161,7 @@ class AlignedCodePane(ComparePane):
         self.choices.show_choices(texts, content.index)
         self.assembly.subtitle.show_text(_label(pairs[content.index]) if len(pairs) == 1 else "")
         listings = [side.listing for side in content.assembly.sides if side]
-        self.syntaxes.setVisible(any(each.code.arch.startswith("x86") for each in listings))
+        self.syntaxes.setVisible(any(has_syntaxes(each.code.arch) for each in listings))
         self._show_panels()
         for panel, aligned in ((self.source, content.source), (self.assembly, content.assembly)):
             _explain(panel, aligned, [len(runs) for runs in content.code.runs])
@@ -194,9 +191,6 @@ class AlignedCodePane(ComparePane):
     def _reload(self) -> None:
         self._asked = ()
         self.invalidate()
-
-
-CodePane = AlignedCodePane  # the name under which the page imports it
 
 
 def _subject(content: AlignedContent) -> tuple[int, bool]:

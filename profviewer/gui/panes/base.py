@@ -4,23 +4,30 @@ from __future__ import annotations
 
 import functools
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction, QPalette, QShowEvent
+from PySide6.QtGui import QPalette, QShowEvent
 from PySide6.QtWidgets import QHBoxLayout, QPushButton, QStackedLayout, QVBoxLayout, QWidget
 
 from profviewer.analysis.view import View
 from profviewer.errors import ProfileError
-from profviewer.gui.commands.command import BoundCommand, Command
+from profviewer.gui.commands.command import BoundCommand
 from profviewer.gui.runtime.jobs import Job
 from profviewer.gui.state.controller import Controller
-from profviewer.gui.widgets.labels import button_text, plain_label
+from profviewer.gui.widgets.controls import (
+    Buttons,
+    add_widgets,
+    dim_label,
+    discard,
+    embolden,
+    push_button,
+)
+from profviewer.gui.widgets.labels import plain_label
 from profviewer.system.progress import Progress
 
 T = TypeVar("T")
-Buttons = Sequence[tuple[str, Callable[[], object]]]
 
 
 class Notice(QWidget):
@@ -30,11 +37,8 @@ class Notice(QWidget):
         super().__init__(parent)
         self.setBackgroundRole(QPalette.ColorRole.Base)
         self.setAutoFillBackground(True)
-        self.title, self.detail = plain_label(wrap=True), plain_label(wrap=True)
-        font = self.title.font()
-        font.setBold(True)
-        self.title.setFont(font)
-        self.detail.setForegroundRole(QPalette.ColorRole.PlaceholderText)
+        self.title, self.detail = plain_label(wrap=True), dim_label(wrap=True)
+        embolden(self.title)
         self.detail.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.buttons: list[QPushButton] = []
         self._row = QHBoxLayout()
@@ -52,13 +56,9 @@ class Notice(QWidget):
         self.title.setText(title)
         self.detail.setText(detail)
         self.setAccessibleName(title)
-        for old in self.buttons:
-            old.hide()
-            old.deleteLater()
-        self.buttons = [QPushButton(button_text(text), self) for text, _ in buttons]
-        for button, (_, action) in zip(self.buttons, buttons, strict=True):
-            button.clicked.connect(lambda _=False, action=action: action())
-            self._row.addWidget(button)
+        discard(self.buttons)
+        self.buttons = [push_button(*each) for each in buttons]
+        add_widgets(self._row, *self.buttons)
 
 
 class Pane(QWidget):
@@ -84,14 +84,11 @@ class Pane(QWidget):
         raise NotImplementedError
 
     def commands(self) -> list[BoundCommand]:
-        """Return what the pane adds to the Profile menu and the palette: by default, its actions.
+        """Return what the pane adds to the Profile menu and the palette.
 
         The pane makes their keys work, with `add_shortcuts` or `command_for`.
         """
-        return [
-            Command(each.text(), _key_of(each), each.trigger, enabled=each.isEnabled)
-            for each in self.actions()
-        ]
+        return []
 
     def focus_search(self) -> None:
         """Give the focus to the pane's own search field, if it has one."""
@@ -148,11 +145,6 @@ class Pane(QWidget):
 
     def _show_failure(self, error: ProfileError) -> None:
         self.show_notice("This view could not be computed", str(error))
-
-
-def _key_of(action: QAction) -> str:
-    key = action.shortcut().toString()
-    return key.lower() if len(key) == 1 else key
 
 
 def _why_empty(view: View) -> tuple[str, str, dict[str, Any]] | None:

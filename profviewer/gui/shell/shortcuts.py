@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import html
 import re
 import sys
 from collections.abc import Iterable, Sequence
@@ -11,12 +10,17 @@ from PySide6.QtWidgets import QTextBrowser, QWidget
 
 from profviewer.gui.commands.command import Command, MenuEntry
 from profviewer.gui.compare.commands import COMPARISON_COMMANDS
-from profviewer.gui.panes.code.pane import KEYS as CODE_KEYS
+from profviewer.gui.panes.code.assembly_panel import ASSEMBLY_COMMANDS
+from profviewer.gui.panes.code.choices import COMPILATION_COMMANDS
+from profviewer.gui.panes.code.find_bar import FIND_COMMANDS
+from profviewer.gui.panes.code.source_panel import OPEN_IN_EDITOR
+from profviewer.gui.panes.code.table import COPY_ROWS, HOT_ROW_COMMANDS
 from profviewer.gui.panes.node_commands import NODE_COMMANDS
 from profviewer.gui.panes.timeline.commands import TIMELINE_COMMANDS
 from profviewer.gui.panes.timeline.keys import MOVEMENT_KEYS
 from profviewer.gui.profile.commands import PROFILE_COMMANDS
 from profviewer.gui.widgets.controls import show_panel
+from profviewer.gui.widgets.labels import sections_html
 from profviewer.gui.widgets.theme import theme
 
 Rows = Sequence[tuple[str, str]]  # keys, and what they do
@@ -38,8 +42,15 @@ _MOVEMENT: dict[str, Rows] = {
         ("Q E, Y U or Ctrl+↑ ↓", "Zoom; so does Ctrl+wheel"),
         ("z / 0", "Zoom to the selection / reset the zoom"),
     ),
-    "Source and assembly": CODE_KEYS,
 }
+_CODE_COMMANDS: list[Command[...]] = [
+    *HOT_ROW_COMMANDS,
+    *COMPILATION_COMMANDS,
+    *ASSEMBLY_COMMANDS,
+    OPEN_IN_EDITOR,
+    *FIND_COMMANDS,
+    COPY_ROWS,
+]
 _COLUMNS = (
     ("Window", "Profile"),
     ("Selected node", "Call tree", "Comparison"),
@@ -60,12 +71,11 @@ def command_keys(window_commands: Iterable[MenuEntry[...]]) -> dict[str, Rows]:
 
 
 def show_shortcuts(window: QWidget, window_commands: Iterable[MenuEntry[...]]) -> None:
-    keys = command_keys(window_commands)
-    tables = (
-        _table({title: [*keys.get(title, ()), *_MOVEMENT.get(title, ())] for title in titles})
-        for titles in _COLUMNS
-    )
-    cells = "".join(f"<td>{table}</td>" for table in tables)
+    keys = command_keys(window_commands) | {"Source and assembly": _rows(_CODE_COMMANDS)}
+    cells = ""
+    for titles in _COLUMNS:
+        sections = {title: [*keys.get(title, ()), *_MOVEMENT.get(title, ())] for title in titles}
+        cells += f"<td>{sections_html(sections, theme().accent, 3)}</td>"
     sheet = QTextBrowser()
     sheet.setAccessibleName("Keyboard shortcuts")
     page = f'<table width="100%" cellspacing="8"><tr>{cells}</tr></table>'
@@ -86,16 +96,3 @@ def _rows(entries: Iterable[MenuEntry[...]]) -> Rows:
 def _listed(keys: list[str]) -> str:
     text = f"{keys[0]} to {keys[-1]}" if len(keys) > _MOST_KEYS else ", ".join(keys)
     return text.replace("Left", "←").replace("Right", "→")
-
-
-def _table(sections: dict[str, Rows]) -> str:
-    rows: list[str] = []
-    for title, keys in sections.items():
-        gap = 12 if rows else 0
-        rows.append(f'<tr><td colspan="2" style="padding-top:{gap}px"><b>{title}</b></td></tr>')
-        rows += (
-            f'<tr><td style="color:{theme().accent.name()}; white-space:pre; padding-right:14px">'
-            f"{html.escape(key)}</td><td>{html.escape(meaning)}</td></tr>"
-            for key, meaning in keys
-        )
-    return f'<table cellspacing="3">{"".join(rows)}</table>'

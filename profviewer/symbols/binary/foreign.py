@@ -9,7 +9,7 @@ import numpy as np
 
 from profviewer.model.table import Ints
 from profviewer.symbols.binary.base import ObjectFile, PinnedFile, Rank, Segment
-from profviewer.symbols.binary.table import SymbolTable, ends_by_successor
+from profviewer.symbols.binary.table import SymbolTable, ends_by_successor, infer_ends
 from profviewer.symbols.native.host import ParserHost
 
 _BREAKPAD_SYMBOL = re.compile(
@@ -40,6 +40,8 @@ class ImageFile(ObjectFile):
 
 
 class PdbFile(ObjectFile):
+    """A Windows debug file, read through symbolic."""
+
     has_lines = True
 
     def __init__(self, file: PinnedFile, debug_id: str, host: ParserHost) -> None:
@@ -57,6 +59,8 @@ class PdbFile(ObjectFile):
 
 
 class BreakpadFile(ObjectFile):
+    """A Breakpad `.sym` text file."""
+
     has_lines = True
 
     def __init__(self, file: PinnedFile) -> None:
@@ -75,10 +79,9 @@ class BreakpadFile(ObjectFile):
         found += _BREAKPAD_SYMBOL.findall(rest)
         starts = np.array([int(row[0] or row[2], 16) for row in found], np.int64)
         ends = starts + np.array([int(row[1] or b"0", 16) for row in found], np.int64)
-        sized = ends > starts
         limits = np.full(len(starts), ends.max(initial=0) + _LAST_PUBLIC_SIZE)
-        ends = np.where(sized, ends, ends_by_successor(starts, limits, starts))
-        kept = np.flatnonzero(sized | (SymbolTable(starts[sized], ends[sized]).find(starts) < 0))
+        inferred, kept = infer_ends(starts, ends, limits)
+        rows = np.flatnonzero(kept)
         return SymbolTable(
-            starts[kept], ends[kept], lambda row: found[kept[row]][3].decode(errors="replace")
+            starts[rows], inferred[rows], lambda row: found[rows[row]][3].decode(errors="replace")
         )

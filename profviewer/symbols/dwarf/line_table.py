@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import bisect
 import functools
 import posixpath
 
 from profviewer.symbols.dwarf import forms
 from profviewer.symbols.dwarf.forms import Value, read_value
 from profviewer.symbols.dwarf.unit import Unit
+from profviewer.symbols.ranges import row_before
 
 _PATH, _DIRECTORY, _MD5 = 1, 2, 5
 _END = -1  # in place of a file, where a sequence of instructions ends
@@ -17,6 +17,8 @@ _Row = tuple[int, int, int]  # address, file, line
 
 
 class LineTable:
+    """Reads the header at once, and runs the line program when an address is first asked for."""
+
     def __init__(self, unit: Unit) -> None:
         self._unit = unit
         start = forms.number(unit.root[forms.STMT_LIST])
@@ -40,7 +42,7 @@ class LineTable:
             self._read_old_files()
 
     def _path(self, folder: str, name: str) -> str:
-        # Spelt as symbolic spells it: a function is known by its name and its file.
+        # Normalised as symbolic does it, or the two readers would make two functions of one.
         return posixpath.normpath(posixpath.join(self._folder, folder, name))
 
     def _read_old_files(self) -> None:
@@ -75,10 +77,10 @@ class LineTable:
         return self.files[number] if 0 <= number < len(self.files) else None
 
     def at(self, address: int) -> tuple[str | None, int | None]:
-        index = bisect.bisect_right(self._rows, address, key=lambda row: row[0]) - 1
-        if index < 0 or self._rows[index][1] == _END:
+        row = row_before(self._rows, address)
+        if row is None or row[1] == _END:
             return None, None
-        return self.file(self._rows[index][1]), self._rows[index][2] or None
+        return self.file(row[1]), row[2] or None
 
     @functools.cached_property
     def _rows(self) -> list[_Row]:
@@ -87,12 +89,8 @@ class LineTable:
         return [row for sequence in sequences for row in sequence]
 
     def _run(self) -> list[list[_Row]]:
-        cursor, step, special, span = (
-            self._cursor,
-            self._step,
-            self._first_special,
-            self._line_range,
-        )
+        cursor, step = self._cursor, self._step
+        special, span = self._first_special, self._line_range
         cursor.at = self._program_at
         sequences: list[list[_Row]] = []
         rows: list[_Row] = []

@@ -9,11 +9,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from profviewer.model.profile import Profile
-from profviewer.model.table import distinct_rows
+from profviewer.model.table import Ints, distinct_rows
 from profviewer.symbols.apply.frames import ADDRESS_NAME
 from profviewer.symbols.binary.base import Rank
 from profviewer.symbols.demangle import bare_name, demangle, source_name
-from profviewer.symbols.find.placement import between_instructions, leaf_addresses
+from profviewer.symbols.find.placement import between_instructions, frames_in, leaf_addresses
 from profviewer.symbols.providers.build import BinarySource
 
 ADDRESS_KIND = "addressKind"
@@ -36,9 +36,9 @@ class RecordedSymbols:
     @classmethod
     def of(cls, profile: Profile, lib: int) -> RecordedSymbols:
         symbols, frames = profile.native_symbols, profile.frames
-        rows = np.flatnonzero(symbols.lib == lib)
+        rows: Ints = np.flatnonzero(symbols.lib == lib)
         starts = zip(symbols.address[rows].tolist(), symbols.name[rows].tolist(), strict=True)
-        rows = np.flatnonzero((frames.lib == lib) & (frames.address >= 0))
+        rows = frames_in(profile, lib)
         first = int(frames.address[rows].min()) if len(rows) else 0
         rows = rows[frames.inline_depth[rows] == 0]
         rows = rows[distinct_rows(frames.address[rows])[0]]
@@ -95,14 +95,14 @@ class RecordedSymbols:
 
     def _agrees(self, source: BinarySource, shift: int) -> bool | None:
         """Whether the file has the recorded names. None if there are too few to tell."""
-        claims = self.starts or self.names
-        functions = source.functions([address + shift for address, _ in claims])
+        recorded = self.starts or self.names
+        functions = source.functions([address + shift for address, _ in recorded])
         confirmed = refuted = labels = 0
-        for (address, name), function in zip(claims, functions, strict=True):
+        for (address, name), function in zip(recorded, functions, strict=True):
             if self.starts and (function is None or function.symbol.address != address + shift):
                 # perf also names labels in assembly code, which unwind data knows nothing of.
                 labels += 1
-                if labels > len(claims) // 6 or (function and function.rank == Rank.FULL):
+                if labels > len(recorded) // 6 or (function and function.rank == Rank.FULL):
                     return False
             elif function is None:
                 refuted += 1
@@ -116,7 +116,7 @@ class RecordedSymbols:
         return confirmed > refuted * (1 if self.starts else 19)
 
     def _hits_instructions(self, source: BinarySource, shift: int) -> bool:
-        """An edit can leave every symbol in place, but seldom every x86 instruction."""
+        """Check that samples lie on instructions. A rebuild may move them but no symbol."""
         return not between_instructions(source, [address + shift for address in self.leaves])
 
 

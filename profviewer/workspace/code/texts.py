@@ -32,7 +32,7 @@ class SourceIndex:
     def __init__(self, engine: Engine) -> None:
         self.profile = profile = engine.profile
         self.positions = engine.positions
-        self.paths = [profile.strings[path] for path in profile.sources.path.tolist()]
+        self.paths = profile.texts(profile.sources.path)
         started = profile.meta.start_time / 1000
         # Sums are laid end to end, so their range is no time: a gigabyte would last for days.
         is_timed = not any(table.metric.summed for t in profile.threads for table in t.sampled)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
+from functools import partial
 
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QFont, QPainter
@@ -15,12 +15,14 @@ from profviewer.analysis.charts.ticks import tick_label, tick_step
 from profviewer.analysis.view import View
 from profviewer.gui.panes.charts.box_chart import BoxChart, ChartContent
 from profviewer.gui.panes.charts.node_style import NodeStyle
+from profviewer.gui.panes.charts.painting import draw_ruler
 from profviewer.gui.panes.charts.viewport import Geometry
+from profviewer.gui.widgets.labels import length_text
 from profviewer.gui.widgets.table.painting import LEFT
 from profviewer.gui.widgets.theme import theme
 from profviewer.model.profile import Profile, Thread
 from profviewer.model.table import Bools, Ints
-from profviewer.text import format_bytes, format_duration, printable
+from profviewer.text import printable
 
 _USUAL_ROW = 18  # pixels; larger text gets fewer ticks
 
@@ -37,7 +39,6 @@ class StackChart(BoxChart):
         profile = self._profile = view.profile
         zero = self._zero = view.base_engine.full_range[0]
         style = NodeStyle(view.call_tree, profile, matches)
-        amount = format_bytes if profile.meta.time_unit == "bytes" else format_duration
 
         def colors(nodes: Ints) -> Ints:
             return style.highlighted(nodes, style.colors(nodes))
@@ -49,7 +50,7 @@ class StackChart(BoxChart):
             samples = f"{count:,} sample{'s' * (count != 1)}"
             return style.tooltip(
                 box.node,
-                f"{amount(box.right - box.left)} from {start}, {samples}",
+                f"{length_text(profile, box.right - box.left)} from {start}, {samples}",
                 _thread_title(profile.threads[lane.thread]) if lane and layout.headed else "",
             )
 
@@ -99,16 +100,9 @@ def _draw_headings(
 def _draw_ruler(painter: QPainter, geometry: Geometry, zero: float, profile: Profile) -> None:
     height, width = geometry.area.top(), geometry.area.right()
     painter.fillRect(QRectF(0, 0, width, height), theme().base)
-    painter.fillRect(QRectF(0, height - 2, width, 1), theme().border)
-    painter.setPen(theme().dim)
     step = tick_step(geometry.end - geometry.start, width * _USUAL_ROW / geometry.row_height)
-    first, last = ((time - zero) / step for time in (geometry.start, geometry.end))
-    for tick in range(math.ceil(first), math.floor(last) + 1):
-        x = round(geometry.x_of(zero + tick * step))
-        painter.fillRect(QRectF(x, 3, 1, height - 5), theme().border)
-        text = _time_text(tick * step, step, geometry.end - zero, profile)
-        if x + 4 + painter.fontMetrics().horizontalAdvance(text) <= width:
-            painter.drawText(QRectF(x + 4, 0, width, height - 2), LEFT, text)
+    label = partial(_time_text, profile=profile)
+    draw_ruler(painter, geometry, zero, step, label, height - 2, (height - 5, theme().border))
 
 
 def _time_text(time: float, step: float, last: float, profile: Profile) -> str:

@@ -17,7 +17,7 @@ from profviewer.gui.panes.code.columns import (
 from profviewer.gui.panes.code.content import Assembly, CodeContent
 from profviewer.gui.panes.code.panel import CodePanel
 from profviewer.gui.widgets import controls
-from profviewer.gui.widgets.controls import ElidedLabel, flat_button
+from profviewer.gui.widgets.controls import ElidedLabel, add_widgets, flat_button
 from profviewer.gui.widgets.labels import tooltip
 from profviewer.gui.widgets.table.columns import TableColumn
 from profviewer.model.table import NONE
@@ -54,20 +54,15 @@ class AssemblyPanel(CodePanel):
             "Hottest", "Go to the hottest instruction (h)", self.table.go_to_hottest
         )
         self.bar.insertWidget(0, self.back)
-        for widget in (self.previous, self.choices, self.next, self.syntaxes, self.hottest):
-            self.bar.addWidget(widget)
+        add_widgets(self.bar, self.previous, self.choices, self.next, self.syntaxes, self.hottest)
         self.footer = ElidedLabel(dim=True)
         self.footer.setAccessibleName("The selected instruction's inline chain")
         self._strip = QWidget(self)
         controls.row(self._strip).addWidget(self.footer)
         self.body.addWidget(self._strip)
 
-        self.table.commands[:0] = [
-            Command("Follow", "Enter", self._follow_current, shown=self._can_follow),
-            Command("Back", "Backspace", self.back_requested.emit, in_menu=False),
-            Command("Highlight the Next Register", "r", self._next_register, in_menu=False),
-        ]
-        self.table.item_opened.connect(self._follow_current)
+        self.table.commands[:0] = [command.on(self) for command in ASSEMBLY_COMMANDS]
+        self.table.item_opened.connect(self.follow_current)
         self.table.text_clicked.connect(self._click)
         self.table.selectionModel().currentRowChanged.connect(self._describe_current)
 
@@ -102,13 +97,7 @@ class AssemblyPanel(CodePanel):
         if problem := code.problem:
             share = format_percent(content.missing_self, view.denominator)
             missing = f" · {share} of the self weight" * bool(content.missing_self)
-            self.explain(
-                problem.detail,
-                title=problem.title + missing,
-                searched=problem.searched,
-                warning=True,
-                can_locate=problem.can_locate,
-            )
+            self.explain_problem(problem, problem.can_locate, missing)
         elif not content.source.file and content.source.problem:
             self.explain(content.source.problem.detail)
         else:
@@ -140,7 +129,7 @@ class AssemblyPanel(CodePanel):
         for widget in (self.previous, self.next):
             widget.setVisible(len(choices) > 1)
 
-    def _can_follow(self) -> bool:
+    def can_follow(self) -> bool:
         code, row = self.assembly and self.assembly.listing.code, self.table.current_row
         return bool(code and row != NONE and (row in code.callees or code.jumps[row] != NONE))
 
@@ -148,7 +137,7 @@ class AssemblyPanel(CodePanel):
         if self.assembly:
             self.compilation_chosen.emit(self.assembly.choices[place])
 
-    def _follow_current(self) -> None:
+    def follow_current(self) -> None:
         if self.table.current_row != NONE:
             self.follow_requested.emit(self.table.current_row)
 
@@ -176,7 +165,7 @@ class AssemblyPanel(CodePanel):
         if name_at <= character < len(text):
             self.follow_requested.emit(row)
 
-    def _next_register(self) -> None:
+    def next_register(self) -> None:
         turns = [
             *dict.fromkeys(whole for *_, whole in self._registers(self.table.current_row)),
             None,
@@ -187,3 +176,10 @@ class AssemblyPanel(CodePanel):
     def _highlight(self, register: str | None) -> None:
         self.register = register
         self.table.viewport().update()
+
+
+ASSEMBLY_COMMANDS: list[Command[[AssemblyPanel]]] = [
+    Command("Follow", "Enter", AssemblyPanel.follow_current, shown=AssemblyPanel.can_follow),
+    Command("Back", "Backspace", lambda panel: panel.back_requested.emit(), in_menu=False),
+    Command("Highlight the Next Register", "r", AssemblyPanel.next_register, in_menu=False),
+]

@@ -5,13 +5,13 @@ from __future__ import annotations
 import time
 from collections.abc import Iterator
 
-from PySide6.QtCore import QEvent, QObject, Qt, QTimer
-from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QWidget
 
 from profviewer.gui.commands.command import Command
+from profviewer.gui.commands.keys import KeyFilter
 from profviewer.gui.panes.code.table import CodeTable
-from profviewer.gui.widgets.controls import flat_button
+from profviewer.gui.runtime.jobs import Job
+from profviewer.gui.widgets.controls import add_widgets, flat_button
 from profviewer.gui.widgets.labels import plain_label
 
 _SLICE_SECONDS = 0.015
@@ -21,27 +21,19 @@ class FindBar(QWidget):
     def __init__(self, table: CodeTable, parent: QWidget) -> None:
         super().__init__(parent)
         self._table = table
-        self._pending: Iterator[int] = iter(())
-        self._timer = QTimer(self, singleShot=True, interval=0)
-        self._timer.timeout.connect(self._search_some)
+        self._job = Job(self)
         self.field = QLineEdit(placeholderText="Find")
         self.field.setAccessibleName("Find in the code")
         self.field.textChanged.connect(lambda: self.step(0))
-        self.field.installEventFilter(self)
+        KeyFilter(self.field, lambda: [command.on(self) for command in _FIELD_COMMANDS])
         self.outcome = plain_label()
         layout = QHBoxLayout(self)
         layout.setContentsMargins(6, 2, 4, 2)
-        layout.addWidget(self.field, 1)
-        layout.addWidget(self.outcome)
+        add_widgets(layout, self.field, self.outcome, stretch=self.field)
         layout.addWidget(flat_button("↑", "Previous match (Shift+Enter)", lambda: self.step(-1)))
         layout.addWidget(flat_button("↓", "Next match (Enter)", lambda: self.step(1)))
         layout.addWidget(flat_button("✕", "Close (Esc)", self.dismiss))
-        table.commands += [
-            Command("Find…", "Ctrl+F", self.open),
-            Command("Next Match", "F3", lambda: self.step(1), in_menu=False),
-            Command("Previous Match", "Shift+F3", lambda: self.step(-1), in_menu=False),
-            Command("Close Find", "Esc", self.dismiss, shown=self.isVisible, in_menu=False),
-        ]
+        table.commands += [command.on(self) for command in FIND_COMMANDS]
         self.hide()
 
     def open(self) -> None:
@@ -60,39 +52,39 @@ class FindBar(QWidget):
         self._highlight(self.field.text())
         self.outcome.clear()
         count, start = self._table.cells.rowCount(), max(self._table.current_row, 0) + step
-        self._pending = ((start + (step or 1) * n) % count for n in range(count))
-        self._search_some()
+        self._job.cancel()
+        self._search((start + (step or 1) * n) % count for n in range(count))
 
     def _highlight(self, text: str) -> None:
         self._table.painter.query = text.lower()
         self._table.viewport().update()
 
-    def _search_some(self) -> None:
+    def _search(self, rows: Iterator[int]) -> None:
         """A long listing is searched in slices, so that typing never waits for it."""
         table, until = self._table, time.monotonic() + _SLICE_SECONDS
         query = " ".join(table.painter.query.split())
         columns = [
             column for column in table.cells.columns if column.stretches or not column.tooltip
         ]
-        for row in self._pending if query else ():
+        for row in rows if query else ():
             texts = (column.cell(row).text for column in columns if row < table.cells.rowCount())
             if any(query in " ".join(text.lower().split()) for text in texts):
-                self._pending = iter(())
-                self._timer.stop()
                 table.choose_row(row)
                 return
             if time.monotonic() > until:
-                self._timer.start()
+                self._job.after(0, lambda: self._search(rows))
                 return
         self.outcome.setText("No match" if query else "")
 
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        keys = (Qt.Key.Key_Escape, Qt.Key.Key_Return, Qt.Key.Key_Enter)
-        if not isinstance(event, QKeyEvent) or event.key() not in keys:
-            return False
-        event.accept()
-        if event.type() == QEvent.Type.KeyPress and event.key() == Qt.Key.Key_Escape:
-            self.dismiss()
-        elif event.type() == QEvent.Type.KeyPress:
-            self.step(-1 if event.modifiers() & Qt.KeyboardModifier.ShiftModifier else 1)
-        return True
+
+FIND_COMMANDS: list[Command[[FindBar]]] = [
+    Command("Find…", "Ctrl+F", FindBar.open),
+    Command("Next Match", "F3", lambda bar: bar.step(1), in_menu=False),
+    Command("Previous Match", "Shift+F3", lambda bar: bar.step(-1), in_menu=False),
+    Command("Close Find", "Esc", FindBar.dismiss, shown=FindBar.isVisible, in_menu=False),
+]
+_FIELD_COMMANDS: list[Command[[FindBar]]] = [
+    Command("Next Match", "Enter", lambda bar: bar.step(1)),
+    Command("Previous Match", "Shift+Enter", lambda bar: bar.step(-1)),
+    Command("Close Find", "Esc", FindBar.dismiss),
+]

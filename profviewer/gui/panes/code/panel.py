@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, QObject, QPoint, Qt, QTimer, Signal
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QFileDialog, QHBoxLayout, QScrollBar, QWidget
 
@@ -14,10 +14,11 @@ from profviewer.errors import ProfileError
 from profviewer.gui.commands.command import BoundCommand, Command
 from profviewer.gui.commands.menus import popup_menu
 from profviewer.gui.panes.code.find_bar import FindBar
-from profviewer.gui.panes.code.table import CodeTable
+from profviewer.gui.panes.code.table import HOT_ROW_COMMANDS, CodeTable
 from profviewer.gui.runtime.jobs import Job
-from profviewer.gui.widgets.controls import Banner, ElidedLabel, column
+from profviewer.gui.widgets.controls import Banner, ElidedLabel, add_widgets, column
 from profviewer.text import printable
+from profviewer.workspace.code.listings import Problem
 
 _COMPLAINT_MS = 15_000
 _STEP_CHARS = 8
@@ -49,15 +50,14 @@ class CodePanel(QWidget):
         self.bar = QHBoxLayout(top)
         self.bar.setContentsMargins(8, 0, 4, 0)
         self.bar.setSpacing(6)
-        self.bar.addWidget(self.title)
-        self.bar.addWidget(self.subtitle, 1)
+        add_widgets(self.bar, self.title, self.subtitle, stretch=self.subtitle)
         parts = (top, self.complaint, self.banner, self.table, self.sideways, self.find_bar)
         self.body = column(self, *parts, stretch=self.table)
 
         self.sideways.valueChanged.connect(self._scroll_sideways)
         self.table.shape_changed.connect(self._fit_sideways)
         self.table.viewport().installEventFilter(self)
-        self.table.menu_requested.connect(self._pop_up_menu)
+        self.table.menu_requested.connect(lambda at: popup_menu(self, self.table.commands, at))
         scroll, by = self.sideways.triggerAction, QScrollBar.SliderAction
         self.table.commands += [
             *self.row_commands(),
@@ -69,11 +69,7 @@ class CodePanel(QWidget):
 
     def row_commands(self) -> list[BoundCommand]:
         """Return the commands that go to the rows of most interest."""
-        return [
-            Command("Hottest Row", "h", self.table.go_to_hottest),
-            Command("Next Hot Row", "n", partial(self.table.step_hot, 1)),
-            Command("Previous Hot Row", "N", partial(self.table.step_hot, -1)),
-        ]
+        return [command.on(self.table) for command in HOT_ROW_COMMANDS]
 
     def explain(
         self,
@@ -87,6 +83,11 @@ class CodePanel(QWidget):
         """Say what is missing or doubtful in the listing; with no text, that nothing is."""
         buttons = [("Locate…", self.locate_requested.emit)] if can_locate else []
         self.banner.say(detail, buttons, title=title, searched=searched, warning=warning)
+
+    def explain_problem(self, problem: Problem, can_locate: bool, more: str = "") -> None:
+        """Say why there is no listing. `more` follows the title."""
+        detail, title, searched = problem.detail, problem.title + more, problem.searched
+        self.explain(detail, title=title, searched=searched, warning=True, can_locate=can_locate)
 
     def complain(self, title: str, error: ProfileError) -> None:
         """Report for a while that something the user asked for has failed, above the banner."""
@@ -105,9 +106,6 @@ class CodePanel(QWidget):
 
         if chosen:
             self._locating.start(lambda _: use(Path(chosen)), used)
-
-    def _pop_up_menu(self, position: QPoint) -> None:
-        popup_menu(self, self.table.commands, position)
 
     def _fit_sideways(self) -> None:
         table, hidden, page = self.table, 0, 1

@@ -7,7 +7,7 @@ from PySide6.QtCore import QProcess, Signal
 from PySide6.QtWidgets import QWidget
 
 from profviewer.errors import ProfileError
-from profviewer.gui.commands.command import BoundCommand, Command
+from profviewer.gui.commands.command import Command
 from profviewer.gui.panes.code.columns import (
     line_number_column,
     row_heat,
@@ -17,7 +17,7 @@ from profviewer.gui.panes.code.columns import (
 from profviewer.gui.panes.code.content import CodeContent
 from profviewer.gui.panes.code.lexing import ScrollLexer
 from profviewer.gui.panes.code.panel import CodePanel
-from profviewer.gui.widgets.controls import flat_button
+from profviewer.gui.widgets.controls import add_widgets, flat_button
 from profviewer.gui.widgets.labels import button_text, tooltip
 from profviewer.symbols.sources.editor import editor_command
 from profviewer.symbols.sources.recorded import file_name
@@ -38,12 +38,8 @@ class SourcePanel(CodePanel):
             "Hottest", "Go to the hottest line (h)", self.table.go_to_hottest
         )
         self.edit = flat_button("Edit", "Open in editor at this line (e)", self.open_in_editor)
-        for button in (self.own_file, self.hottest, self.edit):
-            self.bar.addWidget(button)
-        self.edit_command: BoundCommand = Command(
-            "Open in Editor", "e", self.open_in_editor, shown=self.edit.isEnabled
-        )
-        self.table.commands.insert(0, self.edit_command)
+        add_widgets(self.bar, self.own_file, self.hottest, self.edit)
+        self.table.commands.insert(0, OPEN_IN_EDITOR.on(self))
         self._lexer = ScrollLexer(self.table)
 
     def show_source(self, content: CodeContent) -> None:
@@ -69,13 +65,7 @@ class SourcePanel(CodePanel):
         )
         self.edit.setEnabled(path is not None)
         if problem := listing.problem:
-            self.explain(
-                problem.detail,
-                title=problem.title,
-                searched=problem.searched,
-                warning=True,
-                can_locate=True,
-            )
+            self.explain_problem(problem, can_locate=True)
         else:
             text = " ".join(filter(None, (listing.warning, listing.note)))
             is_stale = listing.warning is not None
@@ -92,6 +82,11 @@ class SourcePanel(CodePanel):
             start_detached(editor_command(listing.found.path, line))
         except ProfileError as error:
             self.complain("The editor could not be opened", error)
+
+
+OPEN_IN_EDITOR: Command[[SourcePanel]] = Command(
+    "Open in Editor", "e", SourcePanel.open_in_editor, shown=lambda panel: panel.edit.isEnabled()
+)
 
 
 def start_detached(command: list[str]) -> None:

@@ -6,15 +6,13 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QEvent, QObject, QPoint, Qt
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import (
     QApplication,
     QComboBox,
     QHBoxLayout,
     QLabel,
     QMenu,
-    QSplitter,
     QWidget,
 )
 
@@ -25,7 +23,7 @@ from profviewer.analysis.tree.butterfly import callees, callers
 from profviewer.analysis.tree.nodes import ROOT
 from profviewer.analysis.view import View
 from profviewer.gui.commands.command import BoundCommand, Command, CommandList
-from profviewer.gui.commands.keys import command_for
+from profviewer.gui.commands.keys import KeyFilter
 from profviewer.gui.commands.menus import popup_menu
 from profviewer.gui.panes.base import Pane
 from profviewer.gui.panes.functions.listing import (
@@ -43,7 +41,7 @@ from profviewer.gui.panes.node_menu import NodeMenu
 from profviewer.gui.panes.tree.painting import shown_name
 from profviewer.gui.runtime.jobs import Job
 from profviewer.gui.state.controller import Controller
-from profviewer.gui.widgets.controls import column, rule
+from profviewer.gui.widgets.controls import add_widgets, column, rule, splitter
 from profviewer.gui.widgets.table.columns import SortOrder
 from profviewer.report.export import Rows
 from profviewer.system.progress import Progress
@@ -75,7 +73,7 @@ class FunctionsPane(Pane):
         }
         self._lay_out()
         self.setFocusProxy(self.table)
-        self.table.installEventFilter(self)
+        KeyFilter(self.table, self._group_commands)
         self.table.item_chosen.connect(self._row_chosen)
         self.table.item_opened.connect(self._row_opened)
         self.members.item_chosen.connect(lambda func: self._select(self.members, func))
@@ -99,23 +97,16 @@ class FunctionsPane(Pane):
         bar = QHBoxLayout()
         bar.setContentsMargins(6, 2, 6, 2)
         bar.setSpacing(8)
-        bar.addWidget(label)
-        bar.addWidget(self.grouping)
-        bar.addStretch()
+        add_widgets(bar, label, self.grouping).addStretch()
         left = QWidget()
         column(left, rule(), self.table).insertLayout(0, bar)
-        sides, self._split = QSplitter(Qt.Orientation.Vertical), QSplitter()
-        for table in (self.callers, self.callees, self.members):
-            sides.addWidget(table)
+        sides = splitter(Qt.Orientation.Vertical, self.callers, self.callees, self.members)
         self.members.hide()
-        for widget, stretch in ((left, 60), (sides, 40)):
-            self._split.addWidget(widget)
-            self._split.setStretchFactor(self._split.count() - 1, stretch)
-        self._split.setSizes([600, 400])
-        for splitter in (sides, self._split):
-            splitter.setChildrenCollapsible(False)
-            splitter.setHandleWidth(1)
-        column(self.content, self._split)
+        both = splitter(Qt.Orientation.Horizontal, left, sides)
+        both.setStretchFactor(0, 60)
+        both.setStretchFactor(1, 40)
+        both.setSizes([600, 400])
+        column(self.content, both)
 
     def export_rows(self) -> Rows:
         return self.table.listing.table() if self.table.listing else ()
@@ -277,11 +268,3 @@ class FunctionsPane(Pane):
             commands += self._group_commands()
         sorts = CommandList("Sort By", table.sort_commands, "sort")
         return popup_menu(table, [*commands, sorts], position)
-
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if not isinstance(event, QKeyEvent) or event.type() != QEvent.Type.KeyPress:
-            return False
-        command = command_for(event, self._group_commands())
-        if command is not None:
-            command.run()
-        return command is not None

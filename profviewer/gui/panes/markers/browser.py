@@ -18,7 +18,7 @@ from PySide6.QtWidgets import (
 )
 
 from profviewer.analysis.charts.marker_lanes import Lanes
-from profviewer.analysis.lists.markers import Listing
+from profviewer.analysis.lists.markers import MarkerListing
 from profviewer.analysis.markers.marker import Marker
 from profviewer.gui.commands.command import BoundCommand, Command
 from profviewer.gui.commands.menus import popup_menu
@@ -27,7 +27,15 @@ from profviewer.gui.panes.charts.range_link import RangeLink
 from profviewer.gui.panes.markers.chart import MarkerChart
 from profviewer.gui.panes.timeline.actions import select_range
 from profviewer.gui.state.controller import Controller
-from profviewer.gui.widgets.controls import ElidedLabel, column, flat_button, row, rule
+from profviewer.gui.widgets.controls import (
+    ElidedLabel,
+    add_widgets,
+    column,
+    flat_button,
+    row,
+    rule,
+    splitter,
+)
 from profviewer.model.table import NONE
 from profviewer.report.markers import marker_rows
 from profviewer.text import printable
@@ -49,7 +57,7 @@ class MarkerBrowser(Pane):
     ) -> None:
         super().__init__(controller, parent)
         self.chart = chart
-        self.listing: Listing | None = None  # what is counted and exported
+        self.listing: MarkerListing | None = None  # what is counted and exported
         self.marker: Marker | None = None
         self.can_keep = True  # False if the markers shown cannot filter the samples
         self._threads: tuple[int, ...] = ()
@@ -90,17 +98,14 @@ class MarkerBrowser(Pane):
         tools = row(bar)
         tools.addWidget(self.search, 2)
         tools.addWidget(self.count, 3)
-        tools.addWidget(self.range_button)
-        tools.addWidget(self.keep_button)
+        add_widgets(tools, self.range_button, self.keep_button)
         column(self.content, bar, rule(), main, stretch=main)
 
     def beside_details(self, widget: QWidget) -> QSplitter:
-        splitter = QSplitter(handleWidth=1)
-        splitter.addWidget(widget)
-        splitter.addWidget(self.details)
-        splitter.setCollapsible(0, False)
-        splitter.setSizes([7300, 2700])
-        return splitter
+        both = splitter(Qt.Orientation.Horizontal, widget, self.details, folds=True)
+        both.setCollapsible(0, False)
+        both.setSizes([7300, 2700])
+        return both
 
     def focus_search(self) -> None:
         self.search.setFocus()
@@ -121,11 +126,11 @@ class MarkerBrowser(Pane):
         return {"search": self.search.text()}
 
     def restore_state(self, state: dict[str, Any]) -> None:
-        if isinstance(state, dict) and type(text := state.get("search")) is str:
+        if type(text := state.get("search")) is str:
             self.search.setText(text)
             self.apply_search()
 
-    def show_markers(self, threads: tuple[int, ...], lanes: Lanes, listing: Listing) -> None:
+    def show_markers(self, threads: tuple[int, ...], lanes: Lanes, listing: MarkerListing) -> None:
         """The selection lasts while the threads are the same, since their markers' rows do."""
         kept = self.marker.index if self.marker and threads == self._threads else NONE
         stale = self.marker is not None and self.marker.markers is not listing.markers
