@@ -89,7 +89,7 @@ def _answer(comparison: Comparison, arguments: argparse.Namespace) -> int:
 def _gate(difference: Difference, percent: float) -> int:
     from profviewer.report.summary import why_unjudged
 
-    if cause := why_unjudged(difference):
+    if cause := why_unjudged(difference, percent):
         raise ProfileError(f"the sides cannot be judged. {cause}")
     funcs = difference.regressions_over(percent)
     if not funcs:

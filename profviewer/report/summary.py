@@ -17,6 +17,10 @@ VERDICT_LABELS = {
     Verdict.MOVED: "↔ moved",
     Verdict.SAME: "within noise",
 }
+_UNKNOWN_COUNTS = (
+    "The weights are sums, and the number of samples behind them is unknown, so no precision is "
+    "assumed."
+)
 _REFERENCE_SHARE = 0.1
 _NOTABLE_SHARE = 0.02
 
@@ -68,13 +72,18 @@ def verdict_label(difference: Difference, func: int) -> str:
     return "not judged" if judgement.withheld[func] else VERDICT_LABELS[judgement.verdict[func]]
 
 
-def why_unjudged(difference: Difference) -> str | None:
-    """Say why a gate can neither pass nor fail this difference, if so."""
+def why_unjudged(difference: Difference, percent: float) -> str | None:
+    """Say why a gate at this share of the base's total can neither pass nor fail, if so."""
     total = difference.judgement.total
     if difference.obstacles:
         return " ".join(obstacle.cause for obstacle in difference.obstacles)
     empty = [name for name, side in (("base", total.base), ("new", total.new)) if not side.item()]
-    return f"No samples count on the {' or the '.join(empty)} side." if empty else None
+    if empty:
+        return f"No samples count on the {' or the '.join(empty)} side."
+    grew = difference.judgement.rows.delta.max(initial=0) > percent / 100 * abs(total.base.item())
+    if grew and not difference.knows_sample_counts and not difference.regressions_over(percent):
+        return f"A function grew by more than the limit. {_UNKNOWN_COUNTS}"
+    return None
 
 
 def remark(difference: Difference, func: int) -> str:
@@ -131,16 +140,14 @@ def notes(difference: Difference) -> list[str]:
         if not total.item() and not difference.obstacles:
             said.append(f"The {name} side has no samples here.")
     quiet = not difference.count(Verdict.SLOWER) and not difference.count(Verdict.FASTER)
+    quiet &= difference.knows_sample_counts
     if quiet and not said and (least := smallest_detectable(difference)) is not None:
         said.append(
             f"A slowdown of {least:.0%} in a function with a tenth of the total "
             "would probably have shown."
         )
     if not difference.knows_sample_counts:
-        said.append(
-            "The weights are sums, and the number of samples behind them is unknown, so no "
-            "precision is assumed. Compare the recordings that they were made from."
-        )
+        said.append(_UNKNOWN_COUNTS)
     if joined.run_count == 2:
         said.append("Run-to-run noise unknown: there is one run a side. Three are better.")
     threads = difference.view.query.threads

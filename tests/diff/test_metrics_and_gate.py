@@ -146,3 +146,10 @@ def test_the_header_never_contradicts_the_total():
     found = report(light | {"main;hot": 9000}, dict.fromkeys(light, 450) | {"main;hot": 8550})
     assert found["new_total"] < found["base_total"]
     assert not any("more time" in note for note in found["notes"])
+
+
+def test_the_gate_does_not_pass_a_growth_of_unknown_precision(tmp_path, capsys):
+    base = {"a": 501_000_001, "b": 902_000_003, "c": 700_000_000}
+    assert gate(tmp_path, capsys, summed(base), summed(base))[0] == 0
+    status, message = gate(tmp_path, capsys, summed(base), summed(base | {"a": 1_500_000_001}))
+    assert (status, "number of samples" in message) == (2, True)
