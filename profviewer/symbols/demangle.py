@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import re
+from collections.abc import Sequence
 from typing import Any
 
 # What compilers append to the copies and pieces that they make of one function.
@@ -12,9 +13,12 @@ _CLONE = re.compile(
 )
 MANGLED_STARTS = ("_Z", "__Z", "_R", "__R", "?", "$s", "$S", "_$s", "_$S", "_D")
 _D_NAME = re.compile(r"_D\d")
-_RUST_LEGACY = re.compile(r"_?_ZN.*17(h[0-9a-f]{16})E(?:\.[\w.]*+)?")
+_RUST_LEGACY = re.compile(r"_?_ZN(.*)17(h[0-9a-f]{16})E(?:\.[\w.]*+)?")
 # What a demangler for C++ makes of such a name.
 _RUST_AS_CPP = re.compile(r"(.+)::(h[0-9a-f]{16})(?: \(\.llvm\.\d++\)|\.llvm\.\d++)?")
+_RUST_HASH = re.compile(r"::h[0-9a-f]{16}$")
+_FOLDED = " [folded with "
+_MOST_FOLDED = 2  # that are named
 _EMPTY_PACK = re.compile(r", (?=[,>)])|(?<=[<(]), ")
 _MOST_PACKS = 3
 _BRACKET = re.compile(r"->|[<>()]")
@@ -37,10 +41,10 @@ def demangle(name: str) -> str:
 def demangle_with_hash(name: str) -> tuple[str, str]:
     """Also return Rust's `::h…`: in a symbol, only that tells a generic's instances apart."""
     if name.startswith(MANGLED_STARTS) and (match := _RUST_LEGACY.fullmatch(name)):
-        return (plain, f"::{match[1]}") if (plain := demangle(name)) != name else (name, "")
+        return (plain, f"::{match[2]}") if (plain := demangle(name)) != name else (name, "")
     if "::h" in name and (match := _RUST_AS_CPP.fullmatch(name)):
         path = match[1]
-        if "$" in path or ".." in path:
+        if "<" not in path and ("$" in path or ".." in path):
             parts = "".join(f"{len(part)}{part}" for part in (*path.split("::"), match[2]))
             path = plain if (plain := demangle(mangled := f"_ZN{parts}E")) != mangled else path
         return path, f"::{match[2]}"
@@ -49,13 +53,14 @@ def demangle_with_hash(name: str) -> tuple[str, str]:
 
 def _cpp(name: str) -> str | None:
     """Prefer the system's demangler: the portable one misreads parameter packs, and much else."""
-    from profviewer.symbols import itanium
+    from profviewer.symbols.native import itanium, itanium_apart
 
     # The portable one gives up on a long result, so a name that it reads is safe to try here.
     is_bounded = _portable(name, return_type=True) != name
-    text = None
     if is_bounded and name.count("Dp") + name.count("sp") <= _MOST_PACKS:
         text = itanium.demangle(name)
+    else:
+        text = itanium_apart.demangle(name)
     if text is None and (portable := _portable(name)) != name:
         return _EMPTY_PACK.sub("", portable)
     return text
@@ -76,11 +81,42 @@ def _options(return_type: bool) -> Any:
 
 def source_name(name: str) -> str:
     """Demangle the name of the source function that a symbol was compiled from."""
-    return demangle(_CLONE.sub("", name) or name)
+    return demangle(without_clone_suffix(name))
+
+
+def without_clone_suffix(symbol: str) -> str:
+    return _CLONE.sub("", symbol) or symbol
+
+
+def rust_path(symbol: str) -> str | None:
+    """Return what the instances of a generic share of a legacy Rust symbol; None for others."""
+    return match[1] if (match := _RUST_LEGACY.fullmatch(symbol)) else None
+
+
+def folded_name(name: str, others: Sequence[str]) -> str:
+    """Name a function whose code is also that of others."""
+    more = f" and {len(others) - _MOST_FOLDED:,} more" * (len(others) > _MOST_FOLDED)
+    return f"{name}{_FOLDED}{', '.join(others[:_MOST_FOLDED])}{more}]"
+
+
+def split_folded(name: str) -> tuple[str, str]:
+    """Return a function's own name, and what `folded_name` added."""
+    own, mark, others = name.partition(_FOLDED)
+    return own, mark + others
+
+
+def is_qualified(name: str) -> bool:
+    """Whether a name says which instance it is, or what it was folded with."""
+    return _FOLDED in name or without_rust_hash(name) != name
+
+
+def without_rust_hash(name: str) -> str:
+    return _RUST_HASH.sub("", name) if "::h" in name else name
 
 
 def bare_name(name: str) -> str:
     """Reduce `ns::Type<int>::run<T>(int) const` to `run`."""
+    name = without_rust_hash(split_folded(name)[0])
     pieces, depth, copied = [], 0, 0
     for match in _BRACKET.finditer(name):
         if match[0] in "<(":

@@ -147,10 +147,14 @@ def test_namesakes_inlined_into_one_function_stay_apart():
     assert found == [("a.c", "a.c", 2), ("b.h", "b.h", 3)]
 
 
-def test_the_hot_function_of_a_rust_recording_is_listed_once():
+def test_each_instance_of_the_hot_function_of_a_rust_recording_is_listed_once():
     profile, _ = opened(recording("rust/run1.json.gz"))
     names = list(map(profile.func_name, range(len(profile.funcs))))
-    assert names.count("textkit::distance::levenshtein") == 1
+    # The hashes are those that nm prints.
+    assert sorted(name for name in names if "levenshtein" in name and "closure" not in name) == [
+        "textkit::distance::levenshtein<char>::hc091622488f30713",
+        "textkit::distance::levenshtein<u8>::h52252073a50875c0",
+    ]
 
 
 @pytest.mark.parametrize(

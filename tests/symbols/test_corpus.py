@@ -1,5 +1,6 @@
 """Real recordings against the figures that llvm-symbolizer and objdump gave."""
 
+import re
 from collections import Counter
 
 import pytest
@@ -26,6 +27,16 @@ def case(request):
     return *opened(recording(folder, name)), want
 
 
+def generic(name):
+    """Spell an instance of a Rust generic as the oracle does, which names all of them alike."""
+    if not (instance := re.fullmatch(r"(.*)::h[0-9a-f]{16}", name)):
+        return name
+    name = path = instance[1].replace("->", "")
+    while name.endswith(">") and (path == name or path.count("<") != path.count(">")):
+        path = path.rpartition("<")[0]
+    return re.sub(r"\{closure#\d+\}$", "{{closure}}", path)
+
+
 def chain(frames):
     return [(demangle(f["linkageName"]), f["file"] or None, f["line"] or None) for f in frames]
 
@@ -42,18 +53,23 @@ def test_functions_and_call_tree(case):
             and not frame_name(profile, frame).endswith("@plt")
         )
 
+    def function(frame):
+        func = profile.frames.func[frame]
+        name = profile.func_name(func)
+        return generic(name), func if generic(name) == name else profile.func_file(func)
+
     for thread in (thread for thread in want["threads"] if thread.get("functions")):
         own, total, node_own, node_total = Counter(), Counter(), Counter(), Counter()
         for path in sample_frames(profile, [profile.threads[thread["index"]]]):
             kept = [frame for frame in path if is_bundled(frame)]
-            names = tuple(frame_name(profile, frame) for frame in kept)
-            total.update({profile.frames.func[frame] for frame in kept})
+            names = tuple(generic(frame_name(profile, frame)) for frame in kept)
+            total.update(set(map(function, kept)))
             node_total.update(names[: depth + 1] for depth in range(len(names)))
             if is_bundled(path[-1]):
-                own[profile.frames.func[path[-1]]] += 1
+                own[function(path[-1])] += 1
                 node_own[names] += 1
         for row in thread["functions"]:
-            funcs = [func for func in total if profile.func_name(func) == row["name"]]
+            funcs = [func for func in total if func[0] == row["name"]]
             assert [(own[f], total[f]) for f in funcs] == [(row["self"], row["total"])], row
         path = ()
         for depth, name, *weights in thread["bundledCallTree"]:
@@ -65,7 +81,7 @@ def test_inline_chains(case):
     profile, symbolizer, want = case
     for row in want["hotAddresses"] + want["callerAddresses"]:
         (found,) = symbolizer.lookup(lib_named(profile, row["lib"]), [row["address"]])
-        got = [(f.function, f.file, f.line) for f in found.frames]
+        got = [(generic(f.function), f.file, f.line) for f in found.frames]
         assert (got or [(found.symbol.name, None, None)]) == chain(row["frames"])
 
 
@@ -75,7 +91,7 @@ def test_self_by_symbol_line_and_address(case):
     leaves = [path[-1] for path in sample_frames(profile) if frames.native_symbol[path[-1]] >= 0]
     libs = [profile.libs[lib].name for lib in frames.lib[leaves]]
     rows = frames.native_symbol[leaves]
-    names = map(profile.text, symbols.name[rows])
+    names = map(generic, map(profile.text, symbols.name[rows]))
     by_symbol = Counter(zip(libs, names, symbols.address[rows], symbols.size[rows], strict=True))
     by_address = Counter(zip(libs, frames.address[leaves], strict=True))
     by_line = Counter((profile.func_file(frames.func[f]), frames.line[f]) for f in leaves)

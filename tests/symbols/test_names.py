@@ -35,6 +35,8 @@ def leaves(*names, **options):
         ("<module>", ["<module> (<string>:1)", "<string>:<module>:2"]),
         ("block in f", ["block in f - /my app/a.rb:3", "block in f - /my app/a.rb:4"]),
         ("f", ["JS:~f /a.js:1:2", "JS:*f /a.js:1:2+0x40", "JS:^f /a.js:1:2_[j]", "*f /a.js:1:2"]),
+        ("f", ["JSC-FTL: f#D51dAW", "JSC-DFG: f#D51dAW", "JSC-Baseline: f#D51dAW"]),
+        ("void [a] A::F()", ["void [a] A::F()[QuickJitted]", "void [a] A::F()[OptimizedTier1]"]),
         ("f", ["JS:f-1-liftoff", "JS:f-1-turbofan"]),
         ("f", ["f (WASM:7)"]),
         ("julia_f_2d", ["julia_f_2d_41", "julia_f_2d_1207"]),
@@ -72,6 +74,7 @@ def test_functions_that_differ_stay_apart(names):
 
 def test_namesakes_stay_apart_by_file_or_hash():
     assert leaves("f (a.py:1)", "f (b.py:1)") == [("f", 1), ("f", 1)]
+    assert len(leaves("JSC-FTL: f#AAAAAA", "JSC-DFG: f#AAAAAA", "JSC-FTL: f#BBBBBB")) == 2
 
 
 def test_a_c_function_is_not_taken_for_one_of_julia():

@@ -99,7 +99,7 @@ def _has_lines(pattern: bytes) -> Signature:
 
 _COUNT_LINE = rb"\n++[ \t]*+\d[\d,.]*+[ \t]*+\n"
 
-is_austin = _has_lines(rb"# (?:austin: \d|mode: (?:wall|cpu|memory|full)\s)")
+is_austin = _has_lines(rb"# (?:austin: \d|mode: \w++(?:\s++#[^\n]*+){0,20}+\s++P\d++;T)")
 is_macos_sample = _has_lines(rb"Analysis of sampling |Call graph:\s++\d++ Thread_")
 is_bpftrace = _has_lines(rb"(?:\^C)?@\w*+\[(?:[^\n\]]*, ?|[ \t]*+)\n")
 is_bcc = _has_lines(

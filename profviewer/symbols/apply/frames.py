@@ -23,7 +23,7 @@ from profviewer.model.tables import (
 )
 from profviewer.symbols.apply.function_files import function_files
 from profviewer.symbols.base import Lookup, SourceFrame, Symbol
-from profviewer.symbols.demangle import bare_name
+from profviewer.symbols.demangle import bare_name, is_qualified
 
 ADDRESS_NAME = re.compile(r"0x[0-9a-fA-F]+|\[unknown\]")
 """What a function is called before it is symbolicated."""
@@ -93,6 +93,7 @@ class _Edit:
         self._func_source = profile.funcs.source.copy()
         self._symbol_size = profile.native_symbols.size.copy()
         self._frame_symbol = profile.frames.native_symbol.copy()
+        self._frame_func = profile.frames.func.copy()
         self._frame_line = profile.frames.line.copy()
         self._frame_original = profile.frames.original.copy()
         # A newly named frame becomes `length` frames: the links from `first` on, outermost first.
@@ -162,6 +163,24 @@ class _Edit:
         for func in np.unique(funcs).tolist():
             place = profile.funcs.resource.item(func), self._func_source.item(func)
             self._named_funcs[profile.func_name(func), *place] = func
+        self._qualify(found, frames[depths == 0], results[depths == 0])
+
+    def _qualify(self, found: Found, frames: Ints, results: Ints) -> None:
+        """A recorded name does not say which instance ran, nor what was folded into it."""
+        names = [
+            item.symbol.name if item and is_qualified(item.symbol.name) else ""
+            for item in found.lookups
+        ]
+        chosen = np.array(list(map(bool, names)), np.bool_)[results]
+        frames, results = frames[chosen], results[chosen]
+        funcs = self._profile.frames.func[frames]
+        first, group = distinct_rows(results, funcs)
+        resources = self._profile.funcs.resource
+        made = _array(
+            self._func(names[result], resources.item(func), self._func_source.item(func))
+            for result, func in zip(results[first].tolist(), funcs[first].tolist(), strict=True)
+        )
+        self._frame_func[frames] = made[group]
 
     def name(self, found: Found, frames: Ints, results: Ints) -> None:
         if not len(frames):
@@ -225,7 +244,10 @@ class _Edit:
     def _with_inline_frames(self, profile: Profile) -> Profile:
         rows, depth = _spread(self._length)
         frames = profile.frames.replace(
-            native_symbol=self._frame_symbol, line=self._frame_line, original=self._frame_original
+            func=self._frame_func,
+            native_symbol=self._frame_symbol,
+            line=self._frame_line,
+            original=self._frame_original,
         ).take(rows)
         funcs, lines, places = np.array(self._links, np.int32).reshape(-1, 3).T
         named = self._first[rows] >= 0

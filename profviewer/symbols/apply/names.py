@@ -16,7 +16,7 @@ import numpy as np
 from profviewer.model.profile import Profile
 from profviewer.model.references import merge_rows
 from profviewer.model.table import NONE
-from profviewer.symbols.demangle import MANGLED_STARTS, demangle_with_hash
+from profviewer.symbols.demangle import MANGLED_STARTS, demangle_with_hash, split_folded
 from profviewer.symbols.jit.additions import Additions
 from profviewer.symbols.jit.names import without_generated_id, without_tier_mark
 
@@ -105,6 +105,8 @@ def with_readable_names(profile: Profile) -> Profile:
     spellings: dict[tuple[str, int], dict[int, str]] = defaultdict(dict)
     for func in likely:
         name, mark = _split_kernel_mark(names[func])
+        name, folded = split_folded(name)
+        mark = folded + mark
         module, tick, symbol = ("", "", name) if name[:1] == "?" else name.rpartition("`")
         plain, rust_hash = demangle_with_hash(symbol)
         plain, whole = without_generated_id(module + tick + plain, julia=julia)
@@ -171,10 +173,15 @@ def _renamed(profile: Profile, changes: Mapping[int, _Parts]) -> Profile:
 def _with_demangled_symbols(profile: Profile) -> Profile:
     symbols = profile.native_symbols
     texts = map(profile.strings.__getitem__, symbols.name.tolist())
-    mangled = {row: text for row, text in enumerate(texts) if text.startswith(MANGLED_STARTS)}
-    if not mangled:
+    changes = {
+        row: readable
+        for row, text in enumerate(texts)
+        if (text.startswith(MANGLED_STARTS) or "::h" in text)
+        and (readable := demangle_with_hash(text)[0]) != text
+    }
+    if not changes:
         return profile
     additions, name = Additions(profile), symbols.name.copy()
-    for row, text in mangled.items():
-        name[row] = additions.string(demangle_with_hash(text)[0])
+    for row, text in changes.items():
+        name[row] = additions.string(text)
     return additions.applied().replace(native_symbols=symbols.replace(name=name))

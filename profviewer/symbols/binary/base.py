@@ -159,6 +159,11 @@ class ObjectFile:
         """For those of the addresses that hold a call's target, return its address or its name."""
         return {}
 
+    @property
+    def may_be_folded(self) -> bool:
+        """Whether its linker can fold functions with the same code into one."""
+        return True
+
     def arch_at(self, address: int) -> str:
         return self.arch
 

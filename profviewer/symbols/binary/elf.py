@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import os
+import re
 import struct
 from collections.abc import Sequence
 from pathlib import Path
@@ -42,6 +43,12 @@ class ElfFile(ObjectFile):
         build_id = elf.build_id()
         self.code_id = build_id.hex()
         self.debug_id = elf_debug_id(build_id or self._text_hash(), little_endian=elf.order == "<")
+
+    @functools.cached_property
+    def may_be_folded(self) -> bool:
+        # GNU ld cannot, and is the only linker that does not sign its work.
+        signed = re.search(rb"Linker: |mold |Wild ", self.elf.data(".comment"))
+        return bool(signed) or ".note.gnu.gold-version" in self.elf.named
 
     def _text_hash(self) -> bytes:
         text = self.elf.named.get(".text")

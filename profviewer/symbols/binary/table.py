@@ -43,6 +43,12 @@ class SymbolTable:
         start = self.starts.item(row)
         return Symbol(start, self.ends.item(row) - start, name or self.aliases(row)[0])
 
+    def names(self) -> list[tuple[int, str]]:
+        """Return the start and linkage name of every symbol."""
+        if self._name is None:
+            return []
+        return list(zip(self.starts.tolist(), map(self._name, self._rows.tolist()), strict=True))
+
     def aliases(self, row: int) -> list[str]:
         """Return the linkage names at a row's address, the one that callers wrote first."""
         start = self.starts.item(row)

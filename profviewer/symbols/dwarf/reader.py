@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import bisect
+import contextlib
 import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -17,6 +18,7 @@ from profviewer.symbols.dwarf.unit import Attributes, Unit, units_of
 from profviewer.symbols.ranges import row_covering
 
 _FUNCTION, _INLINED = 0x2E, 0x1D
+_MOST_SEARCHED_BYTES = 4 << 20  # of entries that are parsed only to improve a name
 _SAMPLE = 4000
 _MAX_HOPS = 16  # from an entry to the declaration that names it
 
@@ -72,6 +74,7 @@ class DwarfReader:
     def __init__(self, sections: Sections, companions: Companions) -> None:
         self._sections = sections
         self._companions = companions
+        self._defined = functools.cache(self._find_defined)
         self._parsed: dict[Unit, tuple[Unit, _Ranges[_Scope]] | None] = {}
         self._table = functools.cache(LineTable)
         self._units = functools.cache(lambda of: list(units_of(of, shared=companions.shared)))
@@ -115,11 +118,8 @@ class DwarfReader:
         unit = self._unit_ranges.at(address)
         if unit is None or forms.STMT_LIST not in unit.root:
             return []
-        if unit not in self._parsed:
-            full = self._companions.split_unit(unit) if forms.DWO_NAME in unit.root else unit
-            self._parsed[unit] = (full, _functions(full)) if full else None
         # Without its entries, the lines of inlined code would be given to the wrong function.
-        if (parsed := self._parsed[unit]) is None:
+        if (parsed := self._parse(unit)) is None:
             return []
         full, ranges = parsed
         scopes = []
@@ -140,17 +140,67 @@ class DwarfReader:
             position = table.file(file), line if line > 0 else None
         return chain or [("", *position)]
 
+    def declared_name(self, address: int, symbol: str) -> str | None:
+        """Return what the source calls the function that starts here, unless it is another's."""
+        for unit, attributes in self._entries_at(address):
+            with contextlib.suppress(LookupError, ValueError):
+                linkage, name = self._names(unit, attributes)
+                if name and linkage in (symbol, None):  # line tables alone have no linkage names
+                    return name
+        return None
+
+    def _entries_at(self, address: int) -> Iterator[tuple[Unit, Attributes]]:
+        if (unit := self._unit_ranges.at(address)) is None:
+            return
+        # Looking for the address in the bytes spares parsing a unit, and Rust's are large.
+        yield from ((unit, attributes) for attributes in unit.entries_starting_at(address))
+        parsed = self._parse(unit) if unit.size <= _MOST_SEARCHED_BYTES else None
+        if parsed and (scope := parsed[1].at(address)):
+            yield parsed[0], scope.attributes
+
+    def defined_functions(self, address: int) -> set[str]:
+        """Return the symbols that have a body: in a large file, only those of this one's unit."""
+        if self._sections.size("info") <= _MOST_SEARCHED_BYTES:
+            return self._defined(None)
+        unit = self._unit_ranges.at(address)
+        return self._defined(unit) if unit else set()
+
+    def _find_defined(self, only: Unit | None) -> set[str]:
+        names = set()
+        for unit in [only] if only else self._units(self._sections):
+            if full := self._full(unit):
+                names |= {
+                    self._name(full, attributes)
+                    for _, _, attributes in full.entries((_FUNCTION,))
+                    if forms.LOW_PC in attributes or forms.RANGES in attributes
+                }
+        return names
+
+    def _full(self, unit: Unit) -> Unit | None:
+        return self._companions.split_unit(unit) if forms.DWO_NAME in unit.root else unit
+
+    def _parse(self, unit: Unit) -> tuple[Unit, _Ranges[_Scope]] | None:
+        if unit not in self._parsed:
+            full = self._full(unit)
+            self._parsed[unit] = (full, _functions(full)) if full else None
+        return self._parsed[unit]
+
     def _name(self, unit: Unit, attributes: Attributes) -> str:
+        linkage, name = self._names(unit, attributes)
+        return linkage or name or ""
+
+    def _names(self, unit: Unit, attributes: Attributes) -> tuple[str | None, str | None]:
+        """Return an entry's linkage name, and its name in the source."""
         name = None
         for _ in range(_MAX_HOPS):
-            if linkage := unit.string(attributes.get(forms.LINKAGE_NAME)):
-                return linkage
             name = name or unit.string(attributes.get(forms.NAME))
+            if linkage := unit.string(attributes.get(forms.LINKAGE_NAME)):
+                return linkage, name
             origin = attributes.get(forms.ABSTRACT_ORIGIN) or attributes.get(forms.SPECIFICATION)
             if origin is None or (target := self._follow(unit, *origin)) is None:
                 break
             unit, attributes = target[0], target[0].attributes(target[1])
-        return name or ""
+        return None, name
 
     def _follow(self, unit: Unit, form: int, at: int) -> tuple[Unit, int] | None:
         if form in forms.LOCAL_REFERENCES:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import struct
 from collections.abc import Container, Iterator
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from profviewer.symbols.dwarf.sections import Sections
 
 Attributes = dict[int, Value]
 _SKELETON, _SPLIT = 4, 5
+_MOST_MATCHES = 16
 _TYPE_UNITS = (2, 6)
 
 
@@ -74,6 +76,7 @@ class Unit:
         while code not in self._abbreviations:
             cursor = self._abbreviation_cursor
             if not (number := cursor.unsigned()):
+                cursor.at -= 1  # the next unit's abbreviations follow
                 raise ValueError("a DWARF entry has an unknown abbreviation")
             tag, children, fields = cursor.unsigned(), cursor.number(1), []
             while (pair := (cursor.unsigned(), cursor.unsigned())) != (0, 0):
@@ -131,6 +134,23 @@ class Unit:
             else:
                 cursor.at += abbreviation.size
             depth += abbreviation.has_children
+
+    def entries_starting_at(self, address: int) -> Iterator[Attributes]:
+        """Yield what may be entries whose first attribute is this address. Some may be chance."""
+        cursor = self.sections.cursor("info", self.offset, self.size)
+        order = self.sections.elf.order + ("Q" if self.address_size == 8 else "I")
+        wanted = struct.pack(order, address % (1 << 8 * self.address_size))
+        at, end = cursor.at + self._first, cursor.at + self.size
+        for _ in range(_MOST_MATCHES):
+            if (at := cursor.data.find(wanted, at + 1, end)) < 0:
+                return
+            for code_size in (1, 2):
+                try:
+                    attributes = self.attributes(at - cursor.at - code_size)
+                except (LookupError, ValueError):
+                    continue
+                if attributes.get(forms.LOW_PC) == (forms.ADDRESS, address):
+                    yield attributes
 
     def _base(self, attribute: int, default: int = 0) -> int:
         return forms.number(self.root.get(attribute, (0, default)))

@@ -42,7 +42,7 @@ def _tier_funcs(profile: Profile) -> dict[int, JitName]:
     return {
         func: name
         for func, name in parsed.items()
-        if has_code[func] or name.function.script or name.runtime in ("v8", "wasm")
+        if has_code[func] or name.function.script or name.runtime != "spidermonkey"
     }
 
 

@@ -21,6 +21,10 @@ class Parsers:
                 from profviewer.symbols.native.images import describe
 
                 return ["result", describe(*arguments)]
+            if request == "demangle":
+                from profviewer.symbols.native.itanium import demangle
+
+                return ["result", demangle(*arguments)]
             return ["result", getattr(self._indexes, request)(*arguments)]
         except ImportError as error:
             return ["error", f"the package {error.name} is not available on this system"]

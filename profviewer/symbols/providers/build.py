@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +15,7 @@ from profviewer.symbols.binary.base import Chain, ObjectFile, Rank, reading
 from profviewer.symbols.binary.table import SymbolTable
 from profviewer.symbols.demangle import demangle, source_name
 from profviewer.symbols.native.host import ParserHost
+from profviewer.symbols.providers.naming import Naming
 from profviewer.symbols.search import Search
 
 
@@ -21,7 +24,7 @@ class Function:
 
     def __init__(self, table: SymbolTable, row: int, rank: Rank) -> None:
         self.aliases = table.aliases(row)
-        self.rank = rank
+        self.table, self.rank = table, rank
         self.symbol = table.symbol(row, demangle(self.aliases[0]))
 
 
@@ -38,6 +41,7 @@ class BinarySource:
         from profviewer.symbols.providers.debug_lines import DebugLines
 
         self.lines = next((DebugLines(f, files, host, search) for f in files if f.has_lines), None)
+        self._naming = Naming(files, self.lines)
         self._failed: dict[tuple[Path, Rank], str] = {}
         self._frames: dict[tuple[str, str | None, int | None], SourceFrame] = {}
 
@@ -69,7 +73,13 @@ class BinarySource:
 
     def lookup(self, addresses: Sequence[int]) -> list[Lookup | None]:
         functions = self.functions(addresses)
-        results = [Lookup(function.symbol) if function else None for function in functions]
+        names = {
+            function: self._name(function) for function in dict.fromkeys(functions) if function
+        }
+        symbols = {
+            f: replace(f.symbol, name=name) if name else f.symbol for f, name in names.items()
+        }
+        results = [Lookup(symbols[function]) if function else None for function in functions]
         if unknown := [index for index, function in enumerate(functions) if function is None]:
             slots = self._slot_targets([addresses[index] for index in unknown])
             for index in unknown:
@@ -79,8 +89,21 @@ class BinarySource:
             return results
         chains = self.lines.chains([addresses[index] for index, _ in asked])
         for (index, function), chain in zip(asked, chains, strict=True):
-            results[index] = Lookup(function.symbol, self._source_frames(function, chain))
+            frames = self._source_frames(function, chain, names[function])
+            results[index] = Lookup(symbols[function], frames)
         return results
+
+    def _name(self, function: Function) -> str | None:
+        # A damaged name elsewhere in the table costs only the better name.
+        with contextlib.suppress(ProfileError), reading(self.files[0].path):
+            return self._naming.name(function.table, function.symbol.address, function.aliases)
+        return None
+
+    def _inlined_name(self, table: SymbolTable, symbol: str) -> str:
+        if symbol and "17h" in symbol:
+            with contextlib.suppress(ProfileError), reading(self.files[0].path):
+                return self._naming.instance(table, symbol) or symbol
+        return symbol
 
     def _slot_targets(self, addresses: list[int]) -> dict[int, Lookup]:
         if (file := self.code_file) is None:
@@ -103,12 +126,15 @@ class BinarySource:
             if isinstance(name, str)
         }
 
-    def _source_frames(self, function: Function, chain: Chain) -> tuple[SourceFrame, ...]:
+    def _source_frames(
+        self, function: Function, chain: Chain, name: str | None
+    ) -> tuple[SourceFrame, ...]:
         if not any(file for _, file, _ in chain):
             return ()
         if function.rank != Rank.UNWIND or not chain[-1][0]:
             # The symbol has the full name, where debug information may have only its last part.
-            chain = [*chain[:-1], (function.aliases[0], *chain[-1][1:])]
+            chain = [*chain[:-1], (name or function.aliases[0], *chain[-1][1:])]
+        chain = [(self._inlined_name(function.table, link[0]), *link[1:]) for link in chain]
         for link in chain:
             if link not in self._frames:
                 self._frames[link] = SourceFrame(source_name(link[0] or "(unnamed)"), *link[1:])

@@ -102,6 +102,20 @@ class DebugLines:
                     self._host.progress.check()
                     chains[index] = dwarf.chain(address + self.file.base)
 
+    def declared_name(self, address: int, symbol: str) -> str | None:
+        """Return the name in the source, with any type arguments, of the function at an address."""
+        with contextlib.suppress(ProfileError), reading(self.file.path):  # `chains` reports damage
+            if self._dwarf is not None:
+                return self._dwarf.declared_name(address + self.file.base, symbol)
+        return None
+
+    def defined_functions(self, address: int) -> set[str]:
+        """Return symbols that have a body of their own: at least those of this address's unit."""
+        with contextlib.suppress(ProfileError), reading(self.file.path):
+            if self._dwarf is not None:
+                return self._dwarf.defined_functions(address + self.file.base)
+        return set()
+
     def checksum(self, source: str) -> tuple[str, str] | None:
         digest = self._dwarf.checksums.get(source) if self._dwarf else None
         return None if digest is None else ("md5", digest)
