@@ -17,6 +17,8 @@ class FileType:
     description: str
     mime: str
     parent_mime: str
+    magic: str = ""  # the text that such a file starts with, whatever its name
+    other_names: tuple[str, ...] = ()  # as patterns
 
     @property
     def last_suffix(self) -> str:
@@ -30,7 +32,17 @@ FILE_TYPES = (
     FileType("jslb", "CPU profile (JsonSlabs)", "application/x-jslb", "application/octet-stream"),
     FileType("jslb.gz", "CPU profile (JsonSlabs)", "application/x-jslb+gzip", "application/gzip"),
     FileType("cpuprofile", "V8 CPU profile", "application/x-cpuprofile+json", "application/json"),
+    FileType(
+        "perf.data",
+        "Linux perf recording",
+        "application/x-perf-data",
+        "application/octet-stream",
+        magic="PERFILE2",
+        other_names=("perf.data", "perf.data.old"),
+    ),
 )
+SUFFIX_TYPES = tuple(kind for kind in FILE_TYPES if not kind.magic)
+"""Those for macOS and Windows, which would take `perf.data` for any other `.data`."""
 
 
 def launch_command() -> list[str]:

@@ -10,7 +10,7 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
-from profviewer.desktop.file_types import APP_ID, FILE_TYPES
+from profviewer.desktop.file_types import APP_ID, FILE_TYPES, FileType
 from profviewer.errors import ProfileError
 from profviewer.system.paths import resource_path
 from profviewer.system.storage import atomic_write
@@ -137,8 +137,7 @@ def _mime_package() -> str:
         f"    <comment>{kind.description}</comment>\n"
         f'    <sub-class-of type="{kind.parent_mime}"/>\n'
         f'    <icon name="profviewer-profile"/>\n'
-        f'    <glob pattern="*.{kind.suffix}"/>\n'
-        "  </mime-type>\n"
+        f"{_recognition(kind)}  </mime-type>\n"
         for kind in FILE_TYPES
     )
     return (
@@ -146,3 +145,10 @@ def _mime_package() -> str:
         f'<mime-info xmlns="http://www.freedesktop.org/standards/shared-mime-info">\n'
         f"{types}</mime-info>\n"
     )
+
+
+def _recognition(kind: FileType) -> str:
+    lines = [f'<glob pattern="{name}"/>' for name in (f"*.{kind.suffix}", *kind.other_names)]
+    if kind.magic:
+        lines.append(f'<magic><match type="string" offset="0" value="{kind.magic}"/></magic>')
+    return "".join(f"    {line}\n" for line in lines)

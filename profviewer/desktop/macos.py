@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from profviewer.desktop.file_types import APP_ID, FILE_TYPES
+from profviewer.desktop.file_types import APP_ID, SUFFIX_TYPES
 from profviewer.errors import ProfileError
 from profviewer.system.storage import atomic_write
 from profviewer.version import __version__
@@ -21,7 +21,7 @@ _PLIST = "Contents/Info.plist"
 
 def info_plist() -> dict[str, Any]:
     """Return the keys that this launcher and the self-contained application share."""
-    own = [kind for kind in FILE_TYPES if kind.last_suffix != "gz"]
+    own = [kind for kind in SUFFIX_TYPES if kind.last_suffix != "gz"]
 
     def document(name: str, identifier: str, rank: str) -> dict[str, Any]:
         return {

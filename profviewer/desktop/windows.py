@@ -7,12 +7,12 @@ import importlib
 from collections.abc import Sequence
 from typing import Any
 
-from profviewer.desktop.file_types import FILE_TYPES
+from profviewer.desktop.file_types import SUFFIX_TYPES
 
 _CLASSES = r"Software\Classes"
 _PROGRAM_ID = "profviewer.profile"
 _OWN_KEY = rf"{_CLASSES}\{_PROGRAM_ID}"
-_SUFFIX_KEYS = sorted({rf"{_CLASSES}\.{kind.last_suffix}" for kind in FILE_TYPES})
+_SUFFIX_KEYS = sorted({rf"{_CLASSES}\.{kind.last_suffix}" for kind in SUFFIX_TYPES})
 
 
 def install(command: Sequence[str]) -> list[str]:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from profviewer.errors import ProfileError
 
 if TYPE_CHECKING:
-    from profviewer.model.code_files import CodeFiles
+    from profviewer.model.code_files import CodeFiles, Machine
 
 
 @dataclass(frozen=True)
@@ -20,8 +21,10 @@ class ReadOptions:
     max_unpacked_bytes: int = 3 << 30
     max_nesting: int = 500
     chunk_size: int = 1 << 20
-    code_files: CodeFiles | None = field(default=None, compare=False)
-    """Where the reader of a raw recording gets binaries. Set by `workspace`, for one reading."""
+    # The rest is for raw recordings, which need their binaries. `workspace` sets it.
+    symbol_dirs: tuple[str, ...] = field(default=(), repr=False)
+    debuginfod: bool = field(default=False, repr=False)
+    code_files: Callable[[Machine], CodeFiles] | None = field(default=None, repr=False)
 
 
 class ChoiceNeeded(ProfileError):

@@ -13,6 +13,9 @@ from typing import NamedTuple, Protocol
 from profviewer.model.profile import Lib
 from profviewer.model.table import Ints
 
+PLACED = "profviewerPlaced"
+"""A key of a lib whose addresses went through its binary's segments, and so need no repair."""
+
 CFA = -1
 """As the base of a `Value`: the canonical frame address, the caller's stack pointer at the call."""
 
@@ -104,13 +107,11 @@ class KernelSymbols(Protocol):
 class CodeFiles(Protocol):
     """The files that a recording refers to. A ProfileError says why one cannot be had."""
 
-    def binary(
-        self, file: MappedFile, machine: Machine, sampled: Callable[[], Ints], *, download: bool
-    ) -> Binary:
+    def binary(self, file: MappedFile, sampled: Callable[[], Ints], *, download: bool) -> Binary:
         """`sampled` gives the file offsets at which samples were taken."""
 
-    def jitdump(self, path: str, fits: Callable[[JitCode], bool]) -> JitCode: ...
+    def jitdump(self, file: MappedFile, fits: Callable[[JitCode], bool]) -> JitCode: ...
 
     def perf_map(self, pid: int, fits: Callable[[JitCode], bool]) -> JitCode: ...
 
-    def kernel_symbols(self, machine: Machine) -> KernelSymbols: ...
+    def kernel_symbols(self) -> KernelSymbols: ...

@@ -4,10 +4,18 @@ from __future__ import annotations
 
 from profviewer.analysis.query import Query
 from profviewer.analysis.weights.kinds import metrics_of, select_samples
-from profviewer.model.profile import Lib
+from profviewer.model.profile import Json, Lib
 from profviewer.report.page import Report, TextPage
 from profviewer.text import format_duration, format_weight, plain_number
 from profviewer.workspace.session import Session
+
+# Each fact's key in the profile's metadata, and its label.
+_RECORDING = {
+    "command": ("arguments", "Command"),
+    "events": ("profviewerEvents", "Events"),
+    "cpu": ("CPUName", "Processor"),
+    "system": ("oscpu", "System"),
+}
 
 
 def info_report(session: Session, limit: int | None = None) -> Report:
@@ -39,10 +47,17 @@ def info_report(session: Session, limit: int | None = None) -> Report:
         "version": profile.version,
         "duration_ms": plain_number(end - start),
         "interval_ms": plain_number(profile.meta.interval),
+        "recording": _recording(profile.meta.extra),
         "metrics": _metrics(session),
         "threads": [thread_report(index) for index in range(len(profile.threads))[:limit]],
         "libs": [lib_report(lib) for lib in profile.libs[:limit]],
     }
+
+
+def _recording(meta: Json) -> dict[str, str]:
+    """Return what the file says of the machine and the command."""
+    found = {key: meta.get(stored) for key, (stored, _) in _RECORDING.items()}
+    return {key: value for key, value in found.items() if value and isinstance(value, str)}
 
 
 def _metrics(session: Session) -> list[Report]:
@@ -69,6 +84,8 @@ def write_info(
     page.paragraph(f"{session.name}: {report['format']} format{version}")
     duration, interval = (format_duration(report[key]) for key in ("duration_ms", "interval_ms"))
     page.paragraph(f"{duration} long" + f", sampled every {interval}" * (report["interval_ms"] > 0))
+    for key, value in report["recording"].items():
+        page.paragraph(f"{_RECORDING[key][1]}: {value}")
     page.gap()
     threads = (
         (

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from profviewer.errors import ProfileError
+from profviewer.model.code_files import PLACED
 from profviewer.model.profile import Json, Lib, Profile
 from profviewer.model.table import Ints
 from profviewer.symbols.apply.frames import Found, apply_symbols
@@ -111,7 +112,7 @@ class Symbolizer:
                 library.recorded = RecordedSymbols.of(profile, index)
                 library.forget()
             shift = 0
-            if library.providers() and library.binary:
+            if library.providers() and library.binary and PLACED not in profile.libs[index].extra:
                 with skipping_damage(library.lib.name, library.note):
                     shift = offset_error(profile, index, library.binary)
             if not shift:

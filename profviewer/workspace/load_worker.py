@@ -9,9 +9,9 @@ from typing import Any
 
 from profviewer.errors import ProfileError
 from profviewer.formats.options import ChoiceNeeded, ReadOptions
-from profviewer.formats.read import read_profile
 from profviewer.system.child import Send, serve_requests
 from profviewer.system.progress import Progress
+from profviewer.workspace.reading import read_file
 
 FLAG = "--load-worker"
 
@@ -23,7 +23,7 @@ def serve() -> int:
     return serve_requests(_load)
 
 
-def _load(send: Send, path: str, options: dict[str, Any]) -> None:
+def _load(send: Send, path: str, options: dict[str, Any], use_cache: bool) -> None:
     next_report = 0.0
 
     def report(phase: str, fraction: float | None) -> None:
@@ -33,7 +33,9 @@ def _load(send: Send, path: str, options: dict[str, Any]) -> None:
             send("progress", phase, fraction)
 
     try:
-        profile = read_profile(Path(path), ReadOptions(**options), Progress(report))
+        profile, is_final = read_file(
+            Path(path), ReadOptions(**options), use_cache, Progress(report)
+        )
     except ChoiceNeeded as error:
         return send("choice", str(error), error.option, error.choices)
     except ProfileError as error:
@@ -45,4 +47,4 @@ def _load(send: Send, path: str, options: dict[str, Any]) -> None:
             write_snapshot(profile, output)
     except (OSError, MemoryError, ProfileError):
         return send("unwritten")
-    return send("done")
+    return send("done", is_final)

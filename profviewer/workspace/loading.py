@@ -12,9 +12,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from profviewer.formats.options import ReadOptions
-from profviewer.formats.read import STDIN, read_profile
+from profviewer.formats.read import STDIN
 from profviewer.system.priority import give_way
 from profviewer.system.progress import SILENT, Progress
+from profviewer.workspace.reading import read_file
 
 if TYPE_CHECKING:
     from profviewer.model.profile import Profile
@@ -32,8 +33,8 @@ def load_profile(
     entry = _cache_entry(path, options, use_cache)
     profile = entry.load() if entry else None
     if profile is None:
-        profile = read_profile(path, options, progress)
-        if entry:
+        profile, is_final = read_file(path, options, use_cache, progress)
+        if entry and is_final:
             entry.store(profile)
     return profile
 
@@ -46,7 +47,7 @@ class PendingLoad:
 
     def __init__(self, path: Path, options: ReadOptions, *, use_cache: bool) -> None:
         """Start loading, without waiting. Faults are raised by `result`."""
-        self._path, self._options = path, options
+        self._path, self._options, self._use_cache = path, options, use_cache
         self._entry = _cache_entry(path, options, use_cache)
         self._cancelled = threading.Event()
         self._process: LoadProcess | None = None
@@ -66,7 +67,7 @@ class PendingLoad:
             if self._process is not None:
                 profile = self._process.result(both)
             if profile is None:
-                profile = read_profile(self._path, self._options, both)
+                profile = read_file(self._path, self._options, self._use_cache, both).profile
             both.check()
             return profile
         finally:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from profviewer.formats.options import ReadOptions
 from profviewer.symbols.base import SymbolOptions
@@ -15,6 +15,12 @@ class OpenOptions:
     read: ReadOptions = field(default_factory=ReadOptions)
     symbols: SymbolOptions = field(default_factory=SymbolOptions)
     symbolicate: bool = True
+
+    def __post_init__(self) -> None:
+        # A raw recording needs its binaries while it is read, perhaps in another process.
+        folders = tuple(map(str, self.symbols.symbol_dirs))
+        read = replace(self.read, symbol_dirs=folders, debuginfod=self.symbols.debuginfod)
+        object.__setattr__(self, "read", read)
 
     @property
     def use_cache(self) -> bool:

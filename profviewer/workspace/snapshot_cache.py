@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import dataclasses
 import hashlib
 import os
 from pathlib import Path
@@ -81,5 +80,5 @@ class CachedSnapshot:
             status.st_mtime_ns,
             status.st_ctime_ns,
         )
-        facts = (__version__, self._source.resolve(), state, dataclasses.astuple(self._options))
+        facts = (__version__, self._source.resolve(), state, self._options)
         return hashlib.sha256(ascii(facts).encode()).hexdigest()[:40] + ".snapshot"

@@ -55,6 +55,22 @@ def test_only_profiles_change_their_type(home, tmp_path):
         assert handlers.splitlines()[0].endswith("profviewer.desktop")
 
 
+def test_a_perf_recording_is_known_by_its_name_or_its_start(home, tmp_path):
+    contents = {
+        "perf.data": b"\0",
+        "run.perf.data": b"\0",
+        "run-2.data": b"PERFILE2h" + bytes(99),
+        "other.data": bytes(99),
+    }
+    for name, content in contents.items():
+        (tmp_path / name).write_bytes(content)
+    linux.install(["/bin/true"])
+    ours = [name for name in contents if content_type(tmp_path / name) == "application/x-perf-data"]
+    assert ours == ["perf.data", "run.perf.data", "run-2.data"]
+    handlers = subprocess.check_output(["gio", "mime", "application/x-perf-data"], text=True)
+    assert handlers.splitlines()[0].endswith("profviewer.desktop")
+
+
 @pytest.mark.parametrize("folder", ["my prögrams", 'odd $HOME `id` "q" \\ 100%'])
 def test_gio_open_passes_the_file(home, tmp_path, folder):
     program, seen = tmp_path / folder / "viewer", tmp_path / "seen"

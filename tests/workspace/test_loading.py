@@ -33,7 +33,7 @@ def entries():
 
 
 def forbid_reading_here(monkeypatch):
-    monkeypatch.setattr(loading, "read_profile", lambda *_: pytest.fail("read in this process"))
+    monkeypatch.setattr(loading, "read_file", lambda *_: pytest.fail("read in this process"))
 
 
 def use_worker(monkeypatch, script):

@@ -2,65 +2,18 @@
 
 from __future__ import annotations
 
-import struct
-
 import numpy as np
 
-from profviewer.symbols.binary.cursor import Cursor
 from profviewer.symbols.binary.elf_sections import Elf
+from profviewer.symbols.binary.frame_entries import FrameSection
 from profviewer.symbols.binary.table import SymbolTable, ends_by_successor
-
-_LAYOUTS = {2: "H", 3: "I", 4: "Q", 10: "h", 11: "i", 12: "q"}
-_PC_RELATIVE = 0x10
 
 
 def unwind_table(elf: Elf) -> SymbolTable:
     if ".ARM.exidx" in elf.named:
         return _arm_index(elf)
-    bounds = np.array(_frame_entries(elf), np.int64).reshape(-1, 2)
+    bounds = np.array(list(FrameSection(elf, ".eh_frame").functions()), np.int64).reshape(-1, 3)
     return SymbolTable(bounds[:, 0], bounds[:, 0] + bounds[:, 1])
-
-
-def _frame_entries(elf: Elf) -> list[tuple[int, int]]:
-    data, at, found = elf.data(".eh_frame"), 0, []
-    header = struct.Struct(elf.order + "II")
-    layouts: dict[int, tuple[struct.Struct, bool]] = {}
-    while at + 8 <= len(data):
-        length, common = header.unpack_from(data, at)
-        if length in (0, 0xFFFFFFFF):
-            break
-        if common == 0:
-            encoding = _address_encoding(elf, Cursor(data, at + 8, elf.order))
-            layout = struct.Struct(elf.order + 2 * _LAYOUTS.get(encoding & 15, elf.word))
-            layouts[at] = layout, encoding & 0x70 == _PC_RELATIVE
-        else:
-            layout, relative = layouts[at + 4 - common]
-            start, size = layout.unpack_from(data, at + 8)
-            if relative:
-                start += elf.named[".eh_frame"].address + at + 8
-            if size > 0 and start >= elf.base:
-                found.append((start - elf.base, size))
-        at += 4 + length
-    return found
-
-
-def _address_encoding(elf: Elf, cursor: Cursor) -> int:
-    """Read a common information entry for how its functions' addresses are written."""
-    version, augmentation = cursor.number(1), cursor.string()
-    if not augmentation.startswith("z"):
-        return 0
-    cursor.unsigned()  # code alignment
-    cursor.signed()  # data alignment
-    _return_register = cursor.number(1) if version == 1 else cursor.unsigned()
-    cursor.unsigned()  # length of what follows
-    for letter in augmentation[1:]:
-        if letter == "R":
-            return cursor.number(1)
-        if letter == "L":
-            cursor.number(1)
-        elif letter == "P":
-            cursor.take(struct.calcsize(_LAYOUTS.get(cursor.number(1) & 15, elf.word)))
-    return 0
 
 
 def _arm_index(elf: Elf) -> SymbolTable:

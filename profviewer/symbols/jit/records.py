@@ -5,6 +5,7 @@ from __future__ import annotations
 import mmap
 import struct
 import threading
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,7 +19,9 @@ MAX_BYTES = 64 << 30
 _ORDERS = {b"DTiJ": "<", b"JiTD": ">"}
 _V8_PADDING = 0xDEADBEEF
 _HEADER_BYTES, _RECORD_HEADER_BYTES, _LOAD_BYTES, _LINES_BYTES = 40, 16, 56, 32
-_LOAD, _DEBUG_INFO = 0, 2
+_LOAD, _MOVE, _DEBUG_INFO = 0, 1, 2
+_MOVE_BYTES = 64
+_COUNTS_CYCLES = 1  # a flag of the header
 _MAX_NAME_BYTES = 1 << 16
 
 
@@ -67,13 +70,14 @@ class DumpFile:
         if len(header) < _HEADER_BYTES or header[:4] not in _ORDERS:
             raise ProfileError(f"{self.path}: not a jitdump file")
         self._order = _ORDERS[header[:4]]
-        self._start, machine, padding, pid, time = struct.unpack_from(
-            f"{self._order}4IQ", header, 8
+        self._start, machine, padding, pid, time, flags = struct.unpack_from(
+            f"{self._order}4I2Q", header, 8
         )
         if self._start < _HEADER_BYTES:
             raise ProfileError(f"{self.path}: the jitdump's header is damaged")
         self.arch = arch_name(machine)
         self.by_v8 = padding == _V8_PADDING
+        self.created, self.counts_cycles = time, bool(flags & _COUNTS_CYCLES)
         self.id = b"JITD" + struct.pack("<IQI", pid, time, machine)
 
     def scan(self) -> tuple[list[Load], bool]:
@@ -105,6 +109,26 @@ class DumpFile:
                     address, lines = address + code_size, (0, 0)
                 at += size
         return loads, at != end
+
+    def placements(self) -> Iterator[tuple[int, int, Load]]:
+        """Yield the time at which code was loaded or moved, its address then, and its load."""
+        loads, by_index = iter(self.scan()[0]), {}
+        with reading(self.path), mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+            at, record_header = self._start, struct.Struct(f"{self._order}IIQ").unpack_from
+            while at + _RECORD_HEADER_BYTES <= len(data):
+                kind, size, time = record_header(data, at)
+                if size < _RECORD_HEADER_BYTES or at + size > len(data):
+                    return
+                if kind == _LOAD:
+                    if (load := next(loads, None)) is None:
+                        return
+                    by_index[data[at + 48 : at + _LOAD_BYTES]] = load
+                    yield time, load.load_address, load
+                elif kind == _MOVE and size >= _MOVE_BYTES:
+                    address, index = struct.unpack_from(f"{self._order}Q8x8s", data, at + 40)
+                    if index in by_index:
+                        yield time, address, by_index[index]
+                at += size
 
     def code(self, load: Load) -> bytes:
         return self._read(load.offset, load.size)

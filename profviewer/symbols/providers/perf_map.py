@@ -15,8 +15,9 @@ from profviewer.symbols.binary.base import reading
 from profviewer.symbols.binary.table import SymbolTable
 from profviewer.system.storage import read_regular
 
+# HotSpot pads both numbers to 16 digits.
 _LINE = re.compile(
-    r"^(?:0x)?([0-9a-fA-F]{1,15}) (?:0x)?([0-9a-fA-F]{1,8}) ([^\r\n]+)", re.MULTILINE
+    r"^(?:0x)?(0?[0-9a-fA-F]{1,15}) (?:0x)?(0{0,8}[0-9a-fA-F]{1,8}) ([^\r\n]+)", re.MULTILINE
 )
 _MAX_BYTES = 1 << 30
 
@@ -25,18 +26,24 @@ def is_perf_map(lib: Lib) -> bool:
     return bool(re.fullmatch(r"perf-\d+\.map", lib.name))
 
 
+def map_rows(path: Path) -> list[tuple[int, int, str]]:
+    """Return each line's start, size and name."""
+    with reading(path):
+        text = read_regular(path, _MAX_BYTES).decode(errors="replace")
+    return [(int(start, 16), int(size, 16), name) for start, size, name in _LINE.findall(text)]
+
+
 class PerfMap(SymbolSource):
     """The symbols of JIT code, from a `perf-PID.map` file."""
 
     def __init__(self, path: Path, lib: Lib) -> None:
-        with reading(path):
-            rows = _LINE.findall(read_regular(path, _MAX_BYTES).decode(errors="replace"))
-        sizes = [int(size, 16) for _, size, _ in rows]
+        rows = map_rows(path)
+        sizes = [size for _, size, _ in rows]
         # samply gives such a lib an id of zeros and lays its functions end to end; perf does not.
         if lib.debug_id:
             starts = list(itertools.accumulate(sizes, initial=0))[:-1]
         else:
-            starts = [int(start, 16) for start, _, _ in rows]
+            starts = [start for start, _, _ in rows]
         # Code that was replaced leaves its line behind. The last at an address is the best guess.
         latest = {at: (at, at + n, row[2]) for at, n, row in zip(starts, sizes, rows, strict=True)}
         self._table = SymbolTable.of(list(latest.values()))

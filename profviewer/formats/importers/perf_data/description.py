@@ -30,6 +30,7 @@ def meta_keys(header: Header, arch: str) -> dict[str, Any]:
         "importedFrom": f"perf {features.version}".strip(),
         "arguments": shlex.join(features.command),
         "oscpu": features.release and f"Linux {features.release}",
+        "profviewerEvents": ", ".join(events),
         "abi": arch,
         "CPUName": features.cpu,
         "logicalCPUs": features.cpus,

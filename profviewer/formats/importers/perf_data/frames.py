@@ -19,7 +19,7 @@ from profviewer.formats.importers.perf_data.images import Images, relative
 from profviewer.formats.importers.perf_data.machine import KERNEL
 from profviewer.formats.importers.perf_data.ranges import Ranges
 from profviewer.model.builder import ProfileBuilder
-from profviewer.model.code_files import JitCode, MappedFile
+from profviewer.model.code_files import PLACED, JitCode, MappedFile
 from profviewer.model.profile import Category, Lib
 from profviewer.model.table import NONE, Ints
 
@@ -88,7 +88,7 @@ class FrameMaker:
         addresses: Ints = offsets.astype(np.int64)
         if binary := self._images.binary(number):
             debug_id, code_id = binary.ids
-            lib = dataclasses.replace(lib, debug_id=debug_id, code_id=code_id, extra={})
+            lib = dataclasses.replace(lib, debug_id=debug_id, code_id=code_id, extra={PLACED: 1})
             addresses = relative(binary, offsets)
         row, resource = builder.lib(lib), builder.resource(lib.name)
         return [
@@ -156,11 +156,11 @@ class FrameMaker:
 
     def _kernel_lib(self) -> Lib:
         lib = libs.elf_lib(KERNEL, "", self._images.machine.kernel_id, self._arch)
-        return dataclasses.replace(lib, extra={})
+        return dataclasses.replace(lib, extra={PLACED: 1})
 
     def _kernel_names(self, addresses: Ints) -> list[tuple[int, str, str] | None]:
         try:
-            found = self._images.files.kernel_symbols(self._images.machine).find(addresses)
+            found = self._images.files.kernel_symbols().find(addresses)
         except ProfileError as error:
             self.kernel_problem, found = str(error), [None] * len(addresses)
         # BPF programs come and go, so the recording names them itself.

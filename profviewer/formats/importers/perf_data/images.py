@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from profviewer.formats.importers.perf_data.machine import machine_of
 from profviewer.formats.importers.perf_data.scan import Scan
 from profviewer.formats.importers.perf_data.spaces import Memory, Region, Space, find_spaces
 from profviewer.model.builder import Interner
-from profviewer.model.code_files import Binary, CodeFiles, JitCode, MappedFile
+from profviewer.model.code_files import Binary, CodeFiles, JitCode, Machine, MappedFile
 from profviewer.model.table import NONE, Ints, distinct_rows
 
 Image = MappedFile | JitCode
@@ -26,9 +26,11 @@ _DELETED = " (deleted)"
 class Images:
     """Finds the image at a run-time address, and looks for its binary when that is first needed."""
 
-    def __init__(self, scan: Scan, spaces: Sequence[Space], files: CodeFiles) -> None:
+    def __init__(
+        self, scan: Scan, spaces: Sequence[Space], opener: Callable[[Machine], CodeFiles]
+    ) -> None:
         self.machine = machine_of(scan)
-        self.files = files
+        self.files = files = opener(self.machine)
         self.missing: dict[int, str] = {}  # why an image has no binary
         self.jit_problems: list[str] = []
         self._samples = samples = scan.samples
@@ -70,7 +72,7 @@ class Images:
             if isinstance(file := self.all[image], MappedFile) and self.is_binary(image):
                 try:
                     self._binaries[image] = self.files.binary(
-                        file, self.machine, lambda: self._sampled(image), download=download
+                        file, lambda: self._sampled(image), download=download
                     )
                 except ProfileError as error:
                     self.missing[image] = str(error)
@@ -85,7 +87,7 @@ class Images:
     @functools.cached_property
     def _leaves(self) -> dict[int, Ints]:
         rows = np.flatnonzero(self._samples.context == Context.USER)
-        rows = rows[distinct_rows(self.moments[rows], self._samples.ip[rows])[0]]
+        rows = rows[distinct_rows(self.moments[rows], self._samples.ip[rows].view(np.int64))[0]]
         image, offset = self.find(self.moments[rows], self._samples.ip[rows])
         groups = values.rows_by_key(image)
         return {image.item(own[0]): np.unique(offset[own].astype(np.int64)) for own in groups}

@@ -33,7 +33,7 @@ def is_anonymous(path: str) -> bool:
 def generated_code(
     space: Space, files: CodeFiles, is_monotonic: bool, problems: list[str]
 ) -> Iterator[Placed]:
-    """Yield a process's code, that which should win last. Adds to `problems` if it has none."""
+    """Yield a process's jitdumps, or else its perf map. Adds to `problems` if it has none."""
     dumps = {m.file.path: m for m in reversed(space.mappings) if _DUMP.fullmatch(m.file.path)}
     if not dumps and not any(is_anonymous(m.file.path) for m in space.mappings):
         return
@@ -43,11 +43,12 @@ def generated_code(
             found.append(_jitdump(space, mapping, files, is_monotonic))
         except ProfileError as error:
             reasons.append(str(error))
-    try:
-        code = files.perf_map(space.pid, lambda code: _lies_in(space, code))
-        yield Placed(code, [(space.start, function) for function in code.functions])
-    except ProfileError as error:
-        problems += [] if found else reasons or [str(error)]
+    if not any(placed.times for placed in found):
+        try:
+            code = files.perf_map(space.pid, lambda code: _lies_in(space, code))
+            found.append(Placed(code, [(space.start, function) for function in code.functions]))
+        except ProfileError as error:
+            problems += reasons or [str(error)]
     yield from found
 
 
@@ -62,7 +63,7 @@ def _jitdump(space: Space, mapping: Mapping, files: CodeFiles, is_monotonic: boo
                 return False
         return _lies_in(space, code)
 
-    code = files.jitdump(mapping.file.path, fits)
+    code = files.jitdump(mapping.file, fits)
     if is_monotonic and code.created is not None:
         return Placed(code, [(max(f.time, space.start), f) for f in code.functions])
     # Without one clock, an address's first function stands from the start. Those that replace it

@@ -38,7 +38,7 @@ def read(data: Data, options: ReadOptions, progress: Progress) -> Profile:
     found = scan(header, records("Reading samples"))
     found.side_band.changes.sort(key=lambda change: change.time)
     arch, warnings = arch_of(found), list(description.file_warnings(found))
-    images = Images(found, spaces_of(found.side_band.changes), options.code_files or NoFiles())
+    images = Images(found, spaces_of(found.side_band.changes), options.code_files or NoFiles)
     samples = found.samples
     if any(needs_unwinding(event, arch) for event in header.events.all):
         # A mapping may be recorded after the samples in it, so this takes a second pass.

@@ -27,7 +27,7 @@ def read_stacks(
     if not len(samples.time):
         return Stacks(), np.zeros(0, np.int32)
     moment = np.where((samples.pid == 0) & (images.moments < 0), _IDLE, images.moments)
-    first, path = distinct_rows(samples.chain, moment, samples.context, samples.ip)
+    first, path = distinct_rows(samples.chain, moment, samples.context, samples.ip.view(np.int64))
     texts = chains.texts(samples.chain[first])
     sizes = np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)) + 16)
     edges = [0, *(np.flatnonzero(np.diff(sizes // _BATCH_BYTES)) + 1).tolist(), len(texts)]
@@ -37,11 +37,11 @@ def read_stacks(
         rows = first[start:stop]
         found = addresses_of(texts[start:stop], samples.ip[rows], samples.context[rows])
         moments = np.repeat(moment[rows], found.lengths)
-        distinct, place = distinct_rows(found.address, moments, found.context)
+        distinct, place = distinct_rows(found.address.view(np.int64), moments, found.context)
         places = _places(images, *(c[distinct] for c in (moments, found.address, found.context)))
         batches.append((places, root_first(place, found.lengths), found.lengths))
     places = joined([batch[0] for batch in batches])
-    distinct, same = distinct_rows(*places)
+    distinct, same = distinct_rows(places.image, places.offset.view(np.int64))
     frame = maker.frames(taken(places, distinct))[same]
     is_gathered = np.isin(frame, list(maker.gathered))
     paths, offset = [], 0

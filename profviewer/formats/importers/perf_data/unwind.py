@@ -110,8 +110,7 @@ class _Walk:
             address = self._registers[left, pc]
             rule, image = self._rules.find(moment[left], (address - ~is_exact).view(np.uint64))
             step = self._rules.table.step[rule]
-            # What a frame pointer leads to is no frame unless it is code.
-            real = (step != Step.UNMAPPED) | (not rounds)
+            real = step != Step.UNMAPPED
             # A handler returns to the first instruction of the signal's trampoline.
             rounds.append((left[real], address[real], (is_exact | (step == Step.SIGNAL))[real]))
             outcome.without_binary.update(image[step == Step.NO_BINARY].tolist())

@@ -1,0 +1,1 @@
+"""Call frame information: how to get from a function to its caller, at each address."""

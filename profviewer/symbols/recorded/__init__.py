@@ -1,0 +1,1 @@
+"""Answers the reader of a raw recording: its binaries, generated code and kernel."""
