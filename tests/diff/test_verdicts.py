@@ -268,3 +268,8 @@ def test_a_verdict_depends_on_neither_the_base_nor_folding(seed):
         assert there == {name: mirror[verdict] for name, verdict in back.items()}
         alone.append({name: verdict for name, verdict in there.items() if "alone" in name})
     assert alone[0] == alone[1] != {}
+
+
+def test_a_host_may_take_a_little_of_what_is_inlined_into_it():
+    base, new = {"main;step;drag": 900}, {"main;step": 60, "main;step;~drag": 900}
+    assert judged(base, new) == judged(new, base) == {"step": "moved"}

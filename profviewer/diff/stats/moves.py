@@ -15,7 +15,7 @@ from profviewer.diff.stats.costs import Costs, sum_rows
 from profviewer.diff.stats.drift import Drift
 from profviewer.diff.stats.noise import Intervals, intervals
 from profviewer.diff.stats.regions import Inlining, Regions, find_regions, one_sided
-from profviewer.model.table import NONE, Bools, Floats, Ints, distinct_rows
+from profviewer.model.table import NONE, Bools, Floats, Ints, distinct_rows, follow
 
 _REGION_RISK = 0.02
 _ALL = 0.75  # of a change: an opposite change this large accounts for it
@@ -139,7 +139,7 @@ def _shifted(
 ) -> tuple[_Cells, Ints]:
     """Find cost that debug information gives to another function of the same machine code."""
     count = len(rows.base)
-    cells, _ = _Cells.of(costs, regions.inlined_region, drift, count)
+    cells, cell = _Cells.of(costs, regions.inlined_region, drift, count)
     excess, sign = cells.change.excess, rows.sign[cells.func]
     whole = cells.pooled(np.ones(len(excess), np.bool_), drift)
     lost, gained = (
@@ -157,4 +157,13 @@ def _shifted(
     callees = intervals(costs.weights[called], drift, 1.0).excess
     stirred = np.abs(sum_by(region_of[costs.caller[called]], callees, count))[cells.region]
     steady = (whole.sign == 0) & (stirred <= _MOST * np.maximum(lost, gained))
-    return cells, cells.partners(balanced & steady & (excess * sign > 0))
+    partner = cells.partners(balanced & steady & (excess * sign > 0))
+    # Inlining hands the host some of a guest's instructions, too few to show in the guest's row.
+    guests = np.unique(cell[regions.inlined_region != costs.host])
+    size = (np.abs(cells.change.base) + np.abs(cells.change.new)) / 2
+    guests = guests[np.argsort(size[guests], kind="stable")]
+    largest = np.full(count, NONE)
+    largest[cells.region[guests]] = guests
+    guest = largest[cells.region]
+    handed = (cells.func == cells.region) & steady & (follow(size, guest, 0) >= np.abs(excess))
+    return cells, np.where(handed & (guest != NONE), follow(cells.func, guest), partner)
