@@ -43,6 +43,10 @@ _SKIPPABLE_ZSTD = re.compile(rb"[\x50-\x5f]\x2a\x4d\x18")
 _NOT_PROFILES = re.compile(
     r"(?:^|/)(?:__MACOSX/|\.[^/.]|README|LICENSE)|(?:/|\.md|\.syms\.json)\Z", re.IGNORECASE
 )
+_INSTRUMENTS = re.compile(
+    r"(?:^|/)(?:form\.template|open\.creq)\Z|(?:^|\.trace/)(?:corespace|instrument_data)/"
+    r"|\.trace/Trace\d+\.run/"
+)
 _ASCII_START = re.compile(r"[\t-~]{4}")
 
 
@@ -182,6 +186,12 @@ def _zip_member(file: IO[bytes], member: str | None) -> IO[bytes]:
 
     archive = zipfile.ZipFile(file)
     names = archive.namelist()
+    if any(map(_INSTRUMENTS.search, names)) and member is None:
+        raise ProfileError(
+            "this is a zipped Instruments trace, which profviewer does not open. Unzip it, export "
+            "it with `xctrace export --input FILE --xpath '//table[@schema=\"time-profile\"]'`, "
+            "and convert that with `inferno-collapse-xctrace`."
+        )
     if member in names:
         return archive.open(member)
     choices = tuple(dict.fromkeys(name for name in names if not _NOT_PROFILES.search(name)))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 # What a runtime adds to a name, and changes with the build: WebAssembly, JavaScriptCore, Julia.
-_GENERATED = re.compile(r" \(WASM:\d+\)$|#\w{6}$|^(j(?:ulia|fptr|api\d)_.*)_\d+$")
+_GENERATED = re.compile(r" \((?:WASM|JSC):\w+\)$|#\w{6}$|^(j(?:ulia|fptr|api\d)_.*)_\d+$")
 _BRACKETS = re.compile(r"<[^<>]*>|\([^()]*\)")
 
 

@@ -128,3 +128,14 @@ def test_bytes_and_samples_cannot_be_compared():
         ProfileError, match=r"measures time in ms and .* measures bytes.*cannot be compared"
     ):
         report([run({"a": 1})], [run({"a": 1}, unit="bytes")])
+
+
+def test_rust_instances_are_one_function_if_only_one_side_tells_them_apart():
+    apart = {"main;sort<u64>|a.rs": 300, "main;sort<&str>|a.rs": 200}
+    assert selfs(report(apart, {"main;sort|a.rs": 500})) == [("sort", 500, 500)]
+    assert selfs(report(apart, apart)) == [("sort<&str>", 200, 200), ("sort<u64>", 300, 300)]
+
+
+def test_a_function_matches_itself_once_the_linker_has_folded_it():
+    folded = "b(long) [folded with a(long)]"
+    assert selfs(report({"main;b(long)": 300}, {f"main;{folded}": 300})) == [(folded, 300, 300)]

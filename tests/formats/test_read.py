@@ -290,3 +290,11 @@ def test_a_schemas_empty_fields_do_not_hide_its_data(empty):
     made = document(49)
     made["meta"]["markerSchema"][0]["fields"] = empty
     assert read(made).threads[0].markers.payloads.get(0)["text"] == "hello"
+
+
+def test_a_zip_from_instruments_is_named(tmp_path):
+    with zipfile.ZipFile(tmp_path / "run.zip", "w") as archive:
+        archive.writestr("Launch.trace/form.template", b"bplist00")
+        archive.writestr("Launch.trace/corespace/run1/core/table-manager/tables.plist", b"bplist00")
+    with pytest.raises(ProfileError, match="zipped Instruments trace"):
+        read_profile(tmp_path / "run.zip")

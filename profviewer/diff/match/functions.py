@@ -16,6 +16,7 @@ from profviewer.model.builder import Interner
 from profviewer.model.function_names import bare_name, base_name
 from profviewer.model.profile import Profile
 from profviewer.model.table import Ints
+from profviewer.symbols.demangle import split_folded
 
 T = TypeVar("T")
 
@@ -51,6 +52,7 @@ def match_functions(runs: Sequence[Profile], base_count: int) -> Matching:
     funcs = _describe(runs)
     _pair_renamed_resources(funcs, base_count)
     unnamed = _pool_unnamed(funcs, runs)
+    _pool_instances(funcs, base_count)
     _qualify_inlined_names(funcs)
     groups: dict[tuple[str, str], list[_Func]] = defaultdict(list)
     for func in funcs:
@@ -85,7 +87,7 @@ def _pair_vanished(
     new = [same for same in matches if same[0].run >= base_count]
     for side, of_side in enumerate((gone, new) if gone and new else ()):
         for same in of_side:
-            lone[base_name(same[0].name), same[0].resource][side].append(same)
+            lone[base_name(split_folded(same[0].name)[0]), same[0].resource][side].append(same)
     lib_keys = functools.cache(lambda run: _lib_keys(runs[run], run))
     for (name, _), (gone, new) in lone.items():
         if len(gone) == len(new) == 1 and name and not names.is_unnamed(name):
@@ -101,7 +103,7 @@ def _describe(runs: Sequence[Profile]) -> list[_Func]:
     @functools.cache
     def respell(name: str) -> tuple[str, str, Place]:
         name = names.without_clone_suffix(name)
-        return name, *names.split_ordinals(name)
+        return name, *names.split_ordinals(split_folded(name)[0])
 
     described = []
     for run, profile in enumerate(runs):
@@ -186,6 +188,19 @@ def _lib_keys(profile: Profile, run: int) -> list[str]:
     lib[profile.frames.func] = profile.frames.lib
     keys = [*(each.key for each in profile.libs), f"run {run}"]
     return [keys[index] for index in lib.tolist()]
+
+
+def _pool_instances(funcs: list[_Func], base_count: int) -> None:
+    """Make one function of a Rust generic's instances, if only one side tells them apart."""
+    typed = [f for f in funcs if f.stem.endswith(">") and f.path and f.path[-1].endswith(".rs")]
+    if not typed:
+        return
+    plain = {(f.stem, f.resource, f.run < base_count) for f in funcs if not f.inline_only}
+    stems = [names.without_type_arguments(func.stem) for func in typed]
+    told = {(stem, f.resource, f.run < base_count) for f, stem in zip(typed, stems, strict=True)}
+    for func, stem in zip(typed, stems, strict=True):
+        if (other := (stem, func.resource, func.run >= base_count)) in plain and other not in told:
+            func.name = func.stem = stem
 
 
 def _qualify_inlined_names(funcs: list[_Func]) -> None:

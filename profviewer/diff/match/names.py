@@ -18,7 +18,7 @@ _ORDINALS = re.compile(
     r"|(?<=\$\$Lambda\$)\d+|(?<=\.func)\d+\b"  # Java, Go
 )
 _JAVA_LAMBDA = re.compile(r"(lambda\$\w+\$)(\d+)")
-_JAVA_ADDRESS = re.compile(r"[/.]0x[0-9a-f]{8,}")
+_JAVA_ADDRESS = re.compile(r"[/.]0x[0-9a-f]{8,}|(?<=MH)[/.]\d{5,}")
 _POSITION = re.compile(r"([^\s()]*\.\w{1,4}):(\d+)(?::(\d+))?")
 _UNNAMED = re.compile(r"0x[0-9a-fA-F]+|fun_[0-9a-f]+|\[unknown\].*|\(unnamed code.*")
 _VOLATILE_RESOURCE = re.compile(
@@ -75,6 +75,16 @@ def split_ordinals(name: str) -> tuple[str, tuple[int, ...]]:
     if "." in name and len(name) < 1000:
         name = _POSITION.sub(position, name)
     return name, tuple(numbers)
+
+
+def without_type_arguments(name: str) -> str:
+    """Return `a<T>::f` for `a<T>::f<fn() -> u8>`."""
+    depth = 0
+    for match in reversed(list(re.finditer(r"<|(?<!-)>", name))):
+        depth += 1 if match[0] == ">" else -1
+        if not depth:
+            return name[: match.start()]
+    return name
 
 
 def is_unnamed(name: str) -> bool:

@@ -165,5 +165,9 @@ def _shifted(
     largest = np.full(count, NONE)
     largest[cells.region[guests]] = guests
     guest = largest[cells.region]
-    handed = (cells.func == cells.region) & steady & (follow(size, guest, 0) >= np.abs(excess))
+    handed = (
+        (cells.func == cells.region)
+        & (whole.sign == 0)
+        & (follow(size, guest, 0) >= np.abs(excess))
+    )
     return cells, np.where(handed & (guest != NONE), follow(cells.func, guest), partner)
