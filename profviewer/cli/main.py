@@ -20,9 +20,11 @@ class Subcommand(NamedTuple):
 
     module: str  # of this folder; it has `add_arguments` and `run`
     summary: str
+    runs_program: bool = False  # its arguments end in another command line, given as `program`
 
 
 COMMANDS = {
+    "record": Subcommand("record", "record a command or a process, and open it", runs_program=True),
     "compare": Subcommand("window", "open the comparison window"),
     "demo": Subcommand("window", "open a bundled recording: native, jit or compare"),
     "info": Subcommand("info", "show the format, the threads, and where symbols were found"),
@@ -73,21 +75,33 @@ def main(argv: Sequence[str]) -> int:
 def _run(argv: list[str]) -> int:
     if argv and argv[0] in COMMANDS:
         command = argv.pop(0)
-        name, summary = COMMANDS[command]
+        name, summary, runs_program = COMMANDS[command]
         parser = _Parser(f"profviewer {command}", description=f"{summary[0].upper()}{summary[1:]}.")
     else:
-        command = name = "window"
+        command, name, runs_program = "window", "window", False
         parser = _window_parser()
     # An abbreviation that works today would break scripts when a similar option is added.
     parser.allow_abbrev = False
     parser.set_defaults(command=command)
     module = importlib.import_module(f"profviewer.cli.{name}")
     module.add_arguments(parser)
-    return module.run(parser.parse_intermixed_args(argv))
+    parse = _parse_with_program if runs_program else _Parser.parse_intermixed_args
+    return module.run(parse(parser, argv))
+
+
+def _parse_with_program(parser: _Parser, argv: list[str]) -> argparse.Namespace:
+    """Nothing after `--` or after the program's name is ours. argparse would drop a later `--`."""
+    parser.add_argument(
+        "program", nargs=argparse.REMAINDER, metavar="COMMAND", help="a program and its arguments"
+    )
+    end = argv.index("--") if "--" in argv else len(argv)
+    arguments = parser.parse_args(argv[:end])
+    arguments.program += argv[end:] if arguments.program else argv[end + 1 :]
+    return arguments
 
 
 def _window_parser() -> _Parser:
-    commands = "\n".join(f"  {name:<12}{summary}" for name, (_, summary) in COMMANDS.items())
+    commands = "\n".join(f"  {name:<12}{each.summary}" for name, each in COMMANDS.items())
     parser = _Parser(
         "profviewer",
         usage="profviewer [FILE...]\n       profviewer COMMAND [--help] ...",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import os
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -55,6 +56,19 @@ def run(arguments: argparse.Namespace) -> int:
     finally:
         for each in requests:
             each.pending.cancel()
+
+
+def has_display() -> bool:
+    names = ("DISPLAY", "WAYLAND_DISPLAY")
+    return not sys.platform.startswith("linux") or any(map(os.environ.get, names))
+
+
+def open_files(*paths: Path) -> int:
+    """Do what `profviewer FILE...` does."""
+    parser = argparse.ArgumentParser()
+    parser.set_defaults(command="window")
+    add_arguments(parser)
+    return run(parser.parse_args([str(path.absolute()) for path in paths]))
 
 
 def has_filters(arguments: argparse.Namespace) -> bool:

@@ -1,0 +1,138 @@
+"""`profviewer record`: record a command or a process, then open the window on it."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import shlex
+import signal
+from pathlib import Path
+
+from profviewer.cli import window
+from profviewer.cli.options import count
+from profviewer.cli.output import note, report_error, terminal_progress, warn
+from profviewer.errors import ProfileError
+from profviewer.record.plan import Plan, Request, make_plan
+from profviewer.record.program import CannotStart
+from profviewer.record.recorders.kinds import RECORDERS
+from profviewer.record.recording import Recording, check_output, default_output, record
+from profviewer.record.signals import Signals
+from profviewer.record.stacks import Walk
+from profviewer.system.progress import Cancelled, Progress
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s [OPTIONS] -- COMMAND...\n       %(prog)s [OPTIONS] --pid PID"
+    add = parser.add_argument
+    add(
+        "-o",
+        "--output",
+        type=Path,
+        metavar="OUT",
+        help="a processed profile if it ends in .json, .json.gz, .jslb or .jslb.gz, else a "
+        "perf.data; default: a new file here, named after the program",
+    )
+    events = "a perf event; repeatable; default: cpu-clock"
+    add("-e", "--event", action="append", default=[], metavar="EVENT", help=events)
+    add("--pid", type=_positive, help="attach, until Ctrl-C or until it or COMMAND ends")
+    add("--no-open", action="store_true", help="do not open the window")
+    add("--rate", type=_positive, metavar="HZ", help="samples a second")
+    walks = [walk.value for walk in Walk]
+    add("--call-graph", choices=walks, help="how perf walks stacks; default: to suit the binary")
+    names = [recorder.name for recorder in RECORDERS]
+    add("--recorder", choices=names, help="default: the first that works")
+    add("--as-is", action="store_true", help="add no settings for Node, Python and the like")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    try:
+        plan = make_plan(_request(arguments))
+    except CannotStart as error:
+        report_error(str(error))
+        return error.status
+    output = arguments.output or default_output(plan)
+    check_output(plan, output)
+    _announce(plan)
+    with Signals().catching() as signals, terminal_progress() as shown:
+        recording = record(plan, output, signals, _abandonable(shown, signals))
+    _report(recording)
+    if recording.problem:
+        return recording.status or 2
+    is_dismissed = {signal.SIGTERM, signal.SIGHUP} & set(signals.received)
+    if recording.samples and (arguments.no_open or is_dismissed or not _opened(recording.path)):
+        note(f"for the hottest functions: profviewer top {_shown(recording.path)}")
+    return recording.status
+
+
+def _request(arguments: argparse.Namespace) -> Request:
+    return Request(
+        command=tuple(arguments.program),
+        pid=arguments.pid,
+        events=tuple(arguments.event),
+        rate=arguments.rate,
+        walk=Walk(arguments.call_graph) if arguments.call_graph else None,
+        recorder=arguments.recorder,
+        add_settings=not arguments.as_is,
+    )
+
+
+def _announce(plan: Plan) -> None:
+    pid = plan.request.pid
+    target = plan.name if pid is None else f"{plan.name} (process {pid})"
+    note(f"recording {target} with {plan.recorder.name}: {plan.setup.summary}")
+    if plan.runtime and plan.added:
+        note(f"added for {plan.runtime.title}: {plan.added}")
+    if plan.runtime and plan.settings.lack:
+        note(f"{plan.runtime.title}: {plan.settings.lack}")
+    if pid is not None and not plan.request.command:
+        note("Ctrl-C ends the recording, and leaves the process running")
+
+
+def _abandonable(shown: Progress, signals: Signals) -> Progress:
+    """One more Ctrl-C may be a slip of the finger, so it takes two to give up on saving."""
+    earlier: int | None = None
+
+    def report(phase: str, fraction: float | None) -> None:
+        nonlocal earlier
+        earlier = len(signals.received) if earlier is None else earlier
+        if len(signals.received) >= earlier + 2:
+            raise Cancelled
+        shown(phase, fraction)
+
+    return Progress(report)
+
+
+def _report(recording: Recording) -> None:
+    for warning in recording.warnings:
+        warn(warning)
+    path = _shown(recording.path)
+    if recording.problem:
+        report_error(f"the recording is left as it was made, in {path}: {recording.problem}")
+    elif recording.samples:
+        note(f"wrote {path}: {recording.samples:,} samples")
+    else:
+        warn(f"wrote {path}, with no samples: the program hardly ran. Give it more work")
+    if recording.jit_folder is not None:
+        note(f"its generated code is in {_shown(recording.jit_folder)}; move the two together")
+
+
+def _opened(path: Path) -> bool:
+    if not window.has_display():
+        return False
+    try:
+        window.open_files(path)
+    except ProfileError as error:
+        warn(str(error))
+        return False
+    return True
+
+
+def _shown(path: Path) -> str:
+    near = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+    return shlex.quote(os.path.join(".", near) if str(near).startswith("-") else str(near))
+
+
+def _positive(text: str) -> int:
+    if not (text.isascii() and text.isdigit() and int(text)):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of 1 or more")
+    return count(text)

@@ -1,0 +1,123 @@
+"""Decides how a command or a process will be recorded. Nothing is recorded or printed here."""
+
+from __future__ import annotations
+
+import os
+import shlex
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from profviewer.errors import ProfileError
+from profviewer.record.environment import user_environment
+from profviewer.record.processes import executable_of, is_running
+from profviewer.record.program import Program, programs_of
+from profviewer.record.recorders.base import Recorder, Setup, Wish
+from profviewer.record.recorders.kinds import choose_recorder
+from profviewer.record.runtimes import SCRATCH, Runtime, Settings, runtime_of
+from profviewer.record.stacks import Stacks, Walk, stacks_for
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the user asked for. With a `pid`, a command only sets how long it is recorded."""
+
+    command: tuple[str, ...] = ()
+    pid: int | None = None
+    folder: Path = field(default_factory=Path.cwd)
+    events: tuple[str, ...] = ()
+    rate: int | None = None
+    walk: Walk | None = None
+    recorder: str | None = None
+    add_settings: bool = True
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A recording that is ready to be made, any number of times."""
+
+    request: Request
+    name: str  # of the program
+    recorder: Recorder
+    setup: Setup
+    environment: Mapping[str, str]
+    runtime: Runtime | None = None
+    settings: Settings = field(default_factory=Settings)
+    program: Program | None = None  # the one that gets the settings
+
+    @property
+    def added(self) -> str:
+        """The settings, as they would be typed."""
+        variables = (f"{name}={shlex.quote(v)}" for name, v in self.settings.variables.items())
+        return " ".join([*variables, *map(shlex.quote, self.settings.options)])
+
+    def command(self, scratch: Path) -> tuple[list[str], dict[str, str]]:
+        """Return the words to run and their environment, with the runtime's settings."""
+        program, options = self.program, self.settings.options
+        added = {k: v.replace(SCRATCH, str(scratch)) for k, v in self.settings.variables.items()}
+        if program is None or not (added or options):
+            return list(self.request.command), dict(self.environment)
+        # An `env` on the way may clear or set the very variables that we add.
+        if not options and program.assign_at is None:
+            return list(self.request.command), {**self.environment, **added}
+        words = list(program.words)
+        words[program.at + 1 : program.at + 1] = options
+        if (at := program.assign_at) is not None:
+            words[at:at] = [f"{name}={value}" for name, value in added.items()]
+        return words, {**self.environment, **added}
+
+
+def make_plan(request: Request) -> Plan:
+    """Look at the program, and try the recorders. Raises ProfileError, or its CannotStart."""
+    if os.name != "posix":
+        raise ProfileError("recording needs Linux or macOS; on Windows, run `samply record`")
+    if not request.command and request.pid is None:
+        raise ProfileError("give a command after --, or --pid. See `profviewer record --help`")
+    if not request.folder.is_dir():
+        raise ProfileError(f"{request.folder}: there is no such folder")
+    environment = user_environment()
+    chain = programs_of(request.command, environment, request.folder) if request.command else []
+    if request.pid is not None:
+        return _attaching(request, request.pid, environment)
+    name = next((each for each in chain if not each.is_wrapper), chain[0]).name
+    # The outermost, since a version manager's `python` is a shell script.
+    known = ((each, runtime_of(each.name, each.path)) for each in chain if each.path)
+    program, runtime = next((pair for pair in known if pair[1]), (chain[-1], None))
+    settings = runtime.settings(program) if runtime and request.add_settings else Settings()
+    # Without names for its generated code, a runtime is a binary like any other.
+    generating = (
+        None if settings.lack and not settings.variables and not settings.options else runtime
+    )
+    wish = _wish(request, generating, program.name, program.path)
+    recorder, setup = choose_recorder(wish, environment, request.recorder)
+    return Plan(request, name, recorder, setup, environment, runtime, settings, program)
+
+
+def _attaching(request: Request, pid: int, environment: Mapping[str, str]) -> Plan:
+    if not is_running(pid):
+        raise ProfileError(f"there is no process {pid}")
+    try:
+        name, path = executable_of(pid)
+    except PermissionError:
+        raise ProfileError(
+            f"process {pid} may not be recorded by this user; record it as its owner, or with sudo"
+        ) from None
+    except OSError:
+        name, path = f"pid-{pid}", None  # a thread of the kernel has no binary
+    runtime = runtime_of(name, path)
+    wish = _wish(request, runtime, name, path)
+    plan = Plan(request, name, *choose_recorder(wish, environment, request.recorder), environment)
+    if runtime is None:
+        return plan
+    lack = f"its functions have names only if it was started with {runtime.by_hand}"
+    return replace(plan, runtime=runtime, settings=Settings(lack=lack))
+
+
+def _wish(request: Request, runtime: Runtime | None, name: str, path: Path | None) -> Wish:
+    if request.walk is not None:
+        stacks = Stacks(request.walk, "as asked")
+    elif runtime is not None and runtime.walk is not None:
+        stacks = Stacks(runtime.walk, f"{runtime.title}'s generated code keeps them")
+    else:
+        stacks = stacks_for(name, path)
+    return Wish(request.events, request.rate, stacks)

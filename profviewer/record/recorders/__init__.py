@@ -1,0 +1,1 @@
+"""The programs that take the samples. Each module has a `RECORDER`, listed in `kinds`."""

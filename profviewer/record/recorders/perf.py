@@ -1,0 +1,121 @@
+"""Linux's `perf record`."""
+
+from __future__ import annotations
+
+import functools
+import os
+import re
+import shutil
+import signal
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from profviewer.record.processes import blocking, handled_signals
+from profviewer.record.recorders.base import (
+    Launch,
+    Recorder,
+    Refusal,
+    Setup,
+    Wish,
+    complaint,
+    permission_advice,
+)
+from profviewer.record.stacks import Walk
+from profviewer.record.trial import trial
+
+# The clock comes first: it weighs in milliseconds, and virtual machines have it too.
+_EVENTS = ("cpu-clock", "cycles")
+# Primes, so that sampling keeps no step with a timer. A DWARF sample copies the stack.
+_RATES = {Walk.FRAME_POINTERS: 1999, Walk.DWARF: 997}
+_CALL_GRAPHS = {Walk.FRAME_POINTERS: "fp", Walk.DWARF: "dwarf,16384"}
+_ENV = "/usr/bin/env"
+_CHANGED_BY_PERF = ("PATH", "PREFIX", "DEBUGINFOD_URLS", "PERF_BUILDID_DIR")
+_DENIED = re.compile(r"paranoid|permission|not permitted|access to performance", re.IGNORECASE)
+
+
+def _install() -> str:
+    if not sys.platform.startswith("linux"):
+        return ""
+    if shutil.which("dnf"):
+        return "`sudo dnf install perf`"
+    if shutil.which("pacman"):
+        return "`sudo pacman -S perf`"
+    return "`sudo apt install linux-perf`, or on Ubuntu `sudo apt install linux-tools-generic`"
+
+
+def _set_up(path: Path, wish: Wish, environment: Mapping[str, str]) -> Setup:
+    walk, why = wish.stacks
+    rate = wish.rate or _RATES[walk]
+    # Jitdumps go by the monotonic clock. An id in each mapping tells apart the builds of one path.
+    clock, ids = ("-k", "mono"), ("--buildid-mmap", "--no-bpf-event")
+    extras = [(*clock, *ids, "-z")] * (walk is Walk.DWARF) + [(*clock, *ids), clock, ()]
+    failure = ""
+    for events in [wish.events] if wish.events else [(event,) for event in _EVENTS]:
+        for extra in extras:
+            chosen = [word for event in events for word in ("-e", event)]
+            words = (str(path), "record", "-N", *chosen, "-F", str(rate))
+            words += ("--call-graph", _CALL_GRAPHS[walk], *extra)
+            answer = trial([*words, "-o", "trial.data", "--", _ENV, "-i"], environment)
+            if answer.ok:
+                way = "DWARF" if walk is Walk.DWARF else "frame pointers"
+                return Setup(words, f"{', '.join(events)} at {rate:,} Hz; stacks by {way} ({why})")
+            if _DENIED.search(answer.text):
+                raise Refusal(_denied(answer.text, wish))
+        failure = failure or complaint(answer.text)
+    if wish.events:
+        raise Refusal(f"it cannot record {', '.join(wish.events)} ({failure}); see `perf list`")
+    raise Refusal(f"it does not work ({failure}). To install one that does: {_install()}")
+
+
+def _denied(text: str, wish: Wish) -> str:
+    if wish.events:
+        return f"it may not record {', '.join(wish.events)} ({complaint(text)}). " + (
+            permission_advice(1 if any(":" in event for event in wish.events) else 2)
+        )
+    return f"it is not allowed to sample. {permission_advice(2)}"
+
+
+def _launch(
+    setup: Setup, file: Path, command: Sequence[str], environment: Mapping[str, str]
+) -> Launch:
+    """perf changes the program's variables, and answers Ctrl-C by sending it SIGTERM.
+
+    So perf starts with SIGINT blocked, and `env` puts both right for the program.
+    """
+    words = [*setup.words, "-q", "-o", str(file), "--"]
+    if "=" in command[0]:  # `env` would take it for a variable
+        return Launch([*words, *command])
+    unblocks = _env_unblocks()
+    # perf itself blocks SIGWINCH, and the program would not hear of a resized terminal.
+    words += [_ENV, "--default-signal=SIGINT,SIGWINCH"] if unblocks else [_ENV]
+    words += [word for name in _CHANGED_BY_PERF if name not in environment for word in ("-u", name)]
+    words += [f"{name}={environment[name]}" for name in _CHANGED_BY_PERF if name in environment]
+    words += command
+    return Launch(words, [signal.SIGINT], _interrupted) if unblocks else Launch(words)
+
+
+def _interrupted(perf: int) -> int | None:
+    """perf passes on the signal that ended the program by dropping its handler and raising it.
+
+    A blocked SIGINT does nothing, and perf exits with 0. The dropped handler still shows.
+    """
+    handled = handled_signals(perf)
+    is_perf = {signal.SIGCHLD, signal.SIGTERM, signal.SIGSEGV} <= handled
+    return -signal.SIGINT if is_perf and signal.SIGINT not in handled else None
+
+
+@functools.cache
+def _env_unblocks() -> bool:
+    """GNU's does, from coreutils 8.31 on."""
+    with blocking([signal.SIGINT]):
+        words = [_ENV, "--default-signal=SIGINT", "cat", "/proc/self/status"]
+        mask = re.search(r"SigBlk:\s*(\w+)", trial(words, {"PATH": os.defpath}).text)
+    return mask is not None and not int(mask[1], 16) >> signal.SIGINT - 1 & 1
+
+
+def _attach(setup: Setup, file: Path, pid: int) -> list[str]:
+    return [*setup.words, "-o", str(file), "-p", str(pid)]
+
+
+RECORDER = Recorder("perf", ".perf.data", _install, _set_up, _launch, _attach)

@@ -1,0 +1,141 @@
+"""Runs the recorder of a plan, until the program ends."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import signal
+import subprocess
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+from profviewer.errors import ProfileError
+from profviewer.record.plan import Plan
+from profviewer.record.processes import blocking, is_running, program_under
+from profviewer.record.recorders.base import Launch, complaint
+from profviewer.record.signals import Signals
+from profviewer.system.progress import POLL_SECONDS
+from profviewer.system.storage import status_of
+
+_START_SECONDS = 5  # for which a signal waits for a program to take it
+_ATTACH_SECONDS = 2  # after which a recorder that has written nothing counts as started
+
+Stream = IO[bytes] | int | None
+
+
+class Streams(NamedTuple):
+    """The program's, as `subprocess` takes them. By default they are ours."""
+
+    stdin: Stream = None
+    stdout: Stream = None
+    stderr: Stream = None
+
+
+class Ending(NamedTuple):
+    """How a run ended."""
+
+    status: int  # as a shell gives it: 128 + N for a signal
+    pid: int | None  # of the program, unless it was gone too soon to be seen
+
+
+def sample(plan: Plan, file: Path, scratch: Path, signals: Signals, streams: Streams) -> Ending:
+    """Have the recorder write `file`. The runtime may write into `scratch`."""
+    if plan.request.pid is not None:
+        return _attach(plan, plan.request.pid, file, signals, streams)
+    command, environment = plan.command(scratch)
+    launch = plan.recorder.launch(plan.setup, file, command, environment)
+    with blocking(launch.blocked):
+        # Descriptors that we were given are the program's, as make's job server is.
+        recorder = _start(launch.words, plan, environment, close_fds=False, **streams._asdict())
+    with recorder:
+        program = _relay(recorder, file, signals)
+        ending = Ending(_status(recorder, launch), program)
+    if not _has_content(file):
+        raise ProfileError(f"{plan.recorder.name} wrote no recording (status {ending.status})")
+    return ending
+
+
+def _start(
+    words: Sequence[str], plan: Plan, environment: Mapping[str, str], **options: Any
+) -> subprocess.Popen[bytes]:
+    try:
+        return subprocess.Popen(words, cwd=plan.request.folder, env=environment, **options)
+    except OSError as error:
+        raise ProfileError(f"{words[0]}: cannot be run: {error.strerror or error}") from error
+
+
+def _relay(recorder: subprocess.Popen[bytes], file: Path, signals: Signals) -> int | None:
+    """Pass signals on to the program until the recorder has ended. Returns the program's pid."""
+    program, was_terminated = None, False
+    deadline = time.monotonic() + _START_SECONDS
+    while not _has_ended(recorder):
+        was_known = program is not None
+        program = program or program_under(recorder.pid, file)
+        if program is None and time.monotonic() < deadline:
+            time.sleep(POLL_SECONDS / 5)
+        elif caught := signals.take():
+            number = caught.number
+            if number == signal.SIGTERM:
+                number, was_terminated = signal.SIGKILL if was_terminated else number, True
+            # One that the group got before the program began has not reached it.
+            is_missed = not was_known
+            if not caught.to_group or is_missed or number == signal.SIGKILL:
+                with contextlib.suppress(ProcessLookupError, PermissionError):
+                    os.kill(program or recorder.pid, number)
+        else:
+            time.sleep(POLL_SECONDS)
+    return program
+
+
+def _has_ended(recorder: subprocess.Popen[bytes]) -> bool:
+    """Leaves it unreaped where the system can, for `_status`."""
+    if not hasattr(os, "waitid"):
+        return recorder.poll() is not None
+    return os.waitid(os.P_PID, recorder.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT) is not None
+
+
+def _status(recorder: subprocess.Popen[bytes], launch: Launch) -> int:
+    known, own = launch.status(recorder.pid), recorder.wait()
+    return _as_a_shell_has_it(own if known is None else known)
+
+
+def _as_a_shell_has_it(code: int) -> int:
+    return 128 - code if code < 0 else code
+
+
+def _attach(plan: Plan, pid: int, file: Path, signals: Signals, streams: Streams) -> Ending:
+    log, timer = file.with_name("recorder.log"), None
+    words = plan.recorder.attach(plan.setup, file, pid)
+    with log.open("wb") as output:
+        quiet = Streams(subprocess.DEVNULL, output, output)._asdict()
+        # In a session of its own, so that only we stop it, and not before it is ready.
+        recorder = _start(words, plan, plan.environment, start_new_session=True, **quiet)
+    try:
+        deadline = time.monotonic() + _ATTACH_SECONDS
+        while recorder.poll() is None and not _has_content(file) and time.monotonic() < deadline:
+            time.sleep(POLL_SECONDS)
+        if plan.request.command and recorder.poll() is None:
+            timer = _start(plan.request.command, plan, plan.environment, **streams._asdict())
+        while recorder.poll() is None and is_running(pid) and not signals.take():
+            if timer is not None and timer.poll() is not None:
+                break
+            time.sleep(POLL_SECONDS)
+    finally:
+        if recorder.poll() is None:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(recorder.pid, signal.SIGINT)
+        recorder.wait()
+        status = (timer.poll() or 0) if timer else 0
+        if timer is not None:
+            timer.terminate()
+            timer.wait()
+    if not _has_content(file):
+        why = complaint(log.read_text(errors="replace"))
+        raise ProfileError(f"{plan.recorder.name} could not record process {pid}: {why}")
+    return Ending(_as_a_shell_has_it(status), pid)
+
+
+def _has_content(file: Path) -> bool:
+    return bool((status := status_of(file)) and status.st_size)
