@@ -54,6 +54,7 @@ class Machine(NamedTuple):
     """The system that made a recording. What the recording does not say is 0 or empty."""
 
     recording: str  # tells this recording from others, and stays the same as its file grows
+    last_time: int = 0  # of its last sample, in nanoseconds since about when the system started
     release: str = ""
     kernel_id: str = ""
     anchor: str = ""  # a symbol of the kernel, usually `_text`

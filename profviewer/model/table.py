@@ -194,8 +194,13 @@ def distinct_rows(*columns: NDArray[Any]) -> tuple[Ints, Ints]:
             key, size = np.unique(key, return_inverse=True)[1], count
         key = key * (high - low + 1) + (values.astype(np.int64) - low)
         size *= high - low + 1
-    _, first, group = np.unique(key, return_index=True, return_inverse=True)
+    # np.unique would use a stable sort, which takes several times as long.
+    rows = np.argsort(key)
+    key = key[rows]
+    starts = np.flatnonzero(np.append(True, key[1:] != key[:-1]))
+    first = np.minimum.reduceat(rows, starts)
     order = np.argsort(first)
-    rank = np.empty(len(first), np.int32)
+    rank, group = np.empty(len(first), np.int32), np.empty(count, np.int32)
     rank[order] = np.arange(len(first))
-    return first[order], rank[group]
+    group[rows] = np.repeat(rank, np.diff(starts, append=count))
+    return first[order], group

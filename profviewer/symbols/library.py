@@ -149,7 +149,7 @@ class Library:
             asked = [addresses[index] for index in pending]
             answers = self._ask(provider, operator.methodcaller("lookup", asked))
             for index, answer in zip(pending, answers or (), strict=False):
-                if _quality(answer) > _quality(results[index]):
+                if results[index] is None or _quality(answer) > _quality(results[index]):
                     results[index] = answer
             if not (pending := [index for index in pending if _quality(results[index]) < _BEST]):
                 break

@@ -13,7 +13,7 @@ import numpy as np
 from profviewer.errors import ProfileError
 from profviewer.model.code_files import PLACED
 from profviewer.model.profile import Json, Lib, Profile
-from profviewer.model.table import Ints
+from profviewer.model.table import Ints, distinct_rows
 from profviewer.symbols.apply.frames import Found, apply_symbols
 from profviewer.symbols.apply.inlined_names import with_full_names
 from profviewer.symbols.base import Code, LibStatus, Lookup, SymbolOptions
@@ -226,7 +226,11 @@ class Symbolizer:
 
 def _found(profile: Profile, lib: int, addresses: Ints, lookups: list[Lookup | None]) -> Found:
     frames = frames_in(profile, lib)
-    return Found(lib, frames, addresses.searchsorted(profile.frames.address[frames]), lookups)
+    # Without debug information, a function's addresses share one lookup, which is applied once.
+    keys = [~row if item and item.frames else id(item) for row, item in enumerate(lookups)]
+    first, group = distinct_rows(np.array(keys, np.int64))
+    rows = group[addresses.searchsorted(profile.frames.address[frames])]
+    return Found(lib, frames, rows, [lookups[row] for row in first.tolist()])
 
 
 def _hottest_first(profile: Profile, lib: int) -> list[int]:

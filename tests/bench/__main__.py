@@ -8,9 +8,9 @@ import tempfile
 from pathlib import Path
 
 import profviewer
-from tests.bench import shapes, standard
+from tests.bench import perf_data, shapes, standard
 
-PARTS = ("large", "window", "huge", "growth", "shapes")
+PARTS = ("large", "window", "huge", "growth", "shapes", "perf-data")
 
 
 def main():
@@ -21,11 +21,15 @@ def main():
     parser.add_argument(
         "--binary", type=Path, help="a large ELF file with DWARF; default libpython"
     )
+    parser.add_argument("--samply", default="samply", help="the samply executable")
+    parser.add_argument("--workload", default=perf_data.WORKLOAD, help="what perf-data records")
     arguments = parser.parse_args()
     parts, folder = arguments.only or PARTS, arguments.folder.resolve()
     peer = shutil.which(arguments.peer)
     if peer is None and {"large", "window", "huge"} & set(parts):
         parser.error("profiler-cli was not found; docs/performance.md says how to install it")
+    if "perf-data" in parts and not (shutil.which("perf") and shutil.which(arguments.samply)):
+        parser.error("perf-data needs perf and samply")
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder) as private:
         os.environ.update(XDG_CACHE_HOME=f"{private}/cache", XDG_CONFIG_HOME=f"{private}/config")
@@ -39,6 +43,8 @@ def main():
             standard.compare_huge(folder, Path(peer))
         if "growth" in parts:
             standard.complete_on_huge(folder)
+        if "perf-data" in parts:
+            perf_data.compare(folder, arguments.samply, arguments.workload)
         if names := [name for name in shapes.SHAPES if name in parts or "shapes" in parts]:
             shapes.measure_shapes(folder, names, arguments.binary)
 

@@ -21,6 +21,7 @@ from profviewer.analysis.view import View
 from profviewer.errors import ProfileError
 from profviewer.formats.json.scanner import ColumnScanner
 from profviewer.formats.json.text import JsonText
+from profviewer.formats.options import ReadOptions
 from profviewer.formats.read import read_bytes
 from profviewer.formats.snapshot import read_snapshot, write_snapshot
 from profviewer.formats.write import write_profile
@@ -29,6 +30,7 @@ from profviewer.symbols.binary.base import PinnedFile, Rank, reading
 from profviewer.symbols.binary.elf import ElfFile
 from profviewer.symbols.binary.foreign import BreakpadFile
 from profviewer.symbols.binary.opening import open_objects
+from profviewer.symbols.cfi.tables import UnwindTables
 from profviewer.symbols.dwarf.companions import Companions
 from profviewer.symbols.dwarf.reader import DwarfReader
 from profviewer.symbols.dwarf.sections import Sections
@@ -39,10 +41,15 @@ from profviewer.symbols.providers.build import BinarySource
 from profviewer.symbols.providers.extract import Extract
 from profviewer.symbols.providers.perf_map import PerfMap
 from profviewer.symbols.providers.sidecar import Sidecar
+from profviewer.symbols.recorded.generated import read_jitdump
+from profviewer.symbols.recorded.kernel import Kallsyms
 from profviewer.symbols.search import Search
+from profviewer.system.progress import SILENT
+from profviewer.workspace.reading import read_file
 from tests.formats.importers import specimens
+from tests.formats.importers.perf_data import writing
 from tests.formats.importers.reading import encoded, read
-from tests.support import DEMOS
+from tests.support import DEMOS, recording
 from tests.symbols.helpers import run
 from tests.symbols.programs import build, write_sources
 
@@ -177,6 +184,7 @@ def _jitdump(file):
     dump = JitDump(file)
     try:
         _query(dump)
+        read_jitdump(file, Lib("jit-1.dump"))
     finally:
         dump.close()
 
@@ -205,6 +213,57 @@ def _elf(file):
         binary.slots([s.address - binary.base for s in binary.elf.named.values()])
         source = BinarySource([binary], ParserHost(isolated=True), Search(None, ()))
         misses_instructions(source, _spread_over(binary))
+
+
+def _unwind_tables(file):
+    with reading(file):
+        binary = ElfFile(PinnedFile.pin(file))
+    tables = UnwindTables(binary)
+    for address in _spread_over(binary):
+        tables.rule(address)
+
+
+KALLSYMS = "ffffffff81000000 T _text\nffffffff81000040 t f\nffffffffa0000000 t g\t[m]\n"
+
+
+def _kallsyms(file):
+    with reading(file):
+        symbols = Kallsyms(file.read_bytes())
+        symbols.address_of("_text")
+    symbols.find(np.array([0, 0xFFFFFFFF81000041, 2**64 - 1], np.uint64))
+
+
+def _perf_data_seeds():
+    modes = ("pipe", "zstd", "events", "group")
+    event = writing.Event(fields=" ".join(writing.FIELDS), branch_format=1 << 11, mask=1 << 30)
+    sample = event.sample(9, 0x1010, 0x1105, read=bytes(8), registers=[5], stack=bytes(16))
+    records = [event.kernel(2**63, 99), event.mmap(1, 0x1000, 0x1000, "//anon"), sample]
+    records += [event.fork(2, 8, 8), event.switch(3, True), event.switch(10, False)]
+    built = [write([event], records, "aarch64") for write in (writing.perf_data, writing.piped)]
+    return [*built, *(recording("perf-data", f"{mode}.perf.data").read_bytes() for mode in modes)]
+
+
+def _perf_data_with_stacks():
+    """A few of the real samples, with only the start of each dump, so that damage meets fields."""
+    data, records = recording("perf-data", "dwarf.perf.data").read_bytes(), []
+    at, size = struct.unpack_from("<QQ", data, 40)
+    table, end = struct.unpack_from("<Q", data, 24)[0], at + size
+    while at < end:
+        kind, misc, size = struct.unpack_from("<IHH", data, at)
+        body, at = data[at + 8 : at + size], at + size
+        if kind == 9 and at % 9 == 0:
+            head, stack = body.split(writing.words(8192), 1)
+            body = head + writing.words(256) + stack[:256] + writing.words(256) + body[-8:]
+        if kind < 64 and len(body) < 1000:
+            records.append(writing.record(kind, body, misc))
+    attribute = writing.record(64, data[table : table + 128])
+    return [b"PERFILE2" + writing.words(16) + attribute + b"".join(records)]
+
+
+def _with_binaries(data, file):
+    file.write_bytes(data)
+    options = ReadOptions(symbol_dirs=(str(recording("perf-data")),))
+    _use(read_file(file, options, False, SILENT).profile)
 
 
 def _dwarf(file):
@@ -342,6 +401,10 @@ TARGETS = {
     "simpleperf": _profiles(specimens.simpleperf),
     "art": _profiles(specimens.art, lambda: specimens.art(streaming=True)),
     "dhat": _profiles(specimens.dhat),
+    "perf-data": Target(_perf_data_seeds, _profile),
+    "perf-data-dwarf": Target(_perf_data_with_stacks, _with_binaries),
+    "unwind-tables": Target(_binaries, _from_file(_unwind_tables)),
+    "kallsyms": Target(lambda: [KALLSYMS], _from_file(_kallsyms)),
     "jitdump": Target(_jitdump_seed, _from_file(_jitdump)),
     "elf": Target(_binaries, _from_file(_elf)),
     "dwarf": Target(_binaries, _from_file(_dwarf)),

@@ -44,7 +44,9 @@ def with_full_names(lookups: Sequence[Lookup | None], source: SymbolSource) -> l
     if not renamed:
         return list(lookups)
     return [
-        item and replace(item, frames=tuple(renamed.get(frame, frame) for frame in item.frames))
+        replace(item, frames=tuple(renamed.get(frame, frame) for frame in item.frames))
+        if item and item.frames
+        else item
         for item in lookups
     ]
 

@@ -79,7 +79,8 @@ class BinarySource:
         symbols = {
             f: replace(f.symbol, name=name) if name else f.symbol for f, name in names.items()
         }
-        results = [Lookup(symbols[function]) if function else None for function in functions]
+        plain: dict[Function | None, Lookup] = {f: Lookup(symbol) for f, symbol in symbols.items()}
+        results = list(map(plain.get, functions))
         if unknown := [index for index, function in enumerate(functions) if function is None]:
             slots = self._slot_targets([addresses[index] for index in unknown])
             for index in unknown:

@@ -44,12 +44,11 @@ class ElfBinary:
 
 
 class Binaries:
-    """Those of one recording. `written` is when its file was last written, if that is known."""
+    """Those of one recording."""
 
-    def __init__(
-        self, context: Context, machine: Machine, known: KnownIds | None, written: int | None
-    ) -> None:
-        self._context, self._machine, self._written = context, machine, written
+    def __init__(self, context: Context, machine: Machine, known: KnownIds | None) -> None:
+        self._context, self._machine = context, machine
+        self._ended = unidentified.End.of(context.profile_path, machine)
         self._known = known
         self._found: dict[str, ElfBinary] = {}
 
@@ -63,7 +62,7 @@ class Binaries:
             file, is_certain = self._own_vdso(mapped, sampled)
         else:
             file, is_certain = unidentified.identify(
-                mapped, lib, sampled, self._context, self._written
+                mapped, lib, sampled, self._context, self._ended
             )
         binary = ElfBinary(file, is_certain=is_certain)
         if self._known and is_certain:

@@ -24,8 +24,7 @@ class RecordedFiles:
     def __init__(self, path: Path | None, machine: Machine, options: SymbolOptions) -> None:
         self._context, self._machine = Context(path, options, {}), machine
         self._known = KnownIds(machine.recording) if options.use_cache else None
-        written = path.stat().st_mtime_ns if path and path.is_file() else None
-        self._binaries = Binaries(self._context, machine, self._known, written)
+        self._binaries = Binaries(self._context, machine, self._known)
         self._kernel: KernelSymbols | None = None
         self.had_all = True
         """Nothing that was asked for was missing or in doubt, so no later reading can do better."""

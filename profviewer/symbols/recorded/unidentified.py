@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import contextlib
 import os
+import stat
 import struct
 import sys
+import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 from profviewer.errors import ProfileError
-from profviewer.model.code_files import MappedFile
+from profviewer.model.code_files import Machine, MappedFile
 from profviewer.model.profile import Lib
 from profviewer.model.table import Ints
 from profviewer.symbols.binary.base import PinnedFile, reading
@@ -19,12 +22,26 @@ from profviewer.symbols.context import Context
 from profviewer.symbols.find.placement import between_instructions
 from profviewer.symbols.providers.build import BinarySource
 from profviewer.symbols.search import Search, local_path
-from profviewer.system.storage import open_regular
+from profviewer.system.storage import open_regular, status_of
 
 _GET_GENERATION = 0x80087601  # FS_IOC_GETVERSION
 _LARGEST_PAGE = 64 << 10
 _PAGE = 4096
 _CONVINCING_ADDRESSES = 4
+
+
+class End(NamedTuple):
+    """When a recording ended, in Unix nanoseconds. A file that is newer did not run in it."""
+
+    latest: int
+    likely: int  # if it was made on this machine, whose clocks may have drifted
+
+    @classmethod
+    def of(cls, path: Path | None, machine: Machine) -> End:
+        now, status = time.time_ns(), path and status_of(path)
+        latest = status.st_mtime_ns if status and stat.S_ISREG(status.st_mode) else now
+        # A copy of the file is newer than the recording, but its samples' times are not.
+        return cls(latest, min(latest, now - time.monotonic_ns() + machine.last_time))
 
 
 def open_elf(path: Path) -> ElfFile:
@@ -33,21 +50,18 @@ def open_elf(path: Path) -> ElfFile:
 
 
 def identify(
-    mapped: MappedFile, lib: Lib, sampled: Callable[[], Ints], context: Context, written: int | None
+    mapped: MappedFile, lib: Lib, sampled: Callable[[], Ints], context: Context, ended: End
 ) -> tuple[ElfFile, bool]:
-    """Return the file, and whether it is certain to be the one that ran.
-
-    `written` is when the recording was last written, if that is known.
-    """
+    """Return the file, and whether it is certain to be the one that ran."""
     why, recorded = f"{mapped.path} was not found", local_path(mapped.path)
     if recorded is not None and os.path.isfile(recorded):
         file = open_elf(recorded)
         with reading(recorded):
             status = recorded.stat()
-        is_older = written is None or status.st_mtime_ns <= written
+        is_older = status.st_mtime_ns <= ended.latest
         if is_older and status.st_ino == mapped.inode and _has_generation(recorded, mapped):
             # A file that is overwritten keeps its inode, and may keep an old time too.
-            is_untouched = written is not None and status.st_ctime_ns <= written
+            is_untouched = status.st_ctime_ns <= ended.likely
             if is_untouched or fits(file, mapped, sampled(), context, least=0):
                 return file, True
         elif is_older and fits(file, mapped, sampled(), context):

@@ -73,6 +73,7 @@ class Event:
     branch_format: int
     register_mask: int
     is_inherited: bool
+    defers_chains: bool
     has_trailer: bool
     is_monotonic: bool  # its times are by CLOCK_MONOTONIC
 
@@ -92,6 +93,7 @@ class Event:
             branch_format=branches,
             register_mask=registers,
             is_inherited=bool(flags >> 1 & 1),
+            defers_chains=bool(flags >> 38 & 1),
             has_trailer=bool(flags >> 18 & 1),
             is_monotonic=bool(flags >> 25 & 1) and clock == _CLOCK_MONOTONIC,
         )

@@ -5,14 +5,13 @@ The address after a mark is that of an interrupted instruction. The others are r
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
 
 from profviewer.formats.importers.perf_data.fields import Data
-from profviewer.model.builder import Interner
 from profviewer.model.table import Bools, Ints
 
 
@@ -30,25 +29,6 @@ USER = USER_MARK.to_bytes(8, "little")
 
 CONTEXT_OF_MODE = np.array([0, 1, 0, 2, 2, 2, 0, 0], np.int8)
 """By the lowest three bits of a record's `misc`."""
-
-
-class Chains:
-    """The distinct chains of a recording, by number."""
-
-    def __init__(self) -> None:
-        self._numbers: Interner[bytes] = Interner()
-        self._texts: list[bytes] = []
-
-    def number(self, chains: Iterable[bytes]) -> Ints:
-        return np.fromiter(map(self._numbers.__getitem__, chains), np.int32)
-
-    def number_slices(self, data: Data, starts: Ints, ends: Ints) -> Ints:
-        return self.number(slices(data, starts, ends))
-
-    def texts(self, numbers: Ints) -> list[bytes]:
-        if len(numbers) and numbers.max() >= len(self._texts):
-            self._texts = list(self._numbers)
-        return list(map(self._texts.__getitem__, numbers.tolist()))
 
 
 def slices(data: Data, starts: Ints, ends: Ints) -> Iterable[bytes]:
@@ -71,16 +51,14 @@ class Addresses(NamedTuple):
     lengths: Ints
 
 
-def addresses_of(chains: Sequence[bytes], ip: Ints, context: Ints) -> Addresses:
+def addresses_of(words: Ints, sizes: Ints, ip: Ints, context: Ints) -> Addresses:
     """Take the marks out of chains, and start each with its sample's own address."""
-    sizes = np.fromiter(map(len, chains), np.int64, len(chains)) // 8
-    words = np.frombuffer(b"".join(chains), "<u8")
     firsts = np.cumsum(sizes) - sizes
     # Two more words at the head of each: the sample's context, and its address.
     marks = np.array([USER_MARK, _KERNEL_MARK, FIRST_MARK], np.uint64)[context]
     heads = np.stack([marks, np.minimum(ip, FIRST_MARK - 1)], axis=1).ravel()
     words = np.insert(words, np.repeat(firsts, 2), heads)
-    firsts += 2 * np.arange(len(chains))
+    firsts += 2 * np.arange(len(sizes))
     is_mark = words >= FIRST_MARK
     places = np.flatnonzero(is_mark)
     contexts = np.repeat(_contexts(words[places]), np.diff(places, append=len(words)))

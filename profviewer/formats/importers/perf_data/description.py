@@ -69,8 +69,8 @@ def file_warnings(scan: Scan) -> Iterator[str]:
     if missing := max(lost.values(), default=0):
         yield (
             f"{_count(missing, 'sample')} ({missing / (missing + count):.1%}) "
-            f"{'was' if missing == 1 else 'were'} lost while recording, so the weights are too "
-            "low. Record with a lower frequency (-F) or a larger buffer (-m)."
+            f"{'was' if missing == 1 else 'were'} lost while recording, so the weights may be "
+            "too low. Record with a lower frequency (-F) or a larger buffer (-m)."
         )
     if throttled := scan.counts[Kind.THROTTLE]:
         yield (

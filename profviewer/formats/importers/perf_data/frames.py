@@ -7,6 +7,7 @@ named here, since what names them does not last.
 from __future__ import annotations
 
 import dataclasses
+import functools
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -20,8 +21,9 @@ from profviewer.formats.importers.perf_data.machine import KERNEL
 from profviewer.formats.importers.perf_data.ranges import Ranges
 from profviewer.model.builder import ProfileBuilder
 from profviewer.model.code_files import PLACED, JitCode, MappedFile
-from profviewer.model.profile import Category, Lib
-from profviewer.model.table import NONE, Ints
+from profviewer.model.profile import Category, Lib, Profile
+from profviewer.model.table import NONE, Ints, distinct_rows
+from profviewer.model.tables import Frames, Funcs
 
 CATEGORIES = (
     Category("User", "yellow"),
@@ -44,6 +46,8 @@ class Places(NamedTuple):
 
 
 class FrameMaker:
+    """Adds to `builder`, which may hold frames already."""
+
     def __init__(
         self,
         builder: ProfileBuilder,
@@ -53,17 +57,23 @@ class FrameMaker:
     ) -> None:
         self._builder, self._images, self._arch = builder, images, arch
         self._kernel_code = kernel_code
+        # Most frames are bare addresses, so those are made in bulk: libs, resources, addresses.
+        self._bare: list[Ints] = [np.zeros((3, 0), np.int64)]
         self.gathered: set[int] = set()  # the frames that stand for any number of calls
         self.kernel_problem = ""
         self.unnamed_generated: set[int] = set()
 
-    def frames(self, places: Places) -> Ints:
-        frames = np.empty(len(places.image), np.int32)
+    def frames(self, places: Places) -> tuple[Profile, Ints]:
+        """Return a profile that has only frames, and each place's frame. Call it once."""
+        frames, order = np.empty(len(places.image), np.int32), [np.zeros(0, np.int64)]
         for rows in values.rows_by_key(places.image):
             frames[rows] = self._of_image(places.image.item(rows[0]), places.offset[rows])
-        return frames
+            order.append(rows[frames[rows] == NONE])
+        profile, bare = _with_bare_frames(self._builder.build(), *np.hstack(self._bare))
+        frames[np.concatenate(order)] = bare
+        return profile, frames
 
-    def _of_image(self, number: int, offsets: Ints) -> list[int] | int:
+    def _of_image(self, number: int, offsets: Ints) -> Ints | list[int] | int:
         if number == UNMAPPED:
             return self._builder.frame(self._builder.func("[unknown]"), category=_USER)
         if number == IN_GUEST:
@@ -82,7 +92,7 @@ class FrameMaker:
         self.gathered.add(frame)
         return frame
 
-    def _of_file(self, number: int, file: MappedFile, offsets: Ints) -> list[int]:
+    def _of_file(self, number: int, file: MappedFile, offsets: Ints) -> Ints:
         builder = self._builder
         lib = libs.elf_lib(file.path, libs.FILE_OFFSET, file.build_id, self._arch)
         addresses: Ints = offsets.astype(np.int64)
@@ -90,18 +100,14 @@ class FrameMaker:
             debug_id, code_id = binary.ids
             lib = dataclasses.replace(lib, debug_id=debug_id, code_id=code_id, extra={PLACED: 1})
             addresses = relative(binary, offsets)
-        row, resource = builder.lib(lib), builder.resource(lib.name)
-        return [
-            builder.frame(
-                builder.func(f"0x{address:x}", resource=resource),
-                lib=row,
-                address=address,
-                category=_USER,
-            )
-            if 0 <= address < libs.ADDRESS_LIMIT
-            else builder.frame(builder.func("[unknown]", resource=resource), category=_USER)
-            for address in addresses.tolist()
-        ]
+        frames, resource = np.full(len(offsets), NONE), builder.resource(lib.name)
+        is_code = (addresses >= 0) & (addresses < libs.ADDRESS_LIMIT)
+        if not is_code.all():
+            func = builder.func("[unknown]", resource=resource)
+            frames[~is_code] = builder.frame(func, category=_USER)
+        columns = np.broadcast_arrays(builder.lib(lib), resource, addresses[is_code])
+        self._bare.append(np.stack(columns))
+        return frames
 
     def _of_anonymous(self, file: MappedFile, addresses: Ints) -> list[int]:
         builder = self._builder
@@ -145,7 +151,7 @@ class FrameMaker:
             if module or not 0 <= start <= address < libs.ADDRESS_LIMIT:
                 frames.append(builder.frame(func, category=category))
                 continue
-            lib = builder.lib(self._kernel_lib())
+            lib = builder.lib(self._kernel_lib)
             symbol = builder.native_symbol(lib, start, name)
             frames.append(
                 builder.frame(
@@ -154,6 +160,7 @@ class FrameMaker:
             )
         return frames
 
+    @functools.cached_property
     def _kernel_lib(self) -> Lib:
         lib = libs.elf_lib(KERNEL, "", self._images.machine.kernel_id, self._arch)
         return dataclasses.replace(lib, extra={PLACED: 1})
@@ -173,3 +180,22 @@ class FrameMaker:
         for at in np.flatnonzero(rows >= 0).tolist():
             found[at] = code[rows[at]][0], code[rows[at]][2], "[bpf]"
         return found
+
+
+def _with_bare_frames(
+    profile: Profile, lib: Ints, resource: Ints, address: Ints
+) -> tuple[Profile, Ints]:
+    first, group = distinct_rows(lib, address)
+    rows = np.arange(len(first))
+    funcs = Funcs(name=len(profile.strings) + rows, resource=resource[first])
+    frames = Frames(
+        func=len(profile.funcs) + rows,
+        lib=lib[first],
+        address=address[first],
+        category=np.full(len(rows), _USER),
+    )
+    return profile.replace(
+        strings=[*profile.strings, *map(hex, address[first].tolist())],
+        funcs=Funcs.concat([profile.funcs, funcs]),
+        frames=Frames.concat([profile.frames, frames]),
+    ), len(profile.frames) + group

@@ -44,7 +44,8 @@ class Images:
         self.all: list[Image] = [*_with_ids(list(numbers), scan.header.features.build_ids)]
         is_monotonic = any(event.is_monotonic for event in scan.header.events.all)
         generated = []
-        for at in _sampled_spaces(spaces, samples.pid, samples.time):
+        space = find_spaces(spaces, samples.pid, samples.time)
+        for at in _with_forebears(spaces, space):
             for code, times in jit.generated_code(
                 spaces[at], files, is_monotonic, self.jit_problems
             ):
@@ -54,9 +55,7 @@ class Images:
         self._holds_generated = np.array(list(map(_holds_generated, self.all)), np.bool_)
         self._memory = Memory(spaces, mapped, generated)
         self.address_bits = self._memory.address_bits
-        self.moments = self._memory.moments(
-            samples.pid, samples.time, samples.context == Context.KERNEL
-        )
+        self.moments = self._memory.moments(space, samples.time, samples.context == Context.KERNEL)
         """Of each sample."""
 
     def find(self, moment: Ints, address: Ints) -> tuple[Ints, Ints]:
@@ -126,9 +125,9 @@ def _with_ids(files: list[MappedFile], build_ids: dict[str, str]) -> list[Mapped
     return list(map(completed, files))
 
 
-def _sampled_spaces(spaces: Sequence[Space], pid: Ints, time: Ints) -> list[int]:
+def _with_forebears(spaces: Sequence[Space], sampled: Ints) -> list[int]:
     """Return the spaces that have samples, and those from which they were forked."""
-    wanted = set(np.unique(find_spaces(spaces, pid, time)).tolist())
+    wanted = set((np.flatnonzero(np.bincount(sampled + 1)) - 1).tolist())
     for at in reversed(range(len(spaces))):
         if at in wanted and not spaces[at].is_exec:
             wanted.add(spaces[at].parent)

@@ -21,6 +21,7 @@ def machine_of(scan: Scan) -> Machine:
     first = (samples.time[:1].tolist(), samples.tid[:1].tolist(), samples.ip[:1].tolist())
     machine = Machine(
         recording=hashlib.sha256(ascii(first).encode()).hexdigest()[:32],
+        last_time=int(samples.time.max(initial=0)),
         release=features.release,
         kernel_id=features.build_ids.get(KERNEL, ""),
         modules=tuple(

@@ -28,7 +28,6 @@ from profviewer.formats.options import ReadOptions
 from profviewer.model.builder import ProfileBuilder
 from profviewer.model.profile import Meta, Profile, Thread
 from profviewer.model.table import Floats, Ints
-from profviewer.model.tables import Stacks
 from profviewer.system.progress import Progress
 
 
@@ -46,16 +45,17 @@ def read(data: Data, options: ReadOptions, progress: Progress) -> Profile:
         samples = samples._replace(chain=chain)
         warnings += description.unwind_warnings(outcome, images)
     builder = ProfileBuilder(CATEGORIES)
+    wait_frames = waiting.wait_frames(builder) if found.side_band.switches else None
     maker = FrameMaker(builder, images, arch, found.side_band.kernel_code)
-    stacks, stack = read_stacks(samples, found.chains, images, maker, progress)
+    profile, stack = read_stacks(samples, found.chains, images, maker, progress)
     warnings += description.identity_warnings(images)
-    warnings += _naming_warnings(maker, images, stacks.frame[stack])
+    warnings += _naming_warnings(maker, images, profile.stacks.frame[stack])
     # From here on, `chain` is a row of the stacks.
     samples = samples._replace(chain=stack)
     if found.readings is not None:
         samples = with_members(samples, found.readings, header.events)
     samples = taken(samples, np.argsort(samples.time, kind="stable"))
-    profile = _profile(found, samples, stacks, builder, options.sample_type)
+    profile = _with_threads(profile, found, samples, wait_frames, options.sample_type)
     extra = {**description.meta_keys(header, arch), **profile.meta.extra}
     return profile.replace(
         meta=profile.meta.replace(extra=extra), warnings=(*warnings, *profile.warnings)
@@ -74,8 +74,8 @@ def _naming_warnings(maker: FrameMaker, images: Images, leaves: Ints) -> Iterato
             )
 
 
-def _profile(
-    found: Scan, samples: RawSamples, stacks: Stacks, builder: ProfileBuilder, wanted: str | None
+def _with_threads(
+    profile: Profile, found: Scan, samples: RawSamples, wait_frames: Ints | None, wanted: str | None
 ) -> Profile:
     recorded = found.header.events.all
     names, metric = threads.metric_names(recorded, samples.event)
@@ -93,14 +93,14 @@ def _profile(
     ]
     tasks = Tasks(found.side_band.changes)
     thread = tasks.find(samples.pid, samples.tid, samples.time)
-    waited = {}
-    if switches is not None and is_timed:
+    stacks, waited = profile.stacks, {}
+    if switches is not None and wait_frames is not None and is_timed:
         last_sample = np.zeros(len(tasks.all), np.int64)
         last_sample[thread] = samples.time
         waits = waiting.waits_of(switches, tasks, last_sample, end)
         is_switch = np.array([name in waiting.SWITCH_EVENTS for name in names])[metric]
         at_switches = thread[is_switch], samples.time[is_switch], samples.chain[is_switch]
-        stacks, stack = waiting.wait_stacks(waits, at_switches, stacks, builder)
+        stacks, stack = waiting.wait_stacks(waits, at_switches, stacks, wait_frames)
         waited = threads.waiting_tables(waits, stack, clock)
     shares = threads.shares_of(tables, chosen, metric, thread)
     made = threads.make_threads(tasks.all, shares, waited, tables[chosen].take(metric[:0]), clock)
@@ -116,7 +116,7 @@ def _profile(
         extra=notes.sample_type_meta(names, chosen),
     )
     warnings = notes.other_events(names, chosen, wanted)
-    return builder.build(
+    return profile.replace(
         format="perf-data", meta=meta, stacks=stacks, threads=made, warnings=warnings
     )
 

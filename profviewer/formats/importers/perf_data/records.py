@@ -51,6 +51,8 @@ class Kind(IntEnum):
 
 BLOCK_BYTES = 16 << 20
 _HEAD = struct.Struct("<I2xH")
+_SAMPLE = Kind.SAMPLE.value
+_SMALL_SAMPLE = 1024  # larger ones are quicker to step through than to search
 _LAST_KIND = 127  # far beyond those in use
 # The data of these follows the record, and the first field is its length.
 _FOLLOWED = {Kind.TRACING_DATA: 4, Kind.AUXTRACE: 8}
@@ -97,20 +99,48 @@ def blocks(
 def _walk(data: Data, at: int, stop: int, end: int) -> tuple[Block, int]:
     """Return the whole records that start before `stop`, and where the next starts."""
     starts: list[int] = []
-    head, add, stop = _HEAD.unpack_from, starts.append, min(stop, end - 7)
-    # Each record's place follows from the one before, so this loop cannot be numpy's.
+    parts: list[Ints] = []
+    stop, runs = min(stop, end - 7), None
+    # Each record's place follows from the one before, so numpy can only offer shortcuts.
     while at < stop:
-        kind, size = head(data, at)
+        kind, size = _HEAD.unpack_from(data, at)
         if size < 8 or not 0 < kind < 64:
             size = _unusual_size(data, at, kind, size)
         if at + size > end:
             break
-        add(at)
+        if kind == _SAMPLE and size < _SMALL_SAMPLE:
+            runs = runs or _Runs(data, at, stop)
+            if len(run := runs.starting(at)) > 1:
+                parts += np.array(starts, np.int64), run[:-1]
+                starts, at = [], run.item(-1)
+                continue
+        starts.append(at)
         at += size
-    offsets = np.array(starts, np.int64)
+    offsets = np.concatenate([*parts, np.array(starts, np.int64)])
     words = numbers(data, offsets)
     kinds, misc = words.astype(np.uint8), (words >> 32).astype(np.uint16)
     return Block(data, kinds, misc, offsets + 8, offsets + (words >> 48).astype(np.int64)), at
+
+
+class _Runs:
+    """The words, from `start` on, that look like the head of a kernel's record.
+
+    Where each one's size leads to the next, all are records if the first is.
+    """
+
+    def __init__(self, data: Data, start: int, stop: int) -> None:
+        words = np.frombuffer(data, "<u8", (stop - start + 7) // 8, start)
+        rows = np.flatnonzero(words.view("<u4")[::2] < 64)
+        rows = rows[(words[rows] >> 48 >= 8) & (words[rows] & 63 > 0)]
+        self._starts = start + 8 * rows
+        ends = self._starts + (words[rows] >> 48).astype(np.int64)
+        self._lasts = np.append(np.flatnonzero(ends[:-1] != self._starts[1:]), len(rows) - 1)
+
+    def starting(self, at: int) -> Ints:
+        first = self._starts.searchsorted(at)
+        if first == len(self._starts) or self._starts[first] != at:
+            return self._starts[:0]
+        return self._starts[first : self._lasts[self._lasts.searchsorted(first)] + 1]
 
 
 def _unusual_size(data: Data, at: int, kind: int, size: int) -> int:

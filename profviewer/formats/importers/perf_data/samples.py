@@ -9,6 +9,7 @@ import numpy as np
 
 from profviewer.formats.importers.perf_data import chains
 from profviewer.formats.importers.perf_data.attributes import Has
+from profviewer.formats.importers.perf_data.chain_store import Chains
 from profviewer.formats.importers.perf_data.fields import numbers, times
 from profviewer.formats.importers.perf_data.layout import Layout
 from profviewer.formats.importers.stacks import counts_within
@@ -42,10 +43,10 @@ def taken(columns: Columns, rows: Ints) -> Columns:
     return type(columns)(*(column[rows] for column in columns))
 
 
-NO_SAMPLES = RawSamples(*(np.zeros(0, t) for t in ("i4", "i4", "i4", "i8", "f8", "u8", "i1", "i4")))
+NO_SAMPLES = RawSamples(*(np.zeros(0, t) for t in ("i4", "i4", "i4", "i8", "f8", "u8", "i1", "i8")))
 
 
-def read_samples(number: int, layout: Layout, order: Ints, known: chains.Chains) -> RawSamples:
+def read_samples(number: int, layout: Layout, order: Ints, known: Chains) -> RawSamples:
     """`order` is each record's place in the file, which stands in for a time that is lacking."""
     event, task = layout.event, layout.column(Has.TID)
     period = layout.column(Has.PERIOD, event.period).astype(np.float64)
@@ -63,17 +64,17 @@ def read_samples(number: int, layout: Layout, order: Ints, known: chains.Chains)
     )
 
 
-def _chains(layout: Layout, known: chains.Chains) -> Ints:
+def _chains(layout: Layout, known: Chains) -> Ints:
     start, length, _ = layout.chain
-    own = chains.slices(layout.data, start, start + 8 * length)
     if not layout.event.branch_format & _CALL_STACK:
-        return known.number(own)
+        return known.add(layout.data, start, length)
+    own = chains.slices(layout.data, start, start + 8 * length)
     # `--call-graph lbr`: the processor lists the user's calls, each by its first byte.
     start, length, stride = layout.branches
     calls = numbers(layout.data, np.repeat(start, length) + stride * counts_within(length)) + 1
     ends = 8 * np.cumsum(length)
     callers = chains.slices(calls.tobytes(), ends - 8 * length, ends)
-    return known.number(map(_with_callers, own, callers))
+    return known.add_texts(map(_with_callers, own, callers))
 
 
 def _with_callers(chain: bytes, callers: bytes) -> bytes:

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from profviewer.formats.importers.perf_data.attributes import SMALLEST, Event
-from profviewer.formats.importers.perf_data.chains import DEFERRED_MARK, Chains
+from profviewer.formats.importers.perf_data.chain_store import Chains
+from profviewer.formats.importers.perf_data.chains import DEFERRED_MARK
 from profviewer.formats.importers.perf_data.counters import Readings, read_counters
 from profviewer.formats.importers.perf_data.fields import Fields, damaged, text
 from profviewer.formats.importers.perf_data.header import Header
@@ -55,7 +56,9 @@ def scan(header: Header, blocks: Iterable[Block]) -> Scan:
             samples += len(rows)
         records += len(block.kind)
         counts.update(dict(enumerate(np.bincount(block.kind).tolist())))
-    found = _with_deferred(joined(parts), chains, side_band.deferred)
+    found = joined(parts)
+    if side_band.deferred or any(event.defers_chains for event in header.events.all):
+        found = _with_deferred(found, chains, side_band.deferred)
     return Scan(header, found, chains, joined(readings) if readings else None, side_band, counts)
 
 
@@ -81,10 +84,8 @@ def _with_deferred(samples: RawSamples, chains: Chains, deferred: dict[bytes, by
     """Since Linux 6.19 a chain may end in a cookie, and its user part come in a later record."""
     used, rows = np.unique(samples.chain, return_inverse=True)
     texts = chains.texts(used)
-    if not any(chain.endswith(_DEFERRED, 0, -8) for chain in texts):
-        return samples
     whole = (
         chain[:-16] + deferred.get(chain[-8:], b"") if chain.endswith(_DEFERRED, 0, -8) else chain
         for chain in texts
     )
-    return samples._replace(chain=chains.number(whole)[rows])
+    return samples._replace(chain=chains.add_texts(whole)[rows])

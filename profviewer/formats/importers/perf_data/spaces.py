@@ -93,7 +93,6 @@ class Memory:
             Ranges(self._space, self._start, self._start + size * wanted)
             for wanted in (~is_generated, is_generated)
         )
-        self._spaces = spaces
         self._is_exec = np.array([space.is_exec for space in spaces], np.bool_)
         parents, starts = np.array([(s.parent, s.start) for s in spaces], int).reshape(-1, 2).T
         self._inherited = self._change_at(parents, starts)
@@ -102,9 +101,9 @@ class Memory:
     def _change_at(self, space: Ints, time: Ints) -> Ints:
         return follow(self._rank, self._changes.latest(space, time))
 
-    def moments(self, pid: Ints, time: Ints, in_kernel: Bools) -> Ints:
+    def moments(self, space: Ints, time: Ints, in_kernel: Bools) -> Ints:
         """Negative for a process of which nothing is known."""
-        return 2 * self._change_at(find_spaces(self._spaces, pid, time), time) + in_kernel
+        return 2 * self._change_at(space, time) + in_kernel
 
     def find(self, moment: Ints, address: Ints, holds_generated: Bools) -> tuple[Ints, Ints]:
         """Return each address's image, or NONE, and its offset there."""

@@ -7,13 +7,15 @@ import itertools
 import numpy as np
 
 from profviewer.formats.importers.perf_data import frames
-from profviewer.formats.importers.perf_data.chains import Chains, Context, addresses_of
+from profviewer.formats.importers.perf_data.chain_store import Chains
+from profviewer.formats.importers.perf_data.chains import Context, addresses_of
 from profviewer.formats.importers.perf_data.frames import FrameMaker, Places
+from profviewer.formats.importers.perf_data.grouping import like_columns
 from profviewer.formats.importers.perf_data.images import Images
 from profviewer.formats.importers.perf_data.samples import RawSamples, joined, taken
 from profviewer.formats.importers.stacks import root_first, stacks_of_paths
-from profviewer.model.table import Ints, distinct_rows, gather
-from profviewer.model.tables import Stacks
+from profviewer.model.profile import Profile
+from profviewer.model.table import Ints, gather
 from profviewer.system.progress import Progress
 
 _BATCH_BYTES = 2 << 20  # of chains; a batch's columns then stay in the CPU's cache
@@ -22,27 +24,39 @@ _IDLE = -4  # in place of the moment of the idle task, which has no process
 
 def read_stacks(
     samples: RawSamples, chains: Chains, images: Images, maker: FrameMaker, progress: Progress
-) -> tuple[Stacks, Ints]:
-    """Return the table, and each sample's stack."""
+) -> tuple[Profile, Ints]:
+    """Return a profile that has only frames and stacks, and each sample's stack."""
     if not len(samples.time):
-        return Stacks(), np.zeros(0, np.int32)
+        return maker.frames(Places(samples.pid, samples.ip))
     moment = np.where((samples.pid == 0) & (images.moments < 0), _IDLE, images.moments)
-    first, path = distinct_rows(samples.chain, moment, samples.context, samples.ip.view(np.int64))
-    texts = chains.texts(samples.chain[first])
-    sizes = np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)) + 16)
-    edges = [0, *(np.flatnonzero(np.diff(sizes // _BATCH_BYTES)) + 1).tolist(), len(texts)]
+    first, path = like_columns(samples.chain, moment, samples.context, samples.ip)
+    # In the order of the file, a batch has few processes, and so few places.
+    order = np.argsort(first)
+    first = first[order]
+    lengths = chains.lengths(samples.chain[first])
+    sizes = 8 * np.cumsum(lengths + 2)
+    edges = [0, *(np.flatnonzero(np.diff(sizes // _BATCH_BYTES)) + 1).tolist(), len(first)]
     batches = []
     for start, stop in itertools.pairwise(edges):
-        progress("Reading call chains", start / len(texts))
+        progress("Reading call chains", start / len(first))
         rows = first[start:stop]
-        found = addresses_of(texts[start:stop], samples.ip[rows], samples.context[rows])
+        found = addresses_of(
+            chains.words(samples.chain[rows]),
+            lengths[start:stop],
+            samples.ip[rows],
+            samples.context[rows],
+        )
         moments = np.repeat(moment[rows], found.lengths)
-        distinct, place = distinct_rows(found.address.view(np.int64), moments, found.context)
+        distinct, place = like_columns(found.address, moments, found.context)
         places = _places(images, *(c[distinct] for c in (moments, found.address, found.context)))
         batches.append((places, root_first(place, found.lengths), found.lengths))
     places = joined([batch[0] for batch in batches])
-    distinct, same = distinct_rows(places.image, places.offset.view(np.int64))
-    frame = maker.frames(taken(places, distinct))[same]
+    distinct, same = like_columns(*places)
+    # Libs then come in the order in which they were mapped.
+    ranked = np.argsort(places.image[distinct], kind="stable")
+    profile, frame = maker.frames(taken(places, distinct[ranked]))
+    frame[ranked] = frame.copy()
+    frame = frame[same]
     is_gathered = np.isin(frame, list(maker.gathered))
     paths, offset = [], 0
     while batches:
@@ -50,7 +64,8 @@ def read_stacks(
         paths.append(_without_repeats(frame[offset:], is_gathered[offset:], place, lengths))
         offset += len(own.image)
     stacks, stack = stacks_of_paths(*map(np.concatenate, zip(*paths, strict=True)))
-    return stacks, stack[path]
+    stack[order] = stack.copy()
+    return profile.replace(stacks=stacks), stack[path]
 
 
 def _places(images: Images, moment: Ints, address: Ints, context: Ints) -> Places:

@@ -64,7 +64,7 @@ def unwind(scan: Scan, blocks: Iterable[Block], images: Images, arch: str) -> tu
                     whole = map(_with_user_part, texts, walk.chains(moment, outcome))
                 else:
                     whole = walk.with_link(texts, moment)
-                chain[first + own] = scan.chains.number(whole)
+                chain[first + own] = scan.chains.add_texts(whole)
     return chain, outcome
 
 

@@ -48,8 +48,14 @@ def waits_of(switches: Switches, tasks: Tasks, last_sample: Ints, end: int) -> W
     return Waits(*(column[is_wait] for column in columns))  # type: ignore[arg-type]
 
 
+def wait_frames(builder: ProfileBuilder) -> Ints:
+    """Return the frames in which waits end: for something, and for a CPU."""
+    names = ("[blocked]", "[preempted]")
+    return np.array([builder.frame(builder.func(name), category=OTHER) for name in names])
+
+
 def wait_stacks(
-    waits: Waits, switch_samples: tuple[Ints, Ints, Ints], stacks: Stacks, builder: ProfileBuilder
+    waits: Waits, switch_samples: tuple[Ints, Ints, Ints], stacks: Stacks, frames: Ints
 ) -> tuple[Stacks, Ints]:
     """Return the table with the waits' stacks added, and each wait's stack.
 
@@ -60,9 +66,5 @@ def wait_stacks(
     sample = Timeline(thread, time).latest(waits.thread, waits.start)
     parent = np.where(follow(time, sample) >= waits.since, follow(stack, sample), NONE)
     first, group = distinct_rows(parent, waits.is_preempted.astype(np.int8))
-    frames = [
-        builder.frame(builder.func("[preempted]" if is_preempted else "[blocked]"), category=OTHER)
-        for is_preempted in waits.is_preempted[first].tolist()
-    ]
-    added = Stacks(frame=np.array(frames, np.int32), parent=parent[first])
+    added = Stacks(frame=frames[waits.is_preempted[first].astype(int)], parent=parent[first])
     return Stacks.concat([stacks, added]), len(stacks) + group

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from profviewer.errors import ProfileError
+from profviewer.formats.importers.perf_data import grouping, stacks
 from profviewer.formats.importers.perf_data import records as blocks
-from profviewer.formats.importers.perf_data import stacks
 from profviewer.formats.importers.perf_data.ranges import Ranges
 from profviewer.formats.read import read_profile
 from profviewer.model.metric import Metric
@@ -226,6 +226,17 @@ def test_ranges_agree_with_a_plain_search():
         for space, at, n in asked
     ]
     assert Ranges(*np.array(rows).T).find(*np.array(asked).T).tolist() == expected
+
+
+def test_rows_that_only_share_a_hash_stay_apart(monkeypatch):
+    monkeypatch.setattr(grouping, "_MIXER", np.uint64(0))
+    assert folded(read(perf_data([E], PLAIN))) == WEIGHTS
+
+
+def test_an_address_that_looks_like_a_record_is_not_one():
+    (head,) = struct.unpack("<Q", record(9, bytes(8))[:8])
+    samples = [E.sample(MS, AT + 0x10, head, head, head)] * 5
+    assert len(read(perf_data([E], [*START, *samples])).threads[0].samples) == 5
 
 
 def test_waiting_is_a_metric_of_its_own():
