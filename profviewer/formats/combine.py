@@ -13,7 +13,7 @@ from profviewer.errors import ProfileError
 from profviewer.formats.firefox.old_payloads import shift_keys, shift_times
 from profviewer.model.merge import concatenate, merge_equal_rows
 from profviewer.model.payloads import Payloads
-from profviewer.model.profile import Json, Profile, Thread
+from profviewer.model.profile import MICROSECOND, Json, Profile, Thread
 from profviewer.model.tables import Samples
 from profviewer.model.validate import validate
 
@@ -34,7 +34,7 @@ def combine(profiles: Sequence[Profile]) -> Profile:
     joined = merge_equal_rows(concatenate(parts))
     recorded_range = None
     if any(part.meta.recorded_range for part in parts):
-        starts, ends = zip(*map(Profile.full_range, parts), strict=True)
+        starts, ends = zip(*(part.full_range(MICROSECOND) for part in parts), strict=True)
         recorded_range = (min(starts), max(ends))
     meta = joined.meta.replace(
         interval=min((p.meta.interval for p in parts if p.meta.interval > 0), default=1.0),
@@ -111,7 +111,7 @@ def _within_recorded_range(profile: Profile) -> Profile:
 def _shifts(profiles: Sequence[Profile]) -> list[float]:
     """Recordings that overlap by the clock keep their places. Others all start together."""
     clock = [profile.meta.start_time - profiles[0].meta.start_time for profile in profiles]
-    starts, ends = np.array([profile.full_range() for profile in profiles]).T
+    starts, ends = np.array([profile.full_range(MICROSECOND) for profile in profiles]).T
     order = np.argsort(starts + clock)
     reached = np.maximum.accumulate((ends + clock)[order])
     overlap = ((starts + clock)[order][1:] <= reached[:-1]).all()

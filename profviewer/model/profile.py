@@ -23,7 +23,8 @@ from profviewer.model.tables import (
     Stacks,
 )
 
-_MICROSECOND = 1e-3
+MICROSECOND = 1e-3
+"""A range that is saved must reach this far past the last sample, or that would not count."""
 
 Json = Mapping[str, Any]
 
@@ -163,7 +164,7 @@ class Profile(_Extensible):
     def default_category(self) -> int:
         return next(i for i, category in enumerate(self.categories) if category.color == "grey")
 
-    def full_range(self) -> tuple[float, float]:
+    def full_range(self, least_interval: float = 0.0) -> tuple[float, float]:
         """Return the recorded range, or else a half-open one that takes in all that happened."""
         if self.meta.recorded_range is not None:
             return self.meta.recorded_range
@@ -172,7 +173,7 @@ class Profile(_Extensible):
         times = np.concatenate([[], *edges, *(m.start for m in marked), *(m.end for m in marked)])
         if not len(times := times[np.isfinite(times)]):
             return 0.0, 0.0
-        return float(times.min()), float(times.max()) + max(self.meta.interval, _MICROSECOND)
+        return float(times.min()), float(times.max()) + max(self.meta.interval, least_interval)
 
     def texts(self, rows: Ints) -> list[str]:
         return list(map(self.strings.__getitem__, rows.tolist()))

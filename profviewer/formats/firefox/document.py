@@ -25,7 +25,7 @@ from profviewer.formats.firefox.metrics import (
 from profviewer.formats.firefox.processed import NEWEST_VERSION, OWN_KEY, OWN_VERSION
 from profviewer.formats.firefox.schemas import indexed_fields
 from profviewer.model.compact import compact, drop_unused
-from profviewer.model.profile import Counter, Json, Lib, Profile, Thread
+from profviewer.model.profile import MICROSECOND, Counter, Json, Lib, Profile, Thread
 from profviewer.model.table import Floats
 from profviewer.model.tables import Markers, Samples
 
@@ -95,7 +95,7 @@ def _meta(profile: Profile) -> dict[str, Any]:
     }
     # Without a range, other viewers end it one interval after the last sample: with 0 they lose it.
     if meta.recorded_range is not None or meta.interval <= 0:
-        known["profilingStartTime"], known["profilingEndTime"] = profile.full_range()
+        known["profilingStartTime"], known["profilingEndTime"] = profile.full_range(MICROSECOND)
     if meta.cpu_unit or meta.time_unit != "ms" or "sampleUnits" in meta.extra:
         cpu = {"threadCPUDelta": meta.cpu_unit} if meta.cpu_unit else {}
         known["sampleUnits"] = {"time": meta.time_unit, "eventDelay": "ms", **cpu}
