@@ -72,6 +72,12 @@ class Engine:
     def default_query(self) -> Query:
         return Query(threads=self.thread_choice.selected)
 
+    def window_query(self) -> Query:
+        """Return what the window opens on."""
+        if self.thread_choice.opens_on_all:
+            return Query(threads=tuple(range(len(self.profile.threads))))
+        return self.default_query()
+
     def cached(self, key: Hashable, compute: Callable[[], T]) -> T:
         """Remember any result that depends only on the profile and the key."""
         return self._cache.get(key, compute)

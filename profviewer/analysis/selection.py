@@ -8,7 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from profviewer.analysis.arrays import sum_by
+from profviewer.analysis.broken_stacks import ROOT_NAME
 from profviewer.analysis.engine import Engine
+from profviewer.analysis.funcs import FuncIndex
 from profviewer.analysis.query import FuncKey
 from profviewer.analysis.tree.call_tree import CallTree, Tree
 from profviewer.analysis.tree.nodes import ROOT
@@ -83,8 +85,18 @@ def follow_path(view: View, tree: Tree, path: tuple[FuncKey, ...]) -> int:
     node = _whole_path(view, tree, path) if isinstance(tree, CallTree) else ROOT
     if node == ROOT:
         for key in path:
-            node = _child(tree, node, view.funcs.find(key))
+            funcs = view.funcs.find(key)
+            below = _child(tree, node, funcs)
+            if below == ROOT and (top := broken_root(tree, view.funcs)) != ROOT:
+                below = call if (call := _child(tree, top, funcs)) != top else ROOT
+            node = below
     return node
+
+
+def broken_root(tree: Tree, funcs: FuncIndex) -> int:
+    """Return the node that gathers broken stacks, or ROOT. A path from before symbols lacks it."""
+    named = () if tree.inverted else tuple(funcs.named(ROOT_NAME))
+    return _child(tree, ROOT, named) if named else ROOT
 
 
 def translate(old: Engine, new: Engine, key: FuncKey) -> tuple[FuncKey, ...]:

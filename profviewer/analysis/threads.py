@@ -15,6 +15,7 @@ _MEDIA = ("Audio", "Media", "GraphRunner", "WebrtcWorker")
 _MEDIA_BOOST = 40
 _MOST_VISIBLE = 15
 _LEAST_SHARE = 0.05
+_IDLE_SHARE = 0.01  # of the time from its first sample to its last
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,9 @@ class ThreadChoice:
 
     processes: tuple[tuple[int, ...], ...]  # all threads in display order, main thread first
     visible: tuple[int, ...]
-    selected: tuple[int, ...]
+    selected: tuple[int, ...]  # by the text commands
+    idle: frozenset[int] = frozenset()
+    opens_on_all: bool = False  # the window selects every thread instead
 
 
 def cpu_per_ms(profile: Profile) -> float:
@@ -84,9 +87,35 @@ def choose_threads(profile: Profile) -> ThreadChoice:
             return last, -boosted[i], not len(threads[i].samples), i
 
         selected = (min(tabs or visible, key=rank),)
-    visible.update(selected)
+    opens_on_all = _opens_on_all(profile)
+    # The track of their sum stands for all of them.
+    visible.update(() if opens_on_all and len(selected) > 1 else selected)
     visible.update(p[0] for p in processes if threads[p[0]].is_main and not visible.isdisjoint(p))
-    return ThreadChoice(processes, tuple(sorted(visible)), selected)
+    idle = frozenset(i for i, thread in enumerate(threads) if _is_idle(profile, thread, scores[i]))
+    return ThreadChoice(processes, tuple(sorted(visible)), selected, idle, opens_on_all)
+
+
+def _is_idle(profile: Profile, thread: Thread, score: float) -> bool:
+    """A short thread is not idle: a compiler that lives for three samples is busy in all three."""
+    samples = thread.samples
+    if not score:
+        return not any(len(table) for table in thread.weighted()[1:])
+    is_time = has_cpu(profile, thread) or samples.metric.period_unit == "ms"
+    return is_time and score < _IDLE_SHARE * (samples.time[-1] - samples.time[0])
+
+
+def _opens_on_all(profile: Profile) -> bool:
+    """Tell a native recording, whose threads are parts of one job, from a browser's."""
+    threads, meta = profile.threads, profile.meta
+    chosen = len(_existing(profile, meta.selected_threads))
+    if len(threads) < 2 or chosen not in (0, len(threads)) or meta.visible_threads:
+        return False
+    if len({thread.samples.unit for thread in threads if len(thread.samples)}) != 1:
+        return False
+    if profile.format.startswith(("perf", "simpleperf")):
+        return True
+    is_firefox = any(thread.name == "GeckoMain" for thread in threads)
+    return profile.format == "processed" and bool(profile.libs) and not is_firefox
 
 
 def _existing(profile: Profile, chosen: tuple[int, ...] | None) -> tuple[int, ...]:

@@ -8,6 +8,9 @@ import numpy as np
 
 from profviewer.analysis.charts.boxes import Box, Boxes, Window
 from profviewer.analysis.engine import structure_of
+from profviewer.analysis.timeline.axis import (
+    is_timed,
+)
 from profviewer.analysis.tree.nodes import CallNodes
 from profviewer.analysis.view import View
 from profviewer.model.table import NONE, Floats, Ints, follow
@@ -53,7 +56,7 @@ class StackLayout:
             if depth := int(length[rows].max(initial=0)):
                 time, own = view.samples.time[rows], length[rows]
                 staying = np.minimum(shared[rows][1:], np.minimum(own[:-1], own[1:]))
-                edges = np.append(time, time[-1] + view.profile.meta.interval)
+                edges = np.append(time, _end_of(view, time[-1]))
                 top = self.row_count + self.headed
                 lane = Lane(thread, top, depth, rows, edges, leaf[rows], own, np.pad(staying, 1))
                 self.lanes.append(lane)
@@ -92,11 +95,16 @@ class StackLayout:
 
     def samples_in(self, box: Box) -> int:
         """Return the number of sample rows that a box spans."""
+        rows = self.rows_in(box)
+        return rows.stop - rows.start
+
+    def rows_in(self, box: Box) -> slice:
+        """Return the rows of the view's samples that a box spans."""
         lane = self.lane_of(box.row)
         assert lane is not None
         middle = lane.holding(np.array([box.left]))
         first, last = _runs(lane, box.row - lane.top, middle)
-        return int((last - first).sum())
+        return slice(lane.samples.start + first.item(0), lane.samples.start + last.item(0))
 
     def _row(self, lane: Lane, depth: int, samples: Ints) -> Boxes:
         """Return the boxes at a depth that hold any of these samples, which must ascend."""
@@ -106,6 +114,14 @@ class StackLayout:
         start = self.nodes.start
         node = start[low:high].searchsorted(start[lane.node[first]], side="right") + (low - 1)
         return Boxes.of_row(lane.top + depth, lane.edges[first], lane.edges[last], node)
+
+
+def _end_of(view: View, last: float) -> float:
+    """Rows that were laid end to end fill the profile's range."""
+    profile, end = view.profile, last + view.profile.meta.interval
+    if len(profile.threads) == 1 and profile.meta.recorded_range and not is_timed(profile):
+        return max(last, profile.meta.recorded_range[1])
+    return end
 
 
 def _probe(lane: Lane, window: Window) -> Ints:

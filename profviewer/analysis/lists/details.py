@@ -8,10 +8,14 @@ import numpy as np
 
 from profviewer.analysis.arrays import sum_by
 from profviewer.analysis.engine import structure_of
+from profviewer.analysis.timeline.axis import (
+    is_timed,
+)
 from profviewer.analysis.tree.call_tree import Tree
 from profviewer.analysis.tree.labels import Weights
 from profviewer.analysis.view import View
 from profviewer.analysis.weights.kinds import available_weights
+from profviewer.analysis.weights.sampled import running_times
 from profviewer.model.categories import idle_category
 from profviewer.model.forest import nearest
 from profviewer.model.table import Floats, Ints, follow
@@ -33,6 +37,7 @@ class Traced:
     total: float
     self: float
     threads: list[tuple[int, float]]  # each thread's part of the total, longest first
+    on_cpu: bool  # waits are left out; False if the file does not show them
 
 
 @dataclass(frozen=True)
@@ -101,18 +106,20 @@ def hottest_functions(view: View, count: int) -> Weights:
 
 def _traced(view: View, samples: Ints, own: Ints) -> Traced | None:
     query, threads = view.query, view.samples.threads
-    if query.weight not in ("samples", "cpu", "traced") or view.profile.meta.time_unit != "ms":
+    if query.weight not in ("samples", "cpu", "traced") or not is_timed(view.profile):
         return None
     offered = view.engine.cached(
         ("weights offered", threads), lambda: available_weights(view.profile, threads)
     )
     if "traced" not in offered:
         return None
-    lasts = view.engine.samples(query.replace(weight="traced")).weight
+    traced = view.engine.samples(query.replace(weight="traced"))
+    running = view.engine.cached(("running", threads), lambda: running_times(view.profile, traced))
+    lasts = traced.weight if running is None else running
     lane = view.samples.offsets.searchsorted(samples, side="right") - 1
     sums = sum_by(lane, lasts[samples], len(threads))
     ranked = [(threads[at], time) for at, time in _ranked(sums)]
-    return Traced(float(sums.sum()), float(lasts[own].sum()), ranked)
+    return Traced(float(sums.sum()), float(lasts[own].sum()), ranked, running is not None)
 
 
 def _ranked(values: Floats) -> list[tuple[int, float]]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 from profviewer.analysis.timeline.tracks import Kind, Track
@@ -38,9 +38,16 @@ class Arrangement:
     def reveal(self, threads: Iterable[int]) -> bool:
         """Show the tracks of these threads. True if one was hidden."""
         wanted = set(threads)
+        if self.is_summed(wanted):
+            return False
         hidden = [t for t in self.hidden() if t.kind is Kind.THREAD and wanted & set(t.threads)]
         self.show(hidden, True)
         return bool(hidden)
+
+    def is_summed(self, threads: Collection[int]) -> bool:
+        """Tell whether these are all the threads, and the track of their sum is shown."""
+        sums = (track for track in self.tracks if track.kind is Kind.ALL)
+        return any(self.is_shown(track) and len(track.threads) == len(threads) for track in sums)
 
     def hidden(self) -> list[Track]:
         return [track for track in self.tracks if not self.is_shown(track)]
@@ -48,7 +55,7 @@ class Arrangement:
     def rows(self) -> list[Track]:
         """Return the shown tracks, with a heading for each process whose main thread is not."""
         rows: list[Track] = []
-        several = len({track.pid for track in self.tracks}) > 1
+        several = len({track.pid for track in self.tracks if track.kind is not Kind.ALL}) > 1
         for track in filter(self.is_shown, self.tracks):
             if several and not track.leads and (not rows or rows[-1].pid != track.pid):
                 key, pid = f"process {track.pid}", track.pid
@@ -124,6 +131,7 @@ class Arrangement:
                     detail=f"×{len(group):,}",
                     threads=tuple(sorted(track.threads[0] for track in group)),
                     shown=any(map(self.is_shown, group)),
+                    idle=all(track.idle for track in group),
                     strip=any(track.strip for track in group),
                 )
         return [kept for track in self._listed if (kept := replaced.get(track.key, track))]

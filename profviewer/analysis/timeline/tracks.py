@@ -22,6 +22,7 @@ class Kind(Enum):
     """What a track shows."""
 
     PROCESS = "process"  # a heading, where no main thread stands for the process
+    ALL = "all"  # the sum of every thread, shown or not
     THREAD = "thread"
     JANK = "jank"
     SCREENSHOTS = "screenshots"
@@ -29,6 +30,9 @@ class Kind(Enum):
     IPC = "ipc"
     GRAPH = "graph"
     COUNTER = "counter"
+
+
+SAMPLED_KINDS = (Kind.ALL, Kind.THREAD)
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,7 @@ class Track:
     process: str = ""
     leads: bool = False  # it is the first row of its process, and serves as its heading
     shown: bool = True  # until the user says otherwise
+    idle: bool = False
     strip: bool = False  # it has markers above its graph
     counter: int = -1
     subject: tuple[str, ...] = ()  # a graph's marker type and name; a screenshot's window
@@ -57,12 +62,17 @@ def list_tracks(profile: Profile, choice: ThreadChoice) -> list[Track]:
     for index, counter in enumerate(profile.counters if profile.threads else ()):
         pid = counter.pid if counter.pid in pids else profile.threads[counter.thread].pid
         counters.setdefault(pid, []).append(index)
+    if choice.opens_on_all:
+        every = tuple(range(len(profile.threads)))
+        tracks.append(Track("all", Kind.ALL, "All threads", "", every, leads=True))
     for members in choice.processes:
         first = profile.threads[members[0]]
         process = process_label(first)
         for index in members:
             leads = index == members[0] and first.is_main
-            tracks += _thread_tracks(store, index, process, leads, index in visible)
+            tracks += _thread_tracks(
+                store, index, process, leads, index in visible, index in choice.idle
+            )
         for index in sorted(counters.get(first.pid, ()), key=lambda i: _sort_weight(profile, i)):
             counter = profile.counters[index]
             place = str(counter.display.get("markerSchemaLocation"))
@@ -106,7 +116,7 @@ def _has_strip(store: MarkerStore, thread: int, *places: str) -> bool:
 
 
 def _thread_tracks(
-    store: MarkerStore, index: int, process: str, leads: bool, shown: bool
+    store: MarkerStore, index: int, process: str, leads: bool, shown: bool, idle: bool
 ) -> Iterator[Track]:
     thread = store.profile.threads[index]
     types = kinds.types_of(store.profile, thread)
@@ -125,6 +135,7 @@ def _thread_tracks(
         process=process,
         leads=leads,
         shown=shown,
+        idle=idle,
         strip=strip or bool(thread.extra.get("showMarkersInTimeline") and len(thread.markers)),
     )
 

@@ -8,8 +8,9 @@ from enum import Enum, auto
 
 import numpy as np
 
+from profviewer.analysis.broken_stacks import ROOT_NAME
 from profviewer.analysis.funcs import FuncIndex
-from profviewer.analysis.query import Transform
+from profviewer.analysis.query import FuncKey, Transform
 from profviewer.analysis.samples import SampleSet
 from profviewer.analysis.tree.nodes import ROOT, CallNodes
 from profviewer.analysis.tree.stacks import StackRows
@@ -73,6 +74,8 @@ class Step:
 
     def nodes_at_path(self) -> Bools:
         nodes, visible = self.get_nodes(), self.visible()
+        # A path that was chosen before the broken stacks were gathered lacks their root.
+        visible = visible & ~self.funcs.mask([FuncKey(ROOT_NAME)])
         matched: Ints = np.array([ROOT])
         for key in self.transform.funcs:
             wanted, found, open_nodes = self.funcs.find(key), [matched[:0]], matched

@@ -39,6 +39,22 @@ def select_samples(profile: Profile, threads: tuple[int, ...], weight: str) -> S
     return rows.replace(metric=rows.metric.replace(name=weight)) if is_computed else rows
 
 
+def weight_titles(profile: Profile, threads: tuple[int, ...]) -> dict[str, str]:
+    """Title the kinds to choose among. A metric that only other threads have is one of them."""
+    offered = available_weights(profile, threads)
+    offered += [PREFIX + name for name in other_metric_names(profile.threads)]
+    titles = {weight: weight_kind(weight).title for weight in offered}
+    if "samples" in titles and (name := default_metric_name(profile, threads)) != "samples":
+        titles["samples"] = name
+    return titles
+
+
+def default_metric_name(profile: Profile, threads: tuple[int, ...]) -> str:
+    tables = [profile.threads[index].samples for index in threads]
+    names = {table.metric.name for table in [*filter(len, tables)] or tables}
+    return names.pop() if len(names) == 1 else "samples"
+
+
 def metrics_of(profile: Profile, threads: tuple[int, ...]) -> dict[str, str]:
     """Return the kind of weight that each metric's name stands for, the default first."""
     found: dict[str, str] = {}

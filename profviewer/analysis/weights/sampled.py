@@ -8,9 +8,13 @@ import numpy as np
 
 from profviewer.analysis.samples import SampleSet
 from profviewer.analysis.threads import cpu_per_ms, has_cpu
+from profviewer.analysis.timeline.axis import (
+    is_timed,
+)
 from profviewer.analysis.weights.base import WeightKind
 from profviewer.model.metric import Metric
 from profviewer.model.profile import Profile, Thread
+from profviewer.model.table import Floats
 from profviewer.model.tables import Samples
 
 _LATE = 1.5  # a sample that comes this much later than its CPU time explains follows a wait
@@ -36,8 +40,7 @@ def _cpu_time(profile: Profile, threads: tuple[int, ...]) -> SampleSet:
 
 def _traced_time(profile: Profile, threads: tuple[int, ...]) -> SampleSet:
     interval, per_ms = profile.meta.interval, cpu_per_ms(profile)
-    # These recorders sample a thread only while it runs, so a gap is time off the CPU.
-    only_running = profile.format.startswith(("perf", "simpleperf"))
+    only_running = _samples_only_running(profile)
 
     def weighed(samples: Samples) -> Samples:
         weight, gap = np.full(len(samples), interval, np.float64), np.diff(samples.time)
@@ -51,6 +54,36 @@ def _traced_time(profile: Profile, threads: tuple[int, ...]) -> SampleSet:
     return SampleSet.join(profile, {i: weighed(profile.threads[i].samples) for i in threads})
 
 
+def running_times(profile: Profile, traced: SampleSet) -> Floats | None:
+    """Return each sample's traced time on the CPU; None if the file does not show the waits.
+
+    Firefox samples a sleeping thread too, so there a wait leaves no gap.
+    """
+    if _samples_only_running(profile):
+        return traced.weight
+    per_ms, times = cpu_per_ms(profile), traced.weight.copy()
+    for index in traced.threads:
+        thread, own = profile.threads[index], times[traced.rows_of(index)]
+        if (cpu := thread.samples.cpu) is not None and has_cpu(profile, thread):
+            # The last sample is taken to be as busy as the time before it.
+            np.fmin(own, np.append(cpu[1:], cpu[-1:]) / per_ms, out=own)
+        elif len(own):
+            return None
+    return times
+
+
+def _samples_only_running(profile: Profile) -> bool:
+    """These recorders sample a thread only while it runs, so a gap is time off the CPU."""
+    return profile.format.startswith(("perf", "simpleperf"))
+
+
+def _is_clocked(profile: Profile, metric: Metric) -> bool:
+    """Tell whether a timer took the samples. Those of page faults stand for no time."""
+    if metric.period_unit:
+        return metric.period_unit == "ms"
+    return metric.name == "samples" and is_timed(profile) and not _samples_only_running(profile)
+
+
 def _has_samples(_: Profile, threads: Sequence[Thread]) -> bool:
     return any(len(thread.samples) for thread in threads)
 
@@ -59,10 +92,12 @@ def _has_cpu_time(profile: Profile, threads: Sequence[Thread]) -> bool:
     return any(has_cpu(profile, thread) for thread in threads if len(thread.samples))
 
 
-def _is_unweighted(_: Profile, threads: Sequence[Thread]) -> bool:
+def _is_unweighted(profile: Profile, threads: Sequence[Thread]) -> bool:
     tables = [thread.samples for thread in threads if len(thread.samples)]
     return bool(tables) and all(
-        table.unit == "samples" and (table.weight is None or (table.weight == 1).all())
+        table.unit == "samples"
+        and _is_clocked(profile, table.metric)
+        and (table.weight is None or (table.weight == 1).all())
         for table in tables
     )
 

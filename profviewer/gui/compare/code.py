@@ -27,6 +27,7 @@ from profviewer.gui.runtime.pacing import paint_later
 from profviewer.gui.widgets.controls import add_widgets, column, flat_button, splitter
 from profviewer.gui.widgets.labels import tooltip
 from profviewer.gui.widgets.table.columns import TableColumn
+from profviewer.model.metric import Metric
 from profviewer.model.table import NONE
 from profviewer.report import summary
 from profviewer.symbols.disassembly.decode import has_syntaxes
@@ -121,7 +122,7 @@ class AlignedCodePane(ComparePane):
 
     def _show(self, content: AlignedContent) -> None:
         old, self.shown = self.shown, content
-        unit = content.code.difference.unit
+        difference = content.code.difference
         same = old is not None and _subject(old) == _subject(content)
         if old is None:
             paint_later(self)
@@ -130,14 +131,15 @@ class AlignedCodePane(ComparePane):
             _source_columns(side.listing, text) if side and text else []
             for side, text in zip(content.source.sides, content.texts, strict=True)
         ]
-        self.source.show_aligned(content.source, unit, source_text, stay=same)
+        self.source.show_aligned(content.source, difference, source_text, stay=same)
         lines = zip(content.texts, content.source.rows, strict=True)
         self._lexer.set_texts([(text, rows) for text, rows in lines if text])
         instructions = [
-            _assembly_columns(side.listing, unit) if side else [] for side in content.assembly.sides
+            _assembly_columns(side.listing, difference.view.metric) if side else []
+            for side in content.assembly.sides
         ]
         stay = same and old is not None and old.index == content.index
-        self.assembly.show_aligned(content.assembly, unit, instructions, stay=stay)
+        self.assembly.show_aligned(content.assembly, difference, instructions, stay=stay)
         self._describe(content)
 
     def _show_panels(self) -> None:
@@ -206,14 +208,14 @@ def _source_columns(listing: SourceListing, text: Highlighter) -> list[TableColu
     ]
 
 
-def _assembly_columns(listing: AssemblyListing, unit: str) -> list[TableColumn]:
+def _assembly_columns(listing: AssemblyListing, metric: Metric) -> list[TableColumn]:
     no_heat = np.zeros(len(listing))
     hints = dict.fromkeys(listing.skid, "↑ skid?")
     address = columns.address_column(listing, no_heat)
     digits = len(f"{listing.code.starts.max(initial=0):x}")
     return [
         dataclasses.replace(address, title="Addr", width=max(digits, 4)),
-        columns.instruction_column(listing, no_heat, hints, unit),
+        columns.instruction_column(listing, no_heat, hints, metric),
     ]
 
 

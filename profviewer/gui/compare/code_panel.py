@@ -12,11 +12,12 @@ from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QWidget
 
 from profviewer.diff.code.aligned import Aligned, Edit
+from profviewer.diff.difference import Difference
 from profviewer.gui.commands.command import BoundCommand, Command
 from profviewer.gui.panes.code.cells import heat_cell, through
 from profviewer.gui.panes.code.panel import CodePanel
 from profviewer.gui.widgets.labels import tooltip
-from profviewer.gui.widgets.table.columns import EMPTY, Cell, TableColumn
+from profviewer.gui.widgets.table.columns import EMPTY, Cell, TableColumn, of_metric
 from profviewer.gui.widgets.theme import blend, theme
 from profviewer.model.table import NONE, Floats
 from profviewer.report import summary
@@ -40,15 +41,20 @@ class AlignedPanel(CodePanel):
         self.title.show_text(name)
 
     def show_aligned(
-        self, aligned: Aligned[Any], unit: str, text: Sequence[Sequence[TableColumn]], *, stay: bool
+        self,
+        aligned: Aligned[Any],
+        difference: Difference,
+        text: Sequence[Sequence[TableColumn]],
+        *,
+        stay: bool,
     ) -> None:
         """`text` has each side's own columns, by the rows of its listing."""
-        self.aligned = aligned
+        self.aligned, unit, label = aligned, difference.unit, difference.label
         own = aligned.own if aligned.own.any() else np.ones(len(aligned), np.bool_)
         scale = float(max(np.abs(totals[own]).max(initial=0) for totals in aligned.totals))
         base, new = (
             [
-                _weight_column(aligned, side, unit, scale),
+                _weight_column(aligned, side, unit, label, scale),
                 *(
                     _tinted(through(each, aligned.rows[side].tolist()), aligned)
                     for each in text[side]
@@ -60,7 +66,7 @@ class AlignedPanel(CodePanel):
         )
         columns = [*base, *new]
         if base and new:
-            changes = (_delta_column(aligned, unit), _block_column(aligned, unit))
+            changes = (_delta_column(aligned, unit), _block_column(aligned, unit, label))
             columns = [*base, _edit_column(aligned), *new, *changes]
         focus = aligned.focus()
         self.table.set_columns(columns, aligned.delta * aligned.beyond_noise, focus)
@@ -107,7 +113,9 @@ def _tinted(column: TableColumn, aligned: Aligned[Any]) -> TableColumn:
     return dataclasses.replace(column, cell=cell)
 
 
-def _weight_column(aligned: Aligned[Any], side: int, unit: str, scale: float) -> TableColumn:
+def _weight_column(
+    aligned: Aligned[Any], side: int, unit: str, label: str, scale: float
+) -> TableColumn:
     totals, selfs, name = aligned.totals[side], aligned.selfs[side], SIDE_NAMES[side]
 
     def cell(row: int) -> Cell:
@@ -115,12 +123,13 @@ def _weight_column(aligned: Aligned[Any], side: int, unit: str, scale: float) ->
 
     def tip(row: int) -> str:
         total, own = (summary.figure(w.item(row), unit) for w in (totals, selfs))
-        return tooltip(f"{name}: {total} {unit}", f"Self: {own}") if totals.item(row) else ""
+        return tooltip(f"{name}: {total} {label}", f"Self: {own}") if totals.item(row) else ""
 
-    title = f"{name} ({unit})" if len(unit) <= 2 else name
-    description = f"{name}: mean total per run, in {unit}, with what the row calls"
-    chars = max(len(title), _widest(totals, lambda value: summary.figure(value, unit)))
-    return TableColumn(title, cell, chars, right=True, tooltip=tip, description=description)
+    description = tooltip("", f"{name}: mean total per run, in {label}, with what the row calls")
+    chars = _widest(totals, lambda value: summary.figure(value, unit))
+    column = TableColumn(name, cell, chars, right=True, tooltip=tip, description=description)
+    column = of_metric(column, label, unit)
+    return dataclasses.replace(column, heading=column.heading or column.title)
 
 
 def _widest(values: Floats, text: Callable[[float], str]) -> int:
@@ -158,7 +167,7 @@ def _delta_column(aligned: Aligned[Any], unit: str) -> TableColumn:
     return TableColumn("Δ", cell, chars, right=True, description="New minus base; ▲▼ beyond noise")
 
 
-def _block_column(aligned: Aligned[Any], unit: str) -> TableColumn:
+def _block_column(aligned: Aligned[Any], unit: str, label: str) -> TableColumn:
     blocks = aligned.blocks
     block_of = np.full(len(aligned), NONE)
     labelled = {}
@@ -189,7 +198,7 @@ def _block_column(aligned: Aligned[Any], unit: str) -> TableColumn:
             return ""
         block = blocks[block_of.item(row)]
         totals = summary.block_text(block.base, block.new, block.beyond_noise, unit)
-        return tooltip(f"This changed block: {totals} {unit}")
+        return tooltip(f"This changed block: {totals} {label}")
 
     def brackets(painter: QPainter, first: QRect, rows: range) -> None:
         for number in set(block_of[rows.start : rows.stop].tolist()) - {NONE}:

@@ -10,7 +10,7 @@ import numpy as np
 from profviewer.diff.stats.verdicts import Verdict
 from profviewer.diff.trees import TreePair
 from profviewer.gui.panes.tree.content import BY_TOTAL, TreeContent, matched_funcs
-from profviewer.gui.widgets.table.columns import SortOrder, TableColumn
+from profviewer.gui.widgets.table.columns import SortOrder, TableColumn, of_metric
 from profviewer.gui.widgets.table.numbers import ValuesOf, number_column, share_column
 from profviewer.model.table import Floats, Ints
 from profviewer.report import summary
@@ -41,7 +41,7 @@ class TreeColumns:
 
     def __init__(self, pair: TreePair) -> None:
         self.pair, self.difference = pair, pair.difference
-        self.unit = self.difference.unit
+        self.unit, self.label = self.difference.unit, self.difference.label
         self.matches = matched_funcs(self.difference.view)
         self._wholes = [side.denominator for side in self.difference.sides]
         self._widest = figure(-max(self._wholes), self.unit)
@@ -59,7 +59,7 @@ class TreeColumns:
         columns = (
             number_column(
                 BY_TOTAL.key,
-                f"{name} ({self.unit})",
+                name,
                 self._judging(tree.totals),
                 total,
                 f"▲ {self._widest}",
@@ -71,7 +71,7 @@ class TreeColumns:
                 "self", "Self", tree.selfs, self._weight, self._widest, sort_values=pair.both.selfs
             ),
         )
-        return self._content(columns)
+        return self._content((self._named(columns[0]), *columns[1:]))
 
     def changes(self) -> TreeContent:
         """Needs an inverted pair: its roots are the functions, and their callers open below."""
@@ -94,12 +94,12 @@ class TreeColumns:
     def describe(self, node: int) -> list[str]:
         found, unit = self.finding(node), self.unit
         sides = [
-            f"{name}: {figure(value, unit).replace('—', '0')} of {figure(whole, unit)} {unit}"
+            f"{name}: {figure(value, unit).replace('—', '0')} of {figure(whole, unit)} {self.label}"
             for name, value, whole in zip(("Base", "New"), found[:2], self._wholes, strict=True)
         ]
-        change = f"Change: {figure(found.new - found.base, unit, signed=True)} {unit}"
+        change = f"Change: {figure(found.new - found.base, unit, signed=True)} {self.label}"
         interval = summary.interval_text(found.low, found.high, unit)
-        verdict = summary.VERDICT_LABELS[found.verdict]
+        verdict = self._verdict_label(node)
         return [*sides, f"{change}, interval {interval}", verdict, self._remark(node)]
 
     def _content(self, columns: Sequence[TableColumn], *, remarks: bool = False) -> TreeContent:
@@ -111,11 +111,21 @@ class TreeColumns:
             tree, profile, columns, self.describe, self.matches, remark if remarks else None
         )
 
+    def _named(self, column: TableColumn) -> TableColumn:
+        return of_metric(column, self.label, self.unit)
+
+    def _verdict_label(self, node: int) -> str:
+        """A call has a verdict of its own, unless its function cannot be judged."""
+        func = self.pair.both.nodes.func.item(node)
+        if self.difference.judgement.withheld[func]:
+            return summary.verdict_label(self.difference, func)
+        return summary.VERDICT_LABELS[self.finding(node).verdict]
+
     def _totals(self) -> tuple[TableColumn, ...]:
-        pair, unit, style = self.pair, self.unit, self._style
+        pair, style = self.pair, self._style
         return (
-            self._plain("base", f"Base ({unit})", self._judging(pair.base.totals), self._weight),
-            self._plain("new", f"New ({unit})", pair.new.totals, self._weight),
+            self._named(self._plain("base", "Base", self._judging(pair.base.totals), self._weight)),
+            self._named(self._plain("new", "New", pair.new.totals, self._weight)),
             number_column(BY_CHANGE.key, "Δ", pair.deltas, self._signed, self._widest, style=style),
             number_column("ratio", "Δ%", self._ratios, self._relative, "+1,000.0%", style=style),
         )
@@ -137,7 +147,7 @@ class TreeColumns:
             return size / (size.max(initial=0) * 2 or 1) - verdict
 
         def text(node: int, _: float) -> str:
-            return summary.VERDICT_LABELS[self.finding(node).verdict]
+            return self._verdict_label(node)
 
         return number_column(
             BY_VERDICT.key,

@@ -2,8 +2,13 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QSizePolicy, QWidget
 
+from profviewer.analysis.timeline.axis import (
+    length_text,
+)
 from profviewer.diff.stats.verdicts import Verdict
 from profviewer.diff.titles import side_titles
 from profviewer.gui.compare.controller import CompareController
@@ -19,8 +24,9 @@ from profviewer.gui.widgets.controls import (
     rule,
 )
 from profviewer.gui.widgets.labels import plain_label, tooltip
+from profviewer.model.profile import Profile
 from profviewer.report import summary
-from profviewer.text import format_duration, printable
+from profviewer.text import printable
 
 
 class Header(QWidget):
@@ -76,7 +82,9 @@ class Header(QWidget):
         self.total.setText(summary.total_change(difference))
         total = difference.judgement.total
         interval = summary.interval_text(total.low.item(), total.high.item(), difference.unit)
-        self.total.setToolTip(tooltip("The total, as a mean per run", f"Interval: {interval}"))
+        self.total.setToolTip(
+            tooltip("The total, as a mean per run", f"Interval: {interval} {difference.label}")
+        )
         self.notes.setText(printable(" ".join(answer.notes)))
         self.notes.setVisible(bool(answer.notes))
         counted, pairs = len(self._compare.counted_pairs()), len(self._compare.pairing)
@@ -94,7 +102,8 @@ class Header(QWidget):
                 self._sides.removeWidget(self._halves[side])
                 self._sides.insertWidget(place, self._halves[side], 1)
             span = scope.ranges[side]
-            ends = "" if span is None else " · " + " to ".join(map(_time, span, ("start", "end")))
+            text = partial(_position, sides[side][0].profile)
+            ends = "" if span is None else " · " + " to ".join(map(text, span, ("start", "end")))
             self.titles[side].setText(f"{role}: {names[side]}{ends}")
             shown = "The timeline shows the first run. A range applies to every run."
             paths = [str(run.path) for run in sides[side]]
@@ -102,5 +111,5 @@ class Header(QWidget):
             self.timelines[side].set_title(role)
 
 
-def _time(milliseconds: float, open_end: str) -> str:
-    return f"the {open_end}" if abs(milliseconds) == float("inf") else format_duration(milliseconds)
+def _position(profile: Profile, position: float, open_end: str) -> str:
+    return f"the {open_end}" if abs(position) == float("inf") else length_text(profile, position)

@@ -9,12 +9,18 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QSizePolicy, QWidget
 
 from profviewer.analysis.frame_filters.kinds import FRAME_FILTERS
-from profviewer.analysis.weights.kinds import available_weights, weight_kind
+from profviewer.analysis.weights.kinds import (
+    default_metric_name,
+    weight_kind,
+    weight_titles,
+)
+from profviewer.analysis.weights.recorded import PREFIX
 from profviewer.gui.runtime.jobs import Job
 from profviewer.gui.state.controller import Controller
 from profviewer.gui.widgets.controls import ElidedLabel, add_widgets, flat_button, row
 from profviewer.gui.widgets.labels import tooltip
 from profviewer.model.categories import idle_category
+from profviewer.text import cut_end, printable
 from profviewer.workspace.session import Session
 
 # A field of Query -> its label, and what it does.
@@ -24,6 +30,9 @@ SWITCHES = {
     "idle": ("Idle samples", "Count the samples taken while the thread was idle"),
     "crates": ("Crates", "Make each Rust crate a resource, which C collapses"),
 }
+_LONGEST_TITLE = 32
+# The switches that apply, the titles of the weights, and the default metric's name.
+_Offers = tuple[set[str], dict[str, str], str]
 _RUST_MODULES = (
     "core::ops::",
     "core::iter::",
@@ -40,7 +49,8 @@ class FilterBar(QWidget):
     def __init__(self, controller: Controller) -> None:
         super().__init__()
         self._controller, self._job = controller, Job(self)
-        self._applies, self.weights = {"invert"}, ["samples"]
+        self._applies, self._drawn_metric = {"invert"}, ""
+        self.weights = {"samples": weight_kind("samples").title}  # the title of each on offer
         self._offered_for: tuple[object, ...] = ()
         self.switches = {field: self._switch(field) for field in SWITCHES}
         self.frames, self.weight = self._choice("only", "Frames"), self._choice("weight", "Weight")
@@ -63,6 +73,8 @@ class FilterBar(QWidget):
         layout = add_widgets(
             row(self, spacing=8), *self.switches.values(), self.frames, self.weight
         )
+        self.timeline_note = ElidedLabel(dim=True)
+        layout.addWidget(self.timeline_note)
         layout.addWidget(self.problem, 1)
         layout.addWidget(self.search, 1)
         layout.addWidget(self.regex)
@@ -122,15 +134,7 @@ class FilterBar(QWidget):
             box.setChecked(getattr(query, field))
             box.setVisible(self.applies(field) or getattr(query, field) != (field == "idle"))
         self.frames.setCurrentIndex(self.frames.findData(query.only))
-        weights = list(dict.fromkeys([*self.weights, query.weight]))
-        if query.weight == "samples" and "samples" not in self.weights:
-            weights.remove("samples")
-        if weights != [self.weight.itemData(at) for at in range(self.weight.count())]:
-            self.weight.clear()
-            for key in weights:
-                self.weight.addItem(weight_kind(key).title, key)
-        self.weight.setCurrentIndex(max(self.weight.findData(query.weight), 0))
-        self.weight.setVisible(weights != ["samples"])
+        self._show_weights(query.weight)
         if not (self.problem.text() and self.search.hasFocus()):
             self.problem.clear()
             self.regex.setChecked(query.regex)
@@ -140,12 +144,26 @@ class FilterBar(QWidget):
             self._offered_for = (session.engine, query.threads)
             self._job.start(lambda _: _offers(session, query.threads), self._offer)
 
-    def _offer(self, offers: tuple[set[str], list[str]]) -> None:
-        self._applies, self.weights = offers
+    def _show_weights(self, chosen: str) -> None:
+        box, titles = self.weight, dict(self.weights)
+        if chosen != "samples":
+            titles.setdefault(chosen, weight_kind(chosen).title)
+        items = [(cut_end(printable(title), _LONGEST_TITLE), key) for key, title in titles.items()]
+        if items != [(box.itemText(at), box.itemData(at)) for at in range(box.count())]:
+            box.clear()
+            for item in items:
+                box.addItem(*item)
+        box.setCurrentIndex(max(box.findData(chosen), 0))
+        box.setVisible(list(titles) != ["samples"])
+        self.timeline_note.show_text(f"The timeline shows {self._drawn_metric}")
+        self.timeline_note.setVisible(chosen.startswith(PREFIX) and bool(self._drawn_metric))
+
+    def _offer(self, offers: _Offers) -> None:
+        self._applies, self.weights, self._drawn_metric = offers
         self._show_query()
 
 
-def _offers(session: Session, threads: tuple[int, ...]) -> tuple[set[str], list[str]]:
+def _offers(session: Session, threads: tuple[int, ...]) -> _Offers:
     profile = session.profile
     paths = map(profile.strings.__getitem__, profile.sources.path.tolist())
     names = "\n".join(session.engine.funcs.names)
@@ -156,4 +174,5 @@ def _offers(session: Session, threads: tuple[int, ...]) -> tuple[set[str], list[
         "crates": any(".rs" in path for path in paths)
         or any(module in names for module in _RUST_MODULES),
     }
-    return {field for field, does in applies.items() if does}, available_weights(profile, threads)
+    fields = {field for field, does in applies.items() if does}
+    return fields, weight_titles(profile, threads), default_metric_name(profile, threads)

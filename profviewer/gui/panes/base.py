@@ -164,5 +164,5 @@ def _why_empty(view: View) -> tuple[str, str, dict[str, Any]] | None:
     if not query.idle:
         return "but idle ones", "Count idle samples", {"idle": True}
     if query.weight != "samples":
-        return "have this weight", "Weigh by samples", {"weight": "samples"}
+        return "have this weight", "Use the default weight", {"weight": "samples"}
     return None

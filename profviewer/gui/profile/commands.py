@@ -5,7 +5,6 @@ from __future__ import annotations
 from functools import partial
 
 from profviewer.analysis.frame_filters.kinds import FRAME_FILTERS
-from profviewer.analysis.weights.kinds import weight_kind
 from profviewer.gui.commands.command import BoundCommand, Command, CommandList, MenuEntry, choices
 from profviewer.gui.page.filter_bar import SWITCHES
 from profviewer.gui.page.page import view_commands
@@ -34,17 +33,8 @@ def _frames(page: ProfilePage) -> list[BoundCommand]:
 
 
 def _weights(page: ProfilePage) -> list[BoundCommand]:
-    titles = {name: weight_kind(name).title for name in page.filter_bar.weights}
+    titles = {name: button_text(title) for name, title in page.filter_bar.weights.items()}
     return choices(titles, page.controller.query.weight, partial(page.controller.change, "weight"))
-
-
-def _sample_types(page: ProfilePage) -> list[BoundCommand]:
-    extra = page.controller.session.profile.meta.extra
-    if not isinstance(kinds := extra.get("sampleTypes"), list):
-        return []
-    titles = {str(kind): button_text(str(kind)) for kind in kinds}
-    choose = partial(page.reload_requested.emit, "sample_type")
-    return choices(titles, extra.get("sampleType"), choose)
 
 
 PROFILE_COMMANDS: list[MenuEntry[[ProfilePage]]] = [
@@ -53,9 +43,6 @@ PROFILE_COMMANDS: list[MenuEntry[[ProfilePage]]] = [
     *map(_switch, SWITCHES),
     CommandList("Frames", _frames, "filters"),
     CommandList("Weight", _weights, "filters", shown=lambda page: len(_weights(page)) > 1),
-    CommandList(
-        "Sample Type", _sample_types, "filters", shown=lambda page: len(_sample_types(page)) > 1
-    ),
     Command(
         "Another Profile of This Zip…",
         "",
@@ -82,6 +69,7 @@ PROFILE_COMMANDS: list[MenuEntry[[ProfilePage]]] = [
         lambda page: page.controller.update(transforms=page.controller.query.transforms[:-1]),
         enabled=lambda page: page.controller.query.transforms,
     ),
+    Command("Select All Threads", "", lambda page: page.timeline.track_actions.select_all()),
     Command("Tracks…", "", lambda page: page.timeline.choose_tracks()),
     CommandList("", lambda page: page.pane.commands()),
     Command(

@@ -8,8 +8,13 @@ from typing import Any
 
 from PySide6.QtWidgets import QTextBrowser, QWidget
 
+from profviewer.analysis.timeline.axis import (
+    axis_unit,
+    length_text,
+)
+from profviewer.gui.widgets.amounts import period_text
 from profviewer.gui.widgets.controls import show_panel
-from profviewer.gui.widgets.labels import length_text, sections_html
+from profviewer.gui.widgets.labels import sections_html
 from profviewer.gui.widgets.theme import theme
 from profviewer.text import format_bytes, printable
 from profviewer.workspace.session import Session
@@ -32,7 +37,6 @@ _PROGRAM = {
     "sourceURL": "Source",
     "arguments": "Arguments",
     "importedFrom": "Imported from",
-    "sampleType": "Sample type",
 }
 _MOST_ROWS, _LONGEST_VALUE = 100, 2000
 
@@ -43,15 +47,17 @@ def facts(session: Session) -> dict[str, Facts]:
     extra, (start, end) = meta.extra, session.engine.full_range
     version = "" if profile.version is None else f", version {profile.version}"
     memory = extra.get("mainMemory")
+    metrics = [table.metric for thread in profile.threads for table in thread.sampled]
     sections: dict[str, Facts] = {
-        "Warnings": {str(at): text for at, text in enumerate(profile.warnings, 1)},
+        "Warnings": {str(at): text for at, text in enumerate(session.warnings, 1)},
         "File": {"Path": session.path, "Format": profile.format + version},
         "Recording": {
             "Program": meta.product,
             **{label: extra.get(key) for key, label in _PROGRAM.items()},
             "Started": _date(meta.start_time + start) if meta.start_time else None,
-            "Length": length_text(profile, end - start),
-            "Interval": meta.interval > 0 and length_text(profile, meta.interval),
+            "Length": axis_unit(profile) and length_text(profile, end - start),
+            "Interval": metrics and period_text(profile, metrics[0]),
+            "Metrics": list(dict.fromkeys(metric.label for metric in metrics)),
             "Features": _field(extra.get("configuration"), "features"),
             "Extensions": _field(extra.get("extensions"), "name"),
         },

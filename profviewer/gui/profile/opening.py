@@ -54,7 +54,7 @@ def find_call(view: View, text: str) -> tuple[Query, FuncKey]:
     """
     funcs, profile = find_functions(view.engine, text), view.profile
     views = [view]
-    if view.query.threads == view.base_engine.default_query().threads:
+    if view.query.threads == view.base_engine.window_query().threads:
         views.append(
             view.with_query(view.query.replace(threads=tuple(range(len(profile.threads)))))
         )
@@ -76,11 +76,11 @@ def _start(
     before: SavedView | None,
     progress: Progress,
 ) -> SavedView:
-    default, place = session.engine.default_query(), place_of(request)
+    default, place = session.engine.window_query(), place_of(request)
     if filters is not None:
         if filters.transforms:
             session.symbolicate(progress)
-        query = filters.query(session.engine)
+        query = filters.query(session.engine, all_threads=session.engine.thread_choice.opens_on_all)
         if query.range is not None:
             query = query.replace(range=closed_range(query.range, session.engine.full_range))
         return SavedView(query, view=_default_view(session.profile, query))

@@ -38,6 +38,7 @@ class ProfilePage(Page):
     def __init__(self, session: Session, start: SavedView, parent: QWidget, *, big: bool) -> None:
         super().__init__(parent)
         self._start, self.is_big = start, big
+        self._stacks_note: str | None = None  # the last one shown
         self.controller = Controller(session, self, start.query, start.selection, started=False)
         self.node_menu = NodeMenu(self.controller, self, keys=False)
         # A small file's tree and symbols are on their way while the panes are being built.
@@ -155,9 +156,18 @@ class ProfilePage(Page):
         controller.code_requested.connect(self._reveal_code)
         controller.query_changed.connect(self.banner.hide)
         controller.failed.connect(self.show_failure)
+        controller.symbols_changed.connect(self._show_stacks_note)
         self._show_history()
+        if controller.symbolicated:
+            self._show_stacks_note()
         if controller.failure:
             self.show_failure(controller.failure)
+
+    def _show_stacks_note(self) -> None:
+        note = self.controller.session.stacks_note
+        if note is not None and note != self._stacks_note:
+            self._stacks_note = note
+            self.banner.say(note)
 
     def _view_bar(self) -> QWidget:
         self.back_button = flat_button("←", "Back (Alt+←)", self.controller.back)

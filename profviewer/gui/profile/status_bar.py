@@ -11,8 +11,8 @@ from profviewer.analysis.query import Query
 from profviewer.analysis.view import View
 from profviewer.gui.runtime.jobs import Job
 from profviewer.gui.state.controller import Controller
+from profviewer.gui.widgets.amounts import amount_text, period_text
 from profviewer.gui.widgets.controls import ElidedLabel, add_widgets, flat_button, row
-from profviewer.gui.widgets.labels import length_text
 from profviewer.text import format_weight
 from profviewer.workspace.session import Session
 
@@ -22,16 +22,15 @@ _SLOW_MS = 300
 
 def summary(view: View) -> str:
     """Return a line such as "400 of 962 samples · 1 ms"."""
-    meta, unfiltered = view.profile.meta, Query(view.query.threads, view.query.weight)
+    unfiltered = Query(view.query.threads, view.query.weight)
     whole = view.engine.cached(("total", unfiltered), lambda: view.with_query(unfiltered).total)
     part, of = (format_weight(n, view.unit).replace("—", "0") for n in (view.total, whole))
-    counted = part if part == of else f"{part} of {of}"
-    parts = [f"{counted} {'sample' if (of, view.unit) == ('1', 'samples') else view.unit}"]
-    if view.unit == "samples" and meta.interval > 0:
-        parts.append(length_text(view.profile, meta.interval))
+    parts = [f"{part} of " * (part != of) + amount_text(whole, view.metric)]
+    if view.unit == "samples":
+        parts.append(period_text(view.profile, view.metric))
     if len(view.query.threads) > 1:
         parts.append(f"{len(view.query.threads):,} threads")
-    return " · ".join(parts)
+    return " · ".join(filter(None, parts))
 
 
 def symbols_summary(session: Session) -> str:
@@ -62,12 +61,8 @@ class StatusBar(QWidget):
             "Symbols: looking…", "Show where symbols came from", show_symbols
         )
         self._dot = ElidedLabel(" ·")
-        warnings = len(controller.session.profile.warnings)
-        self.info = flat_button(
-            f"⚠ {warnings} warning{'s' * (warnings > 1)}" if warnings else "Profile information",
-            "Show information about the profile",
-            show_info,
-        )
+        self.info = flat_button("", "Show information about the profile", show_info)
+        self._count_warnings()
         parts = (self.counts, self._dot, self.symbols, self.message, self.info)
         add_widgets(row(self, spacing=0, margin=0), *parts, stretch=self.message)
         for widget in (self._dot, self.symbols):
@@ -79,6 +74,7 @@ class StatusBar(QWidget):
         controller.query_changed.connect(self._expect_view)
         controller.view_changed.connect(self._count)
         controller.symbols_changed.connect(self._count_symbols)
+        controller.symbols_changed.connect(self._count_warnings)
         controller.status_changed.connect(self._show_phase)
         self._count()
         self._expect_view()
@@ -110,6 +106,12 @@ class StatusBar(QWidget):
             self._show_activity()
         if (view := self._controller.view) is not None:
             self._count_job.start(lambda _: summary(view), self.counts.setText, interrupt=False)
+
+    def _count_warnings(self) -> None:
+        count = len(self._controller.session.warnings)
+        self.info.setText(
+            f"⚠ {count} warning{'s' * (count > 1)}" if count else "Profile information"
+        )
 
     def _count_symbols(self) -> None:
         session = self._controller.session

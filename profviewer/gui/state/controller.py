@@ -57,8 +57,8 @@ class Controller(BaseController):
         *,
         started: bool = True,
     ) -> None:
-        """Quick if `session.engine.default_query()` has been asked for on a worker."""
-        super().__init__(session, query or session.engine.default_query(), parent)
+        """Quick if `session.engine.window_query()` has been asked for on a worker."""
+        super().__init__(session, query or session.engine.window_query(), parent)
         self.selection = selection
         self.symbolicating = self.symbolicated = False
         self.failure: str | None = None  # the last thing that `failed` reported
@@ -125,7 +125,7 @@ class Controller(BaseController):
 
     def reset(self) -> None:
         """Return to what the profile first opens on."""
-        self.history.push((self._engine.default_query(), None))
+        self.history.push((self._engine.window_query(), None))
         self.query, self.selection, self.user_selected = self.history.current[0], None, False
         self.query_changed.emit()
         self._refresh()
@@ -166,7 +166,7 @@ class Controller(BaseController):
             if before is not None:
                 before()
             session.symbolicate(progress)
-            session.engine.default_query()
+            session.engine.window_query()
 
         self.symbolicating = True
         self._symbols_job.start(work, self._symbols_arrived)

@@ -9,8 +9,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QLabel, QWidget
 
-from profviewer.model.profile import Profile
-from profviewer.text import format_bytes, format_duration, printable
+from profviewer.text import printable
 
 _LONGEST_TOOLTIP_LINE = 1000
 
@@ -34,11 +33,6 @@ def tooltip(title: str, *lines: str) -> str:
 def button_text(text: str) -> str:
     """Return text for a menu item, tab or button, where `&` would mark a shortcut."""
     return printable(text).replace("&", "&&")
-
-
-def length_text(profile: Profile, length: float) -> str:
-    """Format a stretch of the time axis, which in a size profile counts bytes."""
-    return (format_bytes if profile.meta.time_unit == "bytes" else format_duration)(length)
 
 
 def sections_html(

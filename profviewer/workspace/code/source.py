@@ -134,7 +134,7 @@ def _unplaced_note(view: WeightedStacks, funcs: Sequence[int], frames: Ints) -> 
     weights = view.code_weights(("placed", tuple(funcs)), lambda: labels).as_dict()
     notes = []
     if 1 in weights:
-        amount = f"{format_weight(weights[1][1], view.unit)} {view.unit}"
+        amount = f"{format_weight(weights[1][1], view.unit)} {view.metric.label}"
         note = f"No line for {amount}" if 0 in weights else "No line is known for this function"
         note += _tiers(view, lineless)
         if (declared := profile.funcs.line.item(funcs[0])) > 0:
@@ -143,7 +143,7 @@ def _unplaced_note(view: WeightedStacks, funcs: Sequence[int], frames: Ints) -> 
     if 2 in weights:
         sources = np.unique(profile.locations.source[table.original[elsewhere]]).tolist()
         files = ", ".join(file_name(profile.source_path(source) or "") for source in sources[:3])
-        amount = f"{format_weight(weights[2][1], view.unit)} {view.unit}"
+        amount = f"{format_weight(weights[2][1], view.unit)} {view.metric.label}"
         kind = "Code inlined from" if profile.funcs.is_js[funcs[0]] else "Its code in"
         notes.append(f"{kind} {files} has {amount} more.")
     return " ".join(notes) or None

@@ -14,9 +14,11 @@ from profviewer.analysis.tree.call_tree import Tree
 from profviewer.gui.commands.command import BoundCommand
 from profviewer.gui.panes.charts.box_chart import BoxChart, ChartContent
 from profviewer.gui.panes.charts.colors import pack_channels, packed
-from profviewer.gui.panes.charts.node_style import NodeStyle, share_text
+from profviewer.gui.panes.charts.node_style import NodeStyle
+from profviewer.gui.widgets.amounts import share_text
 from profviewer.gui.widgets.labels import tooltip
 from profviewer.gui.widgets.theme import blend, theme
+from profviewer.model.metric import SAMPLES, Metric
 from profviewer.model.profile import Profile
 from profviewer.model.table import NONE, Bools, Ints
 
@@ -43,7 +45,7 @@ class FlameGraph(BoxChart):
         node_tooltip: Callable[[int], str] | None = None,
         label: Callable[[int], str] | None = None,
         matches: Bools | None = None,
-        unit: str = "samples",
+        metric: Metric = SAMPLES,
     ) -> None:
         """Show a tree, each node as wide as its magnitude. Zoom stays if the nodes are the same.
 
@@ -67,8 +69,8 @@ class FlameGraph(BoxChart):
             if node_tooltip is not None:
                 return node_tooltip(box.node)
             nodes = np.array([box.node])
-            total = share_text(tree.totals(nodes).item(), layout.whole, unit)
-            own = share_text(tree.selfs(nodes).item(), layout.whole, unit)
+            total = share_text(tree.totals(nodes).item(), layout.whole, metric)
+            own = share_text(tree.selfs(nodes).item(), layout.whole, metric)
             return style.tooltip(box.node, f"Total: {total}", f"Self: {own}")
 
         new_nodes = self.content is None or self.content.nodes is not tree.nodes

@@ -22,7 +22,9 @@ class FlamePane(ChartPane):
 
     def refresh(self, view: View) -> None:
         self.explain_if_empty(view)
-        self.graph.set_tree(view.tree, view.profile, matches=matched_funcs(view), unit=view.unit)
+        self.graph.set_tree(
+            view.tree, view.profile, matches=matched_funcs(view), metric=view.metric
+        )
         self.follow_selection()
 
     def follow_selection(self) -> None:

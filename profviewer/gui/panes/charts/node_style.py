@@ -11,7 +11,7 @@ from profviewer.gui.widgets.labels import tooltip
 from profviewer.gui.widgets.theme import theme
 from profviewer.model.profile import Profile
 from profviewer.model.table import Bools, Ints
-from profviewer.text import format_percent, format_weight, printable, short_name
+from profviewer.text import printable, short_name
 
 _INLINING = {INLINED: "inlined", PARTLY_INLINED: "partly inlined"}
 _LONGEST_LABEL = 2000
@@ -56,11 +56,3 @@ class NodeStyle:
         )
         place = f"{file}:{line}" if file and line >= 0 else file or ""
         return tooltip(profile.func_name(func), *figures, " · ".join(filter(None, facts)), place)
-
-
-def share_text(weight: float, whole: float, unit: str) -> str:
-    """Return "400 of 962 samples (41.6%)"."""
-    if not weight:
-        return "none"
-    part, everything = format_weight(weight, unit), format_weight(whole, unit)
-    return f"{part} of {everything} {unit} ({format_percent(weight, whole)})"

@@ -11,13 +11,19 @@ from PySide6.QtWidgets import QWidget
 
 from profviewer.analysis.charts.boxes import Box
 from profviewer.analysis.charts.stack_chart import StackLayout
-from profviewer.analysis.charts.ticks import tick_label, tick_step
+from profviewer.analysis.charts.ticks import tick_step
+from profviewer.analysis.timeline.axis import (
+    axis_unit,
+    is_timed,
+    length_text,
+    position_text,
+)
 from profviewer.analysis.view import View
 from profviewer.gui.panes.charts.box_chart import BoxChart, ChartContent
 from profviewer.gui.panes.charts.node_style import NodeStyle
 from profviewer.gui.panes.charts.painting import draw_ruler
 from profviewer.gui.panes.charts.viewport import Geometry
-from profviewer.gui.widgets.labels import length_text
+from profviewer.gui.widgets.amounts import amount_text
 from profviewer.gui.widgets.table.painting import LEFT
 from profviewer.gui.widgets.theme import theme
 from profviewer.model.profile import Profile, Thread
@@ -44,13 +50,14 @@ class StackChart(BoxChart):
             return style.highlighted(nodes, style.colors(nodes))
 
         def describe(box: Box) -> str:
-            count, lane = layout.samples_in(box), layout.lane_of(box.row)
+            rows, lane = layout.rows_in(box), layout.lane_of(box.row)
             begins = box.left - zero
             start = _time_text(begins, (box.right - box.left) / 10, begins, profile)
-            samples = f"{count:,} sample{'s' * (count != 1)}"
+            weight = amount_text(float(view.samples.weight[rows].sum()), view.metric)
+            span = f"{length_text(profile, box.right - box.left)} from {start}, "
             return style.tooltip(
                 box.node,
-                f"{length_text(profile, box.right - box.left)} from {start}, {samples}",
+                span * is_timed(profile) + weight,
                 _thread_title(profile.threads[lane.thread]) if lane and layout.headed else "",
             )
 
@@ -106,4 +113,4 @@ def _draw_ruler(painter: QPainter, geometry: Geometry, zero: float, profile: Pro
 
 
 def _time_text(time: float, step: float, last: float, profile: Profile) -> str:
-    return f"{time:,.0f} B" if profile.meta.time_unit == "bytes" else tick_label(time, step, last)
+    return position_text(axis_unit(profile), time, step, last)

@@ -11,6 +11,7 @@ from profviewer.analysis.charts.stack_chart import StackLayout
 from profviewer.analysis.selection import Selection, locate, selection_of
 from profviewer.analysis.tree.nodes import ROOT
 from profviewer.analysis.view import View
+from profviewer.analysis.weights.recorded import PREFIX
 from profviewer.gui.panes.charts.chart_pane import ChartPane
 from profviewer.gui.panes.charts.range_link import RangeLink
 from profviewer.gui.panes.charts.stack_chart import StackChart
@@ -42,7 +43,7 @@ class StackChartPane(ChartPane):
     def refresh(self, view: View) -> None:
         old, selection, node = self._shown, self.controller.selection, self.controller.node
         query = view.query.replace(invert=False, range=None, zooms=())
-        if query.weight not in ("samples", "cpu", "traced"):
+        if query.weight not in ("samples", "cpu", "traced") and not query.weight.startswith(PREFIX):
             query = query.replace(weight="samples")
         key = (view.base_engine, query)
 

@@ -17,13 +17,14 @@ from profviewer.gui.panes.code.columns import (
 from profviewer.gui.panes.code.content import Assembly, CodeContent
 from profviewer.gui.panes.code.panel import CodePanel
 from profviewer.gui.widgets import controls
+from profviewer.gui.widgets.amounts import amount_text
 from profviewer.gui.widgets.controls import ElidedLabel, add_widgets, flat_button
 from profviewer.gui.widgets.labels import tooltip
 from profviewer.gui.widgets.table.columns import TableColumn
 from profviewer.model.table import NONE
 from profviewer.symbols.disassembly.decode import has_syntaxes
 from profviewer.symbols.disassembly.registers import registers_in
-from profviewer.text import format_percent, format_weight, short_name
+from profviewer.text import format_percent, short_name
 from profviewer.workspace.code.wording import frame_text, instruction_text
 
 _CHOICE_CHARS = 40
@@ -78,9 +79,7 @@ class AssemblyPanel(CodePanel):
         name = compilation.name if content.wanted.is_unsampled else content.wanted.func.name
         total = compilation.total if compilation.address is None else listing.symbol_total
         share = format_percent(total, view.denominator)
-        weight = (
-            f"{format_weight(total, view.unit)} {view.unit}, {share}" if total else "no samples"
-        )
+        weight = f"{amount_text(total, view.metric)}, {share}" if total else "no samples"
         tip = tooltip(
             compilation.name,
             compilation.lib.path,
@@ -109,7 +108,7 @@ class AssemblyPanel(CodePanel):
             *weight_columns(listing, view),
             address_column(listing, heat),
             assembly.arrows.column(lambda: self.table.current_row, listing.loop_totals, heat),
-            instruction_column(listing, heat, assembly.hints, view.unit, lambda: self.register),
+            instruction_column(listing, heat, assembly.hints, view.metric, lambda: self.register),
         ]
         return [*columns, location_column(listing, heat)] if assembly.rows_of_line else columns
 

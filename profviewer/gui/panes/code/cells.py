@@ -8,9 +8,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from profviewer.gui.widgets.labels import tooltip
-from profviewer.gui.widgets.table.columns import EMPTY, Cell, TableColumn
+from profviewer.gui.widgets.table.columns import EMPTY, Cell, TableColumn, of_metric
+from profviewer.model.metric import Metric
 from profviewer.model.table import NONE, Bools, Floats
-from profviewer.text import format_percent, format_weight
+from profviewer.text import format_percent, format_weight, plain_number
 
 
 def through(column: TableColumn, rows: Sequence[int], title: str | None = None) -> TableColumn:
@@ -34,7 +35,7 @@ def heat_cell(text: str, weight: float, scale: float) -> Cell:
 def heat_column(
     title: str,
     weights: Floats,
-    unit: str,
+    metric: Metric,
     denominator: float,
     scale: float | None = None,
     own: Bools | None = None,
@@ -43,6 +44,7 @@ def heat_column(
 
     Rows that are not `own` get a dim number only, so that a caller's total sets no scale.
     """
+    unit, label = metric.unit, metric.label
     largest = float(np.abs(weights).max(initial=0))
     full = scale or float(np.abs(weights if own is None else weights[own]).max(initial=0))
 
@@ -54,11 +56,16 @@ def heat_column(
 
     def tip(row: int) -> str:
         value, whole = weights.item(row), format_weight(denominator, unit)
-        share = f"{format_percent(value, denominator)} of {whole} {unit}"
-        return tooltip(f"{title}: {value:,.12g} {unit}", share) if value else ""
+        share = f"{format_percent(value, denominator)} of {whole} {label}"
+        return tooltip(f"{title}: {plain_number(value):,} {label}", share) if value else ""
 
-    header = title if unit == "samples" else f"{title} ({unit})"
-    chars = max(len(header), len(format_weight(-largest, unit)), 5)
-    return TableColumn(
-        header, cell, chars, right=True, tooltip=tip, description=f"{title} weight, in {unit}"
-    )
+    chars = max(len(format_weight(-largest, unit)), 5)
+    description = tooltip("", f"{title} weight, in {label}")
+    column = TableColumn(title, cell, chars, right=True, tooltip=tip, description=description)
+    if label == "samples":
+        return column
+    # Room is short, so "samples" is said only where they could be taken for the events themselves.
+    is_plain = unit == "samples" and (metric.period_unit == "ms" or metric.period == 1)
+    column = of_metric(column, label, unit)
+    heading = f"{title}\n{column.lines[-1]}" if is_plain else column.heading or column.title
+    return dataclasses.replace(column, heading=heading)

@@ -8,12 +8,14 @@ from collections.abc import Callable, Mapping
 from profviewer.analysis.view import View
 from profviewer.gui.panes.code.cells import heat_column
 from profviewer.gui.panes.code.highlight import Highlighter
+from profviewer.gui.widgets.amounts import amount_text
 from profviewer.gui.widgets.labels import tooltip
 from profviewer.gui.widgets.table.columns import Cell, TableColumn, TextSpan
+from profviewer.model.metric import Metric
 from profviewer.model.table import Floats
 from profviewer.symbols.disassembly.decode import Flow
 from profviewer.symbols.disassembly.registers import registers_in
-from profviewer.text import format_percent, format_weight, printable
+from profviewer.text import format_percent, printable
 from profviewer.workspace.code.listings import AssemblyListing, Listing, SourceListing
 from profviewer.workspace.code.wording import chain_text, frame_text, instruction_text, text_widths
 
@@ -29,7 +31,7 @@ def row_heat(listing: Listing) -> Floats:
 
 def weight_columns(listing: Listing, view: View) -> list[TableColumn]:
     return [
-        heat_column(title, weights, view.unit, view.denominator, own=listing.own)
+        heat_column(title, weights, view.metric, view.denominator, own=listing.own)
         for title, weights in (("Total", listing.total), ("Self", listing.self))
     ]
 
@@ -68,7 +70,7 @@ def instruction_column(
     listing: AssemblyListing,
     heat: Floats,
     hints: Mapping[int, str],
-    unit: str,
+    metric: Metric,
     register: Callable[[], str | None] = lambda: None,
 ) -> TableColumn:
     """`hints` is `wording.row_hints`, and `register` gives the register to highlight."""
@@ -86,7 +88,7 @@ def instruction_column(
         )
 
     def tip(row: int) -> str:
-        return _instruction_tip(listing, row, unit)
+        return _instruction_tip(listing, row, metric)
 
     return TableColumn("Instruction", cell, text_widths(code)[0], stretches=True, tooltip=tip)
 
@@ -127,7 +129,7 @@ def _spans(
     return sorted(spans)
 
 
-def _instruction_tip(listing: AssemblyListing, row: int, unit: str) -> str:
+def _instruction_tip(listing: AssemblyListing, row: int, metric: Metric) -> str:
     code, lines = listing.code, []
     if callee := code.callees.get(row):
         how = "Sampled calling" if callee.sampled else "Goes to"
@@ -142,6 +144,6 @@ def _instruction_tip(listing: AssemblyListing, row: int, unit: str) -> str:
         if row == code.loops[loop].latch:
             share = format_percent(total, listing.symbol_total)
             start = code.instructions[code.loops[loop].header].address
-            weight = f"{format_weight(total, unit)} {unit}"
+            weight = amount_text(total, metric)
             lines.append(f"The loop from {start:x} has {weight}: {share} of this machine function.")
     return tooltip(code.instructions[row].text, *lines) if lines else ""

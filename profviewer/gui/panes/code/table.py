@@ -76,7 +76,9 @@ class CodeTable(TableView):
         return self.painter.row_height
 
     def width_for(self, column: TableColumn) -> int:
-        return self.painter.width_of(column.chars)
+        lines = map(self.horizontalHeader().fontMetrics().horizontalAdvance, column.lines)
+        heading = max(lines) + self.painter.width_of(0) + 2 if column.heading else 0
+        return max(self.painter.width_of(column.chars), heading)
 
     def fit_font(self) -> None:
         if (font := code_font()) != self.painter.font:

@@ -18,14 +18,21 @@ from profviewer.analysis.lists.details import (
 from profviewer.analysis.query import FuncKey
 from profviewer.analysis.tree.nodes import ROOT
 from profviewer.analysis.view import View
-from profviewer.gui.panes.charts.node_style import share_text
 from profviewer.gui.panes.functions.listing import func_categories
 from profviewer.gui.panes.tree.content import whereabouts
 from profviewer.gui.panes.tree.painting import shown_name
+from profviewer.gui.widgets.amounts import share_text
 from profviewer.gui.widgets.labels import tooltip
-from profviewer.text import format_duration, format_percent, format_weight, plain_number, printable
+from profviewer.text import (
+    cut_end,
+    format_duration,
+    format_percent,
+    format_weight,
+    plain_number,
+    printable,
+)
 
-_HOTTEST, _THREADS = 5, 8
+_HOTTEST, _THREADS, _LONGEST_LABEL = 5, 8, 22
 
 
 @dataclass(frozen=True)
@@ -54,13 +61,17 @@ def sidebar_facts(view: View, node: int) -> list[Fact]:
         return [*facts, *_categories(view, shares, "Categories of all samples")]
     details, func = node_details(view, view.tree, node), view.tree.nodes.func.item(node)
     name = view.profile.func_name(func)
-    facts.append(Fact("heading", shown_name(name), view.unit, tooltip=tooltip(name), full=name))
+    facts.append(Fact("heading", shown_name(name), _label(view), tooltip=tooltip(name), full=name))
     facts += _weights(view, details)
     if details.traced is not None:
         facts += _traced(view, details.traced)
     for label, text in whereabouts(view.profile, func):
         facts.append(Fact("place", label, printable(text[:2000]), tooltip=tooltip(text), full=text))
     return [*facts, *_categories(view, details.categories, "Categories")]
+
+
+def _label(view: View) -> str:
+    return cut_end(printable(view.metric.label), _LONGEST_LABEL)
 
 
 def _figure(
@@ -74,7 +85,7 @@ def _figure(
         format_percent(weight, whole),
         weight / whole if whole else 0,
         color,
-        tooltip(label, share_text(weight, whole, unit).capitalize(), note),
+        tooltip(label, share_text(weight, whole, view.metric) if weight else "None", note),
     )
 
 
@@ -102,7 +113,7 @@ def _hottest(view: View) -> Iterator[Fact]:
 def _weights(view: View, details: NodeDetails) -> Iterator[Fact]:
     everywhere = "The function wherever it is called, as in the function list."
     for label, note, here, anywhere in (
-        ("Running", "This call and everything it calls.", details.total, details.func_total),
+        ("Total", "This call and everything it calls.", details.total, details.func_total),
         ("Self", "This call alone.", details.self, details.func_self),
     ):
         yield _figure(view, "figure", label, here, note)
@@ -111,13 +122,19 @@ def _weights(view: View, details: NodeDetails) -> Iterator[Fact]:
 
 
 def _traced(view: View, traced: Traced) -> Iterator[Fact]:
+    waits = "Time off the CPU is left out."
+    if not traced.on_cpu:
+        waits = "The file does not say when the thread waited, so waits count too."
+
     def duration(kind: str, label: str, time: float) -> Fact:
         exact = f"{round(time, 6):,} ms"
-        tip = tooltip(label, exact, "By real sample times: each lasts until its thread's next.")
+        tip = tooltip(
+            label, exact, "By real sample times: each lasts until its thread's next.", waits
+        )
         shown = format_duration(time) if time else "—"
         return Fact(kind, printable(label), percent=shown, tooltip=tip)
 
-    yield duration("figure", "Traced running", traced.total)
+    yield duration("figure", "Traced running" if traced.on_cpu else "Traced total", traced.total)
     if len(view.samples.threads) > 1:
         for index, time in traced.threads[:_THREADS]:
             thread = view.profile.threads[index]
@@ -128,7 +145,7 @@ def _traced(view: View, traced: Traced) -> Iterator[Fact]:
 
 
 def _categories(view: View, shares: list[CategoryShare], title: str) -> Iterator[Fact]:
-    yield Fact("heading", title, view.unit)
+    yield Fact("heading", title, _label(view))
     for share in shares:
         category = view.profile.categories[share.category]
         yield _figure(view, "figure", category.name, share.weight, color=category.color)

@@ -13,9 +13,9 @@ from profviewer.analysis.engine import structure_of
 from profviewer.analysis.lists.groups import GROUPINGS, group_weights
 from profviewer.analysis.tree.labels import Weights
 from profviewer.analysis.view import View
-from profviewer.gui.panes.charts.node_style import share_text
 from profviewer.gui.panes.tree.content import matched_funcs, origin, whereabouts
 from profviewer.gui.panes.tree.painting import shown_name
+from profviewer.gui.widgets.amounts import share_text
 from profviewer.gui.widgets.labels import tooltip
 from profviewer.gui.widgets.table.columns import Cell, SortOrder, TableColumn, by_text
 from profviewer.gui.widgets.table.numbers import share_column, weight_column
@@ -44,7 +44,7 @@ class WeightListing:
         return dataclasses.replace(self, weights=self.weights.take(self._row_by_label[labels]))
 
     def columns(self) -> list[TableColumn]:
-        unit, whole = self.view.unit, self.view.denominator
+        metric, whole = self.view.metric, self.view.denominator
 
         def totals(labels: Ints) -> Floats:
             return self.weights.total[self._row_by_label[labels]]
@@ -60,9 +60,9 @@ class WeightListing:
 
         by_name = by_text(self.name)
         return [
-            weight_column(TOTAL, "Total", totals, unit, whole, by_total),
+            weight_column(TOTAL, "Total", totals, metric, whole, by_total),
             share_column(TOTAL_SHARE, totals, whole, by_total),
-            weight_column(SELF, "Self", selfs, unit, whole, by_self),
+            weight_column(SELF, "Self", selfs, metric, whole, by_self),
             share_column(SELF_SHARE, selfs, whole, by_self),
             TableColumn(
                 self.title, self._name_cell, 0, stretches=True, key=NAME, sort_values=by_name
@@ -78,8 +78,8 @@ class WeightListing:
         places = [] if self.by else whereabouts(view.profile, label)
         return tooltip(
             self.name(label),
-            f"Total: {share_text(self.weights.total.item(row), view.denominator, view.unit)}",
-            f"Self: {share_text(self.weights.self.item(row), view.denominator, view.unit)}",
+            f"Total: {share_text(self.weights.total.item(row), view.denominator, view.metric)}",
+            f"Self: {share_text(self.weights.self.item(row), view.denominator, view.metric)}",
             *(f"{what}: {text}" for what, text in places),
         )
 

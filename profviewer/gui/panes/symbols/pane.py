@@ -22,6 +22,7 @@ from profviewer.gui.panes.symbols.table import LibsTable
 from profviewer.gui.runtime.jobs import Job
 from profviewer.gui.state.controller import Controller
 from profviewer.gui.widgets.controls import Banner, ElidedLabel, push_button
+from profviewer.model.metric import Metric
 from profviewer.system.progress import Progress
 
 
@@ -77,8 +78,8 @@ class SymbolsPane(Pane):
             return
         symbolizer = None if self.controller.symbolicating else self._symbolizer
 
-        def work(_: Progress) -> tuple[list[LibRow], str, float]:
-            return lib_rows(view, symbolizer), view.unit, view.denominator
+        def work(_: Progress) -> tuple[list[LibRow], Metric, float]:
+            return lib_rows(view, symbolizer), view.metric, view.denominator
 
         self.show_content()
         self.compute(work, lambda result: self.table.show_libs(*result))

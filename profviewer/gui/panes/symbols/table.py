@@ -10,8 +10,9 @@ from PySide6.QtWidgets import QTableView, QWidget
 
 from profviewer.gui.panes.symbols.rows import FULL_STATE, LibRow
 from profviewer.gui.widgets.labels import tooltip
-from profviewer.gui.widgets.table.columns import Cell, SortOrder, TableColumn, by_text
+from profviewer.gui.widgets.table.columns import Cell, SortOrder, TableColumn, by_text, of_metric
 from profviewer.gui.widgets.table.view import TableView
+from profviewer.model.metric import Metric
 from profviewer.text import format_percent, format_weight
 
 
@@ -32,8 +33,8 @@ class LibsTable(TableView):
     def selected(self) -> LibRow | None:
         return None if self.current_item is None else self.libs[self.current_item]
 
-    def show_libs(self, libs: Sequence[LibRow], unit: str, whole: float) -> None:
-        self._show(libs, _columns(libs, unit, whole))
+    def show_libs(self, libs: Sequence[LibRow], metric: Metric, whole: float) -> None:
+        self._show(libs, _columns(libs, metric, whole))
 
     def keyboardSearch(self, search: str) -> None:
         """No letter is a command in this dialog, so typing finds a row."""
@@ -49,7 +50,7 @@ class LibsTable(TableView):
         self.go_to_row(next((row for row, at in enumerate(items) if libs[at].lib.key == key), 0))
 
 
-def _columns(libs: Sequence[LibRow], unit: str, whole: float) -> list[TableColumn]:
+def _columns(libs: Sequence[LibRow], metric: Metric, whole: float) -> list[TableColumn]:
     def weights(
         key: str, title: str, values: list[float], text: Callable[[float], str]
     ) -> TableColumn:
@@ -60,6 +61,10 @@ def _columns(libs: Sequence[LibRow], unit: str, whole: float) -> list[TableColum
             title, cell, text(-whole), right=True, key=key, sort_values=np.abs(values).take
         )
 
+    def amounts(key: str, title: str, values: list[float]) -> TableColumn:
+        column = weights(key, title, values, lambda value: format_weight(value, metric.unit))
+        return of_metric(column, metric.label, metric.unit)
+
     def words(title: str, text: Callable[[int], str], width: str, *, dims: bool) -> TableColumn:
         def cell(at: int) -> Cell:
             status = libs[at].status
@@ -69,9 +74,9 @@ def _columns(libs: Sequence[LibRow], unit: str, whole: float) -> list[TableColum
 
     selfs, totals = [lib.self_weight for lib in libs], [lib.total for lib in libs]
     return [
-        weights("self", f"Self ({unit})", selfs, lambda value: format_weight(value, unit)),
+        amounts("self", "Self", selfs),
         weights("self share", "%", selfs, lambda value: format_percent(value, whole)),
-        weights("total", f"Total ({unit})", totals, lambda value: format_weight(value, unit)),
+        amounts("total", "Total", totals),
         words("Library", lambda at: libs[at].name, "ld-linux-x86-64.so.2.0", dims=False),
         words("Symbols", lambda at: libs[at].state, FULL_STATE, dims=True),
         words("From", lambda at: libs[at].source, "The cache", dims=True),

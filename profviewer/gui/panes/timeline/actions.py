@@ -74,6 +74,9 @@ class TrackActions(QObject):
                 threads = now - threads if threads <= now else now | threads
         select_threads(self.controller, threads)
 
+    def select_all(self) -> None:
+        select_threads(self.controller, range(len(self.controller.session.profile.threads)))
+
     def select_sample(self, track: Track, time: float) -> None:
         controller, placement = self.controller, self.controller.placement
         query, view = controller.query, controller.coming_view()
@@ -88,13 +91,13 @@ class TrackActions(QObject):
     # Tracks
 
     def show(self, tracks: Sequence[Track], shown: bool) -> None:
-        """Hiding a thread deselects it. The last one stays."""
+        """Hiding a thread deselects it. The last one stays, and so does the sum of all."""
         arrangement, selected = self.arrangement, self.controller.query.threads
         arrangement.show(tracks, shown)
         left = [t for t in arrangement.rows() if t.kind is Kind.THREAD]
         if not left:
             arrangement.reveal(selected)
-        elif not shown:
+        elif not shown and not arrangement.is_summed(selected):
             select_threads(self.controller, self._threads(left) & set(selected) or left[0].threads)
         self.rearranged.emit()
 

@@ -11,6 +11,9 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QFont, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QGraphicsItem, QGraphicsRectItem, QScrollBar, QWidget
 
+from profviewer.analysis.timeline.axis import (
+    axis_unit,
+)
 from profviewer.analysis.timeline.tracks import Kind, Track
 from profviewer.gui.panes.timeline.picture import Picture, PixelGrid, Spot, track_height
 from profviewer.gui.panes.timeline.picture_cache import PictureCache
@@ -45,7 +48,7 @@ class Canvas(pg.GraphicsView):
         self._clip = QGraphicsRectItem()
         self._clip.setPen(Qt.PenStyle.NoPen)
         self._clip.setFlag(QGraphicsItem.GraphicsItemFlag.ItemClipsChildrenToShape)
-        self.ruler = Ruler(controller.session.profile.meta.time_unit == "bytes")
+        self.ruler = Ruler(axis_unit(controller.session.profile))
         self.addItem(self._clip)
         self.addItem(self.ruler)
         self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPen
 
-from profviewer.analysis.timeline.tracks import Kind, Track
+from profviewer.analysis.timeline.tracks import SAMPLED_KINDS, Kind, Track
 from profviewer.gui.panes.timeline.canvas import Canvas
 from profviewer.gui.widgets.table.painting import LEFT, RIGHT
 from profviewer.gui.widgets.theme import blend, theme
@@ -38,7 +38,7 @@ def _paint_rows(painter: QPainter, canvas: Canvas) -> None:
         label = QRectF(0, rect.top(), plot.left() - 1, rect.height() - 1)
         if track.kind is Kind.PROCESS:
             painter.fillRect(rect, colors.window)
-        elif track.kind is Kind.THREAD and not selected.isdisjoint(track.threads):
+        elif _is_selected(track, selected):
             painter.fillRect(label, colors.selection)
             painter.fillRect(QRectF(0, label.top(), 3, label.height()), colors.accent)
         last = row + 1 == len(canvas.rows) or canvas.rows[row + 1].pid != track.pid
@@ -51,6 +51,12 @@ def _paint_rows(painter: QPainter, canvas: Canvas) -> None:
     painter.restore()
 
 
+def _is_selected(track: Track, selected: set[int]) -> bool:
+    if track.kind is Kind.ALL:
+        return len(selected) == len(track.threads)
+    return track.kind is Kind.THREAD and not selected.isdisjoint(track.threads)
+
+
 def _keys_in_use(canvas: Canvas) -> bool:
     return canvas.hasFocus() and canvas.property("keyboard")
 
@@ -59,7 +65,7 @@ def _paint_label(painter: QPainter, canvas: Canvas, track: Track, rect: QRectF) 
     colors, drawn = theme(), canvas.pictures.get(track)
     indent = 9 if track.leads else 20
     rect = rect.adjusted(indent, 0, -6, 0)
-    font = QFont(canvas.font() if track.kind is Kind.THREAD else canvas.small_font)
+    font = QFont(canvas.font() if track.kind in SAMPLED_KINDS else canvas.small_font)
     font.setBold(track.leads)
     metrics, small = QFontMetrics(font), QFontMetrics(canvas.small_font)
     note = drawn.picture.note if drawn and not canvas.compact else ""
@@ -72,7 +78,7 @@ def _paint_label(painter: QPainter, canvas: Canvas, track: Track, rect: QRectF) 
     painter.setPen(colors.dim)
     painter.drawText(rect, RIGHT, detail)
     painter.setFont(font)
-    painter.setPen(colors.text if track.kind in (Kind.THREAD, Kind.PROCESS) else colors.dim)
+    painter.setPen(colors.text if track.kind in (*SAMPLED_KINDS, Kind.PROCESS) else colors.dim)
     room = int(rect.width() - taken) + 1
     painter.drawText(rect, LEFT, metrics.elidedText(name, Qt.TextElideMode.ElideRight, room))
 

@@ -8,12 +8,14 @@ from PySide6.QtCore import QEvent, QObject, QPoint, QPointF, Qt
 from PySide6.QtGui import QContextMenuEvent, QHelpEvent, QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QApplication, QToolTip
 
-from profviewer.analysis.timeline.tracks import Kind, Track
+from profviewer.analysis.timeline.tracks import SAMPLED_KINDS, Kind, Track
 from profviewer.gui.commands.menus import popup_menu
 from profviewer.gui.panes.timeline.actions import TrackActions, select_range, slide_range
 from profviewer.gui.panes.timeline.canvas import Canvas
 from profviewer.gui.panes.timeline.commands import TimelineTarget, commands_at
+from profviewer.gui.widgets.amounts import amount_text
 from profviewer.gui.widgets.labels import tooltip
+from profviewer.model.metric import Metric
 
 _GRIP = 4  # pixels from an edge of the range within which a drag moves that edge
 _LEAST_DRAG = 3
@@ -60,8 +62,11 @@ class Gestures(QObject):
             lines.append(f"Thread: {threads[0].name} ({threads[0].tid})")
         elif threads:
             lines = [f"{len(threads):,} threads"]
-        if track.kind is Kind.THREAD:
-            lines.append(f"{sum(len(thread.samples) for thread in threads):,} samples")
+        if track.kind in SAMPLED_KINDS:
+            totals: dict[Metric, float] = {}
+            for table in (table for thread in threads for table in thread.sampled):
+                totals[table.metric] = totals.get(table.metric, 0) + table.total_weight()
+            lines += [amount_text(total, metric) for metric, total in totals.items()]
         elif track.kind is Kind.COUNTER:
             lines[1:] = [profile.counters[track.counter].description]
         return tooltip(track.label, *lines)
@@ -125,7 +130,7 @@ class Gestures(QObject):
             self._actions.select(track, toggle=toggle, extend=extend)
         if on_graph:
             canvas.time_cursor = canvas.time_at(position.x())
-            if track.kind is Kind.THREAD and marker is None:
+            if track.kind in SAMPLED_KINDS and marker is None:
                 self._actions.select_sample(track, canvas.time_cursor)
 
     def _choose_drag(self, start: QPointF, now: QPointF) -> Callable[[QPointF], None] | None:

@@ -20,7 +20,7 @@ from profviewer.analysis.timeline.activity import (
 )
 from profviewer.analysis.timeline.binning import extremes, topmost
 from profviewer.analysis.timeline.counters import counter_graph
-from profviewer.analysis.timeline.tracks import STRIP_PLACES, Kind, Track
+from profviewer.analysis.timeline.tracks import SAMPLED_KINDS, STRIP_PLACES, Kind, Track
 from profviewer.gui.panes.timeline import raster
 from profviewer.gui.panes.timeline.marker_tracks import (
     graph_picture,
@@ -40,7 +40,7 @@ _TOOLTIP_FRAMES = 8
 
 def draw_track(grid: PixelGrid, track: Track, height: int, emphasis: Emphasis | None) -> Picture:
     """Slow: call it on a worker. `height` is in device pixels."""
-    if track.kind is Kind.THREAD:
+    if track.kind in SAMPLED_KINDS:
         return _thread(grid, track, height, emphasis)
     if track.kind is Kind.COUNTER:
         return _counter(grid, track, height)
@@ -90,7 +90,9 @@ def _activity(grid: PixelGrid, track: Track, height: int, emphasis: Emphasis | N
             raster.stripes(ticks, [raster.rgba(theme.accent)], height - graph_height),
         ]
     )
-    note = f"{cores:,.1f} cores" if cores >= 1.05 else ""
+    # Without CPU times, the height only counts the threads that have a sample there.
+    what = "cores" if any(activity.measured for activity in activities) else "at once"
+    note = f"{cores:,.1f} {what}" if cores >= 1.05 else ""
     return Picture(pixels, lambda spot: _describe_samples(grid, activities, spot), note=note)
 
 

@@ -9,7 +9,7 @@ from PySide6.QtCore import QEvent, QObject, QPointF, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QToolTip
 
-from profviewer.analysis.timeline.tracks import Kind
+from profviewer.analysis.timeline.tracks import SAMPLED_KINDS
 from profviewer.gui.commands.keys import command_for
 from profviewer.gui.commands.menus import popup_menu
 from profviewer.gui.panes.timeline.actions import TrackActions, select_range
@@ -89,7 +89,7 @@ class Keys(QObject):
         track = canvas.rows[canvas.current]
         canvas.setAccessibleDescription(f"{track.label} {track.detail}")
         canvas.scroll_to(canvas.current)
-        if not only_focus and track.kind is Kind.THREAD:
+        if not only_focus and track.kind in SAMPLED_KINDS:
             self._actions.select(track, extend=extend)
 
     def _reorder(self, direction: int) -> None:
@@ -130,7 +130,7 @@ class Keys(QObject):
         track, found = canvas.rows[canvas.current], canvas.picture_at(self._position())
         if not track.threads or not set(track.threads) <= set(self._controller.query.threads):
             self._actions.select(track)
-        if track.kind is Kind.THREAD:
+        if track.kind in SAMPLED_KINDS:
             self._actions.select_sample(track, self._cursor())
         elif found and (marker := found[0].marker(found[1])) and marker.span:
             select_range(self._controller, marker.span)

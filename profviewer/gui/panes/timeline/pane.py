@@ -17,6 +17,7 @@ from profviewer.gui.panes.timeline.keys import Keys
 from profviewer.gui.panes.timeline.zoom import Magnifier, ZoomBreadcrumbs
 from profviewer.gui.runtime.jobs import Job
 from profviewer.gui.state.base import BaseController
+from profviewer.gui.widgets.controls import flat_button
 from profviewer.gui.widgets.theme import theme
 
 _USUAL_HEIGHT = 168  # of the tracks, until the user drags the grip
@@ -45,6 +46,11 @@ class TimelinePane(QWidget):
         self.magnifier = Magnifier(self.canvas)
         self.breadcrumbs = ZoomBreadcrumbs(controller, self)
         self.tracks_button = QToolButton(self.canvas, autoRaise=True)
+        self.all_button = flat_button(
+            "Select all", "Select all threads", self.track_actions.select_all
+        )
+        self.all_button.setParent(self.canvas)
+        self.all_button.hide()
         self.chooser: TrackChooser | None = None
         self._grip = _Grip(self)
         Keys(self.canvas, self.track_actions)
@@ -137,6 +143,9 @@ class TimelinePane(QWidget):
         button.setFont(self.canvas.small_font)
         width = min(button.sizeHint().width(), int(plot.left()) - 4)
         button.setGeometry(2, 0, width, int(plot.top()) - 1)
+        self.all_button.setFont(self.canvas.small_font)
+        width = min(self.all_button.sizeHint().width(), max(int(plot.left()) - 4 - width, 0))
+        self.all_button.setGeometry(int(plot.left()) - 2 - width, 0, width, button.height())
 
     def _follow_zooms(self) -> None:
         if self.breadcrumbs.isHidden() == bool(self.controller.query.zooms):
@@ -151,11 +160,14 @@ class TimelinePane(QWidget):
         first, self._threads = self._threads is None, threads
         if self.track_actions.arrangement.reveal(threads) or first or self._compact:
             self._show_rows()
-        chosen = set(threads)
+        arrangement, chosen = self.track_actions.arrangement, set(threads)
+        sums = (track for track in arrangement.tracks if track.kind is Kind.ALL)
+        self.all_button.setVisible(any(len(track.threads) > len(chosen) for track in sums))
+        kind = Kind.ALL if arrangement.is_summed(chosen) else Kind.THREAD
         rows = [
             row
             for row, track in enumerate(canvas.rows)
-            if track.kind is Kind.THREAD and not chosen.isdisjoint(track.threads)
+            if track.kind is kind and not chosen.isdisjoint(track.threads)
         ]
         if rows and (first or not (canvas.hasFocus() or canvas.current in rows)):
             canvas.follow(rows[0])
@@ -164,7 +176,7 @@ class TimelinePane(QWidget):
         arrangement = self.track_actions.arrangement
         self.canvas.set_rows([self._compact_track()] if self._compact else arrangement.rows())
         hidden = arrangement.hidden()
-        idle = all(track.kind is Kind.THREAD and not track.shown for track in hidden)
+        idle = all(track.idle and not track.shown for track in hidden)
         count = f": {len(hidden):,} {'idle ' * idle}hidden" if hidden else ""
         self.tracks_button.setText(f"Tracks{count} ▾")
         self.tracks_button.setAccessibleName(f"Choose tracks, {len(hidden):,} hidden")

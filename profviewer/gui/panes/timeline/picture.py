@@ -5,11 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from profviewer.analysis.charts.ticks import tick_label
 from profviewer.analysis.engine import Engine
 from profviewer.analysis.markers.marker import Marker
 from profviewer.analysis.markers.store import MarkerStore, marker_store
 from profviewer.analysis.query import TimeRange
+from profviewer.analysis.timeline.axis import (
+    axis_unit,
+    position_text,
+)
 from profviewer.analysis.timeline.binning import to_pixels
 from profviewer.analysis.timeline.tracks import Kind, Track
 from profviewer.gui.panes.timeline.raster import Pixels
@@ -19,7 +22,14 @@ from profviewer.text import format_bytes
 
 STRIP_HEIGHT = 7
 
-_HEIGHTS = {Kind.PROCESS: 18, Kind.THREAD: 28, Kind.JANK: 16, Kind.IPC: 18, Kind.SCREENSHOTS: 46}
+_HEIGHTS = {
+    Kind.PROCESS: 18,
+    Kind.ALL: 36,
+    Kind.THREAD: 28,
+    Kind.JANK: 16,
+    Kind.IPC: 18,
+    Kind.SCREENSHOTS: 46,
+}
 
 
 def track_height(track: Track, line_height: int) -> int:
@@ -52,9 +62,9 @@ class PixelGrid:
     def moment(self, time: float) -> str:
         """Format a time with the digits that tell pixels apart."""
         zero, (start, end) = self.engine.full_range[0], self.span
-        if self.engine.profile.meta.time_unit == "bytes":
+        if (unit := axis_unit(self.engine.profile)) == "bytes":
             return format_bytes(time - zero)
-        return tick_label(time - zero, max((end - start) / self.width, 1e-6), end - zero)
+        return position_text(unit, time - zero, max((end - start) / self.width, 1e-6), end - zero)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from PySide6.QtCore import QObject, Signal
 
 from profviewer.analysis.timeline.activity import Emphasis
-from profviewer.analysis.timeline.tracks import Kind, Track
+from profviewer.analysis.timeline.tracks import SAMPLED_KINDS, Track
 from profviewer.analysis.tree.nodes import ROOT
 from profviewer.gui.panes.timeline.graphs import draw_track
 from profviewer.gui.panes.timeline.picture import Picture, PixelGrid
@@ -55,7 +55,7 @@ class PictureCache(QObject):
                 marks = (marks[0], selection)  # type: ignore[assignment]
         states = []
         for track, height in tracks:
-            marked = track.kind is Kind.THREAD and not selected.isdisjoint(track.threads)
+            marked = track.kind in SAMPLED_KINDS and not selected.isdisjoint(track.threads)
             states.append((track, height, marks if marked else None))
 
         def is_stale(state: tuple[Track, int, object]) -> bool:

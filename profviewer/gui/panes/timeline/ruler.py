@@ -7,15 +7,18 @@ from typing import Any
 
 import pyqtgraph as pg
 
-from profviewer.analysis.charts.ticks import tick_label, tick_step
+from profviewer.analysis.charts.ticks import tick_step
+from profviewer.analysis.timeline.axis import (
+    position_text,
+)
 from profviewer.gui.widgets.theme import theme
 from profviewer.text import format_bytes
 
 
 class Ruler(pg.AxisItem):
-    def __init__(self, in_bytes: bool) -> None:
+    def __init__(self, unit: str) -> None:
         super().__init__("top", maxTickLength=-4)
-        self._in_bytes = in_bytes  # a size profile's "time" is an offset in a file
+        self._unit = unit  # of the axis
         self.setStyle(tickTextOffset=1, hideOverlappingLabels=True, tickAlpha=255)
 
     def restyle(self, font: Any) -> None:
@@ -27,6 +30,6 @@ class Ruler(pg.AxisItem):
         return [(tick_step(maxVal - minVal, size), 0)] if math.isfinite(maxVal - minVal) else []
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
-        if self._in_bytes:
+        if self._unit == "bytes":
             return [format_bytes(value) for value in values]
-        return [tick_label(value, spacing, self.range[1]) for value in values]
+        return [position_text(self._unit, value, spacing, self.range[1]) for value in values]

@@ -8,12 +8,16 @@ from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QAbstractButton, QHBoxLayout, QToolButton, QWidget
 
-from profviewer.analysis.charts.ticks import range_label
 from profviewer.analysis.query import TimeRange
+from profviewer.analysis.timeline.axis import (
+    axis_unit,
+    length_text,
+    range_text,
+)
 from profviewer.gui.panes.timeline.canvas import Canvas
 from profviewer.gui.state.base import BaseController
 from profviewer.gui.widgets.controls import add_widgets, discard
-from profviewer.gui.widgets.labels import length_text, plain_label
+from profviewer.gui.widgets.labels import plain_label
 from profviewer.gui.widgets.theme import theme
 
 _MOST_CRUMBS = 5
@@ -93,9 +97,10 @@ class ZoomBreadcrumbs(QWidget):
         discard(self._parts)
         self._zooms, self._parts, self.buttons = zooms, [], []
         full, first = controller.session.engine.full_range, max(len(zooms) - _MOST_CRUMBS, 0) + 1
+        unit = axis_unit(controller.session.profile)
         for depth in (0, *range(first, len(zooms) + 1)):
             span = zooms[depth - 1] if depth else full
-            name = range_label(span[0] - full[0], span[1] - full[0]) if depth else "Full range"
+            name = range_text(unit, span[0] - full[0], span[1] - full[0]) if depth else "Full range"
             button = QToolButton(self, autoRaise=True)
             button.setText(name if depth < len(zooms) else f"{name} ({_length(controller, span)})")
             button.setFocusPolicy(Qt.FocusPolicy.TabFocus)

@@ -60,20 +60,20 @@ class TreeContent:
 
 def content_of(view: View, tree: Tree | None = None) -> TreeContent:
     """Return the usual columns for a view: total, its share, and self."""
-    tree, unit, whole = tree or view.tree, view.unit, view.denominator
+    tree, metric, whole = tree or view.tree, view.metric, view.denominator
 
     def describe(node: int) -> list[str]:
         nodes = np.array([node])
         return [
-            f"{label}: {plain_number(value):,} of {plain_number(whole):,} {unit}"
+            f"{label}: {plain_number(value):,} of {plain_number(whole):,} {metric.label}"
             + (f" ({format_percent(value, whole)})" if value else "")
             for label, value in (("Total", tree.totals(nodes)[0]), ("Self", tree.selfs(nodes)[0]))
         ]
 
     columns = (
-        weight_column(BY_TOTAL.key, "Total", tree.totals, unit, whole),
+        weight_column(BY_TOTAL.key, "Total", tree.totals, metric, whole),
         share_column("total share", tree.totals, whole),
-        weight_column("self", "Self", tree.selfs, unit, whole),
+        weight_column("self", "Self", tree.selfs, metric, whole),
     )
     return TreeContent(tree, view.profile, columns, describe, matched_funcs(view))
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from profviewer.analysis.funcs import FuncIndex
 from profviewer.analysis.query import FuncKey
+from profviewer.analysis.selection import broken_root
 from profviewer.analysis.tree.call_tree import Tree
 from profviewer.analysis.tree.nodes import ROOT
 
@@ -50,20 +51,25 @@ class OpenPaths:
                 for step in rename(key)
             ]
 
-        found, opened = {-1: ROOT}, set()
+        found, opened, top = {-1: ROOT}, set(), broken_root(tree, funcs)
         for level in self._levels():
             chains = {place: chain(self.steps[place][1]) for place in level}
             found.update({place: found[self.steps[place][0]] for place in level})
             for link in range(max(map(len, chains.values()))):
                 going = {place: each[link] for place, each in chains.items() if link < len(each)}
-                calls = _calls(
-                    tree, {found[place] for place in going}, set().union(*going.values())
-                )
+                parents, called = {found[place] for place in going}, set().union(*going.values())
+                calls = _calls(tree, parents, called)
+                if ROOT in parents and top != ROOT:
+                    gathered = _calls(tree, {top}, called)
+                    calls = {(ROOT, func): node for (_, func), node in gathered.items()} | calls
                 for place, names in going.items():
                     node = found[place]
                     found[place] = next((calls[node, f] for f in names if (node, f) in calls), node)
                     opened.add(found[place])
-        return opened - {ROOT}
+        opened -= {ROOT}
+        if top != ROOT and any(tree.nodes.parent[node] == top for node in opened):
+            opened.add(top)
+        return opened
 
     def _levels(self) -> Iterable[list[int]]:
         """The places of the steps at each depth, so that a tree is asked once a level."""

@@ -45,7 +45,7 @@ class TreeRows(TableView):
 
     def widest_title(self, column: TableColumn) -> str:
         """Only the sorted column has room for the arrow, which leaves more for the names."""
-        return f"▾ {column.title}" if self.order and self.order.key == column.key else column.title
+        return "▾ " * bool(self.order and self.order.key == column.key) + column.lines[0]
 
     @property
     def name_room(self) -> int:

@@ -6,6 +6,7 @@ a function or a line. Columns are functions of the item, so sorting only reorder
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -14,7 +15,11 @@ import numpy as np
 from PySide6.QtCore import QRect
 from PySide6.QtGui import QColor, QPainter
 
+from profviewer.gui.widgets.labels import tooltip as tooltip_text
 from profviewer.model.table import Floats, Ints
+from profviewer.text import cut_end, printable
+
+_LONGEST_METRIC = 22
 
 TextSpan = tuple[int, int, str]
 """A start and an end in a cell's text, and the style of that part."""
@@ -55,6 +60,7 @@ class TableColumn:
     stretches: bool = False  # it takes the spare width; if none does, the last column takes it
     tooltip: Callable[[int], str] | None = None  # of an item, made by `labels.tooltip`
     description: str = ""  # the header's tooltip
+    heading: str = ""  # what the header shows, if not the title; it may have two lines
     key: str = ""  # its name in a SortOrder; without one, a click on its header does nothing
     descending: bool = False  # how the first click on its header sorts
     sort_values: Callable[[Ints], Floats] | None = None
@@ -65,8 +71,31 @@ class TableColumn:
     """Draws over the visible rows, given the first one's rectangle."""
 
     @property
+    def lines(self) -> list[str]:
+        """The header's text."""
+        return self.heading.split("\n") if self.heading else [self.title]
+
+    @property
     def chars(self) -> int:
         return self.width if isinstance(self.width, int) else len(self.width)
+
+
+def of_metric(column: TableColumn, label: str, unit: str = "") -> TableColumn:
+    """Add a metric's label to the title. Its name gets a line of its own, which saves width.
+
+    The header shows `unit` beside the title, unless the label has none.
+    """
+    title = printable(f"{column.title} ({cut_end(label, 200)})")
+    if label == unit:
+        return dataclasses.replace(column, title=title)
+    name = label.removesuffix(f" {unit}") if unit else label
+    first = column.title if name == label else f"{column.title} ({unit})"
+    return dataclasses.replace(
+        column,
+        title=title,
+        heading=f"{first}\n{cut_end(printable(name), _LONGEST_METRIC)}",
+        description=column.description or tooltip_text("", title),
+    )
 
 
 class SortOrder(NamedTuple):

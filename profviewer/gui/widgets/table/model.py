@@ -74,7 +74,7 @@ class TableModel(QAbstractTableModel):
             return None
         column = self.columns[section]
         if role in _TEXT_ROLES:
-            return column.title
+            return (role == _TEXT_ROLES[0] and column.heading) or column.title
         if role == _ALIGNMENT:
             return RIGHT if column.right else LEFT
         return column.description or None if role == _TOOLTIP else None

@@ -6,7 +6,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from profviewer.gui.widgets.table.columns import EMPTY, Cell, TableColumn
+from profviewer.gui.widgets.table.columns import EMPTY, Cell, TableColumn, of_metric
+from profviewer.model.metric import Metric
 from profviewer.model.table import Floats, Ints
 from profviewer.text import format_percent, format_weight
 
@@ -65,19 +66,21 @@ def weight_column(
     key: str,
     name: str,
     values: ValuesOf,
-    unit: str,
+    metric: Metric,
     whole: float,
     sort_values: ValuesOf | None = None,
 ) -> TableColumn:
-    """Weights in a unit, none of which is larger than `whole`."""
-    return number_column(
+    """Weights of a metric, none of which is larger than `whole`."""
+    unit = metric.unit
+    column = number_column(
         key,
-        f"{name} ({unit})",
+        name,
         values,
         lambda _, value: format_weight(value, unit),
         format_weight(-whole, unit),
         sort_values=sort_values,
     )
+    return of_metric(column, metric.label, unit)
 
 
 def share_column(

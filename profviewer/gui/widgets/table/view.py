@@ -82,11 +82,11 @@ class TableView(QTableView):
 
     def width_for(self, column: TableColumn) -> int:
         widest = column.width if isinstance(column.width, str) else "0" * column.width
-        texts = (self.widest_title(column), widest)
+        texts = (self.widest_title(column), *column.lines[1:], widest)
         return max(map(self.fontMetrics().horizontalAdvance, texts)) + 2 * PADDING + 2
 
     def widest_title(self, column: TableColumn) -> str:
-        return f"▾ {column.title} "
+        return f"▾ {column.lines[0]} "
 
     def _begin_reset(self) -> None:
         # When columns are added, Qt resizes the one that was last, before `fit_columns` runs.

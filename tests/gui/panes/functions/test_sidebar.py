@@ -32,8 +32,8 @@ def test_it_describes_the_selection(qtbot, qtmodeltester):
     sidebar = show_pane(qtbot, Sidebar, web_profile(), (250, 400))
     assert lines(sidebar) == [
         *("Hottest  self", "run  75.0%", "gc  25.0%"),
-        *("run  samples", "Running  4  100.0%", "Self  3  75.0%"),
-        *("Traced running  16 ms", "Traced self  13 ms"),
+        *("run  samples", "Total  4  100.0%", "Self  3  75.0%"),
+        *("Traced total  16 ms", "Traced self  13 ms"),
         *(
             "Host  example.org",
             "Resource  https://example.org",
@@ -55,7 +55,7 @@ def test_hottest_functions_are_selected_by_mouse_and_keyboard(qtbot):
     row = sidebar.list.visualRect(sidebar.list.cells.index(2, 0))
     QTest.mouseClick(sidebar.list.viewport(), LEFT, pos=row.center())
     settle()
-    assert lines(sidebar)[4:7] == ["b  samples", "Running  3  27.3%", "all calls  4  36.4%"]
+    assert lines(sidebar)[4:7] == ["b  samples", "Total  3  27.3%", "all calls  4  36.4%"]
     press(Key.Key_Down)
     assert selected_path(sidebar) == "c"
     with qtbot.waitSignal(sidebar.controller.code_requested):

@@ -1,0 +1,68 @@
+"""What positions on the timeline mean. A file without times has its stacks laid end to end."""
+
+from __future__ import annotations
+
+from profviewer.analysis.charts.ticks import range_label, tick_label
+from profviewer.model.profile import Profile
+from profviewer.model.tables import Samples
+from profviewer.text import format_bytes, format_duration
+
+_UNTIMED_FORMATS = ("collapsed", "pprof", "bcc", "bpftrace", "dtrace", "macos-sample")
+
+
+def is_timed(profile: Profile) -> bool:
+    """Tell whether the samples say when they were taken."""
+    if profile.meta.time_unit != "ms" or profile.format in _UNTIMED_FORMATS:
+        return False
+    # A converted file no longer says where it came from.
+    table = _first_table(profile)
+    return _is_time(table) or not _lies_end_to_end(table)
+
+
+def axis_unit(profile: Profile) -> str:
+    """Return "ms", "bytes", or "" for an axis that only counts."""
+    if profile.meta.time_unit != "ms" or is_timed(profile):
+        return profile.meta.time_unit
+    table = _first_table(profile)
+    if table.unit in ("ms", "bytes"):
+        return table.unit
+    # pprof's counts lie one apart, whatever time a sample stands for.
+    return "ms" if _is_time(table) and profile.format != "pprof" else ""
+
+
+def length_text(profile: Profile, length: float) -> str:
+    unit = axis_unit(profile)
+    return {"ms": format_duration, "bytes": format_bytes}.get(unit, "{:,.0f}".format)(length)
+
+
+def position_text(unit: str, position: float, step: float, last: float) -> str:
+    """Format a position with the digits that tell steps apart; `last` chooses a time's unit."""
+    if unit == "ms":
+        return tick_label(position, step, last)
+    return f"{position:,.0f} B" if unit == "bytes" else f"{position:,.{int(step < 1)}f}"
+
+
+def range_text(unit: str, start: float, end: float) -> str:
+    if unit == "ms":
+        return range_label(start, end)
+    return f"{start:,.0f}–{position_text(unit, end, 1, end)}"
+
+
+def _first_table(profile: Profile) -> Samples:
+    return next((thread.samples for thread in profile.threads if len(thread.samples)), Samples())
+
+
+def _is_time(table: Samples) -> bool:
+    return table.unit == "ms" or (table.unit, table.metric.period_unit) == ("samples", "ms")
+
+
+def _lies_end_to_end(table: Samples) -> bool:
+    """Both ends are enough to tell, and the window asks while it paints."""
+    if table.time[0] != 0:
+        return False
+    rows = (0, len(table) - 2) if len(table) > 1 else ()
+    return all(
+        table.time[row] + (1 if table.weight is None else abs(table.weight[row]))
+        == table.time[row + 1]
+        for row in rows
+    )
