@@ -10,6 +10,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
+from profviewer.analysis.beside.figures import Figure, weigh_figures
+from profviewer.analysis.beside.twins import Twins
 from profviewer.analysis.tree.call_tree import Tree
 from profviewer.analysis.tree.flatten import FlatTree, flatten
 from profviewer.analysis.tree.nodes import ROOT
@@ -46,13 +48,22 @@ def folded_stacks(view: View) -> Iterator[str]:
             yield f"{';'.join(path)} {_digits(weight)}\n"
 
 
-def tree_rows(view: View, tree: Tree | None = None, top: int = ROOT) -> Rows:
+def tree_rows(
+    view: View, tree: Tree | None = None, top: int = ROOT, figures: Sequence[Figure] = ()
+) -> Rows:
     tree = tree or view.tree
     listed, note = _outline(tree, top, None)
-    yield ("Depth", "Function", *weight_headers(view), "Resource", "File", "Line")
-    for depth, func, total, own in _walk(tree, listed):
+    weighed = weigh_figures(
+        figures,
+        lambda other: Twins(tree, other.inverted_tree if tree.inverted else other.call_tree).weigh,
+    )
+    beside = [each.values(listed.node) for each in weighed]
+    titles = (figure.title for figure in figures)
+    yield ("Depth", "Function", *weight_headers(view), *titles, "Resource", "File", "Line")
+    for row, (depth, func, total, own) in enumerate(_walk(tree, listed)):
         key = view.funcs.key(func)
-        yield (depth, key.name, *weight_cells(view, total, own), key.resource, key.file, key.line)
+        cells = (*weight_cells(view, total, own), *(each.item(row) for each in beside))
+        yield (depth, key.name, *cells, key.resource, key.file, key.line)
     if note:
         yield (None, note)
 

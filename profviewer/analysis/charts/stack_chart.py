@@ -6,11 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from profviewer.analysis.axis import is_timed
 from profviewer.analysis.charts.boxes import Box, Boxes, Window
 from profviewer.analysis.engine import structure_of
-from profviewer.analysis.timeline.axis import (
-    is_timed,
-)
 from profviewer.analysis.tree.nodes import CallNodes
 from profviewer.analysis.view import View
 from profviewer.model.table import NONE, Floats, Ints, follow

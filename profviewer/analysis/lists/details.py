@@ -7,10 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from profviewer.analysis.arrays import sum_by
+from profviewer.analysis.axis import is_timed
 from profviewer.analysis.engine import structure_of
-from profviewer.analysis.timeline.axis import (
-    is_timed,
-)
 from profviewer.analysis.tree.call_tree import Tree
 from profviewer.analysis.tree.labels import Weights
 from profviewer.analysis.view import View

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from profviewer.analysis.axis import is_timed
 from profviewer.analysis.engine import Engine
 from profviewer.analysis.query import TimeRange
 from profviewer.analysis.selection import Selection, selection_of
@@ -51,7 +52,8 @@ def thread_activity(engine: Engine, index: int) -> Activity:
     thread = profile.threads[index]
     samples = _drawn_rows(thread)
     time, measured = samples.time, has_cpu(profile, thread) and samples is thread.samples
-    left, right = _reach(samples, profile.meta.interval, measured)
+    is_length = samples.unit == "ms" or (samples.unit != "samples" and not is_timed(profile))
+    left, right = _reach(samples, profile.meta.interval, measured, is_length)
     share = np.ones(len(time) + 1)
     if measured and samples.cpu is not None:
         capacity = engine.cached("cpu per ms", lambda: cpu_per_ms(profile)) * np.diff(time)
@@ -74,11 +76,14 @@ def _drawn_rows(thread: Thread) -> Samples:
     return thread.samples or thread.js_allocations or thread.native_allocations or thread.samples
 
 
-def _reach(samples: Samples, interval: float, measured: bool) -> tuple[Floats, Floats]:
+def _reach(
+    samples: Samples, interval: float, measured: bool, is_length: bool
+) -> tuple[Floats, Floats]:
+    """`is_length` says that a row takes as much of the axis as it weighs."""
     time = samples.time
     if not len(time):
         return time, time
-    if samples.unit == "ms" and samples.weight is not None and not measured:
+    if is_length and samples.weight is not None and not measured:
         return time, np.minimum(time + np.abs(samples.weight), np.append(time[1:], np.inf))
     edges = np.concatenate([time[:1], (time[:-1] + time[1:]) / 2, time[-1:] + interval])
     left, right = edges[:-1], edges[1:]

@@ -27,6 +27,11 @@ class Weights:
     def take(self, rows: Ints | Bools) -> Weights:
         return Weights(self.label[rows], self.self[rows], self.total[rows])
 
+    def at(self, labels: Ints) -> Weights:
+        """Return the weights of just these labels, 0 for any that has none. Ours must ascend."""
+        rows = np.where(np.isin(labels, self.label), self.label.searchsorted(labels), NONE)
+        return Weights(labels, np.append(self.self, 0)[rows], np.append(self.total, 0)[rows])
+
     def by_self(self) -> Weights:
         return self.take(np.lexsort((-np.abs(self.total), -np.abs(self.self))))
 

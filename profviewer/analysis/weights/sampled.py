@@ -6,11 +6,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from profviewer.analysis.axis import is_timed
 from profviewer.analysis.samples import SampleSet
 from profviewer.analysis.threads import cpu_per_ms, has_cpu
-from profviewer.analysis.timeline.axis import (
-    is_timed,
-)
 from profviewer.analysis.weights.base import WeightKind
 from profviewer.model.metric import Metric
 from profviewer.model.profile import Profile, Thread

@@ -6,9 +6,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QSizePolicy, QWidget
 
-from profviewer.analysis.timeline.axis import (
-    length_text,
-)
+from profviewer.analysis.charts.ticks import length_text
 from profviewer.diff.stats.verdicts import Verdict
 from profviewer.diff.titles import side_titles
 from profviewer.gui.compare.controller import CompareController

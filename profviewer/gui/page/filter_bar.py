@@ -9,11 +9,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QSizePolicy, QWidget
 
 from profviewer.analysis.frame_filters.kinds import FRAME_FILTERS
-from profviewer.analysis.weights.kinds import (
-    default_metric_name,
-    weight_kind,
-    weight_titles,
-)
+from profviewer.analysis.weights.kinds import default_metric_name, weight_kind, weight_titles
 from profviewer.analysis.weights.recorded import PREFIX
 from profviewer.gui.runtime.jobs import Job
 from profviewer.gui.state.controller import Controller

@@ -44,6 +44,13 @@ PROFILE_COMMANDS: list[MenuEntry[[ProfilePage]]] = [
     CommandList("Frames", _frames, "filters"),
     CommandList("Weight", _weights, "filters", shown=lambda page: len(_weights(page)) > 1),
     Command(
+        "Columns…",
+        "",
+        ProfilePage.choose_columns,
+        "filters",
+        shown=lambda page: page.controller.figures,
+    ),
+    Command(
         "Another Profile of This Zip…",
         "",
         lambda page: page.reload_requested.emit("member", None),

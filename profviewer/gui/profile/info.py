@@ -8,10 +8,8 @@ from typing import Any
 
 from PySide6.QtWidgets import QTextBrowser, QWidget
 
-from profviewer.analysis.timeline.axis import (
-    axis_unit,
-    length_text,
-)
+from profviewer.analysis.axis import axis_unit
+from profviewer.analysis.charts.ticks import length_text
 from profviewer.gui.widgets.amounts import period_text
 from profviewer.gui.widgets.controls import show_panel
 from profviewer.gui.widgets.labels import sections_html

@@ -5,14 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QSplitter, QToolButton, QWidget
+from PySide6.QtWidgets import QMenu, QSplitter, QToolButton, QWidget
 
+from profviewer.gui.commands.menus import fill_menu
 from profviewer.gui.page.breadcrumbs import TransformBreadcrumbs
 from profviewer.gui.page.filter_bar import FilterBar
 from profviewer.gui.page.page import Page
 from profviewer.gui.page.views import ViewStack
 from profviewer.gui.panes.base import Pane
 from profviewer.gui.panes.code.pane import CodePane
+from profviewer.gui.panes.figure_choice import TABLES, figure_commands
 from profviewer.gui.panes.functions.sidebar import Sidebar
 from profviewer.gui.panes.node_menu import NodeMenu
 from profviewer.gui.panes.registry import PROFILE_PANES, PROFILE_VIEWS, PaneKind
@@ -131,6 +133,14 @@ class ProfilePage(Page):
 
         show_info(self, self.controller.session)
 
+    def choose_columns(self) -> QMenu:
+        menu, button = QMenu(self), self.columns_button
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        for table, (title, *_) in TABLES.items():
+            fill_menu(menu.addMenu(title), figure_commands(self.controller, table))
+        menu.popup(button.mapToGlobal(button.rect().bottomLeft()))
+        return menu
+
     def saved_view(self) -> SavedView:
         states = {name: pane.save_state() for name, pane in self.views.panes.items()}
         states = {name: state for name, state in states.items() if state}
@@ -157,11 +167,16 @@ class ProfilePage(Page):
         controller.query_changed.connect(self.banner.hide)
         controller.failed.connect(self.show_failure)
         controller.symbols_changed.connect(self._show_stacks_note)
+        controller.view_changed.connect(self._offer_columns)
+        self._offer_columns()
         self._show_history()
         if controller.symbolicated:
             self._show_stacks_note()
         if controller.failure:
             self.show_failure(controller.failure)
+
+    def _offer_columns(self) -> None:
+        self.columns_button.setVisible(bool(self.controller.figures))
 
     def _show_stacks_note(self) -> None:
         note = self.controller.session.stacks_note
@@ -175,7 +190,16 @@ class ProfilePage(Page):
         self.code_button = self._pane_button("Code", "Ctrl+J", "profile.code", True)
         wide = self.window().width() >= _LINES_FOR_SIDEBAR * self.fontMetrics().height()
         self.sidebar_button = self._pane_button("Sidebar", "Ctrl+B", "profile.sidebar", wide)
-        buttons = (self.back_button, self.forward_button, self.code_button, self.sidebar_button)
+        self.columns_button = flat_button(
+            "Columns ▾", "Choose which other metrics to show", self.choose_columns
+        )
+        buttons = (
+            self.back_button,
+            self.forward_button,
+            self.columns_button,
+            self.code_button,
+            self.sidebar_button,
+        )
         return self.view_bar(*buttons, stretch=self.views.bar)
 
     def _pane_button(self, title: str, key: str, setting: str, usual: bool) -> QToolButton:

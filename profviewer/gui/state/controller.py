@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import itertools
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
+from profviewer.analysis.beside.figures import Figure, figures_of
 from profviewer.analysis.engine import Engine, structure_of
 from profviewer.analysis.query import FuncKey, Query, TimeRange, Transform
 from profviewer.analysis.selection import Selection, hottest, locate, selection_of, translate
@@ -35,6 +36,7 @@ class _ReadyView:
     selection: Selection | None
     node: int
     exact: bool  # the node has the selection's very path, rather than standing in for it
+    figures: Sequence[Figure]
 
 
 class Controller(BaseController):
@@ -46,6 +48,7 @@ class Controller(BaseController):
 
     symbols_changed = Signal()  # names, binaries or sources have been found
     code_requested = Signal()  # the user wants the selection's code shown and focused
+    columns_changed = Signal()  # the user has chosen other figures to show
     status_changed = Signal(str)  # what runs in the background; empty when nothing does
 
     def __init__(
@@ -60,6 +63,7 @@ class Controller(BaseController):
         """Quick if `session.engine.window_query()` has been asked for on a worker."""
         super().__init__(session, query or session.engine.window_query(), parent)
         self.selection = selection
+        self.figures: Sequence[Figure] = ()  # what can stand beside the weights of `view`
         self.symbolicating = self.symbolicated = False
         self.failure: str | None = None  # the last thing that `failed` reported
         self.history: History[tuple[Query, Selection | None]] = History((self.query, selection))
@@ -243,16 +247,17 @@ class Controller(BaseController):
             view = current or View(engine, query)
             view.tree.has_children(view.tree.children()[:1])
             _ = view.denominator
+            figures = figures_of(view)
             progress.check()
             # Walking down a very deep path again would hold up every step of a drag.
             if known and known[0] is view.tree.nodes and view.tree.magnitudes(known[1]).all():
-                return _ReadyView(view, wanted, known[1].item(), exact=True)
+                return _ReadyView(view, wanted, known[1].item(), True, figures)
             selection = wanted or hottest(view)
             node = ROOT if selection is None else locate(view, selection)
             if node == ROOT and wanted and (stand_in := hottest(view)):
                 node = locate(view, stand_in)
             return _ReadyView(
-                view, selection, node, selection == selection_of(view, view.tree, node)
+                view, selection, node, selection == selection_of(view, view.tree, node), figures
             )
 
         self._view_job.start(work, lambda answer: self._show(answer, wanted), interrupt=interrupt)
@@ -266,7 +271,7 @@ class Controller(BaseController):
     def _show(self, answer: _ReadyView, wanted: Selection | None) -> None:
         new_view, old = answer.view is not self.view, (self.selection, self.node)
         same_nodes = self.view is not None and self.view.tree.nodes is answer.view.tree.nodes
-        self.view = answer.view
+        self.view, self.figures = answer.view, answer.figures
         if self.selection is wanted:
             self.selection, self.node = answer.selection, answer.node
             self._exact = answer.selection if answer.exact else None

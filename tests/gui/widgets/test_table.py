@@ -6,16 +6,17 @@ from PySide6.QtTest import QTest
 from profviewer.gui.widgets.table.columns import Cell, SortOrder, TableColumn, by_text
 from profviewer.gui.widgets.table.numbers import share_column, weight_column
 from profviewer.gui.widgets.table.view import TableView
+from profviewer.model.metric import SAMPLES, Metric
 
 NAMES = ("b", "C", "a")
 TIME, MISSES = np.array([5.0, -9.0, 0.0]), np.array([1.0, 2.0, 7.0])
 NAME = TableColumn(
     "Name", lambda at: Cell(NAMES[at]), 9, key="name", sort_values=by_text(NAMES.__getitem__)
 )
-ONE_METRIC = [weight_column("time", "Time", TIME.take, "samples", 14), NAME]
+ONE_METRIC = [weight_column("time", "Time", TIME.take, SAMPLES, 14), NAME]
 TWO_METRICS = [
     ONE_METRIC[0],
-    weight_column("misses", "Misses", MISSES.take, "events", 10),
+    weight_column("misses", "Misses", MISSES.take, Metric.of_unit("events"), 10),
     share_column("misses share", MISSES.take, 10),
     NAME,
 ]

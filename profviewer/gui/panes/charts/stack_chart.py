@@ -9,15 +9,10 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QFont, QPainter
 from PySide6.QtWidgets import QWidget
 
+from profviewer.analysis.axis import axis_unit, is_timed
 from profviewer.analysis.charts.boxes import Box
 from profviewer.analysis.charts.stack_chart import StackLayout
-from profviewer.analysis.charts.ticks import tick_step
-from profviewer.analysis.timeline.axis import (
-    axis_unit,
-    is_timed,
-    length_text,
-    position_text,
-)
+from profviewer.analysis.charts.ticks import length_text, position_text, tick_step
 from profviewer.analysis.view import View
 from profviewer.gui.panes.charts.box_chart import BoxChart, ChartContent
 from profviewer.gui.panes.charts.node_style import NodeStyle

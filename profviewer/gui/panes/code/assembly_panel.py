@@ -105,7 +105,7 @@ class AssemblyPanel(CodePanel):
     def _columns(self, content: CodeContent, assembly: Assembly) -> list[TableColumn]:
         listing, view, heat = assembly.listing, content.view, row_heat(assembly.listing)
         columns = [
-            *weight_columns(listing, view),
+            *weight_columns(listing, view, content.beside_assembly),
             address_column(listing, heat),
             assembly.arrows.column(lambda: self.table.current_row, listing.loop_totals, heat),
             instruction_column(listing, heat, assembly.hints, view.metric, lambda: self.register),

@@ -7,11 +7,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from profviewer.gui.widgets.amounts import label_of
 from profviewer.gui.widgets.labels import tooltip
 from profviewer.gui.widgets.table.columns import EMPTY, Cell, TableColumn, of_metric
 from profviewer.model.metric import Metric
 from profviewer.model.table import NONE, Bools, Floats
 from profviewer.text import format_percent, format_weight, plain_number
+
+_HUGE = 1e8  # a tenth of a million is then at most 0.1% of the whole
 
 
 def through(column: TableColumn, rows: Sequence[int], title: str | None = None) -> TableColumn:
@@ -39,33 +42,49 @@ def heat_column(
     denominator: float,
     scale: float | None = None,
     own: Bools | None = None,
+    *,
+    crowded: bool = False,
 ) -> TableColumn:
     """Weights with heat and bars. `scale` is the weight of a full bar; by default the largest.
 
     Rows that are not `own` get a dim number only, so that a caller's total sets no scale.
+    Huge counts are shown in millions, and so are bytes if the table is `crowded`.
     """
-    unit, label = metric.unit, metric.label
+    unit, label = metric.unit, label_of(metric)
     largest = float(np.abs(weights).max(initial=0))
     full = scale or float(np.abs(weights if own is None else weights[own]).max(initial=0))
+
+    in_millions = denominator >= _HUGE and (unit == "events" or (unit == "bytes" and crowded))
+
+    def text(value: float) -> str:
+        if not in_millions:
+            return format_weight(value, unit)
+        return "−" * (value < 0) + (f"{abs(value) / 1e6:,.1f}" if abs(value) >= 5e4 else "<0.1")
 
     def cell(row: int) -> Cell:
         value = weights.item(row)
         if value and own is not None and not own[row]:
-            return Cell(format_weight(value, unit), style="dim")
-        return heat_cell(format_weight(value, unit), value, full)
+            return Cell(text(value), style="dim")
+        return heat_cell(text(value), value, full)
 
     def tip(row: int) -> str:
         value, whole = weights.item(row), format_weight(denominator, unit)
         share = f"{format_percent(value, denominator)} of {whole} {label}"
         return tooltip(f"{title}: {plain_number(value):,} {label}", share) if value else ""
 
-    chars = max(len(format_weight(-largest, unit)), 5)
+    chars = max(len(text(-largest)), 5)
     description = tooltip("", f"{title} weight, in {label}")
     column = TableColumn(title, cell, chars, right=True, tooltip=tip, description=description)
     if label == "samples":
         return column
+    if in_millions:
+        millions = "MB" if unit == "bytes" else "M"
+        column = of_metric(
+            column, millions if label == "bytes" else f"{metric.name} {millions}", millions
+        )
+        return dataclasses.replace(column, heading=column.heading or column.title)
     # Room is short, so "samples" is said only where they could be taken for the events themselves.
-    is_plain = unit == "samples" and (metric.period_unit == "ms" or metric.period == 1)
+    is_plain = unit == "samples" and metric.period_unit == "ms"
     column = of_metric(column, label, unit)
     heading = f"{title}\n{column.lines[-1]}" if is_plain else column.heading or column.title
     return dataclasses.replace(column, heading=heading)

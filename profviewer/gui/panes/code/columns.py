@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+import dataclasses
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
+import numpy as np
+
+from profviewer.analysis.beside.figures import WeighedFigure
 from profviewer.analysis.view import View
 from profviewer.gui.panes.code.cells import heat_column
 from profviewer.gui.panes.code.highlight import Highlighter
 from profviewer.gui.widgets.amounts import amount_text
 from profviewer.gui.widgets.labels import tooltip
 from profviewer.gui.widgets.table.columns import Cell, TableColumn, TextSpan
+from profviewer.gui.widgets.table.figures import figure_column
 from profviewer.model.metric import Metric
 from profviewer.model.table import Floats
 from profviewer.symbols.disassembly.decode import Flow
@@ -29,11 +34,26 @@ def row_heat(listing: Listing) -> Floats:
     return heat / (heat.max(initial=0) or 1) * _ROW_HEAT
 
 
-def weight_columns(listing: Listing, view: View) -> list[TableColumn]:
-    return [
-        heat_column(title, weights, view.metric, view.denominator, own=listing.own)
+def weight_columns(
+    listing: Listing, view: View, beside: Sequence[WeighedFigure]
+) -> list[TableColumn]:
+    own = [
+        heat_column(
+            title, weights, view.metric, view.denominator, own=listing.own, crowded=bool(beside)
+        )
         for title, weights in (("Total", listing.total), ("Self", listing.self))
     ]
+    return [*own, *(_figure_column(listing, each) for each in beside)]
+
+
+def _figure_column(listing: Listing, weighed: WeighedFigure) -> TableColumn:
+    figure, view = weighed.figure, weighed.figure.view
+    if figure.ratio:
+        return dataclasses.replace(figure_column(weighed), key="")
+    weights = weighed.values(np.arange(len(listing)))
+    return heat_column(
+        figure.part.title(), weights, view.metric, view.denominator, own=listing.own, crowded=True
+    )
 
 
 def line_number_column(listing: SourceListing, heat: Floats) -> TableColumn:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from profviewer.analysis.beside.figures import Figure, WeighedFigure
 from profviewer.analysis.query import FuncKey
 from profviewer.analysis.tree.nodes import ROOT
 from profviewer.analysis.view import View
@@ -15,6 +16,7 @@ from profviewer.gui.panes.code.highlight import Highlighter
 from profviewer.model.profile import Lib
 from profviewer.model.table import follow
 from profviewer.workspace.code.assembly import assembly_listing
+from profviewer.workspace.code.beside import assembly_figures, source_figures
 from profviewer.workspace.code.compilations import compilations
 from profviewer.workspace.code.listings import (
     AssemblyListing,
@@ -61,6 +63,9 @@ class CodeContent:
     text: Highlighter
     assembly: Assembly | None
     missing_self: float  # the self weight of the whole lib, if its binary is missing
+    shares_lines: bool = False  # the whole file's weights differ from the function's own
+    beside_source: Sequence[WeighedFigure] = ()
+    beside_assembly: Sequence[WeighedFigure] = ()
 
 
 def load_content(
@@ -70,6 +75,9 @@ def load_content(
     wanted: CodeRequest,
     syntax: str,
     earlier: CodeContent | None,
+    figures: Sequence[Figure] = (),
+    *,
+    whole_file: bool = False,
 ) -> CodeContent:
     """What does not depend on the query is taken over from the `earlier` content."""
     funcs = () if wanted.is_unsampled else view.funcs.find(wanted.func)
@@ -85,6 +93,9 @@ def load_content(
             files += tuple([chain[-1].file or "" for chain in listing.code.chains if chain][:1])
     lib = assembly.listing.compilation.lib if assembly else None
     source = _source(session, view, funcs, lib, files)
+    shares_lines = source.shares_lines
+    if whole_file := whole_file and shares_lines:
+        source = source.whole_file()
     if earlier and (earlier.source.file, earlier.source.lines) == (source.file, source.lines):
         text = earlier.text
     else:
@@ -94,7 +105,15 @@ def load_content(
         text.prepare_around(source.hottest_row())
     is_missing = assembly is not None and assembly.listing.code.problem is not None
     return CodeContent(
-        wanted, view, source, text, assembly, _self_of(view, lib) if lib and is_missing else 0
+        wanted,
+        view,
+        source,
+        text,
+        assembly,
+        _self_of(view, lib) if lib and is_missing else 0,
+        shares_lines,
+        source_figures(figures, source, () if whole_file else funcs),
+        assembly_figures(figures, assembly.listing) if assembly else (),
     )
 
 

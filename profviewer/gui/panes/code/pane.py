@@ -12,6 +12,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontMetrics
 from PySide6.QtWidgets import QWidget
 
+from profviewer.analysis.beside.figures import figures_of
 from profviewer.analysis.selection import Selection, selection_of
 from profviewer.analysis.tree.nodes import ROOT
 from profviewer.analysis.view import View
@@ -24,6 +25,7 @@ from profviewer.gui.panes.code.content import CodeContent, CodeRequest, load_con
 from profviewer.gui.panes.code.links import Links
 from profviewer.gui.panes.code.panel import CodePanel
 from profviewer.gui.panes.code.source_panel import OPEN_IN_EDITOR, SourcePanel
+from profviewer.gui.panes.figure_choice import figure_choice, offer_figures
 from profviewer.gui.runtime.pacing import paint_later
 from profviewer.gui.settings.store import settings
 from profviewer.gui.state.controller import Controller
@@ -31,6 +33,7 @@ from profviewer.gui.widgets.controls import column, splitter
 from profviewer.gui.widgets.theme import code_font
 from profviewer.model.table import NONE
 from profviewer.symbols.sources.recorded import file_name
+from profviewer.system.progress import Progress
 from profviewer.text import printable, short_name
 from profviewer.workspace.code.compilations import compilation_label
 from profviewer.workspace.code.listings import Callee, Compilation
@@ -87,6 +90,10 @@ class CodePane(Pane):
         controller, source, assembly = self.controller, self.source, self.assembly
         controller.selection_changed.connect(self.invalidate)
         controller.symbols_changed.connect(self.invalidate)
+        controller.columns_changed.connect(self.invalidate)
+        source.whole_file.toggled.connect(lambda _: self.invalidate())
+        for panel in (source, assembly):
+            offer_figures(controller, "code", panel.table)
         controller.code_requested.connect(self.setFocus)
         self.splitter.splitterMoved.connect(self._remember_split)
         source.own_file_requested.connect(lambda: self._show_files(()))
@@ -146,7 +153,12 @@ class CodePane(Pane):
             self.assembly.syntaxes.syntax,
             self.shown,
         )
-        self.compute(lambda _: load_content(*arguments), self._show)
+        choice, whole_file = figure_choice("code"), self.source.whole_file.isChecked()
+
+        def work(_: Progress) -> CodeContent:
+            return load_content(*arguments, choice.among(figures_of(view)), whole_file=whole_file)
+
+        self.compute(work, self._show)
 
     def _marked(self, view: View, selection: Selection) -> Selection:
         """Return what the other panes mark: a stand-in, if a filter removed the selection."""
@@ -155,6 +167,10 @@ class CodePane(Pane):
         if self._followed or node == ROOT:
             return selection
         if view.tree.nodes.func.item(node) in view.funcs.find(selection.func):
+            return selection
+        # The function list has rows that only another metric sampled, and so have no node.
+        is_filtered = view.query.changes_stacks or view.query.search
+        if len(selection.path) == 1 and not is_filtered and self.controller.figures:
             return selection
         return selection_of(view, view.tree, node)
 

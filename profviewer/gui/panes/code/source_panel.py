@@ -38,7 +38,11 @@ class SourcePanel(CodePanel):
             "Hottest", "Go to the hottest line (h)", self.table.go_to_hottest
         )
         self.edit = flat_button("Edit", "Open in editor at this line (e)", self.open_in_editor)
-        add_widgets(self.bar, self.own_file, self.hottest, self.edit)
+        self.whole_file = flat_button(
+            "Whole file", "Add the other functions on these lines, such as a template's instances"
+        )
+        self.whole_file.setCheckable(True)
+        add_widgets(self.bar, self.own_file, self.whole_file, self.hottest, self.edit)
         self.table.commands.insert(0, OPEN_IN_EDITOR.on(self))
         self._lexer = ScrollLexer(self.table)
 
@@ -46,7 +50,7 @@ class SourcePanel(CodePanel):
         self.content = content
         listing, view, heat = content.source, content.view, row_heat(content.source)
         columns = (
-            *weight_columns(listing, view),
+            *weight_columns(listing, view, content.beside_source),
             line_number_column(listing, heat),
             source_column(listing, content.text, heat),
         )
@@ -63,6 +67,7 @@ class SourcePanel(CodePanel):
         self.own_file.setVisible(
             bool(content.wanted.files and own_file) and own_file != listing.file
         )
+        self.whole_file.setVisible(content.shares_lines)
         self.edit.setEnabled(path is not None)
         if problem := listing.problem:
             self.explain_problem(problem, can_locate=True)

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import dataclasses
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from profviewer.analysis.beside.figures import Figure, WeighedFigure, Weigher, weigh_figures
 from profviewer.analysis.engine import structure_of
 from profviewer.analysis.lists.groups import GROUPINGS, group_weights
 from profviewer.analysis.tree.labels import Weights
@@ -18,6 +19,7 @@ from profviewer.gui.panes.tree.painting import shown_name
 from profviewer.gui.widgets.amounts import share_text
 from profviewer.gui.widgets.labels import tooltip
 from profviewer.gui.widgets.table.columns import Cell, SortOrder, TableColumn, by_text
+from profviewer.gui.widgets.table.figures import figure_column
 from profviewer.gui.widgets.table.numbers import share_column, weight_column
 from profviewer.model.table import NONE, Bools, Floats, Ints
 from profviewer.report.export import Rows, weight_cells, weight_headers
@@ -38,6 +40,24 @@ class WeightListing:
     color: Callable[[int], str | None]  # the name of a category's colour
     by: str | None = None  # a key of GROUPINGS; None if the labels are functions
     matches: Bools | None = None
+    beside: Sequence[WeighedFigure] = ()
+
+    def with_figures(
+        self, figures: Sequence[Figure], weigh: Callable[[View], Weights]
+    ) -> WeightListing:
+        """Add columns, and rows for what only their metrics sampled. Call it before sorting."""
+        if not figures:
+            return self
+        weigh = functools.cache(weigh)
+        labels = functools.reduce(
+            np.union1d, (weigh(f.view).label for f in figures), self.weights.label
+        )
+
+        def prepare(view: View) -> Weigher:
+            return weigh(view).at(np.arange(labels.max(initial=0) + 1)).take
+
+        beside = weigh_figures(figures, prepare)
+        return dataclasses.replace(self, weights=self.weights.at(labels), beside=beside)
 
     def sorted(self, order: SortOrder) -> WeightListing:
         labels = order.sort(self.columns(), np.sort(self.weights.label))
@@ -64,6 +84,7 @@ class WeightListing:
             share_column(TOTAL_SHARE, totals, whole, by_total),
             weight_column(SELF, "Self", selfs, metric, whole, by_self),
             share_column(SELF_SHARE, selfs, whole, by_self),
+            *map(figure_column, self.beside),
             TableColumn(
                 self.title, self._name_cell, 0, stretches=True, key=NAME, sort_values=by_name
             ),
@@ -86,11 +107,18 @@ class WeightListing:
     def table(self) -> Rows:
         view = self.view
         places = () if self.by else ("Resource", "File", "Line")
-        yield (self.title, *weight_headers(view), *places)
-        for label, (own, total) in self.weights.as_dict().items():
+        titles = (each.figure.title for each in self.beside)
+        yield (self.title, *weight_headers(view), *titles, *places)
+        beside = [each.values(self.weights.label).tolist() for each in self.beside]
+        for row, (label, (own, total)) in enumerate(self.weights.as_dict().items()):
             key = None if self.by else view.funcs.key(label)
             place = (key.resource, key.file, key.line) if key else ()
-            yield (self.name(label), *weight_cells(view, total, own), *place)
+            yield (
+                self.name(label),
+                *weight_cells(view, total, own),
+                *(each[row] for each in beside),
+                *place,
+            )
 
     @functools.cached_property
     def _row_by_label(self) -> Ints:

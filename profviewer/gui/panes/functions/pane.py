@@ -7,25 +7,21 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtWidgets import (
-    QApplication,
-    QComboBox,
-    QHBoxLayout,
-    QLabel,
-    QMenu,
-    QWidget,
-)
+from PySide6.QtWidgets import QApplication, QComboBox, QHBoxLayout, QLabel, QMenu, QWidget
 
-from profviewer.analysis.lists.groups import GROUPINGS, UNGROUPED, group_functions
+from profviewer.analysis.beside.figures import figures_of
+from profviewer.analysis.lists.groups import GROUPINGS, UNGROUPED, group_functions, group_weights
 from profviewer.analysis.query import Transform
 from profviewer.analysis.transforms.kinds import TRANSFORMS
 from profviewer.analysis.tree.butterfly import callees, callers
+from profviewer.analysis.tree.labels import Weights
 from profviewer.analysis.tree.nodes import ROOT
 from profviewer.analysis.view import View
 from profviewer.gui.commands.command import BoundCommand, Command, CommandList
 from profviewer.gui.commands.keys import KeyFilter
 from profviewer.gui.commands.menus import popup_menu
 from profviewer.gui.panes.base import Pane
+from profviewer.gui.panes.figure_choice import figure_choice, offer_figures
 from profviewer.gui.panes.functions.listing import (
     NAME,
     SELF,
@@ -48,6 +44,7 @@ from profviewer.system.progress import Progress
 
 # A saved view gives these columns by their number here, and any other by its key.
 _NUMBERED_KEYS = (TOTAL, TOTAL_SHARE, SELF, SELF_SHARE, NAME)
+_CROWDED = 2  # columns of other metrics
 _GROUP_TRANSFORMS = {
     "resource": ("Collapse Resource", "collapse-resource"),
     "crate": ("Collapse Crate", "collapse-resource"),
@@ -86,6 +83,8 @@ class FunctionsPane(Pane):
             table.menu_requested.connect(lambda at, table=table: self.show_menu(table, at))
         self.grouping.currentIndexChanged.connect(lambda _: self.invalidate())
         controller.selection_changed.connect(self._follow_selection)
+        controller.columns_changed.connect(self.invalidate)
+        offer_figures(controller, "functions", self.table)
 
     def _lay_out(self) -> None:
         self.grouping.setAccessibleName("Group by")
@@ -102,7 +101,7 @@ class FunctionsPane(Pane):
         column(left, rule(), self.table).insertLayout(0, bar)
         sides = splitter(Qt.Orientation.Vertical, self.callers, self.callees, self.members)
         self.members.hide()
-        both = splitter(Qt.Orientation.Horizontal, left, sides)
+        both = self._both = splitter(Qt.Orientation.Horizontal, left, sides)
         both.setStretchFactor(0, 60)
         both.setStretchFactor(1, 40)
         both.setSizes([600, 400])
@@ -130,18 +129,33 @@ class FunctionsPane(Pane):
     def refresh(self, view: View) -> None:
         by, order = self.grouping.currentData(), self.table.order
 
+        choice = figure_choice("functions")
+
+        def weigh(each: View) -> Weights:
+            return group_weights(each, by)[1] if by else each.functions
+
         def work(_: Progress) -> WeightListing:
-            if by:
-                return group_listing(view, by).sorted(order)
-            return function_listing(view, view.functions, "Function").sorted(order)
+            listing = (
+                group_listing(view, by) if by else function_listing(view, weigh(view), "Function")
+            )
+            return listing.with_figures(choice.among(figures_of(view)), weigh).sorted(order)
 
         self.compute(work, lambda listing: self._show(listing, order))
 
     def _show(self, listing: WeightListing, order: SortOrder) -> None:
         self.explain_if_empty(listing.view)
+        self._make_room(len(listing.beside) >= _CROWDED)
         label = self._kept_group(listing) if listing.by else self._selected_func(listing.view)
         self.table.set_listing(listing, order, label)
         self._refresh_sides()
+
+    def _make_room(self, crowded: bool) -> None:
+        """Many columns would leave no width for the names."""
+        if crowded != bool(self.table.hidden_keys):
+            self.table.hidden_keys = (SELF_SHARE,) if crowded else ()
+            for table in (self.callers, self.callees):
+                table.hidden_keys = (SELF, SELF_SHARE, *(TOTAL_SHARE,) * crowded)
+            self._both.setSizes([7600, 2400] if crowded else [6000, 4000])
 
     def _kept_group(self, listing: WeightListing) -> int | None:
         old, label, labels = (

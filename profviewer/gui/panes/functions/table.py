@@ -11,6 +11,7 @@ from PySide6.QtGui import QMouseEvent
 from profviewer.gui.commands.command import BoundCommand, Command
 from profviewer.gui.panes.functions.listing import NAME, SELF, TOTAL, WeightListing
 from profviewer.gui.runtime.jobs import Job
+from profviewer.gui.widgets.labels import button_text
 from profviewer.gui.widgets.table.columns import EMPTY, SortOrder, TableColumn
 from profviewer.gui.widgets.table.view import TableView
 from profviewer.model.table import NONE
@@ -29,7 +30,6 @@ class ListingTable(TableView):
         self.listing: WeightListing | None = None
         self._job = Job(self)
         self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
-        self.horizontalHeader().setTextElideMode(Qt.TextElideMode.ElideRight)
         self.order_changed.connect(self._sort)
 
     def set_listing(
@@ -63,9 +63,13 @@ class ListingTable(TableView):
 
     def sort_commands(self) -> list[BoundCommand]:
         return [
-            Command(_SORT_MENU[column.key], "", functools.partial(self.sort_by, place))
+            Command(
+                _SORT_MENU.get(column.key) or button_text(column.title),
+                "",
+                functools.partial(self.sort_by, place),
+            )
             for place, column in enumerate(self.cells.columns)
-            if column.key in _SORT_MENU and not self.isColumnHidden(place)
+            if column.title != "%" and column.key and not self.isColumnHidden(place)
         ]
 
     def _sort(self) -> None:

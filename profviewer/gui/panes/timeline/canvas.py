@@ -11,9 +11,7 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QFont, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QGraphicsItem, QGraphicsRectItem, QScrollBar, QWidget
 
-from profviewer.analysis.timeline.axis import (
-    axis_unit,
-)
+from profviewer.analysis.axis import axis_unit
 from profviewer.analysis.timeline.tracks import Kind, Track
 from profviewer.gui.panes.timeline.picture import Picture, PixelGrid, Spot, track_height
 from profviewer.gui.panes.timeline.picture_cache import PictureCache

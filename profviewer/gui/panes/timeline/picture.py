@@ -5,14 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from profviewer.analysis.axis import axis_unit
+from profviewer.analysis.charts.ticks import position_text
 from profviewer.analysis.engine import Engine
 from profviewer.analysis.markers.marker import Marker
 from profviewer.analysis.markers.store import MarkerStore, marker_store
 from profviewer.analysis.query import TimeRange
-from profviewer.analysis.timeline.axis import (
-    axis_unit,
-    position_text,
-)
 from profviewer.analysis.timeline.binning import to_pixels
 from profviewer.analysis.timeline.tracks import Kind, Track
 from profviewer.gui.panes.timeline.raster import Pixels

@@ -7,10 +7,7 @@ from typing import Any
 
 import pyqtgraph as pg
 
-from profviewer.analysis.charts.ticks import tick_step
-from profviewer.analysis.timeline.axis import (
-    position_text,
-)
+from profviewer.analysis.charts.ticks import position_text, tick_step
 from profviewer.gui.widgets.theme import theme
 from profviewer.text import format_bytes
 

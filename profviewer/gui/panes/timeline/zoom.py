@@ -8,12 +8,9 @@ from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QAbstractButton, QHBoxLayout, QToolButton, QWidget
 
+from profviewer.analysis.axis import axis_unit
+from profviewer.analysis.charts.ticks import length_text, range_text
 from profviewer.analysis.query import TimeRange
-from profviewer.analysis.timeline.axis import (
-    axis_unit,
-    length_text,
-    range_text,
-)
 from profviewer.gui.panes.timeline.canvas import Canvas
 from profviewer.gui.state.base import BaseController
 from profviewer.gui.widgets.controls import add_widgets, discard

@@ -8,12 +8,14 @@ from dataclasses import dataclass
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
+from profviewer.analysis.beside.figures import figures_of
 from profviewer.analysis.engine import structure_of
 from profviewer.analysis.query import FuncKey
 from profviewer.analysis.selection import translate
 from profviewer.analysis.tree.call_tree import InvertedTree, Tree
 from profviewer.analysis.tree.nodes import ROOT
 from profviewer.analysis.view import View
+from profviewer.gui.panes.figure_choice import figure_choice, offer_figures
 from profviewer.gui.panes.tree.base import OutlinePane
 from profviewer.gui.panes.tree.content import TreeContent, content_of
 from profviewer.gui.panes.tree.expansion import OpenPaths
@@ -21,6 +23,7 @@ from profviewer.gui.panes.tree.outline import Outline, OutlineState
 from profviewer.gui.panes.tree.preview import preview
 from profviewer.gui.settings.store import settings
 from profviewer.gui.state.controller import Controller
+from profviewer.report.export import Rows, tree_rows
 from profviewer.system.progress import Progress
 
 _SHAPES_REMEMBERED = 32
@@ -53,6 +56,8 @@ class TreePane(OutlinePane):
         self.tree.rows.widths_changed.connect(
             lambda: settings().set(_WIDTHS, self.tree.rows.widths)
         )
+        offer_figures(controller, "tree", self.tree.rows)
+        controller.columns_changed.connect(self.invalidate)
         if controller.view is None:
             first = controller.session.view(controller.query)
             self.compute(lambda _: preview(first), self._show_preview)
@@ -60,6 +65,7 @@ class TreePane(OutlinePane):
     def refresh(self, view: View) -> None:
         old, state = self._shown, self.outline_state()
         node, remembered = self.controller.node, self._remembered.get(_shape(view))
+        choice = figure_choice("tree")
         searched = old is None or _search(old) != _search(view)
         if searched:
             state.open -= self._opened_by_search
@@ -74,13 +80,18 @@ class TreePane(OutlinePane):
                 new_state = OutlineState(opened, order=state.order)
             if old is None and node != ROOT:
                 new_state.open.add(node)
-            content, before = content_of(view), set(new_state.open)
+            content = content_of(view, figures=choice.among(figures_of(view)))
+            before = set(new_state.open)
             match = _heaviest_match(content) if searched else ROOT
             outline = Outline(content, new_state, node, match)
             by_search = new_state.open - before if searched and view.query.search else set()
             return _Layout(view, outline, node, left_behind, match, by_search)
 
         self.lay_out(work, self._show)
+
+    def export_rows(self) -> Rows:
+        view, figures = self.controller.view, figure_choice("tree").among(self.controller.figures)
+        return tree_rows(view, figures=figures) if view else ()
 
     def _show_preview(self, outline: Outline | None) -> None:
         if outline is not None and self.controller.view is None:

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from profviewer.analysis.charts.ticks import range_label, tick_label
 from profviewer.model.profile import Profile
 from profviewer.model.tables import Samples
-from profviewer.text import format_bytes, format_duration
 
 _UNTIMED_FORMATS = ("collapsed", "pprof", "bcc", "bpftrace", "dtrace", "macos-sample")
 
@@ -28,24 +26,6 @@ def axis_unit(profile: Profile) -> str:
         return table.unit
     # pprof's counts lie one apart, whatever time a sample stands for.
     return "ms" if _is_time(table) and profile.format != "pprof" else ""
-
-
-def length_text(profile: Profile, length: float) -> str:
-    unit = axis_unit(profile)
-    return {"ms": format_duration, "bytes": format_bytes}.get(unit, "{:,.0f}".format)(length)
-
-
-def position_text(unit: str, position: float, step: float, last: float) -> str:
-    """Format a position with the digits that tell steps apart; `last` chooses a time's unit."""
-    if unit == "ms":
-        return tick_label(position, step, last)
-    return f"{position:,.0f} B" if unit == "bytes" else f"{position:,.{int(step < 1)}f}"
-
-
-def range_text(unit: str, start: float, end: float) -> str:
-    if unit == "ms":
-        return range_label(start, end)
-    return f"{start:,.0f}–{position_text(unit, end, 1, end)}"
 
 
 def _first_table(profile: Profile) -> Samples:
