@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from profviewer.analysis.query import TimeRange
 from profviewer.model.categories import idle_category, stack_categories
 from profviewer.model.profile import Profile, Thread
 from profviewer.model.table import NONE, follow
@@ -15,7 +16,7 @@ _MEDIA = ("Audio", "Media", "GraphRunner", "WebrtcWorker")
 _MEDIA_BOOST = 40
 _MOST_VISIBLE = 15
 _LEAST_SHARE = 0.05
-_IDLE_SHARE = 0.01  # of the time from its first sample to its last
+_IDLE_SHARE = 0.02  # of its life
 
 
 @dataclass(frozen=True)
@@ -91,17 +92,21 @@ def choose_threads(profile: Profile) -> ThreadChoice:
     # The track of their sum stands for all of them.
     visible.update(() if opens_on_all and len(selected) > 1 else selected)
     visible.update(p[0] for p in processes if threads[p[0]].is_main and not visible.isdisjoint(p))
-    idle = frozenset(i for i, thread in enumerate(threads) if _is_idle(profile, thread, scores[i]))
+    # A native recorder may not say when a thread began and ended, so its samples have to.
+    whole = None if opens_on_all else profile.full_range()
+    idle = frozenset(i for i, t in enumerate(threads) if _is_idle(profile, t, scores[i], whole))
     return ThreadChoice(processes, tuple(sorted(visible)), selected, idle, opens_on_all)
 
 
-def _is_idle(profile: Profile, thread: Thread, score: float) -> bool:
+def _is_idle(profile: Profile, thread: Thread, score: float, whole: TimeRange | None) -> bool:
     """A short thread is not idle: a compiler that lives for three samples is busy in all three."""
     samples = thread.samples
     if not score:
         return not any(len(table) for table in thread.weighted()[1:])
     is_time = has_cpu(profile, thread) or samples.metric.period_unit == "ms"
-    return is_time and score < _IDLE_SHARE * (samples.time[-1] - samples.time[0])
+    start, end = whole or (samples.time.item(0), samples.time.item(-1))
+    life = min(end, end if thread.end is None else thread.end) - max(start, thread.start)
+    return is_time and score < _IDLE_SHARE * life
 
 
 def _opens_on_all(profile: Profile) -> bool:

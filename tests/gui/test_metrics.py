@@ -112,6 +112,7 @@ def test_a_comparison_names_its_metric(new_window, tmp_path):  # noqa: F811
     settle()
     page = window.current_tab().page
     assert page.filter_bar.weight.currentText() == "cpu-clock"
+    assert not page.banner.isVisible()
     page.controller.update(weight="metric:page-faults")
     settle()
     titles, rows = table_of(page.pane.trees[0].rows)

@@ -17,6 +17,7 @@ from profviewer.gui.page.breadcrumbs import TransformBreadcrumbs
 from profviewer.gui.page.filter_bar import FilterBar
 from profviewer.gui.page.page import Page
 from profviewer.gui.page.views import ViewStack
+from profviewer.gui.page.warnings import warnings_of
 from profviewer.gui.panes.registry import COMPARISON_PANES, COMPARISON_VIEWS
 from profviewer.gui.widgets.controls import column, rule, splitter
 from profviewer.report.comparison import find_function
@@ -66,7 +67,7 @@ class ComparePage(Page):
         compare.failed.connect(self.show_failure)
         compare.changed.connect(self._forget_failure)
         runs = compare.comparison.runs
-        if warnings := [f"{run.name}: {text}" for run in runs for text in run.profile.warnings]:
+        if warnings := [f"{run.name}: {text}" for run in runs for text in warnings_of(run)]:
             self.banner.say(" ".join(warnings))
 
     def start(self) -> None:

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QTextBrowser, QWidget
 
 from profviewer.analysis.axis import axis_unit
 from profviewer.analysis.charts.ticks import length_text
+from profviewer.gui.page.warnings import warnings_of
 from profviewer.gui.widgets.amounts import period_text
 from profviewer.gui.widgets.controls import show_panel
 from profviewer.gui.widgets.labels import sections_html
@@ -47,7 +48,7 @@ def facts(session: Session) -> dict[str, Facts]:
     memory = extra.get("mainMemory")
     metrics = [table.metric for thread in profile.threads for table in thread.sampled]
     sections: dict[str, Facts] = {
-        "Warnings": {str(at): text for at, text in enumerate(session.warnings, 1)},
+        "Warnings": {str(at): text for at, text in enumerate(warnings_of(session), 1)},
         "File": {"Path": session.path, "Format": profile.format + version},
         "Recording": {
             "Program": meta.product,

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from profviewer.analysis.query import Query
 from profviewer.analysis.view import View
+from profviewer.gui.page.warnings import warnings_of
 from profviewer.gui.runtime.jobs import Job
 from profviewer.gui.state.controller import Controller
 from profviewer.gui.widgets.amounts import amount_text, period_text
@@ -108,7 +109,7 @@ class StatusBar(QWidget):
             self._count_job.start(lambda _: summary(view), self.counts.setText, interrupt=False)
 
     def _count_warnings(self) -> None:
-        count = len(self._controller.session.warnings)
+        count = len(warnings_of(self._controller.session))
         self.info.setText(
             f"⚠ {count} warning{'s' * (count > 1)}" if count else "Profile information"
         )

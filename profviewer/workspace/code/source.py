@@ -28,8 +28,12 @@ def source_listing(
     funcs: Sequence[int],
     lib: Lib | None = None,
     file: str | None = None,
+    beside: Sequence[WeightedStacks] = (),
 ) -> SourceListing:
-    """List the file of a function, or another `file`. `lib` says which build's text is wanted."""
+    """List the file of a function, or another `file`. `lib` says which build's text is wanted.
+
+    Without the text, the lines that have weight in any view `beside` are listed too.
+    """
     profile, index = view.profile, SourceIndex.of(view.engine)
     frames = np.flatnonzero(np.isin(profile.frames.func, funcs))
     declared_in = _declaring_source(view, index, funcs, frames)
@@ -51,6 +55,8 @@ def source_listing(
     ours = frames[np.isin(index.positions[0][frames], same_file)]
     hit = np.unique(index.positions[1][ours])
     numbers = np.union1d(np.arange(first, first + len(text)), of_file.label)
+    for other in beside:
+        numbers = np.union1d(numbers, other.line_weights(same_file).label)
     lines = [text[n - first] if 0 <= n - first < len(text) else None for n in numbers.tolist()]
     own = (
         _own_rows(view, funcs[0], numbers, lines, hit)

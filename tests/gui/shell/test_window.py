@@ -53,7 +53,7 @@ def test_demo_opens_on_the_hot_function_with_its_code_and_the_tree_focused(new_w
     assert page.code.assembly.isVisible() and page.code.assembly.table.model().rowCount() > 20
     assert page.code.assembly.width() > page.code.source.width() > 400
     assert QApplication.focusWidget() is tree_of(window).rows
-    assert page.status.counts.text() == "633 samples · 1 ms"
+    assert page.status.counts.text() == "1,306 samples · 1 ms · 6 threads"
     assert page.status.symbols.text().endswith("/4 libraries")
 
 

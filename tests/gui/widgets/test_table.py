@@ -79,7 +79,7 @@ def test_a_width_that_the_user_chose_outlives_new_rows(table):
 
 def test_only_visible_rows_are_computed_and_all_at_once(table):
     asked = []
-    column = weight_column("n", "N", lambda items: asked.append(len(items)) or items, "samples", 9)
+    column = weight_column("n", "N", lambda items: asked.append(len(items)) or items, SAMPLES, 9)
     table.cells.set_table([column], range(1_000_000))
     table.grab()
     assert asked == [len(table.visible_rows())]

@@ -92,7 +92,7 @@ def load_content(
         if wanted.is_unsampled:
             files += tuple([chain[-1].file or "" for chain in listing.code.chains if chain][:1])
     lib = assembly.listing.compilation.lib if assembly else None
-    source = _source(session, view, funcs, lib, files)
+    source = _source(session, view, funcs, lib, files, [figure.view for figure in figures])
     shares_lines = source.shares_lines
     if whole_file := whole_file and shares_lines:
         source = source.whole_file()
@@ -161,10 +161,15 @@ def rows_by_line(code: Disassembly) -> RowsByLine:
 
 
 def _source(
-    session: Session, view: View, funcs: Sequence[int], lib: Lib | None, files: Sequence[str]
+    session: Session,
+    view: View,
+    funcs: Sequence[int],
+    lib: Lib | None,
+    files: Sequence[str],
+    beside: Sequence[View],
 ) -> SourceListing:
     for file in dict.fromkeys(files):
-        listing = source_listing(session, view, funcs, lib, file)
+        listing = source_listing(session, view, funcs, lib, file, beside)
         if listing.problem is None:
             return listing
-    return source_listing(session, view, funcs, lib)
+    return source_listing(session, view, funcs, lib, beside=beside)

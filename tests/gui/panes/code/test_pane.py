@@ -18,6 +18,10 @@ from profviewer.gui.panes.code.pane import CodePane
 from profviewer.gui.runtime.jobs import any_job_busy
 from profviewer.gui.state.controller import Controller
 from profviewer.gui.widgets.theme import apply_theme
+from profviewer.model.builder import ProfileBuilder
+from profviewer.model.metric import Metric
+from profviewer.model.profile import Thread
+from profviewer.model.tables import Samples
 from profviewer.workspace.session import Session
 from tests.support import DEMOS, profile_from_stacks
 from tests.workspace.code.sessions import JIT, NATIVE, copy_build, open_file
@@ -354,3 +358,51 @@ def test_shows_the_node_that_stands_in_for_a_removed_selection(qtbot, kind):
     controller.back()
     driver.settle()
     assert driver.pane.shown.wanted.func.name == "lex"
+
+
+def test_instances_of_a_template_have_their_own_weights_until_the_whole_file_is_asked_for(qtbot):
+    builder = ProfileBuilder()
+    source = builder.source("sort.h")
+    one, two, rare = (
+        builder.stack_of([builder.frame(builder.func(name, source=source), line=line)])
+        for name, line in (("sort<int>", 2), ("sort<char>", 2), ("grow", 1))
+    )
+    faults = Samples(
+        time=[0, 1, 2],
+        stack=[one, two, rare],
+        weight=[10, 20, 40],
+        metric=Metric("faults", "events"),
+    )
+    samples = Samples(time=[0, 1], stack=[one, two], weight=[5, 3])
+    profile = builder.build(threads=(Thread(name="t", samples=samples, other_metrics=(faults,)),))
+    code = Driver(qtbot, Session(profile), "sort<int>")
+
+    def weights():
+        return [code.texts(code.source, title)[-1] for title in ("Total", "Total (faults)")]
+
+    assert weights() == ["5", "10"]
+    code.pane.source.whole_file.click()
+    code.settle()
+    assert weights() == ["8", "30"]
+
+    code.controller.select_function(code.controller.view.funcs.key(2))
+    code.settle()
+    assert code.pane.shown.wanted.func.name == "grow"
+    assert code.texts(code.source, "Total (faults)")[0] == "40"
+    assert not code.pane.source.whole_file.isVisible()
+
+
+def test_another_metric_weighs_the_same_instructions(qtbot):
+    session = open_file(NATIVE)
+
+    def with_triple(thread):
+        samples = thread.samples
+        triple = samples.replace(weight=3 * samples.weights(), metric=Metric("faults", "events"))
+        return thread.replace(other_metrics=(triple,))
+
+    threads = tuple(map(with_triple, session.profile.threads))
+    session.engine = type(session.engine)(session.profile.replace(threads=threads))
+    code = Driver(qtbot, session, "merge_sort")
+    own, other = (code.texts(code.assembly, title) for title in ("Total", "Total (faults)"))
+    assert any(own)
+    assert other == [text and f"{3 * int(text):,}" for text in own]

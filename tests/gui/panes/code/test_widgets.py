@@ -10,6 +10,7 @@ from profviewer.gui.panes.code.table import CodeTable
 from profviewer.gui.widgets.table.columns import Cell, TableColumn
 from profviewer.gui.widgets.table.copying import aligned_text
 from profviewer.gui.widgets.theme import apply_theme, theme
+from profviewer.model.metric import SAMPLES, Metric
 
 
 def contrast(first, second):
@@ -41,9 +42,13 @@ def test_two_listings_align_with_gaps_on_one_scale(qtbot, qtmodeltester):
     table = CodeTable()
     qtbot.addWidget(table)
     base = through(
-        heat_column("Self", np.array([3.0, 7.0]), "ms", 10, scale=216), [0, -1, 1], "Base"
+        heat_column("Self", np.array([3.0, 7.0]), Metric.of_unit("ms"), 10, scale=216),
+        [0, -1, 1],
+        "Base",
     )
-    new = through(heat_column("Self", np.array([22.0, 216.0]), "ms", 238), [-1, 0, 1], "New")
+    new = through(
+        heat_column("Self", np.array([22.0, 216.0]), Metric.of_unit("ms"), 238), [-1, 0, 1], "New"
+    )
     table.set_columns([base, new], np.array([3.0, 22.0, 209.0]))
     qtmodeltester.check(table.cells)
     assert (base.cell(0).bar, new.cell(2).bar) == (3 / 216, 1)
@@ -60,7 +65,7 @@ def test_hot_rows_are_marked_on_the_scroll_bar(qtbot):
     qtbot.addWidget(table)
     heat = np.zeros(1000)
     heat[750] = 9
-    table.set_columns([heat_column("Self", heat, "samples", 9)], heat)
+    table.set_columns([heat_column("Self", heat, SAMPLES, 9)], heat)
     table.resize(200, 400)
     table.show()
     image = table.verticalScrollBar().grab().toImage()
