@@ -49,7 +49,7 @@ class Kind(IntEnum):
     COMPRESSED2 = 83
 
 
-BLOCK_BYTES = 16 << 20
+BLOCK_BYTES = 32 << 20
 _HEAD = struct.Struct("<I2xH")
 _SAMPLE = Kind.SAMPLE.value
 _SMALL_SAMPLE = 1024  # larger ones are quicker to step through than to search
@@ -190,13 +190,13 @@ class _Compressed:
             piece = packed[at : at + step]
             while piece or not self._stream.needs_input:
                 try:
-                    gathered += self._stream.decompress(piece, BLOCK_BYTES // 4)
+                    gathered += self._stream.decompress(piece, BLOCK_BYTES // 8)
                 except zstd.ZstdError as error:
                     raise damaged(f"its compressed records cannot be unpacked ({error})") from error
                 piece = b""
                 if self._stream.eof:
                     piece, self._stream = self._stream.unused_data, zstd.ZstdDecompressor()
-                if len(gathered) >= BLOCK_BYTES:
+                if len(gathered) >= BLOCK_BYTES // 2:
                     yield bytes(gathered)
                     gathered.clear()
         if gathered:

@@ -42,15 +42,15 @@ class Step(IntEnum):
 
 
 class RuleTable(NamedTuple):
-    """A row for each distinct rule. The parts of a value are the fields of `Value`."""
+    """A column for each distinct rule. The parts of a value are the fields of `Value`."""
 
     step: Ints
-    cfa: Ints  # rule, part
-    values: Ints  # rule, register, part; the return address is the pc's
-    changes: np.ndarray  # rule, register
+    cfa: Ints  # part, rule
+    values: Ints  # register, part, rule; the return address is the pc's
+    changes: np.ndarray  # register, rule
 
 
-_OFFSET_BITS = 40
+_OFFSET_BITS, _RECENT_BITS = 40, 18
 _FIXED = (Step.GUESS, Step.OUTERMOST, Step.NO_BINARY, Step.UNMAPPED)
 _GUESS, _OUTERMOST, _NO_BINARY, _UNMAPPED = range(len(_FIXED))
 
@@ -62,13 +62,27 @@ class Rules:
         self._images, self._registers = images, registers
         self._numbers: Interner[UnwindRule] = Interner()
         self._keys, self._rules = np.array([NONE]), np.array([_UNMAPPED])
+        # A hash table of the last answers: address, moment, rule and image. 0 is never code.
+        self._recent = np.zeros((4, 1 << _RECENT_BITS), np.int64)
+        self._recent[2:] = [[_UNMAPPED], [NONE]]
+        self.followed = {registers.fp}
+        """The registers that some rule's CFA or return address depends on, besides sp and pc."""
         # On both architectures a frame pointer points at the caller's, and the return address.
         fp = registers.fp
         guess = UnwindRule(Value(fp, 16), Value(CFA, -8, True), ((fp, Value(CFA, -16, True)),))
         self.table = self._table([guess] * len(_FIXED))._replace(step=np.array(_FIXED))
 
     def find(self, moment: Ints, address: Ints) -> tuple[Ints, Ints]:
-        """Return each address's row of `table`, and its image."""
+        """Return each address's rule, and its image."""
+        slot = (address + (moment << 12)) * 0x2545F4914F6CDD1D >> 40 & (1 << _RECENT_BITS) - 1
+        addresses, moments, rule, image = (column[slot] for column in self._recent)
+        if len(new := np.flatnonzero((addresses != address) | (moments != moment))):
+            rule[new], image[new] = self._search(moment[new], address[new].view(np.uint64))
+            new = new[np.unique(slot[new], return_index=True)[1]]
+            self._recent[:, slot[new]] = address[new], moment[new], rule[new], image[new]
+        return rule, image
+
+    def _search(self, moment: Ints, address: Ints) -> tuple[Ints, Ints]:
         image, offset = self._images.find(moment, address)
         low = (offset & (1 << _OFFSET_BITS) - 1).astype(np.int64)
         keys = np.where(image < 0, NONE, image << _OFFSET_BITS | low)
@@ -87,7 +101,18 @@ class Rules:
         self._keys, self._rules = np.insert(self._keys, at, keys), np.insert(self._rules, at, rules)
         if len(self._numbers) > known:
             more = self._table(list(self._numbers)[known:])
-            self.table = RuleTable(*map(np.concatenate, zip(self.table, more, strict=True)))
+            pairs = zip(self.table, more, strict=True)
+            self.table = RuleTable(*(np.concatenate(pair, axis=-1) for pair in pairs))
+            self._follow()
+
+    def _follow(self) -> None:
+        names, table = self._registers, self.table
+        bases, count = set(table.cfa[0].tolist()), 0
+        while count != len(self.followed) or not count:
+            count = len(self.followed)
+            for register in (names.pc, names.sp, *self.followed):
+                bases.update(table.values[register, 0, table.changes[register]].tolist())
+            self.followed |= bases - {CFA, names.sp, names.pc}
 
     def _of_image(self, image: int, offsets: Ints) -> list[int] | int:
         if not self._images.is_binary(image):
@@ -117,4 +142,5 @@ class Rules:
                 if value is not None and register < count and value.base < count:
                     parts[row, register], changes[row, register] = value, True
         steps = np.array([Step.SIGNAL if rule.is_signal else Step.CALL for rule in rules])
-        return RuleTable(steps, np.array([rule.cfa for rule in rules], np.int64), parts, changes)
+        cfa = np.array([rule.cfa for rule in rules], np.int64)
+        return RuleTable(steps, cfa.T, parts.transpose(1, 2, 0), changes.T)

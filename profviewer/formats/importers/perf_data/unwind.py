@@ -5,17 +5,21 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
 from profviewer.formats.importers.perf_data import chains
 from profviewer.formats.importers.perf_data.attributes import Event, Has
+from profviewer.formats.importers.perf_data.chain_store import Chains
 from profviewer.formats.importers.perf_data.fields import Data, numbers
 from profviewer.formats.importers.perf_data.images import Images
 from profviewer.formats.importers.perf_data.layout import Layout, layouts
 from profviewer.formats.importers.perf_data.records import Block
 from profviewer.formats.importers.perf_data.rules import REGISTERS, Registers, Rules, Step
+from profviewer.formats.importers.perf_data.samples import taken
 from profviewer.formats.importers.perf_data.scan import Scan
+from profviewer.formats.importers.stacks import counts_within
 from profviewer.model.code_files import CFA
 from profviewer.model.table import Bools, Ints
 
@@ -23,6 +27,8 @@ _ABI_64 = 2
 _LINK_REGISTER = 30
 _MOST_FRAMES = 8192  # the largest dump has room for no more return addresses
 _MOST_STEPS_IN_PLACE = 2
+_LARGEST_FRAME = 1 << 20
+_SIGNAL, _GUESS = Step.SIGNAL.value, Step.GUESS.value
 
 
 @dataclass
@@ -35,6 +41,21 @@ class Outcome:
     foreign: int = 0  # of an architecture that we cannot unwind
     lost: int = 0  # in code that has no unwind rule
     without_binary: Counter[int] = field(default_factory=Counter)  # by image
+
+    def add(self, other: Outcome) -> None:
+        self.walked += other.walked
+        self.cut += other.cut
+        self.dump_size = max(self.dump_size, other.dump_size)
+        self.lost += other.lost
+        self.without_binary += other.without_binary
+
+
+class _Round(NamedTuple):
+    """The frames at one depth."""
+
+    sample: Ints
+    address: Ints
+    is_exact: Bools
 
 
 def needs_unwinding(event: Event, arch: str) -> bool:
@@ -58,23 +79,19 @@ def unwind(scan: Scan, blocks: Iterable[Block], images: Images, arch: str) -> tu
             outcome.foreign += int(np.count_nonzero(layout.abi)) - len(own)
             if registers and rules and len(own):
                 walk = _Walk(layout, own, registers, rules, images.address_bits)
-                texts, moment = scan.chains.texts(chain[first + own]), images.moments[first + own]
-                whole: Iterable[bytes]
+                rows, moment = first + own, images.moments[first + own]
                 if layout.event.has(Has.STACK):
-                    whole = map(_with_user_part, texts, walk.chains(moment, outcome))
+                    rounds = walk.rounds(moment, outcome)
+                    chain[rows] = _chains(rounds, chain[rows], scan.chains)
                 else:
-                    whole = walk.with_link(texts, moment)
-                chain[first + own] = scan.chains.add_texts(whole)
+                    linked = walk.with_link(scan.chains.texts(chain[rows]), moment)
+                    chain[rows] = scan.chains.add_texts(linked)
     return chain, outcome
 
 
 def _has_registers(event: Event, registers: Registers) -> bool:
     needed = (registers.pc, registers.sp) if event.has(Has.STACK) else ()
     return all(event.register_mask >> registers.in_sample[number] & 1 for number in needed)
-
-
-def _with_user_part(chain: bytes, user: bytes) -> bytes:
-    return chains.split_at_user(chain)[0] + user
 
 
 class _Walk:
@@ -88,88 +105,112 @@ class _Walk:
         # AArch64 signs return addresses in the bits that no address uses.
         is_signed = registers is REGISTERS["aarch64"]
         self._address_mask = (1 << address_bits) - 1 if is_signed and address_bits < 63 else -1
-        mask, start = layout.event.register_mask, layout.registers.start[rows]
-        # One more column holds the CFA, so that it is a base like any register.
-        self._registers = np.zeros((len(rows), len(registers.in_sample) + 1), np.int64)
-        for column, bit in enumerate(registers.in_sample):
-            if mask >> bit & 1:
-                place = (mask & (1 << bit) - 1).bit_count()
-                self._registers[:, column] = numbers(self._data, start + 8 * place, "<i8")
-        self._bottom = self._registers[:, registers.sp].copy()
+        self._mask, self._saved = layout.event.register_mask, layout.registers.start[rows]
+        self._bottom = self._sampled(registers.sp)
         self._start, self._size = layout.stack.start[rows], layout.stack.length[rows]
         self._dump_size = layout.dump_size[rows]
 
-    def chains(self, moment: Ints, outcome: Outcome) -> Iterable[bytes]:
-        """Return each sample's chain."""
-        pc, count = self._names.pc, len(moment)
+    def _sampled(self, register: int) -> Ints:
+        bit = self._names.in_sample[register]
+        if not self._mask >> bit & 1:
+            return np.zeros(len(self._saved), np.int64)
+        place = (self._mask & (1 << bit) - 1).bit_count()
+        return numbers(self._data, self._saved + 8 * place, "<i8")
+
+    def rounds(self, moment: Ints, outcome: Outcome) -> list[_Round]:
+        """Only the registers that some rule needs are restored, so a new need starts it over."""
+        while True:
+            followed, own = sorted(self._rules.followed), Outcome(walked=len(moment))
+            rounds = self._rounds(moment, followed, own)
+            if len(followed) == len(self._rules.followed):
+                own.dump_size = int(self._dump_size.max())
+                outcome.add(own)
+                return rounds
+
+    def _rounds(self, moment: Ints, followed: list[int], outcome: Outcome) -> list[_Round]:
+        names, count = self._names, len(moment)
+        # One more row holds the CFA, so that it is a base like any register.
+        registers = np.zeros((len(names.in_sample) + 1, count), np.int64)
+        for register in (names.pc, names.sp, *followed):
+            registers[register] = self._sampled(register)
         left, is_exact = np.arange(count), np.ones(count, np.bool_)
         in_place = np.zeros(count, np.int64)
-        rounds: list[tuple[Ints, Ints, Bools]] = []
-        outcome.walked += count
+        rounds: list[_Round] = []
         while len(left) and len(rounds) < _MOST_FRAMES:
-            address = self._registers[left, pc]
-            rule, image = self._rules.find(moment[left], (address - ~is_exact).view(np.uint64))
+            address = registers[names.pc][left]
+            rule, image = self._rules.find(moment[left], address - ~is_exact)
             step = self._rules.table.step[rule]
-            real = step != Step.UNMAPPED
             # A handler returns to the first instruction of the signal's trampoline.
-            rounds.append((left[real], address[real], (is_exact | (step == Step.SIGNAL))[real]))
-            outcome.without_binary.update(image[step == Step.NO_BINARY].tolist())
-            outcome.lost += int(np.count_nonzero(step == Step.UNMAPPED))
-            goes_on = step <= Step.GUESS
-            left, rule, step = left[goes_on], rule[goes_on], step[goes_on]
-            moved = self._step(left, rule, step, in_place, outcome)
-            left, is_exact = left[moved], step[moved] == Step.SIGNAL
-        return _chains(rounds, count)
+            rounds.append(_Round(left, address, is_exact | (step == _SIGNAL)))
+            if not (goes_on := step <= _GUESS).all():
+                is_code = step != Step.UNMAPPED
+                rounds[-1] = taken(rounds[-1], np.flatnonzero(is_code))
+                outcome.without_binary.update(image[step == Step.NO_BINARY].tolist())
+                outcome.lost += int(np.count_nonzero(~is_code))
+                left, rule, step = left[goes_on], rule[goes_on], step[goes_on]
+            moved = self._step(registers, followed, left, rule, in_place, outcome)
+            left, is_exact = left[moved], step[moved] == _SIGNAL
+        return rounds
 
-    def _step(self, rows: Ints, rule: Ints, step: Ints, in_place: Ints, outcome: Outcome) -> Bools:
+    def _step(
+        self,
+        registers: Ints,
+        followed: list[int],
+        rows: Ints,
+        rule: Ints,
+        in_place: Ints,
+        outcome: Outcome,
+    ) -> Bools:
         """Give these samples their callers' registers. Returns which of them have a caller."""
-        table, registers, names = self._rules.table, self._registers, self._names
-        sp = registers[rows, names.sp]
-        cfa, cfa_place = self._evaluate(rows, table.cfa[rule])
-        registers[rows, CFA] = cfa
-        at, register = np.nonzero(table.changes[rule])
-        value, place = self._evaluate(rows[at], table.values[rule[at], register])
-        return_place = place[register == names.pc]
-        registers[rows, names.sp] = cfa
-        # A slot below the stack pointer has been popped, so its register has the value already.
-        known = place == 0
-        registers[rows[at[known]], register[known]] = value[known]
-        registers[rows, names.pc] &= self._address_mask
-        in_place[rows] = np.where(cfa == sp, in_place[rows] + 1, 0)
+        table, names = self._rules.table, self._names
+        sp, step = registers[names.sp][rows], table.step[rule]
+        cfa, cfa_place = self._evaluate(registers, rows, table.cfa, rule)
+        registers[CFA][rows] = cfa
+        pc, pc_place = self._evaluate(registers, rows, table.values[names.pc], rule)
+        restored = [(names.pc, rows, pc & self._address_mask), (names.sp, rows, cfa)]
+        for register in (names.sp, *followed):
+            if len(at := np.flatnonzero(table.changes[register][rule])):
+                value, place = self._evaluate(registers, rows[at], table.values[register], rule[at])
+                # A slot below the stack pointer was popped, so its register has the value already.
+                restored.append((register, rows[at[place == 0]], value[place == 0]))
+        for register, own, value in restored:
+            registers[register][own] = value
+        in_place[rows] = stayed = (in_place[rows] + 1) * (cfa == sp)
         # A handler may run on a stack of its own.
-        rises = (step == Step.SIGNAL) | ((cfa >= sp) & (in_place[rows] <= _MOST_STEPS_IN_PLACE))
-        is_read = (cfa_place == 0) & (return_place == 0)
-        is_end = is_read & rises & (registers[rows, names.pc] == 0)
-        is_end |= (step == Step.GUESS) & (cfa == 16)  # a frame pointer of 0
-        is_cut = (cfa_place > 0) | ((cfa_place == 0) & (return_place > 0))
-        is_cut &= self._size[rows] == self._dump_size[rows]
-        is_cut &= (step != Step.GUESS) | (cfa - sp < 1 << 20)
-        moved = is_read & rises & ~is_end
-        outcome.cut += int(np.count_nonzero(is_cut & ~is_end))
-        outcome.lost += int(np.count_nonzero(~moved & ~is_cut & ~is_end))
-        outcome.dump_size = max(outcome.dump_size, int(self._dump_size[rows].max(initial=0)))
+        rises = (step == _SIGNAL) | ((cfa >= sp) & (stayed <= _MOST_STEPS_IN_PLACE))
+        is_read = rises & (cfa_place | pc_place == 0)
+        moved = is_read & (pc != 0)
+        if not moved.all():
+            is_end = is_read | ((step == _GUESS) & (cfa == 16))  # a frame pointer of 0
+            is_cut = ~is_end & (np.where(cfa_place, cfa_place, pc_place) > 0)
+            is_cut &= self._size[rows] == self._dump_size[rows]
+            is_cut &= (step != _GUESS) | (cfa - sp < _LARGEST_FRAME)
+            outcome.cut += int(np.count_nonzero(is_cut))
+            outcome.lost += int(np.count_nonzero(~is_cut & ~is_end))
         return moved
 
-    def _evaluate(self, rows: Ints, parts: Ints) -> tuple[Ints, Ints]:
-        """Return the values, and where each was to be loaded from: below (-1), inside or above
-        (1) the copy of the stack."""
-        base, offset, is_loaded, addend = parts.T
-        value = self._registers[rows, base] + offset
+    def _evaluate(self, registers: Ints, rows: Ints, parts: Ints, rule: Ints) -> tuple[Ints, Ints]:
+        """Return the values, and where each was to be loaded from: below (-1), inside (0) or
+        above (1) the copy of the stack."""
+        base, offset, is_loaded, addend = parts
+        value = registers.ravel()[base[rule] * registers.shape[1] + rows] + offset[rule]
+        if not (loads := is_loaded[rule]).any():
+            return value, loads
         into = value - self._bottom[rows]
-        place = np.where(into < 0, -1, into > self._size[rows] - 8) * is_loaded
-        loaded = np.flatnonzero((place == 0) & (is_loaded > 0))
-        value[loaded] = numbers(self._data, self._start[rows[loaded]] + into[loaded], "<i8")
-        return value + addend, place
+        place = np.where(into < 0, -1, into > self._size[rows] - 8) * loads
+        is_inside = (place == 0) & (loads > 0)
+        word = numbers(self._data, (self._start[rows] + into) * is_inside, "<i8")
+        return np.where(is_inside, word, value) + addend[rule], place
 
     def with_link(self, texts: list[bytes], moment: Ints) -> Iterable[bytes]:
         """On AArch64 a function that has made no frame has its caller only in the link register."""
         parts = list(map(chains.split_at_user, texts))
-        address = np.frombuffer(b"".join(user[8:16].ljust(8, b"\0") for _, user in parts), "<u8")
+        address = np.frombuffer(b"".join(user[8:16].ljust(8, b"\0") for _, user in parts), "<i8")
         rule = self._rules.find(moment, address)[0]
         table = self._rules.table
-        base, _, is_loaded, _ = table.values[rule, self._names.pc].T
+        base, _, is_loaded, _ = table.values[self._names.pc][:, rule]
         is_linked = (table.step[rule] == Step.CALL) & (base == _LINK_REGISTER) & (is_loaded == 0)
-        link = (self._registers[:, _LINK_REGISTER] & self._address_mask).astype("<i8").tobytes()
+        link = (self._sampled(_LINK_REGISTER) & self._address_mask).astype("<i8").tobytes()
         for row, (kernel, user) in enumerate(parts):
             caller = link[8 * row : 8 * row + 8]
             if is_linked[row] and user[16:24] != caller:
@@ -177,14 +218,19 @@ class _Walk:
             yield kernel + user
 
 
-def _chains(rounds: list[tuple[Ints, Ints, Bools]], count: int) -> Iterable[bytes]:
-    """Lay the frames out as the kernel would have, with a mark before each exact address."""
-    sizes = np.zeros(count, np.int64)
+def _chains(rounds: list[_Round], recorded: Ints, store: Chains) -> Ints:
+    """Put the frames after the kernel's, as it would have: with a mark before each exact one."""
+    lengths, kernel = store.lengths(recorded), store.words(recorded)
+    if (kernel == chains.USER_MARK).any():
+        recorded = store.add_texts(chains.split_at_user(c)[0] for c in store.texts(recorded))
+        lengths, kernel = store.lengths(recorded), store.words(recorded)
+    sizes = lengths.copy()
     for rows, _, is_exact in rounds:
         sizes[rows] += 1 + is_exact
-    ends = np.cumsum(sizes)
-    words, at = np.full(ends[-1], chains.USER_MARK, "<u8"), ends - sizes
+    starts = np.cumsum(sizes) - sizes
+    words, at = np.full(sizes.sum(), chains.USER_MARK, "<u8"), starts + lengths
+    words[np.repeat(starts, lengths) + counts_within(lengths)] = kernel
     for rows, address, is_exact in rounds:
-        at[rows] += 1 + is_exact
-        words[at[rows] - 1] = np.minimum(address.view(np.uint64), chains.FIRST_MARK - 1)
-    return chains.slices(words.tobytes(), 8 * (ends - sizes), 8 * ends)
+        at[rows] = after = at[rows] + 1 + is_exact
+        words[after - 1] = np.minimum(address.view(np.uint64), chains.FIRST_MARK - 1)
+    return store.add(words.tobytes(), 8 * starts, sizes)

@@ -40,6 +40,8 @@ def segments(path):
 
 
 def place(path, offset):
+    if path.startswith("/tmp/perf-vdso.so-"):
+        return ["[vdso]", offset]
     if path == KERNEL or (path.startswith("[") and path != "[vdso]"):
         return [path, 0]
     found = segments(path)[1] if path.startswith("/") else []
