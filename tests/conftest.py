@@ -14,6 +14,7 @@ settings.load_profile("quick")
 EXPECTED_SKIPS = {
     "needs other projects' files in ../shared/public",
     "needs node",
+    "needs a perf that may record",
     "this node prints no source positions",
 }
 

@@ -20,6 +20,8 @@ from profviewer.record.signals import Signals
 from profviewer.record.stacks import Walk
 from profviewer.system.progress import Cancelled, Progress
 
+_MOST_STACK_BYTES = 65528
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s [OPTIONS] -- COMMAND...\n       %(prog)s [OPTIONS] --pid PID"
@@ -37,8 +39,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--pid", type=_positive, help="attach, until Ctrl-C or until it or COMMAND ends")
     add("--no-open", action="store_true", help="do not open the window")
     add("--rate", type=_positive, metavar="HZ", help="samples a second")
-    walks = [walk.value for walk in Walk]
-    add("--call-graph", choices=walks, help="how perf walks stacks; default: to suit the binary")
+    add(
+        "--call-graph",
+        type=_call_graph,
+        default=(None, None),
+        metavar="HOW",
+        help="fp, dwarf or dwarf,BYTES: how perf walks stacks; default: to suit the binary",
+    )
     names = [recorder.name for recorder in RECORDERS]
     add("--recorder", choices=names, help="default: the first that works")
     add("--as-is", action="store_true", help="add no settings for Node, Python and the like")
@@ -52,8 +59,8 @@ def run(arguments: argparse.Namespace) -> int:
         return error.status
     output = arguments.output or default_output(plan)
     check_output(plan, output)
-    _announce(plan)
     with Signals().catching() as signals, terminal_progress() as shown:
+        _announce(plan)
         recording = record(plan, output, signals, _abandonable(shown, signals))
     _report(recording)
     if recording.problem:
@@ -70,7 +77,8 @@ def _request(arguments: argparse.Namespace) -> Request:
         pid=arguments.pid,
         events=tuple(arguments.event),
         rate=arguments.rate,
-        walk=Walk(arguments.call_graph) if arguments.call_graph else None,
+        walk=arguments.call_graph[0],
+        stack_bytes=arguments.call_graph[1],
         recorder=arguments.recorder,
         add_settings=not arguments.as_is,
     )
@@ -136,3 +144,13 @@ def _positive(text: str) -> int:
     if not (text.isascii() and text.isdigit() and int(text)):
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of 1 or more")
     return count(text)
+
+
+def _call_graph(text: str) -> tuple[Walk, int | None]:
+    if text in [walk.value for walk in Walk]:
+        return Walk(text), None
+    if text.startswith("dwarf,") and (size := _positive(text[6:])) <= _MOST_STACK_BYTES:
+        return Walk.DWARF, size
+    raise argparse.ArgumentTypeError(
+        f"{text!r} is not fp, dwarf, or dwarf,BYTES with at most {_MOST_STACK_BYTES}"
+    )

@@ -16,7 +16,7 @@ from profviewer.system.storage import atomic_write, names_in, open_regular, stat
 
 _CODE = re.compile(r"jit-(\d+)(?:-\w+)?\.dump|perf-(\d+)\.map")
 _OTHER = re.compile(r"isolate-0x[0-9a-f]+-(\d+)-v8\.log|perfinfo-(\d+)\.map")
-_EMPTY_LOG_BYTES = 1024  # V8 opens a log whenever it writes a jitdump, and puts its version there
+_ASKED_FOR = re.compile(rb"^(?:profiler|tick|code-creation|function|map),", re.MULTILINE)
 _MAX_BYTES = 16 << 30
 
 
@@ -42,10 +42,18 @@ def find(pids: set[int], folders: Iterable[Path], scratch: Path, since: float) -
         if match is None or (status := status_of(path)) is None:
             continue
         pid = int(match[1] or match[2])
-        is_users_log = path.suffix == ".log" and status.st_size > _EMPTY_LOG_BYTES
-        if path in own or (pid in pids and status.st_mtime >= since and not is_users_log):
+        if path in own or (pid in pids and status.st_mtime >= since and not _is_users(path)):
             found.append(JitFile(path, pid, match.re is _CODE))
     return found
+
+
+def _is_users(path: Path) -> bool:
+    """V8 opens a log whenever it writes a jitdump. `--prof` and `--log-code` put more into it."""
+    try:
+        with open_regular(path, _MAX_BYTES) as file:
+            return path.suffix == ".log" and bool(_ASKED_FOR.search(file.read(1 << 16)))
+    except OSError:
+        return True
 
 
 def store_beside(output: Path, files: Sequence[JitFile]) -> Path | None:

@@ -28,6 +28,7 @@ class Request:
     events: tuple[str, ...] = ()
     rate: int | None = None
     walk: Walk | None = None
+    stack_bytes: int | None = None  # to copy for DWARF
     recorder: str | None = None
     add_settings: bool = True
 
@@ -44,6 +45,7 @@ class Plan:
     runtime: Runtime | None = None
     settings: Settings = field(default_factory=Settings)
     program: Program | None = None  # the one that gets the settings
+    files: tuple[Path, ...] = ()  # that the command runs: wrappers, script and interpreter
 
     @property
     def added(self) -> str:
@@ -90,7 +92,8 @@ def make_plan(request: Request) -> Plan:
     )
     wish = _wish(request, generating, program.name, program.path)
     recorder, setup = choose_recorder(wish, environment, request.recorder)
-    return Plan(request, name, recorder, setup, environment, runtime, settings, program)
+    files = tuple(each.path for each in chain if each.path)
+    return Plan(request, name, recorder, setup, environment, runtime, settings, program, files)
 
 
 def _attaching(request: Request, pid: int, environment: Mapping[str, str]) -> Plan:
@@ -117,7 +120,7 @@ def _wish(request: Request, runtime: Runtime | None, name: str, path: Path | Non
     if request.walk is not None:
         stacks = Stacks(request.walk, "as asked")
     elif runtime is not None and runtime.walk is not None:
-        stacks = Stacks(runtime.walk, f"{runtime.title}'s generated code keeps them")
+        stacks = Stacks(runtime.walk, f"{runtime.title} keeps them")
     else:
         stacks = stacks_for(name, path)
-    return Wish(request.events, request.rate, stacks)
+    return Wish(request.events, request.rate, stacks, request.stack_bytes)

@@ -108,7 +108,9 @@ def _check(program: Program) -> None:
         here = os.sep not in word and os.path.isfile(program.folder / word)
         why = "there is no such file" if os.sep in word else "command not found"
         hint = f"; for the one in this folder, write ./{word}" if here else ""
-        if " " in word:
+        if "=" in word:
+            hint = "; to set a variable, write env before it"
+        elif " " in word:
             hint = "; give the program and each argument as a word of its own, without quotes"
         raise CannotStart(f"{word or repr(word)}: {why}{hint}", NOT_FOUND)
     if not path.is_file() or not os.access(path, os.X_OK):

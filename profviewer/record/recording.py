@@ -10,10 +10,13 @@ import tempfile
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+import numpy as np
 
 from profviewer.errors import ProfileError
 from profviewer.formats.write import SUFFIXES, write_profile
+from profviewer.model.profile import Profile
+from profviewer.model.table import NONE
 from profviewer.record import jit_files
 from profviewer.record.outputs import PROCESSED, check_writable, free_name
 from profviewer.record.plan import Plan
@@ -25,9 +28,7 @@ from profviewer.system.progress import SILENT, Cancelled, Progress
 from profviewer.system.storage import atomic_write, is_same_file
 from profviewer.workspace.opening import open_session
 from profviewer.workspace.options import OpenOptions
-
-if TYPE_CHECKING:
-    from profviewer.model.profile import Profile
+from profviewer.workspace.session import Session
 
 _CLOCK_SLACK = 2  # seconds by which a file system's dates may lag
 
@@ -52,9 +53,7 @@ def default_output(plan: Plan) -> Path:
 
 def check_output(plan: Plan, output: Path) -> None:
     check_writable(output)
-    programs = [plan.request.folder / word for word in plan.request.command[:1]]
-    programs += [plan.program.path] if plan.program and plan.program.path else []
-    if any(is_same_file(path, output) for path in programs):
+    if any(is_same_file(path, output) for path in plan.files):
         raise ProfileError(f"{output}: it is the program itself; choose another name to write")
 
 
@@ -118,9 +117,7 @@ def _save(
             profile = session.profile
             _describe(plan, profile, session.warnings, recording)
             if converts:
-                has_jit = any(jit_files.is_code_file(lib.name) for lib in profile.libs)
-                whole = session.symbolizer.pack(profile, progress) if has_jit else profile
-                write_profile(whole.replace(warnings=()), output, progress)
+                write_profile(_with_generated_code(session, progress), output, progress)
                 return profile, True
     except ProfileError as error:
         recording.problem = str(error).replace(f"{file}: ", "").replace(f"{file.name}: ", "")
@@ -133,6 +130,17 @@ def _save(
             recording.path = free_name(output.parent, plan.name, plan.recorder.suffix)
         _move(file, recording.path)
     return profile, False
+
+
+def _with_generated_code(session: Session, progress: Progress) -> Profile:
+    """Pack only that: binaries are in the cache, and packing a large one takes a minute."""
+    profile = session.profile.replace(warnings=())
+    rows = [row for row, lib in enumerate(profile.libs) if jit_files.is_code_file(lib.name)]
+    if not rows:
+        return profile
+    lib = np.where(np.isin(profile.frames.lib, rows), profile.frames.lib, NONE)
+    generated = profile.replace(frames=profile.frames.replace(lib=lib))
+    return profile.replace(packed=session.symbolizer.pack(generated, progress).packed)
 
 
 def _describe(plan: Plan, profile: Profile, warnings: list[str], recording: Recording) -> None:

@@ -34,7 +34,7 @@ class Runtime:
     command: str  # a pattern, which a version may follow
     settings: Callable[[Program], Settings]
     by_hand: str  # what a process must have been started with, to be attached to
-    walk: Walk | None = Walk.FRAME_POINTERS  # generated code has no unwind tables; None: by binary
+    walk: Walk | None = Walk.FRAME_POINTERS  # None where its own binary may omit them
     beside: str = (
         ""  # a program is this runtime's too, if a file of its name and this suffix exists
     )
@@ -102,12 +102,11 @@ def _deno(program: Program) -> Settings:
 
 
 def _bun(program: Program) -> Settings:
-    # Bun stops at an option that its JavaScriptCore does not know, and this one was renamed.
-    for switch in ("BUN_JSC_useJITDump", "BUN_JSC_logJITCodeForPerf"):
-        variables = _unset(program, **{switch: "1", "BUN_JSC_jitDumpDirectory": SCRATCH})
-        answer = _accepts(program, variables, "-e", "0")
-        if answer.ok and "invalid" not in answer.text:
-            return Settings(variables=variables)
+    # Some versions refuse these, and some crash with them.
+    variables = _unset(program, BUN_JSC_useJITDump="1", BUN_JSC_jitDumpDirectory=SCRATCH)
+    answer = _accepts(program, variables, "-e", "0")
+    if answer.ok and "invalid" not in answer.text:
+        return Settings(variables=variables)
     return Settings(lack="this version cannot write a jitdump, so JavaScript has no names")
 
 
@@ -165,7 +164,7 @@ def _ruby(program: Program) -> Settings:
 
 RUNTIMES = (
     Runtime("Node", "node|nodejs", _node, " ".join(_V8_FLAGS)),
-    Runtime("Deno", "deno", _deno, f"--v8-flags={','.join(_V8_FLAGS)}"),
+    Runtime("Deno", "deno", _deno, f"--v8-flags={','.join(_V8_FLAGS)}", walk=None),
     Runtime("Bun", "bunx?", _bun, "BUN_JSC_useJITDump=1"),
     Runtime("Python", "python", _python, "-X perf", walk=None),
     Runtime(
@@ -179,5 +178,5 @@ RUNTIMES = (
         beside=".runtimeconfig.json",
     ),
     Runtime("Julia", "julia", _julia, "ENABLE_JITPROFILING=1"),
-    Runtime("Ruby", "ruby", _ruby, "--yjit --yjit-perf"),
+    Runtime("Ruby", "ruby", _ruby, "--yjit --yjit-perf", walk=None),
 )

@@ -62,11 +62,18 @@ def _show_shortcuts(window: TabbedWindow) -> None:
     show_shortcuts(window, WINDOW_COMMANDS)
 
 
+def _record(window: TabbedWindow) -> None:
+    from profviewer.gui.record.dialog import show_record_dialog
+
+    show_record_dialog(window, window.open)
+
+
 FILE_MENU: list[MenuEntry[[TabbedWindow]]] = [
     Command("&Open…", "Ctrl+O", TabbedWindow.ask_to_open),
     CommandList("Open &Recent", _recent_files),
     CommandList("Open &Demo", _demos),
     Command("Compare &With…", "Ctrl+Shift+O", TabbedWindow.ask_to_compare),
+    Command("R&ecord…", "Ctrl+R", _record),
     Command("Re&load", "F5", lambda w: w.tab.reload() if w.tab else None, enabled=lambda w: w.tab),
     Command(
         "Save &As…",
@@ -75,7 +82,7 @@ FILE_MENU: list[MenuEntry[[TabbedWindow]]] = [
         "save",
         enabled=lambda w: isinstance(w.page, ProfilePage),
     ),
-    _of_page("&Export View…", "Ctrl+E", lambda page: page.export_view(), "save"),
+    _of_page("E&xport View…", "Ctrl+E", lambda page: page.export_view(), "save"),
     Command("&Close Tab", "Ctrl+W", lambda w: w.close_tab(w.tab_bar.currentIndex()), "close"),
     Command("&Quit", "Ctrl+Q", lambda w: w.close(), "close"),
 ]

@@ -31,7 +31,7 @@ from profviewer.gui.widgets.labels import plain_label, tooltip
 from profviewer.gui.widgets.theme import code_font
 from profviewer.system.paths import resource_path
 
-_RECORD = "samply record --save-only -o profile.json.gz ./my-program"
+_RECORD = "profviewer record -- ./my-program"
 _MOST_RECENT = 5
 
 
@@ -93,6 +93,7 @@ class StartPage(QScrollArea):
         outer.addStretch()
         first = Card("Open…", "Or drop a profile here", self.open_requested.emit)
         compare = Card("Compare…", "Or drop two profiles here", self.compare_requested.emit)
+        record = Card("Record…", "Run a program, or attach to one", self._record)
         demos = [
             Card(title, detail, partial(self.launched.emit, demo(name)))
             for name, (title, detail) in DEMOS.items()
@@ -101,11 +102,11 @@ class StartPage(QScrollArea):
         layout.setSpacing(line)
         layout.addStretch(2)
         layout.addLayout(_masthead(line))
-        layout.addLayout(_side_by_side(first, compare))
+        layout.addLayout(_side_by_side(first, record, compare))
         layout.addLayout(
             _side_by_side(_section("Recent", *self._recent()), _section("Demos", *demos))
         )
-        layout.addWidget(_section("Record a profile", _recording_command()))
+        layout.addWidget(_section("Record from a terminal", _recording_command()))
         if not is_installed():
             layout.addLayout(self._install_offer())
         layout.addStretch(3)
@@ -114,6 +115,11 @@ class StartPage(QScrollArea):
         self.setWidget(page)
         self.setFocusProxy(first)
         first.setFocus()
+
+    def _record(self) -> None:
+        from profviewer.gui.record.dialog import show_record_dialog
+
+        show_record_dialog(self.window(), self.launched.emit)
 
     def _recent(self) -> list[QWidget]:
         def card(path: Path) -> Card:

@@ -23,6 +23,7 @@ class Wish(NamedTuple):
     events: tuple[str, ...]  # none: the recorder chooses
     rate: int | None
     stacks: Stacks
+    stack_bytes: int | None = None
 
 
 class Launch(NamedTuple):

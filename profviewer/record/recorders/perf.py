@@ -28,8 +28,9 @@ from profviewer.record.trial import trial
 _EVENTS = ("cpu-clock", "cycles")
 # Primes, so that sampling keeps no step with a timer. A DWARF sample copies the stack.
 _RATES = {Walk.FRAME_POINTERS: 1999, Walk.DWARF: 997}
-_CALL_GRAPHS = {Walk.FRAME_POINTERS: "fp", Walk.DWARF: "dwarf,16384"}
+_STACK_BYTES = 16384
 _ENV = "/usr/bin/env"
+_TRIAL = ("-o", "trial.data", "--", _ENV, "-i")
 _CHANGED_BY_PERF = ("PATH", "PREFIX", "DEBUGINFOD_URLS", "PERF_BUILDID_DIR")
 _DENIED = re.compile(r"paranoid|permission|not permitted|access to performance", re.IGNORECASE)
 
@@ -47,6 +48,7 @@ def _install() -> str:
 def _set_up(path: Path, wish: Wish, environment: Mapping[str, str]) -> Setup:
     walk, why = wish.stacks
     rate = wish.rate or _RATES[walk]
+    graph = f"dwarf,{wish.stack_bytes or _STACK_BYTES}" if walk is Walk.DWARF else "fp"
     # Jitdumps go by the monotonic clock. An id in each mapping tells apart the builds of one path.
     clock, ids = ("-k", "mono"), ("--buildid-mmap", "--no-bpf-event")
     extras = [(*clock, *ids, "-z")] * (walk is Walk.DWARF) + [(*clock, *ids), clock, ()]
@@ -55,24 +57,26 @@ def _set_up(path: Path, wish: Wish, environment: Mapping[str, str]) -> Setup:
         for extra in extras:
             chosen = [word for event in events for word in ("-e", event)]
             words = (str(path), "record", "-N", *chosen, "-F", str(rate))
-            words += ("--call-graph", _CALL_GRAPHS[walk], *extra)
-            answer = trial([*words, "-o", "trial.data", "--", _ENV, "-i"], environment)
+            words += ("--call-graph", graph, *extra)
+            answer = trial([*words, *_TRIAL], environment)
+            if not answer.ok and _DENIED.search(answer.text):
+                # perf leaves out the kernel's samples where they are forbidden, but not its stacks.
+                words += ("--user-callchains",)
+                if not (answer := trial([*words, *_TRIAL], environment)).ok:
+                    raise Refusal(_denied(wish))
             if answer.ok:
                 way = "DWARF" if walk is Walk.DWARF else "frame pointers"
                 return Setup(words, f"{', '.join(events)} at {rate:,} Hz; stacks by {way} ({why})")
-            if _DENIED.search(answer.text):
-                raise Refusal(_denied(answer.text, wish))
         failure = failure or complaint(answer.text)
     if wish.events:
         raise Refusal(f"it cannot record {', '.join(wish.events)} ({failure}); see `perf list`")
     raise Refusal(f"it does not work ({failure}). To install one that does: {_install()}")
 
 
-def _denied(text: str, wish: Wish) -> str:
+def _denied(wish: Wish) -> str:
     if wish.events:
-        return f"it may not record {', '.join(wish.events)} ({complaint(text)}). " + (
-            permission_advice(1 if any(":" in event for event in wish.events) else 2)
-        )
+        most = 1 if any(":" in event for event in wish.events) else 2
+        return f"it is not allowed to record {', '.join(wish.events)}. {permission_advice(most)}"
     return f"it is not allowed to sample. {permission_advice(2)}"
 
 
