@@ -145,11 +145,13 @@ def test_the_breadcrumbs_of_a_size_profile_count_bytes(qtbot):
 
 def test_a_sleeping_thread_is_not_running():
     profile = profile_from_stacks("wait 1")
-    samples = Samples(time=np.arange(5), stack=[0] * 5, cpu=[0, 1000, 1000, 0, 0])
+    samples = Samples(
+        time=[-500, 0, 1, 2, 3, 4], stack=[0] * 6, cpu=[np.nan, np.nan, 1000, 1000, 0, 0]
+    )
     threads = (profile.threads[0].replace(samples=samples),)
     view = View(Engine(profile.replace(threads=threads, meta=Meta(cpu_unit="µs"))), Query((0,)))
     traced = node_details(view, view.tree, 0).traced
-    assert (traced.total, traced.on_cpu) == (2, True)
+    assert (traced.total, traced.on_cpu) == (3, True)
 
 
 BROKEN = ("main;a;b 9", "main;x 1", "a;b;c 3", "a;d;e 2")

@@ -64,7 +64,9 @@ def running_times(profile: Profile, traced: SampleSet) -> Floats | None:
         thread, own = profile.threads[index], times[traced.rows_of(index)]
         if (cpu := thread.samples.cpu) is not None and has_cpu(profile, thread):
             # The last sample is taken to be as busy as the time before it.
-            np.fmin(own, np.append(cpu[1:], cpu[-1:]) / per_ms, out=own)
+            ran = np.append(cpu[1:], cpu[-1:]) / per_ms
+            # Firefox's first samples have no CPU time, and may lie far apart.
+            np.minimum(own, np.where(np.isnan(ran), profile.meta.interval, ran), out=own)
         elif len(own):
             return None
     return times

@@ -90,9 +90,9 @@ def _activity(grid: PixelGrid, track: Track, height: int, emphasis: Emphasis | N
             raster.stripes(ticks, [raster.rgba(theme.accent)], height - graph_height),
         ]
     )
-    # Without CPU times, the height only counts the threads that have a sample there.
-    what = "cores" if any(activity.measured for activity in activities) else "at once"
-    note = f"{cores:,.1f} {what}" if cores >= 1.05 else ""
+    # Without CPU times, the height only counts the threads that have a sample nearby.
+    is_cpu = any(activity.measured for activity in activities)
+    note = f"{cores:,.1f} cores" if cores >= 1.05 and is_cpu else ""
     return Picture(pixels, lambda spot: _describe_samples(grid, activities, spot), note=note)
 
 

@@ -46,9 +46,7 @@ class TimelinePane(QWidget):
         self.magnifier = Magnifier(self.canvas)
         self.breadcrumbs = ZoomBreadcrumbs(controller, self)
         self.tracks_button = QToolButton(self.canvas, autoRaise=True)
-        self.all_button = flat_button(
-            "Select all", "Select all threads", self.track_actions.select_all
-        )
+        self.all_button = flat_button("All", "Select all threads", self.track_actions.select_all)
         self.all_button.setParent(self.canvas)
         self.all_button.hide()
         self.chooser: TrackChooser | None = None
