@@ -37,7 +37,7 @@ def gather_broken_stacks(profile: Profile) -> Gathered:
     """Every sample keeps its leaf. Only addresses at the root that lie in no library are lost."""
     stacks, frames = profile.stacks, profile.frames
     # A pprof file's roots are whatever its runtime chose to show.
-    if profile.format == "pprof" or not (profile.libs or profile.format.startswith("perf")):
+    if profile.format == "pprof" or not (profile.libs or profile.is_from_perf):
         return Gathered(profile)
     roots = np.unique(stacks.frame[stacks.parent < 0])
     if _named(profile, roots, _ENTRY).all():
@@ -50,13 +50,13 @@ def gather_broken_stacks(profile: Profile) -> Gathered:
     func = frames.func[stacks.frame[tops]]
     is_called = np.zeros(len(profile.funcs), np.bool_)
     is_called[gather(frames.func, stacks.frame[stacks.parent >= 0])] = True
-    is_native = (frames.lib[stacks.frame[tops]] >= 0) | profile.format.startswith("perf")
+    is_native = (frames.lib[stacks.frame[tops]] >= 0) | profile.is_from_perf
     broken = np.zeros(len(stacks) + 1, np.bool_)
     broken[tops] = (stacks.parent[tops] >= 0) | (is_native & is_called[func])
     broken[top[_entry_rows(profile, is_top)]] = False
-    sampled = [t.samples for t in profile.threads]
-    counts = sum(np.count_nonzero(broken[follow(top, t.stack)]) for t in sampled)
-    share = counts / max(sum(np.count_nonzero(t.stack >= 0) for t in sampled), 1)
+    sampled = [(t.samples.stack, np.abs(t.samples.weights())) for t in profile.threads]
+    weight = sum(weights[broken[follow(top, stack)]].sum() for stack, weights in sampled)
+    share = weight / (sum(weights[stack >= 0].sum() for stack, weights in sampled) or 1)
     if share < _LEAST_SHARE:
         return Gathered(profile)
     note = (

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -32,23 +33,22 @@ class SampleSet(Record):
 
     @staticmethod
     def join(profile: Profile, by_thread: Mapping[int, Samples]) -> SampleSet:
-        """Put a table of each thread end to end. Counts and times add up as milliseconds."""
+        """Put a table of each thread end to end. Counts of unlike periods add up as amounts."""
         tables = list(by_thread.values())
-        filled = [table for table in tables if len(table)] or tables[:1]
-        metrics = list(dict.fromkeys(table.metric for table in filled)) or [SAMPLES]
-        units = {metric.unit for metric in metrics}
-        if units == {"samples", "ms"} and all(
-            m.period_unit == "ms" for m in metrics if m.unit != "ms"
-        ):
-            tables = [_in_milliseconds(table, profile.meta.interval) for table in tables]
-            metrics = [Metric.of_unit("ms")]
-        elif len(units) > 1:
+        metrics = _metrics(tables)
+        if len({metric.replace(summed=False) for metric in metrics}) > 1:
+            tables = [table.in_amounts(profile.meta.interval) for table in tables]
+            metrics = _metrics(tables)
+        if not all(one.agrees(other) for one, other in itertools.combinations(metrics, 2)):
+            labels = sorted(
+                {metric.unit if metric.name == "samples" else metric.label for metric in metrics}
+            )
             raise ProfileError(
-                f"these threads are weighted in {' and in '.join(sorted(units))}, which cannot be "
+                f"these threads are weighted in {' and in '.join(labels)}, which cannot be "
                 "added; select threads of one kind"
             )
-        elif len({metric.name for metric in metrics}) > 1:
-            metrics = [Metric.of_unit(units.pop())]
+        if len({metric.name for metric in metrics}) > 1:
+            metrics = [Metric.of_unit(metrics[0].unit)]
         offsets = np.cumsum([0, *map(len, tables)])
         bare = [
             Samples(time=table.time, stack=table.stack, weight=table.weight) for table in tables
@@ -74,6 +74,6 @@ class SampleSet(Record):
         return inside if self.freed is None else inside & (self.freed >= end)
 
 
-def _in_milliseconds(table: Samples, interval: float) -> Samples:
-    period = table.metric.period or interval
-    return table if table.unit == "ms" else table.replace(weight=table.weights() * period)
+def _metrics(tables: list[Samples]) -> list[Metric]:
+    filled = [table for table in tables if len(table)] or tables[:1]
+    return list(dict.fromkeys(table.metric for table in filled)) or [SAMPLES]

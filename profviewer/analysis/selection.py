@@ -109,9 +109,9 @@ def translate(old: Engine, new: Engine, key: FuncKey) -> tuple[FuncKey, ...]:
         return ()
     lib = old.profile.libs[before.lib[frames[0]]].key
     libs = [index for index, other in enumerate(new.profile.libs) if other.key == lib]
-    twins = np.flatnonzero(after.address == before.address[frames[0]])
-    twins = twins[np.isin(after.lib[twins], libs)]
-    chain = twins[np.unique(after.inline_depth[twins], return_index=True)[1]]
+    matches = np.flatnonzero(after.address == before.address[frames[0]])
+    matches = matches[np.isin(after.lib[matches], libs)]
+    chain = matches[np.unique(after.inline_depth[matches], return_index=True)[1]]
     return tuple(map(new.funcs.key, after.func[chain].tolist()))
 
 
@@ -167,7 +167,7 @@ def _inverted_twin(view: View, node: int) -> int:
     tree, funcs = view.inverted_tree, view.nodes.func
     if (root := _child(tree, ROOT, (funcs.item(node),))) != ROOT:
         return root
-    path, twin = _heaviest_path(view, view.call_tree.tips(node)), NONE
+    path, match = _heaviest_path(view, view.call_tree.tips(node)), NONE
     for step in reversed(path[path.index(node) :]):
-        twin = _child(tree, twin, (funcs.item(step),))
-    return twin
+        match = _child(tree, match, (funcs.item(step),))
+    return match

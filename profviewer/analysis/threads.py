@@ -117,7 +117,7 @@ def _opens_on_all(profile: Profile) -> bool:
         return False
     if len({thread.samples.unit for thread in threads if len(thread.samples)}) != 1:
         return False
-    if profile.format.startswith(("perf", "simpleperf")):
+    if profile.is_from_perf:
         return True
     is_firefox = any(thread.name == "GeckoMain" for thread in threads)
     return profile.format == "processed" and bool(profile.libs) and not is_firefox

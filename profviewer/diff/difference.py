@@ -15,7 +15,7 @@ from profviewer.analysis.tree.ranges import RowIndex
 from profviewer.analysis.view import View
 from profviewer.diff.match.join import Joined
 from profviewer.diff.match.metrics import check_comparable
-from profviewer.diff.obstacles import Obstacle, empty_runs, missing_symbols
+from profviewer.diff.obstacles import Obstacle, empty_runs, missing_symbols, unknown_periods
 from profviewer.diff.stats.costs import Costs, StackTable, gather_costs
 from profviewer.diff.stats.drift import DRIFT
 from profviewer.diff.stats.precision import Quantum, quantum_of
@@ -23,7 +23,7 @@ from profviewer.diff.stats.regions import Inlining
 from profviewer.diff.stats.verdicts import Judgement, Verdict, judge
 from profviewer.model.metric import Metric
 from profviewer.model.record import Record
-from profviewer.model.table import NONE, Floats, Ints, distinct_rows, follow, gather
+from profviewer.model.table import NONE, Bools, Floats, Ints, distinct_rows, follow, gather
 from profviewer.system.threads import in_parallel
 
 _STEADY_EVENTS = re.compile(r"faults$|^instructions$|^branches$|_objects$")
@@ -119,7 +119,12 @@ class Difference:
         names = [self.joined.metrics[run].name for run in order]
         # A run that only the choice of threads or the filters leave empty can be judged.
         has_samples = [bool(self.joined.metrics[run].defaults) for run in order]
-        return empty_runs(by_func, has_samples, names) or missing_symbols(profile, by_func, names)
+        metrics = [m for run in self.joined.metrics for m in run.under(self.view.query.weight)]
+        return (
+            empty_runs(by_func, has_samples, names)
+            or unknown_periods(by_func, metrics)
+            or missing_symbols(profile, by_func, names)
+        )
 
     @lazy
     def function_totals(self) -> tuple[Floats, Floats]:
@@ -248,6 +253,16 @@ class Difference:
             samples.append((stack[self.run_samples[run]][weights != 0], weights[weights != 0]))
         return gather_costs(table, samples)
 
+    def _rebuilt(self) -> Bools:
+        """Mark the funcs whose code may differ: all but those of a build that both sides ran."""
+        profile, frames = self.view.profile, self.view.profile.frames
+        ran = np.zeros((2, len(profile.libs) + 1), np.bool_)
+        ran[(self.joined.frame_run >= self.joined.base_count).astype(np.intp), frames.lib] = True
+        has_id = [bool(lib.debug_id.strip("0") or lib.code_id) for lib in profile.libs]
+        rebuilt = np.ones(len(profile.funcs), np.bool_)
+        rebuilt[frames.func[(ran[0] & ran[1] & np.array([*has_id, False]))[frames.lib]]] = False
+        return rebuilt
+
     def _inlining(self) -> Inlining:
         profile, joined = self.view.profile, self.joined
         frames = profile.frames
@@ -262,7 +277,7 @@ class Difference:
             rows = rows[distinct_rows(frames.func[rows], host[rows])[0]]
             return np.column_stack([frames.func[rows], host[rows]])
 
-        return Inlining((pairs(0), pairs(1)), profile.funcs.resource)
+        return Inlining((pairs(0), pairs(1)), profile.funcs.resource, self._rebuilt())
 
 
 def _is_steady(metric: Metric) -> bool:

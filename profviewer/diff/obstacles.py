@@ -1,4 +1,4 @@
-"""What keeps two sides from being judged: a run without samples, or without the other's symbols."""
+"""What keeps two sides from being judged: a run without samples, periods or symbols."""
 
 from __future__ import annotations
 
@@ -7,12 +7,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from profviewer.diff.match.names import is_unnamed
+from profviewer.diff.match.names import lacks_symbol
 from profviewer.diff.stats.costs import sum_rows
+from profviewer.model.metric import Metric
 from profviewer.model.profile import Profile
 from profviewer.model.table import NONE, Bools, Floats
 
 _NOTABLE_SHARE = 0.02
+_NO_EVENT = ("samples", "wall")
 _ABSENT = 0.1  # of the other run's share: a few addresses lie outside every symbol
 
 
@@ -31,13 +33,24 @@ def empty_runs(by_func: Floats, has_samples: Sequence[bool], runs: Sequence[str]
     return [Obstacle(cause, np.ones(len(by_func), np.bool_))] if empty else []
 
 
+def unknown_periods(by_func: Floats, metrics: Sequence[Metric]) -> list[Obstacle]:
+    """perf samples an event at a period of its own choosing, but takes each hit of a tracepoint."""
+    counts = (metric.name for metric in metrics if metric.unit == "samples")
+    event = next((name for name in counts if name not in _NO_EVENT and ":" not in name), None)
+    cause = (
+        f"The files count samples of {event} without their periods, which may differ. "
+        "Compare the perf.data files, or `perf script` text with the period field."
+    )
+    return [Obstacle(cause, np.ones(len(by_func), np.bool_))] if event else []
+
+
 def missing_symbols(profile: Profile, by_func: Floats, runs: Sequence[str]) -> list[Obstacle]:
     """Find code that is bare addresses in one run, and named functions in another."""
     share = np.abs(by_func) / np.maximum(np.abs(by_func).sum(axis=0), 1e-300)
     sampled = np.flatnonzero(share.any(axis=1))
     unnamed = np.zeros(len(share), np.bool_)
     names = map(profile.strings.__getitem__, profile.funcs.name[sampled].tolist())
-    unnamed[sampled] = list(map(is_unnamed, names))
+    unnamed[sampled] = list(map(lacks_symbol, names))
     resource, count = profile.funcs.resource + 1, len(profile.resources) + 1
     bare = sum_rows(share * unnamed[:, None], resource, count)
     named = sum_rows(share * ~unnamed[:, None], resource, count)
@@ -48,7 +61,9 @@ def missing_symbols(profile: Profile, by_func: Floats, runs: Sequence[str]) -> l
             continue
         # The names are in the same resource or, as with scripts, in some that the other run lacks.
         lacked = named[:, blind] <= _ABSENT * named[:, seeing]
-        is_its_place = np.arange(count) == place if named[place, seeing] and place else lacked
+        is_its_place = np.arange(count) == place
+        if not (place and named[place, seeing]):
+            is_its_place |= lacked
         if place and not named[place, seeing] and bare[place, seeing]:
             continue
         only_named = ~unnamed & is_its_place[resource] & (share[:, blind] == 0)

@@ -7,6 +7,15 @@ from dataclasses import dataclass
 from profviewer.model.record import Record
 
 UNITS = ("samples", "ms", "bytes", "events")
+# Recorders give one thing several names. A file that names nothing has those of `Metric.of_unit`.
+_SYNONYMS = (
+    {"samples", "time", "cpu", "cpu-clock", "task-clock"},
+    {"samples", "time", "wall"},
+    {"time", "wall", "wall-time"},
+    {"cycles", "cpu-cycles"},
+    {"page-faults", "faults"},
+)
+_UNNAMED = {("samples", "samples"), ("bytes", "bytes")}  # name and unit: these may be anything
 
 
 @dataclass(frozen=True)
@@ -29,13 +38,25 @@ class Metric(Record):
         """Return the metric of a file that gives a unit and no name."""
         return Metric({"ms": "time"}.get(unit, unit), unit)
 
+    def agrees(self, other: Metric) -> bool:
+        """Whether weights of the two may be added or compared."""
+        unnamed = any((metric.name, metric.unit) in _UNNAMED for metric in (self, other))
+        return self.unit == other.unit and (unnamed or self.is_synonym(other))
+
+    def is_synonym(self, other: Metric) -> bool:
+        names = {self.name, other.name}
+        return len(names) == 1 or any(names <= synonyms for synonyms in _SYNONYMS)
+
     @property
     def label(self) -> str:
         """Name and unit, as in a column's header: `samples`, `page-faults`, `cpu ms`."""
         if self.name == Metric.of_unit(self.unit).name:
             return self.unit
-        return self.name if self.unit == "events" else f"{self.name} {self.unit}"
+        # Where each sample is one event, as for a heap's objects, the name says all.
+        is_event = self.unit == "events" or (self.period, self.period_unit) == (1, "events")
+        return self.name if is_event else f"{self.name} {self.unit}"
 
 
 SAMPLES = Metric.of_unit("samples")
+WALL_TIME = Metric("wall-time", "ms")
 BYTES = Metric.of_unit("bytes")

@@ -164,6 +164,11 @@ class Profile(_Extensible):
     def default_category(self) -> int:
         return next(i for i, category in enumerate(self.categories) if category.color == "grey")
 
+    @property
+    def is_from_perf(self) -> bool:
+        """Whether perf or simpleperf recorded it. A saved profile has lost its format, not this."""
+        return self.meta.product == "perf" or self.format.startswith(("perf", "simpleperf"))
+
     def full_range(self, least_interval: float = 0.0) -> tuple[float, float]:
         """Return the recorded range, or else a half-open one that takes in all that happened."""
         if self.meta.recorded_range is not None:

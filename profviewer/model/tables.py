@@ -133,6 +133,21 @@ class Samples(Table):
     def weights(self) -> Floats:
         return np.ones(len(self)) if self.weight is None else self.weight
 
+    def in_amounts(self, interval: float) -> Samples:
+        """Turn counts of samples into what they stand for. If that is unknown, they stay counts."""
+        metric = self.metric
+        if metric.unit != "samples":
+            return self
+        period = metric.period or (interval if metric.period_unit == "ms" else None)
+        if not (period and metric.period_unit):
+            return self.replace(metric=metric.replace(period=None, period_unit=""))
+        weight = self.weight if period == 1 else self.weights() * period
+        # Objects that were scaled up from samples are counted one by one, but not sampled so.
+        period = None if metric.summed and (period, metric.period_unit) == (1, "events") else period
+        return self.replace(
+            weight=weight, metric=metric.replace(unit=metric.period_unit, period=period)
+        )
+
     def sample_count(self) -> float:
         """A row that is weighted in samples may stand for several."""
         is_counted = self.unit == "samples" and self.weight is not None

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from profviewer.analysis.beside.figures import Figure, weigh_figures
-from profviewer.analysis.beside.twins import Twins
+from profviewer.analysis.beside.same_paths import SamePaths
 from profviewer.analysis.tree.call_tree import Tree
 from profviewer.analysis.tree.flatten import FlatTree, flatten
 from profviewer.analysis.tree.nodes import ROOT
@@ -55,7 +55,9 @@ def tree_rows(
     listed, note = _outline(tree, top, None)
     weighed = weigh_figures(
         figures,
-        lambda other: Twins(tree, other.inverted_tree if tree.inverted else other.call_tree).weigh,
+        lambda other: (
+            SamePaths(tree, other.inverted_tree if tree.inverted else other.call_tree).weigh
+        ),
     )
     beside = [each.values(listed.node) for each in weighed]
     titles = (figure.title for figure in figures)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from profviewer.analysis.beside.figures import FigureChoice, figures_of, weigh_figures
-from profviewer.analysis.beside.twins import Twins
+from profviewer.analysis.beside.same_paths import SamePaths
 from profviewer.analysis.engine import Engine
 from profviewer.analysis.query import FuncKey, Query, Transform
 from profviewer.analysis.tree.flatten import flatten
@@ -43,7 +43,7 @@ def test_another_metric_weighs_each_path_as_the_reference_does(seed, changes, in
 
     view = View(Engine(both), query)
     tree = view.tree
-    totals, selfs = weigh_figures(figures_of(view), lambda other: Twins(tree, other.tree).weigh)
+    totals, selfs = weigh_figures(figures_of(view), lambda other: SamePaths(tree, other.tree).weigh)
     nodes = flatten(tree).node[::-1]
     for node, own, total in zip(nodes, selfs.values(nodes), totals.values(nodes), strict=True):
         path = tuple(map(view.profile.func_name, tree.nodes.func[tree.path(node)]))

@@ -76,7 +76,7 @@ def test_samples_and_milliseconds_add_as_time_but_bytes_do_not():
         for unit in ("ms", "bytes")
     )
     assert selfs(counted, timed, meta=Meta(interval=2)) == ("ms", {"a": 2, "b": 3})
-    with pytest.raises(ProfileError, match="bytes and in samples"):
+    with pytest.raises(ProfileError, match="bytes and in ms"):
         selfs(counted, sized)
 
 

@@ -56,3 +56,33 @@ def test_metrics_are_dropped_once_another_viewer_has_renumbered_the_stacks(two_m
     with profviewer.load(path) as profile:
         assert profile.info()["metrics"] == METRICS[:1]
         assert "only its default metric" in profile.warnings[0]
+
+
+def perf_text(path, *samples):
+    """Each sample is (period, event, function)."""
+    lines = (
+        f"app 7 1.{at:06}: {period} {event}:\n\t1000 {name} (/bin/app)\n\n"
+        for at, (period, event, name) in enumerate(samples)
+    )
+    path.write_text("".join(lines))
+    return str(path)
+
+
+def test_an_event_recorded_twice_is_not_added_up(tmp_path):
+    both = [(1000, event, "a") for event in ("cpu-clock:u", "cpu-clock")] * 3
+    assert profviewer.load(perf_text(tmp_path / "p.txt", *both)).top()["total"] == 3
+    halves = [(1000, event, "a") for event in ("cycles:u", "cycles:k")] * 3
+    assert profviewer.load(perf_text(tmp_path / "q.txt", *halves)).top()["total"] == 6
+
+
+def test_combined_recordings_add_up_by_period_or_not_at_all(tmp_path):
+    fine = perf_text(tmp_path / "a.txt", *[(1_000_000, "cpu-clock", "a")] * 4)
+    coarse = perf_text(tmp_path / "b.txt", *[(4_000_000, "cpu-clock", "b")] * 2)
+    faults = perf_text(tmp_path / "c.txt", *[(10, "page-faults", "c")] * 2)
+    out = str(tmp_path / "out.json")
+    assert main(["convert", fine, coarse, "-o", out]) == 0
+    assert selfs(profviewer.load(out).top(thread="all")) == {"a": 4, "b": 8}
+    assert main(["convert", fine, faults, "-o", out]) == 0
+    assert profviewer.load(out).info()["metrics"][0]["total"] == 4
+    with pytest.raises(profviewer.ProfileError, match="page-faults, which cannot be added"):
+        profviewer.load(out).top(thread="all")

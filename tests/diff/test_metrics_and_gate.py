@@ -76,7 +76,7 @@ def test_uneven_samples_compare_by_their_times():
         profile = measured({"a": count}, BARE)
         (thread,) = profile.threads
         times = thread.samples.replace(
-            weight=np.full(count, 600 / count), metric=Metric("time", "ms")
+            weight=np.full(count, 600 / count), metric=Metric("wall-time", "ms")
         )
         return profile.replace(threads=(thread.replace(other_metrics=(times,)),))
 
@@ -153,3 +153,23 @@ def test_the_gate_does_not_pass_a_growth_of_unknown_precision(tmp_path, capsys):
     assert gate(tmp_path, capsys, summed(base), summed(base))[0] == 0
     status, message = gate(tmp_path, capsys, summed(base), summed(base | {"a": 1_500_000_001}))
     assert (status, "number of samples" in message) == (2, True)
+
+
+def test_counts_of_an_event_without_its_period_are_not_judged(tmp_path, capsys):
+    for name, status in (("page-faults", 2), ("syscalls:sys_enter_read", 1)):
+        base, new = (measured(STEADY | {"a": n}, BARE.replace(name=name)) for n in (300, 1500))
+        assert gate(tmp_path, capsys, base, new)[0] == status
+
+
+@pytest.mark.parametrize("bare", ["[unknown]", "[app]", "app`0x1234", "app+0x1234"])
+def test_the_gate_refuses_folded_stacks_without_symbols(tmp_path, capsys, bare):
+    (tmp_path / "a.folded").write_text("main;work 900\nmain;wait 500\n")
+    (tmp_path / "b.folded").write_text(f"main;{bare} 900\nmain;wait 500\n")
+    paths = [str(tmp_path / name) for name in ("a.folded", "b.folded")]
+    assert main(["diff", *paths, "--no-symbolicate", "--fail-over", "2"]) == 2
+    assert "b.folded has no symbols for 64%" in capsys.readouterr().err
+
+
+def test_wall_time_is_not_compared_with_cpu_time():
+    with pytest.raises(ProfileError, match="wall-time in ms"):
+        report([measured({"a": 9}, Metric("wall-time", "ms"))], [measured({"a": 9}, CLOCK)])

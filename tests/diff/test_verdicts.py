@@ -68,8 +68,25 @@ def test_a_renamed_function_moved_but_a_removed_one_is_faster():
     assert judged({}, {"main;new": 300}) == {"new": "slower"}
 
 
-def test_cost_that_shifts_among_inlinees_moved():
+def test_opposite_changes_of_two_inlinees_are_no_move():
     base, new = {"main;f;~a": 400, "main;f;~b": 100}, {"main;f;~a": 150, "main;f;~b": 350}
+    assert judged(base, new) == {"a": "faster", "b": "slower"}
+
+
+def test_nothing_moves_within_one_build():
+    base, new = ([run(STEADY | {f"main;{name}": 300})] * 3 for name in ("old", "new"))
+    assert verdicts(report(base, new)) == {"old": "faster", "new": "slower"}
+
+
+def test_a_function_that_stood_still_is_not_slower_because_the_others_sped_up():
+    assert (
+        verdicts(report(STEADY | {"main;hot": 9000}, scaled(STEADY, 0.85) | {"main;hot": 9200}))
+        == {}
+    )
+
+
+def test_cost_that_shifts_to_a_new_inlinee_moved():
+    base, new = {"main;f;~a": 500}, {"main;f;~a": 150, "main;f;~b": 350}
     assert judged(base, new) == {"a": "moved", "b": "moved"}
     big = {"main;f": 5000}
     assert judged(base | big, new | big) == {"a": "moved", "b": "moved"}

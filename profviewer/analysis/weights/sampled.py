@@ -74,7 +74,7 @@ def running_times(profile: Profile, traced: SampleSet) -> Floats | None:
 
 def _samples_only_running(profile: Profile) -> bool:
     """These recorders sample a thread only while it runs, so a gap is time off the CPU."""
-    return profile.format.startswith(("perf", "simpleperf"))
+    return profile.is_from_perf
 
 
 def _is_clocked(profile: Profile, metric: Metric) -> bool:

@@ -8,18 +8,9 @@ from dataclasses import dataclass
 
 from profviewer.analysis.weights.recorded import PREFIX
 from profviewer.errors import ProfileError
-from profviewer.model.metric import BYTES, SAMPLES, Metric
+from profviewer.model.metric import BYTES, SAMPLES, WALL_TIME, Metric
 from profviewer.model.profile import Profile, Thread
 from profviewer.model.tables import Samples
-
-# Recorders give one thing several names. A file that names nothing has those of `Metric.of_unit`.
-_SYNONYMS = (
-    {"samples", "time", "cpu", "cpu-clock", "task-clock"},
-    {"samples", "time", "wall"},
-    {"cycles", "cpu-cycles"},
-    {"page-faults", "faults"},
-)
-_UNNAMED = {("samples", "samples"), ("bytes", "bytes")}  # name and unit: these may be anything
 
 
 @dataclass(frozen=True)
@@ -48,7 +39,7 @@ def in_common_metric(runs: Sequence[Profile]) -> list[Profile]:
     # By name, so that the choice does not depend on which side is the base.
     for name in [None, *sorted({metric.name for run in runs for metric in _defaults(run)})]:
         chosen = runs if name is None else [_with_default(run, name) for run in runs]
-        if all(itertools.starmap(_agree, itertools.combinations(_all_defaults(chosen), 2))):
+        if all(itertools.starmap(Metric.agrees, itertools.combinations(_all_defaults(chosen), 2))):
             return chosen
     return runs
 
@@ -73,8 +64,8 @@ def check_comparable(runs: Sequence[RunMetrics], weight: str, *, shares: bool) -
         )
     holders = {metric: run.name for run in reversed(runs) for metric in run.under(weight)}
     for one, other in itertools.combinations(reversed(holders), 2):
-        may_be_shared = {one.unit, other.unit} == {"samples", "ms"} and _are_synonyms(one, other)
-        if not (_agree(one, other) or (shares and may_be_shared)):
+        may_be_shared = {one.unit, other.unit} == {"samples", "ms"} and one.is_synonym(other)
+        if not (one.agrees(other) or (shares and may_be_shared)):
             common = set.intersection(*({metric.name for metric in run.all} for run in runs))
             advice = f" Both have: {', '.join(sorted(common))}; choose with --metric." * bool(
                 common
@@ -93,15 +84,6 @@ def _described(metric: Metric) -> str:
     return name if metric.unit in (name, "events") else f"{name} in {metric.unit}"
 
 
-def _agree(one: Metric, other: Metric) -> bool:
-    unnamed = any((metric.name, metric.unit) in _UNNAMED for metric in (one, other))
-    return one.unit == other.unit and (unnamed or _are_synonyms(one, other))
-
-
-def _are_synonyms(one: Metric, other: Metric) -> bool:
-    return one.name == other.name or any({one.name, other.name} <= names for names in _SYNONYMS)
-
-
 def _all_defaults(runs: Sequence[Profile]) -> set[Metric]:
     return {metric for run in runs for metric in _defaults(run)}
 
@@ -114,23 +96,10 @@ def _defaults(run: Profile) -> tuple[Metric, ...]:
 
 
 def _in_amounts(run: Profile) -> Profile:
-    """A count that does not say what it stands for stays a count."""
-
     def converted(table: Samples) -> Samples:
-        metric = table.metric
-        if metric.unit != "samples":
-            return table
-        if run.meta.time_unit == "bytes" and metric == SAMPLES:
+        if run.meta.time_unit == "bytes" and table.metric == SAMPLES:
             return table.replace(metric=BYTES)
-        period = metric.period or (run.meta.interval if metric.period_unit == "ms" else None)
-        if not (period and metric.period_unit):
-            return table.replace(metric=metric.replace(period=None, period_unit=""))
-        weight = table.weight if period == 1 else table.weights() * period
-        # Objects that were scaled up from samples are counted one by one, but not sampled so.
-        period = None if metric.summed and (period, metric.period_unit) == (1, "events") else period
-        return table.replace(
-            weight=weight, metric=metric.replace(unit=metric.period_unit, period=period)
-        )
+        return table.in_amounts(run.meta.interval)
 
     def thread(old: Thread) -> Thread:
         first, *others = map(converted, old.sampled)
@@ -142,7 +111,7 @@ def _in_amounts(run: Profile) -> Profile:
 def _timed_if_possible(run: Profile) -> Profile:
     """V8 samples unevenly, so its counts mean less than the times that it also records."""
     is_bare_count = all(metric.unit == "samples" for metric in _defaults(run))
-    return _with_default(run, "time") if is_bare_count else run
+    return _with_default(run, WALL_TIME.name) if is_bare_count else run
 
 
 def _with_default(run: Profile, name: str) -> Profile:

@@ -20,7 +20,11 @@ _ORDINALS = re.compile(
 _JAVA_LAMBDA = re.compile(r"(lambda\$\w+\$)(\d+)")
 _JAVA_ADDRESS = re.compile(r"[/.]0x[0-9a-f]{8,}|(?<=MH)[/.]\d{5,}")
 _POSITION = re.compile(r"([^\s()]*\.\w{1,4}):(\d+)(?::(\d+))?")
-_UNNAMED = re.compile(r"0x[0-9a-fA-F]+|fun_[0-9a-f]+|\[unknown\].*|\(unnamed code.*")
+_UNNAMED = re.compile(r"0x[0-9a-fA-F]+|fun_[0-9a-f]+")
+# What converters and comparisons write for code without symbols: `[libc.so.6]`, ``app`0x1f``.
+_PLACEHOLDER = re.compile(
+    r"\[[^\]\s]+\](?: \(.*\)|_\[k\])?|\S+[`+!]0x[0-9a-fA-F]+|\?\?+|<unknown>|\(unnamed code.*"
+)
 _VOLATILE_RESOURCE = re.compile(
     r"-[0-9a-f]{16}(?=\.|$)"  # Cargo's hash
     r"|(?<=^jit)-\d+(?=\.dump$)|(?<=^jitted)-\d+-\d+|(?<=^perf)-\d+(?=\.map$)"
@@ -89,7 +93,11 @@ def without_type_arguments(name: str) -> str:
 
 def is_unnamed(name: str) -> bool:
     """Whether this is an address, which means nothing in another build."""
-    return name.startswith(("0x", "fun_", "[", "(unnamed")) and bool(_UNNAMED.fullmatch(name))
+    return name.startswith(("0x", "fun_")) and bool(_UNNAMED.fullmatch(name))
+
+
+def lacks_symbol(name: str) -> bool:
+    return is_unnamed(name) or bool(_PLACEHOLDER.fullmatch(name))
 
 
 def path_parts(path: str) -> tuple[str, ...]:

@@ -80,6 +80,7 @@ def find_moves(
         excess = cells.change.excess * (partner != NONE)
         credit = np.bincount(cells.func, excess, count) * rows.sign
         moved = (rows.sign != 0) & (credit >= _MOST * np.abs(rows.excess)) & ~moves.moved
+        moved &= inlining.rebuilt
         order = np.argsort(excess * rows.sign[cells.func], kind="stable")
         order = order[moved[cells.func[order]]]
         moves.partner[cells.func[order]] = partner[order]
@@ -157,7 +158,12 @@ def _shifted(
     callees = intervals(costs.weights[called], drift, 1.0).excess
     stirred = np.abs(sum_by(region_of[costs.caller[called]], callees, count))[cells.region]
     steady = (whole.sign == 0) & (stirred <= _MOST * np.maximum(lost, gained))
-    partner = cells.partners(balanced & steady & (excess * sign > 0))
+    # Opposite changes alone may be two real ones. The compiler must have arranged the code anew.
+    came_or_went = one_sided(np.abs(cells.change.base), np.abs(cells.change.new)) & (sign != 0)
+    rearranged = np.zeros(count, np.bool_)
+    rearranged[cells.region[came_or_went]] = True
+    rearranged[regions.inlined_region[regions.inlined_region != costs.host]] = True
+    partner = cells.partners(balanced & steady & rearranged[cells.region] & (excess * sign > 0))
     # Inlining hands the host some of a guest's instructions, too few to show in the guest's row.
     guests = np.unique(cell[regions.inlined_region != costs.host])
     size = (np.abs(cells.change.base) + np.abs(cells.change.new)) / 2

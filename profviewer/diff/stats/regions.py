@@ -22,6 +22,7 @@ class Inlining:
 
     pairs: tuple[Ints, Ints]  # for each side, rows of (inlined func, host)
     resource: Ints  # by func
+    rebuilt: Bools  # by func; within one build, no code can have moved
 
 
 @dataclass(frozen=True)

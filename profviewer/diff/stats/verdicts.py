@@ -63,7 +63,9 @@ def judge(
     withheld = np.zeros(count, np.bool_) if withheld is None else withheld
     by_func, by_host = costs.sum_by(costs.func, count), costs.sum_by(costs.host, count)
     drift = estimate_drift(by_host, base_count, quantum, allowed_drift, shares=shares)
-    hosts = intervals(by_host, drift, share_out(by_host, FALSE_ALARMS)).including_zero(withheld)
+    total = intervals(by_func.sum(axis=0, keepdims=True), drift, _TOTAL_RISK)
+    hosts = intervals(by_host, drift, share_out(by_host, FALSE_ALARMS))
+    hosts = hosts.including_zero(withheld | _stood_still(hosts, total, drift))
     first, cell = distinct_rows(costs.func, costs.host)
     func, host, weights = costs.func[first], costs.host[first], costs.sum_by(cell, len(first))
     base, new = drift.runs.means(weights)
@@ -81,7 +83,8 @@ def judge(
     budget = share_out(by_host, FALSE_ALARMS)[host] * np.where(of_host < 1, 0.3, 1)
     budget = np.where(changed[host] & (of_host < 1), _INLINEE_RISK * of_func, budget)
     risk = np.minimum(np.bincount(func, budget * of_host, count), _INLINEE_RISK)
-    rows = intervals(by_func, drift, risk).including_zero(withheld)
+    rows = intervals(by_func, drift, risk)
+    rows = rows.including_zero(withheld | _stood_still(rows, total, drift))
 
     moves = find_moves(costs, rows, hosts, inlining, drift)
     verdict = np.select(
@@ -96,9 +99,7 @@ def judge(
     explained[host[rows.sign[func] == hosts.sign[host]]] = True
     return Judgement(
         drift=drift,
-        total=intervals(by_func.sum(axis=0, keepdims=True), drift, _TOTAL_RISK).including_zero(
-            np.array([withheld.all()])
-        ),
+        total=total.including_zero(np.array([withheld.all()])),
         rows=rows,
         hosts=hosts,
         verdict=verdict,
@@ -107,3 +108,10 @@ def judge(
         diffuse=np.flatnonzero(changed & ~explained),
         withheld=withheld,
     )
+
+
+def _stood_still(rows: Intervals, total: Intervals, drift: Drift) -> Bools:
+    """Light functions outvote one that holds most of the weight, but cannot make it a change."""
+    size = np.minimum(np.abs(rows.base), np.abs(rows.new))
+    dominant = 2 * size > np.maximum(np.abs(total.base), np.abs(total.new))
+    return dominant & (np.abs(rows.delta) < drift.least / 2 * size)

@@ -16,7 +16,7 @@ UNNAMED_EVENT = Metric("unnamed-event", "samples", period_unit="")
 _WARNING = (
     "These samples seem to be of a perf event that is not time, such as page faults. "
     "`samply import` drops the event's name and each sample's period, so the shares are wrong "
-    "unless it was recorded with -c. Open the output of `perf script` instead."
+    "unless all periods were equal. Open the perf.data file instead."
 )
 _FEWEST = 20
 

@@ -44,6 +44,24 @@ def event_name(text: str | None) -> str:
     return _MODIFIERS.sub("", core[1] or core[2]) if core else _SAMPLING_TERMS.sub("", name)
 
 
+def distinct_names(texts: Sequence[str | None], counts: Ints) -> list[str]:
+    """Name events, given their numbers of samples.
+
+    One that counts again what another does keeps its modifiers. A lone sample shows nothing.
+    """
+    names: dict[str | None, str] = {}
+    covered: dict[str, set[str]] = {}
+    for text in dict.fromkeys(text for text, n in zip(texts, counts, strict=True) if n > 1):
+        modifiers = _MODIFIERS.search(text or "")
+        rings = set(modifiers[0] if modifiers else "") & {"u", "k"} or {"u", "k"}
+        seen = covered.setdefault(_MODIFIERS.sub("", text or ""), set())
+        name = event_name(text)
+        again = text if text != name else f"{name}:uk"
+        names[text] = str(again) if rings & seen else name
+        seen |= rings
+    return [names.get(text) or event_name(text) for text in texts]
+
+
 def is_clock(name: str) -> bool:
     return _base(name) in CLOCKS
 

@@ -37,5 +37,5 @@ def other_events(names: Sequence[str], chosen: int, wanted: str | None) -> tuple
         return ()
     others = ", ".join(name for index, name in enumerate(names) if index != chosen)
     return (
-        f"Events do not add up, so {names[chosen]} is shown. --metric picks another: {others}.",
+        f"Events do not add up. The default is {names[chosen]}; --metric picks another: {others}.",
     )

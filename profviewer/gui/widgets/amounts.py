@@ -13,16 +13,10 @@ from profviewer.text import (
 )
 
 
-def label_of(metric: Metric) -> str:
-    """Where each sample is one event, as for a heap's objects, the name says all."""
-    is_event = (metric.period, metric.period_unit) == (1, "events") and metric.unit == "samples"
-    return metric.name if is_event else metric.label
-
-
 def amount_text(weight: float, metric: Metric) -> str:
     """Return "400 cpu-clock samples"."""
     digits = format_weight(weight, metric.unit).replace("—", "0")
-    label = label_of(metric)
+    label = metric.label
     return f"{digits} {label[:-1] if digits == '1' and label.endswith('samples') else label}"
 
 

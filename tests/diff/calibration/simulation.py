@@ -59,7 +59,7 @@ def verdicts(rng, scenario, slowdown=1.0, overall=1.0, allowed=DRIFT):
     mean = mean[host] / np.bincount(host)[host, None]
     nobody, no_pairs = np.full(len(host), -1), np.zeros((0, 2), int)
     costs = Costs(np.arange(len(host)), host, nobody, nobody, rng.poisson(mean).astype(float))
-    inlining = Inlining((no_pairs, no_pairs), np.zeros(len(host), int))
+    inlining = Inlining((no_pairs, no_pairs), np.zeros(len(host), int), np.ones(len(host), bool))
     return judge(costs, inlining, runs, np.ones(2 * runs), allowed).verdict
 
 

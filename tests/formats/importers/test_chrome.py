@@ -90,7 +90,7 @@ def test_trace_with_its_own_stack_frames():
 def test_a_sample_lasts_until_the_next_in_time():
     profile = read(specimens.cpuprofile())  # at 1.1, 1.2, 1.15 (idle) and 2.05 ms
     counts, times = profile.threads[0].sampled
-    assert (counts.metric.period_unit, times.metric) == ("", Metric("time", "ms"))
+    assert (counts.metric.period_unit, times.metric) == ("", Metric("wall-time", "ms"))
     want = {"(root);main;(anonymous)": 0.05 + 0.85 + 0.95 / 3, "(root);(idle)": 0.05}
     assert folded(profile, times) == pytest.approx(want)
 

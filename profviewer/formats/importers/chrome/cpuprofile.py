@@ -14,7 +14,7 @@ from profviewer.formats.importers.chrome import timing
 from profviewer.formats.importers.chrome.nodes import CATEGORIES, NodeTree
 from profviewer.formats.options import ReadOptions
 from profviewer.model.builder import ProfileBuilder
-from profviewer.model.metric import BYTES
+from profviewer.model.metric import BYTES, WALL_TIME
 from profviewer.model.profile import Meta, Profile, Thread
 from profviewer.model.tables import Samples
 from profviewer.system.progress import Progress
@@ -67,7 +67,7 @@ def read_samples(
         samples = weights.counted(tree.stacks([node["id"] for node in nodes]), hits)
         step = (end - start) / 1000 / hits.sum() if end > start and hits.sum() > 0 else 1.0
         samples = samples.replace(time=start / 1000 + samples.time * step, metric=weights.COUNT)
-        metric = timing.TIME.replace(period=float(step), summed=True)
+        metric = WALL_TIME.replace(period=float(step), summed=True)
         times = samples.replace(weight=samples.weights() * step, metric=metric)
         is_timed = end > start and 0 < step < math.inf
         return timing.Sampled(samples, times if is_timed else None), start / 1000, end / 1000

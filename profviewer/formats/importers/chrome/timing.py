@@ -8,11 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from profviewer.formats.importers import values, weights
-from profviewer.model.metric import Metric
+from profviewer.model.metric import WALL_TIME
 from profviewer.model.table import Floats, Ints
 from profviewer.model.tables import Samples
-
-TIME = Metric.of_unit("ms")
 
 
 class Sampled(NamedTuple):
@@ -39,7 +37,7 @@ def timed(stack: Ints, microseconds: Floats) -> Sampled:
     gaps = np.diff(microseconds[order]) / 1000
     if not gaps.any():
         return Sampled(counts, None)
-    return Sampled(counts, counts.replace(weight=np.append(gaps, gaps.mean()), metric=TIME))
+    return Sampled(counts, counts.replace(weight=np.append(gaps, gaps.mean()), metric=WALL_TIME))
 
 
 def joined(parts: Sequence[Sampled]) -> tuple[Samples, tuple[Samples, ...]]:

@@ -18,6 +18,7 @@ from profviewer.formats.importers.chrome.span_tree import SpanTrees
 from profviewer.formats.importers.chrome.threads import Metadata, ThreadKey, thread_key
 from profviewer.formats.options import ReadOptions
 from profviewer.model.builder import ProfileBuilder
+from profviewer.model.metric import WALL_TIME
 from profviewer.model.profile import Meta, Profile, Thread
 from profviewer.model.table import Floats
 from profviewer.model.tables import Samples
@@ -88,7 +89,7 @@ def read(document: Any, options: ReadOptions, progress: Progress) -> Profile | N
         spans = trees.of(marked)
         warnings += trees.warnings
     if spans:
-        empty = Samples(metric=timing.TIME)
+        empty = Samples(metric=WALL_TIME)
         threads = {
             key: each.replace(samples=spans.get(key, empty)) for key, each in threads.items()
         }

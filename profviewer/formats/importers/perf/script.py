@@ -71,7 +71,9 @@ def _events(records: Records) -> tuple[list[str], Ints]:
     only = stated.pop() if len(stated) == 1 else None
     names: Interner[str] = Interner()
     texts = list(records.event_texts)[: max(records.events, default=-1) + 1]
-    event = names.number_all([events.event_name(text or only) for text in texts])[records.events]
+    counts = np.bincount(np.array(records.events, np.intp), minlength=len(texts))
+    named = events.distinct_names([text or only for text in texts], counts)
+    event = names.number_all(named)[records.events]
     return list(names) or [events.UNNAMED], event
 
 

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from profviewer.gui.widgets.amounts import label_of
 from profviewer.gui.widgets.labels import tooltip
 from profviewer.gui.widgets.table.columns import EMPTY, Cell, TableColumn, of_metric
 from profviewer.model.metric import Metric
@@ -50,7 +49,7 @@ def heat_column(
     Rows that are not `own` get a dim number only, so that a caller's total sets no scale.
     Huge counts are shown in millions, and so are bytes if the table is `crowded`.
     """
-    unit, label = metric.unit, label_of(metric)
+    unit, label = metric.unit, metric.label
     largest = float(np.abs(weights).max(initial=0))
     full = scale or float(np.abs(weights if own is None else weights[own]).max(initial=0))
 

@@ -21,7 +21,7 @@ from profviewer.analysis.view import View
 from profviewer.gui.panes.functions.listing import func_categories
 from profviewer.gui.panes.tree.content import whereabouts
 from profviewer.gui.panes.tree.painting import shown_name
-from profviewer.gui.widgets.amounts import label_of, share_text
+from profviewer.gui.widgets.amounts import share_text
 from profviewer.gui.widgets.labels import tooltip
 from profviewer.text import (
     cut_end,
@@ -71,7 +71,7 @@ def sidebar_facts(view: View, node: int) -> list[Fact]:
 
 
 def _label(view: View) -> str:
-    return cut_end(printable(label_of(view.metric)), _LONGEST_LABEL)
+    return cut_end(printable(view.metric.label), _LONGEST_LABEL)
 
 
 def _figure(

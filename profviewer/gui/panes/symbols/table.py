@@ -9,7 +9,6 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QTableView, QWidget
 
 from profviewer.gui.panes.symbols.rows import FULL_STATE, LibRow
-from profviewer.gui.widgets.amounts import label_of
 from profviewer.gui.widgets.labels import tooltip
 from profviewer.gui.widgets.table.columns import Cell, SortOrder, TableColumn, by_text, of_metric
 from profviewer.gui.widgets.table.view import TableView
@@ -64,7 +63,7 @@ def _columns(libs: Sequence[LibRow], metric: Metric, whole: float) -> list[Table
 
     def amounts(key: str, title: str, values: list[float]) -> TableColumn:
         column = weights(key, title, values, lambda value: format_weight(value, metric.unit))
-        return of_metric(column, label_of(metric), metric.unit)
+        return of_metric(column, metric.label, metric.unit)
 
     def words(title: str, text: Callable[[int], str], width: str, *, dims: bool) -> TableColumn:
         def cell(at: int) -> Cell:

@@ -9,11 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from profviewer.analysis.beside.figures import Figure, weigh_figures
-from profviewer.analysis.beside.twins import Twins
+from profviewer.analysis.beside.same_paths import SamePaths
 from profviewer.analysis.tree.call_tree import Tree
 from profviewer.analysis.tree.nodes import INLINED, PARTLY_INLINED
 from profviewer.analysis.view import View
-from profviewer.gui.widgets.amounts import label_of
 from profviewer.gui.widgets.labels import tooltip
 from profviewer.gui.widgets.table.columns import Cell, SortOrder, TableColumn, by_text
 from profviewer.gui.widgets.table.figures import figure_column
@@ -69,12 +68,12 @@ def content_of(view: View, tree: Tree | None = None, figures: Sequence[Figure] =
     def describe(node: int) -> list[str]:
         nodes = np.array([node])
         return [
-            f"{label}: {plain_number(value):,} of {plain_number(whole):,} {label_of(metric)}"
+            f"{label}: {plain_number(value):,} of {plain_number(whole):,} {metric.label}"
             + (f" ({format_percent(value, whole)})" if value else "")
             for label, value in (("Total", tree.totals(nodes)[0]), ("Self", tree.selfs(nodes)[0]))
         ]
 
-    beside = weigh_figures(figures, lambda other: Twins(tree, other.tree).weigh)
+    beside = weigh_figures(figures, lambda other: SamePaths(tree, other.tree).weigh)
     columns = (
         weight_column(BY_TOTAL.key, "Total", tree.totals, metric, whole),
         share_column("total share", tree.totals, whole),

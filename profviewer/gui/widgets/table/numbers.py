@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from profviewer.gui.widgets.amounts import label_of
 from profviewer.gui.widgets.table.columns import EMPTY, Cell, TableColumn, of_metric
 from profviewer.model.metric import Metric
 from profviewer.model.table import Floats, Ints
@@ -81,7 +80,7 @@ def weight_column(
         format_weight(-whole, unit),
         sort_values=sort_values,
     )
-    return of_metric(column, label_of(metric), unit)
+    return of_metric(column, metric.label, unit)
 
 
 def share_column(
