@@ -49,7 +49,7 @@ def apply_symbols(profile: Profile, found: Sequence[Found]) -> Profile:
         known = np.array([lookup is not None for lookup in item.lookups], np.bool_)[item.results]
         frames, results = item.frames[known], item.results[known]
         bare = _is_bare(profile, frames)
-        edit.set_symbols(item, frames, results)
+        edit.set_symbols(item, frames, results, bare)
         edit.complete(item, frames[~bare], results[~bare])
         edit.name(item, frames[bare], results[bare])
     return drop_unused(edit.finish(), "funcs", "native_symbols")
@@ -122,7 +122,7 @@ class _Edit:
             return int(resource)
         return len(profile.resources) + self._resources[self._string(profile.libs[lib].name)]
 
-    def set_symbols(self, found: Found, frames: Ints, results: Ints) -> None:
+    def set_symbols(self, found: Found, frames: Ints, results: Ints, bare: Bools) -> None:
         old = self._profile.native_symbols
         mine = np.flatnonzero(old.lib == found.lib)
         rows = dict(zip(old.address[mine].tolist(), mine.tolist(), strict=True))
@@ -140,7 +140,7 @@ class _Edit:
         symbols = dict.fromkeys(item.symbol for item in found.lookups if item)
         made = {symbol: row_of(symbol) for symbol in symbols}
         numbers = np.array([made[item.symbol] if item else NONE for item in found.lookups])
-        lacking = (self._frame_symbol[frames] < 0) | _is_bare(self._profile, frames)
+        lacking = (self._frame_symbol[frames] < 0) | bare
         self._frame_symbol[frames[lacking]] = numbers[results[lacking]]
 
     def complete(self, found: Found, frames: Ints, results: Ints) -> None:

@@ -38,6 +38,8 @@ class Ranges:
     def find(self, space: Ints, address: Ints, before: Ints) -> Ints:
         """Return the last row below `before` that covers each address, or NONE."""
         found = np.full(len(address), NONE)
+        if not self._levels:
+            return found
         piece = self._pieces.searchsorted(self._keys(space, address), "right") - 1
         for level, filed in enumerate(self._levels):
             first = (piece >> level) * self._count

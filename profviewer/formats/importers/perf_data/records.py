@@ -49,7 +49,8 @@ class Kind(IntEnum):
     COMPRESSED2 = 83
 
 
-BLOCK_BYTES = 32 << 20
+BLOCK_BYTES = 8 << 20
+_LARGE_BLOCK = 4  # times that, where samples hold stacks, so that enough are unwound together
 _HEAD = struct.Struct("<I2xH")
 _SAMPLE = Kind.SAMPLE.value
 _SMALL_SAMPLE = 1024  # larger ones are quicker to step through than to search
@@ -82,12 +83,13 @@ def blocks(
 ) -> Iterator[Block]:
     """Yield all records, compressed ones too. Marks the header if the last is cut short."""
     packed = _Compressed(max(max_bytes // 8, len(data) * _MOST_GROWTH), len(data))
-    at, is_last = header.start, False
+    at, size, is_last = header.start, BLOCK_BYTES, False
     while not is_last:
         progress(phase, at / len(data))
-        first, stop = at, at + BLOCK_BYTES
+        first, stop = at, at + size
         block, at = _walk(data, at, stop, header.end)
         is_last = at < stop
+        size = BLOCK_BYTES * (_LARGE_BLOCK if at - first > _SMALL_SAMPLE * len(block.kind) else 1)
         yield block
         yield from packed.blocks(block, progress)
         _release(data, first, at)
@@ -190,13 +192,13 @@ class _Compressed:
             piece = packed[at : at + step]
             while piece or not self._stream.needs_input:
                 try:
-                    gathered += self._stream.decompress(piece, BLOCK_BYTES // 8)
+                    gathered += self._stream.decompress(piece, BLOCK_BYTES // 2)
                 except zstd.ZstdError as error:
                     raise damaged(f"its compressed records cannot be unpacked ({error})") from error
                 piece = b""
                 if self._stream.eof:
                     piece, self._stream = self._stream.unused_data, zstd.ZstdDecompressor()
-                if len(gathered) >= BLOCK_BYTES // 2:
+                if len(gathered) >= 2 * BLOCK_BYTES:
                     yield bytes(gathered)
                     gathered.clear()
         if gathered:

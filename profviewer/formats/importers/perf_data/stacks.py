@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
-
 import numpy as np
 
 from profviewer.formats.importers.perf_data import frames
@@ -17,6 +15,7 @@ from profviewer.formats.importers.stacks import root_first, stacks_of_paths
 from profviewer.model.profile import Profile
 from profviewer.model.table import Ints, gather
 from profviewer.system.progress import Progress
+from profviewer.system.threads import in_parallel
 
 _BATCH_BYTES = 2 << 20  # of chains; a batch's columns then stay in the CPU's cache
 _IDLE = -4  # in place of the moment of the idle task, which has no process
@@ -36,21 +35,20 @@ def read_stacks(
     lengths = chains.lengths(samples.chain[first])
     sizes = 8 * np.cumsum(lengths + 2)
     edges = [0, *(np.flatnonzero(np.diff(sizes // _BATCH_BYTES)) + 1).tolist(), len(first)]
-    batches = []
-    for start, stop in itertools.pairwise(edges):
-        progress("Reading call chains", start / len(first))
-        rows = first[start:stop]
-        found = addresses_of(
-            chains.words(samples.chain[rows]),
-            lengths[start:stop],
-            samples.ip[rows],
-            samples.context[rows],
-        )
+
+    def batch(part: slice) -> tuple[Places, Ints, Ints]:
+        progress.check()
+        rows = first[part]
+        words = chains.words(samples.chain[rows])
+        found = addresses_of(words, lengths[part], samples.ip[rows], samples.context[rows])
         moments = np.repeat(moment[rows], found.lengths)
         distinct, place = like_columns(found.address, moments, found.context)
         places = _places(images, *(c[distinct] for c in (moments, found.address, found.context)))
-        batches.append((places, root_first(place, found.lengths), found.lengths))
-    places = joined([batch[0] for batch in batches])
+        return places, root_first(place, found.lengths), found.lengths
+
+    progress("Reading call chains")
+    batches = in_parallel(batch, list(map(slice, edges, edges[1:])))
+    places = joined([done[0] for done in batches])
     distinct, same = like_columns(*places)
     # Libs then come in the order in which they were mapped.
     ranked = np.argsort(places.image[distinct], kind="stable")
