@@ -60,9 +60,9 @@ def gather_broken_stacks(profile: Profile) -> Gathered:
     if share < _LEAST_SHARE:
         return Gathered(profile)
     note = (
-        f"{share:.0%} of the stacks are broken or cut, and are gathered under {ROOT_NAME}. Self "
-        "weights are right, but callers' totals are too low. Build with -fno-omit-frame-pointer, "
-        "or record with perf record --call-graph dwarf,65528."
+        f"{share:.0%} of the stacks are broken or cut, and are shown under one root. Self "
+        "weights are right, but callers' totals are too low. Record with `profviewer record`, or "
+        "`perf record --call-graph dwarf,65528`, or build native code with -fno-omit-frame-pointer."
     )
     return Gathered(_rerooted(profile, stray, is_top, broken[:-1]), note)
 

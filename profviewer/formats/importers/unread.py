@@ -9,7 +9,7 @@ from profviewer.errors import ProfileError
 from profviewer.formats.options import ReadOptions
 from profviewer.system.progress import Progress
 
-_RECORD = "Record it with `samply record --save-only PROGRAM`, and open the result."
+_RECORD = "Record it with `profviewer record -- PROGRAM`."
 _BESIDE = "Open the profile that it belongs to, with --symbols naming this file's folder."
 _PPROF = "Convert it with `pprof -proto PROGRAM FILE > out.pb.gz`."
 
