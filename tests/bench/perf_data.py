@@ -10,6 +10,7 @@ from pathlib import Path
 from tests.bench.measure import PROFVIEWER, REPEATS, medians, note, print_table, run
 
 SAMPLES = 550_000
+_OPTIONS = ("--no-cache", "--json", "--limit", "30")
 # GCC has a lot of code, so few of its stacks are alike, and each compilation is new processes.
 PROGRAM = Path(__file__).parents[1] / "diff/calibration/ledger.cpp"
 WORKLOAD = f"g++ -O2 -c {PROGRAM} -o /dev/null"
@@ -62,8 +63,8 @@ def recordings(folder, workload):
 def compare(folder, samply, workload=WORKLOAD):
     small, large = recordings(folder, workload)
     commands = {
-        "top": (*PROFVIEWER, "top", large, "--no-cache", "--json"),
-        "top, a tenth": (*PROFVIEWER, "top", small, "--no-cache", "--json"),
+        "top": (*PROFVIEWER, "top", large, *_OPTIONS),
+        "top, a tenth": (*PROFVIEWER, "top", small, *_OPTIONS),
         "samply import": (samply, "import", large, "--save-only", "-o", folder / "samply.json.gz"),
         "perf report": ("perf", "report", "-i", large, "--children", "--stdio"),
     }
