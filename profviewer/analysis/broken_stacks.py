@@ -15,10 +15,12 @@ from profviewer.model.tables import Frames, Funcs, Stacks
 
 ROOT_NAME = "(broken or cut stacks)"
 _LEAST_SHARE = 0.05  # a few stacks break in any recording, and are best left as they are
+_FOR_BROKEN = "Record with --call-graph dwarf, or build native code with -fno-omit-frame-pointer."
+_FOR_CUT = "For deeper stacks, record with perf record --call-graph dwarf,65528."
 _NOWHERE = re.compile(r"0x[0-9a-fA-F]+|\[unknown\]")
 # What threads start in. A stack that lacks only the frames above one of these is whole enough.
 _ENTRY = re.compile(
-    r"_*(?:start|main|clone[23]?|start_thread|thread_start|pthread_start|start_wqthread|dl_start"
+    r"_*(?:start|main|clone[23]?|start_thread|thread_start|pthread_start|start_wqthread|dl_start\w*"
     r"|libc_start_(?:call_)?main\w*|libc_init|start_context|GI___clone3?|kthread|ret_from_fork\w*"
     r"|start_secondary|start_kernel|secondary_startup\w*|RtlUserThreadStart|BaseThreadInitThunk)"
     r"|runtime\.(?:goexit|main|mstart|mcall|morestack|rt0_go)(?:\.abi0)?"
@@ -40,7 +42,11 @@ def gather_broken_stacks(profile: Profile) -> Gathered:
     if profile.format == "pprof" or not (profile.libs or profile.is_from_perf):
         return Gathered(profile)
     roots = np.unique(stacks.frame[stacks.parent < 0])
-    if _named(profile, roots, _ENTRY).all():
+    starts = _named(profile, roots, _ENTRY)
+    # With neither a thread's start nor a stray address at any root, nothing shows what is missing.
+    if starts.all() or not (
+        starts.any() or _named(profile, roots[frames.lib[roots] < 0], _NOWHERE).any()
+    ):
         return Gathered(profile)
     stray = _stray_rows(profile)
     # The first row of each stack that is kept, and the one of these above each row.
@@ -59,10 +65,10 @@ def gather_broken_stacks(profile: Profile) -> Gathered:
     share = weight / (sum(weights[stack >= 0].sum() for stack, weights in sampled) or 1)
     if share < _LEAST_SHARE:
         return Gathered(profile)
+    advice = _FOR_BROKEN if stray.any() else _FOR_CUT
     note = (
-        f"{share:.0%} of the stacks are broken or cut, and are shown under one root. Self "
-        "weights are right, but callers' totals are too low. Record with `profviewer record`, or "
-        "`perf record --call-graph dwarf,65528`, or build native code with -fno-omit-frame-pointer."
+        f"{share:.0%} of the stacks are broken or cut, and are shown under one root. Self weights "
+        f"are right, but callers' totals are too low. {advice}"
     )
     return Gathered(_rerooted(profile, stray, is_top, broken[:-1]), note)
 

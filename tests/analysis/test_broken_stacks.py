@@ -46,6 +46,6 @@ def test_broken_and_cut_stacks_get_one_root_and_keep_their_leaves():
 
 
 def test_a_few_broken_stacks_and_flat_profiles_are_left_alone():
-    for stacks in ({"main;run": 99, "0x2;run": 1}, {"run": 5, "step": 5}):
+    for stacks in ({"main;run": 99, "0x2;run": 1}, {"run": 5, "step": 5}, {"run;step;run": 9}):
         profile = native(stacks)
         assert gather_broken_stacks(profile) == (profile, None)
