@@ -97,7 +97,8 @@ def is_unnamed(name: str) -> bool:
 
 
 def lacks_symbol(name: str) -> bool:
-    return is_unnamed(name) or bool(_PLACEHOLDER.fullmatch(name))
+    may_be = "0x" in name or name.startswith(("fun_", "[", "?", "<u", "(u"))
+    return may_be and (is_unnamed(name) or bool(_PLACEHOLDER.fullmatch(name)))
 
 
 def path_parts(path: str) -> tuple[str, ...]:

@@ -73,6 +73,12 @@ def find_moves(
     if not rows.sign.any():
         return moves
     regions = find_regions(costs, hosts, inlining, drift)
+    # Only the regions of functions that changed matter, and in a big program those are few.
+    changed, matters = rows.sign[costs.func] != 0, np.zeros(count, np.bool_)
+    matters[regions.region[changed]] = matters[regions.inlined_region[changed]] = True
+    kept = np.flatnonzero(matters[regions.region] | matters[regions.inlined_region])
+    costs = Costs(*(column[kept] for column in vars(costs).values()))
+    regions = Regions(regions.region[kept], regions.inlined_region[kept])
     for cells, partner in (
         _exchanged(costs, regions, rows, inlining, drift),
         _shifted(costs, regions, rows, hosts, drift),

@@ -21,9 +21,10 @@ class Quantum(NamedTuple):
 
 def quantum_of(metric: Metric, stacks: Ints, weights: Floats) -> Quantum:
     """`stacks` and `weights` are the run's rows of that metric."""
-    sizes = np.abs(weights[weights != 0])
-    if metric.period or not len(sizes):
-        return Quantum(metric.period or 1.0)
+    if metric.period:
+        return Quantum(metric.period)
+    if not len(sizes := np.abs(weights[weights != 0])):
+        return Quantum(1.0)
     if metric.summed:
         is_whole = sizes.max() < 2**53 and (sizes == np.floor(sizes)).all()
         divisor = np.gcd.reduce(sizes.astype(np.int64)) if is_whole else 0
