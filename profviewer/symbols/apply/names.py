@@ -54,6 +54,7 @@ _ANONYMOUS = ("<lambda>", "<genexpr>", "<listcomp>", "<dictcomp>", "<setcomp>")
 _DIGITS = frozenset("0123456789")
 _HEX_DIGITS = _DIGITS | frozenset("abcdefABCDEF")
 _BRACKETED_ENDS = frozenset([*(f"{c})" for c in "0123456789yw"), *(f"{c}]" for c in "01ijk")])
+_RUST_HASH = re.compile(r"::h[0-9a-f]{16}")
 _STARTS = (*MANGLED_STARTS, "julia_", "japi", "jfptr_")
 _JULIA_LIBRARY = re.compile(r"libjulia|^jit(?:ted)?-\d|^perf-\d")
 
@@ -96,7 +97,9 @@ def with_readable_names(profile: Profile) -> Profile:
         if name.startswith(_STARTS)
         or "$" in name
         or "`" in name
-        or (":" in name and ("::h" in name or "(WASM:" in name or "(JSC:" in name))
+        or ("::h" in name and _RUST_HASH.search(name))
+        or "(WASM:" in name
+        or "(JSC:" in name
     ]
     resources = (
         [profile.strings[name] for name in profile.resources.name.tolist()] if likely else []
@@ -121,7 +124,7 @@ def with_readable_names(profile: Profile) -> Profile:
 
 
 def _names(profile: Profile) -> list[str]:
-    return list(map(profile.strings.__getitem__, profile.funcs.name.tolist()))
+    return profile.texts(profile.funcs.name)
 
 
 def _split_kernel_mark(name: str) -> tuple[str, str]:
@@ -176,7 +179,7 @@ def _with_demangled_symbols(profile: Profile) -> Profile:
     changes = {
         row: readable
         for row, text in enumerate(texts)
-        if (text.startswith(MANGLED_STARTS) or "::h" in text)
+        if (text.startswith(MANGLED_STARTS) or ("::h" in text and _RUST_HASH.search(text)))
         and (readable := demangle_with_hash(text)[0]) != text
     }
     if not changes:
