@@ -76,7 +76,7 @@ def record(
         scratch.mkdir()
         since = time.time() - _CLOCK_SLACK if plan.request.pid is None else 0
         ending = sample(plan, file, scratch, signals, streams or Streams())
-        recording = Recording(output, ending.status)
+        recording = Recording(output, ending.status, warnings=list(ending.warnings))
         profile, is_processed = _save(plan, file, recording, progress)
         left = _left_behind(plan, ending, profile, scratch, since)
         try:

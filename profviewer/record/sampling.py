@@ -12,6 +12,8 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from profviewer.errors import ProfileError
+from profviewer.record import held
+from profviewer.record.control import Control
 from profviewer.record.plan import Plan
 from profviewer.record.processes import blocking, is_running, program_under
 from profviewer.record.recorders.base import Launch, complaint
@@ -38,6 +40,7 @@ class Ending(NamedTuple):
 
     status: int  # as a shell gives it: 128 + N for a signal
     pid: int | None  # of the program, unless it was gone too soon to be seen
+    warnings: tuple[str, ...] = ()
 
 
 def sample(plan: Plan, file: Path, scratch: Path, signals: Signals, streams: Streams) -> Ending:
@@ -45,6 +48,9 @@ def sample(plan: Plan, file: Path, scratch: Path, signals: Signals, streams: Str
     if plan.request.pid is not None:
         return _attach(plan, plan.request.pid, file, signals, streams)
     command, environment = plan.command(scratch)
+    can_hold = plan.setup.has_control and not held.is_privileged(plan.files)
+    if can_hold and (ending := _beside(plan, command, environment, file, signals, streams)):
+        return ending
     launch = plan.recorder.launch(plan.setup, file, command, environment)
     with blocking(launch.blocked):
         # Descriptors that we were given are the program's, as make's job server is.
@@ -55,6 +61,84 @@ def sample(plan: Plan, file: Path, scratch: Path, signals: Signals, streams: Str
     if not _has_content(file):
         raise ProfileError(f"{plan.recorder.name} wrote no recording (status {ending.status})")
     return ending
+
+
+def _beside(
+    plan: Plan,
+    command: Sequence[str],
+    environment: Mapping[str, str],
+    file: Path,
+    signals: Signals,
+    streams: Streams,
+) -> Ending | None:
+    """Run the program as our own child, with the recorder attached from another session.
+
+    There, neither the program's stops nor its group's signals reach the recorder. Returns None if
+    this cannot be done, and the program has then not run.
+    """
+    folder, log = plan.request.folder, file.with_name("recorder.log")
+    program = held.start_held(
+        command, cwd=folder, env=environment, close_fds=False, **streams._asdict()
+    )
+    if program is None:
+        return None
+    with contextlib.ExitStack() as stack:
+        stack.callback(held.abandon, program)
+        control = stack.enter_context(contextlib.closing(Control()))
+        words = [*plan.recorder.attach(plan.setup, file, program.pid), "--control"]
+        words.append("fd:{},{}".format(*control.theirs))
+        recorder = _start_apart(words, plan, log, pass_fds=control.theirs)
+        if not control.wait_until_ready():
+            _stop(recorder, signal.SIGKILL)
+            file.unlink(missing_ok=True)
+            return None
+        stack.callback(control.wait_until_gone)
+        stack.callback(_stop, recorder, signal.SIGINT)
+        _run_held(program, signals)
+    failure = ""
+    if _as_a_shell_has_it(recorder.returncode) not in (0, 128 + signal.SIGINT):
+        failure = complaint(log.read_text(errors="replace").removeprefix("Events enabled"))
+    status, name = _as_a_shell_has_it(program.returncode), plan.recorder.name
+    if not _has_content(file):
+        raise ProfileError(f"{name} wrote no recording ({failure or f'status {status}'})")
+    warning = f"{name} failed, so the end of the run may be missing: {failure}"
+    return Ending(status, program.pid, (warning,) if failure else ())
+
+
+def _run_held(program: subprocess.Popen[bytes], signals: Signals) -> None:
+    """Release the program, and pass signals on to it until it has ended."""
+    is_held, was_terminated = True, False
+    while program.poll() is None:
+        if caught := signals.take():
+            number = caught.number
+            if number == signal.SIGTERM:
+                number, was_terminated = signal.SIGKILL if was_terminated else number, True
+            # The group may have got it before the program began. If not, the two pend as one.
+            if not caught.to_group or is_held or number == signal.SIGKILL:
+                with contextlib.suppress(PermissionError):
+                    program.send_signal(number)
+        elif is_held:
+            held.release(program)
+            is_held = False
+        else:
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                program.wait(POLL_SECONDS)
+
+
+def _start_apart(
+    words: Sequence[str], plan: Plan, log: Path, **options: Any
+) -> subprocess.Popen[bytes]:
+    """In a session of its own, so that only we stop it, and not before it is ready."""
+    with log.open("wb") as output:
+        quiet = Streams(subprocess.DEVNULL, output, output)._asdict()
+        return _start(words, plan, plan.environment, start_new_session=True, **quiet, **options)
+
+
+def _stop(recorder: subprocess.Popen[bytes], number: int) -> None:
+    if recorder.poll() is None:
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(recorder.pid, number)
+    recorder.wait()
 
 
 def _start(
@@ -107,11 +191,7 @@ def _as_a_shell_has_it(code: int) -> int:
 
 def _attach(plan: Plan, pid: int, file: Path, signals: Signals, streams: Streams) -> Ending:
     log, timer = file.with_name("recorder.log"), None
-    words = plan.recorder.attach(plan.setup, file, pid)
-    with log.open("wb") as output:
-        quiet = Streams(subprocess.DEVNULL, output, output)._asdict()
-        # In a session of its own, so that only we stop it, and not before it is ready.
-        recorder = _start(words, plan, plan.environment, start_new_session=True, **quiet)
+    recorder = _start_apart(plan.recorder.attach(plan.setup, file, pid), plan, log)
     try:
         deadline = time.monotonic() + _ATTACH_SECONDS
         while recorder.poll() is None and not _has_content(file) and time.monotonic() < deadline:
@@ -123,10 +203,7 @@ def _attach(plan: Plan, pid: int, file: Path, signals: Signals, streams: Streams
                 break
             time.sleep(POLL_SECONDS)
     finally:
-        if recorder.poll() is None:
-            with contextlib.suppress(ProcessLookupError):
-                os.killpg(recorder.pid, signal.SIGINT)
-        recorder.wait()
+        _stop(recorder, signal.SIGINT)
         status = (timer.poll() or 0) if timer else 0
         if timer is not None:
             timer.terminate()

@@ -1,9 +1,12 @@
 """Stand-ins for recorders and runtimes, and running `profviewer record` beside them."""
 
+import functools
 import json
 import os
+import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -82,6 +85,19 @@ def tools(work, tmp_path, monkeypatch):
     made.recorder("perf")
     monkeypatch.setenv("PATH", str(made.folder))
     return made
+
+
+@functools.cache
+def _perf_records():
+    with tempfile.TemporaryDirectory() as folder:
+        words = ["perf", "record", "-N", "-e", "cpu-clock", "-o", f"{folder}/data", "true"]
+        return shutil.which("perf") and not subprocess.run(words, capture_output=True).returncode
+
+
+@pytest.fixture
+def real_perf(work):
+    if not _perf_records():
+        pytest.skip("needs a perf that may record")
 
 
 def start(*arguments, **options):

@@ -1,13 +1,11 @@
 """`profviewer record` as a process, over stand-in recorders and over perf where it can record."""
 
-import functools
 import json
 import os
 import shutil
 import signal
 import subprocess
 import sys
-import tempfile
 
 import pytest
 
@@ -23,19 +21,6 @@ __attribute__((noinline)) unsigned hot(unsigned n) {
 }
 int main(void) { return hot(30000000) == 1; }
 """
-
-
-@functools.cache
-def _perf_records():
-    with tempfile.TemporaryDirectory() as folder:
-        words = ["perf", "record", "-N", "-e", "cpu-clock", "-o", f"{folder}/data", "true"]
-        return shutil.which("perf") and not subprocess.run(words, capture_output=True).returncode
-
-
-@pytest.fixture
-def real_perf(work):
-    if not _perf_records():
-        pytest.skip("needs a perf that may record")
 
 
 @pytest.fixture(params=["perf", "samply", "real perf"])

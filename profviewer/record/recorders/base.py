@@ -41,6 +41,7 @@ class Setup:
 
     words: tuple[str, ...]  # all but the output and the target
     summary: str
+    has_control: bool = False  # it takes perf's `--control`, and so can say when it has attached
 
 
 @dataclass(frozen=True)

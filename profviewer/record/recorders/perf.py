@@ -29,6 +29,10 @@ _EVENTS = ("cpu-clock", "cycles")
 # Primes, so that sampling keeps no step with a timer. A DWARF sample copies the stack.
 _RATES = {Walk.FRAME_POINTERS: 1999, Walk.DWARF: 997}
 _STACK_BYTES = 16384
+# A burst of events fills perf's usual 512 KB with 30 DWARF samples. Each CPU has a buffer.
+_BUFFER_MEGABYTES = (128, 64, 32, 16, 4, 2, 1)
+_STEADY_MEGABYTES = 16  # enough for the default event, which has no bursts
+_ALL_BUFFERS_MEGABYTES = 256
 _ENV = "/usr/bin/env"
 _TRIAL = ("-o", "trial.data", "--", _ENV, "-i")
 _CHANGED_BY_PERF = ("PATH", "PREFIX", "DEBUGINFOD_URLS", "PERF_BUILDID_DIR")
@@ -66,11 +70,29 @@ def _set_up(path: Path, wish: Wish, environment: Mapping[str, str]) -> Setup:
                     raise Refusal(_denied(wish))
             if answer.ok:
                 way = "DWARF" if walk is Walk.DWARF else "frame pointers"
-                return Setup(words, f"{', '.join(events)} at {rate:,} Hz; stacks by {way} ({why})")
+                summary = f"{', '.join(events)} at {rate:,} Hz; stacks by {way} ({why})"
+                buffer = _largest_buffer(words, wish, environment) if walk is Walk.DWARF else ()
+                return Setup((*words, *buffer), summary, _has_control(words, environment))
         failure = failure or complaint(answer.text)
     if wish.events:
         raise Refusal(f"it cannot record {', '.join(wish.events)} ({failure}); see `perf list`")
     raise Refusal(f"it does not work ({failure}). To install one that does: {_install()}")
+
+
+def _largest_buffer(
+    words: Sequence[str], wish: Wish, environment: Mapping[str, str]
+) -> tuple[str, ...]:
+    """What may be locked depends on limits, capabilities and other recordings, so perf is asked."""
+    most = max(_ALL_BUFFERS_MEGABYTES // (os.cpu_count() or 1), 1)
+    if not wish.events:
+        most = min(most, _STEADY_MEGABYTES)
+    options = (("-m", f"{size}M") for size in _BUFFER_MEGABYTES if size <= most)
+    return next((each for each in options if trial([*words, *each, *_TRIAL], environment).ok), ())
+
+
+def _has_control(words: Sequence[str], environment: Mapping[str, str]) -> bool:
+    """perf has, from 5.9 on. The question has the plain form, which any stand-in for perf knows."""
+    return "ctl-fd" in trial([*words, "-h", "--control", *_TRIAL], environment).text
 
 
 def _denied(wish: Wish) -> str:
@@ -83,8 +105,9 @@ def _denied(wish: Wish) -> str:
 def _launch(
     setup: Setup, file: Path, command: Sequence[str], environment: Mapping[str, str]
 ) -> Launch:
-    """perf changes the program's variables, and answers Ctrl-C by sending it SIGTERM.
+    """For a program that cannot be held while perf attaches.
 
+    perf changes the program's variables, and answers Ctrl-C by sending it SIGTERM.
     So perf starts with SIGINT blocked, and `env` puts both right for the program.
     """
     words = [*setup.words, "-q", "-o", str(file), "--"]
@@ -92,7 +115,10 @@ def _launch(
         return Launch([*words, *command])
     unblocks = _env_unblocks()
     # perf itself blocks SIGWINCH, and the program would not hear of a resized terminal.
-    words += [_ENV, "--default-signal=SIGINT,SIGWINCH"] if unblocks else [_ENV]
+    restored = "SIGINT,SIGWINCH"
+    if signal.getsignal(signal.SIGUSR2) != signal.SIG_IGN:
+        restored += ",SIGUSR2"  # which perf ignores
+    words += [_ENV, f"--default-signal={restored}"] if unblocks else [_ENV]
     words += [word for name in _CHANGED_BY_PERF if name not in environment for word in ("-u", name)]
     words += [f"{name}={environment[name]}" for name in _CHANGED_BY_PERF if name in environment]
     words += command
