@@ -19,6 +19,7 @@ from profviewer.workspace.session import Session
 
 _MESSAGE_MS = 8000
 _SLOW_MS = 300
+_KERNEL = "[kernel.kallsyms]"
 
 
 def summary(view: View) -> str:
@@ -40,7 +41,12 @@ def symbols_summary(session: Session) -> str:
         return ""
     if not session.options.symbolicate:
         return "Symbols: not looked up"
-    found = sum(session.symbolizer.status(lib).found is not None for lib in libs)
+    # A recording names the kernel's functions itself, so no file is needed for them.
+    named = set(session.profile.native_symbols.lib.tolist())
+    found = sum(
+        (lib.name == _KERNEL and row in named) or session.symbolizer.status(lib).found is not None
+        for row, lib in enumerate(libs)
+    )
     return f"Symbols: {found}/{len(libs)} {'library' if len(libs) == 1 else 'libraries'}"
 
 
