@@ -99,12 +99,17 @@ class Binaries:
         raise ProfileError(reasons[0])
 
     def _own_vdso(self, mapped: MappedFile, sampled: Callable[[], Ints]) -> tuple[ElfFile, bool]:
+        is_unnamed = not (self._machine.release or self._machine.kernel_id)
+        is_running = kernel.is_running(self._machine)
         for path in self._context.vdso:
             file = unidentified.open_elf(path)
             # A 32-bit process has another.
-            if file.file.size == mapped.size and kernel.is_running(self._machine):
+            if file.file.size == mapped.size and is_running:
                 return file, True
-            is_unnamed = not (self._machine.release or self._machine.kernel_id)
             if is_unnamed and unidentified.fits(file, mapped, sampled(), self._context):
                 return file, False
-        raise ProfileError("the recording has no build id for it, and is of another kernel")
+        if is_unnamed:
+            why = "does not say which kernel it is of"
+        else:
+            why = "this machine has no copy that fits" if is_running else "is of another kernel"
+        raise ProfileError(f"the recording has no build id for it, and {why}")

@@ -69,6 +69,10 @@ def kernel_symbols(machine: Machine, folders: Sequence[Path]) -> Kallsyms:
     if not machine.anchor_address:
         raise ProfileError("perf was not allowed to see the kernel's addresses (kptr_restrict)")
     why = "this machine runs another kernel, and ~/.debug has no list of the recorded one's symbols"
+    if not (machine.kernel_id or machine.release):
+        why = "the recording does not say which kernel it is of, and this machine's does not fit"
+    elif is_running(machine):
+        why = "/proc/kallsyms cannot be read, and ~/.debug has no copy of it"
     for path in _lists(machine, folders):
         with contextlib.suppress(OSError, ValueError):
             symbols = Kallsyms(_read_special(path) if path == KALLSYMS else _read(path))

@@ -16,6 +16,8 @@ from profviewer.formats.importers.perf_data.unwind import Outcome
 from profviewer.model.code_files import MappedFile
 
 _MOST_NAMED = 5
+_FEWER = "Take fewer samples, with a lower --rate (perf's -F) or a longer period in -e"
+_REBUILT = "is not the file that ran"
 
 
 def meta_keys(header: Header, arch: str) -> dict[str, Any]:
@@ -70,12 +72,13 @@ def file_warnings(scan: Scan) -> Iterator[str]:
         yield (
             f"{_count(missing, 'sample')} ({missing / (missing + count):.1%}) "
             f"{'was' if missing == 1 else 'were'} lost while recording, so the weights may be "
-            "too low. Record with a lower frequency (-F) or a larger buffer (-m)."
+            f"too low. {_FEWER}, or copy less with --call-graph fp. A larger buffer helps too: "
+            "`profviewer record` asks for one where `ulimit -l` allows, and perf takes -m."
         )
     if throttled := scan.counts[Kind.THROTTLE]:
         yield (
             f"The kernel paused sampling {_count(throttled, 'time')} because it was too frequent, "
-            "so the weights may be too low. Record with a lower frequency (-F)."
+            f"so the weights may be too low. {_FEWER}."
         )
     if strays := scan.counts[Kind.SAMPLE] - count:
         yield f"Skipped {_count(strays, 'sample')} of an event that the file does not describe."
@@ -113,6 +116,15 @@ def unwind_warnings(outcome: Outcome, images: Images) -> Iterator[str]:
 
 
 def identity_warnings(images: Images) -> Iterator[str]:
+    # Without a build id, the symbolizer cannot tell that a file is another build.
+    rebuilt = sorted({why for why in images.missing.values() if _REBUILT in why})
+    for why in rebuilt[:_MOST_NAMED]:
+        yield (
+            f"{why}, so its functions have no names. Name a folder that holds the recorded "
+            "build with --symbols, or record again."
+        )
+    if others := rebuilt[_MOST_NAMED:]:
+        yield f"The same holds for {_count(len(others), 'other file')}."
     if names := sorted({_name(images, image) for image in images.uncertain()}):
         yield (
             f"The recording has no build id for {', '.join(names[:_MOST_NAMED])}. A file that fits "

@@ -1,13 +1,19 @@
 """What the reader needs from outside the file: binaries, generated code and the kernel's names."""
 
+import contextlib
 import os
 import shutil
 import struct
 
+import numpy as np
 import pytest
 
+from profviewer.errors import ProfileError
 from profviewer.formats.options import ReadOptions
+from profviewer.model.code_files import Machine, MappedFile
+from profviewer.symbols.base import SymbolOptions
 from profviewer.symbols.recorded import kernel
+from profviewer.symbols.recorded.files import RecordedFiles
 from profviewer.system.progress import SILENT
 from profviewer.workspace.opening import open_session
 from profviewer.workspace.reading import read_file
@@ -143,6 +149,18 @@ def test_without_build_ids_the_inode_tells_the_build_and_the_cache_remembers_it(
     # Without the cache, the new build is not taken for the old.
     profile, is_final = read_file(other, ReadOptions(), False, SILENT)
     assert (profile.libs[0].code_id, is_final) == ("", False)
+    assert any(f"{arm.path} is not the file that ran" in each for each in profile.warnings)
+
+
+@pytest.mark.parametrize(
+    ("release", "why"), [("", "does not say which kernel"), ("0.1", "is of another kernel")]
+)
+def test_an_unknown_kernel_is_not_called_another(release, why):
+    machine = Machine(recording="0", last_time=0, release=release)
+    vdso = MappedFile(path="[vdso]", offset=0, size=8192)
+    files = RecordedFiles(None, machine, SymbolOptions())
+    with contextlib.closing(files), pytest.raises(ProfileError, match=why):
+        files.binary(vdso, lambda: np.zeros(0, np.int64), download=False)
 
 
 def jitdump(*records, created=100):
