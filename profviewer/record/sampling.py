@@ -23,6 +23,7 @@ from profviewer.system.storage import status_of
 
 _START_SECONDS = 5  # for which a signal waits for a program to take it
 _ATTACH_SECONDS = 2  # after which a recorder that has written nothing counts as started
+_PERF_ATTACH_SECONDS = 10  # perf writes at once, but may be slow to start on a busy machine
 
 Stream = IO[bytes] | int | None
 
@@ -191,11 +192,14 @@ def _as_a_shell_has_it(code: int) -> int:
 
 def _attach(plan: Plan, pid: int, file: Path, signals: Signals, streams: Streams) -> Ending:
     log, timer = file.with_name("recorder.log"), None
-    recorder = _start_apart(plan.recorder.attach(plan.setup, file, pid), plan, log)
+    words = plan.recorder.attach(plan.setup, file, pid)
+    recorder = _start_apart(words, plan, log)
     try:
-        deadline = time.monotonic() + _ATTACH_SECONDS
-        while recorder.poll() is None and not _has_content(file) and time.monotonic() < deadline:
-            time.sleep(POLL_SECONDS)
+        _wait_until_started(recorder, plan, file)
+        # A signal to our group can reach it in the moment before it has a session of its own.
+        if -(recorder.poll() or 0) in signals.received:
+            recorder = _start_apart(words, plan, log)
+            _wait_until_started(recorder, plan, file)
         if plan.request.command and recorder.poll() is None:
             timer = _start(plan.request.command, plan, plan.environment, **streams._asdict())
         while recorder.poll() is None and is_running(pid) and not signals.take():
@@ -212,6 +216,13 @@ def _attach(plan: Plan, pid: int, file: Path, signals: Signals, streams: Streams
         why = complaint(log.read_text(errors="replace"))
         raise ProfileError(f"{plan.recorder.name} could not record process {pid}: {why}")
     return Ending(_as_a_shell_has_it(status), pid)
+
+
+def _wait_until_started(recorder: subprocess.Popen[bytes], plan: Plan, file: Path) -> None:
+    is_perf = plan.recorder.name == "perf"
+    deadline = time.monotonic() + (_PERF_ATTACH_SECONDS if is_perf else _ATTACH_SECONDS)
+    while recorder.poll() is None and not _has_content(file) and time.monotonic() < deadline:
+        time.sleep(POLL_SECONDS)
 
 
 def _has_content(file: Path) -> bool:

@@ -78,8 +78,9 @@ def test_attaching_ends_at_ctrl_c_or_with_the_process(recorder):
                 assert any("Ctrl-C" in line for line in process.stderr)
                 assert busy.poll() is None
                 os.killpg(process.pid, signal.SIGINT) if name == "interrupted" else busy.kill()
-                process.communicate()
-                assert name == "ended" or (process.returncode, run("info", name)[0]) == (0, 0)
+                errors = process.communicate()[1]
+                if name == "interrupted":
+                    assert (process.returncode, run("info", name)[0]) == (0, 0), errors
         finally:
             busy.kill()
 

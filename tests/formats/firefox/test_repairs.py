@@ -37,4 +37,4 @@ def test_samply_import_of_an_event_that_is_not_time(cpu, gaps, is_time):
     raw["threads"][0]["samples"] = samples
     profile = read(raw)
     assert profile.threads[0].samples.metric.period_unit == ("ms" if is_time else "")
-    assert ["perf script" in warning for warning in profile.warnings] == [True] * (not is_time)
+    assert ["perf.data" in warning for warning in profile.warnings] == [True] * (not is_time)
