@@ -12,7 +12,7 @@ from profviewer.cli import window
 from profviewer.cli.options import count
 from profviewer.cli.output import note, report_error, terminal_progress, warn
 from profviewer.errors import ProfileError
-from profviewer.record.plan import Plan, Request, make_plan
+from profviewer.record.plan import Plan, RecordRequest, make_plan
 from profviewer.record.program import CannotStart
 from profviewer.record.recorders.kinds import RECORDERS
 from profviewer.record.recording import Recording, check_output, default_output, record
@@ -71,8 +71,8 @@ def run(arguments: argparse.Namespace) -> int:
     return recording.status
 
 
-def _request(arguments: argparse.Namespace) -> Request:
-    return Request(
+def _request(arguments: argparse.Namespace) -> RecordRequest:
+    return RecordRequest(
         command=tuple(arguments.program),
         pid=arguments.pid,
         events=tuple(arguments.event),

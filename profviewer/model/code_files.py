@@ -101,6 +101,8 @@ class JitCode(NamedTuple):
 
 
 class KernelSymbols(Protocol):
+    """The recorded kernel's functions, by address."""
+
     def find(self, addresses: Ints) -> list[tuple[int, str, str] | None]:
         """Return the start, name and module of the function at each recorded address."""
 

@@ -14,12 +14,12 @@ from profviewer.record.processes import executable_of, is_running
 from profviewer.record.program import Program, programs_of
 from profviewer.record.recorders.base import Recorder, Setup, Wish
 from profviewer.record.recorders.kinds import choose_recorder
-from profviewer.record.runtimes import SCRATCH, Runtime, Settings, runtime_of
-from profviewer.record.stacks import Stacks, Walk, stacks_for
+from profviewer.record.runtimes import SCRATCH, Runtime, RuntimeSettings, runtime_of
+from profviewer.record.stacks import StackWalk, Walk, stacks_for
 
 
 @dataclass(frozen=True)
-class Request:
+class RecordRequest:
     """What the user asked for. With a `pid`, a command only sets how long it is recorded."""
 
     command: tuple[str, ...] = ()
@@ -37,13 +37,13 @@ class Request:
 class Plan:
     """A recording that is ready to be made, any number of times."""
 
-    request: Request
+    request: RecordRequest
     name: str  # of the program
     recorder: Recorder
     setup: Setup
     environment: Mapping[str, str]
     runtime: Runtime | None = None
-    settings: Settings = field(default_factory=Settings)
+    settings: RuntimeSettings = field(default_factory=RuntimeSettings)
     program: Program | None = None  # the one that gets the settings
     files: tuple[Path, ...] = ()  # that the command runs: wrappers, script and interpreter
 
@@ -69,7 +69,7 @@ class Plan:
         return words, {**self.environment, **added}
 
 
-def make_plan(request: Request) -> Plan:
+def make_plan(request: RecordRequest) -> Plan:
     """Look at the program, and try the recorders. Raises ProfileError, or its CannotStart."""
     if os.name != "posix":
         raise ProfileError("recording needs Linux or macOS; on Windows, run `samply record`")
@@ -85,7 +85,7 @@ def make_plan(request: Request) -> Plan:
     # The outermost, since a version manager's `python` is a shell script.
     known = ((each, runtime_of(each.name, each.path)) for each in chain if each.path)
     program, runtime = next((pair for pair in known if pair[1]), (chain[-1], None))
-    settings = runtime.settings(program) if runtime and request.add_settings else Settings()
+    settings = runtime.settings(program) if runtime and request.add_settings else RuntimeSettings()
     # Without names for its generated code, a runtime is a binary like any other.
     generating = (
         None if settings.lack and not settings.variables and not settings.options else runtime
@@ -96,7 +96,7 @@ def make_plan(request: Request) -> Plan:
     return Plan(request, name, recorder, setup, environment, runtime, settings, program, files)
 
 
-def _attaching(request: Request, pid: int, environment: Mapping[str, str]) -> Plan:
+def _attaching(request: RecordRequest, pid: int, environment: Mapping[str, str]) -> Plan:
     if not is_running(pid):
         raise ProfileError(f"there is no process {pid}")
     try:
@@ -113,14 +113,14 @@ def _attaching(request: Request, pid: int, environment: Mapping[str, str]) -> Pl
     if runtime is None:
         return plan
     lack = f"its functions have names only if it was started with {runtime.by_hand}"
-    return replace(plan, runtime=runtime, settings=Settings(lack=lack))
+    return replace(plan, runtime=runtime, settings=RuntimeSettings(lack=lack))
 
 
-def _wish(request: Request, runtime: Runtime | None, name: str, path: Path | None) -> Wish:
+def _wish(request: RecordRequest, runtime: Runtime | None, name: str, path: Path | None) -> Wish:
     if request.walk is not None:
-        stacks = Stacks(request.walk, "as asked")
+        stacks = StackWalk(request.walk, "as asked")
     elif runtime is not None and runtime.walk is not None:
-        stacks = Stacks(runtime.walk, f"{runtime.title} keeps them")
+        stacks = StackWalk(runtime.walk, f"{runtime.title} keeps them")
     else:
         stacks = stacks_for(name, path)
     return Wish(request.events, request.rate, stacks, request.stack_bytes)

@@ -18,7 +18,7 @@ _V8_FLAGS = ("--perf-prof", "--interpreted-frames-native-stack")
 
 
 @dataclass(frozen=True)
-class Settings:
+class RuntimeSettings:
     """What to add to a command."""
 
     options: tuple[str, ...] = ()  # they go first, so that the user's own win
@@ -32,7 +32,7 @@ class Runtime:
 
     title: str
     command: str  # a pattern, which a version may follow
-    settings: Callable[[Program], Settings]
+    settings: Callable[[Program], RuntimeSettings]
     by_hand: str  # what a process must have been started with, to be attached to
     walk: Walk | None = Walk.FRAME_POINTERS  # None where its own binary may omit them
     beside: str = (
@@ -75,52 +75,54 @@ def _v8_flags(program: Program, variable: str, *flags: str) -> list[str]:
     return [flag for flag in flags if re.sub("^--(no-)?|=.*", "", flag) not in named]
 
 
-def _node(program: Program) -> Settings:
+def _node(program: Program) -> RuntimeSettings:
     # In the environment, since npm, tsx and test runners do their work in further processes.
     # Node writes its jitdump to the current folder, and its perf map to /tmp.
     can_dump = os.access(program.folder, os.W_OK)
     wanted = _V8_FLAGS if can_dump else ("--perf-basic-prof", _V8_FLAGS[1])
     for flags in (wanted, wanted[:1]):
         if not (new := _v8_flags(program, "NODE_OPTIONS", *flags)):
-            return Settings()
+            return RuntimeSettings()
         if _accepts(program, {"NODE_OPTIONS": " ".join(new)}, "--version").ok:
             value = " ".join([*new, program.environment.get("NODE_OPTIONS", "")]).strip()
             lack = "" if can_dump else "it cannot write a jitdump here, so there is no assembly"
-            return Settings(variables={"NODE_OPTIONS": value}, lack=lack)
-    return Settings(lack="this version refuses --perf-prof, so JavaScript has no names")
+            return RuntimeSettings(variables={"NODE_OPTIONS": value}, lack=lack)
+    return RuntimeSettings(lack="this version refuses --perf-prof, so JavaScript has no names")
 
 
-def _deno(program: Program) -> Settings:
+def _deno(program: Program) -> RuntimeSettings:
     own = program.environment.get("DENO_V8_FLAGS", "")
     for flags in ((*_V8_FLAGS, f"--perf-prof-path={SCRATCH}"), _V8_FLAGS):
         if not (new := _v8_flags(program, "DENO_V8_FLAGS", *flags)):
-            return Settings()
+            return RuntimeSettings()
         tried = {"DENO_V8_FLAGS": ",".join(new), "DENO_NO_UPDATE_CHECK": "1"}
         if _accepts(program, tried, "eval", "0").ok:
-            return Settings(variables={"DENO_V8_FLAGS": ",".join(filter(None, [*new, own]))})
-    return Settings(lack="this version refuses --perf-prof, so JavaScript has no names")
+            return RuntimeSettings(variables={"DENO_V8_FLAGS": ",".join(filter(None, [*new, own]))})
+    return RuntimeSettings(lack="this version refuses --perf-prof, so JavaScript has no names")
 
 
-def _bun(program: Program) -> Settings:
+def _bun(program: Program) -> RuntimeSettings:
     # Some versions refuse these, and some crash with them.
     variables = _unset(program, BUN_JSC_useJITDump="1", BUN_JSC_jitDumpDirectory=SCRATCH)
     answer = _accepts(program, variables, "-e", "0")
     if answer.ok and "invalid" not in answer.text:
-        return Settings(variables=variables)
-    return Settings(lack="this version cannot write a jitdump, so JavaScript has no names")
+        return RuntimeSettings(variables=variables)
+    return RuntimeSettings(lack="this version cannot write a jitdump, so JavaScript has no names")
 
 
-def _python(program: Program) -> Settings:
+def _python(program: Program) -> RuntimeSettings:
     given = " ".join(program.arguments)
     variables = ("PYTHONPERFSUPPORT", "PYTHON_PERF_JIT_SUPPORT")
     if re.search(r"(^| )-X ?perf", given) or any(v in program.environment for v in variables):
-        return Settings()
+        return RuntimeSettings()
     if _version(program, "--version")[0] < (3, 12):
-        return Settings(lack="before 3.12 it cannot name Python functions, so only C's are shown")
-    return Settings(("-X", "perf"))
+        return RuntimeSettings(
+            lack="before 3.12 it cannot name Python functions, so only C's are shown"
+        )
+    return RuntimeSettings(("-X", "perf"))
 
 
-def _java(program: Program) -> Settings:
+def _java(program: Program) -> RuntimeSettings:
     (major, minor), _ = _version(program, "-version")
     version = minor if major == 1 else major
     variables = ("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS")
@@ -130,10 +132,10 @@ def _java(program: Program) -> Settings:
     if "-XX:+DumpPerfMapAtExit" in options:
         options.insert(0, "-XX:+UnlockDiagnosticVMOptions")
     lack = "" if version >= 17 else "before 17 it writes no perf map, so methods have no names"
-    return Settings(tuple(options), lack=lack)
+    return RuntimeSettings(tuple(options), lack=lack)
 
 
-def _dotnet(program: Program) -> Settings:
+def _dotnet(program: Program) -> RuntimeSettings:
     wanted = {
         "PerfMapEnabled": "1",
         "EnableWriteXorExecute": "0",  # or the code runs at addresses that the map does not list
@@ -143,23 +145,23 @@ def _dotnet(program: Program) -> Settings:
     free = {
         f"DOTNET_{k}": v for k, v in wanted.items() if f"COMPlus_{k}" not in program.environment
     }
-    return Settings(variables=_unset(program, **free))
+    return RuntimeSettings(variables=_unset(program, **free))
 
 
-def _julia(program: Program) -> Settings:
-    return Settings(variables=_unset(program, ENABLE_JITPROFILING="1", JITDUMPDIR=SCRATCH))
+def _julia(program: Program) -> RuntimeSettings:
+    return RuntimeSettings(variables=_unset(program, ENABLE_JITPROFILING="1", JITDUMPDIR=SCRATCH))
 
 
-def _ruby(program: Program) -> Settings:
+def _ruby(program: Program) -> RuntimeSettings:
     given = " ".join([*program.arguments, program.environment.get("RUBYOPT", "")])
     if "--yjit-perf" in given:
-        return Settings()
+        return RuntimeSettings()
     if re.search(r"--disable[-=]y?jit|--[zrm]jit", given):
-        return Settings(lack="YJIT is off, and only YJIT names Ruby's methods")
+        return RuntimeSettings(lack="YJIT is off, and only YJIT names Ruby's methods")
     version, text = _version(program, "--yjit", "--version")
     if version < (3, 3) or "without YJIT" in text:
-        return Settings(lack="only 3.3 and later, built with YJIT, can name Ruby's methods")
-    return Settings(("--yjit", "--yjit-perf"))
+        return RuntimeSettings(lack="only 3.3 and later, built with YJIT, can name Ruby's methods")
+    return RuntimeSettings(("--yjit", "--yjit-perf"))
 
 
 RUNTIMES = (

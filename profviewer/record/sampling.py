@@ -16,7 +16,7 @@ from profviewer.record import held
 from profviewer.record.control import Control
 from profviewer.record.plan import Plan
 from profviewer.record.processes import blocking, is_running, program_under
-from profviewer.record.recorders.base import Launch, complaint
+from profviewer.record.recorders.base import RecorderLaunch, complaint
 from profviewer.record.signals import Signals
 from profviewer.system.progress import POLL_SECONDS
 from profviewer.system.storage import status_of
@@ -181,7 +181,7 @@ def _has_ended(recorder: subprocess.Popen[bytes]) -> bool:
     return os.waitid(os.P_PID, recorder.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT) is not None
 
 
-def _status(recorder: subprocess.Popen[bytes], launch: Launch) -> int:
+def _status(recorder: subprocess.Popen[bytes], launch: RecorderLaunch) -> int:
     known, own = launch.status(recorder.pid), recorder.wait()
     return _as_a_shell_has_it(own if known is None else known)
 

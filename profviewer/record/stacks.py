@@ -20,7 +20,7 @@ class Walk(Enum):
     DWARF = "dwarf"
 
 
-class Stacks(NamedTuple):
+class StackWalk(NamedTuple):
     """A way of walking stacks, and why it was chosen."""
 
     walk: Walk
@@ -42,36 +42,36 @@ _USES_RBP = re.compile(rb"[\x0c\x0d]\x06")  # DW_CFA_def_cfa or DW_CFA_def_cfa_r
 _PLT_RULE = b"\x0f\x0b\x77\x08"
 
 
-def stacks_for(name: str, path: Path | None) -> Stacks:
+def stacks_for(name: str, path: Path | None) -> StackWalk:
     """DWARF works with or without frame pointers, so it is the choice in any doubt."""
     if _LAUNCHERS.fullmatch(name):
-        return Stacks(Walk.DWARF, f"{name} runs other programs")
+        return StackWalk(Walk.DWARF, f"{name} runs other programs")
     if path is None:
-        return Stacks(Walk.DWARF, f"{name} was not found")
+        return StackWalk(Walk.DWARF, f"{name} was not found")
     try:
         with reading(path):
             return _by_binary(name, Elf(PinnedFile.pin(path).read))
     except ProfileError:
-        return Stacks(Walk.DWARF, f"{name} cannot be read as an ELF binary")
+        return StackWalk(Walk.DWARF, f"{name} cannot be read as an ELF binary")
 
 
-def _by_binary(name: str, elf: Elf) -> Stacks:
+def _by_binary(name: str, elf: Elf) -> StackWalk:
     arch = arch_name(elf.machine)
     if ".go.buildinfo" in elf.named or ".gopclntab" in elf.named:
-        return Stacks(Walk.FRAME_POINTERS, "Go keeps them")
+        return StackWalk(Walk.FRAME_POINTERS, "Go keeps them")
     if arch not in ("x86_64", "aarch64"):
-        return Stacks(Walk.FRAME_POINTERS, f"DWARF stacks of {arch} cannot be unwound")
+        return StackWalk(Walk.FRAME_POINTERS, f"DWARF stacks of {arch} cannot be unwound")
     if arch == "aarch64":
-        return Stacks(Walk.FRAME_POINTERS, "AArch64 code keeps them by default")
+        return StackWalk(Walk.FRAME_POINTERS, "AArch64 code keeps them by default")
     keeping, omitting = _count_frames(elf.data(".eh_frame"))
     if elf.sections and not keeping + omitting and _has_own_prologues(elf):
-        return Stacks(Walk.FRAME_POINTERS, f"{name} has them, and no unwind tables")
+        return StackWalk(Walk.FRAME_POINTERS, f"{name} has them, and no unwind tables")
     # Hardly any may omit them: Rust's library keeps them even when a program's own code does not.
     if not keeping or omitting > keeping // 1000:
-        return Stacks(Walk.DWARF, f"{name} omits frame pointers")
+        return StackWalk(Walk.DWARF, f"{name} omits frame pointers")
     if library := next((n for n in _needed(elf) if not _SYSTEM_LIBRARY.fullmatch(n)), None):
-        return Stacks(Walk.DWARF, f"{name} uses {library}, which may omit frame pointers")
-    return Stacks(Walk.FRAME_POINTERS, f"{name} keeps them; {_LEAVES}")
+        return StackWalk(Walk.DWARF, f"{name} uses {library}, which may omit frame pointers")
+    return StackWalk(Walk.FRAME_POINTERS, f"{name} keeps them; {_LEAVES}")
 
 
 def _count_frames(table: bytes) -> tuple[int, int]:

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from profviewer.errors import ProfileError
-from profviewer.record.plan import Request, make_plan
+from profviewer.record.plan import RecordRequest, make_plan
 from profviewer.record.program import CannotStart
 from profviewer.record.stacks import Walk, stacks_for
 
@@ -18,7 +18,7 @@ COMPILER = shutil.which("cc")
 
 
 def plan(*command, **options):
-    return make_plan(Request(tuple(map(str, command or ["/bin/sh"])), **options))
+    return make_plan(RecordRequest(tuple(map(str, command or ["/bin/sh"])), **options))
 
 
 def test_perf_comes_first_and_samply_where_perf_is_refused(tools):

@@ -10,7 +10,7 @@ import subprocess
 import pytest
 
 from profviewer.record import held
-from profviewer.record.plan import Request, make_plan
+from profviewer.record.plan import RecordRequest, make_plan
 from profviewer.record.stacks import Walk
 from tests.record.stand_ins import Tools, run, start
 
@@ -96,5 +96,5 @@ def test_a_set_id_program_is_not_traced(work):
 def test_dwarf_stacks_get_a_larger_buffer(work):
     if 0 <= resource.getrlimit(resource.RLIMIT_MEMLOCK)[0] < os.cpu_count() << 21:
         pytest.skip("needs more memory that may be locked")
-    plan = make_plan(Request(("true",), events=FAULTS[1:], walk=Walk.DWARF))
+    plan = make_plan(RecordRequest(("true",), events=FAULTS[1:], walk=Walk.DWARF))
     assert re.search(r" -m \d+M", " ".join(plan.setup.words))

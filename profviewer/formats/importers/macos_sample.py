@@ -39,7 +39,7 @@ class _Frame(NamedTuple):
     line: int = NONE
 
 
-class _Tree:
+class _CallGraph:
     """The rows of the call graph. A row without a parent is a thread."""
 
     def __init__(self, lines: Iterator[str]) -> None:
@@ -84,7 +84,7 @@ class _Tree:
 
 def read(data: bytes, options: ReadOptions, progress: Progress) -> Profile:
     lines = each_line(data, progress)
-    if "Call graph:" not in lines or not (tree := _Tree(lines)).texts:
+    if "Call graph:" not in lines or not (tree := _CallGraph(lines)).texts:
         raise ProfileError("this report of macOS's `sample` has no call graph")
     program, pid, metric = "", "0", Metric("wall", "samples", period_unit="")
     if header := _HEADER.search(first_lines(data)):
@@ -117,7 +117,7 @@ def read(data: bytes, options: ReadOptions, progress: Progress) -> Profile:
     )
 
 
-def _stacks(builder: ProfileBuilder, tree: _Tree) -> list[int]:
+def _stacks(builder: ProfileBuilder, tree: _CallGraph) -> list[int]:
     """Return each row's stack."""
     texts: Interner[str] = Interner()
     numbers = texts.number_all(

@@ -14,6 +14,8 @@ _MOST_MOVES = 1_000_000
 
 
 class OpenCalls:
+    """The calls that have begun and not yet ended, as a stack."""
+
     def __init__(self, builder: ProfileBuilder) -> None:
         self._builder = builder
         self._calls: list[tuple[Hashable, int, int]] = []  # each with its frame and stack

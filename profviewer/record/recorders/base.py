@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from profviewer.errors import ProfileError
-from profviewer.record.stacks import Stacks
+from profviewer.record.stacks import StackWalk
 from profviewer.text import cut_end
 
 
@@ -22,11 +22,11 @@ class Wish(NamedTuple):
 
     events: tuple[str, ...]  # none: the recorder chooses
     rate: int | None
-    stacks: Stacks
+    stacks: StackWalk
     stack_bytes: int | None = None
 
 
-class Launch(NamedTuple):
+class RecorderLaunch(NamedTuple):
     """A recorder's whole command line, and how to read the program's fate from its own."""
 
     words: Sequence[str]
@@ -52,7 +52,7 @@ class Recorder:
     suffix: str  # of the file that it writes
     install: Callable[[], str]  # how to get it; nothing if this system cannot have it
     set_up: Callable[[Path, Wish, Mapping[str, str]], Setup]  # tries it, and may raise Refusal
-    launch: Callable[[Setup, Path, Sequence[str], Mapping[str, str]], Launch]
+    launch: Callable[[Setup, Path, Sequence[str], Mapping[str, str]], RecorderLaunch]
     attach: Callable[[Setup, Path, int], Sequence[str]]
 
 

@@ -13,8 +13,8 @@ from pathlib import Path
 
 from profviewer.record.processes import blocking, handled_signals
 from profviewer.record.recorders.base import (
-    Launch,
     Recorder,
+    RecorderLaunch,
     Refusal,
     Setup,
     Wish,
@@ -104,7 +104,7 @@ def _denied(wish: Wish) -> str:
 
 def _launch(
     setup: Setup, file: Path, command: Sequence[str], environment: Mapping[str, str]
-) -> Launch:
+) -> RecorderLaunch:
     """For a program that cannot be held while perf attaches.
 
     perf changes the program's variables, and answers Ctrl-C by sending it SIGTERM.
@@ -112,7 +112,7 @@ def _launch(
     """
     words = [*setup.words, "-q", "-o", str(file), "--"]
     if "=" in command[0]:  # `env` would take it for a variable
-        return Launch([*words, *command])
+        return RecorderLaunch([*words, *command])
     unblocks = _env_unblocks()
     # perf itself blocks SIGWINCH, and the program would not hear of a resized terminal.
     restored = "SIGINT,SIGWINCH"
@@ -122,7 +122,9 @@ def _launch(
     words += [word for name in _CHANGED_BY_PERF if name not in environment for word in ("-u", name)]
     words += [f"{name}={environment[name]}" for name in _CHANGED_BY_PERF if name in environment]
     words += command
-    return Launch(words, [signal.SIGINT], _interrupted) if unblocks else Launch(words)
+    return (
+        RecorderLaunch(words, [signal.SIGINT], _interrupted) if unblocks else RecorderLaunch(words)
+    )
 
 
 def _interrupted(perf: int) -> int | None:

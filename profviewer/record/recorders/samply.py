@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from profviewer.record.recorders.base import (
-    Launch,
     Recorder,
+    RecorderLaunch,
     Refusal,
     Setup,
     Wish,
@@ -57,13 +57,15 @@ def _set_up(path: Path, wish: Wish, environment: Mapping[str, str]) -> Setup:
     raise Refusal(f"it does not work ({complaint(answer.text)})")
 
 
-def _launch(setup: Setup, file: Path, command: Sequence[str], _: Mapping[str, str]) -> Launch:
+def _launch(
+    setup: Setup, file: Path, command: Sequence[str], _: Mapping[str, str]
+) -> RecorderLaunch:
     words = [*setup.words, "-o", str(file), "--"]
     if not _IS_LINUX or getattr(sys, "frozen", False):
-        return Launch([*words, *command])
+        return RecorderLaunch([*words, *command])
     status = Path(f"{file}.status")
     parent = [sys.executable, "-I", "-S", "-c", _NOTE_STATUS, str(status)]
-    return Launch([*words, *parent, *command], status=lambda _: _noted(status))
+    return RecorderLaunch([*words, *parent, *command], status=lambda _: _noted(status))
 
 
 def _noted(status: Path) -> int | None:

@@ -13,28 +13,28 @@ WARNING = "The text is cut off; its unfinished last sample is left out."
 _TAIL = 1 << 18
 
 
-class Ending(NamedTuple):
+class TextEnding(NamedTuple):
     whole_lines: bytes
     is_cut: bool = False
     cuts_a_chain: bool = False  # the last sample of `whole_lines` lacks its outer frames
 
 
-def ending_of(data: bytes) -> Ending:
+def ending_of(data: bytes) -> TextEnding:
     """A last line without a line feed is whole if it ends as lines do, since editors drop it."""
     tail = with_newlines(data[-_TAIL:].decode(errors="replace"))
     if tail.endswith("\n\n"):
-        return Ending(data)
+        return TextEnding(data)
     before, _, last = tail.removesuffix("\n").rpartition("\n")
     has_chains = re.search(r"\n\s++[0-9a-f]++\s[^\n]*+\n(?:  [^\n]*+\n)?\n", before + "\n")
     in_chain = last.startswith("\t") or bool(
         has_chains and last.startswith(" ") and not before.endswith("\n")
     )
     if not tail.endswith("\n") and not _is_whole(last, before):
-        return Ending(data[: max(data.rfind(b"\n"), data.rfind(b"\r")) + 1], True, in_chain)
+        return TextEnding(data[: max(data.rfind(b"\n"), data.rfind(b"\r")) + 1], True, in_chain)
     # perf ends every call chain with a blank line.
     is_bare_header = before.endswith("\n") and last.rstrip().endswith(":")
     is_cut = bool(has_chains) and (_has_callers(last, before) if in_chain else is_bare_header)
-    return Ending(data, is_cut, is_cut)
+    return TextEnding(data, is_cut, is_cut)
 
 
 def _is_whole(line: str, before: str) -> bool:

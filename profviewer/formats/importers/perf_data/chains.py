@@ -15,7 +15,7 @@ from profviewer.formats.importers.perf_data.fields import Data
 from profviewer.model.table import Bools, Ints
 
 
-class Context(IntEnum):
+class ChainContext(IntEnum):
     """Whose code an address is in."""
 
     USER = 0
@@ -79,7 +79,7 @@ def addresses_of(words: Ints, sizes: Ints, ip: Ints, context: Ints) -> Addresses
 
 
 def _contexts(marks: Ints) -> Ints:
-    contexts = np.full(len(marks), Context.GUEST, np.int8)
-    contexts[marks == _KERNEL_MARK] = Context.KERNEL
-    contexts[marks == USER_MARK] = Context.USER
+    contexts = np.full(len(marks), ChainContext.GUEST, np.int8)
+    contexts[marks == _KERNEL_MARK] = ChainContext.KERNEL
+    contexts[marks == USER_MARK] = ChainContext.USER
     return contexts

@@ -8,9 +8,9 @@ from typing import Any
 
 from profviewer.formats.importers import values
 from profviewer.formats.importers.perf_data.attributes import Event
-from profviewer.formats.importers.perf_data.header import Header
+from profviewer.formats.importers.perf_data.header import FileHeader
 from profviewer.formats.importers.perf_data.images import Images
-from profviewer.formats.importers.perf_data.records import Kind
+from profviewer.formats.importers.perf_data.records import RecordKind
 from profviewer.formats.importers.perf_data.scan import Scan
 from profviewer.formats.importers.perf_data.unwind import Outcome
 from profviewer.model.code_files import MappedFile
@@ -20,7 +20,7 @@ _FEWER = "Take fewer samples, with a lower --rate (perf's -F) or a longer period
 _REBUILT = "is not the file that ran"
 
 
-def meta_keys(header: Header, arch: str) -> dict[str, Any]:
+def meta_keys(header: FileHeader, arch: str) -> dict[str, Any]:
     """Return the facts under the processed format's keys, so that they are saved and shown."""
     features = header.features
     events = [_described(e) for e in header.events.all if not e.name.startswith("dummy")]
@@ -75,14 +75,14 @@ def file_warnings(scan: Scan) -> Iterator[str]:
             f"too low. {_FEWER}, or copy less with --call-graph fp. A larger buffer helps too: "
             "`profviewer record` asks for one where `ulimit -l` allows, and perf takes -m."
         )
-    if throttled := scan.counts[Kind.THROTTLE]:
+    if throttled := scan.counts[RecordKind.THROTTLE]:
         yield (
             f"The kernel paused sampling {_count(throttled, 'time')} because it was too frequent, "
             f"so the weights may be too low. {_FEWER}."
         )
-    if strays := scan.counts[Kind.SAMPLE] - count:
+    if strays := scan.counts[RecordKind.SAMPLE] - count:
         yield f"Skipped {_count(strays, 'sample')} of an event that the file does not describe."
-    if scan.counts[Kind.AUXTRACE]:
+    if scan.counts[RecordKind.AUXTRACE]:
         yield "The hardware trace in this file is not read. `perf inject --itrace` samples it."
 
 

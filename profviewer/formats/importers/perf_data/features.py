@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from profviewer.errors import ProfileError
 from profviewer.formats.importers.perf_data.attributes import Events
-from profviewer.formats.importers.perf_data.fields import Fields, text
+from profviewer.formats.importers.perf_data.fields import RecordFields, text
 
 _TEXTS = {3: "host", 4: "release", 5: "version", 6: "arch", 8: "cpu", 9: "cpu_id"}
 _BUILD_IDS, _CPUS, _MEMORY, _COMMAND, _EVENT_NAMES, _CLOCK = 2, 7, 10, 11, 12, 29
@@ -42,7 +42,7 @@ class Features:
         refuse_if_foreign(number)
         if not data:
             return
-        fields = Fields(data, f"feature section {number}")
+        fields = RecordFields(data, f"feature section {number}")
         if number in _TEXTS:
             setattr(self, _TEXTS[number], fields.string())
         elif number == _BUILD_IDS:
@@ -62,7 +62,7 @@ class Features:
             self.clock_zero = wall - clock
 
     def add_build_id(self, misc: int, body: bytes) -> None:
-        fields = Fields(body, "a build id record")
+        fields = RecordFields(body, "a build id record")
         build_id, size = fields.unpack("4x20sB3x")
         if misc & 7 not in _GUEST_MODES:
             length = size if misc & _BUILD_ID_HAS_SIZE else len(build_id)
@@ -75,7 +75,7 @@ def refuse_if_foreign(number: int) -> None:
         raise ProfileError(_REFUSALS[number])
 
 
-def _name_events(fields: Fields, events: Events) -> None:
+def _name_events(fields: RecordFields, events: Events) -> None:
     count, size = fields.unpack("II")
     for index in range(count):
         fields.take(size)

@@ -33,7 +33,7 @@ def text(raw: bytes) -> str:
     return raw.partition(b"\0")[0].decode(errors="replace")
 
 
-class Fields:
+class RecordFields:
     """Reads the fields of one record or section in order."""
 
     def __init__(self, data: bytes, what: str) -> None:

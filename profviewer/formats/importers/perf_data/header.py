@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from profviewer.errors import ProfileError
 from profviewer.formats.importers.perf_data.attributes import SMALLEST, Event, Events
 from profviewer.formats.importers.perf_data.features import Features, refuse_if_foreign
-from profviewer.formats.importers.perf_data.fields import Data, Fields, damaged
+from profviewer.formats.importers.perf_data.fields import Data, RecordFields, damaged
 
 _PIPE_HEADER, _FILE_HEADER = 16, 104
 _CONVERT = "Print it with `perf script -F +pid -i FILE > out.perf.txt`, and open that"
@@ -18,7 +18,7 @@ _OTHER_MAGIC = {
 
 
 @dataclass
-class Header:
+class FileHeader:
     """In pipe mode it starts empty, and records fill it in."""
 
     start: int  # of the records
@@ -30,17 +30,17 @@ class Header:
     lacks_features: bool = False
 
 
-def read_header(data: Data) -> Header:
+def read_header(data: Data) -> FileHeader:
     if problem := _OTHER_MAGIC.get(data[:8]):
         raise ProfileError(f"{problem} {_CONVERT}")
     size = int.from_bytes(data[8:16], "little")
     if size == _PIPE_HEADER and len(data) >= size:
-        return Header(size, len(data))
+        return FileHeader(size, len(data))
     if len(data) < _FILE_HEADER:
         raise ProfileError("this perf.data is cut short: it ends inside its header")
     if size != _FILE_HEADER:
         raise damaged(f"its header claims to be {size:,} bytes long")
-    entry_size, table, table_size, start, length, bits = Fields(
+    entry_size, table, table_size, start, length, bits = RecordFields(
         data[:_FILE_HEADER], "its header"
     ).unpack("16x5Q16x32s")
     present = [number for number in range(256) if bits[number // 8] >> number % 8 & 1]
@@ -53,7 +53,7 @@ def read_header(data: Data) -> Header:
         raise damaged("its records start inside its header")
     if start > len(data):
         raise ProfileError("this perf.data is cut short or damaged: it ends before its records")
-    header = Header(start, start + length if is_whole else len(data))
+    header = FileHeader(start, start + length if is_whole else len(data))
     header.has_known_end, header.is_cut = is_whole, not is_whole
     _read_events(data, _section(data, table, table_size), entry_size, header.events)
     header.lacks_features = not (is_whole and _read_features(data, header, present))
@@ -69,18 +69,20 @@ def _section(data: Data, offset: int, size: int) -> bytes:
 def _read_events(data: Data, table: bytes, entry_size: int, events: Events) -> None:
     if entry_size < SMALLEST + 16 or not table or len(table) % entry_size:
         raise damaged("its table of events has a wrong size")
-    fields, room = Fields(table, "its table of events"), len(data)
+    fields, room = RecordFields(table, "its table of events"), len(data)
     while fields.left:
         event = Event.parse(fields.take(entry_size - 16))
         offset, size = fields.unpack("QQ")
         if (room := room - size) < 0:
             raise damaged("its events have more ids than the file has room for")
-        events.add(event, Fields(_section(data, offset, size), "a list of ids").words(size // 8))
+        events.add(
+            event, RecordFields(_section(data, offset, size), "a list of ids").words(size // 8)
+        )
 
 
-def _read_features(data: Data, header: Header, present: list[int]) -> bool:
+def _read_features(data: Data, header: FileHeader, present: list[int]) -> bool:
     """Read the sections that are there. Returns whether all were."""
-    index = Fields(data[header.end : header.end + 16 * len(present)], "its list of features")
+    index = RecordFields(data[header.end : header.end + 16 * len(present)], "its list of features")
     for number in present:
         if index.left < 16:
             return False

@@ -11,7 +11,7 @@ import numpy as np
 from profviewer.errors import ProfileError
 from profviewer.formats.importers import values
 from profviewer.formats.importers.perf_data import jit
-from profviewer.formats.importers.perf_data.chains import Context
+from profviewer.formats.importers.perf_data.chains import ChainContext
 from profviewer.formats.importers.perf_data.machine import machine_of
 from profviewer.formats.importers.perf_data.scan import Scan
 from profviewer.formats.importers.perf_data.spaces import Memory, Region, Space, find_spaces
@@ -55,7 +55,9 @@ class Images:
         self._holds_generated = np.array(list(map(_holds_generated, self.all)), np.bool_)
         self._memory = Memory(spaces, mapped, generated)
         self.address_bits = self._memory.address_bits
-        self.moments = self._memory.moments(space, samples.time, samples.context == Context.KERNEL)
+        self.moments = self._memory.moments(
+            space, samples.time, samples.context == ChainContext.KERNEL
+        )
         """Of each sample."""
 
     def find(self, moment: Ints, address: Ints) -> tuple[Ints, Ints]:
@@ -85,7 +87,7 @@ class Images:
 
     @functools.cached_property
     def _leaves(self) -> dict[int, Ints]:
-        rows = np.flatnonzero(self._samples.context == Context.USER)
+        rows = np.flatnonzero(self._samples.context == ChainContext.USER)
         rows = rows[distinct_rows(self.moments[rows], self._samples.ip[rows].view(np.int64))[0]]
         image, offset = self.find(self.moments[rows], self._samples.ip[rows])
         groups = values.rows_by_key(image)

@@ -10,7 +10,7 @@ import numpy as np
 from profviewer.formats.importers import values
 from profviewer.formats.importers.perf_data.attributes import SAMPLE_HEAD, Event, Events, Has
 from profviewer.formats.importers.perf_data.fields import damaged, numbers
-from profviewer.formats.importers.perf_data.records import Block, Kind
+from profviewer.formats.importers.perf_data.records import RecordBlock, RecordKind
 from profviewer.model.table import Ints
 
 # PERF_FORMAT_*
@@ -30,7 +30,7 @@ class Items(NamedTuple):
 class Layout:
     """The fields of some samples of one event, all checked to lie inside their records."""
 
-    def __init__(self, block: Block, rows: Ints, event: Event) -> None:
+    def __init__(self, block: RecordBlock, rows: Ints, event: Event) -> None:
         self.data, self.event = block.data, event
         self.misc = block.misc[rows]
         self._start, self._end = block.start[rows], block.end[rows]
@@ -101,12 +101,12 @@ class Layout:
         return Items(start, filled.astype(np.int64), 1)
 
 
-def layouts(block: Block, events: Events) -> Iterator[tuple[int, Layout, Ints]]:
+def layouts(block: RecordBlock, events: Events) -> Iterator[tuple[int, Layout, Ints]]:
     """Yield each event's number, its samples' layout, and their rows in the block.
 
     A sample with an id that no event has is left out.
     """
-    rows = block.rows(Kind.SAMPLE)
+    rows = block.rows(RecordKind.SAMPLE)
     if not len(rows):
         return
     event = events.of_samples(block.data, block.start[rows], block.end[rows])

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from profviewer.formats.importers.perf_data.fields import Data, damaged, numbers
-from profviewer.formats.importers.perf_data.header import Header
+from profviewer.formats.importers.perf_data.header import FileHeader
 from profviewer.formats.unpack import too_large
 from profviewer.model.table import Ints
 from profviewer.system.progress import Progress
@@ -23,7 +23,7 @@ else:
     from backports import zstd
 
 
-class Kind(IntEnum):
+class RecordKind(IntEnum):
     """`PERF_RECORD_*`. From 64 on they are perf's own, and not the kernel's."""
 
     MMAP = 1
@@ -52,17 +52,17 @@ class Kind(IntEnum):
 BLOCK_BYTES = 8 << 20
 _LARGE_BLOCK = 4  # times that, where samples hold stacks, so that enough are unwound together
 _HEAD = struct.Struct("<I2xH")
-_SAMPLE = Kind.SAMPLE.value
+_SAMPLE = RecordKind.SAMPLE.value
 _SMALL_SAMPLE = 1024  # larger ones are quicker to step through than to search
 _LAST_KIND = 127  # far beyond those in use
 # The data of these follows the record, and the first field is its length.
-_FOLLOWED = {Kind.TRACING_DATA: 4, Kind.AUXTRACE: 8}
+_FOLLOWED = {RecordKind.TRACING_DATA: 4, RecordKind.AUXTRACE: 8}
 # Copies of a stack differ little, and shrink several hundred times. But each record has a time
 # of its own, which no compression removes.
 _MOST_GROWTH, _MOST_RECORDS_A_BYTE, _SPARE_RECORDS = 2000, 2, 100_000
 
 
-class Block(NamedTuple):
+class RecordBlock(NamedTuple):
     """Some records, in the file's order."""
 
     data: Data
@@ -71,7 +71,7 @@ class Block(NamedTuple):
     start: Ints  # of each record's body, in `data`
     end: Ints
 
-    def rows(self, *kinds: Kind) -> Ints:
+    def rows(self, *kinds: RecordKind) -> Ints:
         return np.flatnonzero(np.isin(self.kind, kinds))
 
     def body(self, row: int) -> bytes:
@@ -79,8 +79,8 @@ class Block(NamedTuple):
 
 
 def blocks(
-    data: Data, header: Header, max_bytes: int, progress: Progress, phase: str
-) -> Iterator[Block]:
+    data: Data, header: FileHeader, max_bytes: int, progress: Progress, phase: str
+) -> Iterator[RecordBlock]:
     """Yield all records, compressed ones too. Marks the header if the last is cut short."""
     packed = _Compressed(max(max_bytes // 8, len(data) * _MOST_GROWTH), len(data))
     at, size, is_last = header.start, BLOCK_BYTES, False
@@ -98,7 +98,7 @@ def blocks(
     header.is_cut |= at < header.end or bool(packed.rest)
 
 
-def _walk(data: Data, at: int, stop: int, end: int) -> tuple[Block, int]:
+def _walk(data: Data, at: int, stop: int, end: int) -> tuple[RecordBlock, int]:
     """Return the whole records that start before `stop`, and where the next starts."""
     starts: list[int] = []
     parts: list[Ints] = []
@@ -121,7 +121,7 @@ def _walk(data: Data, at: int, stop: int, end: int) -> tuple[Block, int]:
     offsets = np.concatenate([*parts, np.array(starts, np.int64)])
     words = numbers(data, offsets)
     kinds, misc = words.astype(np.uint8), (words >> 32).astype(np.uint16)
-    return Block(data, kinds, misc, offsets + 8, offsets + (words >> 48).astype(np.int64)), at
+    return RecordBlock(data, kinds, misc, offsets + 8, offsets + (words >> 48).astype(np.int64)), at
 
 
 class _Runs:
@@ -149,7 +149,7 @@ def _unusual_size(data: Data, at: int, kind: int, size: int) -> int:
     if size < 8 or not 0 < kind <= _LAST_KIND:
         raise damaged(f"there is no record at byte {at:,}, but type {kind} and size {size}")
     if kind in _FOLLOWED:
-        return size + int.from_bytes(data[at + 8 : at + 8 + _FOLLOWED[Kind(kind)]], "little")
+        return size + int.from_bytes(data[at + 8 : at + 8 + _FOLLOWED[RecordKind(kind)]], "little")
     return size
 
 
@@ -169,8 +169,8 @@ class _Compressed:
         self._stream = zstd.ZstdDecompressor()
         self.rest = b""  # the start of a record
 
-    def blocks(self, outer: Block, progress: Progress) -> Iterator[Block]:
-        rows = outer.rows(Kind.COMPRESSED, Kind.COMPRESSED2).tolist()
+    def blocks(self, outer: RecordBlock, progress: Progress) -> Iterator[RecordBlock]:
+        rows = outer.rows(RecordKind.COMPRESSED, RecordKind.COMPRESSED2).tolist()
         pieces = (_payload(outer.kind.item(row), outer.body(row)) for row in rows)
         for chunk in self._unpacked(b"".join(pieces)):
             progress.check()
@@ -206,7 +206,7 @@ class _Compressed:
 
 
 def _payload(kind: int, body: bytes) -> bytes:
-    if kind == Kind.COMPRESSED:
+    if kind == RecordKind.COMPRESSED:
         return body
     size = int.from_bytes(body[:8], "little")
     if 8 + size > len(body):

@@ -30,7 +30,7 @@ REGISTERS = {
 }
 
 
-class Step(IntEnum):
+class UnwindStep(IntEnum):
     """What kind of rule an address has."""
 
     CALL = 0
@@ -51,7 +51,7 @@ class RuleTable(NamedTuple):
 
 
 _OFFSET_BITS, _RECENT_BITS = 40, 18
-_FIXED = (Step.GUESS, Step.OUTERMOST, Step.NO_BINARY, Step.UNMAPPED)
+_FIXED = (UnwindStep.GUESS, UnwindStep.OUTERMOST, UnwindStep.NO_BINARY, UnwindStep.UNMAPPED)
 _GUESS, _OUTERMOST, _NO_BINARY, _UNMAPPED = range(len(_FIXED))
 
 
@@ -141,6 +141,8 @@ class Rules:
             for register, value in (*rule.saved, (pc, rule.return_address)):
                 if value is not None and register < count and value.base < count:
                     parts[row, register], changes[row, register] = value, True
-        steps = np.array([Step.SIGNAL if rule.is_signal else Step.CALL for rule in rules])
+        steps = np.array(
+            [UnwindStep.SIGNAL if rule.is_signal else UnwindStep.CALL for rule in rules]
+        )
         cfa = np.array([rule.cfa for rule in rules], np.int64)
         return RuleTable(steps, cfa.T, parts.transpose(1, 2, 0), changes.T)

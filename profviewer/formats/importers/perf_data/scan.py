@@ -12,10 +12,10 @@ from profviewer.formats.importers.perf_data.attributes import SMALLEST, Event
 from profviewer.formats.importers.perf_data.chain_store import Chains
 from profviewer.formats.importers.perf_data.chains import DEFERRED_MARK
 from profviewer.formats.importers.perf_data.counters import Readings, read_counters
-from profviewer.formats.importers.perf_data.fields import Fields, damaged, text
-from profviewer.formats.importers.perf_data.header import Header
+from profviewer.formats.importers.perf_data.fields import RecordFields, damaged, text
+from profviewer.formats.importers.perf_data.header import FileHeader
 from profviewer.formats.importers.perf_data.layout import layouts
-from profviewer.formats.importers.perf_data.records import Block, Kind
+from profviewer.formats.importers.perf_data.records import RecordBlock, RecordKind
 from profviewer.formats.importers.perf_data.samples import (
     NO_SAMPLES,
     RawSamples,
@@ -24,7 +24,12 @@ from profviewer.formats.importers.perf_data.samples import (
 )
 from profviewer.formats.importers.perf_data.side_band import SideBand
 
-_HEADER_RECORDS = (Kind.ATTRIBUTE, Kind.FEATURE, Kind.BUILD_ID, Kind.EVENT_UPDATE)
+_HEADER_RECORDS = (
+    RecordKind.ATTRIBUTE,
+    RecordKind.FEATURE,
+    RecordKind.BUILD_ID,
+    RecordKind.EVENT_UPDATE,
+)
 _NEW_NAME = 2  # what an EVENT_UPDATE changes
 _DEFERRED = DEFERRED_MARK.to_bytes(8, "little")
 
@@ -33,7 +38,7 @@ _DEFERRED = DEFERRED_MARK.to_bytes(8, "little")
 class Scan:
     """A recording, in its own terms."""
 
-    header: Header
+    header: FileHeader
     samples: RawSamples  # in the order in which `layouts` gives them
     chains: Chains
     readings: Readings | None
@@ -41,7 +46,7 @@ class Scan:
     counts: Counter[int]  # of the records of each kind
 
 
-def scan(header: Header, blocks: Iterable[Block]) -> Scan:
+def scan(header: FileHeader, blocks: Iterable[RecordBlock]) -> Scan:
     chains, side_band, counts = Chains(), SideBand(), Counter[int]()
     parts, readings = [NO_SAMPLES], []
     records = samples = 0
@@ -62,17 +67,17 @@ def scan(header: Header, blocks: Iterable[Block]) -> Scan:
     return Scan(header, found, chains, joined(readings) if readings else None, side_band, counts)
 
 
-def _add_to_header(header: Header, kind: int, misc: int, body: bytes) -> None:
-    fields = Fields(body, f"a record of type {kind}")
-    if kind == Kind.ATTRIBUTE:
+def _add_to_header(header: FileHeader, kind: int, misc: int, body: bytes) -> None:
+    fields = RecordFields(body, f"a record of type {kind}")
+    if kind == RecordKind.ATTRIBUTE:
         size = int.from_bytes(body[4:8], "little") or SMALLEST
         if size < SMALLEST:
             raise damaged("the description of an event is too short")
         event = Event.parse(fields.take(size))
         header.events.add(event, fields.words(fields.left // 8))
-    elif kind == Kind.FEATURE:
+    elif kind == RecordKind.FEATURE:
         header.features.add(fields.unpack("Q")[0], fields.rest(), header.events)
-    elif kind == Kind.BUILD_ID:
+    elif kind == RecordKind.BUILD_ID:
         header.features.add_build_id(misc, body)
     else:
         what, id = fields.unpack("QQ")

@@ -10,9 +10,15 @@ import numpy as np
 
 from profviewer.formats.importers import values
 from profviewer.formats.importers.perf_data.attributes import Events, Has
-from profviewer.formats.importers.perf_data.chains import CONTEXT_OF_MODE, USER, Context
-from profviewer.formats.importers.perf_data.fields import Fields, damaged, numbers, text, times
-from profviewer.formats.importers.perf_data.records import Block, Kind
+from profviewer.formats.importers.perf_data.chains import CONTEXT_OF_MODE, USER, ChainContext
+from profviewer.formats.importers.perf_data.fields import (
+    RecordFields,
+    damaged,
+    numbers,
+    text,
+    times,
+)
+from profviewer.formats.importers.perf_data.records import RecordBlock, RecordKind
 from profviewer.model.code_files import MappedFile
 from profviewer.model.table import Bools, Ints
 
@@ -21,10 +27,10 @@ _DATA_MAPPING = _EXEC = _FOUND_RUNNING = _SWITCH_OUT = 1 << 13
 _HAS_BUILD_ID = _PREEMPTED = 1 << 14
 _FILTERED = 1 << 15
 _UNREGISTER = 1
-_SWITCHES = (Kind.SWITCH, Kind.SWITCH_CPU_WIDE)
+_SWITCHES = (RecordKind.SWITCH, RecordKind.SWITCH_CPU_WIDE)
 _READ = (
-    *(Kind.MMAP, Kind.MMAP2, Kind.COMM, Kind.FORK, Kind.EXIT),
-    *(Kind.LOST, Kind.LOST_SAMPLES, Kind.KSYMBOL, Kind.DEFERRED_CHAIN),
+    *(RecordKind.MMAP, RecordKind.MMAP2, RecordKind.COMM, RecordKind.FORK, RecordKind.EXIT),
+    *(RecordKind.LOST, RecordKind.LOST_SAMPLES, RecordKind.KSYMBOL, RecordKind.DEFERRED_CHAIN),
 )
 
 
@@ -35,7 +41,7 @@ class Mapping(NamedTuple):
     file: MappedFile
 
 
-class Naming(NamedTuple):
+class TaskNaming(NamedTuple):
     time: int
     pid: int
     tid: int
@@ -58,7 +64,7 @@ class Exit(NamedTuple):
     tid: int
 
 
-Change = Mapping | Naming | Fork | Exit
+Change = Mapping | TaskNaming | Fork | Exit
 
 
 class Switches(NamedTuple):
@@ -80,9 +86,9 @@ class SideBand:
     kernel_code: list[tuple[int, int, str]] = field(default_factory=list)  # start, size, name
     switches: list[Switches] = field(default_factory=list)
     deferred: dict[bytes, bytes] = field(default_factory=dict)  # the user's chains, by cookie
-    lost: Counter[Kind] = field(default_factory=Counter)
+    lost: Counter[RecordKind] = field(default_factory=Counter)
 
-    def add(self, block: Block, events: Events, first: int) -> None:
+    def add(self, block: RecordBlock, events: Events, first: int) -> None:
         """`first` is the place of the block's first record in the file."""
         rows = block.rows(*_READ, *_SWITCHES)
         if not len(rows):
@@ -99,39 +105,43 @@ class SideBand:
         for kind, misc, when, start, end in zip(
             *(column[~is_switch].tolist() for column in columns), strict=True
         ):
-            fields = Fields(block.data[start:end], f"a record of type {kind}")
-            self._add(Kind(kind), misc, when, fields)
+            fields = RecordFields(block.data[start:end], f"a record of type {kind}")
+            self._add(RecordKind(kind), misc, when, fields)
 
-    def _add(self, kind: Kind, misc: int, time: int, fields: Fields) -> None:
+    def _add(self, kind: RecordKind, misc: int, time: int, fields: RecordFields) -> None:
         match kind:
-            case Kind.MMAP | Kind.MMAP2:
+            case RecordKind.MMAP | RecordKind.MMAP2:
                 mapping, context = _mapping(kind, misc, time, fields), CONTEXT_OF_MODE[misc & 7]
-                if context == Context.KERNEL:
+                if context == ChainContext.KERNEL:
                     self.kernel_mappings.append(mapping)
-                elif context == Context.USER and not misc & _DATA_MAPPING:
+                elif context == ChainContext.USER and not misc & _DATA_MAPPING:
                     self.changes.append(mapping)
-            case Kind.COMM:
+            case RecordKind.COMM:
                 pid, tid = fields.unpack("ii")
-                self.changes.append(Naming(time, pid, tid, text(fields.rest()), misc & _EXEC > 0))
-            case Kind.FORK:
+                self.changes.append(
+                    TaskNaming(time, pid, tid, text(fields.rest()), misc & _EXEC > 0)
+                )
+            case RecordKind.FORK:
                 pid, ppid, tid, ptid = fields.unpack("4i")
                 self.changes.append(Fork(time, pid, tid, ppid, ptid, misc & _FOUND_RUNNING > 0))
-            case Kind.EXIT:
+            case RecordKind.EXIT:
                 self.changes.append(Exit(time, *fields.unpack("i4xi")))
-            case Kind.LOST:
+            case RecordKind.LOST:
                 self.lost[kind] += fields.unpack("8xQ")[0]
-            case Kind.LOST_SAMPLES if not misc & _FILTERED:
+            case RecordKind.LOST_SAMPLES if not misc & _FILTERED:
                 self.lost[kind] += fields.unpack("Q")[0]
-            case Kind.KSYMBOL:
+            case RecordKind.KSYMBOL:
                 start, size, flags = fields.unpack("QI2xH")
                 if not flags & _UNREGISTER:
                     self.kernel_code.append((start, size, text(fields.rest())))
-            case Kind.DEFERRED_CHAIN:
+            case RecordKind.DEFERRED_CHAIN:
                 cookie, count = fields.unpack("8sQ")
                 self.deferred[cookie] = USER + fields.take(8 * count)
 
 
-def _trailers(block: Block, rows: Ints, events: Events, order: Ints) -> tuple[Ints, Ints, Ints]:
+def _trailers(
+    block: RecordBlock, rows: Ints, events: Events, order: Ints
+) -> tuple[Ints, Ints, Ints]:
     """Return each record's time, its pid and tid as one word, and where its own fields end."""
     starts, ends = block.start[rows], block.end[rows]
     event = events.of_others(block.data, starts, ends)
@@ -151,13 +161,13 @@ def _trailers(block: Block, rows: Ints, events: Events, order: Ints) -> tuple[In
     return time, task, ends
 
 
-def _mapping(kind: Kind, misc: int, time: int, fields: Fields) -> Mapping:
+def _mapping(kind: RecordKind, misc: int, time: int, fields: RecordFields) -> Mapping:
     pid, start, size, offset = fields.unpack("i4x3Q")
     build_id, inode, generation = "", 0, 0
-    if kind == Kind.MMAP2 and misc & _HAS_BUILD_ID:
+    if kind == RecordKind.MMAP2 and misc & _HAS_BUILD_ID:
         length, raw = fields.unpack("B3x20s8x")
         build_id = raw[:length].hex()
-    elif kind == Kind.MMAP2:
+    elif kind == RecordKind.MMAP2:
         inode, generation = fields.unpack("8xQQ8x")
     size = min(size, 2**64 - 1 - start)
     file = MappedFile(text(fields.rest()), build_id, inode, generation, offset, size)

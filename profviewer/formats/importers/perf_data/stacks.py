@@ -6,7 +6,7 @@ import numpy as np
 
 from profviewer.formats.importers.perf_data import frames
 from profviewer.formats.importers.perf_data.chain_store import Chains
-from profviewer.formats.importers.perf_data.chains import Context, addresses_of
+from profviewer.formats.importers.perf_data.chains import ChainContext, addresses_of
 from profviewer.formats.importers.perf_data.frames import FrameMaker, Places
 from profviewer.formats.importers.perf_data.grouping import like_columns
 from profviewer.formats.importers.perf_data.images import Images
@@ -68,8 +68,8 @@ def read_stacks(
 
 def _places(images: Images, moment: Ints, address: Ints, context: Ints) -> Places:
     image = np.where(moment == _IDLE, frames.IN_IDLE_KERNEL, frames.IN_KERNEL)
-    image[context == Context.GUEST] = frames.IN_GUEST
-    offset, user = address.copy(), np.flatnonzero(context == Context.USER)
+    image[context == ChainContext.GUEST] = frames.IN_GUEST
+    offset, user = address.copy(), np.flatnonzero(context == ChainContext.USER)
     image[user], offset[user] = images.find(moment[user], address[user])
     offset[(image == frames.UNMAPPED) | (image == frames.IN_GUEST)] = 0
     return Places(image, offset)

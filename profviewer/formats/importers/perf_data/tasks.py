@@ -7,22 +7,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from profviewer.formats.importers.perf_data.side_band import Change, Exit, Fork, Naming
+from profviewer.formats.importers.perf_data.side_band import Change, Exit, Fork, TaskNaming
 from profviewer.formats.importers.perf_data.timeline import Timeline
 from profviewer.model.table import NONE, Ints, distinct_rows
 
 
 @dataclass
-class Task:
+class RecordedTask:
     pid: int
     tid: int
     name: str = ""  # the last that it had
     start: int | None = None
     end: int | None = None
-    main: Task | None = None  # the process's first thread, if that is another
+    main: RecordedTask | None = None  # the process's first thread, if that is another
 
     @property
-    def process(self) -> Task:
+    def process(self) -> RecordedTask:
         return self.main or self
 
 
@@ -30,8 +30,8 @@ class Tasks:
     """Made from changes in order of time."""
 
     def __init__(self, changes: Sequence[Change]) -> None:
-        self.all: list[Task] = []
-        self._living: dict[int, Task] = {}
+        self.all: list[RecordedTask] = []
+        self._living: dict[int, RecordedTask] = {}
         self._since: list[int] = []
         self._unannounced: dict[tuple[int, int], int] = {}
         for change in changes:
@@ -44,16 +44,16 @@ class Tasks:
             if not (change.was_running and change.tid in self._living):
                 task = self._add(change.pid, change.tid, 0 if change.was_running else change.time)
                 task.name = parent.name if parent else ""
-        elif isinstance(change, Naming):
+        elif isinstance(change, TaskNaming):
             task = self._living.get(change.tid) or self._add(change.pid, change.tid, 0)
             task.name, task.end = change.name, None
         elif isinstance(change, Exit):
             task = self._living.get(change.tid) or self._add(change.pid, change.tid, 0)
             task.end = change.time
 
-    def _add(self, pid: int, tid: int, since: int) -> Task:
+    def _add(self, pid: int, tid: int, since: int) -> RecordedTask:
         main = self._living.get(pid) if pid != tid else None
-        self._living[tid] = task = Task(pid, tid, start=since or None, main=main)
+        self._living[tid] = task = RecordedTask(pid, tid, start=since or None, main=main)
         self.all.append(task)
         self._since.append(since)
         return task
@@ -71,5 +71,5 @@ class Tasks:
         if (pid, tid) not in self._unannounced:
             self._unannounced[pid, tid] = len(self.all)
             main = self._living.get(pid) if pid != tid else None
-            self.all.append(Task(pid, tid, "swapper" if pid == tid == 0 else "", main=main))
+            self.all.append(RecordedTask(pid, tid, "swapper" if pid == tid == 0 else "", main=main))
         return self._unannounced[pid, tid]

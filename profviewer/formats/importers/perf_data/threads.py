@@ -10,7 +10,7 @@ import numpy as np
 
 from profviewer.formats.importers import events, values, weights
 from profviewer.formats.importers.perf_data.attributes import Event
-from profviewer.formats.importers.perf_data.tasks import Task
+from profviewer.formats.importers.perf_data.tasks import RecordedTask
 from profviewer.formats.importers.perf_data.waiting import WAITING, Waits
 from profviewer.model.builder import Interner
 from profviewer.model.profile import Thread
@@ -68,7 +68,7 @@ def waiting_tables(waits: Waits, stack: Ints, clock: Clock) -> dict[int, Samples
 
 
 def make_threads(
-    tasks: Sequence[Task],
+    tasks: Sequence[RecordedTask],
     shares: dict[int, events.ThreadTables],
     waiting: dict[int, Samples],
     empty: Samples,

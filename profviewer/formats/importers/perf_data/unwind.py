@@ -15,8 +15,8 @@ from profviewer.formats.importers.perf_data.chain_store import Chains
 from profviewer.formats.importers.perf_data.fields import Data, numbers
 from profviewer.formats.importers.perf_data.images import Images
 from profviewer.formats.importers.perf_data.layout import Layout, layouts
-from profviewer.formats.importers.perf_data.records import Block
-from profviewer.formats.importers.perf_data.rules import REGISTERS, Registers, Rules, Step
+from profviewer.formats.importers.perf_data.records import RecordBlock
+from profviewer.formats.importers.perf_data.rules import REGISTERS, Registers, Rules, UnwindStep
 from profviewer.formats.importers.perf_data.samples import taken
 from profviewer.formats.importers.perf_data.scan import Scan
 from profviewer.formats.importers.stacks import counts_within
@@ -28,7 +28,7 @@ _LINK_REGISTER = 30
 _MOST_FRAMES = 8192  # the largest dump has room for no more return addresses
 _MOST_STEPS_IN_PLACE = 2
 _LARGEST_FRAME = 1 << 20
-_SIGNAL, _GUESS = Step.SIGNAL.value, Step.GUESS.value
+_SIGNAL, _GUESS = UnwindStep.SIGNAL.value, UnwindStep.GUESS.value
 
 
 @dataclass
@@ -63,7 +63,9 @@ def needs_unwinding(event: Event, arch: str) -> bool:
     return event.has(Has.REGISTERS) and (event.has(Has.STACK) or has_link)
 
 
-def unwind(scan: Scan, blocks: Iterable[Block], images: Images, arch: str) -> tuple[Ints, Outcome]:
+def unwind(
+    scan: Scan, blocks: Iterable[RecordBlock], images: Images, arch: str
+) -> tuple[Ints, Outcome]:
     """Return each sample's chain, now with its user part."""
     chain, outcome, end = scan.samples.chain.copy(), Outcome(), 0
     registers = REGISTERS.get(arch)
@@ -143,9 +145,9 @@ class _Walk:
             # A handler returns to the first instruction of the signal's trampoline.
             rounds.append(_Round(left, address, is_exact | (step == _SIGNAL)))
             if not (goes_on := step <= _GUESS).all():
-                is_code = step != Step.UNMAPPED
+                is_code = step != UnwindStep.UNMAPPED
                 rounds[-1] = taken(rounds[-1], np.flatnonzero(is_code))
-                outcome.without_binary.update(image[step == Step.NO_BINARY].tolist())
+                outcome.without_binary.update(image[step == UnwindStep.NO_BINARY].tolist())
                 outcome.lost += int(np.count_nonzero(~is_code))
                 left, rule, step = left[goes_on], rule[goes_on], step[goes_on]
             moved = self._step(registers, followed, left, rule, in_place, outcome)
@@ -209,7 +211,9 @@ class _Walk:
         rule = self._rules.find(moment, address)[0]
         table = self._rules.table
         base, _, is_loaded, _ = table.values[self._names.pc][:, rule]
-        is_linked = (table.step[rule] == Step.CALL) & (base == _LINK_REGISTER) & (is_loaded == 0)
+        is_linked = (
+            (table.step[rule] == UnwindStep.CALL) & (base == _LINK_REGISTER) & (is_loaded == 0)
+        )
         link = (self._sampled(_LINK_REGISTER) & self._address_mask).astype("<i8").tobytes()
         for row, (kernel, user) in enumerate(parts):
             caller = link[8 * row : 8 * row + 8]
