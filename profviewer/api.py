@@ -23,7 +23,7 @@ from profviewer.report.code import (
 )
 from profviewer.report.comparison import diff_report, select
 from profviewer.report.info import info_report
-from profviewer.report.markers import markers_report
+from profviewer.report.markers import markers_report, on_default_threads
 from profviewer.report.page import Report
 from profviewer.report.top import top_report
 from profviewer.report.tree import listed_tree, tree_report
@@ -79,7 +79,8 @@ class OpenProfile:
 
     def markers(self, *, limit: int | None = None, **filters: Any) -> Report:
         with self._view(filters) as view:
-            return markers_report(view, limit or None)
+            named = filters.get("thread") not in (None, [], ())
+            return markers_report(view if named else on_default_threads(view), limit or None)
 
     def close(self) -> None:
         self._session.close()

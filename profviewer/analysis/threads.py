@@ -11,6 +11,7 @@ from profviewer.analysis.query import TimeRange
 from profviewer.model.categories import idle_category, stack_categories
 from profviewer.model.profile import Profile, Thread
 from profviewer.model.table import NONE, follow
+from profviewer.model.tables import Samples
 
 _MEDIA = ("Audio", "Media", "GraphRunner", "WebrtcWorker")
 _MEDIA_BOOST = 40
@@ -65,6 +66,16 @@ def thread_scores(profile: Profile) -> list[float]:
         weight = busy.sum() if samples.weight is None else np.abs(samples.weight[busy]).sum()
         scores.append(float(weight) * (samples.unit != "samples" or profile.meta.interval or 1))
     return scores
+
+
+def marker_threads(profile: Profile) -> tuple[int, ...]:
+    """Choose the threads whose markers are listed. Weights made from spans have no say."""
+    if profile.format == "chrome-trace":
+        threads = (
+            t.replace(samples=Samples()) if t.samples.unit == "ms" else t for t in profile.threads
+        )
+        profile = profile.replace(threads=tuple(threads))
+    return choose_threads(profile).selected
 
 
 def choose_threads(profile: Profile) -> ThreadChoice:

@@ -20,8 +20,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     with opened(arguments) as (_, view):
-        from profviewer.report.markers import markers_report, write_markers
+        from profviewer.report.markers import markers_report, on_default_threads, write_markers
 
+        view = view if arguments.thread else on_default_threads(view)
         limit = row_limit(arguments, _DEFAULT_ROWS)
         if arguments.json:
             print_json(markers_report(view, limit))

@@ -7,12 +7,18 @@ from collections.abc import Iterator
 
 from profviewer.analysis.lists.markers import MarkerListing, find_markers
 from profviewer.analysis.markers.marker import Marker
+from profviewer.analysis.threads import marker_threads
 from profviewer.analysis.view import View
 from profviewer.errors import ProfileError
 from profviewer.report.page import Report, TextPage
 from profviewer.text import cut_end
 
 _LONGEST_NAME, _LONGEST_DETAILS = 40, 200
+
+
+def on_default_threads(view: View) -> View:
+    """Return the view to list if the user named no thread."""
+    return view.with_query(view.query.replace(threads=marker_threads(view.profile)))
 
 
 def view_markers(view: View) -> MarkerListing:

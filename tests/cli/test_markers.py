@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+import profviewer
 from profviewer.cli.main import main
 from profviewer.formats.write import write_profile
 from tests.marker_support import Recording, begin, mark, schema
@@ -61,3 +62,12 @@ def test_table(run):
 
 def test_a_regular_expression_is_refused_rather_than_misread(run):
     assert "regular expression" in run("--search", "R.*", "--regex", status=2)
+
+
+def test_the_spans_of_a_trace_choose_the_thread_of_top_but_not_of_markers(tmp_path):
+    spans = [(1, "short", 10), (2, "long", 900)]
+    events = [{"ph": "X", "pid": 1, "tid": t, "name": n, "ts": 0, "dur": d} for t, n, d in spans]
+    (tmp_path / "trace.json").write_text(json.dumps(events))
+    with profviewer.load(tmp_path / "trace.json") as trace:
+        assert [marker["name"] for marker in trace.markers()["markers"]] == ["short"]
+        assert [function["name"] for function in trace.top()["functions"]] == ["long"]
