@@ -42,6 +42,10 @@ def aligned_lines(rows: Iterable[Sequence[str]], align: str) -> list[str]:
     return ["  ".join(map(format, row, formats)).rstrip() for row in cells]
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def cut_end(text: str, most: int) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
 

@@ -49,7 +49,7 @@ def missing_symbols(profile: Profile, by_func: Floats, runs: Sequence[str]) -> l
     share = np.abs(by_func) / np.maximum(np.abs(by_func).sum(axis=0), 1e-300)
     sampled = np.flatnonzero(share.any(axis=1))
     unnamed = np.zeros(len(share), np.bool_)
-    names = map(profile.strings.__getitem__, profile.funcs.name[sampled].tolist())
+    names = profile.texts(profile.funcs.name[sampled])
     unnamed[sampled] = list(map(lacks_symbol, names))
     resource, count = profile.funcs.resource + 1, len(profile.resources) + 1
     bare = sum_rows(share * unnamed[:, None], resource, count)

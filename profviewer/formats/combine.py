@@ -103,9 +103,7 @@ def _within_recorded_range(profile: Profile) -> Profile:
     def cut(table: Samples) -> Samples:
         return table.take(np.arange(*np.searchsorted(table.time, edges)))
 
-    # The range is that of the default metric alone.
-    threads = (t.map_weighted(cut).replace(other_metrics=t.other_metrics) for t in profile.threads)
-    return profile.replace(threads=tuple(threads))
+    return profile.map_bounded(cut)
 
 
 def _shifts(profiles: Sequence[Profile]) -> list[float]:

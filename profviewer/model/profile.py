@@ -180,6 +180,13 @@ class Profile(_Extensible):
             return 0.0, 0.0
         return float(times.min()), float(times.max()) + max(self.meta.interval, least_interval)
 
+    def map_bounded(self, change: Callable[[Samples], Samples]) -> Profile:
+        """Change each table that the recorded range binds: all but those of other metrics."""
+        threads = (
+            t.map_weighted(change).replace(other_metrics=t.other_metrics) for t in self.threads
+        )
+        return self.replace(threads=tuple(threads))
+
     def texts(self, rows: Ints) -> list[str]:
         return list(map(self.strings.__getitem__, rows.tolist()))
 

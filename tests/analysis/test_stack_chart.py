@@ -70,7 +70,8 @@ def test_a_node_is_found_at_its_longest_stay_in_the_window():
     view = View(Engine(profile), Query(threads=(0,)))
     layout, a = StackLayout(view), view.nodes.of_sample.item(0)
     assert layout.find(a, 0, 6) == (1, 2, 5, a)
-    assert layout.samples_in(layout.find(a, 0, 6)) == 3
+    rows = layout.rows_in(layout.find(a, 0, 6))
+    assert rows.stop - rows.start == 3
     assert layout.find(a, 0, 2.5) == (1, 0, 1, a)
     assert layout.find(a, 5, 6) is None
 

@@ -58,6 +58,18 @@ def activate(widget):
     assert QTest.qWaitForWindowActive(widget)
 
 
+def show_pane(qtbot, controller, pane, size, window=None):
+    """Show a pane, or the window that holds it, with its work done and the focus in it."""
+    window = window or pane
+    qtbot.addWidget(window, before_close_func=lambda _: controller.close())
+    window.resize(*size)
+    window.show()
+    activate(window)
+    settle()
+    pane.setFocus()
+    return pane
+
+
 @pytest.fixture
 def new_window(qtbot):
     """Return a function that opens a window on some files; the application is restored after."""

@@ -91,11 +91,6 @@ class StackLayout:
                 best, most = found[int(overlap.argmax())], overlap.max()
         return best
 
-    def samples_in(self, box: Box) -> int:
-        """Return the number of sample rows that a box spans."""
-        rows = self.rows_in(box)
-        return rows.stop - rows.start
-
     def rows_in(self, box: Box) -> slice:
         """Return the rows of the view's samples that a box spans."""
         lane = self.lane_of(box.row)

@@ -38,14 +38,13 @@ def _cpu_time(profile: Profile, threads: tuple[int, ...]) -> SampleSet:
 
 def _traced_time(profile: Profile, threads: tuple[int, ...]) -> SampleSet:
     interval, per_ms = profile.meta.interval, cpu_per_ms(profile)
-    only_running = _samples_only_running(profile)
 
     def weighed(samples: Samples) -> Samples:
         weight, gap = np.full(len(samples), interval, np.float64), np.diff(samples.time)
         if samples.cpu is not None and profile.meta.cpu_unit:
             ran = np.maximum(samples.cpu[1:] / per_ms, interval)
             weight[:-1] = np.where(gap > _LATE * ran, ran, gap)
-        elif not only_running:
+        elif not profile.is_from_perf:  # it samples only a running thread, so its gaps are waits
             weight[:-1] = gap
         return samples.replace(weight=weight, metric=_TIME)
 
@@ -57,7 +56,7 @@ def running_times(profile: Profile, traced: SampleSet) -> Floats | None:
 
     Firefox samples a sleeping thread too, so there a wait leaves no gap.
     """
-    if _samples_only_running(profile):
+    if profile.is_from_perf:
         return traced.weight
     per_ms, times = cpu_per_ms(profile), traced.weight.copy()
     for index in traced.threads:
@@ -72,16 +71,11 @@ def running_times(profile: Profile, traced: SampleSet) -> Floats | None:
     return times
 
 
-def _samples_only_running(profile: Profile) -> bool:
-    """These recorders sample a thread only while it runs, so a gap is time off the CPU."""
-    return profile.is_from_perf
-
-
 def _is_clocked(profile: Profile, metric: Metric) -> bool:
     """Tell whether a timer took the samples. Those of page faults stand for no time."""
     if metric.period_unit:
         return metric.period_unit == "ms"
-    return metric.name == "samples" and is_timed(profile) and not _samples_only_running(profile)
+    return metric.name == "samples" and is_timed(profile) and not profile.is_from_perf
 
 
 def _has_samples(_: Profile, threads: Sequence[Thread]) -> bool:

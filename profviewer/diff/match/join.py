@@ -100,7 +100,7 @@ def join(runs: Sequence[Profile], base_count: int, names: Sequence[str]) -> Join
 
 
 def _within_recorded_range(run: Profile) -> Profile:
-    """Take the stacks from rows that do not count. The range binds no other metric."""
+    """Take the stacks from rows that do not count."""
     if (recorded := run.meta.recorded_range) is None:
         return run
 
@@ -108,8 +108,7 @@ def _within_recorded_range(run: Profile) -> Profile:
         inside = (table.time >= recorded[0]) & (table.time < recorded[1])
         return table.replace(stack=np.where(inside, table.stack, NONE))
 
-    threads = (t.map_weighted(cut).replace(other_metrics=t.other_metrics) for t in run.threads)
-    return run.replace(threads=tuple(threads))
+    return run.map_bounded(cut)
 
 
 def _normalised(run: Profile, old_start: float, start: float) -> Profile:

@@ -161,7 +161,7 @@ class FilterBar(QWidget):
 
 def _offers(session: Session, threads: tuple[int, ...]) -> _Offers:
     profile = session.profile
-    paths = map(profile.strings.__getitem__, profile.sources.path.tolist())
+    paths = profile.texts(profile.sources.path)
     names = "\n".join(session.engine.funcs.names)
     applies = {
         "invert": True,

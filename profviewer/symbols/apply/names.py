@@ -175,7 +175,7 @@ def _renamed(profile: Profile, changes: Mapping[int, _Parts]) -> Profile:
 
 def _with_demangled_symbols(profile: Profile) -> Profile:
     symbols = profile.native_symbols
-    texts = map(profile.strings.__getitem__, symbols.name.tolist())
+    texts = profile.texts(symbols.name)
     changes = {
         row: readable
         for row, text in enumerate(texts)

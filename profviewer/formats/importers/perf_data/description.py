@@ -14,6 +14,7 @@ from profviewer.formats.importers.perf_data.records import RecordKind
 from profviewer.formats.importers.perf_data.scan import Scan
 from profviewer.formats.importers.perf_data.unwind import Outcome
 from profviewer.model.code_files import MappedFile
+from profviewer.text import counted
 
 _MOST_NAMED = 5
 _FEWER = "Take fewer samples, with a lower --rate (perf's -F) or a longer period in -e"
@@ -61,7 +62,7 @@ def file_warnings(scan: Scan) -> Iterator[str]:
     if header.is_cut:
         yield (
             "The file is cut short, or perf is still writing it. "
-            f"It is read as far as it goes: {_count(count, 'sample')}."
+            f"It is read as far as it goes: {counted(count, 'sample')}."
         )
     elif header.lacks_features:
         yield "The file is cut short after its samples, so some facts about them are missing."
@@ -70,25 +71,25 @@ def file_warnings(scan: Scan) -> Iterator[str]:
     # When it ends, perf adds up as lost samples what the kernel has reported as lost records.
     if missing := max(lost.values(), default=0):
         yield (
-            f"{_count(missing, 'sample')} ({missing / (missing + count):.1%}) "
+            f"{counted(missing, 'sample')} ({missing / (missing + count):.1%}) "
             f"{'was' if missing == 1 else 'were'} lost while recording, so the weights may be "
             f"too low. {_FEWER}, or copy less with --call-graph fp. A larger buffer helps too: "
             "`profviewer record` asks for one where `ulimit -l` allows, and perf takes -m."
         )
     if throttled := scan.counts[RecordKind.THROTTLE]:
         yield (
-            f"The kernel paused sampling {_count(throttled, 'time')} because it was too frequent, "
+            f"The kernel paused sampling {counted(throttled, 'time')} because it was too frequent, "
             f"so the weights may be too low. {_FEWER}."
         )
     if strays := scan.counts[RecordKind.SAMPLE] - count:
-        yield f"Skipped {_count(strays, 'sample')} of an event that the file does not describe."
+        yield f"Skipped {counted(strays, 'sample')} of an event that the file does not describe."
     if scan.counts[RecordKind.AUXTRACE]:
         yield "The hardware trace in this file is not read. `perf inject --itrace` samples it."
 
 
 def unwind_warnings(outcome: Outcome, images: Images) -> Iterator[str]:
     def share(count: int) -> str:
-        return f"{count:,} of {_count(outcome.walked, 'stack')} ({count / outcome.walked:.1%})"
+        return f"{count:,} of {counted(outcome.walked, 'stack')} ({count / outcome.walked:.1%})"
 
     if outcome.cut:
         more = min(4 * outcome.dump_size, 65528)
@@ -105,12 +106,12 @@ def unwind_warnings(outcome: Outcome, images: Images) -> Iterator[str]:
         )
     if others := outcome.without_binary.most_common()[_MOST_NAMED:]:
         count = sum(count for _, count in others)
-        yield f"{share(count)} end in {_count(len(others), 'other file')} that cannot be found."
+        yield f"{share(count)} end in {counted(len(others), 'other file')} that cannot be found."
     if 100 * outcome.lost > outcome.walked:
         yield f"{share(outcome.lost)} end early, where neither unwind data nor the dump leads on."
     if outcome.foreign:
         yield (
-            f"{_count(outcome.foreign, 'stack')} could not be unwound: only those of x86-64 and "
+            f"{counted(outcome.foreign, 'stack')} could not be unwound: only those of x86-64 and "
             "AArch64 can. Print the recording with `perf script -F +pid`, and open that."
         )
 
@@ -124,7 +125,7 @@ def identity_warnings(images: Images) -> Iterator[str]:
             "build with --symbols, or record again."
         )
     if others := rebuilt[_MOST_NAMED:]:
-        yield f"The same holds for {_count(len(others), 'other file')}."
+        yield f"The same holds for {counted(len(others), 'other file')}."
     if names := sorted({_name(images, image) for image in images.uncertain()}):
         yield (
             f"The recording has no build id for {', '.join(names[:_MOST_NAMED])}. A file that fits "
@@ -135,7 +136,3 @@ def identity_warnings(images: Images) -> Iterator[str]:
 def _name(images: Images, image: int) -> str:
     file = images.all[image]
     return values.base_name(file.path) if isinstance(file, MappedFile) else file.lib.name
-
-
-def _count(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -204,7 +204,3 @@ class MarkerBrowser(Pane):
     def _detail_lines(marker: Marker) -> list[str]:
         lines = marker.details(_MOST_DETAIL_LINES)[: 3 * _MOST_DETAIL_LINES]
         return [printable(line[:_LONGEST_LINE]) for line in lines]
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

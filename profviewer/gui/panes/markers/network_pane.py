@@ -8,10 +8,11 @@ from profviewer.analysis.charts.marker_lanes import Lanes, row_each
 from profviewer.analysis.lists.markers import find_markers
 from profviewer.analysis.markers.kinds import NETWORK, network_threads
 from profviewer.analysis.view import View
-from profviewer.gui.panes.markers.browser import MarkerBrowser, counted
+from profviewer.gui.panes.markers.browser import MarkerBrowser
 from profviewer.gui.panes.markers.chart import MarkerChart
 from profviewer.gui.state.controller import Controller
 from profviewer.system.progress import Progress
+from profviewer.text import counted
 
 
 class NetworkPane(MarkerBrowser):

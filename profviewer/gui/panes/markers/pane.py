@@ -12,7 +12,7 @@ from profviewer.analysis.lists.markers import MarkerListing, find_markers
 from profviewer.analysis.markers.schema import CHART, TABLE
 from profviewer.analysis.view import View
 from profviewer.gui.commands.command import BoundCommand, Command
-from profviewer.gui.panes.markers.browser import MarkerBrowser, counted
+from profviewer.gui.panes.markers.browser import MarkerBrowser
 from profviewer.gui.panes.markers.chart import MarkerChart
 from profviewer.gui.panes.markers.table import MarkerTable
 from profviewer.gui.panes.timeline.actions import select_threads
@@ -20,6 +20,7 @@ from profviewer.gui.state.controller import Controller
 from profviewer.gui.widgets.controls import splitter
 from profviewer.model.table import NONE
 from profviewer.system.progress import Progress
+from profviewer.text import counted
 
 
 class MarkersPane(MarkerBrowser):

@@ -7,7 +7,7 @@ from profviewer.gui.panes.markers.network_pane import NetworkPane
 from profviewer.gui.panes.markers.pane import MarkersPane
 from profviewer.gui.state.controller import Controller
 from profviewer.workspace.session import Session
-from tests.gui.shell_support import CTRL, Key, activate, press, settle
+from tests.gui.shell_support import CTRL, Key, press, settle, show_pane
 from tests.marker_support import Recording, mark, request, schema
 
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
@@ -28,13 +28,7 @@ def show(qtbot):
         pane = kind(controller)
         controller.setParent(pane)
         pane.job.failed.connect(lambda error: pytest.fail(str(error)))
-        qtbot.addWidget(pane, before_close_func=lambda _: controller.close())
-        pane.resize(1100, 500)
-        pane.show()
-        activate(pane)
-        settle()
-        pane.setFocus()
-        return pane
+        return show_pane(qtbot, controller, pane, (1100, 500))
 
     return make
 

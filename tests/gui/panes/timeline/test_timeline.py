@@ -14,7 +14,7 @@ from profviewer.gui.state.controller import Controller
 from profviewer.model.profile import Profile, Thread
 from profviewer.model.tables import Samples
 from profviewer.workspace.session import Session
-from tests.gui.shell_support import ALT, CTRL, SHIFT, Key, activate, press, settle
+from tests.gui.shell_support import ALT, CTRL, SHIFT, Key, press, settle, show_pane
 from tests.marker_support import Recording, mark, request, schema
 
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
@@ -35,14 +35,8 @@ def show(qtbot):
         pane, layout = TimelinePane(controller, **options), QVBoxLayout(window)
         layout.addWidget(pane)
         layout.addStretch(1)
-        qtbot.addWidget(window, before_close_func=lambda _: controller.close())
-        window.resize(1000, 600)
-        window.show()
-        activate(window)
-        settle()
-        pane.setFocus()
         pane.keep_alive = window
-        return pane
+        return show_pane(qtbot, controller, pane, (1000, 600), window)
 
     return make
 

@@ -12,7 +12,16 @@ from profviewer.gui.panes.tree.view import TreeView
 from profviewer.gui.state.controller import Controller
 from profviewer.gui.widgets.table.numbers import number_column
 from profviewer.workspace.session import Session
-from tests.gui.shell_support import ALT, CTRL, Key, activate, lines, press, selected, settle
+from tests.gui.shell_support import (
+    ALT,
+    CTRL,
+    Key,
+    lines,
+    press,
+    selected,
+    settle,
+    show_pane,
+)
 from tests.support import DEMOS, profile_from_stacks
 
 STACKS = ("main;parse@app;lex@app 6", "main;parse@app 1", "main;draw;fill;blit 3", "main;idle 2")
@@ -26,13 +35,7 @@ def show(qtbot):
         controller = Controller(session)
         pane = TreePane(controller)
         controller.setParent(pane)
-        qtbot.addWidget(pane, before_close_func=lambda _: controller.close())
-        pane.resize(800, 400)
-        pane.show()
-        activate(pane)
-        settle()
-        pane.setFocus()
-        return pane
+        return show_pane(qtbot, controller, pane, (800, 400))
 
     return make
 
