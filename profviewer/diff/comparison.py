@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from profviewer.analysis.cache import lazy
 from profviewer.analysis.query import Query
 from profviewer.diff.difference import Difference, Scope
+from profviewer.diff.experiment import Experiment
 from profviewer.diff.match.join import join
 from profviewer.diff.match.threads import Pool, ThreadPair, pair_threads
 from profviewer.errors import ProfileError
@@ -17,8 +18,10 @@ from profviewer.workspace.session import Session
 class Comparison:
     """Takes symbolicated sessions. `session` holds the joined profile, which queries refer to."""
 
-    def __init__(self, base: Sequence[Session], new: Sequence[Session]) -> None:
-        self.sides = (tuple(base), tuple(new))
+    def __init__(
+        self, base: Sequence[Session], new: Sequence[Session], experiment: Experiment | None = None
+    ) -> None:
+        self.sides, self.experiment = (tuple(base), tuple(new)), experiment
         self.runs = (*base, *new)
         # A session gets a new engine when a library is located; the join is of these.
         self.engines = [run.engine for run in self.runs]
