@@ -54,6 +54,18 @@ class Code:
     arch: str  # "x86_64", "x86", "aarch64", "arm" or "thumb"
     data: bytes
     load_address: int | None = None  # where JIT code ran, which its calls are relative to
+    base: int = 0  # what the file's own addresses, as objdump shows them, exceed ours by
+
+
+@dataclass(frozen=True)
+class Datum:
+    """What lies at an address that code refers to."""
+
+    name: str  # of the symbol that covers it, or else of its section
+    offset: int
+    is_symbol: bool = True
+    content: bytes = b""  # its first bytes, if it is read-only data
+    is_code: bool = False
 
 
 @dataclass(frozen=True)
@@ -79,6 +91,10 @@ class SymbolSource(Protocol):
     def code(self, address: int, size: int) -> Code | None:
         """Return the machine code of the symbol that starts here, if this source has it."""
         return None
+
+    def data(self, addresses: Sequence[int]) -> list[Datum | None]:
+        """Return what lies at each address that code refers to; None where that is unknown."""
+        return [None] * len(addresses)
 
 
 class DownloadFailed(Exception):

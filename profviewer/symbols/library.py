@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from profviewer.errors import ProfileError
 from profviewer.model.profile import Lib
-from profviewer.symbols.base import Code, LibStatus, Lookup, SymbolSource
+from profviewer.symbols.base import Code, Datum, LibStatus, Lookup, SymbolSource
 from profviewer.symbols.binary.base import ObjectFile, skipping_damage
 from profviewer.symbols.context import Context
 from profviewer.symbols.find.finder import Finder
@@ -161,6 +161,18 @@ class Library:
                 if code := self._ask(provider, lambda source: source.code(address, size)):
                     return code
         return None
+
+    def data(self, addresses: Sequence[int]) -> list[Datum | None]:
+        found: list[Datum | None] = [None] * len(addresses)
+        with self.lock:
+            for provider in self.providers():
+                pending = [i for i, at in enumerate(addresses) if not found[i] and 0 <= at < 2**62]
+                # Damage among the data costs only its names, so the provider stays.
+                with skipping_damage(provider.path, self.note):
+                    answers = provider.source.data([addresses[index] for index in pending])
+                    for index, answer in zip(pending, answers, strict=True):
+                        found[index] = answer
+        return found
 
     def source_checksum(self, file: str) -> tuple[str, str] | None:
         with self.lock:

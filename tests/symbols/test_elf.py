@@ -10,8 +10,8 @@ import pytest
 from profviewer.model.profile import Lib
 from profviewer.symbols.binary.base import PinnedFile
 from profviewer.symbols.binary.elf import ElfFile
-from profviewer.symbols.binary.slots import slot_of
-from profviewer.symbols.disassembly.decode import Flow, decode
+from profviewer.symbols.disassembly.decode import decode
+from profviewer.symbols.disassembly.instruction import Flow
 from profviewer.symbols.find.vdso import own_vdso
 from profviewer.symbols.identity import elf_debug_id
 from profviewer.symbols.symbolizer import Symbolizer
@@ -234,7 +234,7 @@ def test_calls_through_the_got_are_named(tmp_path):
     packed = symbolizer.pack(symbolizer.symbolicate(bare_profile(lib, rows["f"][:1]))).packed
     for syntax in ("intel", "att"):
         listing = decode(symbolizer.code(lib, *rows["f"]), rows["f"][0], syntax)
-        slots = [slot_of(i.operands, i.address + i.size) for i in listing if i.flow is Flow.CALL]
+        slots = [i.refers_to for i in listing if i.flow is Flow.CALL]
         assert symbols(symbolizer, lib, slots) == [
             ("second@got", slots[0], None),
             ("first", *rows["first"]),

@@ -108,7 +108,7 @@ def test_a_pipe_does_not_block(tmp_path):
 def test_missing_libs_import_no_parser(tmp_path):
     script = """if True:
         import sys
-        slow = {"lief", "symbolic", "capstone", "multi_demangle", "urllib.request"}
+        slow = {"lief", "symbolic", "capstone", "iced_x86", "multi_demangle", "urllib.request"}
         from profviewer.model.profile import Lib
         from profviewer.symbols.symbolizer import Symbolizer
         assert Symbolizer().status(Lib("x.so", "/no/x.so", debug_id="A1" * 16 + "0")).found is None

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from profviewer.errors import ProfileError
 from profviewer.model.table import Ints
-from profviewer.symbols.base import Code
+from profviewer.symbols.base import Code, Datum
 from profviewer.symbols.binary.table import SymbolTable
 from profviewer.system.storage import open_regular, status_of
 
@@ -160,6 +160,14 @@ class ObjectFile:
         return {}
 
     @property
+    def variables(self) -> SymbolTable | None:
+        return None
+
+    def in_section(self, address: int) -> Datum | None:
+        """Place an address in a section of data."""
+        return None
+
+    @property
     def may_be_folded(self) -> bool:
         """Whether its linker can fold functions with the same code into one."""
         return True
@@ -172,5 +180,5 @@ class ObjectFile:
             into = address - segment.address
             if 0 <= into < segment.size and size > 0:
                 data = self.file.read(segment.offset + into, min(size, segment.size - into))
-                return Code(self.arch_at(address), data)
+                return Code(self.arch_at(address), data, base=self.base)
         return None

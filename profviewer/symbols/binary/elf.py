@@ -12,9 +12,20 @@ from pathlib import Path
 import numpy as np
 
 from profviewer.model.table import Ints
+from profviewer.symbols.base import Datum
 from profviewer.symbols.binary.base import ObjectFile, PinnedFile, Rank, Segment
-from profviewer.symbols.binary.elf_sections import EXECUTABLE, LOAD, Elf, arch_name, c_string
-from profviewer.symbols.binary.elf_symbols import function_table, read_symbols
+from profviewer.symbols.binary.elf_sections import (
+    ALLOCATED,
+    EXECUTABLE,
+    LOAD,
+    NOBITS,
+    THREAD_LOCAL,
+    WRITABLE,
+    Elf,
+    arch_name,
+    c_string,
+)
+from profviewer.symbols.binary.elf_symbols import function_table, read_symbols, variable_table
 from profviewer.symbols.binary.plt import plt_table, slot_names
 from profviewer.symbols.binary.table import SymbolTable
 from profviewer.symbols.binary.unwind import unwind_table
@@ -22,6 +33,7 @@ from profviewer.symbols.identity import elf_debug_id, is_safe_name
 from profviewer.symbols.search import SYSTEM_DEBUG_FOLDER
 
 _MAX_MINI_DEBUG_BYTES = 256 << 20
+_CONTENT_BYTES = 64  # the widest vector
 
 
 class ElfFile(ObjectFile):
@@ -103,6 +115,21 @@ class ElfFile(ObjectFile):
         names, own = slot_names(self.elf, asked)
         found: dict[int, int | str] = {slot - base: name for slot, name in names.items()}
         return found | {slot - base: target - base for slot, target in own.items()}
+
+    @functools.cached_property
+    def variables(self) -> SymbolTable:
+        return variable_table(self.elf, ".symtab" if ".symtab" in self.elf.named else ".dynsym")
+
+    def in_section(self, address: int) -> Datum | None:
+        for section in self.elf.sections:
+            into = address + self.base - section.address
+            is_data = section.flags & (ALLOCATED | EXECUTABLE | THREAD_LOCAL) == ALLOCATED
+            if is_data and 0 <= into < section.size:
+                if section.flags & WRITABLE or section.kind == NOBITS:
+                    return Datum(section.name, into, False)
+                size = min(section.size - into, _CONTENT_BYTES)
+                return Datum(section.name, into, False, self.file.read(section.offset + into, size))
+        return None
 
     def arch_at(self, address: int) -> str:
         if self.arch != "arm":

@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 NOTE, NOBITS = 7, 8
-EXECUTABLE, COMPRESSED = 0x4, 0x800
+WRITABLE, ALLOCATED, EXECUTABLE, THREAD_LOCAL, COMPRESSED = 0x1, 0x2, 0x4, 0x400, 0x800
 LOAD, NOTES = 1, 4
 MAX_UNPACKED_BYTES = 4 << 30
 _ARCHES = {

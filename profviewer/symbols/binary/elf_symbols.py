@@ -1,4 +1,4 @@
-"""The functions in an ELF symbol table."""
+"""The functions and variables in an ELF symbol table."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from profviewer.symbols.binary.table import SymbolTable, infer_ends
 
 _WIDE = {"name": "u4", "info": "u1", "other": "u1", "section": "u2", "value": "u8", "size": "u8"}
 _NARROW = {"name": "u4", "value": "u4", "size": "u4", "info": "u1", "other": "u1", "section": "u2"}
-_LABEL, _FUNCTION, _INDIRECT_FUNCTION = 0, 2, 10
+_LABEL, _OBJECT, _FUNCTION, _INDIRECT_FUNCTION = 0, 1, 2, 10
 _ARM = 40
 _OLD_VERSION = re.compile(rb"@(?<!@@)(?!@)")
 
@@ -64,4 +64,15 @@ def function_table(elf: Elf, name: str, base: int) -> SymbolTable:
     names = rows["name"][kept]
     return SymbolTable(
         starts[kept], ends[kept], lambda row: c_string(strings, names.item(row)).partition("@")[0]
+    )
+
+
+def variable_table(elf: Elf, name: str) -> SymbolTable:
+    rows, strings = read_symbols(elf, name)
+    rows = rows[(rows["info"] & 15 == _OBJECT) & (rows["section"] != 0) & (rows["size"] != 0)]
+    starts, names = rows["value"].astype(np.int64) - elf.base, rows["name"]
+    return SymbolTable(
+        starts,
+        starts + rows["size"].astype(np.int64),
+        lambda row: c_string(strings, names.item(row)).partition("@")[0],
     )

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from profviewer.model.table import NONE
-from profviewer.symbols.disassembly.decode import Flow, Instruction
+from profviewer.symbols.disassembly.instruction import Flow, Instruction
 
 
 class Loop(NamedTuple):
@@ -79,17 +79,13 @@ def _successors(instructions: Sequence[Instruction]) -> list[list[int]]:
         if this.flow not in (Flow.JUMP, Flow.STOP) and row + 1 < count:
             after.append(row + 1)
         # Padding runs into the code after it, but nothing runs into the padding.
-        if row in reached or not _is_padding(this):
+        if row in reached or not this.is_padding:
             reached.update(after)
         if this.flow is Flow.JUMP and this.target is None:
             after.append(count)
         successors.append(after)
-    cases = [r for r in range(count) if r not in reached and not _is_padding(instructions[r])]
+    cases = [r for r in range(count) if r not in reached and not instructions[r].is_padding]
     return [*successors, cases]
-
-
-def _is_padding(instruction: Instruction) -> bool:
-    return "nop" in instruction.mnemonic or instruction.mnemonic == "int3"
 
 
 def _depth_first(successors: list[list[int]]) -> tuple[list[int], list[int], list[int]]:

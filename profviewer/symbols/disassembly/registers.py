@@ -28,12 +28,13 @@ _SAME_REGISTERS = {"x86_64": "x86", "thumb": "arm"}
 def registers_in(operands: str, arch: str) -> Iterator[tuple[int, int, str]]:
     """Yield the start, end and whole register of each register named."""
     for match in _WORD.finditer(operands):
-        if register := _whole_register(match[0], arch):
+        if register := whole_register(match[0], arch):
             yield match.start(), match.end(), register
 
 
 @functools.lru_cache(maxsize=1024)
-def _whole_register(word: str, arch: str) -> str | None:
+def whole_register(word: str, arch: str) -> str | None:
+    """Return the register that a name is part of; None if it is no register."""
     for pattern, whole in _FAMILIES.get(_SAME_REGISTERS.get(arch, arch), ()):
         if match := re.fullmatch(pattern, word):
             return whole.format(match[match.lastindex or 0])

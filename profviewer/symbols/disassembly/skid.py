@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from profviewer.symbols.disassembly.decode import Flow, Instruction
+from profviewer.symbols.disassembly.instruction import Flow, Instruction
 
 _MIN_SHARE = 0.05  # of the symbol's self weight
 _MIN_RATIO = 2  # to the weight of the instruction before

@@ -52,7 +52,8 @@ def _addresses(profile: Profile, lib: int, columns: list[Ints]) -> Ints:
 
 def between_instructions(source: BinarySource, leaves: Sequence[int]) -> int:
     """Count the addresses at which no x86 stack can end, in the functions that have the most."""
-    from profviewer.symbols.disassembly.decode import Flow, decode
+    from profviewer.symbols.disassembly.decode import decode
+    from profviewer.symbols.disassembly.instruction import Flow
 
     if source.files[0].arch not in _X86:
         return 0

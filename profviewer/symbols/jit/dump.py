@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from profviewer.model.profile import Lib
-from profviewer.symbols.base import Code, Lookup, Symbol
+from profviewer.symbols.base import Code, Lookup, Symbol, SymbolSource
 from profviewer.symbols.identity import elf_debug_id
 from profviewer.symbols.jit.records import DumpFile, Load
 from profviewer.symbols.ranges import row_covering
@@ -24,7 +24,7 @@ def is_jitdump(lib: Lib) -> bool:
     return lib.debug_id.upper().startswith("4454494A") or bool(_DUMP_NAME.fullmatch(lib.name))
 
 
-class JitDump:
+class JitDump(SymbolSource):
     """The names, lines and code of JIT functions, from a jitdump file.
 
     Opening reads only the header, so a dump of another run is cheap to reject by its id.

@@ -6,6 +6,8 @@ Version 1 has `texts`, and lists of rows that refer to them by number:
   results  [symbol, note, frame...], innermost frame first
   spans    [address, length, result], in order of address
   code     [address, arch, load address, base64 bytes]
+  data     [address, name, offset, is a symbol, base64 bytes, is code]; may be absent
+`base`, which may be absent too, is that of the code.
 """
 
 from __future__ import annotations
@@ -13,11 +15,12 @@ from __future__ import annotations
 import base64
 import itertools
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from profviewer.errors import ProfileError
 from profviewer.model.builder import Interner
-from profviewer.symbols.base import Code, Lookup, SourceFrame, Symbol
+from profviewer.symbols.base import Code, Datum, Lookup, SourceFrame, Symbol
 from profviewer.symbols.binary.base import reading
 from profviewer.symbols.ranges import START, row_covering
 from profviewer.system.shapes import check, natural, optional
@@ -25,7 +28,7 @@ from profviewer.system.shapes import check, natural, optional
 VERSION = 1
 _MAX_INLINE_DEPTH = 1024
 _SHAPE = {"texts": [str]} | {
-    key: [list] for key in ("symbols", "frames", "results", "spans", "code")
+    key: [list] for key in ("symbols", "frames", "results", "spans", "code", "data")
 }
 
 
@@ -35,15 +38,20 @@ Span = tuple[int, int, Lookup]  # address, length, and the result for all of it
 class Extract:
     """Stored lookups and code for part of a lib. `spans` are sorted by address and disjoint."""
 
-    def __init__(self, spans: list[Span], codes: dict[int, Code]) -> None:
+    def __init__(
+        self, spans: list[Span], codes: dict[int, Code], referred: dict[int, Datum] | None = None
+    ) -> None:
         self.spans = spans
         self.codes = codes
+        self.referred = referred or {}
         self.has_lines = any(lookup.frames for _, _, lookup in spans)
         symbols = {lookup.symbol for _, _, lookup in spans}
         self._symbols = sorted(((s.address, s.size or 1, Lookup(s)) for s in symbols), key=START)
 
     @classmethod
-    def layered(cls, spans: Iterable[Span], codes: dict[int, Code]) -> Extract:
+    def layered(
+        cls, spans: Iterable[Span], codes: dict[int, Code], referred: dict[int, Datum] | None = None
+    ) -> Extract:
         """Take spans that may overlap. The one that starts later wins, or else the later given.
 
         So a caller's address cuts into its instruction, which goes on after it.
@@ -60,10 +68,12 @@ class Extract:
             for start, size, under in reversed(covered):
                 if start + size > end:
                     _append(flat, max(start, end), start + size, under)
-        return cls(flat, codes)
+        return cls(flat, codes, referred)
 
     def joined(self, newer: Extract) -> Extract:
-        return Extract.layered(self.spans + newer.spans, self.codes | newer.codes)
+        return Extract.layered(
+            self.spans + newer.spans, self.codes | newer.codes, self.referred | newer.referred
+        )
 
     def covers(self, address: int) -> bool:
         return row_covering(self.spans, address) is not None
@@ -76,8 +86,11 @@ class Extract:
     def code(self, address: int, size: int) -> Code | None:
         code = self.codes.get(address)
         if code is not None and code.load_address is None and 0 < size < len(code.data):
-            return Code(code.arch, code.data[:size])
+            return replace(code, data=code.data[:size])
         return code
+
+    def data(self, addresses: Sequence[int]) -> list[Datum | None]:
+        return list(map(self.referred.get, addresses))
 
     def to_json(self) -> dict[str, Any]:
         texts: Interner[str] = Interner()
@@ -97,9 +110,14 @@ class Extract:
             ],
             "frames": [[text(item.function), text(item.file), item.line] for item in frames],
             "symbols": [[item.address, item.size, text(item.name)] for item in symbols],
+            "data": [
+                [at, text(d.name), d.offset, d.is_symbol, _encoded(d.content), d.is_code]
+                for at, d in self.referred.items()
+            ],
             "texts": list(texts),
+            "base": max((code.base for code in self.codes.values()), default=0),
             "code": [
-                [address, code.arch, code.load_address, base64.b64encode(code.data).decode()]
+                [address, code.arch, code.load_address, _encoded(code.data)]
                 for address, code in self.codes.items()
             ],
         }
@@ -140,12 +158,33 @@ class Extract:
             codes = {
                 natural(at): Code(
                     check(arch, str, "an architecture"),
-                    base64.b64decode(check(data, str, "code"), validate=True),
+                    _decoded(data),
                     optional(natural, load),
+                    _base(document.get("base", 0)),
                 )
                 for at, arch, load, data in document["code"]
             }
-        return cls(spans, codes)
+            referred = {
+                natural(at): Datum(
+                    text(name), natural(offset), bool(is_symbol), _decoded(content), bool(is_code)
+                )
+                for at, name, offset, is_symbol, content, is_code in document.get("data", ())
+            }
+        return cls(spans, codes, referred)
+
+
+def _encoded(data: bytes) -> str:
+    return base64.b64encode(data).decode()
+
+
+def _decoded(text: Any) -> bytes:
+    return base64.b64decode(check(text, str, "code"), validate=True)
+
+
+def _base(value: Any) -> int:
+    if not 0 <= check(value, int, "the base address") < 2**64:
+        raise ValueError("the base address is out of range")
+    return value
 
 
 def _append(spans: list[Span], start: int, end: int, lookup: Lookup) -> None:

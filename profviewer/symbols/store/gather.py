@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from profviewer.errors import ProfileError
 from profviewer.symbols.base import Code, SymbolSource
-from profviewer.symbols.binary.slots import slot_of
+from profviewer.symbols.disassembly.instruction import Instruction
 from profviewer.symbols.providers.extract import Extract
 from profviewer.system.progress import Progress
 
@@ -17,14 +17,15 @@ _MAX_SYMBOL_BYTES = 16 << 20
 def gather(
     source: SymbolSource, addresses: Sequence[int], progress: Progress, budget: float = math.inf
 ) -> Extract:
-    """Extract these addresses, and the code, lines and call targets of the functions they hit.
+    """Extract these addresses, and the code, lines, callees and data of the functions they hit.
 
-    Addresses come hottest first. Lines and call targets take time, so they are gathered only for
+    Addresses come hottest first. All but the code take time, so they are gathered only for
     the first `budget` bytes of code.
     """
     lookups = source.lookup(addresses)
     lengths = {at: 1 for at, lookup in zip(addresses, lookups, strict=True) if lookup}
     codes: dict[int, Code] = {}
+    referred: set[int] = set()
     for symbol in dict.fromkeys(lookup.symbol for lookup in lookups if lookup):
         progress.check()
         size = symbol.size or 0
@@ -32,20 +33,23 @@ def gather(
             codes[symbol.address] = code
             if budget > 0:
                 budget -= size
-                for address, length in _instructions_and_targets(code, symbol.address):
-                    lengths[address] = max(length, lengths.get(address, 0))
-    ordered = sorted(lengths)
+                for instruction in _instructions(code, symbol.address):
+                    lengths[instruction.address] = instruction.size
+                    if target := instruction.destination:
+                        lengths.setdefault(target, 1)
+                    if instruction.refers_to is not None:
+                        referred.add(instruction.refers_to)
+    ordered, wanted = sorted(lengths), sorted(referred)
     found = zip(ordered, source.lookup(ordered), strict=True)
-    return Extract.layered([(at, lengths[at], lookup) for at, lookup in found if lookup], codes)
+    data = {at: datum for at, datum in zip(wanted, source.data(wanted), strict=True) if datum}
+    spans = [(at, lengths[at], lookup) for at, lookup in found if lookup]
+    return Extract.layered(spans, codes, data)
 
 
-def _instructions_and_targets(code: Code, start: int) -> list[tuple[int, int]]:
-    from profviewer.symbols.disassembly.decode import Flow, decode
+def _instructions(code: Code, start: int) -> list[Instruction]:
+    from profviewer.symbols.disassembly.decode import decode
 
     try:
-        instructions = decode(code, start)
+        return decode(code, start)
     except ProfileError:
         return []  # an architecture that cannot be disassembled has no assembly to annotate
-    leaving = (i for i in instructions if i.flow is not Flow.NEXT)
-    targets = (i.target or slot_of(i.operands, i.address + i.size) for i in leaving)
-    return [(i.address, i.size) for i in instructions] + [(at, 1) for at in targets if at]

@@ -10,8 +10,7 @@ from profviewer.analysis.weighted_stacks import WeightedStacks
 from profviewer.model.table import NONE, Ints, distinct_rows, follow
 from profviewer.symbols.apply.frames import ADDRESS_NAME
 from profviewer.symbols.base import Symbol
-from profviewer.symbols.binary.slots import slot_of
-from profviewer.symbols.disassembly.decode import Flow, Instruction
+from profviewer.symbols.disassembly.instruction import Flow, Instruction
 from profviewer.symbols.jit.dump import is_jitdump
 from profviewer.symbols.jit.names import parse_name
 from profviewer.workspace.code.listings import Callee, Compilation
@@ -29,7 +28,7 @@ def name_callees(
     leaving = {
         row: target
         for row, instruction in enumerate(instructions)
-        if jumps[row] == NONE and (target := _destination(instruction)) is not None
+        if jumps[row] == NONE and (target := instruction.destination) is not None
     }
     targets = sorted({target for target in leaving.values() if 0 <= target < 2**63})
     lookups = dict(zip(targets, session.symbolizer.lookup(compilation.lib, targets), strict=True))
@@ -43,13 +42,6 @@ def name_callees(
                 entry = target if is_direct else lookup.symbol.address
                 callees[row] = _static_callee(view, lookup.symbol, entry, funcs)
     return callees
-
-
-def _destination(instruction: Instruction) -> int | None:
-    """Return the target, or the slot that the loader fills with it, as for most calls in Rust."""
-    if instruction.target is None and instruction.flow in (Flow.CALL, Flow.JUMP):
-        return slot_of(instruction.operands, instruction.address + instruction.size)
-    return instruction.target
 
 
 def _static_callee(

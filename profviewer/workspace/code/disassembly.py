@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import functools
+
 import numpy as np
 
 from profviewer.analysis.weighted_stacks import WeightedStacks
 from profviewer.errors import ProfileError
 from profviewer.model.table import NONE, Ints, distinct_rows
-from profviewer.symbols.base import LibStatus, SourceFrame
-from profviewer.symbols.disassembly.decode import Instruction, decode
+from profviewer.symbols.base import Code, LibStatus, SourceFrame
+from profviewer.symbols.disassembly.decode import decode
+from profviewer.symbols.disassembly.instruction import Instruction
 from profviewer.symbols.disassembly.loops import find_loops, target_rows
+from profviewer.symbols.disassembly.references import name_data
 from profviewer.symbols.jit.dump import is_jitdump
 from profviewer.workspace.code.callees import name_callees
 from profviewer.workspace.code.listings import Chain, Compilation, Disassembly, Problem
@@ -50,10 +54,10 @@ def _disassemble(
 ) -> Disassembly:
     frames = frames_of(view, compilation)
     try:
-        arch, instructions = _instructions(session, view, compilation, frames, syntax)
+        code, instructions = _instructions(session, view, compilation, frames, syntax)
     except ProfileError as error:
         return _counts_only(view, compilation, frames, Problem("No assembly", f"{error}"))
-    if not instructions:
+    if code is None or not instructions:
         return _counts_only(view, compilation, frames, _why_no_code(session, compilation, status))
     starts = np.array([instruction.address for instruction in instructions], np.int64)
     lookups = session.symbolizer.lookup(compilation.lib, starts.tolist())
@@ -63,17 +67,28 @@ def _disassemble(
         chains = _recorded_chains(view, frames, starts)
     jumps = target_rows(instructions)
     callees = name_callees(session, view, compilation, instructions, jumps)
+    find = functools.partial(session.symbolizer.data, compilation.lib)
+    data = name_data(instructions, code.arch, find, code.base)
     return Disassembly(
-        arch, instructions, starts, chains, jumps, callees, *find_loops(instructions), note
+        code.arch,
+        instructions,
+        starts,
+        chains,
+        jumps,
+        callees,
+        *find_loops(instructions),
+        note,
+        data={row: name for row, name in data.items() if row not in callees},
+        base=code.base if code.load_address is None else code.load_address - starts.item(0),
     )
 
 
 def _instructions(
     session: Session, view: WeightedStacks, compilation: Compilation, frames: Ints, syntax: str
-) -> tuple[str, list[Instruction]]:
+) -> tuple[Code | None, list[Instruction]]:
     lib, start, size = compilation.lib, compilation.address, compilation.size
     if start is None:
-        return "", []
+        return None, []
     if size is None and (found := session.symbolizer.lookup(lib, [start])[0]):
         size = found.symbol.size if found.symbol.address == start else None
     last = int(view.profile.frames.address[frames].max(initial=start))
@@ -84,10 +99,10 @@ def _instructions(
         )
     code = session.symbolizer.code(lib, start, wanted)
     if code is None:
-        return "", []
+        return None, []
     instructions = decode(code, start, syntax)
     # Without a size, the symbol is known to reach only as far as its last sample.
-    return code.arch, instructions if size else [i for i in instructions if i.address <= last]
+    return code, instructions if size else [i for i in instructions if i.address <= last]
 
 
 def _counts_only(

@@ -13,8 +13,9 @@ from profviewer.analysis.query import FuncKey
 from profviewer.model.profile import Lib
 from profviewer.model.table import NONE, Bools, Floats, Ints
 from profviewer.symbols.base import SourceFrame, Symbol
-from profviewer.symbols.disassembly.decode import Instruction
+from profviewer.symbols.disassembly.instruction import Instruction
 from profviewer.symbols.disassembly.loops import Loop
+from profviewer.symbols.disassembly.references import DataName
 from profviewer.symbols.sources.finder import SourceText
 
 Chain = tuple[SourceFrame, ...]
@@ -71,6 +72,8 @@ class Disassembly:
     loop_of: Sequence[int] = ()  # each row's innermost loop, or NONE
     note: str | None = None  # about the lines
     problem: Problem | None = None
+    data: Mapping[int, DataName] = field(default_factory=dict)  # by row, where there is no callee
+    base: int = 0  # add it to an address to get the file's own, or the one that JIT code ran at
 
 
 @dataclass(frozen=True, eq=False)

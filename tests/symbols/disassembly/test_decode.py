@@ -5,7 +5,8 @@ import pytest
 
 from profviewer.errors import ProfileError
 from profviewer.symbols.base import Code
-from profviewer.symbols.disassembly.decode import Flow, Instruction, decode
+from profviewer.symbols.disassembly.decode import decode
+from profviewer.symbols.disassembly.instruction import Flow, Instruction
 from profviewer.symbols.disassembly.loops import find_loops
 from profviewer.symbols.disassembly.registers import registers_in
 from profviewer.symbols.disassembly.skid import skid_causes

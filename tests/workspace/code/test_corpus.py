@@ -7,7 +7,8 @@ import pytest
 
 from profviewer.model.profile import Lib
 from profviewer.symbols.base import SymbolOptions
-from profviewer.symbols.disassembly.decode import Flow, decode
+from profviewer.symbols.disassembly.decode import decode
+from profviewer.symbols.disassembly.instruction import Flow
 from profviewer.symbols.symbolizer import Symbolizer
 from profviewer.workspace.code.assembly import assembly_listing
 from profviewer.workspace.code.compilations import compilations

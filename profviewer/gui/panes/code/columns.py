@@ -18,7 +18,7 @@ from profviewer.gui.widgets.table.columns import Cell, TableColumn, TextSpan
 from profviewer.gui.widgets.table.figures import figure_column
 from profviewer.model.metric import Metric
 from profviewer.model.table import Floats
-from profviewer.symbols.disassembly.decode import Flow
+from profviewer.symbols.disassembly.instruction import Flow
 from profviewer.symbols.disassembly.registers import registers_in
 from profviewer.text import format_percent, printable
 from profviewer.workspace.code.listings import AssemblyListing, Listing, SourceListing

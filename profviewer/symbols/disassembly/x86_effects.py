@@ -1,0 +1,100 @@
+"""What an x86 instruction reads, writes and computes."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+import iced_x86 as iced
+from iced_x86 import MemorySize, MemorySizeExt, OpAccess, OpKind, Register, RegisterExt
+
+from profviewer.symbols.disassembly.instruction import Effects, StackUse
+from profviewer.symbols.disassembly.registers import whole_register
+
+_READS = (OpAccess.READ, OpAccess.COND_READ, OpAccess.READ_WRITE, OpAccess.READ_COND_WRITE)
+_WRITES = (OpAccess.WRITE, OpAccess.COND_WRITE, OpAccess.READ_WRITE, OpAccess.READ_COND_WRITE)
+_STACK_POINTERS = (Register.RSP, Register.ESP)
+_FRAME_POINTERS = (Register.RBP, Register.EBP)
+_FLOATS = {
+    MemorySize.FLOAT16: "f16",
+    MemorySize.BFLOAT16: "bf16",
+    MemorySize.FLOAT32: "f32",
+    MemorySize.FLOAT64: "f64",
+    MemorySize.FLOAT80: "f80",
+}
+_DIVISION = re.compile(r"(?:i|v|fi?)?div|fprem")
+# Scalar code uses these on whole registers: to copy, clear, negate, select or put together.
+_NO_ARITHMETIC = re.compile(
+    r"v?(?:mov|lddqu|p?(?:xor|andn?|or)(?:p[sd]|[dq])?$|p?unpck|p?shuf|p?blend|p?broadcast"
+    r"|pinsr|pextr|insert|extract|perm|zero|p?maskmov|p?gather|p?scatter|palignr|ps[lr]ldq)"
+    r"|f(?:ld|st|xch|cmov|nst|ist|ild)"
+)
+_FACTORY = iced.InstructionInfoFactory()
+_NAMES = iced.Formatter(iced.FormatterSyntax.NASM)
+_MNEMONICS = {
+    number: name.lower() for name, number in vars(iced.Mnemonic).items() if name.isupper()
+}
+
+
+def effects(encoding: bytes, bits: int) -> Effects:
+    instruction = iced.Decoder(bits, encoding).decode()
+    name, info = _MNEMONICS[instruction.mnemonic], _FACTORY.info(instruction)
+    if name in ("nop", "vzeroupper"):
+        return Effects()
+    used = [(each.register, each.access) for each in info.used_registers()]
+    memory = info.used_memory()
+    if name in ("call", "ret"):
+        memory = memory[:-1]  # the return address
+        used = [each for each in used if each[0] not in _STACK_POINTERS]
+    loads = any(each.access in _READS for each in memory)
+    stores = any(each.access in _WRITES for each in memory)
+    kinds = [instruction.op_kind(n) for n in range(instruction.op_count)]
+    operands = [instruction.op_register(n) for n, k in enumerate(kinds) if k == OpKind.REGISTER]
+    widths = [RegisterExt.size(each) for each in operands if RegisterExt.is_vector_register(each)]
+    # The register's width does not tell packed from scalar; the opcode's memory form does.
+    form = instruction.op_code().memory_size
+    is_x87 = any(RegisterExt.is_st(register) for register, _ in used)
+    is_packed = MemorySizeExt.is_packed(form) or MemorySizeExt.size(form) >= 16
+    is_packed |= form == MemorySize.UNKNOWN or instruction.is_vsib
+    has_operand = OpKind.MEMORY in kinds and (loads or stores)
+    return Effects(
+        _registers(register for register, access in used if access in _READS),
+        _registers(register for register, access in used if access in _WRITES),
+        loads,
+        stores,
+        _stack_use(instruction, name, bool(operands), stores),
+        bool(_DIVISION.match(name)),
+        8 * max(widths, default=0) * is_packed,
+        (bool(widths) or is_x87) and not _NO_ARITHMETIC.match(name),
+        _element(form) if widths or has_operand else "",
+        MemorySizeExt.size(instruction.memory_size) * has_operand,
+    )
+
+
+def _registers(registers: Iterable[Any]) -> frozenset[str]:
+    names = (whole_register(_NAMES.format_register(each), "x86") for each in registers)
+    return frozenset(filter(None, names))
+
+
+def _element(size: Any) -> str:
+    element = MemorySizeExt.element_type(size)
+    width = MemorySizeExt.size(element)
+    return _FLOATS.get(element) or (f"i{8 * width}" if width in (1, 2, 4, 8) else "")
+
+
+def _stack_use(
+    instruction: iced.Instruction, name: str, has_register: bool, stores: bool
+) -> StackUse:
+    if not has_register:
+        return StackUse.NONE
+    if name in ("push", "pop"):
+        return StackUse.SAVE if stores else StackUse.RESTORE
+    base = instruction.memory_base
+    # Without a frame pointer `rbp` is any pointer, but those are seldom followed backwards.
+    in_frame = base in _STACK_POINTERS or (
+        base in _FRAME_POINTERS and instruction.memory_displacement >> 31
+    )
+    if in_frame and instruction.memory_index == Register.NONE and name.startswith(("mov", "vmov")):
+        return StackUse.SPILL if stores else StackUse.RELOAD
+    return StackUse.NONE
