@@ -27,6 +27,9 @@ class SourceFrame:
     function: str
     file: str | None = None
     line: int | None = None
+    # Only a script's frames have these, which a source map needs.
+    column: int | None = None
+    declared: tuple[int, int] | None = None  # the function's line and column
 
 
 @dataclass(frozen=True)

@@ -76,23 +76,26 @@ def _with_lines(profile: Profile, lib: int, found: Found) -> Profile:
     rows, group, sites = _sites(profile, lib, found)
     sources = profile.funcs.source.copy()
     files: dict[int, str | None] = {}
-    lines, originals = [], []
+    lines, columns, originals = [], [], []
     for func, lookup in sites:
-        line = original = NONE
+        line = column = original = NONE
         if lookup.frames and (inner := lookup.frames[0]).file and inner.line:
             if files.setdefault(func, profile.func_file(func)) is None:
                 files[func] = file = lookup.frames[-1].file or inner.file
                 sources[func] = additions.source(file)
             if inner.file == files[func]:
-                line = inner.line
+                line, column = inner.line, inner.column or NONE
             else:
                 # A line outside the function's file is stored as a location.
                 source = additions.source(inner.file)
-                original = additions.row("locations", source=source, line=inner.line)
+                original = additions.row(
+                    "locations", source=source, line=inner.line, column=inner.column or NONE
+                )
         lines.append(line)
+        columns.append(column)
         originals.append(original)
     profile = additions.applied().replace(funcs=profile.funcs.replace(source=sources))
-    return _with_frames(profile, rows, group, line=lines, original=originals)
+    return _with_frames(profile, rows, group, line=lines, column=columns, original=originals)
 
 
 def _with_frames(profile: Profile, rows: Ints, group: Ints, **by_group: list[int]) -> Profile:

@@ -88,10 +88,11 @@ class JitLineReader:
     def _v8_table(self, host: ScriptFunction, offsets: list[int], entries: Entries) -> JitLines:
         positions = list(map(position, entries.lines, entries.columns))
         owners = self._baseline.owners(host, positions)
-        chains = [_chain(host, o, line) for o, line in zip(owners, entries.lines, strict=True)]
+        chains = list(map(functools.partial(_chain, host), owners, entries.lines, entries.columns))
         note = RECOVERED if all(chains) else PARTLY if any(chains) else DAMAGED
         # The checks before the first entry belong to the function's header.
-        header = _chain(host, Owner(host.script or "", host), host.line or 0) if any(chains) else ()
+        own = Owner(host.script or "", host)
+        header = _chain(host, own, host.line or 0, host.column or 0) if any(chains) else ()
         return _sorted_table([0, *offsets], [header, *chains], note)
 
     @functools.cached_property
@@ -116,15 +117,22 @@ def _is_v8_baseline(name: JitName) -> bool:
     return name.runtime == "v8" and name.tier == "Baseline"
 
 
-def _chain(host: ScriptFunction, owner: Owner | None, line: int) -> Chain:
+def _chain(host: ScriptFunction, owner: Owner | None, line: int, column: int) -> Chain:
     if owner is None or not line:
         return ()
     file, host_file = script_url(owner.script), script_url(host.script or "")
     if owner.function == host or (owner.function is None and file == host_file):
-        return (SourceFrame(host.name, file, line),)
+        return (SourceFrame(host.name, file, line, column or None, _declared(host)),)
     # The record does not say where the inlined call is.
     callee = owner.function.name if owner.function else "(inlined)"
-    return SourceFrame(callee, file, line), SourceFrame(host.name, host_file)
+    inner = SourceFrame(callee, file, line, column or None, _declared(owner.function))
+    return inner, SourceFrame(host.name, host_file, declared=_declared(host))
+
+
+def _declared(function: ScriptFunction | None) -> tuple[int, int] | None:
+    if function and function.line and function.column:
+        return function.line, function.column
+    return None
 
 
 def _sorted_table(offsets: list[int], chains: Sequence[Chain], note: str | None) -> JitLines:

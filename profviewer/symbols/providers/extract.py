@@ -3,6 +3,7 @@
 Version 1 has `texts`, and lists of rows that refer to them by number:
   symbols  [address, size, name]
   frames   [function, file, line]
+  places   [frame, column, line and column of its function], for the frames of scripts; optional
   results  [symbol, note, frame...], innermost frame first
   spans    [address, length, result], in order of address
   code     [address, arch, load address, base64 bytes]
@@ -28,7 +29,7 @@ from profviewer.system.shapes import check, natural, optional
 VERSION = 1
 _MAX_INLINE_DEPTH = 1024
 _SHAPE = {"texts": [str]} | {
-    key: [list] for key in ("symbols", "frames", "results", "spans", "code", "data")
+    key: [list] for key in ("symbols", "frames", "places", "results", "spans", "code", "data")
 }
 
 
@@ -109,6 +110,11 @@ class Extract:
                 for item in results
             ],
             "frames": [[text(item.function), text(item.file), item.line] for item in frames],
+            "places": [
+                [row, item.column, *(item.declared or ())]
+                for row, item in enumerate(frames)
+                if item.column or item.declared
+            ],
             "symbols": [[item.address, item.size, text(item.name)] for item in symbols],
             "data": [
                 [at, text(d.name), d.offset, d.is_symbol, _encoded(d.content), d.is_code]
@@ -141,6 +147,12 @@ class Extract:
                 SourceFrame(text(name), optional(text, file), optional(_line, line))
                 for name, file, line in document["frames"]
             ]
+            for row, column, *declared in document.get("places", ()):
+                frames[row] = replace(
+                    frames[natural(row)],
+                    column=optional(_line, column),
+                    declared=(_line(declared[0]), _line(declared[-1])) if declared else None,
+                )
             results = [
                 Lookup(
                     symbols[natural(symbol)],
