@@ -4,19 +4,16 @@ from __future__ import annotations
 
 import re
 
-# What a runtime adds to a name, and changes with the build: WebAssembly, JavaScriptCore, Julia.
-_GENERATED = re.compile(r" \((?:WASM|JSC):\w+\)$|#\w{6}$|^(j(?:ulia|fptr|api\d)_.*)_\d+$")
+from profviewer.runtimes.base import Varies
+from profviewer.runtimes.numbers import split_numbers
+
 _BRACKETS = re.compile(r"<[^<>]*>|\([^()]*\)")
 
 
 def base_name(name: str) -> str:
     """Return `ns::Type::f` for `ns::Type<int>::f(int) const`: what an edit seldom changes."""
-    return (
-        _without_brackets(_GENERATED.sub(r"\1", name))
-        .removesuffix(" const")
-        .strip()
-        .removesuffix("::")
-    )
+    plain, _ = split_numbers(name, Varies.COMPILATION, Varies.RUN, Varies.BUILD)
+    return _without_brackets(plain).removesuffix(" const").strip().removesuffix("::")
 
 
 def _without_brackets(name: str) -> str:

@@ -14,8 +14,10 @@ from profviewer.record.processes import executable_of, is_running
 from profviewer.record.program import Program, programs_of
 from profviewer.record.recorders.base import Recorder, Setup, Wish
 from profviewer.record.recorders.kinds import choose_recorder
-from profviewer.record.runtimes import SCRATCH, Runtime, RuntimeSettings, runtime_of
+from profviewer.record.runtimes import runtime_of, settings_for
 from profviewer.record.stacks import StackWalk, Walk, stacks_for
+from profviewer.runtimes.base import Runtime
+from profviewer.runtimes.launch import SCRATCH, RuntimeSettings
 
 
 @dataclass(frozen=True)
@@ -85,7 +87,7 @@ def make_plan(request: RecordRequest) -> Plan:
     # The outermost, since a version manager's `python` is a shell script.
     known = ((each, runtime_of(each.name, each.path)) for each in chain if each.path)
     program, runtime = next((pair for pair in known if pair[1]), (chain[-1], None))
-    settings = runtime.settings(program) if runtime and request.add_settings else RuntimeSettings()
+    settings = settings_for(runtime if request.add_settings else None, program)
     # Without names for its generated code, a runtime is a binary like any other.
     generating = (
         None if settings.lack and not settings.variables and not settings.options else runtime
@@ -119,8 +121,8 @@ def _attaching(request: RecordRequest, pid: int, environment: Mapping[str, str])
 def _wish(request: RecordRequest, runtime: Runtime | None, name: str, path: Path | None) -> Wish:
     if request.walk is not None:
         stacks = StackWalk(request.walk, "as asked")
-    elif runtime is not None and runtime.walk is not None:
-        stacks = StackWalk(runtime.walk, f"{runtime.title} keeps them")
+    elif runtime and runtime.launcher and runtime.launcher.keeps_frame_pointers:
+        stacks = StackWalk(Walk.FRAME_POINTERS, f"{runtime.title} keeps them")
     else:
         stacks = stacks_for(name, path)
     return Wish(request.events, request.rate, stacks, request.stack_bytes)

@@ -76,7 +76,9 @@ class Symbolizer:
                 distinct = np.unique(profile.frames.address[frames_in(profile, index)])
                 lookups = library.lookup(distinct.tolist())
                 if is_jitdump(lib):
-                    profile = apply_jit(profile, index, distinct.tolist(), lookups)
+                    starts = sorted({lookup.symbol.address for lookup in lookups if lookup})
+                    lookups += library.lookup(starts)
+                    profile = apply_jit(profile, index, [*distinct.tolist(), *starts], lookups)
                 else:
                     found.append((index, distinct, with_full_names(lookups, library)))
         progress("Applying symbols")

@@ -8,6 +8,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from profviewer.analysis.engine import Engine
 from profviewer.analysis.frame_filters.kinds import FRAME_FILTERS
 from profviewer.analysis.funcs import first_collapsed_func
@@ -17,6 +19,7 @@ from profviewer.analysis.transforms.kinds import TRANSFORMS
 from profviewer.analysis.weights.kinds import WEIGHTS, available_weights, metrics_of
 from profviewer.errors import ProfileError
 from profviewer.model.profile import Profile
+from profviewer.runtimes.registry import parse_name
 
 Seconds = tuple[float | None, float | None]
 
@@ -124,7 +127,21 @@ def find_functions(engine: Engine, text: str) -> list[int]:
         placed := [f for f in find_functions(engine, name) if _is_at(funcs.key(f), place)]
     ):
         return placed
+    if compiled := _compiled_as(engine.profile, text):
+        return compiled
     raise ProfileError(f"no function matches '{text}'")
+
+
+def _compiled_as(profile: Profile, text: str) -> list[int]:
+    """Return the one function whose generated code the runtime called so, as `julia_f_41`."""
+    frames, symbols = profile.frames, profile.native_symbols
+    rows = [
+        row
+        for row, name in enumerate(profile.texts(symbols.name))
+        if text in name and parse_name(name, generated=True)
+    ]
+    funcs = sorted(set(frames.func[np.isin(frames.native_symbol, rows)].tolist()))
+    return funcs if len(set(map(profile.func_name, funcs))) == 1 else []
 
 
 def parse_transform(engine: Engine, text: str, only: str = "all") -> Transform:

@@ -36,7 +36,7 @@ def leaves(*names, **options):
         ("block in f", ["block in f - /my app/a.rb:3", "block in f - /my app/a.rb:4"]),
         ("f", ["JS:~f /a.js:1:2", "JS:*f /a.js:1:2+0x40", "JS:^f /a.js:1:2_[j]", "*f /a.js:1:2"]),
         ("f", ["JSC-FTL: f#D51dAW", "JSC-DFG: f#D51dAW", "JSC-Baseline: f#D51dAW"]),
-        ("void [a] A::F()", ["void [a] A::F()[QuickJitted]", "void [a] A::F()[OptimizedTier1]"]),
+        ("A::F()", ["void [a] A::F()[QuickJitted]", "void [a] A::F()[OptimizedTier1]"]),
         ("f", ["JS:f-1-liftoff", "JS:f-1-turbofan"]),
         ("f", ["f (WASM:7)"]),
         ("julia_f_2d", ["julia_f_2d_41", "julia_f_2d_1207"]),

@@ -13,9 +13,9 @@ from profviewer.diff.code.aligned import Aligned, Keys, Side, align_sides, mean_
 from profviewer.diff.code.runs import Run
 from profviewer.diff.match import names
 from profviewer.model.table import NONE, Floats, Ints
+from profviewer.runtimes.registry import parse_name
 from profviewer.symbols.disassembly.registers import registers_in
 from profviewer.symbols.jit.dump import is_jitdump
-from profviewer.symbols.jit.names import parse_name
 from profviewer.workspace.code.assembly import assembly_listing
 from profviewer.workspace.code.compilations import compilations
 from profviewer.workspace.code.disassembly import frames_of

@@ -5,6 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
+from profviewer.runtimes.base import Varies
+from profviewer.runtimes.numbers import numbered, split_numbers
+
 _CLONE_KINDS = "constprop|isra|part|cold|llvm|lto_priv|localalias|__uniq|specialized|warm|__part"
 _CLONES = re.compile(
     rf" ?\[clone \.[^\]]*\]| \((?:\.(?:{_CLONE_KINDS})(?:\.\w+)?)+\)"
@@ -15,10 +18,8 @@ _CLONES = re.compile(
 _ORDINALS = re.compile(
     r"(?<=\)#)\d+(?=\})|(?<=closure#)\d+|(?<=impl#)\d+|(?<=_env#)\d+|(?<=type#)\d+"  # GCC, Rust
     r"|(?<=\$_)\d+\b|(?<='lambda)\d*(?=')|(?<=<lambda_)[0-9a-f]+(?=>)"  # Clang, MSVC
-    r"|(?<=\$\$Lambda\$)\d+|(?<=\.func)\d+\b"  # Java, Go
+    r"|(?<=\.func)\d+\b"  # Go
 )
-_JAVA_LAMBDA = re.compile(r"(lambda\$\w+\$)(\d+)")
-_JAVA_ADDRESS = re.compile(r"[/.]0x[0-9a-f]{8,}|(?<=MH)[/.]\d{5,}")
 _POSITION = re.compile(r"([^\s()]*\.\w{1,4}):(\d+)(?::(\d+))?")
 _UNNAMED = re.compile(r"0x[0-9a-fA-F]+|fun_[0-9a-f]+")
 # What converters and comparisons write for code without symbols: `[libc.so.6]`, ``app`0x1f``.
@@ -35,7 +36,7 @@ _PORT = re.compile(r"^(\w+://[^/:]+):\d+")
 
 def decorated(names: Sequence[str]) -> list[int]:
     """Return the places of the few names that may hold a clone suffix or an ordinal."""
-    return [
+    native = (
         at
         for at, name in enumerate(names)
         if "." in name
@@ -44,7 +45,8 @@ def decorated(names: Sequence[str]) -> list[int]:
         or "[" in name
         or "::h" in name
         or "lambda" in name
-    ]
+    )
+    return sorted(numbered(names, Varies.RUN, Varies.ORDER).union(native))
 
 
 def without_clone_suffix(name: str) -> str:
@@ -65,17 +67,14 @@ def split_ordinals(name: str) -> tuple[str, tuple[int, ...]]:
         numbers.append(int(digits[:15], 10 if digits.isdigit() else 16) if digits else -1)
         return ""
 
-    def java_lambda(match: re.Match[str]) -> str:
-        numbers.append(int(match[2][:15]))
-        return match[1]
-
     def position(match: re.Match[str]) -> str:
         numbers.extend(int(number[:15]) for number in match.groups()[1:] if number)
         return path_parts(match[1])[-1]
 
     name = _ORDINALS.sub(ordinal, name)
-    if "$" in name:
-        name = _JAVA_LAMBDA.sub(java_lambda, _JAVA_ADDRESS.sub("", name))
+    name, _ = split_numbers(name, Varies.COMPILATION, Varies.RUN, ambiguous=False)
+    name, counted = split_numbers(name, Varies.ORDER)
+    numbers += [int(digits[:15]) for text in counted for digits in text.split("_")]
     if "." in name and len(name) < 1000:
         name = _POSITION.sub(position, name)
     return name, tuple(numbers)

@@ -16,11 +16,14 @@ import numpy as np
 from profviewer.model.profile import Profile
 from profviewer.model.references import merge_rows
 from profviewer.model.table import NONE
+from profviewer.runtimes.base import Varies
+from profviewer.runtimes.numbers import numbered, split_numbers
+from profviewer.runtimes.registry import is_generated, owner_of
 from profviewer.symbols.demangle import MANGLED_STARTS, demangle_with_hash, split_folded
 from profviewer.symbols.jit.additions import Additions
-from profviewer.symbols.jit.names import without_generated_id, without_tier_mark
 
 _KERNEL_MARK = "_[k]"
+_TIER_MARKS = ("_[j]", "_[i]", "_[0]", "_[1]")  # async-profiler's: C2, inlined, interpreted, C1
 # The kernel adds the function's size, and bpftrace may add the place in the source.
 _OFFSET = re.compile(
     r"\+(?:(?P<hex>0x[0-9a-fA-F]++)(?:/0x[0-9a-f]++)?|[0-9]++)"
@@ -55,8 +58,6 @@ _DIGITS = frozenset("0123456789")
 _HEX_DIGITS = _DIGITS | frozenset("abcdefABCDEF")
 _BRACKETED_ENDS = frozenset([*(f"{c})" for c in "0123456789yw"), *(f"{c}]" for c in "01ijk")])
 _RUST_HASH = re.compile(r"::h[0-9a-f]{16}")
-_STARTS = (*MANGLED_STARTS, "julia_", "japi", "jfptr_")
-_JULIA_LIBRARY = re.compile(r"libjulia|^jit(?:ted)?-\d|^perf-\d")
 
 
 class _Parts(NamedTuple):
@@ -91,29 +92,27 @@ def without_frame_details(profile: Profile) -> Profile:
 def with_readable_names(profile: Profile) -> Profile:
     """Demangle names, and drop generated ids, except those that tell two functions apart."""
     names = _names(profile)
-    likely = [
+    likely = numbered(names, Varies.COMPILATION, Varies.RUN, Varies.BUILD).union(
         func
         for func, name in enumerate(names)
-        if name.startswith(_STARTS)
+        if name.startswith(MANGLED_STARTS)
         or "$" in name
         or "`" in name
         or ("::h" in name and _RUST_HASH.search(name))
-        or "(WASM:" in name
-        or "(JSC:" in name
-    ]
-    resources = (
-        [profile.strings[name] for name in profile.resources.name.tolist()] if likely else []
     )
-    julia = not resources or any(map(_JULIA_LIBRARY.search, resources))
+    resources = profile.texts(profile.resources.name) if likely else []
+    in_runtime = not resources or any(is_generated(r) or owner_of(r) for r in resources)
     spellings: dict[tuple[str, int], dict[int, str]] = defaultdict(dict)
-    for func in likely:
+    for func in sorted(likely):
         name, mark = _split_kernel_mark(names[func])
+        name, ids = split_numbers(name, Varies.BUILD)
         name, folded = split_folded(name)
         mark = folded + mark
         module, tick, symbol = ("", "", name) if name[:1] == "?" else name.rpartition("`")
-        plain, rust_hash = demangle_with_hash(symbol)
-        plain, whole = without_generated_id(module + tick + plain, julia=julia)
-        spellings[plain + mark, profile.funcs.resource.item(func)][func] = whole + rust_hash + mark
+        symbol, rust_hash = demangle_with_hash(symbol)
+        name, _ = split_numbers(module + tick + symbol, Varies.COMPILATION, ambiguous=in_runtime)
+        plain, whole = split_numbers(name, Varies.RUN)[0], "".join([name, rust_hash, *ids])
+        spellings[plain + mark, profile.funcs.resource.item(func)][func] = whole + mark
     changes = {}
     for (plain, _), funcs in spellings.items():
         is_clear = len(set(funcs.values())) == 1
@@ -133,7 +132,7 @@ def _split_kernel_mark(name: str) -> tuple[str, str]:
 
 def _parts(recorded: str, resource: str | None, decimal: bool) -> _Parts:
     marked, mark = _split_kernel_mark(recorded)
-    name = without_tier_mark(marked)
+    name = marked[:-4] if marked.endswith(_TIER_MARKS) and len(marked) > 4 else marked
     if (offset := _OFFSET.search(name)) and (decimal or offset["hex"]):
         stem = name[: offset.start()]
         if stem != resource and not _NO_FUNCTION.search(stem):

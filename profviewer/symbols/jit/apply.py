@@ -7,6 +7,7 @@ to it are unknown. An inlined callee's line is the line of the frame that holds 
 from __future__ import annotations
 
 import dataclasses
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -14,7 +15,8 @@ import numpy as np
 from profviewer.model.compact import drop_unused
 from profviewer.model.profile import Profile
 from profviewer.model.table import NONE, Ints, distinct_rows
-from profviewer.symbols.base import Lookup, Symbol
+from profviewer.runtimes.registry import parse_name
+from profviewer.symbols.base import Lookup, SourceFrame, Symbol
 from profviewer.symbols.jit.additions import Additions
 from profviewer.symbols.jit.fold import LINES_CHECKED, fold_tiers
 
@@ -24,12 +26,15 @@ Found = dict[int, Lookup]
 def apply_jit(
     profile: Profile, lib: int, addresses: Sequence[int], lookups: Sequence[Lookup | None]
 ) -> Profile:
-    """Apply what a jitdump says about these addresses of a lib. The libs keep their order."""
+    """Apply what a jitdump says about these addresses of a lib. The libs keep their order.
+
+    A function whose name gives no file is declared where its code starts, if that is among them.
+    """
     found = {int(a): lookup for a, lookup in zip(addresses, lookups, strict=True) if lookup}
     if not found:
         return profile
     profile = fold_tiers(_with_symbols(profile, lib, found))
-    profile = _with_lines(profile, lib, found)
+    profile = _with_lines(_with_declarations(profile, lib, found), lib, found)
     libs = list(profile.libs)
     libs[lib] = dataclasses.replace(libs[lib], extra={**libs[lib].extra, LINES_CHECKED: 1})
     return drop_unused(profile.replace(libs=tuple(libs)), "funcs", "native_symbols", "locations")
@@ -69,6 +74,39 @@ def _with_symbols(profile: Profile, lib: int, found: Found) -> Profile:
         new_symbols.append(symbols[symbol])
         new_funcs.append(func)
     return _with_frames(additions.applied(), rows, group, native_symbol=new_symbols, func=new_funcs)
+
+
+def _with_declarations(profile: Profile, lib: int, found: Found) -> Profile:
+    additions, funcs = Additions(profile), profile.funcs
+    rows, group, sites = _sites(profile, lib, found)
+    declared: dict[tuple[int, SourceFrame | None], int] = {}
+    of_symbol: dict[tuple[int, Symbol], int] = {}
+    for func, symbol in dict.fromkeys((func, lookup.symbol) for func, lookup in sites):
+        start = found.get(symbol.address)
+        if funcs.source.item(func) >= 0 or not start or len(start.frames) != 1:
+            continue
+        (frame,), name = start.frames, parse_name(symbol.name, generated=True)
+        key = func, frame if name and name.runtime.has_overloads else None
+        if key not in declared and frame.file:
+            declared[key] = additions.row(
+                "funcs",
+                name=funcs.name.item(func),
+                resource=funcs.resource.item(func),
+                is_js=funcs.is_js.item(func),
+                source=additions.source(frame.file),
+                line=frame.line or NONE,
+            )
+        of_symbol[func, symbol] = declared.get(key, func)
+    if not declared:
+        return profile
+    new = [of_symbol.get((func, lookup.symbol), func) for func, lookup in sites]
+    profile = _with_frames(additions.applied(), rows, group, func=new)
+    # Frames without lines go with the function's others, unless those are of several overloads.
+    counts = Counter(func for func, _ in declared)
+    only = {func: row for (func, _), row in declared.items() if counts[func] == 1}
+    moved = np.arange(len(profile.funcs), dtype=np.int32)
+    moved[list(only)] = list(only.values())
+    return profile.replace(frames=profile.frames.replace(func=moved[profile.frames.func]))
 
 
 def _with_lines(profile: Profile, lib: int, found: Found) -> Profile:

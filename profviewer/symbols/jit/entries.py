@@ -10,7 +10,8 @@ from profviewer.symbols.jit.records import LineRecord
 
 _FIXED_BYTES = 16  # address, line and column
 _ALIGNMENT = 8
-_MAX_SHIFT = 256
+_MAX_SHIFT = 256  # V8 and LLVM add to addresses, and Erlang starts at a prologue before the code
+_SAME_FILE = b"\xff"
 _MAX_LINE = 2**31 - 1
 
 
@@ -65,8 +66,11 @@ def _checked(rows: Iterable[tuple[Any, ...]], base: int, limit: int) -> Entries 
     """Take rows of address, line, column and file name."""
     addresses, lines, columns, names = map(list, zip(*rows, strict=True))
     offsets = [address - base for address in addresses]
-    if min(offsets) < 0 or max(offsets) > limit or max(lines) >= _MAX_LINE:
+    if min(offsets) < -_MAX_SHIFT or max(offsets) > limit or max(lines) >= _MAX_LINE:
         return None
+    for at, name in enumerate(names[1:], 1):
+        if name.rstrip(b"\0") == _SAME_FILE:
+            names[at] = names[at - 1]
     texts = {name: name.rstrip(b"\0").decode(errors="replace") for name in set(names)}
     intact = all(text.isprintable() and "\ufffd" not in text for text in texts.values())
     return Entries(offsets, lines, columns, [texts[name] for name in names] if intact else None)

@@ -9,15 +9,11 @@ from profviewer.model.forest import with_ancestors
 from profviewer.model.profile import Lib, Profile
 from profviewer.model.references import keep_rows, referenced
 from profviewer.model.table import NONE, Bools, Ints, distinct_rows, follow
+from profviewer.runtimes import node
+from profviewer.runtimes.base import JitName, ScriptFunction
+from profviewer.runtimes.registry import is_generated, parse_name, parse_names
 from profviewer.symbols.jit.additions import Additions
 from profviewer.symbols.jit.dump import is_jitdump
-from profviewer.symbols.jit.names import (
-    JitName,
-    ScriptFunction,
-    parse_name,
-    parse_names,
-    script_url,
-)
 
 LINES_CHECKED = "profviewerLinesChecked"
 """A key of a lib in a saved profile: its frames' lines were checked and unshifted by `lines`."""
@@ -34,16 +30,10 @@ def fold_tiers(profile: Profile) -> Profile:
 
 
 def _tier_funcs(profile: Profile) -> dict[int, JitName]:
-    parsed = parse_names(profile.texts(profile.funcs.name))
-    if not parsed:
-        return parsed
-    # A label such as "Interpreter: idle" is neither code nor in a script.
-    has_code = _has_code(profile)
-    return {
-        func: name
-        for func, name in parsed.items()
-        if has_code[func] or name.function.script or name.runtime != "spidermonkey"
-    }
+    resources = np.array(list(map(is_generated, profile.texts(profile.resources.name))), np.bool_)
+    # A function that has been folded may keep its resource.
+    generated = follow(resources, profile.funcs.resource, False) & ~profile.funcs.is_js
+    return parse_names(profile.texts(profile.funcs.name), set(np.flatnonzero(generated).tolist()))
 
 
 def _has_code(profile: Profile) -> Bools:
@@ -61,6 +51,7 @@ def _folded(profile: Profile, tiers: dict[int, JitName]) -> Profile:
         if name.function not in merged:
             merged[name.function] = _add_func(additions, name, profile.funcs.resource.item(func))
         new_func[func] = by_label[name.label] = merged[name.function]
+    by_label.pop("", None)
     is_tier = new_func >= count
     for func in np.flatnonzero(profile.funcs.is_js & ~is_tier & ~_has_code(profile)).tolist():
         new_func[func] = by_label.get(profile.func_name(func).removeprefix("'"), func)
@@ -87,14 +78,15 @@ def _folded(profile: Profile, tiers: dict[int, JitName]) -> Profile:
 def _add_func(additions: Additions, name: JitName, resource: int) -> int:
     function, source = name.function, NONE
     if function.script:
-        url = script_url(function.script, name.runtime)
-        resource, source = additions.script_resource(url), additions.source(url)
+        source = additions.source(name.runtime.spell_script(function.script))
+    if group := function.package or function.script:
+        resource = additions.script_resource(name.runtime.spell_script(group))
     return additions.row(
         "funcs",
         name=additions.string(function.name),
         resource=resource,
         source=source,
-        is_js=name.runtime != "dotnet",
+        is_js=True,
         line=function.line or NONE,
         column=function.column or NONE,
     )
@@ -129,7 +121,7 @@ def _without_unchecked_lines(profile: Profile) -> Profile:
     by_v8 = np.zeros(len(symbols), np.bool_)
     for symbol in np.flatnonzero(suspect[symbols.lib]).tolist():
         name = parse_name(profile.strings[symbols.name.item(symbol)])
-        by_v8[symbol] = name is not None and name.runtime == "v8"
+        by_v8[symbol] = name is not None and name.runtime is node.RUNTIME
     shifted = follow(by_v8, frames.native_symbol, False) & (frames.line >= 0)
     if not shifted.any():
         return profile

@@ -7,16 +7,22 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from profviewer.errors import ProfileError
+from profviewer.runtimes import node
+from profviewer.runtimes.base import JitName, ScriptFunction, script_url
+from profviewer.runtimes.registry import parse_name
 from profviewer.symbols.base import Code, SourceFrame
 from profviewer.symbols.disassembly.decode import decode
 from profviewer.symbols.jit.entries import Entries, read_entries
-from profviewer.symbols.jit.names import JitName, ScriptFunction, parse_name, script_url
 from profviewer.symbols.jit.records import DumpFile, Load
 from profviewer.symbols.jit.scripts import BaselinePositions, Owner, position
 from profviewer.symbols.ranges import START, row_before
 
 _V8_SHIFTS = (64, 52, 0)
 """V8 adds the size of an ELF header to each address, for the sake of `perf inject`."""
+_LLVM_SHIFT = 64
+"""So does LLVM, whose jitdumps say nothing of who wrote them."""
+_RECORDS_TRIED = 200
+INLINED = "(inlined)"
 
 RECOVERED = "Lines were recovered from V8's shifted line records."
 PARTLY = "Lines were recovered from V8's line records, except where their script is in doubt."
@@ -50,28 +56,33 @@ class JitLineReader:
         record = self._file.line_record(load)
         if record is None:
             return JitLines(note=NO_RECORD)
-        name = parse_name(load.name)
+        name = parse_name(load.name, generated=True)
         if name and _is_v8_baseline(name):
             return JitLines(note=BYTECODE)
         entries = read_entries(record, load.size)
         if entries is None:
             return JitLines(note=DAMAGED)
-        by_v8 = self._file.by_v8 or (name is not None and name.runtime == "v8")
-        offsets = self._unshifted(load, entries.offsets) if by_v8 else entries.offsets
+        by_v8 = self._file.by_v8 or (name is not None and name.runtime is node.RUNTIME)
+        offsets = self._unshifted(load, entries.offsets) if by_v8 else self._moved(entries.offsets)
         if offsets is None:
             return JitLines(note=DAMAGED)
-        if name and name.runtime == "v8" and name.function.script:
+        if name and name.runtime is node.RUNTIME and name.function.script:
             return self._v8_table(name.function, offsets, entries)
         if entries.files is None:
             return JitLines(note=DAMAGED)
-        function, runtime = (name.function.name, name.runtime) if name else (load.name, "")
-        chains = [
-            (SourceFrame(function, script_url(file, runtime) if name else file, line),)
-            if file and line
-            else ()
-            for file, line in zip(entries.files, entries.lines, strict=True)
-        ]
-        return _sorted_table(offsets, chains, None)
+        return _table_as_written(name, load, offsets, entries.files, entries.lines)
+
+    def _moved(self, offsets: list[int]) -> list[int]:
+        return [offset - self._shift for offset in offsets]
+
+    @functools.cached_property
+    def _shift(self) -> int:
+        """Some function has a line for its first byte, so the lowest offset shows a shift."""
+        loads = [load for load in self._loads if load.lines_offset][:_RECORDS_TRIED]
+        records = ((self._file.line_record(load), load.size) for load in loads)
+        found = (read_entries(record, size) for record, size in records if record)
+        lowest = min((min(entries.offsets) for entries in found if entries), default=0)
+        return _LLVM_SHIFT if lowest == _LLVM_SHIFT else 0
 
     def _unshifted(self, load: Load, offsets: list[int]) -> list[int] | None:
         """Remove the shift that puts every entry on the first byte of an instruction."""
@@ -102,7 +113,7 @@ class JitLineReader:
     def _compiled(self) -> Iterator[tuple[ScriptFunction, Iterator[int] | None]]:
         for load in self._loads:
             name = parse_name(load.name)
-            if name is None or name.runtime != "v8" or name.tier == "Interpreter":
+            if name is None or name.runtime is not node.RUNTIME or name.tier == "Interpreter":
                 continue
             record = self._file.line_record(load) if _is_v8_baseline(name) else None
             # These entries count bytes of bytecode, which has no fixed relation to the code's size.
@@ -113,8 +124,28 @@ class JitLineReader:
             )
 
 
+def _table_as_written(
+    name: JitName | None, load: Load, offsets: list[int], files: list[str], lines: list[int]
+) -> JitLines:
+    """Code starts in its function's own file. A line of another file is that of an inlinee."""
+    function, spell = (name.function.name, name.runtime.spell_script) if name else (load.name, str)
+    rows = sorted(zip(offsets, map(spell, files), lines, strict=True), key=START)
+    own = next((file for _, file, line in rows if file and line), None)
+    if name and (script := name.function.script) and script in files:
+        own = spell(script)
+
+    def chain(file: str, line: int) -> Chain:
+        if not file or not line:
+            return ()
+        if file == own:
+            return (SourceFrame(function, file, line),)
+        return SourceFrame(INLINED, file, line), SourceFrame(function, own)
+
+    return JitLines([(offset, chain(file, line)) for offset, file, line in rows])
+
+
 def _is_v8_baseline(name: JitName) -> bool:
-    return name.runtime == "v8" and name.tier == "Baseline"
+    return name.runtime is node.RUNTIME and name.tier == "Baseline"
 
 
 def _chain(host: ScriptFunction, owner: Owner | None, line: int, column: int) -> Chain:
@@ -124,7 +155,7 @@ def _chain(host: ScriptFunction, owner: Owner | None, line: int, column: int) ->
     if owner.function == host or (owner.function is None and file == host_file):
         return (SourceFrame(host.name, file, line, column or None, _declared(host)),)
     # The record does not say where the inlined call is.
-    callee = owner.function.name if owner.function else "(inlined)"
+    callee = owner.function.name if owner.function else INLINED
     inner = SourceFrame(callee, file, line, column or None, _declared(owner.function))
     return inner, SourceFrame(host.name, host_file, declared=_declared(host))
 

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from profviewer.model.table import Ints
-from profviewer.symbols.jit.names import ScriptFunction
+from profviewer.runtimes.base import ScriptFunction
 
 _MAX_SHARING_FUNCTIONS = 256
 """A position that more functions share than this tells nothing about which was inlined."""

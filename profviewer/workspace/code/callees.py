@@ -8,11 +8,11 @@ import numpy as np
 
 from profviewer.analysis.weighted_stacks import WeightedStacks
 from profviewer.model.table import NONE, Ints, distinct_rows, follow
+from profviewer.runtimes.registry import parse_name
 from profviewer.symbols.apply.frames import ADDRESS_NAME
 from profviewer.symbols.base import Symbol
 from profviewer.symbols.disassembly.instruction import Flow, Instruction
 from profviewer.symbols.jit.dump import is_jitdump
-from profviewer.symbols.jit.names import parse_name
 from profviewer.workspace.code.listings import Callee, Compilation
 from profviewer.workspace.session import Session
 

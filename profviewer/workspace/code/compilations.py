@@ -9,7 +9,7 @@ import numpy as np
 from profviewer.analysis.weighted_stacks import WeightedStacks
 from profviewer.model.profile import Profile
 from profviewer.model.table import NONE, Ints, distinct_rows
-from profviewer.symbols.jit.names import parse_name
+from profviewer.runtimes.registry import parse_name
 from profviewer.text import short_name
 from profviewer.workspace.code.listings import Compilation
 

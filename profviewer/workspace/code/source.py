@@ -10,7 +10,7 @@ from profviewer.analysis.funcs import first_collapsed_func
 from profviewer.analysis.weighted_stacks import WeightedStacks
 from profviewer.model.profile import Lib
 from profviewer.model.table import NONE, Bools, Ints
-from profviewer.symbols.jit.names import parse_name
+from profviewer.runtimes.registry import parse_name
 from profviewer.symbols.sources.finder import SourceText
 from profviewer.symbols.sources.recorded import file_name, parse_path
 from profviewer.symbols.sources.text import split_lines

@@ -7,10 +7,10 @@ from profviewer.model.builder import ProfileBuilder
 from profviewer.model.profile import Lib, Thread
 from profviewer.model.tables import Samples
 from profviewer.model.validate import validate
+from profviewer.runtimes.registry import parse_name
 from profviewer.symbols.base import Lookup, SourceFrame, Symbol
 from profviewer.symbols.jit.apply import apply_jit
 from profviewer.symbols.jit.fold import fold_tiers
-from profviewer.symbols.jit.names import parse_name
 from tests.support import DEMOS, profile_from_stacks
 
 
@@ -38,13 +38,14 @@ from tests.support import DEMOS, profile_from_stacks
         ("py::Grid.step:/app/grid.py", ("Grid.step", "/app/grid.py", None, None), "Python"),
         (
             "int [App] P::Run()[OptimizedTier1]",
-            ("int [App] P::Run()", None, None, None),
+            ("P::Run()", None, None, None),
             "OptimizedTier1",
         ),
     ],
 )
 def test_names_of_each_runtime(name, function, tier):
-    assert parse_name(name)[1:3] == (tier, function)
+    parsed = parse_name(name)
+    assert (parsed.tier, parsed.function[:4]) == (tier, function)
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,26 @@
+"""Deno. Its code has V8's names, which `node` reads."""
+
+from __future__ import annotations
+
+from profviewer.runtimes.base import Runtime
+from profviewer.runtimes.launch import SCRATCH, Invocation, Launcher, RuntimeSettings
+from profviewer.runtimes.node import FLAGS, REFUSED, new_flags
+
+
+def _settings(run: Invocation) -> RuntimeSettings:
+    own = run.environment.get("DENO_V8_FLAGS", "")
+    for flags in ((*FLAGS, f"--perf-prof-path={SCRATCH}"), FLAGS):
+        if not (new := new_flags(run, "DENO_V8_FLAGS", *flags)):
+            return RuntimeSettings()
+        if run.accepts({"DENO_V8_FLAGS": ",".join(new), "DENO_NO_UPDATE_CHECK": "1"}, "eval", "0"):
+            return RuntimeSettings(variables={"DENO_V8_FLAGS": ",".join(filter(None, [*new, own]))})
+    return REFUSED
+
+
+RUNTIME = Runtime(
+    title="Deno",
+    language="JavaScript",
+    libraries="deno",
+    by_hand=f"--v8-flags={','.join(FLAGS)}",
+    launcher=Launcher("deno", _settings, keeps_frame_pointers=False),
+)

@@ -1,0 +1,71 @@
+"""Every runtime, and what can be told from a name by asking them all."""
+
+from __future__ import annotations
+
+import importlib
+import re
+from collections.abc import Container, Iterable, Sequence
+
+from profviewer.runtimes.base import JitName, Runtime
+
+_MODULES = (
+    "wasm",
+    "node",
+    "deno",
+    "bun",
+    "firefox",
+    "java",
+    "dotnet",
+    "julia",
+    "erlang",
+    "php",
+    "luajit",
+    "ruby",
+    "python",  # last, since it often hosts one of the others
+)
+RUNTIMES: tuple[Runtime, ...] = tuple(
+    importlib.import_module(f"{__package__}.{module}").RUNTIME for module in _MODULES
+)
+
+_STARTS = tuple(start for runtime in RUNTIMES for start in runtime.starts)
+_INITIALS = frozenset(start[0] for start in _STARTS)
+_ENDS = tuple(end for runtime in RUNTIMES for end in runtime.ends)
+_GENERATED = re.compile(r"(?:^|/)(?:jit-\d+(?:-\w+)?\.dump|jitted-\d+-\d+\.so|perf-\d+\.map)$")
+
+
+def is_generated(library: str) -> bool:
+    """Tell whether this names a jitdump, a perf map, or what `perf inject` makes of a jitdump."""
+    return bool(_GENERATED.search(library))
+
+
+def parse_name(name: str, *, generated: bool = False) -> JitName | None:
+    """Read the name that a runtime gave its code; None if it is no function of a language."""
+    for runtime in RUNTIMES:
+        is_marked = name.startswith(runtime.starts) or name.endswith(runtime.ends)
+        if is_marked and (parsed := runtime.parse(name)):
+            return parsed
+    attempts = (runtime.parse_generated(name) for runtime in RUNTIMES if generated)
+    return next(filter(None, attempts), None)
+
+
+def parse_names(names: Sequence[str], generated: Container[int]) -> dict[int, JitName]:
+    """Parse the few names that may be a runtime's, and those at the `generated` places."""
+    likely = [
+        at
+        for at, name in enumerate(names)
+        if (name[:1] in _INITIALS and name.startswith(_STARTS))
+        or name.endswith(_ENDS)
+        or at in generated
+    ]
+    return {at: jit for at in likely if (jit := parse_name(names[at], generated=at in generated))}
+
+
+def owner_of(library: str) -> Runtime | None:
+    """Return the runtime that this binary is a part of."""
+    name = library.rpartition("/")[2].removesuffix(".exe")
+    return next((runtime for runtime in RUNTIMES if re.fullmatch(runtime.libraries, name)), None)
+
+
+def runtimes_among(libraries: Iterable[str]) -> list[Runtime]:
+    owners = set(map(owner_of, libraries))
+    return [runtime for runtime in RUNTIMES if runtime in owners]
