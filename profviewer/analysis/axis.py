@@ -10,7 +10,11 @@ _UNTIMED_FORMATS = ("collapsed", "pprof", "bcc", "bpftrace", "dtrace", "macos-sa
 
 def is_timed(profile: Profile) -> bool:
     """Tell whether the samples say when they were taken."""
-    if profile.meta.time_unit != "ms" or profile.format in _UNTIMED_FORMATS:
+    if (
+        profile.meta.time_unit != "ms"
+        or profile.format in _UNTIMED_FORMATS
+        or profile.is_call_graph
+    ):
         return False
     # A converted file no longer says where it came from.
     table = _first_table(profile)
@@ -19,6 +23,8 @@ def is_timed(profile: Profile) -> bool:
 
 def axis_unit(profile: Profile) -> str:
     """Return "ms", "bytes", or "" for an axis that only counts."""
+    if profile.is_call_graph:
+        return ""
     if profile.meta.time_unit != "ms" or is_timed(profile):
         return profile.meta.time_unit
     table = _first_table(profile)

@@ -39,7 +39,8 @@ def gather_broken_stacks(profile: Profile) -> Gathered:
     """Every sample keeps its leaf. Only addresses at the root that lie in no library are lost."""
     stacks, frames = profile.stacks, profile.frames
     # A pprof file's roots are whatever its runtime chose to show.
-    if profile.format == "pprof" or not (profile.libs or profile.is_from_perf):
+    has_code = bool(profile.libs) or profile.is_from_perf
+    if profile.format == "pprof" or profile.is_call_graph or not has_code:
         return Gathered(profile)
     roots = np.unique(stacks.frame[stacks.parent < 0])
     starts = _named(profile, roots, _ENTRY)

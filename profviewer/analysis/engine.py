@@ -18,6 +18,7 @@ from profviewer.analysis.tree.labels import frame_positions
 from profviewer.analysis.tree.nodes import CallNodes
 from profviewer.analysis.tree.stacks import StackRows, cut_stacks, reach_stacks
 from profviewer.analysis.weights.kinds import select_samples
+from profviewer.errors import ProfileError
 from profviewer.model.profile import Profile
 from profviewer.model.table import Bools, Ints, gather
 
@@ -127,6 +128,10 @@ class Engine:
         return rows.without(gather(~self.funcs.shown_by(query.only), rows.func))
 
     def _transformed(self, query: Query) -> StackRows:
+        if self.profile.lacks_stacks:
+            raise ProfileError(
+                "a transform needs whole stacks, and this profile has pairs of caller and callee"
+            )
         before = query.replace(transforms=query.transforms[:-1])
         step = Step(
             query.transforms[-1],

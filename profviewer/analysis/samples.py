@@ -30,6 +30,8 @@ class SampleSet(Record):
     of_samples: bool = True  # the rows are exactly those of the threads' samples tables
     in_recorded_range: bool = True  # rows outside the profile's recorded range do not count
     freed: Floats | None = None  # for retained memory: when each allocation was freed
+    total: Floats | None = None  # these two as in `Samples`
+    call_cost: Floats | None = None
 
     @staticmethod
     def join(profile: Profile, by_thread: Mapping[int, Samples]) -> SampleSet:
@@ -51,11 +53,21 @@ class SampleSet(Record):
             metrics = [Metric.of_unit(metrics[0].unit)]
         offsets = np.cumsum([0, *map(len, tables)])
         bare = [
-            Samples(time=table.time, stack=table.stack, weight=table.weight) for table in tables
+            Samples(
+                time=t.time, stack=t.stack, weight=t.weight, total=t.total, call_cost=t.call_cost
+            )
+            for t in tables
         ]
         rows = Samples.concat(bare)
         return SampleSet(
-            tuple(by_thread), offsets, rows.time, rows.stack, rows.weights(), metrics[0]
+            tuple(by_thread),
+            offsets,
+            rows.time,
+            rows.stack,
+            rows.weights(),
+            metrics[0],
+            total=rows.total,
+            call_cost=rows.call_cost,
         )
 
     @property

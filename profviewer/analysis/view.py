@@ -8,6 +8,7 @@ import numpy as np
 
 from profviewer.analysis.arrays import sum_by
 from profviewer.analysis.cache import lazy
+from profviewer.analysis.call_costs import CallCosts
 from profviewer.analysis.engine import Engine, structure_of
 from profviewer.analysis.query import Query, TimeRange
 from profviewer.analysis.samples import SampleSet
@@ -103,6 +104,12 @@ class View(WeightedStacks):
             return self.total
         return float(np.abs(self.tip_weights).sum())
 
+    @lazy
+    def call_costs(self) -> CallCosts | None:
+        if self._weights is not None or not CallCosts.apply_to(self.samples, self.query):
+            return None
+        return CallCosts.of(self.samples, slice(None), self.counted * 1.0, self.rows)
+
     def samples_of(self, tips: Ints) -> Bools:
         """Mark the passing samples that end at these tips, such as `tree.tips(node)`."""
         wanted = np.zeros(len(self.nodes.tip_node) + 1, np.bool_)
@@ -157,6 +164,10 @@ class View(WeightedStacks):
     def functions(self) -> Weights:
         """Weights per function."""
         selfs = sum_by(self.nodes.tip_label, self.tip_weights, len(self.profile.funcs))
+        if self.call_costs is not None:
+            totals = self.call_costs.function_totals(len(selfs))
+            funcs = np.flatnonzero((selfs != 0) | (totals != 0))
+            return Weights(funcs, selfs[funcs], totals[funcs])
         return weigh_labels(self.nodes, self.tip_weights, selfs)
 
     def cached_index(self, key: Hashable, build: Callable[[], LabelIndex]) -> LabelIndex:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Hashable, Sequence
 
 import numpy as np
 
+from profviewer.analysis.call_costs import CallCosts
 from profviewer.analysis.engine import Engine
 from profviewer.analysis.funcs import first_collapsed_func
 from profviewer.analysis.tree.labels import LabelIndex, Weights
@@ -48,6 +49,11 @@ class WeightedStacks(ABC):
     def sample_weights(self) -> Floats:
         """Each sample's weight; 0 if it does not count."""
 
+    @property
+    @abstractmethod
+    def call_costs(self) -> CallCosts | None:
+        """What totals come from, if not from the stacks."""
+
     @abstractmethod
     def cached_index(self, key: Hashable, build: Callable[[], LabelIndex]) -> LabelIndex:
         """Remember an index for as long as the rows stay the same, whatever the weights."""
@@ -59,7 +65,7 @@ class WeightedStacks(ABC):
 
     def code_weights(self, key: Hashable, labels: Callable[[], Ints]) -> Weights:
         """The same for machine code, given a label for each frame."""
-        return self.row_weights(
+        return self._place_weights(
             key, lambda: np.where(self._in_machine_code(), gather(labels(), self.rows.frame), NONE)
         )
 
@@ -83,7 +89,7 @@ class WeightedStacks(ABC):
                 )
             return np.where(self._collapsed(), NONE, gather(line, self.rows.frame))
 
-        return self.row_weights(
+        return self._place_weights(
             ("lines", sources, tuple(funcs), *(a.tobytes() for a in groups or ())), labels
         )
 
@@ -102,6 +108,10 @@ class WeightedStacks(ABC):
 
         key = ("instructions", frames.tobytes(), starts.tobytes(), group.tobytes())
         return self.code_weights(key, labels)
+
+    def _place_weights(self, key: Hashable, labels: Callable[[], Ints]) -> Weights:
+        costs = self.call_costs
+        return self.row_weights(key, labels) if costs is None else costs.code_weights(labels())
 
     def _sharing_lines(self, funcs: Sequence[int], line: Ints) -> Ints:
         """Return other functions' frames on a line of these, and all of their other instances'."""

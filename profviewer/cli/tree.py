@@ -12,7 +12,7 @@ from profviewer.cli.options import (
     opened,
     row_limit,
 )
-from profviewer.cli.output import print_line, write_json
+from profviewer.cli.output import note, print_line, write_json
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,8 +24,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     with opened(arguments) as (_, view):
         note_coverage(arguments, view)
+        from profviewer.analysis.call_costs import NO_STACKS
         from profviewer.report.tree import listed_tree, tree_json, tree_lines
 
+        if view.profile.lacks_stacks:
+            note(NO_STACKS)
         listed = listed_tree(view, arguments.invert, arguments.depth, row_limit(arguments))
     if arguments.json:
         pieces = tree_json(view, *listed)

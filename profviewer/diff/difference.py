@@ -9,9 +9,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from profviewer.analysis.cache import lazy
+from profviewer.analysis.call_costs import CallCosts
 from profviewer.analysis.lists.inverted_roots import LeafView
 from profviewer.analysis.query import TimeRange
 from profviewer.analysis.tree.ranges import RowIndex
+from profviewer.analysis.tree.stacks import StackRows
 from profviewer.analysis.view import View
 from profviewer.diff.match.join import Joined
 from profviewer.diff.match.metrics import check_comparable
@@ -92,6 +94,14 @@ class Difference:
         """The weights of one run's samples; 0 for those that do not count."""
         return self._weights[self.run_samples[run]]
 
+    def call_costs(self, run: int, rows: StackRows | None = None) -> CallCosts | None:
+        """What a run's totals come from, if not from its stacks. `rows` replaces the view's."""
+        view, part = self.view, self.run_samples[run]
+        if not CallCosts.apply_to(view.samples, view.query):
+            return None
+        rows = rows or view.rows.replace(of_sample=view.rows.of_sample[part])
+        return CallCosts.of(view.samples, part, view.counted[part] * self._scales[run], rows)
+
     def mean_weights(self, runs: Sequence[int]) -> Floats:
         """The sample weights that give the mean of these runs."""
         weights = np.zeros(len(self._weights))
@@ -138,6 +148,8 @@ class Difference:
         edges = [0, *stops.tolist()]
 
         def of_run(run: int) -> Floats:
+            if (costs := self.call_costs(run)) is not None:
+                return costs.function_totals(count)
             first, rows = edges[run], slice(edges[run], edges[run + 1])
             parent, own = (
                 np.maximum(each - first, NONE)

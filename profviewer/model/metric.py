@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from profviewer.model.record import Record
 
 UNITS = ("samples", "ms", "bytes", "events")
+METHODS = ("sampled", "timed", "counted")
 # Recorders give one thing several names. A file that names nothing has those of `Metric.of_unit`.
 _SYNONYMS = (
     {"samples", "time", "cpu", "cpu-clock", "task-clock"},
@@ -32,6 +33,8 @@ class Metric(Record):
     In any other `unit`, the period is in that unit.
     """
     summed: bool = False  # a row may be the sum of many samples
+    method: str = "sampled"
+    """Or every call was `timed` by a clock, or every event was `counted`, which is exact."""
 
     @staticmethod
     def of_unit(unit: str) -> Metric:
@@ -60,3 +63,4 @@ class Metric(Record):
 SAMPLES = Metric.of_unit("samples")
 WALL_TIME = Metric("wall-time", "ms")
 BYTES = Metric.of_unit("bytes")
+CALLS = Metric("calls", "events", period_unit="events", method="counted")

@@ -26,6 +26,9 @@ from profviewer.model.tables import (
 MICROSECOND = 1e-3
 """A range that is saved must reach this far past the last sample, or that would not count."""
 
+LINES_NOTE = "profviewerLinesNote"
+"""In `Meta.extra`: why the recorded lines may be off, to show beside the source."""
+
 Json = Mapping[str, Any]
 
 
@@ -168,6 +171,16 @@ class Profile(_Extensible):
     def is_from_perf(self) -> bool:
         """Whether perf or simpleperf recorded it. A saved profile has lost its format, not this."""
         return self.meta.product == "perf" or self.format.startswith(("perf", "simpleperf"))
+
+    @property
+    def is_call_graph(self) -> bool:
+        """Whether it holds sums for each function and call, and so no order of events."""
+        return any(thread.samples.call_cost is not None for thread in self.threads)
+
+    @property
+    def lacks_stacks(self) -> bool:
+        """Whether it holds pairs of caller and callee in place of whole stacks."""
+        return any(thread.samples.total is not None for thread in self.threads)
 
     def full_range(self, least_interval: float = 0.0) -> tuple[float, float]:
         """Return the recorded range, or else a half-open one that takes in all that happened."""

@@ -124,6 +124,10 @@ class Samples(Table):
     event_delay: Floats | None = column(np.float64, np.nan, optional=True)
     responsiveness: Floats | None = column(np.float64, np.nan, optional=True)
     memory_address: Floats | None = column(np.float64, np.nan, optional=True)
+    total: Floats | None = column(np.float64, np.nan, optional=True)
+    """What the row adds to its last function's total, in a file that has no whole stacks."""
+    call_cost: Floats | None = column(np.float64, np.nan, optional=True)
+    """What the calls from the last frame but one to the last cost, with all that they called."""
     metric: Metric = SAMPLES  # of `weight`
 
     @property

@@ -96,6 +96,10 @@ def _in_time_order(table: Timed, label: str) -> Timed:
         ):
             row = (~(np.abs(values) < _LARGEST)).argmax()
             raise ProfileError(f"row {row} of {label} has a {name} that is missing or absurd")
+    for name in ("total", "call_cost"):
+        values = getattr(table, name, None)
+        if values is not None and (np.abs(values) >= _LARGEST).any():
+            raise ProfileError(f"{label} has an absurd {name.replace('_', ' ')}")
     if (table.time[1:] >= table.time[:-1]).all():
         return table
     return table.take(np.argsort(table.time, kind="stable"))

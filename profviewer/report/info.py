@@ -41,7 +41,7 @@ def info_report(session: Session, limit: int | None = None) -> Report:
             found, why = status.found, status.why  # type: ignore[assignment]
         return {"name": lib.name, "debug_id": lib.debug_id, "found": found, "why": why}
 
-    start, end = session.engine.full_range
+    start, end = (0.0, 0.0) if profile.is_call_graph else session.engine.full_range
     return {
         "format": profile.format,
         "version": profile.version,
@@ -83,7 +83,10 @@ def write_info(
     version = "" if report["version"] is None else f", version {report['version']}"
     page.paragraph(f"{session.name}: {report['format']} format{version}")
     duration, interval = (format_duration(report[key]) for key in ("duration_ms", "interval_ms"))
-    page.paragraph(f"{duration} long" + f", sampled every {interval}" * (report["interval_ms"] > 0))
+    if not session.profile.is_call_graph:
+        page.paragraph(
+            f"{duration} long" + f", sampled every {interval}" * (report["interval_ms"] > 0)
+        )
     for key, value in report["recording"].items():
         page.paragraph(f"{_RECORDING[key][1]}: {value}")
     page.gap()

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import numpy as np
 
+from profviewer.analysis.lists.calls import CallPairs, call_counts, call_pairs
 from profviewer.analysis.view import View
 from profviewer.report.page import Report, TextPage
 from profviewer.report.totals import NO_SAMPLES, totals_report
 from profviewer.text import cut_start, format_percent, format_weight, plain_number
 
 _LONGEST_RESOURCE = 28
+_NEIGHBOURS = {"callers": "  called by ", "callees": "  calls "}
 
 
 def top_report(view: View, limit: int | None = None) -> Report:
@@ -28,28 +30,60 @@ def top_report(view: View, limit: int | None = None) -> Report:
         }
         for func, self_weight, total in rows
     ]
+    funcs, counts, pairs = listed.label[:limit].tolist(), call_counts(view), call_pairs(view)
+    if counts is not None:
+        for func, function in zip(funcs, functions, strict=True):
+            function["calls"] = plain_number(counts.item(func))
+    if pairs is not None:
+        _add_neighbours(view, dict(zip(funcs, functions, strict=True)), pairs)
     return {**totals_report(view), "functions": functions}
 
 
-def write_top(page: TextPage, view: View, limit: int | None) -> None:
+def _add_neighbours(view: View, functions: dict[int, Report], pairs: CallPairs) -> None:
+    for function in functions.values():
+        function.update(callers=[], callees=[])
+    order = np.argsort(-np.abs(pairs.cost), kind="stable")
+    for caller, callee, cost, calls in zip(*(c[order].tolist() for c in pairs), strict=True):
+        for func, key, other in ((callee, "callers", caller), (caller, "callees", callee)):
+            if func in functions:
+                functions[func][key].append(
+                    {
+                        "name": view.profile.func_name(other),
+                        "resource": view.profile.func_resource(other),
+                        "calls": plain_number(calls),
+                        "total": plain_number(cost),
+                    }
+                )
+
+
+def write_top(page: TextPage, view: View, limit: int | None, calls: bool = False) -> None:
+    """`calls` lists each function's callers and callees under it."""
     report = top_report(view, limit)
     if not report["functions"]:
         page.paragraph(NO_SAMPLES)
         return
     unit, label, whole = view.unit, view.metric.label, view.denominator
-    rows = (
-        (
-            format_weight(function["self"], unit),
-            format_percent(function["self"], whole),
+    is_counted = "calls" in report["functions"][0]
+
+    def row(function: Report, mark: str = "") -> tuple[str, ...]:
+        own = function.get("self")
+        return (
+            "" if own is None else format_weight(own, unit),
+            "" if own is None else format_percent(own, whole),
             format_weight(function["total"], unit),
             format_percent(function["total"], whole),
+            *([format_weight(function["calls"])] if is_counted else []),
             cut_start(function["resource"] or "", _LONGEST_RESOURCE),
-            function["name"],
+            mark + function["name"],
         )
-        for function in report["functions"]
-    )
-    header = (f"Self ({label})", "%", f"Total ({label})", "%", "Resource", "Function")
-    page.listing([header, *rows], ">>>><<")
+
+    rows = []
+    for function in report["functions"]:
+        rows.append(row(function))
+        for key, mark in _NEIGHBOURS.items() if calls else ():
+            rows += [row(other, mark) for other in function[key]]
+    header = (f"Self ({label})", "%", f"Total ({label})", "%", *["Calls"] * is_counted)
+    page.listing([(*header, "Resource", "Function"), *rows], ">" * len(header) + "<<")
     page.omitted(len(view.functions) - len(report["functions"]))
 
 

@@ -55,6 +55,8 @@ class Filters:
             raise ProfileError(
                 f"the selected threads have no '{self.weight}' weight, only: {', '.join(offered)}"
             )
+        if self.range and engine.profile.is_call_graph:
+            raise ProfileError("a range needs times, and this profile holds only sums")
         names = engine.by_crate if self.crates else engine
         transforms = [self.transforms] if isinstance(self.transforms, str) else self.transforms
         return Query(

@@ -17,7 +17,7 @@ from profviewer.analysis.tree.labels import Weights
 from profviewer.analysis.view import View
 from profviewer.analysis.weights.recorded import PREFIX, other_metric_names
 from profviewer.errors import ProfileError
-from profviewer.model.metric import Metric
+from profviewer.model.metric import CALLS, Metric
 from profviewer.model.table import Floats, Ints
 
 Weigher = Callable[[Ints], Weights]
@@ -127,6 +127,8 @@ def _recorded_views(view: View) -> dict[str, View]:
         # Threads whose units do not add up have no figure.
         with contextlib.suppress(ProfileError):
             name = other.metric.name
+            if other.metric == CALLS:  # the function list has a column for them
+                continue
             views[name] = view if weight == query.weight or other.metric == view.metric else other
     return views
 

@@ -58,10 +58,13 @@ def node_details(view: View, tree: Tree, node: int) -> NodeDetails:
     else:
         own = samples[nodes.of_sample[samples] == node]
     func = tree.nodes.func.item(node)
+    func_total = float(view.tip_weights[nodes.tips_under(nodes.func == func)].sum())
+    if view.call_costs is not None:
+        func_total = view.functions.at(np.array([func])).total.item()
     return NodeDetails(
         tree.totals(one).item(),
         tree.selfs(one).item(),
-        float(view.tip_weights[nodes.tips_under(nodes.func == func)].sum()),
+        func_total,
         float(view.tip_weights[nodes.tip_label == func].sum()),
         _traced(view, samples, own),
         category_shares(view, samples),

@@ -7,6 +7,7 @@ from collections.abc import Callable, Hashable, Sequence
 import numpy as np
 
 from profviewer.analysis.cache import lazy
+from profviewer.analysis.call_costs import CallCosts
 from profviewer.analysis.funcs import first_collapsed_func
 from profviewer.analysis.tree.labels import LabelIndex
 from profviewer.analysis.tree.stacks import StackRows
@@ -58,6 +59,10 @@ class Run(WeightedStacks):
         of_sample = renumbered(view.rows.of_sample[difference.run_samples[self._run]])
         parent = renumbered(view.rows.parent[own])
         return StackRows(parent, frame, func, view.rows.category[own], of_sample)
+
+    @lazy
+    def call_costs(self) -> CallCosts | None:
+        return self._difference.call_costs(self._run, self.rows)
 
     def cached_index(self, key: Hashable, build: Callable[[], LabelIndex]) -> LabelIndex:
         return self._difference.view.cached_index(("run", self._run, key), build)

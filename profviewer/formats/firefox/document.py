@@ -17,8 +17,10 @@ from profviewer.formats.firefox.document_tables import (
 )
 from profviewer.formats.firefox.fields import Strings
 from profviewer.formats.firefox.metrics import (
+    CALL_COST,
     OTHER_METRICS,
     STACKS_CHECKSUM,
+    TOTAL,
     metric_keys,
     stacks_checksum,
 )
@@ -185,6 +187,8 @@ class _Threads:
             "eventDelay": plain(samples.event_delay),
             "responsiveness": plain(samples.responsiveness),
             "memoryAddress": plain(samples.memory_address),
+            TOTAL: plain(samples.total),
+            CALL_COST: plain(samples.call_cost),
         }
         return finish(samples, columns)
 

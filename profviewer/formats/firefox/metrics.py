@@ -15,11 +15,12 @@ import numpy as np
 
 from profviewer.errors import ProfileError
 from profviewer.formats.firefox.fields import Columns
-from profviewer.model.metric import UNITS, Metric
+from profviewer.model.metric import METHODS, UNITS, Metric
 from profviewer.model.profile import Profile
 
 OTHER_METRICS = "profviewerMetrics"
 STACKS_CHECKSUM = "stacksChecksum"
+TOTAL, CALL_COST = "profviewerTotal", "profviewerCallCost"
 _METRIC = "profviewerMetric"
 _WEIGHT_TYPES = {"samples": "samples", "ms": "tracing-ms", "bytes": "bytes", "events": "samples"}
 _UNITS = {"samples": "samples", "tracing-ms": "ms", "bytes": "bytes"}
@@ -43,7 +44,10 @@ def read_metric(table: Columns, usual_type: str) -> Metric:
         own.number("period"),
         own.text("periodUnit"),
         bool(own.take("summed")),
+        own.text("method", "sampled"),
     )
+    if metric.method not in METHODS:
+        raise ProfileError(f"{own.label} has an unknown method")
     if metric.unit not in UNITS or metric.period_unit not in ("", *UNITS[1:]):
         raise ProfileError(f"{own.label} has an unknown unit")
     if metric.period is not None and not 0 < metric.period < math.inf:
@@ -55,7 +59,7 @@ def metric_keys(metric: Metric) -> dict[str, Any]:
     """Return the keys that say a table's metric."""
     keys: dict[str, Any] = {"weightType": _WEIGHT_TYPES[metric.unit]}
     if metric != Metric.of_unit(_UNITS[keys["weightType"]]):
-        stored = ("name", "unit", "period", "periodUnit", "summed")
+        stored = ("name", "unit", "period", "periodUnit", "summed", "method")
         keys[_METRIC] = dict(zip(stored, dataclasses.astuple(metric), strict=True))
     return keys
 

@@ -7,7 +7,7 @@ from typing import Any
 from profviewer.formats.firefox.counters import read_times
 from profviewer.formats.firefox.fields import Columns, Fields, Strings, check_rows, whole
 from profviewer.formats.firefox.markers import MarkerContext, read_markers
-from profviewer.formats.firefox.metrics import OTHER_METRICS, read_metric
+from profviewer.formats.firefox.metrics import CALL_COST, OTHER_METRICS, TOTAL, read_metric
 from profviewer.formats.firefox.old_payloads import NETWORK_TIMES, shift_keys, stack_to_cause
 from profviewer.model.profile import Meta, Thread
 from profviewer.model.tables import Phase, Samples
@@ -88,6 +88,8 @@ def _table(table: Columns, usual_type: str) -> Samples:
         event_delay=table.optional_floats("eventDelay"),
         responsiveness=table.optional_floats("responsiveness"),
         memory_address=table.optional_floats("memoryAddress"),
+        total=table.optional_floats(TOTAL),
+        call_cost=table.optional_floats(CALL_COST),
         metric=metric,
         extra=table.unknown_columns(),
     )

@@ -55,7 +55,8 @@ class ComparePage(Page):
         above.setSizes([3400, 6600])
         crumbs = TransformBreadcrumbs(self.controller)
         bar = self.view_bar(self.filter_bar, *self.code.toggles, stretch=self.filter_bar)
-        parts = (self.banner, self.header, rule(), bar, crumbs, rule(), above)
+        notice = self.stacks_notice(profile, "changes")
+        parts = (self.banner, self.header, rule(), bar, crumbs, rule(), notice, above)
         column(self, *parts, stretch=above)
         yield
         COMPARISON_PANES[0].load()

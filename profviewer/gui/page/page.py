@@ -9,6 +9,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QWidget
 
+from profviewer.analysis.call_costs import NO_STACKS
 from profviewer.errors import ProfileError
 from profviewer.gui.commands.command import Command, MenuEntry
 from profviewer.gui.commands.keys import add_shortcuts
@@ -17,7 +18,8 @@ from profviewer.gui.page.views import ViewStack
 from profviewer.gui.panes.base import Pane
 from profviewer.gui.panes.registry import PaneKind
 from profviewer.gui.state.controller import Controller
-from profviewer.gui.widgets.controls import Banner, add_widgets, row
+from profviewer.gui.widgets.controls import Banner, add_widgets, dim_label, row
+from profviewer.model.profile import Profile
 
 
 class Page(QWidget):
@@ -96,6 +98,22 @@ class Page(QWidget):
     def set_commands(self, entries: Iterable[MenuEntry[[Self]]]) -> None:
         self.commands = [entry.on(self) for entry in entries]
         add_shortcuts(self, self.commands)
+
+    def stacks_notice(self, profile: Profile, *lists: str) -> QWidget:
+        """Return a line that says what the views lack, but for these, if there are no stacks."""
+        label = dim_label(NO_STACKS, wrap=True)
+        label.setParent(self)
+        label.setContentsMargins(8, 4, 8, 4)
+
+        def follow() -> None:
+            needs_stacks = self.views.name not in lists and not self.views.kind.of_markers
+            label.setVisible(profile.lacks_stacks and needs_stacks)
+
+        label.hide()
+        self.views.changed.connect(follow)
+        if self.views.name:
+            follow()
+        return label
 
     def view_bar(self, *controls: QWidget, stretch: QWidget) -> QWidget:
         """Return a bar of the views' tabs, followed by some controls."""

@@ -34,7 +34,12 @@ PROFILE_PANES = (
     PaneKind("tree", "Call tree", "panes.tree.pane:TreePane"),
     PaneKind("functions", "Functions", "panes.functions.pane:FunctionsPane"),
     PaneKind("flame", "Flame graph", "panes.charts.flame_pane:FlamePane"),
-    PaneKind("chart", "Stack chart", "panes.charts.stack_pane:StackChartPane"),
+    PaneKind(
+        "chart",
+        "Stack chart",
+        "panes.charts.stack_pane:StackChartPane",
+        offered=lambda profile: not profile.is_call_graph,
+    ),
     PaneKind("markers", "Markers", "panes.markers.pane:MarkersPane", of_markers=True),
     PaneKind(
         "network",

@@ -94,6 +94,8 @@ def _start(
 
 
 def _default_view(profile: Profile, query: Query) -> str:
+    if profile.lacks_stacks:
+        return "functions"
     threads = [profile.threads[index] for index in query.threads]
     weighted = any(len(t.samples) or t.js_allocations or t.native_allocations for t in threads)
     return "tree" if weighted or not has_markers(profile) else "markers"

@@ -69,7 +69,11 @@ class ProfilePage(Page):
         self.code.pace = self.sidebar.pace = 0.15
         yield
         self.status = StatusBar(controller, self.show_symbols, self.show_info)
-        parts = (self.banner, self.timeline, self._view_bar(), rule(), self._filters, above)
+        profile = controller.session.profile
+        notice = self.stacks_notice(profile, "functions")
+        parts = (self.banner, self.timeline, self._view_bar(), rule(), self._filters, notice, above)
+        if profile.is_call_graph and len(profile.threads) == 1:  # no times, and nothing to choose
+            self.timeline.hide()
         column(self, *parts, rule(), self.status, stretch=above)
         beside.setStretchFactor(0, 1)
         _keep_sizes(beside, "profile.split_sidebar", [1000, 280])

@@ -16,7 +16,7 @@ from profviewer.system.paths import resource_path
 _MOST_RECENT = 12
 _KINDS = (
     "Profiles (*.gz *.json *.jslb *.zst *.zip *.cpuprofile *.txt *.folded *.collapsed *.pb *.pprof"
-    " *.trace *.data);;All files (*)"
+    " *.trace *.data *.jfr *.prof *.pstats callgrind.out* cachegrind.out*);;All files (*)"
 )
 
 

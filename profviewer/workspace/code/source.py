@@ -8,7 +8,7 @@ import numpy as np
 
 from profviewer.analysis.funcs import first_collapsed_func
 from profviewer.analysis.weighted_stacks import WeightedStacks
-from profviewer.model.profile import Lib
+from profviewer.model.profile import LINES_NOTE, Lib
 from profviewer.model.table import NONE, Bools, Ints
 from profviewer.runtimes.registry import parse_name
 from profviewer.symbols.sources.finder import SourceText
@@ -65,6 +65,7 @@ def source_listing(
     )
     notes = [
         _kept_note(file, found),
+        str(profile.meta.extra.get(LINES_NOTE, "")),
         _unplaced_note(view, funcs, frames) if is_own_file else None,
     ]
     return SourceListing(

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from profviewer.analysis.lists.calls import call_counts
 from profviewer.analysis.lists.details import (
     CategoryShare,
     NodeDetails,
@@ -63,6 +64,9 @@ def sidebar_facts(view: View, node: int) -> list[Fact]:
     name = view.profile.func_name(func)
     facts.append(Fact("heading", shown_name(name), _label(view), tooltip=tooltip(name), full=name))
     facts += _weights(view, details)
+    if (counts := call_counts(view)) is not None:
+        tip = tooltip("Calls", "Of the function from anywhere, recursive ones included.")
+        facts.append(Fact("figure", "Calls", percent=format_weight(counts.item(func)), tooltip=tip))
     if details.traced is not None:
         facts += _traced(view, details.traced)
     for label, text in whereabouts(view.profile, func):
@@ -112,6 +116,10 @@ def _hottest(view: View) -> Iterator[Fact]:
 
 def _weights(view: View, details: NodeDetails) -> Iterator[Fact]:
     everywhere = "The function wherever it is called, as in the function list."
+    if view.profile.lacks_stacks:
+        yield _figure(view, "figure", "Total", details.func_total, everywhere)
+        yield _figure(view, "figure", "Self", details.func_self, everywhere)
+        return
     for label, note, here, anywhere in (
         ("Total", "This call and everything it calls.", details.total, details.func_total),
         ("Self", "This call alone.", details.self, details.func_self),

@@ -20,13 +20,14 @@ from profviewer.gui.widgets.amounts import share_text
 from profviewer.gui.widgets.labels import tooltip
 from profviewer.gui.widgets.table.columns import Cell, SortOrder, TableColumn, by_text
 from profviewer.gui.widgets.table.figures import figure_column
-from profviewer.gui.widgets.table.numbers import share_column, weight_column
+from profviewer.gui.widgets.table.numbers import number_column, share_column, weight_column
 from profviewer.model.table import NONE, Bools, Floats, Ints
 from profviewer.report.export import Rows, weight_cells, weight_headers
-from profviewer.text import printable
+from profviewer.text import format_weight, printable
 
 # The columns' keys.
 TOTAL, TOTAL_SHARE, SELF, SELF_SHARE, NAME = "total", "total share", "self", "self share", "name"
+_CALLS = "calls"
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +42,12 @@ class WeightListing:
     by: str | None = None  # a key of GROUPINGS; None if the labels are functions
     matches: Bools | None = None
     beside: Sequence[WeighedFigure] = ()
+    calls: Floats | None = None  # by label
+
+    @property
+    def has_totals(self) -> bool:
+        """Pairs of caller and callee do not tell how long a group was on the stack."""
+        return not (self.by and self.view.profile.lacks_stacks)
 
     def with_figures(
         self, figures: Sequence[Figure], weigh: Callable[[View], Weights]
@@ -79,16 +86,26 @@ class WeightListing:
             return by_total(labels)[::-1]
 
         by_name = by_text(self.name)
-        return [
+        total_columns = [
             weight_column(TOTAL, "Total", totals, metric, whole, by_total),
             share_column(TOTAL_SHARE, totals, whole, by_total),
+        ]
+        return [
+            *(total_columns if self.has_totals else ()),
             weight_column(SELF, "Self", selfs, metric, whole, by_self),
             share_column(SELF_SHARE, selfs, whole, by_self),
+            *self._calls_columns(),
             *map(figure_column, self.beside),
             TableColumn(
                 self.title, self._name_cell, 0, stretches=True, key=NAME, sort_values=by_name
             ),
         ]
+
+    def _calls_columns(self) -> list[TableColumn]:
+        if (calls := self.calls) is None:
+            return []
+        widest = format_weight(calls.max(initial=0))
+        return [number_column(_CALLS, "Calls", calls.take, lambda _, n: format_weight(n), widest)]
 
     def row_of(self, label: int | None) -> int:
         rows = np.flatnonzero(self.weights.label == label)
@@ -97,10 +114,12 @@ class WeightListing:
     def tooltip(self, label: int) -> str:
         view, row = self.view, self.row_of(label)
         places = [] if self.by else whereabouts(view.profile, label)
+        total, own = self.weights.total.item(row), self.weights.self.item(row)
         return tooltip(
             self.name(label),
-            f"Total: {share_text(self.weights.total.item(row), view.denominator, view.metric)}",
-            f"Self: {share_text(self.weights.self.item(row), view.denominator, view.metric)}",
+            f"Total: {share_text(total, view.denominator, view.metric)}" * self.has_totals,
+            f"Self: {share_text(own, view.denominator, view.metric)}"
+            * bool(own or self.calls is None),
             *(f"{what}: {text}" for what, text in places),
         )
 
@@ -108,7 +127,8 @@ class WeightListing:
         view = self.view
         places = () if self.by else ("Resource", "File", "Line")
         titles = (each.figure.title for each in self.beside)
-        yield (self.title, *weight_headers(view), *titles, *places)
+        counted = () if self.calls is None else (self.calls,)
+        yield (self.title, *weight_headers(view), *("Calls" for _ in counted), *titles, *places)
         beside = [each.values(self.weights.label).tolist() for each in self.beside]
         for row, (label, (own, total)) in enumerate(self.weights.as_dict().items()):
             key = None if self.by else view.funcs.key(label)
@@ -116,6 +136,7 @@ class WeightListing:
             yield (
                 self.name(label),
                 *weight_cells(view, total, own),
+                *(each.item(label) for each in counted),
                 *(each[row] for each in beside),
                 *place,
             )
@@ -135,14 +156,16 @@ class WeightListing:
         return Cell(text, marked=[(0, len(text))] if found else (), swatch=swatch, note=note)
 
 
-def function_listing(view: View, weights: Weights, title: str) -> WeightListing:
+def function_listing(
+    view: View, weights: Weights, title: str, calls: Floats | None = None
+) -> WeightListing:
     profile, categories = view.profile, func_categories(view)
 
     def color(func: int) -> str:
         return profile.categories[categories.item(func)].color
 
     return WeightListing(
-        view, weights, title, profile.func_name, color, matches=matched_funcs(view)
+        view, weights, title, profile.func_name, color, matches=matched_funcs(view), calls=calls
     )
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -10,10 +9,10 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QApplication, QComboBox, QHBoxLayout, QLabel, QMenu, QWidget
 
 from profviewer.analysis.beside.figures import figures_of
+from profviewer.analysis.lists.calls import Neighbours, call_counts, neighbours
 from profviewer.analysis.lists.groups import GROUPINGS, UNGROUPED, group_functions, group_weights
 from profviewer.analysis.query import Transform
 from profviewer.analysis.transforms.kinds import TRANSFORMS
-from profviewer.analysis.tree.butterfly import callees, callers
 from profviewer.analysis.tree.labels import Weights
 from profviewer.analysis.tree.nodes import ROOT
 from profviewer.analysis.view import View
@@ -136,7 +135,9 @@ class FunctionsPane(Pane):
 
         def work(_: Progress) -> WeightListing:
             listing = (
-                group_listing(view, by) if by else function_listing(view, weigh(view), "Function")
+                group_listing(view, by)
+                if by
+                else function_listing(view, weigh(view), "Function", call_counts(view))
             )
             return listing.with_figures(choice.among(figures_of(view)), weigh).sorted(order)
 
@@ -200,23 +201,25 @@ class FunctionsPane(Pane):
         for table in (self.callers, self.callees, self.members):
             table.setVisible((table is self.members) == bool(by))
         name = "" if label is None else shown_name(listing.name(label))
-        parts: dict[ListingTable, tuple[str, str, Callable[..., Any]]] = {
-            self.callers: (f"Callers of {name}", "Nothing calls it: it is a root", callers),
-            self.callees: (f"Called by {name}", "No sample is in a call that it makes", callees),
+        parts = {
+            self.callers: (f"Callers of {name}", "Nothing calls it: it is a root"),
+            self.callees: (f"Called by {name}", "No sample is in a call that it makes"),
         }
         if by:
-            title = f"Functions in {name.rpartition('/')[2] or name}"
-            parts = {self.members: (title, "", lambda _, at: group_functions(view, by, at))}
+            parts = {self.members: (f"Functions in {name.rpartition('/')[2] or name}", "")}
+        elif view.profile.is_call_graph:
+            parts = {table: (title, "No call is recorded") for table, (title, _) in parts.items()}
         orders = {table: table.order for table in parts}
 
         def work(_: Progress) -> dict[ListingTable, WeightListing | None]:
             if label is None:
                 return dict.fromkeys(parts)
+            found = (
+                (Neighbours(group_functions(view, by, label)),) if by else neighbours(view, label)
+            )
             return {
-                table: function_listing(view, weigh(view.call_tree, label), title).sorted(
-                    orders[table]
-                )
-                for table, (title, _, weigh) in parts.items()
+                table: function_listing(view, weights, parts[table][0], calls).sorted(orders[table])
+                for table, (weights, calls) in zip(parts, found, strict=True)
             }
 
         def show(listings: dict[ListingTable, WeightListing | None]) -> None:
