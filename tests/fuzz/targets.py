@@ -46,7 +46,7 @@ from profviewer.symbols.recorded.kernel import Kallsyms
 from profviewer.symbols.search import Search
 from profviewer.system.progress import SILENT
 from profviewer.workspace.reading import read_file
-from tests.formats.importers import specimens
+from tests.formats.importers import jfr_writing, specimens
 from tests.formats.importers.perf_data import writing
 from tests.formats.importers.reading import encoded, read
 from tests.support import DEMOS, recording
@@ -400,6 +400,9 @@ TARGETS = {
     "pprof": _profiles(specimens.pprof),
     "simpleperf": _profiles(specimens.simpleperf),
     "art": _profiles(specimens.art, lambda: specimens.art(streaming=True)),
+    "cprofile": _profiles(specimens.cprofile),
+    "callgrind": _profiles(specimens.CALLGRIND, specimens.CALLGRIND.replace(") f", ") f'2'main")),
+    "jfr": _profiles(jfr_writing.chunk() + jfr_writing.chunk(1, "5 ms")),
     "dhat": _profiles(specimens.dhat),
     "perf-data": Target(_perf_data_seeds, _profile),
     "perf-data-dwarf": Target(_perf_data_with_stacks, _with_binaries),

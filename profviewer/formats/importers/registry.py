@@ -43,6 +43,9 @@ BYTE_FORMATS = (
     ),
     Format("simpleperf report", signatures.starts_with(rb"SIMPLEPERF"), "simpleperf"),
     Format("ART trace", signatures.starts_with(rb"\*version\n|SLOW.\0"), "art"),
+    Format("JFR recording", signatures.starts_with(rb"FLR\0"), "jfr.recording"),
+    Format("cProfile file", signatures.is_cprofile, "cprofile"),
+    Format("callgrind file", signatures.is_callgrind, "callgrind.costs"),
     Format("file to convert first", signatures.anything, "unread"),
     # The rest have no magic number, so they come after all formats that have one.
     Format("Chrome trace", signatures.is_open_trace, "chrome.trace"),

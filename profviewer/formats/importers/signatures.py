@@ -99,6 +99,13 @@ def _has_lines(pattern: bytes) -> Signature:
 
 _COUNT_LINE = rb"\n++[ \t]*+\d[\d,.]*+[ \t]*+\n"
 
+# A marshalled dictionary, whose first key is a tuple of three that starts with text.
+is_cprofile = starts_with(
+    rb"[{\xfb](?:[)\xa9]\x03|[(\xa8]\x03\0\0\0)[zZaAut\xfa\xda\xe1\xc1\xf5\xf4]"
+)
+is_callgrind = starts_with(
+    rb"\s*+(?:# callgrind format|(?:(?:#|\w+:)[^\r\n]*+\s++){0,200}events:[ \t]*+\w)"
+)
 is_austin = _has_lines(rb"# (?:austin: \d|mode: \w++(?:\s++#[^\n]*+){0,20}+\s++P\d++;T)")
 is_macos_sample = _has_lines(rb"Analysis of sampling |Call graph:\s++\d++ Thread_")
 is_bpftrace = _has_lines(rb"(?:\^C)?@\w*+\[(?:[^\n\]]*, ?|[ \t]*+)\n")

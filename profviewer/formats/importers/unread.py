@@ -16,17 +16,6 @@ _PPROF = "Convert it with `pprof -proto PROGRAM FILE > out.pb.gz`."
 # What it is, a pattern for the start of the file, and the way forward.
 _BYTES = (
     (
-        "a Callgrind or Cachegrind file",
-        rb"\s*+(?:# callgrind format|(?:(?:#|\w+:)[^\n]*+\n\s*+){0,40}events: \w)",
-        "It holds pairs of caller and callee, from which stacks can only be guessed. "
-        "Open it in KCachegrind, or with `callgrind_annotate FILE`.",
-    ),
-    (
-        "a Java Flight Recorder (JFR) file",
-        rb"FLR\0",
-        "Convert it with async-profiler's `jfrconv -o collapsed FILE out.folded`.",
-    ),
-    (
         "a .NET nettrace file",
         rb"Nettrace",
         "Convert it with `dotnet-trace convert FILE --format Speedscope`.",
@@ -44,15 +33,9 @@ _BYTES = (
         "and convert that with `inferno-collapse-xctrace`.",
     ),
     (
-        "a Python cProfile (pstats) file",
-        rb"[{\xfb][)\xa9]\x03[zZ\xfa\xdaaA\xe1\xc1u\xf5]|\{\(\x03\0\0\0",
-        "Convert it with `flameprof --format=log FILE > out.folded`, which has to guess the "
-        "stacks, or record them with `py-spy record --format speedscope`.",
-    ),
-    (
         "a table printed by Python's cProfile (pstats)",
         rb"(?:[^\n]*+\n){0,200}? *+ncalls ++tottime ++percall ++cumtime",
-        "It holds no stacks. Record them with `py-spy record --format speedscope`.",
+        "Save the profile itself with `python -m cProfile -o out.prof`, and open that.",
     ),
     (
         "a stackprof dump in Ruby's Marshal format",

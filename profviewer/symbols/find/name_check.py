@@ -52,7 +52,7 @@ class RecordedSymbols:
                 for address, text in pairs
                 if not ADDRESS_NAME.fullmatch(name := profile.strings[text])
                 and not name.endswith("@plt")
-                and not name.startswith("fun_")
+                and not name.startswith(("fun_", "(below main)"))  # the second is Valgrind's
             )
 
         leaves = leaf_addresses(profile, lib)

@@ -12,6 +12,7 @@ from profviewer.symbols.sources.recorded import RecordedPath, parse_path, shared
 from profviewer.symbols.sources.remaps import Remap
 
 _MAX_LEVELS_UP = 3
+_JAVA_ROOTS = ("", "src/main/java", "src/test/java", "src")  # its paths start at the package
 
 
 class SourceCandidate(NamedTuple):
@@ -73,7 +74,8 @@ def _with_suffixes(
 ) -> Iterator[SourceCandidate]:
     for suffix in path.suffixes(shortest):
         for folder in folders:
-            yield SourceCandidate(folder.joinpath(*suffix), guessed=True)
+            for root in _JAVA_ROOTS if path.name.endswith(".java") else ("",):
+                yield SourceCandidate(folder.joinpath(root, *suffix), guessed=True)
 
 
 def _beside_binary(

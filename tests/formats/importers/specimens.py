@@ -1,6 +1,7 @@
 """Small files of each format, whose numbers are known by construction. The fuzzers start here."""
 
 import base64
+import marshal
 import struct
 
 PERF = """\
@@ -375,3 +376,44 @@ def stackprof():
         "raw": [2, 140001, 140002, 3, 1, 1, 1, 2, 140001, 140002, 2],
         "raw_lines": [2, 9, 4, 3, 1, 0, 1, 2, 9, 5, 2],
     }
+
+
+CALLGRIND = """\
+# callgrind format
+creator: callgrind-3.19.0
+pid: 7
+thread: 1
+positions: instr line
+events: Ir Dr
+ob=(1) /bin/app
+fl=(1) a.c
+fn=(1) main
+0x1000 3 10 1
+jcnd=1/2 +9 +1
+* *
+fi=(2) a.h
++3 * 5
+cfi=(1)
+cfn=(2) f
+calls=2 0x1100 9
+* * 20 4
+fn=(2)
+0x1100 9 20 4
+totals: 35 5
+
+part: 2
+fn=(1)
+0x1000 3 2
+totals: 2
+
+thread: 2
+fn=(2)
+0x1100 9 100
+totals: 100
+"""
+
+
+def cprofile(seconds=0.75, calls=3):
+    main, f = ("a.py", 1, "main"), ("a.py", 5, "f")
+    figures = (calls, calls, seconds, seconds)
+    return marshal.dumps({main: (1, 1, 0.25, 0.25 + seconds, {}), f: (*figures, {main: figures})})

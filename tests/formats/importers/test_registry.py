@@ -1,4 +1,3 @@
-import cProfile
 import struct
 
 import pytest
@@ -14,9 +13,7 @@ from tests.support import DEMOS
     ("content", "words"),
     [
         (b"2ELIFREP" + bytes(100), "big-endian.*perf script"),
-        (b"# callgrind format\nevents: Ir\nfn=main\n16 20\n", "Callgrind"),
-        (b"version: 1\ncmd: a;b 1\n\nevents: Ir\nfn=main\n16 20\n", "Callgrind"),
-        (b"FLR\0\0\2\0\1", "JFR.*jfrconv"),
+        (b"FLR\0\0\2\0\1", "JFR.*cut short"),
         (b"Nettrace\x14\0\0\0", "dotnet-trace convert"),
         (struct.pack("<I68x4B", 65536, 2, 0, 2, 0xC0), "ETL.*samply import"),
         (b'<?xml version="1.0"?>\n<trace-query-result>', "Instruments"),
@@ -32,10 +29,8 @@ def test_known_format_is_named(content, words):
         read(content)
 
 
-def test_real_files_that_are_no_profiles_are_named(tmp_path):
-    cProfile.run("sorted(range(9))", str(tmp_path / "out.prof"))
+def test_real_files_that_are_no_profiles_are_named():
     for path, words in [
-        (tmp_path / "out.prof", "cProfile"),
         (DEMOS / "native/a/particles", "ELF binary"),
         (next(DEMOS.glob("jit/*.dump")), "jitdump"),
     ]:

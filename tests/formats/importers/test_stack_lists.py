@@ -170,5 +170,5 @@ def test_the_table_that_cprofile_prints_is_named():
     with cProfile.Profile() as recording:
         sorted(range(9))
     pstats.Stats(recording, stream=(text := io.StringIO())).print_stats()
-    with pytest.raises(ProfileError, match=r"cProfile.*no stacks"):
+    with pytest.raises(ProfileError, match=r"cProfile.*-o out.prof"):
         read(text.getvalue())

@@ -1,0 +1,1 @@
+"""The recordings of Java Flight Recorder."""

@@ -1,0 +1,3 @@
+static inline unsigned mix(unsigned sum, unsigned value) {
+    return (sum * 31 + value) % 65521;
+}
