@@ -128,7 +128,7 @@ def _opens_on_all(profile: Profile) -> bool:
         return False
     if len({thread.samples.unit for thread in threads if len(thread.samples)}) != 1:
         return False
-    if profile.is_from_perf:
+    if profile.is_from_perf or profile.format == "jfr":
         return True
     is_firefox = any(thread.name == "GeckoMain" for thread in threads)
     return profile.format == "processed" and bool(profile.libs) and not is_firefox

@@ -61,9 +61,8 @@ def test_instructions_have_each_event(pairs):
     (symbol,) = pairs.asm("count_odd", metric="Bc")["symbols"]
     branches = [each for each in symbol["instructions"] if each["self"]]
     assert [(each["text"][0], each["self"]) for each in branches] == [("j", 1), ("j", 20_000)]
-    target = hex(symbol["address"])
     (symbol,) = pairs.asm("main")["symbols"]
-    (call,) = (each for each in symbol["instructions"] if each["text"].endswith(target))
+    (call,) = (each for each in symbol["instructions"] if each["text"].endswith("<count_odd>"))
     assert (call["self"], call["total"]) == (1, 1 + expected("callgrind")["inclusive"]["count_odd"])
 
 

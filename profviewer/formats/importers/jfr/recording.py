@@ -131,7 +131,7 @@ class _Found:
             product="Java Flight Recorder",
             interval=tables[chosen].metric.period or 1.0,
             start_time=(self._zero or 0) / 1e6,
-            selected_threads=tuple(at for at, each in enumerate(threads) if len(each.samples)),
+            selected_threads=tuple(range(len(threads))),
             extra=self._facts | notes.sample_type_meta(names, chosen),
         )
         return self._builder.build(
