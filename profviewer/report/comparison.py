@@ -144,6 +144,7 @@ def _aligned_report(
             "base": cell(0, row),
             "new": cell(1, row),
             "code": Edit(edit).name.lower(),
+            "moved": aligned.moved.item(row),
             "cost_changed": aligned.beyond_noise.item(row),
             "in_function": aligned.own.item(row),
         }
@@ -183,6 +184,14 @@ def _line(listing: SourceListing, row: int) -> Report:
 
 
 def _instruction(listing: AssemblyListing, row: int) -> Report:
-    instruction, callee = listing.code.instructions[row], listing.code.callees.get(row)
-    text = instruction.text or None
-    return {"address": instruction.address, "text": text, "callee": callee and callee.name}
+    code = listing.code
+    instruction, chain = code.instructions[row], code.chains[row]
+    callee, data = code.callees.get(row), code.data.get(row)
+    return {
+        "address": instruction.address,
+        "text": instruction.text or None,
+        "callee": callee and callee.name,
+        "data": data and data.text,
+        "source_file": chain[0].file if chain else None,
+        "source_line": (chain[0].line or None) if chain else None,
+    }

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from profviewer.diff.code import alignment
 from profviewer.diff.code.alignment import align
-from profviewer.diff.code.assembly import instruction_keys
+from profviewer.diff.code.keys import instruction_keys
 from profviewer.symbols.base import Code
 from profviewer.symbols.disassembly.decode import decode
 from profviewer.workspace.code.listings import Disassembly

@@ -10,7 +10,9 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from profviewer.diff.code.alignment import align
+from profviewer.diff.code.alignment import Pair, align, with_moves
+from profviewer.diff.code.blocks import BlockMatch
+from profviewer.diff.code.surroundings import Surroundings
 from profviewer.diff.stats.distributions import normal_bound
 from profviewer.diff.stats.noise import FALSE_ALARMS
 from profviewer.model.table import NONE, Bools, Floats, Ints, follow
@@ -27,7 +29,7 @@ class Edit(IntEnum):
     """How a row of code differs between the builds."""
 
     SAME = 0
-    RESPELT = 1  # other registers, or other indentation
+    RESPELT = 1  # other registers, stack slots, padding or indentation
     CHANGED = 2
     REMOVED = 3
     ADDED = 4
@@ -71,6 +73,7 @@ class Aligned(Generic[L]):
     own: Bools  # the rows of the function that was asked for
     beyond_noise: Bools  # the cost changed, whether or not the code did
     blocks: Sequence[Block]
+    moved: Bools  # the base has the row elsewhere; the table is in the new build's order
 
     def __len__(self) -> int:
         return len(self.edit)
@@ -96,11 +99,11 @@ class Aligned(Generic[L]):
 
 
 def align_sides(
-    base: Side[L] | None, new: Side[L] | None, shift: float, *, skid: bool = False
+    base: Side[L] | None, new: Side[L] | None, shift: float, match: BlockMatch | None = None
 ) -> Aligned[L]:
-    """`shift` is the log of the machine's drift. With `skid`, a block takes the row after it."""
+    """`shift` is the log of the machine's drift. Machine code comes with its blocks' `match`."""
     sides = (base, new)
-    rows, edit = _pair_rows(base, new)
+    rows, edit, moved = _pair_rows(base, new, match)
 
     def column(name: str, missing: object = 0) -> tuple[Floats, Floats]:
         old, now = (
@@ -118,38 +121,58 @@ def align_sides(
         variance = quantum * (old + now) + (_ROW_SPREAD * (old + now) / 2) ** 2
         return np.abs(now - old) > errors * np.sqrt(variance)
 
-    spans = _changed_spans(edit, skid) if base and new else []
+    selfs = column("self", 0.0)
+    around = match and Surroundings(match.groupings, rows, totals, selfs, shift)
+
+    def is_real(start: int, stop: int) -> bool:
+        return around is None or around.confirm(start, stop)
+
+    spans = _changed_spans(edit, skid=match is not None) if base and new else []
     group = np.full(len(edit), NONE, np.int32)
     for number, (start, stop) in enumerate(spans):
         group[start:stop] = number
     old, now = (
-        side.totals_by(group[at >= 0]) if side and spans else {}
+        side.totals_by(group[table_rows(at)]) if side and spans else {}
         for side, at in zip(sides, rows, strict=True)
     )
     blocks = [
-        Block(*span, *weights, bool(beyond_noise(*weights)))
+        Block(*span, *weights, bool(beyond_noise(*weights)) and is_real(*span))
         for number, span in enumerate(spans)
         for weights in [(old.get(number, 0.0), now.get(number, 0.0))]
     ]
     telling = beyond_noise(*totals) & (edit != Edit.UNKNOWN)
-    return Aligned(sides, rows, edit, totals, column("self", 0.0), own, telling, blocks)
+    for row in np.flatnonzero(telling).tolist():
+        telling[row] = is_real(row, row + 1)
+    return Aligned(sides, rows, edit, totals, selfs, own, telling, blocks, moved)
 
 
-def _pair_rows(base: Side[L] | None, new: Side[L] | None) -> tuple[tuple[Ints, Ints], Ints]:
+def table_rows(rows: Ints) -> Ints:
+    """Turn one side of `Aligned.rows` round: return the table's row for each of the listing's."""
+    shown = np.flatnonzero(rows != NONE)
+    return shown[np.argsort(rows[shown])]
+
+
+def _pair_rows(
+    base: Side[L] | None, new: Side[L] | None, match: BlockMatch | None
+) -> tuple[tuple[Ints, Ints], Ints, Bools]:
     if not base or not new or base.keys is None or new.keys is None:
         old, now = (len(side.listing) if side else 0 for side in (base, new))
         rows = (
             np.append(np.arange(old), np.full(now, NONE)),
             np.append(np.full(old, NONE), np.arange(now)),
         )
-        return rows, np.full(old + now, Edit.UNKNOWN, np.int8)
-    pairs = align(base.keys, new.keys)
+        return rows, np.full(old + now, Edit.UNKNOWN, np.int8), np.zeros(old + now, np.bool_)
+    pairs: list[Pair]
+    if match is None:
+        pairs, moved = align(base.keys, new.keys), set[int]()
+    else:
+        pairs, moved = with_moves(match.pairs, len(base.keys), len(new.keys))
     edit = [
         Edit.ADDED if i == NONE else Edit.REMOVED if j == NONE else _edit(base.keys[i], new.keys[j])
         for i, j in pairs
     ]
     table = np.array(pairs, np.int64).reshape(-1, 2)
-    return (table[:, 0], table[:, 1]), np.array(edit, np.int8)
+    return (table[:, 0], table[:, 1]), np.array(edit, np.int8), np.isin(table[:, 1], list(moved))
 
 
 def _edit(old: Keys, new: Keys) -> Edit:

@@ -45,7 +45,8 @@ def align(base: Sequence[Sequence[Hashable]], new: Sequence[Sequence[Hashable]])
             matched += [(a_start + i, b_start + j) for i, j in _align_in_windows(left, right)]
             continue
         length, level = divmod(attempt, levels)
-        anchors = _anchors(left[:, level], right[:, level], _RUN_LENGTHS[length])
+        runs = unique_runs_in_both(left[:, level], right[:, level], _RUN_LENGTHS[length])
+        anchors = _in_order(runs)
         # A few chance likenesses between unrelated stretches would drag everything out of line.
         if len(anchors) * 50 < min(len(left), len(right)):
             anchors = []
@@ -59,24 +60,43 @@ def align(base: Sequence[Sequence[Hashable]], new: Sequence[Sequence[Hashable]])
     return _with_gaps(sorted(matched), len(a), len(b))
 
 
-def _anchors(a: Ints, b: Ints, length: int) -> list[Pair]:
-    """The longest ordered chain of runs that occur exactly once on each side."""
+def with_moves(pairs: list[Pair], base_count: int, new_count: int) -> tuple[list[Pair], set[int]]:
+    """Lay out pairs that may cross, in the new order. Also returns the new rows that have moved.
+
+    A row that only the base has follows the one before it, wherever that went.
+    """
+    base_of = {j: i for i, j in pairs}
+    is_paired = set(base_of.values())
+    rows: list[Pair] = []
+    for j in range(NONE, new_count):
+        i = base_of.get(j, NONE)
+        rows.append((i, j))
+        while (i != NONE or j == NONE) and (i := i + 1) < base_count and i not in is_paired:
+            rows.append((i, NONE))
+    return rows[1:], base_of.keys() - {j for _, j in _in_order(sorted(pairs))}
+
+
+def unique_runs_in_both(a: Ints, b: Ints, length: int) -> list[Pair]:
+    """Return where the runs of items start that occur exactly once on each side, in `a`'s order."""
     if min(len(a), len(b)) < length:
         return []
     (a_runs, a_rows), (b_runs, b_rows) = _unique_runs(a, length), _unique_runs(b, length)
     _, in_a, in_b = np.intersect1d(a_runs, b_runs, assume_unique=True, return_indices=True)
-    order = np.argsort(a_rows[in_a])
-    rows, partners = a_rows[in_a][order].tolist(), b_rows[in_b][order].tolist()
+    return sorted(zip(a_rows[in_a].tolist(), b_rows[in_b].tolist(), strict=True))
+
+
+def _in_order(pairs: list[Pair]) -> list[Pair]:
+    """The longest chain of these ascending pairs in which the partners ascend too."""
     tails: list[int] = []
     ends: list[int] = []
     before = []
-    for index, partner in enumerate(partners):
+    for index, (_, partner) in enumerate(pairs):
         size = bisect_left(tails, partner)
         before.append(ends[size - 1] if size else NONE)
         tails[size : size + 1], ends[size : size + 1] = [partner], [index]
     chain, index = [], ends[-1] if ends else NONE
     while index != NONE:
-        chain.append((rows[index], partners[index]))
+        chain.append(pairs[index])
         index = before[index]
     return chain[::-1]
 

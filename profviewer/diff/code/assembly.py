@@ -3,31 +3,22 @@
 from __future__ import annotations
 
 import dataclasses
-import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from profviewer.diff.code.aligned import Aligned, Keys, Side, align_sides, mean_totals
+from profviewer.diff.code.aligned import Aligned, Side, align_sides, mean_totals
+from profviewer.diff.code.blocks import MachineCode, match_blocks
+from profviewer.diff.code.keys import instruction_keys
 from profviewer.diff.code.runs import Run
-from profviewer.diff.match import names
 from profviewer.model.table import NONE, Floats, Ints
 from profviewer.runtimes.registry import parse_name
-from profviewer.symbols.disassembly.registers import registers_in
 from profviewer.symbols.jit.dump import is_jitdump
 from profviewer.workspace.code.assembly import assembly_listing
 from profviewer.workspace.code.compilations import compilations
 from profviewer.workspace.code.disassembly import frames_of
 from profviewer.workspace.code.listings import AssemblyListing, Compilation, Disassembly
-
-_NUMBER = r"(?:0x[0-9a-f]+|\d+)"
-_TARGET = re.compile(rf"#?{_NUMBER}$")
-_NEAR_DATA = re.compile(rf"(?<=rip) [+-] {_NUMBER}|-?{_NUMBER}(?=\(%rip\))|(?<=\[pc, )#-?{_NUMBER}")
-# Fixed-address executables keep their data from 0x400000 on; a JIT embeds heap pointers.
-_FIXED_DATA = re.compile(r"\b0x[4-9a-f][0-9a-f]{4}[048c]\b")
-_POINTER = re.compile(r"\b0x[0-9a-f]{7,12}\b")
-_PAGE_ADDRESS = ("adrp", "adr")
 
 
 @dataclass(frozen=True)
@@ -86,7 +77,12 @@ def aligned_assembly(
     pair: CopyPair, funcs: Sequence[int], shift: float, syntax: str = "intel"
 ) -> Aligned[AssemblyListing]:
     base, new = (_side(copy, funcs, syntax) if copy else None for copy in pair)
-    return align_sides(base, new, shift, skid=True)
+    both = [
+        MachineCode(side.listing.code, side.keys, side.listing.total)
+        for side in (base, new)
+        if side and side.keys
+    ]
+    return align_sides(base, new, shift, match_blocks(*both) if len(both) == 2 else None)
 
 
 def _coolness(copy: Copy) -> tuple[float, float]:
@@ -181,27 +177,3 @@ def _with_all_addresses(code: Disassembly, listings: Sequence[AssemblyListing]) 
         jumps=none,
         loop_of=none,
     )
-
-
-def instruction_keys(code: Disassembly, *, jit: bool = False) -> list[Keys]:
-    """Spell each instruction without the addresses in it, which move whenever anything does."""
-    fixed_data = _POINTER if jit else _FIXED_DATA
-    known: dict[tuple[str, str], Keys] = {}
-    keys = []
-    for row, instruction in enumerate(code.instructions):
-        mnemonic, operands = instruction.mnemonic, instruction.operands
-        if instruction.target is not None or mnemonic in _PAGE_ADDRESS:
-            callee = code.callees.get(row)
-            name = names.without_clone_suffix(callee.name.partition("+0x")[0]) if callee else ""
-            operands = _TARGET.sub("", operands) + names.split_ordinals(name)[0]
-        if (mnemonic, operands) not in known:
-            text = f"{mnemonic} {fixed_data.sub('', _NEAR_DATA.sub('', operands))}"
-            known[mnemonic, operands] = text, _without_registers(text, code.arch), mnemonic
-        keys.append(known[mnemonic, operands])
-    return keys
-
-
-def _without_registers(text: str, arch: str) -> str:
-    for start, end, _ in reversed(list(registers_in(text, arch))):
-        text = f"{text[:start]}%{text[end:]}"
-    return text
