@@ -12,12 +12,22 @@ from profviewer.cli.output import print_json, print_page
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     source.add_function_arguments(parser)
     parser.add_argument("--syntax", choices=("intel", "att"), default="intel", help="for x86")
+    parser.add_argument(
+        "--addresses",
+        choices=("library", "objdump", "perf"),
+        default="library",
+        help="from the library's start, as objdump has them, or from the function's start",
+    )
+    parser.add_argument(
+        "--percent", action="store_true", help="print weights as shares of the machine function"
+    )
+    parser.add_argument("--brief", action="store_true", help="fold long cold stretches")
 
 
 def run(arguments: argparse.Namespace) -> int:
     with opened(arguments, all_threads=True) as (session, view):
         from profviewer.report.code import describe_assembly, function_assembly
-        from profviewer.report.code_pages import write_assembly
+        from profviewer.report.code_pages import ListingStyle, write_assembly
         from profviewer.workspace.filters import find_functions
 
         funcs = find_functions(view.engine, arguments.function)
@@ -27,5 +37,6 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.json:
         print_json(describe_assembly(view, funcs, listings, row_limit(arguments)))
     else:
-        print_page(write_assembly, view, listings, row_limit(arguments))
+        style = ListingStyle(arguments.addresses, arguments.percent, arguments.brief)
+        print_page(write_assembly, view, listings, row_limit(arguments), style)
     return 0

@@ -13,9 +13,12 @@ from profviewer.report.totals import metric_keys
 from profviewer.text import plain_number
 from profviewer.workspace.code.assembly import assembly_listing
 from profviewer.workspace.code.compilations import compilations
+from profviewer.workspace.code.hot_spots import HotSpot, hot_spots, with_models
 from profviewer.workspace.code.listings import AssemblyListing, Listing, SourceListing
 from profviewer.workspace.code.source import source_listing
 from profviewer.workspace.session import Session
+
+_MODELLED = 3
 
 
 def function_source(session: Session, view: View, funcs: Sequence[int]) -> SourceListing:
@@ -62,10 +65,21 @@ def describe_source(
     }
 
 
+def spots_of(view: View, listings: Sequence[AssemblyListing]) -> list[list[HotSpot]]:
+    """Return each listing's hot spots, with models in the hottest few listings."""
+    return [
+        with_models(hot_spots(each), each, view.profile) if at < _MODELLED else hot_spots(each)
+        for at, each in enumerate(listings)
+    ]
+
+
 def describe_assembly(
     view: View, funcs: Sequence[int], listings: Sequence[AssemblyListing], limit: int | None
 ) -> Report:
-    symbols = [_symbol_report(listing, limit) for listing in listings]
+    symbols = [
+        _symbol_report(listing, spots, limit)
+        for listing, spots in zip(listings, spots_of(view, listings), strict=True)
+    ]
     return {**metric_keys(view), "function": view.profile.func_name(funcs[0]), "symbols": symbols}
 
 
@@ -78,7 +92,7 @@ def shown_rows(listing: Listing, rows: Sequence[int], limit: int | None) -> Sequ
     return rows[start : start + limit]
 
 
-def _symbol_report(listing: AssemblyListing, limit: int | None) -> Report:
+def _symbol_report(listing: AssemblyListing, spots: Sequence[HotSpot], limit: int | None) -> Report:
     compilation, code = listing.compilation, listing.code
     rows = [_row_report(listing, row) for row in shown_rows(listing, range(len(listing)), limit)]
     report = {
@@ -88,8 +102,24 @@ def _symbol_report(listing: AssemblyListing, limit: int | None) -> Report:
         "address": int(code.starts[0]) if compilation.address is None else compilation.address,
     }
     if code.problem is None:
-        return {**report, "instructions": rows}
+        hot = [_spot_report(listing, spot) for spot in spots]
+        return {**report, "base": code.base, "instructions": rows, "hot_spots": hot}
     return {**report, "instructions": [], "warning": str(code.problem), "addresses": rows}
+
+
+def _spot_report(listing: AssemblyListing, spot: HotSpot) -> Report:
+    code, chain = listing.code, listing.code.chains[spot.hottest]
+    return {
+        "type": "loop" if spot.is_loop else "block",
+        "address": code.starts.item(spot.start),
+        "self": plain_number(spot.self),
+        "total": plain_number(spot.total),
+        "file": chain[0].file if chain else None,
+        "line": (chain[0].line or None) if chain else None,
+        **spot.traits._asdict(),
+        "inner_loops": spot.inner_loops,
+        "model": spot.model and {**spot.model._asdict(), "note": spot.model_note or None},
+    }
 
 
 def _row_report(listing: AssemblyListing, row: int) -> Report:
@@ -103,6 +133,7 @@ def _row_report(listing: AssemblyListing, row: int) -> Report:
         "file": chain[0].file if chain else None,
         "line": (chain[0].line or None) if chain else None,
         "callee": callee and callee.name,
+        "data": code.data[row].text if row in code.data else None,
         "frames": [{"function": f.function, "file": f.file, "line": f.line or None} for f in chain],
     }
 

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from profviewer.analysis.view import View
 from profviewer.model.metric import Metric
-from profviewer.report.code import shown_rows
+from profviewer.report.code import shown_rows, spots_of
 from profviewer.report.page import TextPage
-from profviewer.text import format_weight
+from profviewer.text import format_percent, format_weight
+from profviewer.workspace.code.folding import cold_folds, unfolded_rows
+from profviewer.workspace.code.hot_spots import HotSpot
 from profviewer.workspace.code.listings import AssemblyListing, SourceListing
-from profviewer.workspace.code.wording import chain_text, instruction_text, row_hints
+from profviewer.workspace.code.spot_wording import fold_text, model_text, spot_text
+from profviewer.workspace.code.wording import address_shift, chain_text, instruction_text, row_hints
 
 
 def write_source(
@@ -24,10 +28,22 @@ def write_source(
     page.omitted(len(own) - len(rows))
 
 
+class ListingStyle(NamedTuple):
+    """How to print assembly."""
+
+    addresses: str = "library"  # one of ADDRESS_STYLES
+    percent: bool = False  # weights as shares of the machine function
+    brief: bool = False  # long stretches of no interest are folded
+
+
 def write_assembly(
-    page: TextPage, view: View, listings: Sequence[AssemblyListing], limit: int | None
+    page: TextPage,
+    view: View,
+    listings: Sequence[AssemblyListing],
+    limit: int | None,
+    style: ListingStyle,
 ) -> None:
-    for place, listing in enumerate(listings):
+    for place, (listing, spots) in enumerate(zip(listings, spots_of(view, listings), strict=True)):
         compilation, weight = listing.compilation, format_weight(listing.symbol_total, view.unit)
         count = f"[{place + 1}/{len(listings)}] " if len(listings) > 1 else ""
         page.heading(
@@ -35,35 +51,58 @@ def write_assembly(
         )
         if listing.code.note:
             page.paragraph(listing.code.note)
-        _write_instructions(page, listing, view.metric, limit)
+        _write_instructions(page, listing, view.metric, limit, style)
+        if spots:
+            page.table(_spot_rows(listing, spots, style), "<>><<")
 
 
 def _write_instructions(
-    page: TextPage, listing: AssemblyListing, metric: Metric, limit: int | None
+    page: TextPage, listing: AssemblyListing, metric: Metric, limit: int | None, style: ListingStyle
 ) -> None:
     code, hints = listing.code, row_hints(listing)
-    rows = shown_rows(listing, range(len(listing)), limit)
-    table = (
-        (
-            _weight_cell(listing.total[row], metric.unit),
-            _weight_cell(listing.self[row], metric.unit),
-            f"{code.instructions[row].address:#x}",
-            instruction_text(code, row)[0],
+    shift = address_shift(code, style.addresses)
+    folds = cold_folds(listing) if style.brief else []
+    unfolded, fold_at = unfolded_rows(len(listing), folds).tolist(), {f.start: f for f in folds}
+    rows = shown_rows(listing, unfolded, limit)
+
+    def weight(value: float) -> str:
+        if style.percent and value:
+            return format_percent(value, listing.symbol_total)
+        return _weight_cell(value, metric.unit)
+
+    def cells(row: int) -> tuple[str, ...]:
+        if row in fold_at:
+            return "", "", "⋮", fold_text(listing, fold_at[row]), "", ""
+        return (
+            weight(listing.total.item(row)),
+            weight(listing.self.item(row)),
+            f"{code.instructions[row].address + shift:#x}",
+            instruction_text(code, row, shift)[0],
             chain_text(code.chains[row]),
             hints.get(row, ""),
         )
-        for row in rows
-    )
-    header = (
-        f"Total ({metric.label})",
-        f"Self ({metric.label})",
-        "Address",
-        "Instruction",
-        "Line",
-        "",
-    )
-    page.listing([header, *table], ">>><<<")
-    page.omitted(len(listing) - len(rows))
+
+    label = "%" if style.percent else metric.label
+    header = (f"Total ({label})", f"Self ({label})", "Address", "Instruction", "Line", "")
+    page.listing([header, *map(cells, rows)], ">>><<<")
+    page.omitted(len(unfolded) - len(rows))
+
+
+def _spot_rows(
+    listing: AssemblyListing, spots: Sequence[HotSpot], style: ListingStyle
+) -> Iterator[tuple[str, ...]]:
+    code, shift = listing.code, address_shift(listing.code, style.addresses)
+    yield "Hot spot", "Share", "Address", "Line", "What it is"
+    for spot in spots:
+        yield (
+            "loop" if spot.is_loop else "block",
+            format_percent(spot.total, listing.symbol_total),
+            f"{code.starts.item(spot.start) + shift:#x}",
+            chain_text(code.chains[spot.hottest], 30),
+            spot_text(spot),
+        )
+        if spot.model:
+            yield "", "", "", "", model_text(spot)
 
 
 def _weight_cell(value: float, unit: str) -> str:

@@ -16,6 +16,7 @@ from profviewer.diff.code.surroundings import Surroundings
 from profviewer.diff.stats.distributions import normal_bound
 from profviewer.diff.stats.noise import FALSE_ALARMS
 from profviewer.model.table import NONE, Bools, Floats, Ints, follow
+from profviewer.workspace.code.folding import folds_around
 from profviewer.workspace.code.listings import Listing
 
 L = TypeVar("L", bound=Listing)
@@ -23,6 +24,9 @@ Keys = tuple[Hashable, Hashable, Hashable]
 """A row's content: exactly; apart from registers or indentation; and only what kind of row."""
 
 _ROW_SPREAD = 0.1
+_WARM_SHARE = 0.002  # of the hottest row
+_SHORT_FUNCTION = 60  # rows, all of which are worth seeing
+_FEW_EDITS = 200
 
 
 class Edit(IntEnum):
@@ -82,20 +86,37 @@ class Aligned(Generic[L]):
     def delta(self) -> Floats:
         return self.totals[1] - self.totals[0]
 
-    def focus(self) -> int:
+    @property
+    def is_edited(self) -> Bools:
+        return (self.edit >= Edit.CHANGED) & (self.edit <= Edit.ADDED)
+
+    def focus(self, among: Sequence[int] = ()) -> int:
         """Where to open: the function's row that changed most, else its hottest."""
-        change = np.abs(self.delta) * self.own
+        own = np.isin(np.arange(len(self)), among) if len(among) else self.own
+        change = np.abs(self.delta) * own
         for block in self.blocks:
-            if block.beyond_noise and self.own[block.start : block.stop].any():
+            if block.beyond_noise:
                 change[block.start : block.stop] += abs(block.new - block.base)
         # Small change is no reason to pass over the hot spot.
-        worth = 0.15 * max(np.abs(totals[self.own]).max(initial=0) for totals in self.totals)
-        heat = (np.abs(self.totals[0]) + np.abs(self.totals[1])) * self.own
+        worth = 0.15 * max(np.abs(totals[own]).max(initial=0) for totals in self.totals)
+        heat = (np.abs(self.totals[0]) + np.abs(self.totals[1])) * own
         telling = change * (self.beyond_noise | (change > np.abs(self.delta))) * (change > worth)
-        for scores in (telling, heat, self.own):
+        for scores in (telling * own, heat, own):
             if scores.any():
                 return int(scores.argmax())
         return 0 if len(self) else NONE
+
+    def folds(self) -> list[range]:
+        """Return the long stretches whose cost stood still and whose code is unchanged or cold."""
+        heat = np.abs(self.totals[0]) + np.abs(self.totals[1])
+        kept = self.beyond_noise | (heat > _WARM_SHARE * heat[self.own].max(initial=0)) & self.own
+        if self.own.sum() <= _SHORT_FUNCTION:
+            kept |= self.own
+        edits = self.is_edited
+        if edits.sum() > _FEW_EDITS:
+            # Other compiler flags change something in every block, also where nothing runs.
+            edits &= np.convolve(heat > 0, np.ones(7), "same") > 0
+        return folds_around(kept | edits)
 
 
 def align_sides(

@@ -147,10 +147,12 @@ def _side(copy: Copy, funcs: Sequence[int], syntax: str) -> Side[AssemblyListing
         return mean_totals(per_run, copy.count)
 
     loops = [{n: (0.0, w) for n, w in each.loop_totals.items()} for each in listings]
+    totals = mean("total")
     listing = dataclasses.replace(
         whole,
         self=mean("self"),
-        total=mean("total"),
+        total=totals,
+        block_totals=np.add.reduceat(totals, whole.code.blocks[:-1]),
         own=mean("own") > 0,
         symbol_total=sum(each.symbol_total for each in listings) / copy.count,
         loop_totals=mean_totals(loops, copy.count),

@@ -16,7 +16,6 @@ import numpy as np
 
 from profviewer.diff.code.places import Places
 from profviewer.model.table import NONE, Floats, Ints
-from profviewer.symbols.disassembly.blocks import block_edges
 from profviewer.workspace.code.listings import Disassembly
 
 _COMMON = 24  # stretches that share a feature, beyond which it suggests no pair
@@ -38,8 +37,7 @@ class MatchedRows:
     def __init__(
         self, code: Disassembly, weights: Floats, keys: Ints, places: Places, side: int
     ) -> None:
-        edges = block_edges(code.instructions, code.jumps).tolist()
-        self.blocks = list(itertools.starmap(range, itertools.pairwise(edges)))
+        self.blocks = list(itertools.starmap(range, itertools.pairwise(code.blocks.tolist())))
         self.jumps, self.places = code.jumps, places
         self._running = [0.0, *np.abs(weights).cumsum().tolist()]
         self.partner = [NONE] * len(keys)

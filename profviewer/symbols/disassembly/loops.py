@@ -28,7 +28,7 @@ def target_rows(instructions: Sequence[Instruction]) -> list[int]:
 
 def find_loops(instructions: Sequence[Instruction]) -> tuple[list[Loop], list[int]]:
     """Return the loops, inner ones first, and each row's innermost loop."""
-    successors = _successors(instructions)
+    successors = successors_of(instructions)
     order, entered, left = _depth_first(successors)
     predecessors: list[list[int]] = [[] for _ in successors]
     for row in order:
@@ -69,7 +69,7 @@ def _ends(
     return header, max(max(predecessors[table]) if row == table else row for row in latches)
 
 
-def _successors(instructions: Sequence[Instruction]) -> list[list[int]]:
+def successors_of(instructions: Sequence[Instruction]) -> list[list[int]]:
     """List where each row can go. An extra last row stands for all jump tables."""
     count = len(instructions)
     successors: list[list[int]] = []

@@ -39,7 +39,11 @@ def assembly_listing(
         loop_totals.update(zip(found.label.tolist(), found.total.tolist(), strict=True))
     skid = {} if code.problem else skid_causes(code.instructions, selfs.tolist())
     own = _own_rows(view, funcs, code, frames, rows)
-    return AssemblyListing(selfs, totals, own, compilation, code, whole, loop_totals, skid)
+    blocks = np.arange(len(code.blocks) - 1)
+    _, block_totals = spread(weigh(blocks.repeat(np.diff(code.blocks))), blocks)
+    return AssemblyListing(
+        selfs, totals, own, compilation, code, whole, loop_totals, skid, block_totals
+    )
 
 
 def spread(weights: Weights, labels: Ints) -> tuple[Floats, Floats]:

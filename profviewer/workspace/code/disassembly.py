@@ -80,6 +80,7 @@ def _disassemble(
         note,
         data={row: name for row, name in data.items() if row not in callees},
         base=code.base if code.load_address is None else code.load_address - starts.item(0),
+        is_generated=code.load_address is not None,
     )
 
 

@@ -9,10 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from profviewer.analysis.cache import lazy
 from profviewer.analysis.query import FuncKey
 from profviewer.model.profile import Lib
 from profviewer.model.table import NONE, Bools, Floats, Ints
 from profviewer.symbols.base import SourceFrame, Symbol
+from profviewer.symbols.disassembly.blocks import block_edges
 from profviewer.symbols.disassembly.instruction import Instruction
 from profviewer.symbols.disassembly.loops import Loop
 from profviewer.symbols.disassembly.references import DataName
@@ -74,6 +76,12 @@ class Disassembly:
     problem: Problem | None = None
     data: Mapping[int, DataName] = field(default_factory=dict)  # by row, where there is no callee
     base: int = 0  # add it to an address to get the file's own, or the one that JIT code ran at
+    is_generated: bool = False  # by a JIT
+
+    @lazy
+    def blocks(self) -> Ints:
+        """Each basic block's first row, and then the number of rows."""
+        return block_edges(self.instructions, self.jumps)
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,6 +115,7 @@ class AssemblyListing(Listing):
     symbol_total: float
     loop_totals: Mapping[int, float]  # of the loops that have weight, callees included
     skid: Mapping[int, str]  # row -> what the slow instruction above it is
+    block_totals: Floats  # of each basic block, callees included
 
 
 @dataclass(frozen=True, eq=False)

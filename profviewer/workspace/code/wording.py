@@ -2,23 +2,55 @@
 
 from __future__ import annotations
 
+import functools
 import re
 import weakref
 
+from profviewer.model.table import NONE
 from profviewer.symbols.base import SourceFrame
+from profviewer.symbols.disassembly.decode import retargeted
+from profviewer.symbols.disassembly.references import DataKind
 from profviewer.symbols.sources.recorded import file_name
-from profviewer.text import format_percent, short_name
+from profviewer.text import cut_end, format_percent, short_name
 from profviewer.workspace.code.listings import AssemblyListing, Chain, Disassembly
 
 MNEMONIC_WIDTH = 7
+_LONGEST_DATA = 48
 _TRAILING = re.compile(r"(?:<…?>|\([^()]*\)| const|::)+$")
 _widths: weakref.WeakKeyDictionary[Disassembly, tuple[int, int]] = weakref.WeakKeyDictionary()
 
+ADDRESS_STYLES = {
+    "library": "From the start of the library",
+    "objdump": "As objdump shows them",
+    "perf": "From the start of the function, as perf annotate shows them",
+}
 
-def instruction_text(code: Disassembly, row: int) -> tuple[str, int]:
-    """Return an instruction with its callee named, and where in the text that name starts."""
+
+def address_shift(code: Disassembly, style: str) -> int:
+    """Return what to add to lib-relative addresses, for one of the ADDRESS_STYLES."""
+    if style == "perf" and not code.problem:
+        return -code.starts.item(0)
+    return code.base if style == "objdump" else 0
+
+
+def shifted_operands(code: Disassembly, row: int, shift: int) -> str:
+    """Return the operands, with a target in this lib shifted as the listing's addresses are."""
+    instruction = code.instructions[row]
+    if instruction.target is None or not shift:
+        return instruction.operands
+    if code.jumps[row] == NONE:
+        # Outside the function, JIT code's targets are run-time addresses already.
+        shift = 0 if code.is_generated else code.base
+    return retargeted(instruction, instruction.target + shift).operands
+
+
+def instruction_text(code: Disassembly, row: int, shift: int = 0) -> tuple[str, int]:
+    """Return an instruction with its callee or data named, and where in the text that starts."""
     instruction, callee = code.instructions[row], code.callees.get(row)
-    text = f"{instruction.mnemonic:{MNEMONIC_WIDTH}} {instruction.operands}".rstrip()
+    text = f"{instruction.mnemonic:{MNEMONIC_WIDTH}} {shifted_operands(code, row, shift)}".rstrip()
+    if data := code.data.get(row):
+        name = short_name(data.text) if data.kind is DataKind.SYMBOL else data.text
+        return f"{text}  # {cut_end(name, _LONGEST_DATA)}", len(text) + 2
     if callee is None:
         return text, len(text)
     # A name says more than the address of the target, or of the slot that holds it.
@@ -36,8 +68,9 @@ def chain_text(chain: Chain, fits: int = 60) -> str:
     names = [own_name(frame.function) for frame in reversed(chain[:-1])]
     line = f":{chain[0].line}" if chain[0].line else ""
     spellings = [names, [names[0], "…", names[-1]]] if len(names) > 2 else [names]
-    texts = ("›".join(links) + line for links in spellings)
-    shortest = "…›" * (len(names) > 1) + "".join(names[-1:]) + line
+    texts = ("›".join(links) + line for links in (*spellings, ["…", *names[-1:]]))
+    # A name is known by its start.
+    shortest = cut_end("".join(names[-1:]), max(fits - len(line), 2)) + line
     return next((text for text in texts if len(text) <= fits), shortest)
 
 
@@ -55,6 +88,7 @@ def frame_text(frame: SourceFrame) -> str:
     return f"{short_name(frame.function)}  {place}".rstrip()
 
 
+@functools.lru_cache(maxsize=4096)
 def own_name(function: str) -> str:
     """Drop a function's scopes, template arguments and parameters."""
     name = short_name(function, 0)
