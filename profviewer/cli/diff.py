@@ -20,6 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     options.add_sides(parser)
     add("--function", metavar="F", help="add this function's lines and instructions")
+    add("--brief", action="store_true", help="fold that code where it is unchanged or cold")
     add("--markdown", action="store_true", help="print Markdown, as for a pull request")
     add(
         "--fail-over",
@@ -81,7 +82,8 @@ def _answer(comparison: Comparison, arguments: argparse.Namespace) -> int:
         page = MarkdownPage() if arguments.markdown else TextPage()
         write_difference(page, comparison, difference, arguments.limit)
         if func is not None:
-            write_code(page, code_report(comparison, difference, func), difference.unit)
+            code = code_report(comparison, difference, func)
+            write_code(page, code, difference.unit, brief=arguments.brief)
         print(page.text(), end="")
     return 0 if arguments.fail_over is None else _gate(difference, arguments.fail_over)
 

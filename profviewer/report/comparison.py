@@ -160,7 +160,8 @@ def _aligned_report(
         }
         for block in aligned.blocks
     ]
-    return {"base": base, "new": new, "rows": rows, "blocks": blocks}
+    folds = [{"start": fold.start, "stop": fold.stop} for fold in aligned.folds()]
+    return {"base": base, "new": new, "rows": rows, "blocks": blocks, "folds": folds}
 
 
 def _source_facts(listing: SourceListing) -> Report:

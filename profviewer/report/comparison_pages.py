@@ -62,16 +62,18 @@ def write_difference(
         page.paragraph(note)
 
 
-def write_code(page: TextPage, code: Report, unit: str) -> None:
-    _write_aligned(page, f"Source of {code['function']}", code["source"], unit, "file")
+def write_code(page: TextPage, code: Report, unit: str, *, brief: bool = False) -> None:
+    _write_aligned(page, f"Source of {code['function']}", code["source"], unit, "file", brief)
     for symbol in code["symbols"]:
-        _write_aligned(page, "Assembly", symbol, unit, "name")
+        _write_aligned(page, "Assembly", symbol, unit, "name", brief)
     if not code["symbols"]:
         page.gap()
         page.paragraph("There is no assembly: the function's frames have no addresses.")
 
 
-def _write_aligned(page: TextPage, title: str, aligned: Report, unit: str, key: str) -> None:
+def _write_aligned(
+    page: TextPage, title: str, aligned: Report, unit: str, key: str, brief: bool
+) -> None:
     page.heading(title)
     for label in ("base", "new"):
         side = aligned[label]
@@ -87,6 +89,10 @@ def _write_aligned(page: TextPage, title: str, aligned: Report, unit: str, key: 
         place = "Line" if key == "file" else "Address"
         header = (place, unit, "Base", "", place, unit, "New", "Δ", "Changed block")
         lines = [_code_row(rows[at], blocks.get(at), unit) for at in span]
+        for fold in reversed(aligned["folds"] if brief else ()):
+            start, stop = (min(max(fold[end] - span.start, 0), len(span)) for end in fold)
+            if stop - start > 1:
+                lines[start:stop] = [["⋮", "", f"{stop - start:,} rows folded", *[""] * 6]]
         page.listing([header, *lines], ">><<>><><")
 
 
@@ -100,7 +106,8 @@ def _code_row(row: Report, block: Report | None, unit: str) -> list[str]:
         total = summary.block_text(old, now, block["cost_changed"], unit)
         length = block["stop"] - block["start"]
         total += f" in {length} rows" if length > 1 else ""
-    return [*base, _MARKS.get(row["code"], "|"), *new, delta, total]
+    mark = _MARKS.get(row["code"], "|") + "↕" * row["moved"]
+    return [*base, mark, *new, delta, total]
 
 
 def _change(delta: float, beyond_noise: bool, unit: str) -> str:
@@ -113,8 +120,11 @@ def _code_cells(cell: Report | None, unit: str) -> list[str]:
     text = printable((cell["text"] or "").expandtabs(4).rstrip())
     if cell.get("callee"):
         text += f" <{short_name(cell['callee'])}>"
+    elif cell.get("data"):
+        text += f"  # {cell['data']}"
+    text = cut_end(text, _LONGEST_CODE) + (f"  :{n}" if (n := cell.get("source_line")) else "")
     return [
         str(cell["line"]) if "line" in cell else f"{cell['address']:x}",
         figure(cell["total"], unit) if cell["total"] else "",
-        cut_end(text, _LONGEST_CODE),
+        text,
     ]

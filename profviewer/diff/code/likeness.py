@@ -14,7 +14,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 
 import numpy as np
 
-from profviewer.diff.code.places import Places
+from profviewer.diff.code.places import RowPlaces
 from profviewer.model.table import NONE, Floats, Ints
 from profviewer.workspace.code.listings import Disassembly
 
@@ -35,7 +35,7 @@ class MatchedRows:
     """One side's rows, and the partner that each has found."""
 
     def __init__(
-        self, code: Disassembly, weights: Floats, keys: Ints, places: Places, side: int
+        self, code: Disassembly, weights: Floats, keys: Ints, places: RowPlaces, side: int
     ) -> None:
         self.blocks = list(itertools.starmap(range, itertools.pairwise(code.blocks.tolist())))
         self.jumps, self.places = code.jumps, places

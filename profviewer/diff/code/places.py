@@ -16,7 +16,7 @@ from profviewer.workspace.code.listings import Chain
 _Place = tuple[str, int]  # a file's name and a line
 
 
-class Places(NamedTuple):
+class RowPlaces(NamedTuple):
     """A number for each instruction of one build; NONE where it has no line."""
 
     exact: list[int]  # its whole inline chain
@@ -25,16 +25,16 @@ class Places(NamedTuple):
 
 def number_places(
     base: Sequence[Chain], new: Sequence[Chain], anchors: Iterable[Pair]
-) -> tuple[Places, Places]:
+) -> tuple[RowPlaces, RowPlaces]:
     """`anchors` are rows that surely pair. They show how far an edit has shifted each line."""
     spelt = {chain: _spelt(chain) for chain in {*base, *new}}
     shifts = _Shifts((spelt[base[i]], spelt[new[j]]) for i, j in anchors)
     numbers: Interner[Hashable] = Interner()
 
-    def numbered(chains: Sequence[Chain], places: dict[Chain, tuple[_Place, ...]]) -> Places:
+    def numbered(chains: Sequence[Chain], places: dict[Chain, tuple[_Place, ...]]) -> RowPlaces:
         known = {c: (numbers[p], numbers[p[-1]]) if p else (NONE, NONE) for c, p in places.items()}
         both = [known[chain] for chain in chains]
-        return Places([exact for exact, _ in both], [line for _, line in both])
+        return RowPlaces([exact for exact, _ in both], [line for _, line in both])
 
     shifted = {chain: tuple(map(shifts.apply, spelt[chain])) for chain in set(base)}
     return numbered(base, shifted), numbered(new, spelt)
