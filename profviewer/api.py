@@ -13,6 +13,8 @@ from typing import Any, Self
 
 from profviewer.analysis.view import View
 from profviewer.diff.comparison import Comparison
+from profviewer.diff.saved.choices import Choices
+from profviewer.diff.saved.reading import open_saved
 from profviewer.errors import ProfileError
 from profviewer.formats.options import ReadOptions
 from profviewer.report.code import (
@@ -127,7 +129,7 @@ def load(
 
 def compare(
     base: Runs,
-    new: Runs,
+    new: Runs | None = None,
     *,
     function: str | None = None,
     share: bool = False,
@@ -135,21 +137,37 @@ def compare(
     limit: int | None = None,
     **filters: Any,
 ) -> Report:
-    """Compare two builds, as `profviewer diff` does. Each side is one run or a list of runs."""
+    """Compare two builds, as `profviewer diff` does. Each side is one run or a list of runs.
+
+    Without `new`, `base` is a saved comparison, whose options hold wherever none is given.
+    """
+    chosen = Choices(Filters(**filters), share=share, drift=drift)
     with contextlib.ExitStack() as opened:
-        sides = [
-            [
-                (run if isinstance(run, OpenProfile) else opened.enter_context(load(run)))._session
-                for run in _listed(side)
-            ]
-            for side in (base, new)
+        if new is not None:
+            comparison = _comparison(base, new, opened)
+        elif isinstance(base, str | os.PathLike):
+            comparison, saved = open_saved(Path(base), OpenOptions())
+            opened.callback(comparison.close)
+            chosen = chosen.over(saved)
+        else:
+            raise ProfileError("give two sides to compare, or the path of one .pvcmp")
+        difference = comparison.difference(*select(comparison, **vars(chosen)))
+        return diff_report(comparison, difference, limit or None, function)
+
+
+def _comparison(base: Runs, new: Runs, opened: contextlib.ExitStack) -> Comparison:
+    base_runs, new_runs = (
+        [
+            (run if isinstance(run, OpenProfile) else opened.enter_context(load(run)))._session
+            for run in _listed(side)
         ]
-        if not all(sides):
-            raise ProfileError("a comparison needs at least one profile on each side")
-        comparison = Comparison(*sides)
-        opened.callback(comparison.session.close)
-        query, scope = select(comparison, Filters(**filters), share=share, drift=drift)
-        return diff_report(comparison, comparison.difference(query, scope), limit or None, function)
+        for side in (base, new)
+    )
+    if not (base_runs and new_runs):
+        raise ProfileError("a comparison needs at least one profile on each side")
+    comparison = Comparison(base_runs, new_runs)
+    opened.callback(comparison.session.close)
+    return comparison
 
 
 def _listed(value: Any) -> list[Any]:

@@ -3,22 +3,40 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
 import math
+import re
+from itertools import chain
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from profviewer.cli import options
-from profviewer.cli.output import print_json, report_error, terminal_progress, warn
+from profviewer.cli.output import note, print_json, report_error, terminal_progress, warn
 from profviewer.errors import ProfileError
-from profviewer.text import short_name
+from profviewer.report.page import json_text
+from profviewer.system.storage import is_same_file
+from profviewer.text import counted, short_name
 
 if TYPE_CHECKING:
     from profviewer.diff.comparison import Comparison
     from profviewer.diff.difference import Difference
+    from profviewer.diff.saved.choices import Choices
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     options.add_sides(parser)
+    add(
+        "--save", type=Path, metavar="OUT.pvcmp", help="write the runs, code and source as one file"
+    )
+    ignore = "do not use the options that a .pvcmp was saved with"
+    add("--ignore-saved-options", action="store_true", help=ignore)
+    add_answer_options(parser)
+
+
+def add_answer_options(parser: argparse.ArgumentParser) -> None:
+    """Add those that `ab` takes too."""
+    add = parser.add_argument
     add("--function", metavar="F", help="add this function's lines and instructions")
     add("--brief", action="store_true", help="fold that code where it is unchanged or cold")
     add("--markdown", action="store_true", help="print Markdown, as for a pull request")
@@ -43,37 +61,112 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_open_options(parser)
 
 
-def run(arguments: argparse.Namespace) -> int:
+def check_answer_options(arguments: argparse.Namespace) -> None:
     if arguments.json and arguments.markdown:
         raise ProfileError("choose one of --json and --markdown")
-    base, new = options.sides(arguments)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    check_answer_options(arguments)
+    saved, output = options.saved_comparison(arguments), arguments.save
+    if saved and not output:
+        return answer_saved(saved, arguments, not arguments.ignore_saved_options)
+    if output:
+        _check_output(output, [saved] if saved else [*chain(*options.sides(arguments))])
     from profviewer.diff.opening import open_comparison
 
+    if saved:
+        comparison, chosen = _open_saved(saved, arguments, not arguments.ignore_saved_options)
+    else:
+        with terminal_progress() as progress:
+            opening = options.open_options(arguments)
+            comparison = open_comparison(*options.sides(arguments), opening, progress)
+        chosen = choices(arguments)
+    with contextlib.closing(comparison):
+        difference = difference_of(comparison, chosen)
+        if output:
+            _save(comparison, chosen, output)
+        return _answer(comparison, difference, arguments)
+
+
+def answer_saved(path: Path, arguments: argparse.Namespace, with_its_options: bool = False) -> int:
+    comparison, chosen = _open_saved(path, arguments, with_its_options)
+    with contextlib.closing(comparison):
+        return _answer(comparison, difference_of(comparison, chosen), arguments)
+
+
+def choices(arguments: argparse.Namespace) -> Choices:
+    from profviewer.diff.saved.choices import Choices
+
+    ranges = arguments.base_range, arguments.new_range
+    return Choices(options.filters(arguments), *ranges, arguments.share, arguments.drift)
+
+
+def difference_of(comparison: Comparison, chosen: Choices) -> Difference:
+    from profviewer.report.comparison import select
+
+    return comparison.difference(*select(comparison, **vars(chosen)))
+
+
+def _open_saved(
+    path: Path, arguments: argparse.Namespace, with_its_options: bool
+) -> tuple[Comparison, Choices]:
+    from profviewer.diff.saved.reading import open_saved
+
     with terminal_progress() as progress:
-        comparison = open_comparison(base, new, options.open_options(arguments), progress)
-    try:
-        for session in comparison.runs:
-            for warning in session.warnings:
-                warn(f"{session.path}: {warning}")
-        return _answer(comparison, arguments)
-    finally:
-        comparison.close()
+        comparison, saved = open_saved(path, options.open_options(arguments), progress)
+    if not (with_its_options and saved.to_json()):
+        return comparison, choices(arguments)
+    listed = ", ".join(f"{name}={json_text(value)}" for name, value in saved.to_json().items())
+    note(f"{path.name} was saved with {listed}; --ignore-saved-options leaves that out")
+    return comparison, choices(arguments).over(saved)
 
 
-def _answer(comparison: Comparison, arguments: argparse.Namespace) -> int:
-    from profviewer.report.comparison import code_report, diff_report, find_function, select
+def _check_output(output: Path, inputs: list[Path]) -> None:
+    from profviewer.diff.saved.writing import check_comparison_name
+
+    check_comparison_name(output)
+    if any(is_same_file(path, output) for path in inputs):
+        raise ProfileError(f"{output}: it is an input too; choose another name to write")
+
+
+def _save(comparison: Comparison, chosen: Choices, output: Path) -> None:
+    from profviewer.diff.saved.writing import ComparisonWriter
+
+    writer = ComparisonWriter()
+    with terminal_progress() as progress:
+        for side, runs in enumerate(comparison.sides):
+            for session in runs:
+                writer.add(side, session, progress)
+        writer.write(output, comparison.experiment, chosen, progress)
+    # The profiles chose these paths, so the user must see them before sharing the file.
+    for file in writer.source_files:
+        note(f"packed source: {file}")
+    for reason in writer.skipped:
+        warn(f"not packed: {reason}")
+
+
+def _warn_of_runs(comparison: Comparison) -> None:
+    """Runs that warn of the same thing, but for its figures, are reported once."""
+    alike: dict[str, list[str]] = {}
+    for session in comparison.runs:
+        for warning in session.warnings:
+            kind = re.sub(r"\d[\d,.]*", "", warning) if comparison.experiment else None
+            alike.setdefault(kind or f"{session.path}{warning}", []).append(
+                f"{session.path}: {warning}"
+            )
+    for first, *others in alike.values():
+        warn(
+            first + (f" The like holds for {counted(len(others), 'other run')}." if others else "")
+        )
+
+
+def _answer(comparison: Comparison, difference: Difference, arguments: argparse.Namespace) -> int:
+    from profviewer.report.comparison import code_report, diff_report, find_function
     from profviewer.report.comparison_pages import write_code, write_difference
     from profviewer.report.page import MarkdownPage, TextPage
 
-    query, scope = select(
-        comparison,
-        options.filters(arguments),
-        base_range=arguments.base_range,
-        new_range=arguments.new_range,
-        share=arguments.share,
-        drift=arguments.drift,
-    )
-    difference = comparison.difference(query, scope)
+    _warn_of_runs(comparison)
     if arguments.json:
         limit = options.row_limit(arguments)
         print_json(diff_report(comparison, difference, limit, arguments.function))

@@ -25,6 +25,7 @@ class Subcommand(NamedTuple):
 
 COMMANDS = {
     "record": Subcommand("record", "record a command or a process, and open it", runs_program=True),
+    "ab": Subcommand("ab", "record two commands or revisions in pairs, and compare them"),
     "compare": Subcommand("window", "open the comparison window"),
     "demo": Subcommand("window", "open a bundled recording: native, jit or compare"),
     "info": Subcommand("info", "show the format, the threads, and where symbols were found"),

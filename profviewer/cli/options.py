@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from profviewer.cli.output import note, terminal_progress, warn
+from profviewer.diff.saved.kind import is_saved_comparison
 from profviewer.errors import ProfileError
 from profviewer.formats.options import ReadOptions
 from profviewer.symbols.base import SymbolOptions
@@ -38,7 +39,7 @@ def add_text_command_arguments(parser: argparse.ArgumentParser) -> None:
 
 def add_sides(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("files", nargs="*", type=Path, metavar="BASE NEW", help="one run of each build")
+    add("files", nargs="*", type=Path, metavar="BASE NEW", help="a run of each, or one .pvcmp")
     for side in ("base", "new"):
         runs = f"several runs of the {side} build"
         add(f"--{side}", nargs="+", action="extend", type=Path, metavar="FILE", help=runs)
@@ -50,7 +51,15 @@ def sides(arguments: argparse.Namespace) -> tuple[list[Path], list[Path]]:
         return arguments.base, arguments.new
     if len(files) == 2 and not (arguments.base or arguments.new):
         return files[:1], files[1:]
-    raise ProfileError("give two profiles, BASE NEW, or several: --base FILE... --new FILE...")
+    raise ProfileError(
+        "give two profiles, BASE NEW, or several: --base FILE... --new FILE..., or one .pvcmp"
+    )
+
+
+def saved_comparison(arguments: argparse.Namespace) -> Path | None:
+    """Return the one file that is given in place of two sides, if it is."""
+    files, is_alone = arguments.files, not (arguments.base or arguments.new)
+    return files[0] if is_alone and len(files) == 1 and is_saved_comparison(files[0]) else None
 
 
 def add_output_options(parser: argparse.ArgumentParser) -> None:

@@ -34,11 +34,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a processed profile if it ends in .json, .json.gz, .jslb or .jslb.gz, else a "
         "perf.data; default: a new file here, named after the program",
     )
+    add("--pid", type=positive, help="attach, until Ctrl-C or until it or COMMAND ends")
+    add("--no-open", action="store_true", help="do not open the window")
+    add_recorder_options(parser)
+
+
+def add_recorder_options(parser: argparse._ActionsContainer) -> None:
+    add = parser.add_argument
     events = "a perf event; repeatable; default: cpu-clock"
     add("-e", "--event", action="append", default=[], metavar="EVENT", help=events)
-    add("--pid", type=_positive, help="attach, until Ctrl-C or until it or COMMAND ends")
-    add("--no-open", action="store_true", help="do not open the window")
-    add("--rate", type=_positive, metavar="HZ", help="samples a second")
+    add("--rate", type=positive, metavar="HZ", help="samples a second")
     add(
         "--call-graph",
         type=_call_graph,
@@ -53,28 +58,31 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     try:
-        plan = make_plan(_request(arguments))
+        plan = make_plan(request(arguments, tuple(arguments.program), Path.cwd(), arguments.pid))
     except CannotStart as error:
         report_error(str(error))
         return error.status
     output = arguments.output or default_output(plan)
     check_output(plan, output)
-    with Signals().catching() as signals, terminal_progress() as shown:
-        _announce(plan)
-        recording = record(plan, output, signals, _abandonable(shown, signals))
+    with Signals().catching() as signals, terminal_progress() as progress:
+        announce(plan)
+        recording = record(plan, output, signals, _abandonable(progress, signals))
     _report(recording)
     if recording.problem:
         return recording.status or 2
     is_dismissed = {signal.SIGTERM, signal.SIGHUP} & set(signals.received)
-    if recording.samples and (arguments.no_open or is_dismissed or not _opened(recording.path)):
-        note(f"for the hottest functions: profviewer top {_shown(recording.path)}")
+    if recording.samples and (arguments.no_open or is_dismissed or not opened(recording.path)):
+        note(f"for the hottest functions: profviewer top {shown(recording.path)}")
     return recording.status
 
 
-def _request(arguments: argparse.Namespace) -> RecordRequest:
+def request(
+    arguments: argparse.Namespace, command: tuple[str, ...], folder: Path, pid: int | None = None
+) -> RecordRequest:
     return RecordRequest(
-        command=tuple(arguments.program),
-        pid=arguments.pid,
+        command=command,
+        pid=pid,
+        folder=folder,
         events=tuple(arguments.event),
         rate=arguments.rate,
         walk=arguments.call_graph[0],
@@ -84,7 +92,7 @@ def _request(arguments: argparse.Namespace) -> RecordRequest:
     )
 
 
-def _announce(plan: Plan) -> None:
+def announce(plan: Plan) -> None:
     pid = plan.request.pid
     target = plan.name if pid is None else f"{plan.name} (process {pid})"
     note(f"recording {target} with {plan.recorder.name}: {plan.setup.summary}")
@@ -96,7 +104,7 @@ def _announce(plan: Plan) -> None:
         note("Ctrl-C ends the recording, and leaves the process running")
 
 
-def _abandonable(shown: Progress, signals: Signals) -> Progress:
+def _abandonable(progress: Progress, signals: Signals) -> Progress:
     """One more Ctrl-C may be a slip of the finger, so it takes two to give up on saving."""
     earlier: int | None = None
 
@@ -105,7 +113,7 @@ def _abandonable(shown: Progress, signals: Signals) -> Progress:
         earlier = len(signals.received) if earlier is None else earlier
         if len(signals.received) >= earlier + 2:
             raise Cancelled
-        shown(phase, fraction)
+        progress(phase, fraction)
 
     return Progress(report)
 
@@ -113,7 +121,7 @@ def _abandonable(shown: Progress, signals: Signals) -> Progress:
 def _report(recording: Recording) -> None:
     for warning in recording.warnings:
         warn(warning)
-    path = _shown(recording.path)
+    path = shown(recording.path)
     if recording.problem:
         report_error(f"the recording is left as it was made, in {path}: {recording.problem}")
     elif recording.samples:
@@ -121,10 +129,10 @@ def _report(recording: Recording) -> None:
     else:
         warn(f"wrote {path}, with no samples: the program hardly ran. Give it more work")
     if recording.jit_folder is not None:
-        note(f"its generated code is in {_shown(recording.jit_folder)}; move the two together")
+        note(f"its generated code is in {shown(recording.jit_folder)}; move the two together")
 
 
-def _opened(path: Path) -> bool:
+def opened(path: Path) -> bool:
     if not window.has_display():
         return False
     try:
@@ -135,12 +143,12 @@ def _opened(path: Path) -> bool:
     return True
 
 
-def _shown(path: Path) -> str:
+def shown(path: Path) -> str:
     near = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
     return shlex.quote(os.path.join(".", near) if str(near).startswith("-") else str(near))
 
 
-def _positive(text: str) -> int:
+def positive(text: str) -> int:
     if not (text.isascii() and text.isdigit() and int(text)):
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of 1 or more")
     return count(text)
@@ -149,7 +157,7 @@ def _positive(text: str) -> int:
 def _call_graph(text: str) -> tuple[Walk, int | None]:
     if text in [walk.value for walk in Walk]:
         return Walk(text), None
-    if text.startswith("dwarf,") and (size := _positive(text[6:])) <= _MOST_STACK_BYTES:
+    if text.startswith("dwarf,") and (size := positive(text[6:])) <= _MOST_STACK_BYTES:
         return Walk.DWARF, size
     raise argparse.ArgumentTypeError(
         f"{text!r} is not fp, dwarf, or dwarf,BYTES with at most {_MOST_STACK_BYTES}"

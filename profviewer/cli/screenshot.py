@@ -9,6 +9,7 @@ from pathlib import Path
 
 from profviewer.cli import options as shared
 from profviewer.cli.window import given_filters
+from profviewer.diff.saved.kind import is_saved_comparison
 from profviewer.errors import ProfileError
 from profviewer.gui.panes.registry import COMPARISON_VIEWS, PROFILE_VIEWS
 from profviewer.gui.start.launch import Launch, absolute
@@ -21,7 +22,7 @@ _SIDES = range(200, 8193)
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("file", type=Path, metavar="FILE", help="a profile, or - for standard input")
+    add("file", type=Path, metavar="FILE", help="a profile or a .pvcmp, or - for standard input")
     add("new", type=Path, nargs="?", metavar="NEW", help="a profile to compare FILE with")
     add("-o", "--output", type=Path, required=True, metavar="OUT.png", help="the picture to write")
     add("--view", choices=_VIEWS, help="default: what the window opens on")
@@ -37,7 +38,9 @@ def run(arguments: argparse.Namespace) -> int:
     output = arguments.output
     if any(is_same_file(file, output) for file in files):
         raise ProfileError(f"{output}: is an input, and is never written over")
-    if arguments.view not in (None, *PROFILE_VIEWS) and arguments.new is None:
+    if arguments.view not in (None, *PROFILE_VIEWS) and not (
+        arguments.new or is_saved_comparison(files[0])
+    ):
         raise ProfileError(f"--view {arguments.view} needs two profiles to compare")
     os.environ["QT_QPA_PLATFORM"] = "offscreen"
     check_system()

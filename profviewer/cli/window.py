@@ -46,7 +46,7 @@ def run(arguments: argparse.Namespace) -> int:
     address = handover.address() if plain and not arguments.new_window else None
     if address is not None and handover.hand_over(launch, address):
         return 0
-    first = launch.files or named[:_STARTED_RUNS]
+    first = launch.profiles if launch.files else named[:_STARTED_RUNS]
     requests = [request(path, for_window(options)) for path in first]
     try:
         check_system()
@@ -84,7 +84,7 @@ def given_filters(arguments: argparse.Namespace) -> Filters | None:
 def _launch(arguments: argparse.Namespace) -> Launch:
     if arguments.command == "demo":
         return demo(arguments.name)
-    if arguments.command == "window":
+    if arguments.command == "window" or shared.saved_comparison(arguments):
         return Launch(tuple(dict.fromkeys(absolute(arguments.files))))
     base, new = map(absolute, shared.sides(arguments))
     return Launch(base=base, new=new)

@@ -33,6 +33,9 @@ FILE_TYPES = (
     FileType("jslb.gz", "CPU profile (JsonSlabs)", "application/x-jslb+gzip", "application/gzip"),
     FileType("cpuprofile", "V8 CPU profile", "application/x-cpuprofile+json", "application/json"),
     FileType(
+        "pvcmp", "Comparison of profiles", "application/x-profviewer-comparison", "application/zip"
+    ),
+    FileType(
         "perf.data",
         "Linux perf recording",
         "application/x-perf-data",

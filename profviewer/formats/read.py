@@ -35,13 +35,14 @@ def read_profile(
     path: Path, options: ReadOptions = _DEFAULTS, progress: Progress = SILENT
 ) -> Profile:
     """Read and validate a file, or standard input for `-`. A ProfileError names the file."""
-    with _faults_of("standard input" if path == STDIN else str(path)), _open(path, options) as file:
+    name = "standard input" if path == STDIN else str(path)
+    with faults_of(name), open_input(path, options) as file:
         return _read(file, options, progress)
 
 
 def read_bytes(data: bytes, options: ReadOptions = _DEFAULTS, name: str = "the data") -> Profile:
     """Read and validate a file that is already in memory."""
-    with _faults_of(name):
+    with faults_of(name):
         return _read(io.BytesIO(data), options, SILENT)
 
 
@@ -101,7 +102,8 @@ def _mapped(file: IO[bytes]) -> mmap.mmap | None:
         return None  # it is in memory already, or its file system cannot map
 
 
-def _open(path: Path, options: ReadOptions) -> IO[bytes]:
+def open_input(path: Path, options: ReadOptions) -> IO[bytes]:
+    """Open a file, a pipe or standard input, so that it can seek."""
     if path == STDIN:
         if sys.stdin is None or sys.stdin.isatty():
             raise ProfileError("nothing is piped in")
@@ -118,7 +120,8 @@ def _open(path: Path, options: ReadOptions) -> IO[bytes]:
 
 
 @contextlib.contextmanager
-def _faults_of(name: str) -> Iterator[None]:
+def faults_of(name: str) -> Iterator[None]:
+    """Turn whatever bad content raises into a ProfileError that names the file."""
     try:
         yield
     except ChoiceNeeded as error:

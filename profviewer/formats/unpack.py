@@ -23,6 +23,9 @@ HEAD = 16
 
 SLABS_MAGIC = b"\xdc\xdfJSLB\x01\x00"
 
+COMPARISON_INDEX = "profviewer-comparison.json"
+"""The first member of a zip archive that is a saved comparison."""
+
 Piece = tuple[bytes, float]
 """A chunk of the content, and the fraction of the file that has been read."""
 
@@ -62,10 +65,7 @@ class UnpackedFile:
         self.file_size = file.seek(0, io.SEEK_END)
         if self.file_size > options.max_unpacked_bytes:
             raise too_large(options.max_unpacked_bytes)
-        self._limit = min(
-            options.max_unpacked_bytes,
-            max(options.max_unpacked_bytes // _ABSURD_SHARE, self.file_size * _ABSURD_RATIO),
-        )
+        self._limit = unpacked_limit(self.file_size, options)
 
     def chunks(self) -> Generator[Piece]:
         for chunk in _as_utf8(self._unpacked()):
@@ -106,7 +106,7 @@ class UnpackedFile:
         stream: Any = self._file
         with contextlib.ExitStack() as opened:
             for _ in range(_MAX_LAYERS + 1):
-                with _explained():
+                with decompressing():
                     inner = self._unwrap(stream, head)
                 if inner is stream:
                     yield stream
@@ -144,7 +144,7 @@ class _Layer(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int:
-        with _explained():
+        with decompressing():
             count = self._stream.readinto(buffer)
         self._total += count
         if self._total > self._limit:
@@ -162,6 +162,11 @@ def gather(stream: IO[bytes], limit: int) -> io.BytesIO:
     return gathered
 
 
+def unpacked_limit(file_size: int, options: ReadOptions) -> int:
+    most = options.max_unpacked_bytes
+    return min(most, max(most // _ABSURD_SHARE, file_size * _ABSURD_RATIO))
+
+
 def too_large(limit: int) -> ProfileError:
     return ProfileError(
         f"it unpacks to more than {format_bytes(limit)}, which is past the size limit. "
@@ -170,7 +175,7 @@ def too_large(limit: int) -> ProfileError:
 
 
 @contextlib.contextmanager
-def _explained() -> Iterator[None]:
+def decompressing() -> Iterator[None]:
     try:
         yield
     except (ProfileError, MemoryError, ImportError, *BUGS):
@@ -194,6 +199,11 @@ def _zip_member(file: IO[bytes], member: str | None) -> IO[bytes]:
         )
     if member in names:
         return archive.open(member)
+    if names[:1] == [COMPARISON_INDEX]:
+        raise ProfileError(
+            "this is a saved comparison. Give it alone to `profviewer diff` or `compare`, or "
+            "choose one of its runs, as with --member base/1.jslb"
+        )
     choices = tuple(dict.fromkeys(name for name in names if not _NOT_PROFILES.search(name)))
     if not choices:
         raise ProfileError("the zip archive holds no profile")

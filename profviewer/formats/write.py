@@ -37,8 +37,7 @@ def write_profile(profile: Profile, path: Path, progress: Progress = SILENT) -> 
     progress("Preparing")
     try:
         if name.removesuffix(".gz").endswith(".jslb"):
-            slabs = Encoder()
-            pieces = slabs.pieces(_json(to_document(profile, slabs.array)))
+            pieces = slab_pieces(profile)
         else:
             pieces = _json(to_document(profile, np.asarray))
         _write(pieces, path, name.endswith(".gz"), progress)
@@ -46,6 +45,11 @@ def write_profile(profile: Profile, path: Path, progress: Progress = SILENT) -> 
         raise ProfileError(f"{path}: cannot be written: {error}") from error
     except MemoryError:
         raise ProfileError(f"{path}: there is not enough memory to write it") from None
+
+
+def slab_pieces(profile: Profile) -> Iterable[bytes | memoryview]:
+    slabs = Encoder()
+    return slabs.pieces(_json(to_document(profile, slabs.array)))
 
 
 def _write(

@@ -91,7 +91,8 @@ def run_window(
     else:
         for each in requests:
             window.add_file(each, filters)
-        window.open(Launch())
+        loading = {each.path for each in requests}
+        window.open(Launch(tuple(path for path in launch.files if path not in loading)), filters)
     window.show()
     # The collector's timer lets Python notice the signal.
     signal.signal(signal.SIGINT, lambda *_: window.close())

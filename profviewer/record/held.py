@@ -9,6 +9,7 @@ from __future__ import annotations
 import contextlib
 import ctypes
 import os
+import shutil
 import signal
 import stat
 import subprocess
@@ -17,7 +18,10 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-_TRACE_ME, _DETACH, _SET_SIGNAL_MASK = 0, 17, 0x420B
+_TRACE_ME, _CONTINUE, _DETACH = 0, 7, 17
+_SET_OPTIONS, _GET_EVENT_MESSAGE, _SET_SIGNAL_MASK = 0x4200, 0x4201, 0x420B
+_TRACE_FORKS = 0b110
+_SET_CHILD_SUBREAPER = 36
 
 
 def is_privileged(files: Iterable[Path]) -> bool:
@@ -59,9 +63,42 @@ def start_held(words: Sequence[str], **options: Any) -> subprocess.Popen[bytes] 
     return None
 
 
-def release(program: subprocess.Popen[bytes]) -> None:
+def start_held_apart(words: Sequence[str], **options: Any) -> int | None:
+    """As `start_held`, but in a session of its own and with a true peak memory. Returns its pid.
+
+    Linux counts the memory that a process had before `exec` towards its peak, and a fork of ours
+    has all of ours. So the small `setsid` forks it, and we adopt it when that exits.
+    """
+    setsid = shutil.which("setsid", path=os.defpath)
+    # It forks only as the leader of a group.
+    launcher = start_held([setsid, *words], process_group=0, **options) if setsid else None
+    if launcher is None:
+        return None
+    ptrace, prctl, child = _ptrace(), ctypes.CDLL(None).prctl, ctypes.c_ulong()
+    ptrace(_SET_OPTIONS, launcher.pid, None, _TRACE_FORKS)
+    if _run_to_trap(launcher.pid):
+        ptrace(_GET_EVENT_MESSAGE, launcher.pid, None, ctypes.byref(child))
+    if child.value:
+        os.waitpid(child.value, 0)  # a traced fork begins with a stop
+    is_held = child.value and _run_to_trap(child.value)
+    prctl(_SET_CHILD_SUBREAPER, ctypes.c_ulong(1))
+    abandon(launcher)
+    prctl(_SET_CHILD_SUBREAPER, ctypes.c_ulong(0))
+    return child.value if is_held else None
+
+
+def _run_to_trap(pid: int) -> bool:
+    """Let a traced process run to its next fork or `exec`. False if it ends first."""
+    while not _ptrace()(_CONTINUE, pid, None, None):
+        status = os.waitpid(pid, 0)[1]
+        if os.WIFSTOPPED(status) and os.WSTOPSIG(status) == signal.SIGTRAP:
+            return True
+    return False
+
+
+def release(pid: int) -> None:
     """Call it on the thread that started the program. It fails only for one that was killed."""
-    _ptrace()(_DETACH, program.pid, None, None)
+    _ptrace()(_DETACH, pid, None, None)
 
 
 def abandon(program: subprocess.Popen[bytes]) -> None:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 import shlex
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from profviewer.errors import ProfileError
@@ -18,6 +19,7 @@ from profviewer.record.runtimes import runtime_of, settings_for
 from profviewer.record.stacks import StackWalk, Walk, stacks_for
 from profviewer.runtimes.base import Runtime
 from profviewer.runtimes.launch import SCRATCH, RuntimeSettings
+from profviewer.system.storage import is_same_file
 
 
 @dataclass(frozen=True)
@@ -71,15 +73,41 @@ class Plan:
         return words, {**self.environment, **added}
 
 
+_Examined = tuple[Wish, Callable[..., Plan]]
+"""What a program needs of a recorder, and its plan but for the recorder and its setup."""
+
+
 def make_plan(request: RecordRequest) -> Plan:
     """Look at the program, and try the recorders. Raises ProfileError, or its CannotStart."""
+    return make_plans([request])[0]
+
+
+def make_plans(
+    requests: Sequence[RecordRequest], rates: Mapping[Walk, int] | None = None
+) -> list[Plan]:
+    """Plan several programs with one recorder, rate and way of walking stacks.
+
+    `rates` replaces the recorder's own, for requests that name none.
+    """
+    environment = user_environment()
+    examined = [_examine(request, environment) for request in requests]
+    # DWARF suits a program with frame pointers too.
+    wish = max((wish for wish, _ in examined), key=lambda wish: wish.stacks.walk is Walk.DWARF)
+    if rates and wish.rate is None:
+        wish = wish._replace(rate=rates[wish.stacks.walk])
+    recorder, setup = choose_recorder(wish, environment, requests[0].recorder)
+    return [plan(recorder=recorder, setup=setup) for _, plan in examined]
+
+
+def _examine(request: RecordRequest, environment: Mapping[str, str]) -> _Examined:
     if os.name != "posix":
         raise ProfileError("recording needs Linux or macOS; on Windows, run `samply record`")
     if not request.command and request.pid is None:
         raise ProfileError("give a command after --, or --pid. See `profviewer record --help`")
     if not request.folder.is_dir():
         raise ProfileError(f"{request.folder}: there is no such folder")
-    environment = user_environment()
+    if "PWD" in environment and not is_same_file(request.folder, Path()):
+        environment = {**environment, "PWD": str(request.folder)}
     chain = programs_of(request.command, environment, request.folder) if request.command else []
     if request.pid is not None:
         return _attaching(request, request.pid, environment)
@@ -92,13 +120,13 @@ def make_plan(request: RecordRequest) -> Plan:
     generating = (
         None if settings.lack and not settings.variables and not settings.options else runtime
     )
-    wish = _wish(request, generating, program.name, program.path)
-    recorder, setup = choose_recorder(wish, environment, request.recorder)
     files = tuple(each.path for each in chain if each.path)
-    return Plan(request, name, recorder, setup, environment, runtime, settings, program, files)
+    plan = partial(Plan, request, name, environment=environment, runtime=runtime)
+    wish = _wish(request, generating, program.name, program.path)
+    return wish, partial(plan, settings=settings, program=program, files=files)
 
 
-def _attaching(request: RecordRequest, pid: int, environment: Mapping[str, str]) -> Plan:
+def _attaching(request: RecordRequest, pid: int, environment: Mapping[str, str]) -> _Examined:
     if not is_running(pid):
         raise ProfileError(f"there is no process {pid}")
     try:
@@ -111,11 +139,11 @@ def _attaching(request: RecordRequest, pid: int, environment: Mapping[str, str])
         name, path = f"pid-{pid}", None  # a thread of the kernel has no binary
     runtime = runtime_of(name, path)
     wish = _wish(request, runtime, name, path)
-    plan = Plan(request, name, *choose_recorder(wish, environment, request.recorder), environment)
+    plan = partial(Plan, request, name, environment=environment)
     if runtime is None:
-        return plan
+        return wish, plan
     lack = f"its functions have names only if it was started with {runtime.by_hand}"
-    return replace(plan, runtime=runtime, settings=RuntimeSettings(lack=lack))
+    return wish, partial(plan, runtime=runtime, settings=RuntimeSettings(lack=lack))
 
 
 def _wish(request: RecordRequest, runtime: Runtime | None, name: str, path: Path | None) -> Wish:

@@ -20,7 +20,7 @@ from profviewer.model.table import NONE
 from profviewer.record import jit_files
 from profviewer.record.outputs import PROCESSED, check_writable, free_name
 from profviewer.record.plan import Plan
-from profviewer.record.sampling import Ending, Streams, sample
+from profviewer.record.sampling import Streams, sample
 from profviewer.record.signals import Signals
 from profviewer.symbols.base import SymbolOptions
 from profviewer.system.paths import cache_dir
@@ -71,14 +71,14 @@ def record(
     """
     check_output(plan, output)
     # Out of the program's sight: it may list its folder, or clean it.
-    with tempfile.TemporaryDirectory(prefix="record-", dir=_scratch_parent()) as name:
+    with tempfile.TemporaryDirectory(prefix="record-", dir=scratch_parent()) as name:
         file, scratch = Path(name, f"recording{plan.recorder.suffix}"), Path(name, "jit")
         scratch.mkdir()
-        since = time.time() - _CLOCK_SLACK if plan.request.pid is None else 0
+        since = time.time() if plan.request.pid is None else 0
         ending = sample(plan, file, scratch, signals, streams or Streams())
         recording = Recording(output, ending.status, warnings=list(ending.warnings))
         profile, is_processed = _save(plan, file, recording, progress)
-        left = _left_behind(plan, ending, profile, scratch, since)
+        left = left_behind(plan, ending.pid, profile, scratch, since)
         try:
             if not is_processed:
                 recording.jit_folder = jit_files.store_beside(recording.path, left)
@@ -89,7 +89,7 @@ def record(
     return recording
 
 
-def _scratch_parent() -> Path | None:
+def scratch_parent() -> Path | None:
     """The cache is on a disk, where the system's temporary folder may be in memory."""
     folder = cache_dir("recording")
     with contextlib.suppress(OSError):
@@ -164,10 +164,11 @@ def _move(file: Path, output: Path) -> None:
             shutil.copyfileobj(source, copy)
 
 
-def _left_behind(
-    plan: Plan, ending: Ending, profile: Profile | None, scratch: Path, since: float
+def left_behind(
+    plan: Plan, pid: int | None, profile: Profile | None, scratch: Path, since: float
 ) -> list[jit_files.JitFile]:
-    pids = {ending.pid} if ending.pid else set()
+    """Return the files that the runtime wrote for a run that started at `since`."""
+    pids = {pid} if pid else set()
     folders = [plan.program.folder if plan.program else plan.request.folder, Path("/tmp")]
     if profile is not None:
         # samply tells the processes that had one pid apart as 12 and 12.1.
@@ -175,4 +176,4 @@ def _left_behind(
         pids |= {int(number) for number in numbers if number.isdigit()}
         paths = (Path(lib.path) for lib in profile.libs if jit_files.is_code_file(lib.name))
         folders += [path.parent for path in paths if path.is_absolute()]
-    return jit_files.find(pids, folders, scratch, since)
+    return jit_files.find(pids, folders, scratch, since - _CLOCK_SLACK)

@@ -49,8 +49,7 @@ def sample(plan: Plan, file: Path, scratch: Path, signals: Signals, streams: Str
     if plan.request.pid is not None:
         return _attach(plan, plan.request.pid, file, signals, streams)
     command, environment = plan.command(scratch)
-    can_hold = plan.setup.has_control and not held.is_privileged(plan.files)
-    if can_hold and (ending := _beside(plan, command, environment, file, signals, streams)):
+    if can_hold(plan) and (ending := _beside(plan, command, environment, file, signals, streams)):
         return ending
     launch = plan.recorder.launch(plan.setup, file, command, environment)
     with blocking(launch.blocked):
@@ -62,6 +61,10 @@ def sample(plan: Plan, file: Path, scratch: Path, signals: Signals, streams: Str
     if not _has_content(file):
         raise ProfileError(f"{plan.recorder.name} wrote no recording (status {ending.status})")
     return ending
+
+
+def can_hold(plan: Plan) -> bool:
+    return plan.setup.has_control and not held.is_privileged(plan.files)
 
 
 def _beside(
@@ -77,33 +80,55 @@ def _beside(
     There, neither the program's stops nor its group's signals reach the recorder. Returns None if
     this cannot be done, and the program has then not run.
     """
-    folder, log = plan.request.folder, file.with_name("recorder.log")
     program = held.start_held(
-        command, cwd=folder, env=environment, close_fds=False, **streams._asdict()
+        command, cwd=plan.request.folder, env=environment, close_fds=False, **streams._asdict()
     )
     if program is None:
         return None
     with contextlib.ExitStack() as stack:
         stack.callback(held.abandon, program)
-        control = stack.enter_context(contextlib.closing(Control()))
-        words = [*plan.recorder.attach(plan.setup, file, program.pid), "--control"]
-        words.append("fd:{},{}".format(*control.theirs))
-        recorder = _start_apart(words, plan, log, pass_fds=control.theirs)
-        if not control.wait_until_ready():
-            _stop(recorder, signal.SIGKILL)
-            file.unlink(missing_ok=True)
+        recorder = stack.enter_context(
+            contextlib.closing(AttachedRecorder(plan, program.pid, file))
+        )
+        if not recorder.wait_until_ready():
             return None
-        stack.callback(control.wait_until_gone)
-        stack.callback(_stop, recorder, signal.SIGINT)
         _run_held(program, signals)
-    failure = ""
-    if _as_a_shell_has_it(recorder.returncode) not in (0, 128 + signal.SIGINT):
-        failure = complaint(log.read_text(errors="replace").removeprefix("Events enabled"))
-    status, name = _as_a_shell_has_it(program.returncode), plan.recorder.name
-    if not _has_content(file):
-        raise ProfileError(f"{name} wrote no recording ({failure or f'status {status}'})")
-    warning = f"{name} failed, so the end of the run may be missing: {failure}"
-    return Ending(status, program.pid, (warning,) if failure else ())
+    status = shell_status(program.returncode)
+    return Ending(status, program.pid, recorder.warnings(status))
+
+
+class AttachedRecorder:
+    """A recorder of a held program. Closing it finishes the file."""
+
+    def __init__(self, plan: Plan, pid: int, file: Path) -> None:
+        self._name, self._file, self._log = plan.recorder.name, file, file.with_name("recorder.log")
+        self._control, self._is_ready = Control(), False
+        words = [*plan.recorder.attach(plan.setup, file, pid), "--control"]
+        words.append("fd:{},{}".format(*self._control.theirs))
+        self._process = _start_apart(words, plan, self._log, pass_fds=self._control.theirs)
+
+    def wait_until_ready(self) -> bool:
+        self._is_ready = self._control.wait_until_ready()
+        return self._is_ready
+
+    def close(self) -> None:
+        _stop(self._process, signal.SIGINT if self._is_ready else signal.SIGKILL)
+        if self._is_ready:
+            self._control.wait_until_gone()
+        else:
+            self._file.unlink(missing_ok=True)
+        self._control.close()
+
+    def warnings(self, status: int) -> tuple[str, ...]:
+        """Call it after `close`, with the program's status. Raises if nothing was recorded."""
+        failure, name = "", self._name
+        if shell_status(self._process.returncode) not in (0, 128 + signal.SIGINT):
+            log = self._log.read_text(errors="replace")
+            failure = complaint(log.removeprefix("Events enabled"))
+        if not _has_content(self._file):
+            raise ProfileError(f"{name} wrote no recording ({failure or f'status {status}'})")
+        warning = f"{name} failed, so the end of the run may be missing: {failure}"
+        return (warning,) if failure else ()
 
 
 def _run_held(program: subprocess.Popen[bytes], signals: Signals) -> None:
@@ -119,7 +144,7 @@ def _run_held(program: subprocess.Popen[bytes], signals: Signals) -> None:
                 with contextlib.suppress(PermissionError):
                     program.send_signal(number)
         elif is_held:
-            held.release(program)
+            held.release(program.pid)
             is_held = False
         else:
             with contextlib.suppress(subprocess.TimeoutExpired):
@@ -183,10 +208,10 @@ def _has_ended(recorder: subprocess.Popen[bytes]) -> bool:
 
 def _status(recorder: subprocess.Popen[bytes], launch: RecorderLaunch) -> int:
     known, own = launch.status(recorder.pid), recorder.wait()
-    return _as_a_shell_has_it(own if known is None else known)
+    return shell_status(own if known is None else known)
 
 
-def _as_a_shell_has_it(code: int) -> int:
+def shell_status(code: int) -> int:
     return 128 - code if code < 0 else code
 
 
@@ -215,7 +240,7 @@ def _attach(plan: Plan, pid: int, file: Path, signals: Signals, streams: Streams
     if not _has_content(file):
         why = complaint(log.read_text(errors="replace"))
         raise ProfileError(f"{plan.recorder.name} could not record process {pid}: {why}")
-    return Ending(_as_a_shell_has_it(status), pid)
+    return Ending(shell_status(status), pid)
 
 
 def _wait_until_started(recorder: subprocess.Popen[bytes], plan: Plan, file: Path) -> None:

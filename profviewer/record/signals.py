@@ -6,6 +6,7 @@ import collections
 import contextlib
 import signal
 import subprocess
+import threading
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -26,6 +27,7 @@ class Signals:
 
     def __init__(self) -> None:
         self.received: list[int] = []
+        self.arrived = threading.Event()
         self._waiting: collections.deque[int] = collections.deque()
         self._witness: subprocess.Popen[bytes] | None = None
 
@@ -63,6 +65,8 @@ class Signals:
     def _note(self, number: int, _: object) -> None:
         self.received.append(number)
         self._waiting.append(number)
+        if not self.arrived.is_set():  # a second signal may come while the first holds its lock
+            self.arrived.set()
 
     def _new_witness(self) -> None:
         """A handler is not told who else got its signal. An idle child dies of the group's."""

@@ -27,6 +27,7 @@ from profviewer.symbols.jit.apply import apply_jit
 from profviewer.symbols.jit.dump import is_jitdump
 from profviewer.symbols.jit.fold import fold_tiers
 from profviewer.symbols.library import Library
+from profviewer.symbols.providers.extract import Extract
 from profviewer.symbols.search import Search
 from profviewer.symbols.store import cache
 from profviewer.symbols.store.gather import gather
@@ -210,6 +211,16 @@ class Symbolizer:
                 if extract.spans:
                     packed[library.lib.key] = extract.to_json()
         return profile.replace(packed=packed)
+
+    def extend(self, extracts: dict[str, Extract], profile: Profile, progress: Progress) -> None:
+        """Add what a symbolicated profile needs to the extracts of earlier runs, by `Lib.key`."""
+        with self._context.host.watching(progress):
+            for index, library in self._with_symbols(profile, "Packing", progress):
+                key, addresses = library.lib.key, _hottest_first(profile, index)
+                if earlier := extracts.get(key):
+                    addresses = [at for at in addresses if not earlier.has_code_at(at)]
+                if (extract := gather(library, addresses, progress)).spans:
+                    extracts[key] = earlier.joined(extract) if earlier else extract
 
     def _with_symbols(
         self, profile: Profile, verb: str, progress: Progress

@@ -27,16 +27,23 @@ class Session:
     """
 
     def __init__(
-        self, profile: Profile, path: Path | None = None, options: OpenOptions | None = None
+        self,
+        profile: Profile,
+        path: Path | None = None,
+        options: OpenOptions | None = None,
+        symbolizer: Symbolizer | None = None,
     ) -> None:
+        """Runs of one build may share a `symbolizer`. `path` is then only the run's name."""
         self.path = path
         self.options = options or OpenOptions()
         self.recorded = profile
         self.profile = profile
         self.engine = Engine(profile)
         self.stacks_note: str | None = None  # how many stacks are broken, if many are
-        self._on_disk = None if path is None or str(path) == "-" else path
-        self.symbolizer = Symbolizer(self._on_disk, self.options.symbols, packed=profile.packed)
+        self._on_disk = None if symbolizer or path is None or str(path) == "-" else path
+        self.symbolizer = symbolizer or Symbolizer(
+            self._on_disk, self.options.symbols, packed=profile.packed
+        )
 
     @lazy
     def sources(self) -> SourceFinder:
@@ -65,7 +72,10 @@ class Session:
             return
         # Files are checked against the recorded symbols, so those are demangled afterwards.
         profile = self.symbolizer.symbolicate(without_frame_details(self.recorded), progress)
-        profile = with_readable_names(profile)
+        self.show(with_readable_names(profile))
+
+    def show(self, profile: Profile) -> None:
+        """Swap in a profile that has its names."""
         if profile is self.profile and self.stacks_note:
             return
         # Only the views see the one root, so a saved profile keeps its stacks as recorded.

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -11,6 +11,8 @@ from PySide6.QtWidgets import QWidget
 from profviewer.analysis.selection import Selection
 from profviewer.diff.comparison import Comparison
 from profviewer.diff.opening import open_comparison
+from profviewer.diff.saved.choices import Choices
+from profviewer.diff.saved.reading import Saved, open_saved
 from profviewer.diff.titles import side_titles
 from profviewer.errors import ProfileError
 from profviewer.gui.compare.commands import COMPARISON_COMMANDS
@@ -20,6 +22,7 @@ from profviewer.gui.page.messages import FailureMessage, Message
 from profviewer.gui.page.tab import Tab
 from profviewer.gui.runtime.memory import release_soon
 from profviewer.gui.start.launch import STDIN
+from profviewer.gui.start.request import stamp_of
 from profviewer.report.comparison import select
 from profviewer.system.progress import Progress
 from profviewer.workspace.filters import Filters
@@ -39,8 +42,9 @@ class CompareTab(Tab):
         *,
         filters: Filters | None = None,
         started: Sequence[PendingLoad] = (),
+        title: str = "",
     ) -> None:
-        super().__init__(" vs ".join(side_titles([base[:1], new[:1]])), parent)
+        super().__init__(title or " vs ".join(side_titles([base[:1], new[:1]])), parent)
         self._sides, self._options, self._filters = (base, new), options, filters
         self._selection: Selection | None = None  # to carry over a reload
         self._compare(started)
@@ -62,8 +66,10 @@ class CompareTab(Tab):
         return FailureMessage("The profiles could not be compared", str(error), buttons)
 
     def _compare(self, started: Sequence[PendingLoad] = ()) -> None:
-        work = partial(_open, *self._sides, self._options, self._filters, started)
-        self.load(work, self._make_page)
+        self.load(partial(_judge, partial(self._open, started), self._filters), self._make_page)
+
+    def _open(self, started: Sequence[PendingLoad], progress: Progress) -> Saved:
+        return Saved(open_comparison(*self._sides, self._options, progress, started), Choices())
 
     def _make_page(self, opened: tuple[Comparison, RankedDifference]) -> ComparePage:
         page = ComparePage(*opened, self._selection, self)
@@ -72,18 +78,32 @@ class CompareTab(Tab):
         return page
 
 
-def _open(
-    base: Sequence[Path],
-    new: Sequence[Path],
-    options: OpenOptions,
-    filters: Filters | None,
-    started: Sequence[PendingLoad],
-    progress: Progress,
+class SavedComparisonTab(CompareTab):
+    """The tab of a `.pvcmp`."""
+
+    def __init__(
+        self, path: Path, options: OpenOptions, parent: QWidget, *, filters: Filters | None = None
+    ) -> None:
+        self.path, self._stamp = path, stamp_of(path)
+        super().__init__([path], [path], options, parent, filters=filters, title=path.name)
+
+    def reload_if_stale(self) -> None:
+        if stamp_of(self.path) != self._stamp:
+            self.reload()
+
+    def _open(self, started: Sequence[PendingLoad], progress: Progress) -> Saved:
+        self._stamp = stamp_of(self.path)
+        return open_saved(self.path, self._options, progress)
+
+
+def _judge(
+    opener: Callable[[Progress], Saved], filters: Filters | None, progress: Progress
 ) -> tuple[Comparison, RankedDifference]:
-    comparison = open_comparison(base, new, options, progress, started)
+    comparison, saved = opener(progress)
     try:
         progress("Comparing")
-        answer = RankedDifference.of(comparison.difference(*select(comparison, filters)))
+        chosen = Choices(filters or Filters()).over(saved)
+        answer = RankedDifference.of(comparison.difference(*select(comparison, **vars(chosen))))
         _ = comparison.pairs, [engine.full_range for engine in comparison.engines]
         progress.check()
     except BaseException:

@@ -8,6 +8,7 @@ from pathlib import Path
 from PySide6.QtCore import QMimeData
 from PySide6.QtWidgets import QFileDialog, QWidget
 
+from profviewer.diff.saved.kind import is_saved_comparison
 from profviewer.gui.settings.store import settings
 from profviewer.gui.start.launch import STDIN, Launch
 from profviewer.gui.start.request import stamp_of
@@ -16,7 +17,7 @@ from profviewer.system.paths import resource_path
 _MOST_RECENT = 12
 _KINDS = (
     "Profiles (*.gz *.json *.jslb *.zst *.zip *.cpuprofile *.txt *.folded *.collapsed *.pb *.pprof"
-    " *.trace *.data *.jfr *.prof *.pstats callgrind.out* cachegrind.out*);;All files (*)"
+    " *.trace *.data *.pvcmp *.jfr *.prof *.pstats callgrind.out* cachegrind.out*);;All files (*)"
 )
 
 
@@ -44,8 +45,8 @@ def dropped_files(data: QMimeData) -> list[Path]:
 
 
 def launch_for_drop(paths: Sequence[Path]) -> Launch:
-    """Two files are compared, the older as the base. Any other number get a tab each."""
-    if len(paths) != 2:
+    """Two profiles are compared, the older as the base. Any other files get a tab each."""
+    if len(paths) != 2 or any(map(is_saved_comparison, paths)):
         return Launch(tuple(paths))
     base, new = sorted(paths, key=lambda path: (stamp_of(path) or (0, 0))[1])
     return Launch(base=(base,), new=(new,))

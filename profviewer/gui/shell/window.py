@@ -10,6 +10,7 @@ from PySide6.QtCore import QByteArray, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QHBoxLayout, QMainWindow, QStackedWidget, QTabBar, QWidget
 
+from profviewer.diff.saved.kind import is_saved_comparison
 from profviewer.gui.page.page import Page
 from profviewer.gui.page.tab import Tab
 from profviewer.gui.profile.tab import FileTab
@@ -57,6 +58,8 @@ class TabbedWindow(QMainWindow):
             if shown:
                 self.show_tab(self.tabs.index(shown[0]))
                 shown[0].reload_if_stale()
+            elif is_saved_comparison(path):
+                self._add_saved_comparison(path, filters)
             else:
                 self.add_file(request(path, for_window(self.options)), filters)
         if launch.base:
@@ -87,6 +90,18 @@ class TabbedWindow(QMainWindow):
         self._add_tab(
             CompareTab(launch.base, launch.new, options, self, filters=filters, started=loads)
         )
+
+    def _add_saved_comparison(self, path: Path, filters: Filters | None) -> None:
+        from profviewer.gui.compare.tab import SavedComparisonTab
+
+        for at, shown in enumerate(self.tabs):
+            if isinstance(shown, SavedComparisonTab) and shown.path == path:
+                self.show_tab(at)
+                shown.reload_if_stale()
+                return
+        tab = SavedComparisonTab(path, for_window(self.options), self, filters=filters)
+        tab.page_shown.connect(partial(files.note_recent, path))
+        self._add_tab(tab)
 
     def ask_to_open(self) -> None:
         self.open(Launch(files.ask_for_files(self, "Open Profiles")))

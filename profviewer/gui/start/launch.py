@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from profviewer.diff.saved.kind import is_saved_comparison
 from profviewer.system.paths import resource_path
 
 STDIN = Path("-")
@@ -19,6 +20,11 @@ class Launch:
     files: tuple[Path, ...] = ()  # a tab each
     base: tuple[Path, ...] = ()  # with `new`, one comparison
     new: tuple[Path, ...] = ()
+
+    @property
+    def profiles(self) -> tuple[Path, ...]:
+        """Those of `files` that are not saved comparisons."""
+        return tuple(path for path in self.files if not is_saved_comparison(path))
 
 
 def absolute(paths: Iterable[Path | str]) -> tuple[Path, ...]:

@@ -21,6 +21,9 @@ from profviewer.workspace.code.texts import (
 )
 from profviewer.workspace.session import Session
 
+FoundTexts = dict[tuple[str, frozenset[str]], list[SourceText]]
+"""By a file's recorded path and the keys of the libs that it is compiled into."""
+
 
 @dataclass(frozen=True)
 class Packed:
@@ -55,7 +58,13 @@ def keep(session: Session, progress: Progress = SILENT) -> None:
 
 def pack(session: Session, progress: Progress = SILENT) -> Packed:
     """Return the profile with its symbols, machine code and source text inside it."""
-    profile = session.symbolizer.pack(session.profile, progress)
+    return pack_sources(session, session.symbolizer.pack(session.profile, progress), {}, progress)
+
+
+def pack_sources(
+    session: Session, profile: Profile, seen: FoundTexts, progress: Progress = SILENT
+) -> Packed:
+    """Put the source text inside. Runs of one build share `seen`, and so read each file once."""
     index = SourceIndex(Engine(profile))
     texts: dict[str, SourceText] = {}
     included: list[str] = []
@@ -66,7 +75,10 @@ def pack(session: Session, progress: Progress = SILENT) -> Packed:
         if all(map(index.embedded, index.rows[file])):
             included.append(f"{file} (already in the profile)")
             continue
-        found = [find_text(session, index, file, build) for build in _builds(session, index, file)]
+        key = file, frozenset(profile.libs[lib].key for lib in index.libs[file])
+        if key not in seen:
+            seen[key] = [find_text(session, index, file, b) for b in _builds(session, index, file)]
+        found = seen[key]
         first = next((text for text in found if text.text is not None), None)
         if first is None:
             skipped += found[0].refused

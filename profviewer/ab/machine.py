@@ -1,0 +1,45 @@
+"""What this machine is, and how an experiment uses it."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import platform
+import random
+import re
+from pathlib import Path
+
+from profviewer.record.stacks import Walk
+from profviewer.text import counted
+
+# Primes. The precision of a short function grows with its samples; a DWARF sample copies the stack.
+_RATES = {Walk.FRAME_POINTERS: 9973, Walk.DWARF: 4999}
+_BUSY_CORES = 4  # beyond which the rate is lowered, so that reading the runs keeps up
+
+
+def sampling_rates(parallelism: float = 1) -> dict[Walk, int]:
+    """`parallelism` is how many cores the program keeps busy."""
+    most = max(_RATES.values())
+    with contextlib.suppress(OSError, ValueError):
+        # Near its limit the kernel pauses sampling, and the weights come out too low.
+        most = int(Path("/proc/sys/kernel/perf_event_max_sample_rate").read_text()) * 3 // 4
+    scale = _BUSY_CORES / max(parallelism, _BUSY_CORES)
+    return {walk: min(round(rate * scale), most) | 1 for walk, rate in _RATES.items()}
+
+
+def duet_cores(parallelism: float) -> list[int]:
+    """Choose no more cores than one program fills. With one to spare, each would get its own."""
+    allowed = sorted(os.sched_getaffinity(0))
+    count = min(max(int(parallelism + 0.25), 1), len(allowed))
+    # At random, so that two experiments at once do not always meet.
+    first = random.randrange(len(allowed) - count + 1)
+    return allowed[first : first + count]
+
+
+def describe_machine() -> str:
+    processor = platform.machine()
+    with contextlib.suppress(OSError):
+        if found := re.search(r"model name\s*: (.+)", Path("/proc/cpuinfo").read_text()):
+            processor = found[1]
+    cores = counted(os.cpu_count() or 1, "core")
+    return f"{processor}, {cores}, {platform.system()} {platform.release()}"

@@ -1,0 +1,123 @@
+"""Gathers the runs of a comparison, with each build's code and source once, and writes the file."""
+
+from __future__ import annotations
+
+import dataclasses
+import os
+import zipfile
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from profviewer.diff.experiment import Experiment
+from profviewer.diff.saved.choices import Choices
+from profviewer.diff.saved.kind import SUFFIX, VERSION
+from profviewer.errors import ProfileError
+from profviewer.formats.unpack import COMPARISON_INDEX
+from profviewer.formats.write import slab_pieces
+from profviewer.model.profile import Profile
+from profviewer.model.table import NONE
+from profviewer.symbols.providers.extract import Extract
+from profviewer.system.progress import SILENT, Progress
+from profviewer.system.storage import atomic_write
+from profviewer.version import __version__
+from profviewer.workspace.code.keep import FoundTexts, pack_sources
+from profviewer.workspace.session import Session
+
+_SIDES = ("base", "new")
+
+
+@dataclass
+class _Gathered:
+    """What is known of one side so far."""
+
+    runs: list[dict[str, Any]] = field(default_factory=list)
+    extracts: dict[str, Extract] = field(default_factory=dict)
+    seen: FoundTexts = field(default_factory=dict)
+
+
+def check_comparison_name(path: Path) -> None:
+    if path.suffix.lower() != SUFFIX:
+        raise ProfileError(f"{path}: the name must end in {SUFFIX}")
+
+
+class ComparisonWriter:
+    """Takes runs one by one, so that a run's own files may be deleted once it is added."""
+
+    def __init__(self) -> None:
+        self.source_files: dict[str, None] = {}  # whose text it holds, in order
+        self.skipped: dict[str, None] = {}  # "path: reason", for source that was left out
+        self._sides = _Gathered(), _Gathered()
+        self._profiles: dict[str, bytes] = {}
+        self._texts: dict[str, str] = {}  # the member that holds each
+
+    def add(self, side: int, session: Session, progress: Progress = SILENT) -> bytes:
+        """Add a run. Returns its profile as it is stored."""
+        gathered = self._sides[side]
+        session.symbolizer.extend(gathered.extracts, session.profile, progress)
+        packed = pack_sources(session, session.profile, gathered.seen, progress)
+        self.source_files |= dict.fromkeys(packed.source_files)
+        self.skipped |= dict.fromkeys(packed.skipped)
+        profile, sources = self._without_texts(packed.profile)
+        member = f"{_SIDES[side]}/{len(gathered.runs) + 1}.jslb"
+        try:
+            self._profiles[member] = b"".join(slab_pieces(profile.replace(packed={})))
+        except (orjson.JSONEncodeError, ValueError) as error:
+            raise ProfileError(f"{session.name}: cannot be saved: {error}") from error
+        gathered.runs.append(
+            {
+                "name": _as_text(str(session.path or session.name)),
+                "profile": member,
+                "sources": sources,
+                "symbolicated": session.options.symbolicate,
+                "warnings": list(map(_as_text, session.profile.warnings)),
+            }
+        )
+        return self._profiles[member]
+
+    def write(
+        self,
+        path: Path,
+        experiment: Experiment | None,
+        choices: Choices,
+        progress: Progress = SILENT,
+    ) -> None:
+        index: dict[str, Any] = {
+            "version": VERSION,
+            "writer": f"profviewer {__version__}",
+            "options": choices.to_json(),
+            "experiment": experiment and dataclasses.asdict(_with_text_commands(experiment)),
+        }
+        members = {member: text.encode(errors="replace") for text, member in self._texts.items()}
+        for name, gathered in zip(_SIDES, self._sides, strict=True):
+            index[name] = {"runs": gathered.runs, "code": f"{name}/code.json"}
+            code = {key: extract.to_json() for key, extract in gathered.extracts.items()}
+            members[index[name]["code"]] = orjson.dumps(code)
+        members = {COMPARISON_INDEX: orjson.dumps(index), **self._profiles, **members}
+        with atomic_write(path) as file, zipfile.ZipFile(file, "w") as archive:
+            for done, (member, content) in enumerate(members.items()):
+                progress("Writing", done / len(members))
+                archive.writestr(zipfile.ZipInfo(member), content, zipfile.ZIP_DEFLATED, 4)
+
+    def _without_texts(self, profile: Profile) -> tuple[Profile, dict[str, str]]:
+        """Move the source text out. Returns the member that holds each file's."""
+        content, members = profile.sources.content.copy(), dict[str, str]()
+        for row, file in enumerate(profile.texts(profile.sources.path)):
+            if (text := profile.text(content.item(row))) is not None:
+                member = self._texts.setdefault(text, f"source/{len(self._texts) + 1}.txt")
+                # A page's inline scripts share a path, and all but the first stay where they are.
+                if members.setdefault(file, member) == member:
+                    content[row] = NONE
+        return profile.replace(sources=profile.sources.replace(content=content)), members
+
+
+def _with_text_commands(experiment: Experiment) -> Experiment:
+    base, new = map(_as_text, experiment.commands)
+    return dataclasses.replace(experiment, commands=(base, new))
+
+
+def _as_text(name: str) -> str:
+    """A path or an argument may hold bytes that are no UTF-8."""
+    return os.fsencode(name).decode(errors="replace")
