@@ -17,7 +17,7 @@ from profviewer.gui.screenshot import settle
 # A piece of source and an instruction from the function that each demo opens on.
 EXPECTED = {
     "native": ("T pair_energy(", "sqrtss"),
-    "jit": ("function mandelbrot(", "vmulsd"),
+    "jit": ("function mandelbrot(size: number)", "vmulsd"),
     "compare": ("Grid::neighbours(", "sqrtss"),
 }
 

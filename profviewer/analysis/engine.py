@@ -14,13 +14,13 @@ from profviewer.analysis.samples import SampleSet
 from profviewer.analysis.threads import ThreadChoice, choose_threads
 from profviewer.analysis.transforms.base import Step
 from profviewer.analysis.transforms.kinds import TRANSFORMS
-from profviewer.analysis.tree.labels import frame_positions
+from profviewer.analysis.tree.labels import frame_positions, generated_positions
 from profviewer.analysis.tree.nodes import CallNodes
 from profviewer.analysis.tree.stacks import StackRows, cut_stacks, reach_stacks
 from profviewer.analysis.weights.kinds import select_samples
 from profviewer.errors import ProfileError
 from profviewer.model.profile import Profile
-from profviewer.model.table import Bools, Ints, gather
+from profviewer.model.table import Bools, Ints, follow, gather
 
 T = TypeVar("T")
 
@@ -63,6 +63,16 @@ class Engine:
     def positions(self) -> tuple[Ints, Ints]:
         """Each frame's source and line."""
         return frame_positions(self.profile)
+
+    def positions_in(self, sources: tuple[int, ...]) -> tuple[Ints, Ints]:
+        """The same, but frames that were mapped away from these scripts are back in them."""
+        if not np.isin(
+            follow(self.profile.locations.source, self.profile.funcs.generated), sources
+        ).any():
+            return self.positions
+        script, line = generated_positions(self.profile)
+        back = np.isin(script, sources)
+        return np.where(back, script, self.positions[0]), np.where(back, line, self.positions[1])
 
     @lazy
     def by_crate(self) -> Engine:

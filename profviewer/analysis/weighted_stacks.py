@@ -79,7 +79,7 @@ class WeightedStacks(ABC):
         """
 
         def labels() -> Ints:
-            source, line = self.engine.positions
+            source, line = self.engine.positions_in(sources)
             line = np.where(np.isin(source, sources) & (line > 0), line, NONE)
             line[self._sharing_lines(funcs, line)] = NONE
             if groups is not None:

@@ -11,6 +11,7 @@ from profviewer.diff.experiment import Experiment
 from profviewer.diff.match.join import join
 from profviewer.diff.match.threads import Pool, ThreadPair, pair_threads
 from profviewer.errors import ProfileError
+from profviewer.symbols.maps.apply import on_original_sources
 from profviewer.workspace.options import OpenOptions
 from profviewer.workspace.session import Session
 
@@ -26,7 +27,7 @@ class Comparison:
         # A session gets a new engine when a library is located; the join is of these.
         self.engines = [run.engine for run in self.runs]
         self.joined = join(
-            [run.profile for run in self.runs],
+            [on_original_sources(run.profile) for run in self.runs],
             len(base),
             [str(run.path or run.name) for run in self.runs],
         )

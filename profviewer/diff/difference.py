@@ -17,7 +17,13 @@ from profviewer.analysis.tree.stacks import StackRows
 from profviewer.analysis.view import View
 from profviewer.diff.match.join import Joined
 from profviewer.diff.match.metrics import check_comparable
-from profviewer.diff.obstacles import Obstacle, empty_runs, missing_symbols, unknown_periods
+from profviewer.diff.obstacles import (
+    Obstacle,
+    empty_runs,
+    missing_maps,
+    missing_symbols,
+    unknown_periods,
+)
 from profviewer.diff.stats.costs import Costs, StackTable, gather_costs
 from profviewer.diff.stats.drift import DRIFT
 from profviewer.diff.stats.precision import Quantum, quantum_of
@@ -134,6 +140,7 @@ class Difference:
             empty_runs(by_func, has_samples, names)
             or unknown_periods(by_func, metrics)
             or missing_symbols(profile, by_func, names)
+            + missing_maps(by_func, self.joined.unpaired)
         )
 
     @lazy

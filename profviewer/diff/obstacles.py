@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from profviewer.diff.match.names import lacks_symbol
+from profviewer.diff.match.scripts import Unpaired
 from profviewer.diff.stats.costs import sum_rows
 from profviewer.model.metric import Metric
 from profviewer.model.profile import Profile
@@ -42,6 +43,18 @@ def unknown_periods(by_func: Floats, metrics: Sequence[Metric]) -> list[Obstacle
         "Compare the perf.data files, or `perf script` text with the period field."
     )
     return [Obstacle(cause, np.ones(len(by_func), np.bool_))] if event else []
+
+
+def missing_maps(by_func: Floats, unpaired: Sequence[Unpaired]) -> list[Obstacle]:
+    """Of the scripts that lack a source map, return those with a notable weight."""
+    weights = np.abs(by_func)
+    return [
+        Obstacle(cause, np.isin(np.arange(len(weights)), funcs))
+        for cause, funcs in unpaired
+        if (
+            weights[np.unique(funcs).astype(np.intp)].sum(0) > _NOTABLE_SHARE * weights.sum(0)
+        ).any()
+    ]
 
 
 def missing_symbols(profile: Profile, by_func: Floats, runs: Sequence[str]) -> list[Obstacle]:

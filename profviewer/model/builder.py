@@ -64,8 +64,14 @@ class ProfileBuilder:
     def resource(self, name: str, kind: int = ResourceKind.LIBRARY, host: str | None = None) -> int:
         return self._resources[self.strings[name], int(kind), self.string(host)]
 
-    def source(self, path: str, id: str | None = None, content: str | None = None) -> int:
-        return self._sources[self.strings[path], self.string(id), self.string(content)]
+    def source(
+        self,
+        path: str,
+        id: str | None = None,
+        content: str | None = None,
+        map_url: str | None = None,
+    ) -> int:
+        return self._sources[self.strings[path], *map(self.string, (id, content, map_url))]
 
     def native_symbol(self, lib: int, address: int, name: str, size: int = NONE) -> int:
         return self._symbols[lib, address, self.strings[name], size]
@@ -119,7 +125,7 @@ class ProfileBuilder:
             "categories": tuple(self.categories),
             "libs": tuple(lib for _, lib in self._libs.values()),
             "resources": _table(Resources, self._resources, "name kind host"),
-            "sources": _table(Sources, self._sources, "path id content"),
+            "sources": _table(Sources, self._sources, "path id content map_url"),
             "native_symbols": _table(NativeSymbols, self._symbols, "lib address name size"),
             "funcs": _table(
                 Funcs, self._funcs, "name resource source line column is_js relevant_for_js"

@@ -84,6 +84,7 @@ class Funcs(Table):
     is_js: Bools = column(np.bool_, False)
     relevant_for_js: Bools = column(np.bool_, False)
     original: Ints = column(fill=NONE, refers="locations")
+    generated: Ints = column(fill=NONE, refers="locations")  # set once it is moved to `original`
     line: Ints = column(fill=NONE)  # where the function is declared
     column: Ints = column(fill=NONE)
 

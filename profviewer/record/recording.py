@@ -138,6 +138,7 @@ def _with_generated_code(session: Session, progress: Progress) -> Profile:
     rows = [row for row, lib in enumerate(profile.libs) if jit_files.is_code_file(lib.name)]
     if not rows:
         return profile
+    profile = session.maps.pack(profile)[0] if session.maps else profile
     lib = np.where(np.isin(profile.frames.lib, rows), profile.frames.lib, NONE)
     generated = profile.replace(frames=profile.frames.replace(lib=lib))
     return profile.replace(packed=session.symbolizer.pack(generated, progress).packed)

@@ -17,6 +17,7 @@ from profviewer.system.progress import SILENT, Progress
 from profviewer.workspace.options import OpenOptions
 
 if TYPE_CHECKING:
+    from profviewer.symbols.maps.mapper import SourceMaps
     from profviewer.symbols.sources.finder import SourceFinder
 
 
@@ -39,6 +40,7 @@ class Session:
         self.recorded = profile
         self.profile = profile
         self.engine = Engine(profile)
+        self.maps: SourceMaps | None = None
         self.stacks_note: str | None = None  # how many stacks are broken, if many are
         self._on_disk = None if symbolizer or path is None or str(path) == "-" else path
         self.symbolizer = symbolizer or Symbolizer(
@@ -59,8 +61,9 @@ class Session:
 
     @property
     def warnings(self) -> list[str]:
-        """What the reader skipped or repaired, and what the stacks lack."""
-        return [*self.profile.warnings, *filter(None, [self.stacks_note])]
+        """What the reader skipped or repaired, and what the scripts and stacks lack."""
+        of_maps = self.maps.warnings if self.maps else []
+        return [*self.profile.warnings, *of_maps, *filter(None, [self.stacks_note])]
 
     def view(self, query: Query | None = None) -> View:
         engine = self.engine
@@ -72,14 +75,20 @@ class Session:
             return
         # Files are checked against the recorded symbols, so those are demangled afterwards.
         profile = self.symbolizer.symbolicate(without_frame_details(self.recorded), progress)
-        self.show(with_readable_names(profile))
+        self.show(with_readable_names(profile), progress)
 
-    def show(self, profile: Profile) -> None:
-        """Swap in a profile that has its names."""
+    def show(self, profile: Profile, progress: Progress = SILENT) -> None:
+        """Swap in a profile that has its names, and apply its source maps."""
+        if (profile.funcs.is_js & (profile.funcs.source >= 0)).any():
+            from profviewer.symbols.maps.mapper import SourceMaps
+
+            self.maps = SourceMaps(profile, self.sources, progress)
+            profile = self.maps.profile
         if profile is self.profile and self.stacks_note:
             return
         # Only the views see the one root, so a saved profile keeps its stacks as recorded.
         shown, self.stacks_note = gather_broken_stacks(profile)
+        shown = self.maps.shown(shown) if self.maps else shown
         if shown is not self.profile:
             self.profile, self.engine = profile, Engine(shown)
 

@@ -8,9 +8,9 @@ import tempfile
 from pathlib import Path
 
 import profviewer
-from tests.bench import perf_data, shapes, standard
+from tests.bench import perf_data, shapes, source_map, standard
 
-PARTS = ("large", "window", "huge", "growth", "shapes", "perf-data")
+PARTS = ("large", "window", "huge", "growth", "shapes", "source-map", "perf-data")
 
 
 def main():
@@ -45,6 +45,8 @@ def main():
             standard.complete_on_huge(folder)
         if "perf-data" in parts:
             perf_data.compare(folder, arguments.samply, arguments.workload)
+        if "source-map" in parts:
+            source_map.measure(folder)
         if names := [name for name in shapes.SHAPES if name in parts or "shapes" in parts]:
             shapes.measure_shapes(folder, names, arguments.binary)
 

@@ -73,6 +73,15 @@ class LabelIndex:
         return Weights(self._labels[found.label], found.self, found.total)
 
 
+def generated_positions(profile: Profile) -> tuple[Ints, Ints]:
+    """Return each frame's script and line before a source map led to another file, or NONE."""
+    frames, funcs, locations = profile.frames, profile.funcs, profile.locations
+    source = follow(locations.source, funcs.generated)
+    source[source == funcs.source] = NONE
+    declared = follow(locations.line, funcs.generated)[frames.func]
+    return source[frames.func], np.where(frames.line >= 0, frames.line, declared)
+
+
 def frame_positions(profile: Profile) -> tuple[Ints, Ints]:
     """Return each frame's source and line. A position from a source map wins."""
     frames, funcs, locations = profile.frames, profile.funcs, profile.locations

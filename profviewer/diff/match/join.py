@@ -11,6 +11,7 @@ from profviewer.analysis.cache import lazy
 from profviewer.analysis.threads import cpu_per_ms
 from profviewer.diff.match.functions import Matching, match_functions
 from profviewer.diff.match.metrics import RunMetrics, addable, in_common_metric
+from profviewer.diff.match.scripts import Unpaired, unpaired_scripts
 from profviewer.model.merge import concatenate
 from profviewer.model.profile import Profile, Thread
 from profviewer.model.table import NONE, Floats, Ints, follow
@@ -33,6 +34,7 @@ class Joined:
     starts: Floats  # by run: its start in `profile`
     thread_run: Ints
     frame_run: Ints
+    unpaired: Sequence[Unpaired] = ()
 
     @property
     def run_count(self) -> int:
@@ -96,6 +98,7 @@ def join(runs: Sequence[Profile], base_count: int, names: Sequence[str]) -> Join
         starts=starts,
         thread_run=np.repeat(np.arange(len(runs)), [len(run.threads) for run in runs]),
         frame_run=np.repeat(np.arange(len(runs)), [len(run.frames) for run in runs]),
+        unpaired=unpaired_scripts(runs, matching.funcs, names),
     )
 
 

@@ -33,7 +33,7 @@ def absolute(paths: Iterable[Path | str]) -> tuple[Path, ...]:
 
 DEMOS = {
     "native": ("Native program", "C and C++, with inlined calls, source and assembly"),
-    "jit": ("JavaScript JIT", "Node.js, with each compilation's machine code"),
+    "jit": ("TypeScript in Node.js", "A minified bundle, on its source and machine code"),
     "compare": ("Two builds", "A regression, found down to the instruction"),
 }
 
@@ -45,5 +45,5 @@ def demo(name: str) -> Launch:
     if name == "compare":
         return Launch(base=runs("a"), new=runs("b"))
     return Launch(
-        (resource_path("demos", "jit", "run1.json.gz"),) if name == "jit" else runs("a")[:1]
+        (resource_path("demos", "typescript", "run.json.gz"),) if name == "jit" else runs("a")[:1]
     )

@@ -133,6 +133,10 @@ def _with_lines(profile: Profile, lib: int, found: Found) -> Profile:
         columns.append(column)
         originals.append(original)
     profile = additions.applied().replace(funcs=profile.funcs.replace(source=sources))
+    # What a source map gave a saved profile stays, since the map may be gone.
+    frames = profile.frames
+    is_new = (frames.original[rows] < 0) | (profile.funcs.original[frames.func[rows]] < 0)
+    rows, group = rows[is_new], group[is_new]
     return _with_frames(profile, rows, group, line=lines, column=columns, original=originals)
 
 

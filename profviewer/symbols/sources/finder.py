@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import errno
 import functools
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -64,6 +65,30 @@ class SourceFinder:
         if earlier.text == found.text:
             return dataclasses.replace(found, doubt=None, why=None)
         return SourceText(earlier.text, Path(earlier.path), is_kept=True)
+
+    def versions(self, recorded: str, build: Build) -> Iterator[SourceText]:
+        """Yield the kept text, then each file's, for a caller that can tell the right one."""
+        if (key := self._key(build)) and (earlier := kept.load(key, recorded)):
+            yield SourceText(earlier.text, Path(earlier.path), is_kept=True)
+        for path in self.paths(recorded, build):
+            with contextlib.suppress(OSError):  # `find` is what says why a file is not shown
+                yield SourceText(decode_source(read_source(path)), Path(os.path.realpath(path)))
+
+    def paths(self, recorded: str, build: Build) -> list[Path]:
+        """Return where a file may be, most likely first."""
+        path = parse_path(recorded)
+        found = places(path, build, self._folders()) if path.parts else ()
+        return list(dict.fromkeys(place.path for place in found))
+
+    def kept_text(self, name: str, build: Build) -> str | None:
+        earlier = kept.load(key, name) if (key := self._key(build)) else None
+        return earlier.text if earlier else None
+
+    def keep_text(self, name: str, build: Build, text: str) -> bool:
+        """Keep what is no file of its own. Returns whether the cache grew."""
+        if key := self._key(build):
+            kept.store(key, name, kept.Kept(text, ""))
+        return key is not None
 
     def within_reach(self, recorded: Iterable[str], build: Build) -> list[str]:
         """Return the files that `find` may find on disk, at the cost of one search per folder."""

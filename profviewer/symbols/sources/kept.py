@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import contextlib
-import gzip
 import hashlib
 import zlib
 from typing import NamedTuple
 
 import orjson
+from isal import igzip
 
 from profviewer.symbols.sources.text import MAX_BYTES
 from profviewer.system.cache import UNUSABLE, DiskCache
@@ -42,7 +42,7 @@ def load(build_id: str, recorded: str) -> Kept | None:
 def store(build_id: str, recorded: str, kept: Kept) -> None:
     origin = kept.path.encode(errors="replace").decode()
     entry = orjson.dumps({"version": _VERSION, "path": origin, "text": kept.text})
-    cache().write(_name(build_id, recorded), [gzip.compress(entry, compresslevel=1)])
+    cache().write(_name(build_id, recorded), [igzip.compress(entry, compresslevel=1)])
 
 
 def cache() -> DiskCache:

@@ -63,6 +63,7 @@ def _disassemble(
     lookups = session.symbolizer.lookup(compilation.lib, starts.tolist())
     chains = [lookup.frames if lookup else () for lookup in lookups]
     note = next((lookup.note for lookup in lookups if lookup and lookup.note), None)
+    chains = session.maps.chains(chains) if session.maps else chains
     if not any(chains):
         chains = _recorded_chains(view, frames, starts)
     jumps = target_rows(instructions)

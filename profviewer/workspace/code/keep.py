@@ -37,7 +37,7 @@ class Packed:
 
 def keep(session: Session, progress: Progress = SILENT) -> None:
     session.symbolizer.keep(session.profile, progress)
-    index, grew = SourceIndex.of(session.engine), False
+    index, grew = SourceIndex.of(session.engine), bool(session.maps and session.maps.keep())
     by_lib: dict[int, list[str]] = {}
     for file, libs in index.libs.items():
         for row in {*libs} or {NONE}:
@@ -65,13 +65,15 @@ def pack_sources(
     session: Session, profile: Profile, seen: FoundTexts, progress: Progress = SILENT
 ) -> Packed:
     """Put the source text inside. Runs of one build share `seen`, and so read each file once."""
+    profile, scripts = session.maps.pack(profile) if session.maps else (profile, [])
     index = SourceIndex(Engine(profile))
+    files = list(dict.fromkeys([*index.libs, *scripts]))
     texts: dict[str, SourceText] = {}
-    included: list[str] = []
+    included = [f"the source map of {script}" for script in scripts]
     skipped: list[str] = []
     missing: list[str] = []
-    for done, file in enumerate(index.libs):
-        progress("Packing source", done / len(index.libs))
+    for done, file in enumerate(files):
+        progress("Packing source", done / len(files))
         if all(map(index.embedded, index.rows[file])):
             included.append(f"{file} (already in the profile)")
             continue
@@ -87,12 +89,12 @@ def pack_sources(
             skipped.append(f"{first.path}: {why}")
         else:
             texts[file] = next((text for text in found if text.doubt), first)
-            included.append(str(first.path))
+            included.append(str(first.path or file))
     return Packed(_embed(profile, index, texts), tuple(included), tuple(skipped), tuple(missing))
 
 
 def _builds(session: Session, index: SourceIndex, file: str) -> list[Build]:
-    libs = [index.profile.libs[lib] for lib in dict.fromkeys(index.libs[file])]
+    libs = [index.profile.libs[lib] for lib in dict.fromkeys(index.libs.get(file, ()))]
     return [build_of(session, index, file, lib) for lib in libs] or [build_of(session, index, file)]
 
 

@@ -134,6 +134,7 @@ class SourceListing(Listing):
     warning: str | None = None  # the text may not be what the numbers refer to
     note: str | None = None
     problem: Problem | None = None
+    generated: str | None = None  # the script that a source map made of the function
     stand_in_row: int = NONE  # the declaration, if it has the weight of frames without a line
 
     @property

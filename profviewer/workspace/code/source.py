@@ -10,16 +10,18 @@ from profviewer.analysis.funcs import first_collapsed_func
 from profviewer.analysis.weighted_stacks import WeightedStacks
 from profviewer.model.profile import LINES_NOTE, Lib
 from profviewer.model.table import NONE, Bools, Ints
-from profviewer.runtimes.registry import parse_name
 from profviewer.symbols.sources.finder import SourceText
 from profviewer.symbols.sources.recorded import file_name, parse_path
 from profviewer.symbols.sources.text import split_lines
-from profviewer.text import format_weight
 from profviewer.workspace.code.assembly import spread
 from profviewer.workspace.code.extent import function_rows
 from profviewer.workspace.code.listings import Problem, SourceListing
 from profviewer.workspace.code.texts import SourceIndex, build_of, find_text
+from profviewer.workspace.code.unplaced import generated_script, unplaced_note, without_line
 from profviewer.workspace.session import Session
+
+_LONG_LINE = 200
+_SHOWN_BEFORE = 24  # columns: room for `async function name`
 
 
 def source_listing(
@@ -52,21 +54,24 @@ def source_listing(
     same_file = _same_file(index, file, source)
     of_file = view.line_weights(same_file)
     weights = view.line_weights(same_file, funcs)
-    ours = frames[np.isin(index.positions[0][frames], same_file)]
-    hit = np.unique(index.positions[1][ours])
+    source_of, line_of = view.engine.positions_in(same_file)
+    ours = frames[np.isin(source_of[frames], same_file)]
+    hit = np.unique(line_of[ours])
     numbers = np.union1d(np.arange(first, first + len(text)), of_file.label)
     for other in beside:
         numbers = np.union1d(numbers, other.line_weights(same_file).label)
     lines = [text[n - first] if 0 <= n - first < len(text) else None for n in numbers.tolist()]
-    own = (
-        _own_rows(view, funcs[0], numbers, lines, hit)
-        if is_own_file
-        else np.ones(len(numbers), np.bool_)
-    )
+    generated = generated_script(profile, funcs[0]) if funcs else None
+    own, cut_note = np.ones(len(numbers), np.bool_), None
+    if is_own_file:
+        own = _own_rows(view, funcs[0], numbers, lines, hit)
+    elif file == generated:
+        own, cut_note = np.isin(numbers, hit), _cut_to_function(view, funcs[0], numbers, lines)
     notes = [
+        cut_note,
         _kept_note(file, found),
         str(profile.meta.extra.get(LINES_NOTE, "")),
-        _unplaced_note(view, funcs, frames) if is_own_file else None,
+        unplaced_note(view, funcs, frames) if is_own_file else None,
     ]
     return SourceListing(
         *spread(weights, numbers),
@@ -80,6 +85,7 @@ def source_listing(
         warning=_warning(file, found),
         note=" ".join(filter(None, notes)) or None,
         problem=None if found.text is not None else _not_found(file, found),
+        generated=generated,
         stand_in_row=_stand_in_row(view, funcs[0], ours, numbers) if is_own_file else NONE,
     )
 
@@ -120,51 +126,22 @@ def _own_rows(
     return own
 
 
+def _cut_to_function(
+    view: WeightedStacks, func: int, numbers: Ints, lines: list[str | None]
+) -> str | None:
+    """Leave of a minified line only the part where the function starts, and say so."""
+    locations, at = view.profile.locations, view.profile.funcs.generated.item(func)
+    line, start = locations.line.item(at), max(locations.column.item(at) - _SHOWN_BEFORE, 0)
+    for row in np.flatnonzero(numbers == line).tolist():
+        if start and len(text := lines[row] or "") > _LONG_LINE:
+            lines[row] = "…" + text[start:]
+            return f"Line {line:,} is shown from column {start + 1:,}."
+    return None
+
+
 def _stand_in_row(view: WeightedStacks, func: int, frames: Ints, numbers: Ints) -> int:
     rows = np.flatnonzero(numbers == view.profile.funcs.line[func])
-    return rows.item(0) if len(rows) and (view.profile.frames.line[frames] < 0).any() else NONE
-
-
-def _unplaced_note(view: WeightedStacks, funcs: Sequence[int], frames: Ints) -> str | None:
-    """Say how much of the function's weight is on no line of its own, and why."""
-    profile, table = view.profile, view.profile.frames
-    lineless = frames[(table.line[frames] <= 0) & (table.original[frames] == NONE)]
-    # In a function from a source map, every frame has an original position.
-    is_compiled = (table.native_symbol[frames] >= 0) & (
-        profile.funcs.original[table.func[frames]] < 0
-    )
-    elsewhere = frames[is_compiled & (table.original[frames] >= 0)]
-    if not len(lineless) and not len(elsewhere):
-        return None
-    labels = np.full(len(table), NONE, np.int32)
-    labels[frames], labels[lineless], labels[elsewhere] = 0, 1, 2
-    weights = view.code_weights(("placed", tuple(funcs)), lambda: labels).as_dict()
-    notes = []
-    if 1 in weights:
-        amount = f"{format_weight(weights[1][1], view.unit)} {view.metric.label}"
-        note = f"No line for {amount}" if 0 in weights else "No line is known for this function"
-        note += _tiers(view, lineless)
-        if (declared := profile.funcs.line.item(funcs[0])) > 0:
-            note += f": counted on {'line' if 0 in weights else 'its declaration, line'} {declared}"
-        notes.append(note + ".")
-    if 2 in weights:
-        sources = np.unique(profile.locations.source[table.original[elsewhere]]).tolist()
-        files = ", ".join(file_name(profile.source_path(source) or "") for source in sources[:3])
-        amount = f"{format_weight(weights[2][1], view.unit)} {view.metric.label}"
-        kind = "Code inlined from" if profile.funcs.is_js[funcs[0]] else "Its code in"
-        notes.append(f"{kind} {files} has {amount} more.")
-    return " ".join(notes) or None
-
-
-def _tiers(view: WeightedStacks, frames: Ints) -> str:
-    profile = view.profile
-    symbols = np.unique(profile.frames.native_symbol[frames])
-    names = (
-        profile.strings[name]
-        for name in profile.native_symbols.name[symbols[symbols >= 0]].tolist()
-    )
-    tiers = sorted({jit.tier.partition(",")[0] for jit in map(parse_name, names) if jit})
-    return f" ({', '.join(tiers)})" if tiers else ""
+    return rows.item(0) if len(rows) and len(without_line(view.profile, frames)) else NONE
 
 
 def _kept_note(file: str, found: SourceText) -> str | None:

@@ -124,7 +124,9 @@ def lib_build(session: Session, index: SourceIndex, lib: Lib | None) -> Build:
 
 
 def find_text(session: Session, index: SourceIndex, file: str, build: Build) -> SourceText:
-    """Look on disk and in the cache. Text that the profile embeds is `SourceIndex.embedded`."""
+    """Look in source maps, on disk and in the cache. See also `SourceIndex.embedded`."""
+    if session.maps and (mapped := session.maps.text(file, build)):
+        return mapped
     found = session.sources.find(file, build, index.namesakes.get(parse_path(file).name, ()))
     if found.text is None:
         return found

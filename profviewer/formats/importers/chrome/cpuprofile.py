@@ -10,12 +10,13 @@ import numpy as np
 
 from profviewer.errors import ProfileError
 from profviewer.formats.importers import values, weights
-from profviewer.formats.importers.chrome import timing
+from profviewer.formats.importers.chrome import lines, timing
 from profviewer.formats.importers.chrome.nodes import CATEGORIES, NodeTree
 from profviewer.formats.options import ReadOptions
 from profviewer.model.builder import ProfileBuilder
 from profviewer.model.metric import BYTES, WALL_TIME
 from profviewer.model.profile import Meta, Profile, Thread
+from profviewer.model.table import NONE
 from profviewer.model.tables import Samples
 from profviewer.system.progress import Progress
 from profviewer.system.shapes import EMPTY, NUMERIC, check
@@ -78,7 +79,8 @@ def read_samples(
     else:
         deltas = np.full(len(ids), (end - start) / len(ids))
     time = start + np.cumsum(timing.fitted(deltas, len(ids), warnings))
-    return timing.timed(tree.stacks(ids), time), start / 1000, end / 1000
+    stacks = tree.stacks_at(ids, lines.from_ticks(nodes, ids), np.full(len(ids), NONE))
+    return timing.timed(stacks, time), start / 1000, end / 1000
 
 
 def _heap_samples(builder: ProfileBuilder, raw: Mapping[str, Any]) -> Samples:

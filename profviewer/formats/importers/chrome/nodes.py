@@ -12,7 +12,7 @@ from profviewer.formats.firefox.locations import url_resource
 from profviewer.formats.importers import values
 from profviewer.model.builder import ProfileBuilder
 from profviewer.model.profile import Category
-from profviewer.model.table import NONE, Ints
+from profviewer.model.table import NONE, Ints, distinct_rows
 from profviewer.system.shapes import EMPTY, SCALAR, check, checked_lazily
 
 CATEGORIES = (
@@ -41,6 +41,7 @@ class NodeTree:
         self._frames: dict[Any, int] = {}
         self._parents: dict[Any, Any] = {}
         self._known_frames: dict[tuple[Any, ...], int] = {}
+        self._scripted: dict[int, tuple[int, int]] = {}  # by frame: its function and first line
 
     def add(self, nodes: Sequence[Mapping[str, Any]]) -> None:
         """A node names its parent or its children, and nodes come in any order."""
@@ -69,6 +70,27 @@ class NodeTree:
             for node in reversed(path):
                 stacks[node] = stack = self._builder.stack(stack, self._frames[node])
         return np.fromiter(map(stacks.__getitem__, ids), np.int32, len(ids))
+
+    def stacks_at(self, ids: Sequence[Any], line: Ints, column: Ints) -> Ints:
+        """Return the stack of each of these nodes, with its innermost frame at a position."""
+        stacks = self.stacks(ids)
+        rows = np.flatnonzero((line > 0) & (stacks >= 0))
+        first, group = distinct_rows(stacks[rows], line[rows], column[rows])
+        nodes = [ids[row] for row in rows[first].tolist()]
+        callers = self.stacks([self._parents.get(node) for node in nodes]).tolist()
+        frames = map(
+            self._frame_at, nodes, line[rows[first]].tolist(), column[rows[first]].tolist()
+        )
+        stacks[rows] = np.array(list(map(self._builder.stack, callers, frames)), np.int32)[group]
+        return stacks
+
+    def _frame_at(self, node: Any, line: int, column: int) -> int:
+        frame = self._frames[node]
+        func, declared = self._scripted.get(frame, (NONE, NONE))
+        # A line above a function is that of a callee which was inlined, perhaps from elsewhere.
+        if func == NONE or line < declared:
+            return frame
+        return self._builder.frame(func, line=line, column=column, category=_JAVASCRIPT)
 
     def replace_missing(self, ids: Sequence[Any]) -> int:
         """Put a stand-in for each node that was never defined. Returns how many there are."""
@@ -103,7 +125,10 @@ class NodeTree:
             column=column,
             is_js=True,
         )
-        return builder.frame(func, line=line, column=column, category=_JAVASCRIPT)
+        frame = builder.frame(func, category=_JAVASCRIPT)
+        if url and line > 0:
+            self._scripted[frame] = func, line
+        return frame
 
 
 def _from_one(position: Any) -> int:

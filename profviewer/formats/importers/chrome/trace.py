@@ -11,7 +11,7 @@ import numpy as np
 import orjson
 
 from profviewer.formats.importers import values, weights
-from profviewer.formats.importers.chrome import cpuprofile, markers, timing
+from profviewer.formats.importers.chrome import cpuprofile, lines, markers, scripts, timing
 from profviewer.formats.importers.chrome.markers import Event
 from profviewer.formats.importers.chrome.nodes import CATEGORIES, NodeTree
 from profviewer.formats.importers.chrome.span_tree import SpanTrees
@@ -34,6 +34,7 @@ _TRACE = {
 }
 _MARKER = {**_OWNER, "ts": NUMERIC, "dur": SCALAR}
 _LIST = (EMPTY, list)
+_PLACES = ("lines", "columns")
 _CHUNK = {"cpuProfile": (EMPTY, {"samples": _LIST}), "timeDeltas": _LIST}
 # By name, the events whose arguments are read. Those of the others are only shown.
 _EVENTS = {
@@ -100,9 +101,10 @@ def read(document: Any, options: ReadOptions, progress: Progress) -> Profile | N
         recorded_range=_recorded_range(by_name, listed, interval, of_spans=bool(spans)),
         marker_schemas=markers.SCHEMAS,
     )
-    return builder.build(
+    profile = builder.build(
         format="chrome-trace", meta=meta, threads=listed, warnings=tuple(dict.fromkeys(warnings))
     )
+    return scripts.with_scripts(profile, by_name, outer.get("metadata"))
 
 
 def _owners(events: Sequence[Event], by_name: _ByName) -> list[ThreadKey]:
@@ -125,18 +127,20 @@ def _v8_samples(
         tree = NodeTree(builder)
         ids: list[Any] = []
         deltas: list[Floats] = []
+        places = [np.zeros((2, 0), np.int32)]
         for chunk in chunks.pop((event.get("pid"), str(event.get("id"))), ()):
             part = chunk.get("cpuProfile") or {}
             tree.add(part.get("nodes") or [])
             ids += (own := part.get("samples") or ())
             deltas.append(timing.fitted(chunk.get("timeDeltas") or (), len(own), warnings))
+            places.append(np.array([lines.listed(chunk.get(k), len(own), k) for k in _PLACES]))
         if tree.replace_missing(ids):
             warnings.append(
                 "The trace has lost a part of its CPU profile. Calls that only that part names "
                 "are shown as (lost frames)."
             )
         time = float(_data(event)["startTime"]) + np.cumsum(np.concatenate([[], *deltas]))
-        yield thread_key(event), timing.timed(tree.stacks(ids), time)
+        yield thread_key(event), timing.timed(tree.stacks_at(ids, *np.hstack(places)), time)
     if any(chunk.get("cpuProfile") for left in chunks.values() for chunk in left):
         warnings.append("The trace has lost the start of a CPU profile, so that one is left out.")
     for event in by_name.get("CpuProfile", ()):

@@ -55,6 +55,9 @@ class Functions:
         ids = sources.cells("id" if "id" in sources else "uuid")
         names = check(sources.cells("filename"), [(EMPTY, str, *NUMBER)], "sources.filename")
         self._sources = list(zip(names, check(ids, [(str, *SCALAR)], "sources.id"), strict=True))
+        self._map_urls = check(
+            sources.cells("sourceMapURL"), [(EMPTY, str)], "sources.sourceMapURL"
+        )
         self._known: dict[tuple[str, bool], Resolved] = {}
 
     def resolve(self, text: str, relevant_for_js: bool = False) -> Resolved:
@@ -109,7 +112,7 @@ class Functions:
         row = location.source_index
         if row is None or row >= len(self._sources) or not self._sources[row][0]:
             return self.script(text, location.name, url, line, column)
-        source = self._builder.source(*self._sources[row])
+        source = self._builder.source(*self._sources[row], map_url=self._map_urls[row] or None)
         return self._script(location.name, url, source, line, column)
 
     def _script(self, name: str, url: str, source: int, line: int, column: int) -> int:

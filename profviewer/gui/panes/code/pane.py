@@ -97,6 +97,7 @@ class CodePane(Pane):
         controller.code_requested.connect(self.setFocus)
         self.splitter.splitterMoved.connect(self._remember_split)
         source.own_file_requested.connect(lambda: self._show_files(()))
+        source.file_requested.connect(lambda file: self._show_files((file,)))
         assembly.compilation_chosen.connect(self._show_compilation)
         assembly.syntaxes.currentIndexChanged.connect(lambda _: self.invalidate())
         assembly.follow_requested.connect(self.follow)

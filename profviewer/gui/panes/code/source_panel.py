@@ -27,6 +27,7 @@ class SourcePanel(CodePanel):
     """A source file with the weights of its lines."""
 
     own_file_requested = Signal()  # back to the function's own file
+    file_requested = Signal(str)
 
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__("Source", parent)
@@ -42,7 +43,12 @@ class SourcePanel(CodePanel):
             "Whole file", "Add the other functions on these lines, such as a template's instances"
         )
         self.whole_file.setCheckable(True)
-        add_widgets(self.bar, self.own_file, self.whole_file, self.hottest, self.edit)
+        self.generated = flat_button(
+            "Generated", "Show the script that this was compiled to", self._ask_for_generated
+        )
+        add_widgets(
+            self.bar, self.own_file, self.generated, self.whole_file, self.hottest, self.edit
+        )
         self.table.commands.insert(0, OPEN_IN_EDITOR.on(self))
         self._lexer = ScrollLexer(self.table)
 
@@ -67,6 +73,7 @@ class SourcePanel(CodePanel):
         self.own_file.setVisible(
             bool(content.wanted.files and own_file) and own_file != listing.file
         )
+        self.generated.setVisible(listing.generated not in (None, listing.file))
         self.whole_file.setVisible(content.shares_lines)
         self.edit.setEnabled(path is not None)
         if problem := listing.problem:
@@ -75,6 +82,10 @@ class SourcePanel(CodePanel):
             text = " ".join(filter(None, (listing.warning, listing.note)))
             is_stale = listing.warning is not None
             self.explain(text, warning=is_stale, can_locate=is_stale and path is not None)
+
+    def _ask_for_generated(self) -> None:
+        if self.content:
+            self.file_requested.emit(self.content.source.generated)
 
     def open_in_editor(self) -> None:
         listing = self.content and self.content.source

@@ -406,3 +406,16 @@ def test_another_metric_weighs_the_same_instructions(qtbot):
     own, other = (code.texts(code.assembly, title) for title in ("Total", "Total (faults)"))
     assert any(own)
     assert other == [text and f"{3 * int(text):,}" for text in own]
+
+
+def test_the_generated_text_is_one_click_away(qtbot):
+    driver = Driver(qtbot, open_file(DEMOS / "typescript" / "run.json.gz"), "search")
+    panel = driver.pane.source
+    qtbot.mouseClick(panel.generated, Qt.MouseButton.LeftButton)
+    driver.settle()
+    assert panel.content.source.file.endswith("dist/app.js")
+    assert "search(" in driver.texts(driver.source, "Source")[0][:40]
+    assert panel.generated.isHidden()
+    qtbot.mouseClick(panel.own_file, Qt.MouseButton.LeftButton)
+    driver.settle()
+    assert panel.content.source.file.endswith("src/numbers.ts")

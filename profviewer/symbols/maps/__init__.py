@@ -1,0 +1,1 @@
+"""Source maps: from positions in generated JavaScript to the source that people wrote."""

@@ -1,0 +1,165 @@
+"""The source maps of one profile's scripts."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Collection, Sequence
+from typing import TypeVar
+
+import numpy as np
+
+from profviewer.model.profile import Profile
+from profviewer.model.table import NONE, Ints, follow
+from profviewer.runtimes.base import ScriptFunction
+from profviewer.symbols.base import SourceFrame
+from profviewer.symbols.identity import has_id
+from profviewer.symbols.jit.additions import Additions
+from profviewer.symbols.maps import apply
+from profviewer.symbols.maps.finding import FoundOrigins, MapSearch, Script, kept_name
+from profviewer.symbols.maps.scripts import Mapped, Transpiled
+from profviewer.symbols.sources.build import Build
+from profviewer.symbols.sources.finder import SourceFinder, SourceText
+from profviewer.system.progress import Progress
+
+T = TypeVar("T")
+
+_MAX_WARNINGS = 3
+_NO_FILES = ("node:", "wasm:", "self-hosted")
+
+
+class SourceMaps:
+    """Finds the maps of a symbolicated profile. It does not change afterwards."""
+
+    def __init__(self, profile: Profile, sources: SourceFinder, progress: Progress) -> None:
+        self._sources = sources
+        self._scripts = scripts = _scripts(profile)
+        self._found: dict[int, FoundOrigins] = {}
+        reachable = _within_reach(scripts.values(), sources)
+        for done, (row, script) in enumerate(scripts.items()):
+            progress("Reading source maps", done / len(scripts))
+            search = MapSearch(script, sources)
+            if stored := search.stored():
+                self._found[row] = stored
+            elif script.url in reachable or script.content or script.map_url:
+                self._found[row] = search.on_disk()
+        self._by_url = {scripts[row].url: found for row, found in self._found.items()}
+
+        self.profile = apply.with_package_resources(apply.with_origins(profile, self._of(Mapped)))
+        """With original names and locations, to be saved."""
+
+    def shown(self, profile: Profile) -> Profile:
+        """Move the functions to their sources, also those that only their names can place."""
+        return apply.on_original_sources(apply.with_origins(profile, self._of(Transpiled)))
+
+    @property
+    def warnings(self) -> list[str]:
+        found = list(dict.fromkeys(f.warning for f in self._found.values() if f.warning))
+        more = len(found) - _MAX_WARNINGS
+        return found[:_MAX_WARNINGS] + [f"So are {more:,} more scripts."] * (more > 0)
+
+    def text(self, file: str, build: Build) -> SourceText | None:
+        """Return an original's text from its map, or the text of a script that a map fits."""
+        if (own := self._by_url.get(file)) and own.text:
+            return dataclasses.replace(own.text, is_proven=True, doubt=None, why=None)
+        maps = (mapped.map for mapped in self._of(Mapped).values())
+        text = next((each.contents[file] for each in maps if file in each.contents), None)
+        if text is None:
+            return None
+        on_disk = [found for found in self._sources.versions(file, build) if not found.is_kept]
+        same = next((found for found in on_disk if found.text == text), None)
+        path = next((found.path for found in filter(None, (same, *on_disk))), None)
+        return SourceText(text, path, is_kept=bool(on_disk) and same is None, is_proven=True)
+
+    def chains(self, chains: Sequence[tuple[SourceFrame, ...]]) -> list[tuple[SourceFrame, ...]]:
+        """Map the source frames of some instructions."""
+        frames = {frame: self._frame(frame) for frame in {f for chain in chains for f in chain}}
+        return [tuple(map(frames.__getitem__, chain)) for chain in chains]
+
+    def keep(self) -> bool:
+        """Put each map and its script in the cache. Returns whether that grew."""
+        grew, used = False, set(self.profile.texts(self.profile.sources.path))
+        for row, found in self._found.items():
+            script, origins = self._scripts[row], found.origins
+            if isinstance(origins, Mapped) and not (found.is_stored or script.content):
+                data_url = origins.map.as_data_url(used)
+                grew |= self._sources.keep_text(kept_name(script.url), script.build, data_url)
+                if found.text and (text := self.text(script.url, script.build)):
+                    grew |= self._sources.keep(script.url, script.build, text)
+        return grew
+
+    def pack(self, profile: Profile) -> tuple[Profile, list[str]]:
+        """Embed the maps, without the sources' text. Also returns the scripts that have one."""
+        additions, map_url, packed = Additions(profile), profile.sources.map_url.copy(), []
+        for row, mapped in self._of(Mapped).items():
+            map_url[row] = additions.string(mapped.map.as_data_url())
+            packed.append(self._scripts[row].url)
+        return additions.applied().replace(sources=profile.sources.replace(map_url=map_url)), packed
+
+    def _of(self, kind: type[T]) -> dict[int, T]:
+        return {row: f.origins for row, f in self._found.items() if isinstance(f.origins, kind)}
+
+    def _frame(self, frame: SourceFrame) -> SourceFrame:
+        found = self._by_url.get(frame.file or "")
+        if found is None or found.origins is None:
+            return frame
+        function = at = None
+        if frame.declared:
+            (function,) = found.origins.functions(
+                [ScriptFunction(frame.function, None, *frame.declared)]
+            )
+        if frame.line:
+            (at,) = found.origins.positions(
+                np.array([frame.line]), np.array([frame.column or NONE])
+            )
+        name = function.name if function else frame.function
+        if at:
+            return SourceFrame(name, at.file, at.line)
+        return SourceFrame(name, function.script) if function else frame
+
+
+def _scripts(profile: Profile) -> dict[int, Script]:
+    """Return the sources that have JavaScript functions with positions, by their rows."""
+    funcs, frames, sources = profile.funcs, profile.frames, profile.sources
+    lib = np.full(len(sources) + 1, NONE)
+    compiled = np.flatnonzero((frames.lib >= 0) & funcs.is_js[frames.func])
+    lib[funcs.source[frames.func[compiled]]] = frames.lib[compiled]
+    # The positions in a page's inline script count from the start of the page.
+    is_whole = follow((sources.start_line <= 1) & (sources.start_column <= 1), funcs.source, False)
+    wanted = funcs.is_js & (funcs.column > 0) & (funcs.line > 0) & is_whole
+    return {
+        row: _script(profile, row, rows, lib.item(row))
+        for row, rows in apply.rows_by_source(funcs.source, wanted).items()
+        if not (profile.source_path(row) or "").startswith(_NO_FILES)
+    }
+
+
+def _script(profile: Profile, row: int, funcs: Ints, lib: int) -> Script:
+    original = profile.funcs.original[funcs]
+    lines = profile.locations.line[original[original >= 0]].tolist()
+    code = profile.libs[lib] if lib != NONE else None
+    return Script(
+        profile.source_path(row) or "",
+        Build(code.key if has_id(code) else None, code.path) if code else Build(),
+        apply.script_functions(profile, funcs[original < 0]),
+        dict(zip(apply.script_functions(profile, funcs[original >= 0]), lines, strict=True)),
+        profile.text(profile.sources.content.item(row)),
+        profile.text(profile.sources.map_url.item(row)),
+    )
+
+
+def _within_reach(scripts: Collection[Script], sources: SourceFinder) -> set[str]:
+    """Return the scripts that are worth a search: they or their maps may be on disk, or kept."""
+    by_build: dict[Build, list[str]] = {}
+    for script in scripts:
+        bare = script.url.partition("?")[0]
+        by_build.setdefault(script.build, []).extend((bare, f"{bare}.map"))
+    found = {
+        file.removesuffix(".map")
+        for build, files in by_build.items()
+        for file in sources.within_reach(files, build)
+    }
+    return {
+        script.url
+        for script in scripts
+        if script.url.partition("?")[0] in found or sources.kept_text(script.url, script.build)
+    }

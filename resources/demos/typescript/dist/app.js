@@ -1,0 +1,2 @@
+(()=>{function i(r,n){let e=0,t=0,o=0;for(;o<n&&e*e+t*t<4;){let s=e*e-t*t+r.re;t=2*e*t+r.im,e=s,o++}return o}function u(r){let n=0;for(let e=0;e<r;e++)for(let t=0;t<r;t++)n+=i({re:3*t/r-2,im:2*e/r-1},200);return n}var m=r=>r<2?r:m(r-1)+m(r-2),l=class{longest=0;search(n){for(let e=1;e<n;e++){let t=0;for(let o=e;o!==1;t++)o=o%2===0?o/2:3*o+1;this.longest=Math.max(this.longest,t)}}};function b(r){let n=new l,e=0;for(let t=0;t<r;t++)e+=u(240),n.search(8e3),e+=m(27);return e+n.longest}console.log(b(60));})();
+//# sourceMappingURL=app.js.map

@@ -1,0 +1,2 @@
+import{scramble as e}from"@acme/mix";import{Grid as o,arrow as r,declared as t,table as a,typed as s,waited as m}from"./shapes.js";async function p(p){let c=0;for(let f=0;f<2;f++)c+=t({n:p})+r(p)+s(p)+await m(p)+e(p),c+=new o(p).area+o.method(p)+a.property(p),[p].forEach(e=>{for(let o=1;o<e;o++)c=(23*c+o)%1063});console.log(c)}process.kept=[t,r,s,m,e,p],p(Number(process.argv[2]??1e6));
+//# sourceMappingURL=main.js.map
