@@ -16,6 +16,7 @@ from profviewer.diff.stats.verdicts import Verdict
 from profviewer.errors import ProfileError
 from profviewer.model.table import Floats
 from profviewer.report import summary
+from profviewer.report.causes import code_columns
 from profviewer.report.page import Report
 from profviewer.text import plain_number
 from profviewer.workspace.filters import Filters, Seconds, find_functions, in_milliseconds
@@ -86,6 +87,7 @@ def diff_report(
         "file": map(profile.func_file, listed),
         "inlined_in": map(name, listed, judgement.host[funcs].tolist()),
         "moved_with": map(name, listed, judgement.partner[funcs].tolist()),
+        **code_columns(comparison, difference, funcs),
     }
     functions = [
         dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)

@@ -69,6 +69,11 @@ class Datum:
     is_symbol: bool = True
     content: bytes = b""  # its first bytes, if it is read-only data
     is_code: bool = False
+    is_writable: bool = False
+    value: bytes = b""
+    """What to compare between builds. Of a variable: its initial value without pointers, or, if
+    that is over 8 bytes long, its size and a hash of 8 bytes each. Else a longer `content`."""
+    other_names: tuple[tuple[str, int], ...] = ()  # with offsets: aliases, and variables beside it
 
 
 @dataclass(frozen=True)
@@ -98,6 +103,14 @@ class SymbolSource(Protocol):
     def data(self, addresses: Sequence[int]) -> list[Datum | None]:
         """Return what lies at each address that code refers to; None where that is unknown."""
         return [None] * len(addresses)
+
+    def named(self, name: str) -> list[Symbol] | None:
+        """Return every function of this name, whatever its arguments; None if that is unknown."""
+        return None
+
+    def producer(self, address: int) -> str | None:
+        """Return what the compiler of the function that starts here recorded of itself."""
+        return None
 
 
 class DownloadFailed(Exception):

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from profviewer.errors import ProfileError
 from profviewer.model.profile import Lib
-from profviewer.symbols.base import Code, Datum, LibStatus, Lookup, SymbolSource
+from profviewer.symbols.base import Code, Datum, LibStatus, Lookup, Symbol, SymbolSource
 from profviewer.symbols.binary.base import ObjectFile, skipping_damage
 from profviewer.symbols.context import Context
 from profviewer.symbols.find.finder import Finder
@@ -156,10 +156,19 @@ class Library:
         return results
 
     def code(self, address: int, size: int) -> Code | None:
+        return self._first(lambda source: source.code(address, size))
+
+    def named(self, name: str) -> list[Symbol] | None:
+        return self._first(lambda source: source.named(name))
+
+    def producer(self, address: int) -> str | None:
+        return self._first(lambda source: source.producer(address))
+
+    def _first(self, question: Callable[[SymbolSource], T | None]) -> T | None:
         with self.lock:
             for provider in self.providers():
-                if code := self._ask(provider, lambda source: source.code(address, size)):
-                    return code
+                if (answer := self._ask(provider, question)) is not None:
+                    return answer
         return None
 
     def data(self, addresses: Sequence[int]) -> list[Datum | None]:

@@ -16,7 +16,7 @@ from profviewer.model.profile import Json, Lib, Profile
 from profviewer.model.table import Ints, distinct_rows
 from profviewer.symbols.apply.frames import Found, apply_symbols
 from profviewer.symbols.apply.inlined_names import with_full_names
-from profviewer.symbols.base import Code, Datum, LibStatus, Lookup, SymbolOptions
+from profviewer.symbols.base import Code, Datum, LibStatus, Lookup, Symbol, SymbolOptions
 from profviewer.symbols.binary.base import skipping_damage
 from profviewer.symbols.context import Context
 from profviewer.symbols.find.finder import Finder, has_weak_id
@@ -140,6 +140,14 @@ class Symbolizer:
     def data(self, lib: Lib, addresses: Sequence[int]) -> list[Datum | None]:
         """Return what lies at addresses that the lib's `code` refers to."""
         return self._library(lib).data(addresses)
+
+    def named(self, lib: Lib, name: str) -> list[Symbol] | None:
+        """Find a lib's functions by name, sampled or not. None if they cannot be listed."""
+        return self._library(lib).named(name)
+
+    def producer(self, lib: Lib, address: int) -> str | None:
+        """Return the compiler, and any flags, recorded for the function that starts here."""
+        return self._library(lib).producer(address)
 
     def source_checksum(self, lib: Lib, file: str) -> tuple[str, str] | None:
         """Return the algorithm and hex digest that the compiler recorded for a source file."""

@@ -167,6 +167,19 @@ class ObjectFile:
         """Place an address in a section of data."""
         return None
 
+    def data_at(self, address: int, size: int) -> bytes:
+        """Return the data at an address, as far as its section goes."""
+        return b""
+
+    def initial_value(self, address: int, size: int) -> bytes:
+        """The same, with zeros in place of pointers."""
+        return b""
+
+    @property
+    def compilers(self) -> str | None:
+        """What signed the file, for want of debug information."""
+        return None
+
     @property
     def may_be_folded(self) -> bool:
         """Whether its linker can fold functions with the same code into one."""

@@ -15,17 +15,16 @@ from profviewer.model.table import Ints
 from profviewer.symbols.base import Datum
 from profviewer.symbols.binary.base import ObjectFile, PinnedFile, Rank, Segment
 from profviewer.symbols.binary.elf_sections import (
-    ALLOCATED,
     EXECUTABLE,
     LOAD,
     NOBITS,
-    THREAD_LOCAL,
     WRITABLE,
     Elf,
     arch_name,
     c_string,
 )
 from profviewer.symbols.binary.elf_symbols import function_table, read_symbols, variable_table
+from profviewer.symbols.binary.elf_values import ElfValues
 from profviewer.symbols.binary.plt import plt_table, slot_names
 from profviewer.symbols.binary.table import SymbolTable
 from profviewer.symbols.binary.unwind import unwind_table
@@ -121,15 +120,29 @@ class ElfFile(ObjectFile):
         return variable_table(self.elf, ".symtab" if ".symtab" in self.elf.named else ".dynsym")
 
     def in_section(self, address: int) -> Datum | None:
-        for section in self.elf.sections:
-            into = address + self.base - section.address
-            is_data = section.flags & (ALLOCATED | EXECUTABLE | THREAD_LOCAL) == ALLOCATED
-            if is_data and 0 <= into < section.size:
-                if section.flags & WRITABLE or section.kind == NOBITS:
-                    return Datum(section.name, into, False)
-                size = min(section.size - into, _CONTENT_BYTES)
-                return Datum(section.name, into, False, self.file.read(section.offset + into, size))
-        return None
+        section = self._values.section_at(address)
+        if section is None or section.flags & EXECUTABLE:
+            return None
+        into = address + self.base - section.address
+        if section.flags & WRITABLE or section.kind == NOBITS:
+            # The loader writes the pointers in `.data.rel.ro`, and then protects it.
+            return Datum(section.name, into, False, is_writable=".rel.ro" not in section.name)
+        return Datum(section.name, into, False, self.data_at(address, _CONTENT_BYTES))
+
+    def data_at(self, address: int, size: int) -> bytes:
+        return self._values.read(address, size)
+
+    def initial_value(self, address: int, size: int) -> bytes:
+        return self._values.without_pointers(address, size)
+
+    @functools.cached_property
+    def _values(self) -> ElfValues:
+        return ElfValues(self.elf)
+
+    @functools.cached_property
+    def compilers(self) -> str | None:
+        signed = self.elf.data(".comment").decode(errors="replace").split("\0")
+        return "; ".join(sorted(each for each in signed if each and "Linker" not in each)) or None
 
     def arch_at(self, address: int) -> str:
         if self.arch != "arm":

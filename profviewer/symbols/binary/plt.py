@@ -39,7 +39,7 @@ def plt_table(elf: Elf, arch: str) -> SymbolTable:
     )
 
 
-def _relocations(elf: Elf, name: str) -> np.ndarray:
+def relocations(elf: Elf, name: str) -> np.ndarray:
     """Return rows of slot, info and, if there is one, addend."""
     for prefix, width in ((".rela", 3), (".rel", 2)):
         if prefix + name in elf.named:
@@ -55,7 +55,7 @@ def slot_names(elf: Elf, slots: list[int]) -> tuple[dict[int, str], dict[int, in
     resolvers = dict(zip(indirect["value"].tolist(), indirect["name"].tolist(), strict=True))
     names, own = {}, {}
     for section in (".dyn", ".plt"):
-        rows = _relocations(elf, section)
+        rows = relocations(elf, section)
         for slot, info, *addend in rows[np.isin(rows[:, 0], np.array(slots, np.uint64))].tolist():
             if symbol := info >> (32 if elf.wide else 8):
                 names[slot] = c_string(strings, symbols["name"].item(symbol))
@@ -95,7 +95,7 @@ def _aarch64(elf: Elf, section: Section) -> Iterator[_Stub]:
 
 def _arm(elf: Elf, section: Section) -> Iterator[_Stub]:
     # Stubs follow a header in the order of their relocations; GNU ld and lld differ in sizes.
-    slots = _relocations(elf, ".plt")[:, 0].tolist()
+    slots = relocations(elf, ".plt")[:, 0].tolist()
     for header, size in ((20, 12), (32, 16)):
         if section.name == ".plt" and section.size == header + size * len(slots):
             yield from ((header + size * index, size, slot) for index, slot in enumerate(slots))

@@ -140,6 +140,13 @@ class DwarfReader:
             position = table.file(file), line if line > 0 else None
         return chain or [("", *position)]
 
+    def producer(self, address: int) -> str | None:
+        """Return the compiler's name and version, and the flags that it recorded."""
+        unit = self._unit_ranges.at(address)
+        if unit is not None and forms.PRODUCER not in unit.root:
+            unit = self._full(unit)
+        return unit.string(unit.root.get(forms.PRODUCER)) if unit else None
+
     def declared_name(self, address: int, symbol: str) -> str | None:
         """Return what the source calls the function that starts here, unless it is another's."""
         for unit, attributes in self._entries_at(address):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -16,10 +15,10 @@ from profviewer.symbols.binary.base import Chain, ObjectFile, Rank, reading
 from profviewer.symbols.binary.table import SymbolTable
 from profviewer.symbols.demangle import demangle, source_name
 from profviewer.symbols.native.host import ParserHost
+from profviewer.symbols.providers.by_name import NameIndex
+from profviewer.symbols.providers.data import BuildData
 from profviewer.symbols.providers.naming import Naming
 from profviewer.symbols.search import Search
-
-_MADE_UP_NAME = re.compile(r"\.L|anon\.|str\.|\.str|fun_")  # a compiler's, for a literal
 
 
 class Function:
@@ -45,6 +44,8 @@ class BinarySource:
 
         self.lines = next((DebugLines(f, files, host, search) for f in files if f.has_lines), None)
         self._naming = Naming(files, self.lines)
+        self._data = self.code_file and BuildData(self.code_file, files, self._with_aliases)
+        self._index = NameIndex(files)
         self._failed: dict[tuple[Path, Rank], str] = {}
         self._frames: dict[tuple[str, str | None, int | None], SourceFrame] = {}
 
@@ -151,36 +152,19 @@ class BinarySource:
             return self.code_file.code(address, size)
 
     def data(self, addresses: Sequence[int]) -> list[Datum | None]:
-        if (file := self.code_file) is None:
-            return [None] * len(addresses)
-        with reading(file.path):
-            found = [file.in_section(address) for address in addresses]
-            slots = file.slots(addresses)
-        own = [target for target in slots.values() if isinstance(target, int)]
-        symbols = self._symbols_at([*addresses, *own])
-        for index, address in enumerate(addresses):
-            target, placed = slots.get(address), found[index]
-            if isinstance(target, str):
-                found[index] = Datum(f"{demangle(target)}@got", 0)
-            elif target is not None and (symbol := symbols.get(target)):
-                found[index] = replace(symbol, name=f"{symbol.name}@got")
-            elif symbol := symbols.get(address):
-                found[index] = replace(symbol, content=placed.content if placed else b"")
-        return found
+        return self._data.at(addresses) if self._data else [None] * len(addresses)
 
-    def _symbols_at(self, addresses: list[int]) -> dict[int, Datum]:
-        found = {
-            at: Datum(function.symbol.name, at - function.symbol.address, is_code=True)
-            for at, function in zip(addresses, self.functions(addresses), strict=True)
-            if function and not _MADE_UP_NAME.match(function.symbol.name)
-        }
-        for file in self.files:
-            with reading(file.path):
-                if (table := file.variables) is None:
-                    continue
-                rows = table.find(np.array(addresses, np.int64)).tolist()
-                symbols = {row: table.symbol(row) for row in set(rows) if row >= 0}
-            for at, symbol in zip(addresses, map(symbols.get, rows), strict=True):
-                if symbol and at not in found and not _MADE_UP_NAME.match(symbol.name):
-                    found[at] = Datum(demangle(symbol.name), at - symbol.address)
-        return found
+    def _with_aliases(self, addresses: Sequence[int]) -> list[tuple[Symbol, list[str]] | None]:
+        return [(each.symbol, each.aliases) if each else None for each in self.functions(addresses)]
+
+    def named(self, name: str) -> list[Symbol] | None:
+        starts = self._index.starts_of(name)
+        if not starts and not self._index.is_complete:
+            return None
+        functions = filter(None, self.functions(starts))
+        return [replace(f.symbol, name=self._name(f) or f.symbol.name) for f in functions]
+
+    def producer(self, address: int) -> str | None:
+        found = self.lines.producer(address) if self.lines else None
+        with reading(self.files[0].path):
+            return found or self.files[0].compilers

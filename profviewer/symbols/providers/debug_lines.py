@@ -116,6 +116,12 @@ class DebugLines:
                 return self._dwarf.defined_functions(address + self.file.base)
         return set()
 
+    def producer(self, address: int) -> str | None:
+        with contextlib.suppress(ProfileError), reading(self.file.path):
+            if self._dwarf is not None:
+                return self._dwarf.producer(address + self.file.base)
+        return None
+
     def checksum(self, source: str) -> tuple[str, str] | None:
         digest = self._dwarf.checksums.get(source) if self._dwarf else None
         return None if digest is None else ("md5", digest)

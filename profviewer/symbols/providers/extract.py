@@ -7,13 +7,12 @@ Version 1 has `texts`, and lists of rows that refer to them by number:
   results  [symbol, note, frame...], innermost frame first
   spans    [address, length, result], in order of address
   code     [address, arch, load address, base64 bytes]
-  data     [address, name, offset, is a symbol, base64 bytes, is code]; may be absent
-`base`, which may be absent too, is that of the code.
+`base`, which may be absent, is that of the code. `facts.py` has the other keys.
 """
 
 from __future__ import annotations
 
-import base64
+import functools
 import itertools
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -23,13 +22,14 @@ from profviewer.errors import ProfileError
 from profviewer.model.builder import Interner
 from profviewer.symbols.base import Code, Datum, Lookup, SourceFrame, Symbol
 from profviewer.symbols.binary.base import reading
+from profviewer.symbols.providers.facts import BuildFacts, decoded, encoded
 from profviewer.symbols.ranges import START, row_covering
 from profviewer.system.shapes import check, natural, optional
 
 VERSION = 1
 _MAX_INLINE_DEPTH = 1024
 _SHAPE = {"texts": [str]} | {
-    key: [list] for key in ("symbols", "frames", "places", "results", "spans", "code", "data")
+    key: [list] for key in ("symbols", "frames", "places", "results", "spans", "code")
 }
 
 
@@ -40,18 +40,18 @@ class Extract:
     """Stored lookups and code for part of a lib. `spans` are sorted by address and disjoint."""
 
     def __init__(
-        self, spans: list[Span], codes: dict[int, Code], referred: dict[int, Datum] | None = None
+        self, spans: list[Span], codes: dict[int, Code], facts: BuildFacts | None = None
     ) -> None:
         self.spans = spans
         self.codes = codes
-        self.referred = referred or {}
+        self.facts = facts or BuildFacts()
         self.has_lines = any(lookup.frames for _, _, lookup in spans)
         symbols = {lookup.symbol for _, _, lookup in spans}
         self._symbols = sorted(((s.address, s.size or 1, Lookup(s)) for s in symbols), key=START)
 
     @classmethod
     def layered(
-        cls, spans: Iterable[Span], codes: dict[int, Code], referred: dict[int, Datum] | None = None
+        cls, spans: Iterable[Span], codes: dict[int, Code], facts: BuildFacts | None = None
     ) -> Extract:
         """Take spans that may overlap. The one that starts later wins, or else the later given.
 
@@ -69,11 +69,11 @@ class Extract:
             for start, size, under in reversed(covered):
                 if start + size > end:
                     _append(flat, max(start, end), start + size, under)
-        return cls(flat, codes, referred)
+        return cls(flat, codes, facts)
 
     def joined(self, newer: Extract) -> Extract:
         return Extract.layered(
-            self.spans + newer.spans, self.codes | newer.codes, self.referred | newer.referred
+            self.spans + newer.spans, self.codes | newer.codes, self.facts.joined(newer.facts)
         )
 
     def covers(self, address: int) -> bool:
@@ -96,7 +96,21 @@ class Extract:
         return code
 
     def data(self, addresses: Sequence[int]) -> list[Datum | None]:
-        return list(map(self.referred.get, addresses))
+        return list(map(self.facts.data.get, addresses))
+
+    def named(self, name: str) -> list[Symbol] | None:
+        return self.facts.named.get(name, self._with_code.get(name))
+
+    def producer(self, address: int) -> str | None:
+        return self.facts.producers.get(address)
+
+    @functools.cached_property
+    def _with_code(self) -> dict[str, list[Symbol]]:
+        found: dict[str, list[Symbol]] = {}
+        for address, _, lookup in self._symbols:
+            if address in self.codes:
+                found.setdefault(lookup.symbol.name, []).append(lookup.symbol)
+        return found
 
     def to_json(self) -> dict[str, Any]:
         texts: Interner[str] = Interner()
@@ -121,14 +135,11 @@ class Extract:
                 if item.column or item.declared
             ],
             "symbols": [[item.address, item.size, text(item.name)] for item in symbols],
-            "data": [
-                [at, text(d.name), d.offset, d.is_symbol, _encoded(d.content), d.is_code]
-                for at, d in self.referred.items()
-            ],
+            **self.facts.to_json(text),
             "texts": list(texts),
             "base": max((code.base for code in self.codes.values()), default=0),
             "code": [
-                [address, code.arch, code.load_address, _encoded(code.data)]
+                [address, code.arch, code.load_address, encoded(code.data)]
                 for address, code in self.codes.items()
             ],
         }
@@ -175,27 +186,14 @@ class Extract:
             codes = {
                 natural(at): Code(
                     check(arch, str, "an architecture"),
-                    _decoded(data),
+                    decoded(data),
                     optional(natural, load),
                     _base(document.get("base", 0)),
                 )
                 for at, arch, load, data in document["code"]
             }
-            referred = {
-                natural(at): Datum(
-                    text(name), natural(offset), bool(is_symbol), _decoded(content), bool(is_code)
-                )
-                for at, name, offset, is_symbol, content, is_code in document.get("data", ())
-            }
-        return cls(spans, codes, referred)
-
-
-def _encoded(data: bytes) -> str:
-    return base64.b64encode(data).decode()
-
-
-def _decoded(text: Any) -> bytes:
-    return base64.b64decode(check(text, str, "code"), validate=True)
+            facts = BuildFacts.from_json(document, text)
+        return cls(spans, codes, facts)
 
 
 def _base(value: Any) -> int:

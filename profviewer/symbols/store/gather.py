@@ -9,6 +9,7 @@ from profviewer.errors import ProfileError
 from profviewer.symbols.base import Code, SymbolSource
 from profviewer.symbols.disassembly.instruction import Instruction
 from profviewer.symbols.providers.extract import Extract
+from profviewer.symbols.providers.facts import BuildFacts
 from profviewer.system.progress import Progress
 
 _MAX_SYMBOL_BYTES = 16 << 20
@@ -33,17 +34,21 @@ def gather(
             codes[symbol.address] = code
             if budget > 0:
                 budget -= size
+                referred.add(symbol.address)
                 for instruction in _instructions(code, symbol.address):
                     lengths[instruction.address] = instruction.size
                     if target := instruction.destination:
                         lengths.setdefault(target, 1)
+                        if not 0 <= target - symbol.address < size:
+                            referred.add(target)
                     if instruction.refers_to is not None:
                         referred.add(instruction.refers_to)
     ordered, wanted = sorted(lengths), sorted(referred)
     found = zip(ordered, source.lookup(ordered), strict=True)
     data = {at: datum for at, datum in zip(wanted, source.data(wanted), strict=True) if datum}
     spans = [(at, lengths[at], lookup) for at, lookup in found if lookup]
-    return Extract.layered(spans, codes, data)
+    producers = {at: producer for at in codes if (producer := source.producer(at))}
+    return Extract.layered(spans, codes, BuildFacts(data, producers))
 
 
 def _instructions(code: Code, start: int) -> list[Instruction]:

@@ -1,0 +1,1 @@
+"""Why two builds differ in cost: whose code changed, and which difference is the likely cause."""
