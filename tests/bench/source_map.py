@@ -10,12 +10,12 @@ from profviewer.symbols.maps.document import SourceMap
 from profviewer.workspace.opening import open_session
 from tests.symbols.maps.building import mappings, write_cpuprofile
 
-FILES, FUNCTIONS, STATEMENTS = 600, 50, 9
+FILES, FUNCTIONS, STATEMENTS = 640, 50, 9
 SAMPLED = 10  # one function in so many
 
 
 def write_bundle(folder):
-    """Write a minified bundle of 30,000 functions, its map and a profile of 3,000 of them."""
+    """Write a minified bundle of 32,000 functions, its map and a profile of 3,200 of them."""
     pieces, segments, contents, names, sampled, at = [], [], [], [], [], 0
 
     def emit(text, *origin):

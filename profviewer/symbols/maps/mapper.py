@@ -43,6 +43,8 @@ class SourceMaps:
             elif script.url in reachable or script.content or script.map_url:
                 self._found[row] = search.on_disk()
         self._by_url = {scripts[row].url: found for row, found in self._found.items()}
+        maps = [mapped.map for mapped in self._of(Mapped).values()]
+        self._contents = {file: text for each in maps for file, text in each.contents.items()}
 
         self.profile = apply.with_package_resources(apply.with_origins(profile, self._of(Mapped)))
         """With original names and locations, to be saved."""
@@ -57,13 +59,14 @@ class SourceMaps:
         more = len(found) - _MAX_WARNINGS
         return found[:_MAX_WARNINGS] + [f"So are {more:,} more scripts."] * (more > 0)
 
+    def original_text(self, file: str) -> str | None:
+        return self._contents.get(file)
+
     def text(self, file: str, build: Build) -> SourceText | None:
         """Return an original's text from its map, or the text of a script that a map fits."""
         if (own := self._by_url.get(file)) and own.text:
             return dataclasses.replace(own.text, is_proven=True, doubt=None, why=None)
-        maps = (mapped.map for mapped in self._of(Mapped).values())
-        text = next((each.contents[file] for each in maps if file in each.contents), None)
-        if text is None:
+        if (text := self.original_text(file)) is None:
             return None
         on_disk = [found for found in self._sources.versions(file, build) if not found.is_kept]
         same = next((found for found in on_disk if found.text == text), None)

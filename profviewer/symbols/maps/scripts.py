@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from profviewer.model.table import NONE, Ints
-from profviewer.runtimes.base import ScriptFunction
+from profviewer.runtimes.base import ANONYMOUS, ScriptFunction
 from profviewer.symbols.maps.document import SourceMap
 from profviewer.symbols.maps.syntax import ScriptText, own_name
 
@@ -96,6 +96,8 @@ class Mapped:
         return text.function_name(at.line, at.column) if text else None
 
     def _name_in_map(self, function: ScriptFunction) -> str | None:
+        if function.name == ANONYMOUS:
+            return None
         before = self.map.names_before(function.line or 0, function.column or 0)
         found, distance = next((each for each in before if each[0] != "constructor"), ("", 0))
         name = own_name(function.name)

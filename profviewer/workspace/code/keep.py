@@ -40,6 +40,8 @@ def keep(session: Session, progress: Progress = SILENT) -> None:
     index, grew = SourceIndex.of(session.engine), bool(session.maps and session.maps.keep())
     by_lib: dict[int, list[str]] = {}
     for file, libs in index.libs.items():
+        if session.maps and session.maps.original_text(file):
+            continue  # it is kept with its map
         for row in {*libs} or {NONE}:
             by_lib.setdefault(row, []).append(file)
     for done, (row, files) in enumerate(by_lib.items()):
@@ -77,7 +79,7 @@ def pack_sources(
         if all(map(index.embedded, index.rows[file])):
             included.append(f"{file} (already in the profile)")
             continue
-        key = file, frozenset(profile.libs[lib].key for lib in index.libs[file])
+        key = file, frozenset(profile.libs[lib].key for lib in index.libs.get(file, ()))
         if key not in seen:
             seen[key] = [find_text(session, index, file, b) for b in _builds(session, index, file)]
         found = seen[key]
