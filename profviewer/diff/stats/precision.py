@@ -10,6 +10,8 @@ from profviewer.model.metric import Metric
 from profviewer.model.table import Floats, Ints
 
 _LEAST_PERIOD = 100  # a smaller common divisor of some sums may be chance
+# A clock also runs while the program waits for a core, which it does some milliseconds at a time.
+_INTERRUPTION_MS = 2.0
 
 
 class Quantum(NamedTuple):
@@ -21,6 +23,10 @@ class Quantum(NamedTuple):
 
 def quantum_of(metric: Metric, stacks: Ints, weights: Floats) -> Quantum:
     """`stacks` and `weights` are the run's rows of that metric."""
+    if metric.method == "counted":
+        return Quantum(1.0)
+    if metric.method == "timed":
+        return Quantum(_INTERRUPTION_MS)
     if metric.period:
         return Quantum(metric.period)
     if not len(sizes := np.abs(weights[weights != 0])):
