@@ -59,6 +59,28 @@ class CallCosts:
             totals = totals + index.label_totals(index.tip_weights(self.weight * whole), count)
         return totals
 
+    def shared_among_callers(self) -> Floats:
+        """Return weights in which each function's self lies on the rows of the calls to it.
+
+        The shares are a guess from the calls' costs, good for telling where an inlined function's
+        cost went, and not for showing. They are whole numbers, so that their sums stay exact.
+        """
+        rows, site = self.rows, self.site
+        func, count = follow(rows.func, rows.of_sample), int(rows.func.max(initial=0)) + 1
+        calls = np.flatnonzero(
+            (self.call_cost > 0) & (follow(rows.func, site) != func) & (site >= 0)
+        )
+        calls = calls[np.argsort(-self.call_cost[calls], kind="stable")]
+        callee, cost = func[calls], self.call_cost[calls]
+        is_shared = (site < 0) & np.isin(func, callee)
+        selfs = sum_by(func, self.weight * is_shared, count)
+        shares = np.floor(selfs[callee] * cost / sum_by(callee, cost, count)[callee])
+        called, costliest = np.unique(callee, return_index=True)
+        shares[costliest] += (selfs - sum_by(callee, shares, count))[called]
+        weights = self.weight * ~is_shared
+        weights[calls] += shares
+        return weights
+
     def code_weights(self, label: Ints) -> Weights:
         """Weigh lines or instructions, given a label for each stack row.
 

@@ -24,6 +24,8 @@ from profviewer.model.table import Bools, Ints, follow, gather
 
 T = TypeVar("T")
 
+NO_TRANSFORMS = "a transform needs whole stacks, and this profile has pairs of caller and callee"
+
 _LEAST_CACHE_BYTES = 1 << 30
 # Room for a few transforms beside the untransformed stages, which each new one starts from.
 _CACHE_BYTES_PER_STACK = 100
@@ -139,9 +141,7 @@ class Engine:
 
     def _transformed(self, query: Query) -> StackRows:
         if self.profile.lacks_stacks:
-            raise ProfileError(
-                "a transform needs whole stacks, and this profile has pairs of caller and callee"
-            )
+            raise ProfileError(NO_TRANSFORMS)
         before = query.replace(transforms=query.transforms[:-1])
         step = Step(
             query.transforms[-1],

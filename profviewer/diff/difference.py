@@ -268,7 +268,8 @@ class Difference:
     def _costs(self) -> Costs:
         (table, stack), samples = self._stacks, []
         for run in self.run_order:
-            weights = self.run_weights(run)
+            calls = self.call_costs(run) if self.view.profile.lacks_stacks else None
+            weights = self.run_weights(run) if calls is None else calls.shared_among_callers()
             samples.append((stack[self.run_samples[run]][weights != 0], weights[weights != 0]))
         return gather_costs(table, samples)
 

@@ -39,7 +39,10 @@ def function_assembly(
     found = compilations(view, funcs)
     if not found:
         name = view.profile.func_name(funcs[0])
-        raise ProfileError(f"'{name}' has no machine code: the profile has no address for it")
+        advice = ". Record with --dump-instr=yes" * (view.profile.meta.product == "callgrind")
+        raise ProfileError(
+            f"'{name}' has no machine code: the profile has no address for it{advice}"
+        )
     return [assembly_listing(session, view, funcs, each, syntax) for each in found]
 
 

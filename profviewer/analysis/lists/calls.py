@@ -51,9 +51,10 @@ def call_pairs(view: View) -> CallPairs | None:
     first, pair = distinct_rows(*ends[:, kept])
     caller, callee = ends[:, kept][:, first]
     cost, calls = (sum_by(pair, each[kept], len(first)) for each in (cost, calls))
-    # A call that recurs is summed at each level, yet cannot cost more than its callee did.
-    totals = view.functions.at(callee).total
-    return CallPairs(caller, callee, np.where(totals > 0, np.minimum(cost, totals), cost), calls)
+    # A call that recurs is summed at each level, yet cannot cost more than either end did.
+    for totals in (view.functions.at(end).total for end in (caller, callee)):
+        cost = np.where(totals > 0, np.minimum(cost, totals), cost)
+    return CallPairs(caller, callee, cost, calls)
 
 
 def neighbours(view: View, func: int) -> tuple[Neighbours, Neighbours]:

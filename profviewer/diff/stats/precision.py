@@ -11,7 +11,8 @@ from profviewer.model.table import Floats, Ints
 
 _LEAST_PERIOD = 100  # a smaller common divisor of some sums may be chance
 # A clock also runs while the program waits for a core, which it does some milliseconds at a time.
-_INTERRUPTION_MS = 2.0
+_INTERRUPTION_MS = 4.0
+_INTERRUPTIONS = 150  # a run too short for so many of those is taken to have had shorter ones
 
 
 class Quantum(NamedTuple):
@@ -26,7 +27,7 @@ def quantum_of(metric: Metric, stacks: Ints, weights: Floats) -> Quantum:
     if metric.method == "counted":
         return Quantum(1.0)
     if metric.method == "timed":
-        return Quantum(_INTERRUPTION_MS)
+        return Quantum(min(_INTERRUPTION_MS, float(np.abs(weights).sum()) / _INTERRUPTIONS) or 1.0)
     if metric.period:
         return Quantum(metric.period)
     if not len(sizes := np.abs(weights[weights != 0])):

@@ -57,6 +57,8 @@ class Header(QWidget):
             caption = QWidget()
             row(caption, margin=1).addWidget(title)
             column(half, caption, timeline)
+            if compare.comparison.joined.profile.is_call_graph:  # it has no times
+                timeline.hide()
             half.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         both = QWidget()
         self._sides = QHBoxLayout(both)

@@ -11,7 +11,7 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from profviewer.analysis.beside.figures import Figure, figures_of
-from profviewer.analysis.engine import Engine, structure_of
+from profviewer.analysis.engine import NO_TRANSFORMS, Engine, structure_of
 from profviewer.analysis.query import FuncKey, Query, TimeRange, Transform
 from profviewer.analysis.selection import Selection, hottest, locate, selection_of, translate
 from profviewer.analysis.transforms.base import Argument
@@ -108,6 +108,9 @@ class Controller(BaseController):
     # The query
 
     def set_query(self, query: Query, *, record: bool = True) -> None:
+        if query.transforms and self.session.profile.lacks_stacks:
+            self.failed.emit(NO_TRANSFORMS)
+            return
         if query != self.query:
             same_nodes = structure_of(query) == structure_of(self.query)
             super().set_query(query)

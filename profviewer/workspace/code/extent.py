@@ -34,7 +34,8 @@ def function_rows(
 
 
 def _header(lines: Sequence[str], name: str, first_hit: int) -> int | None:
-    mention = re.compile(rf"(?<!\w){re.escape(own_name(name))}\s*[(<]")
+    own = own_name(name).rpartition(".")[2] or name  # Java's scopes end in a dot
+    mention = re.compile(rf"(?<!\w){re.escape(own)}\s*[(<]")
     deepest = _indent(lines[first_hit])
     for row in range(first_hit, max(first_hit - _LOOK_BACK, -1), -1):
         line = lines[row]
