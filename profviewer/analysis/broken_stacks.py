@@ -10,6 +10,7 @@ import numpy as np
 from profviewer.model.forest import nearest
 from profviewer.model.profile import Profile
 from profviewer.model.references import replace_rows
+from profviewer.model.runtime_code import runtimes_in
 from profviewer.model.table import NONE, Bools, Ints, follow, gather, renumber
 from profviewer.model.tables import Frames, Funcs, Stacks
 
@@ -66,7 +67,8 @@ def gather_broken_stacks(profile: Profile) -> Gathered:
     share = weight / (sum(weights[stack >= 0].sum() for stack, weights in sampled) or 1)
     if share < _LEAST_SHARE:
         return Gathered(profile)
-    advice = _FOR_BROKEN if stray.any() else _FOR_CUT
+    for_runtime = (runtime.for_stacks for runtime in runtimes_in(profile) if runtime.for_stacks)
+    advice = next(for_runtime, _FOR_BROKEN if stray.any() else _FOR_CUT)
     note = (
         f"{share:.0%} of the stacks are broken or cut, and are shown under one root. Self weights "
         f"are right, but callers' totals are too low. {advice}"

@@ -9,6 +9,7 @@ import numpy as np
 
 from profviewer.analysis.cache import StageCache, lazy
 from profviewer.analysis.funcs import FuncIndex, first_collapsed_func, with_collapsed_funcs
+from profviewer.analysis.own_language import is_hidden_by_runtime
 from profviewer.analysis.query import Query, TimeRange
 from profviewer.analysis.samples import SampleSet
 from profviewer.analysis.threads import ThreadChoice, choose_threads
@@ -86,10 +87,15 @@ class Engine:
         return Query(threads=self.thread_choice.selected)
 
     def window_query(self) -> Query:
-        """Return what the window opens on."""
+        """Return what the window opens on: the same object at each call."""
+        return self._window_query
+
+    @lazy
+    def _window_query(self) -> Query:
+        query = self.default_query()
         if self.thread_choice.opens_on_all:
-            return Query(threads=tuple(range(len(self.profile.threads))))
-        return self.default_query()
+            query = Query(threads=tuple(range(len(self.profile.threads))))
+        return query.replace(only="js") if is_hidden_by_runtime(self.profile) else query
 
     def cached(self, key: Hashable, compute: Callable[[], T]) -> T:
         """Remember any result that depends only on the profile and the key."""

@@ -11,6 +11,7 @@ from profviewer.analysis.arrays import sum_by
 from profviewer.analysis.broken_stacks import ROOT_NAME
 from profviewer.analysis.engine import Engine
 from profviewer.analysis.funcs import FuncIndex
+from profviewer.analysis.own_language import function_to_open
 from profviewer.analysis.query import FuncKey
 from profviewer.analysis.tree.call_tree import CallTree, Tree
 from profviewer.analysis.tree.nodes import ROOT
@@ -53,7 +54,9 @@ def hottest(view: View) -> Selection | None:
         at[climbing] = above = rows.parent.take(at.take(climbing))
         climbing = climbing[inlined.take(above)]
     funcs = follow(rows.func, at)
-    chosen = funcs == sum_by(funcs, weights, len(view.profile.funcs)).argmax()
+    chosen = funcs == function_to_open(
+        view.profile, sum_by(funcs, weights, len(view.profile.funcs))
+    )
     nodes, which = np.unique(view.nodes.of_row[at[chosen]], return_inverse=True)
     return selection_of(
         view, view.call_tree, nodes.item(np.bincount(which, weights[chosen]).argmax())

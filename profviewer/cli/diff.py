@@ -167,6 +167,10 @@ def _answer(comparison: Comparison, difference: Difference, arguments: argparse.
     from profviewer.report.page import MarkdownPage, TextPage
 
     _warn_of_runs(comparison)
+    # An interpreter's own functions say nothing of which of the program's got slower.
+    query, in_language = difference.view.query, None
+    if query.only == "all" and comparison.hidden_language:
+        in_language = comparison.difference(query.replace(only="js"), difference.scope)
     if arguments.json:
         limit = options.row_limit(arguments)
         print_json(diff_report(comparison, difference, limit, arguments.function))
@@ -174,11 +178,17 @@ def _answer(comparison: Comparison, difference: Difference, arguments: argparse.
         func = None if arguments.function is None else find_function(difference, arguments.function)
         page = MarkdownPage() if arguments.markdown else TextPage()
         write_difference(page, comparison, difference, arguments.limit)
+        if in_language:
+            page.heading(f"By {comparison.hidden_language} function (--only js)")
+            write_difference(page, comparison, in_language, arguments.limit)
         if func is not None:
             code = code_report(comparison, difference, func)
             write_code(page, code, difference.unit, brief=arguments.brief)
         print(page.text(), end="")
-    return 0 if arguments.fail_over is None else _gate(difference, arguments.fail_over)
+    if arguments.fail_over is None:
+        return 0
+    judged = filter(None, (in_language, difference))
+    return int(any(_gate(each, arguments.fail_over) for each in judged))
 
 
 def _gate(difference: Difference, percent: float) -> int:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from profviewer.analysis.cache import lazy
+from profviewer.analysis.own_language import is_hidden_by_runtime, language_title
 from profviewer.analysis.query import Query
 from profviewer.diff.difference import Difference, Scope
 from profviewer.diff.experiment import Experiment
@@ -60,6 +61,13 @@ class Comparison:
     def default_query(self) -> Query:
         threads = tuple(range(len(self.joined.thread_run)))
         return Query(threads=threads, fold_inlines=bool(self.joined.uneven_inlines))
+
+    @lazy
+    def hidden_language(self) -> str | None:
+        """The language whose functions an interpreter's own hide in every run, if there is one."""
+        if not all(is_hidden_by_runtime(run.profile) for run in self.runs):
+            return None
+        return language_title(self.runs[-1].profile) or "Script"
 
     def difference(self, query: Query | None = None, scope: Scope | None = None) -> Difference:
         view = self.session.view(query or self.default_query())

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple
@@ -60,7 +60,8 @@ class Runtime:
 
     title: str
     language: str
-    libraries: str  # a pattern for the file names of its own binaries
+    libraries: str  # a pattern for the file names of its own binaries and built-in scripts
+    modules: str = ""  # and one for resources that hold only its language
     by_hand: str  # what it must be started with, to name its code
     launcher: Launcher | None = None
 
@@ -73,6 +74,9 @@ class Runtime:
     numberings: tuple[Numbering, ...] = ()
     spell_script: Callable[[str], str] = str
     has_overloads: bool = False  # namesakes whose code starts on different lines are different
+
+    # Where a name has a file but no line: patterns for the lines that open each scope down to it.
+    declaration: Callable[[str], Sequence[str]] = lambda name: ()
 
     # Whole sentences, for the user.
     no_source: str = ""  # why a function has no file

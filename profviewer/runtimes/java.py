@@ -12,6 +12,7 @@ _HOTSPOT = re.compile(r"[\w.$\[\]]++ (([\w.$/+]+)\.[\w$<>-]++\([^()]*+\))")
 # `La/B;::f` from perf-map-agent, and `La/B;f([I)I` from perf's own agent.
 _AGENT = re.compile(r"L([\w$/.]++);(?:::)?([\w$<>-]++(?:\([^()]*+\))?)[\w$/;\[]*+")
 _HIDDEN = re.compile(r"[/.+](?:0x[0-9a-f]++|\d++)$")
+_PARAMETER = r"(?:[^,()<]|<[^()]*?>)+"
 _ADDRESS = r"[/.+](?:0x[0-9a-f]++|\d++)"
 
 
@@ -30,6 +31,21 @@ def _parse_generated(name: str) -> JitName | None:
     script = f"{outer.replace('.', '/')}.java" if is_guessed else None
     package = outer.rpartition(".")[0] or outer
     return JitName(RUNTIME, "JIT", ScriptFunction(method, script, package=package))
+
+
+def _declaration(name: str) -> list[str]:
+    qualified, _, parameters = name.partition("(")
+    holder, _, method = qualified.rpartition(".")
+    classes = holder.rpartition(".")[2].split("$")
+    method = re.escape(classes[-1] if method == "<init>" else method)
+    # Overloads are told apart by their number of parameters alone.
+    count = parameters.count(",") + (parameters != ")")
+    listed = ",".join([_PARAMETER] * count) if count else r"\s*"
+    return [
+        *(rf"[\w\s@]*\b(?:class|interface|enum|record)\s+{re.escape(c)}\b" for c in classes),
+        rf"\s*+(?!return\b|new\b|else\b|throw\b)[\w\s<>\[\],.?@]*(?<![\w.]){method}\s*"
+        rf"\((?:{listed}\)[\w\s,.]*(?:\{{|$)|[^()]*$)",
+    ]
 
 
 def _settings(run: Invocation) -> RuntimeSettings:
@@ -54,6 +70,7 @@ RUNTIME = Runtime(
     ),
     launcher=Launcher("java", _settings),
     parse_generated=_parse_generated,
+    declaration=_declaration,
     numberings=(
         Numbering(Varies.COMPILATION, "$", rf"(\$\$Lambda\$\d++)({_ADDRESS})"),
         # Hidden classes, and the subclasses that CGLIB and Byte Buddy make.
@@ -63,7 +80,7 @@ RUNTIME = Runtime(
         Numbering(Varies.RUN, "$", r"(\$ByteBuddy|\$HibernateProxy)(\$\w{8})\b"),
         Numbering(Varies.ORDER, "$", r"(\$\$Lambda\$|lambda\$\w++\$)(\d++)"),
     ),
-    no_source="The JVM made this code itself, or names no file for it.",
+    no_source="The JVM made this class itself, or names no file for it.",
     no_lines="HotSpot's perf map has no lines. A flight recording (JFR) has them.",
     for_stacks="Start Java with -XX:+PreserveFramePointer.",
 )

@@ -19,6 +19,11 @@ def _parse(name: str) -> JitName | None:
     return JitName(RUNTIME, "Python", ScriptFunction(function, script), body)
 
 
+def _declaration(name: str) -> list[str]:
+    scopes = (scope for scope in name.split(".") if scope != "<locals>")
+    return [rf"\s*(?:async\s+)?(?:def|class)\s+{re.escape(scope)}\b" for scope in scopes]
+
+
 def _settings(run: Invocation) -> RuntimeSettings:
     if re.search(r"(^| )-X ?perf", given(run)) or any(v in run.environment for v in _VARIABLES):
         return RuntimeSettings()
@@ -37,6 +42,7 @@ RUNTIME = Runtime(
     launcher=Launcher("python", _settings, keeps_frame_pointers=False),
     starts=("py::",),
     parse=_parse,
+    declaration=_declaration,
     no_lines="Python tells perf only the function. py-spy and profiling.sampling record lines.",
     no_code="Python interprets this function. It records only a stub that enters the interpreter.",
 )

@@ -35,7 +35,7 @@ def _settings(run: Invocation) -> RuntimeSettings:
 RUNTIME = Runtime(
     title="Ruby",
     language="Ruby",
-    libraries=r"ruby[\d.]*|libruby.*",
+    libraries=r"ruby[\d.]*|libruby.*|<internal:.*>",
     by_hand="--yjit --yjit-perf",
     launcher=Launcher("ruby", _settings, keeps_frame_pointers=False),
     starts=tuple(_TIERS),

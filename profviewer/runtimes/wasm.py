@@ -8,6 +8,8 @@ from profviewer.runtimes.base import JitName, Numbering, Runtime, ScriptFunction
 
 INDEX = re.compile(r" \(WASM:(\d{1,9})\)$")
 """A function's place in its module, as samply and `parse` spell it."""
+STUB = re.compile(r"^(?:wasm|signatures|component)\[|trampoline|^wasmtime_builtin_|^0x")
+"""Code that Wasmtime adds to a module's own."""
 
 _V8 = re.compile(r"-(\d++)-(liftoff|turbofan)$")
 _WASMTIME = re.compile(r"wasm\[\d++\]::function\[(\d++)\](?:::(.+))?")
@@ -28,13 +30,14 @@ RUNTIME = Runtime(
     title="Wasmtime",
     language="WebAssembly",
     libraries=r"(?:_?lib)?wasmtime(?:\.so)?",
+    modules=r"wasm://.*|.*\.wasm",
     by_hand="--profile=jitdump",
     starts=("wasm[",),
     ends=("-liftoff", "-turbofan"),
     parse=_parse,
     numberings=(Numbering(Varies.BUILD, "(WASM:", r"()( \(WASM:\w++\))$"),),
     no_source=(
-        "No WebAssembly module with this function and its debug information was found. "
+        "No WebAssembly module was found with this function and its DWARF, or several were. "
         "Put the .wasm file beside the profile, or give its folder with --symbols."
     ),
     no_lines="The runtime does not record which part of the module each instruction came from.",

@@ -5,11 +5,12 @@ from __future__ import annotations
 import functools
 import os
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from profviewer.errors import ProfileError
 from profviewer.model.profile import Json, Lib
+from profviewer.runtimes.base import Runtime
 from profviewer.symbols.base import SymbolOptions
 from profviewer.symbols.find.finder import Finder
 from profviewer.symbols.find.located import Located
@@ -36,6 +37,7 @@ class Context:
         self.located = Located()
         self.trees = [path.absolute() for path in options.symbol_dirs]
         self.notes: dict[str, str] = {}  # for the status of a lib, by its key
+        self.runtimes: Sequence[Runtime] = ()  # of the profile, for advice
         self.renew()
 
     def renew(self) -> None:

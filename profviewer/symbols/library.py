@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from profviewer.errors import ProfileError
+from profviewer.model.code_files import JitFunction
 from profviewer.model.profile import Lib
 from profviewer.symbols.base import Code, Datum, LibStatus, Lookup, Symbol, SymbolSource
 from profviewer.symbols.binary.base import ObjectFile, skipping_damage
@@ -19,6 +20,7 @@ from profviewer.symbols.identity import has_id
 from profviewer.symbols.jit.dump import JitDump, is_jitdump
 from profviewer.symbols.providers.build import BinarySource
 from profviewer.symbols.providers.extract import Extract
+from profviewer.symbols.recorded.generated import read_jitdump, read_perf_map
 from profviewer.symbols.status import Provider, describe
 from profviewer.symbols.store import cache
 
@@ -183,6 +185,15 @@ class Library:
                         found[index] = answer
         return found
 
+    def generated_functions(self) -> Sequence[JitFunction]:
+        """Return where each function of a jitdump or perf map ran, if that file was found."""
+        with self.lock:
+            read = read_jitdump if is_jitdump(self.lib) else read_perf_map
+            for match in self.finder.matches[:1] if self.providers() else ():
+                with skipping_damage(match.file.path, self.note):
+                    return read(match.file.path, self.lib).functions
+        return ()
+
     def source_checksum(self, file: str) -> tuple[str, str] | None:
         with self.lock:
             if self.providers() and self.binary and (lines := self.binary.lines):
@@ -206,6 +217,7 @@ class Library:
                 notes=[*self._notes, *(self.binary.problems if self.binary else ())],
                 searched=self._context.search.places(self.lib),
                 debug_file=str(lines.file.path) if lines else None,
+                runtimes=self._context.runtimes,
             )
 
 

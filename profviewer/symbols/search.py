@@ -125,6 +125,11 @@ class Search:
     def in_trees(self, name: str) -> list[Path]:
         return [Path(path) for path in self._index.get(name.lower(), ())]
 
+    def with_suffix(self, suffix: str) -> list[Path]:
+        return [
+            path for name in self._index if name.endswith(suffix) for path in self.in_trees(name)
+        ]
+
     @functools.cached_property
     def _index(self) -> dict[str, list[str]]:
         # Lower case, because Windows records names in any case.

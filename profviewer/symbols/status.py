@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from profviewer.model.profile import Lib
+from profviewer.runtimes.base import Runtime
+from profviewer.runtimes.registry import owner_of
 from profviewer.symbols.base import LibStatus, SymbolSource
 from profviewer.symbols.find.finder import Finder
 from profviewer.symbols.identity import has_id
@@ -34,6 +36,7 @@ def describe(
     notes: Sequence[str],
     searched: Sequence[str],
     debug_file: str | None,
+    runtimes: Sequence[Runtime],
 ) -> LibStatus:
     has_code = any(provider.has_code for provider in providers)
     has_lines = any(provider.has_lines for provider in providers)
@@ -43,9 +46,9 @@ def describe(
     mismatches = [] if on_disk else finder.mismatches[:_MOST_MISMATCHES]
     reasons = [*mismatches, *([] if on_disk and has_lines else finder.problems), *notes]
     if main is not None:
-        reasons += _caveats(lib, main, finder) + _lacks(main, has_code, has_lines, debug_file)
+        reasons += _caveats(lib, main, finder) + _lacks(lib, main, has_code, has_lines, debug_file)
     elif not reasons:
-        reasons = [_not_found(lib)]
+        reasons = [_not_found(lib, runtimes)]
     return LibStatus(
         found=main.path if main else None,
         why=" ".join(map(_sentence, dict.fromkeys(reasons))) or None,
@@ -58,11 +61,11 @@ def describe(
     )
 
 
-def _not_found(lib: Lib) -> str:
-    if is_jitdump(lib):
-        return f"the jitdump {lib.name} was not found. Node writes it when run with --perf-prof"
-    kind = "map file" if is_perf_map(lib) else "binary or debug file"
-    return f"no {kind} of {lib.name or 'this lib'} was found"
+def _not_found(lib: Lib, runtimes: Sequence[Runtime]) -> str:
+    if not is_jitdump(lib) and not is_perf_map(lib):
+        return f"no binary or debug file of {lib.name or 'this lib'} was found"
+    how = "".join(f". {each.title} writes it with {each.by_hand}" for each in runtimes[:1])
+    return f"the {'jitdump' if is_jitdump(lib) else 'map file'} {lib.name} was not found{how}"
 
 
 def _caveats(lib: Lib, main: Provider, finder: Finder) -> list[str]:
@@ -74,7 +77,9 @@ def _caveats(lib: Lib, main: Provider, finder: Finder) -> list[str]:
     return [f"the file could not be verified by id, since none was recorded; {how}"]
 
 
-def _lacks(main: Provider, has_code: bool, has_lines: bool, debug_file: str | None) -> list[str]:
+def _lacks(
+    lib: Lib, main: Provider, has_code: bool, has_lines: bool, debug_file: str | None
+) -> list[str]:
     if main.origin == "map":
         return ["a perf map has names only: no lines and no machine code"]
     lacks = [] if has_code else ["the binary itself was not found, so there is no assembly"]
@@ -83,7 +88,8 @@ def _lacks(main: Provider, has_code: bool, has_lines: bool, debug_file: str | No
     elif not has_lines and debug_file:
         lacks.append("the debug information cannot be used, so there are no lines or inline frames")
     elif not has_lines:
-        lacks.append("there is no debug information, so no lines or inline frames; build with -g")
+        advice = "" if owner_of(lib.name) else "; build with -g"
+        lacks.append(f"there is no debug information, so no lines or inline frames{advice}")
     return lacks
 
 

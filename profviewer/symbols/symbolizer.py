@@ -13,7 +13,9 @@ import numpy as np
 from profviewer.errors import ProfileError
 from profviewer.model.code_files import PLACED
 from profviewer.model.profile import Json, Lib, Profile
+from profviewer.model.runtime_code import runtimes_in
 from profviewer.model.table import Ints, distinct_rows
+from profviewer.runtimes.registry import is_generated
 from profviewer.symbols.apply.frames import Found, apply_symbols
 from profviewer.symbols.apply.inlined_names import with_full_names
 from profviewer.symbols.base import Code, Datum, LibStatus, Lookup, Symbol, SymbolOptions
@@ -26,11 +28,13 @@ from profviewer.symbols.identity import has_id
 from profviewer.symbols.jit.apply import apply_jit
 from profviewer.symbols.jit.dump import is_jitdump
 from profviewer.symbols.jit.fold import fold_tiers
+from profviewer.symbols.jit.strays import stray_funcs, with_strays_in
 from profviewer.symbols.library import Library
 from profviewer.symbols.providers.extract import Extract
 from profviewer.symbols.search import Search
 from profviewer.symbols.store import cache
 from profviewer.symbols.store.gather import gather
+from profviewer.symbols.wasm.sources import with_module_sources
 from profviewer.system.progress import SILENT, Progress
 
 ANNOTATED_BYTES = 256 << 10
@@ -65,6 +69,7 @@ class Symbolizer:
 
         Libs keep their rows. It can be called again, on either profile, after `locate`.
         """
+        self._context.runtimes = runtimes_in(profile)
         profile = fold_tiers(profile)
         found = []
         with self._context.host.watching(progress):
@@ -74,6 +79,8 @@ class Symbolizer:
                 library = self._library(lib)
                 if not library.providers() or ADDRESS_KIND in profile.libs[index].extra:
                     continue
+                if is_generated(lib.name) and lib.debug_id and stray_funcs(profile):
+                    profile = with_strays_in(profile, index, library.generated_functions())
                 distinct = np.unique(profile.frames.address[frames_in(profile, index)])
                 lookups = library.lookup(distinct.tolist())
                 if is_jitdump(lib):
@@ -84,7 +91,8 @@ class Symbolizer:
                     found.append((index, distinct, with_full_names(lookups, library)))
         progress("Applying symbols")
         applied = apply_symbols(profile, [_found(profile, *item) for item in found])
-        return profile if applied is profile else fold_tiers(applied)
+        profile = profile if applied is profile else fold_tiers(applied)
+        return with_module_sources(profile, self._context)
 
     def _prepared(self, profile: Profile, index: int) -> Profile:
         """Give a lib the recorded names to check files by, and make its addresses lib-relative."""

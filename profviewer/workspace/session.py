@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from profviewer.analysis.broken_stacks import gather_broken_stacks
 from profviewer.analysis.cache import lazy
 from profviewer.analysis.engine import Engine
+from profviewer.analysis.own_language import unnamed_code_note
 from profviewer.analysis.query import Query
 from profviewer.analysis.view import View
 from profviewer.model.profile import Profile
@@ -42,6 +43,7 @@ class Session:
         self.engine = Engine(profile)
         self.maps: SourceMaps | None = None
         self.stacks_note: str | None = None  # how many stacks are broken, if many are
+        self._names_note: str | None = None
         self._on_disk = None if symbolizer or path is None or str(path) == "-" else path
         self.symbolizer = symbolizer or Symbolizer(
             self._on_disk, self.options.symbols, packed=profile.packed
@@ -63,7 +65,8 @@ class Session:
     def warnings(self) -> list[str]:
         """What the reader skipped or repaired, and what the scripts and stacks lack."""
         of_maps = self.maps.warnings if self.maps else []
-        return [*self.profile.warnings, *of_maps, *filter(None, [self.stacks_note])]
+        notes = filter(None, [self._names_note, self.stacks_note])
+        return [*self.profile.warnings, *of_maps, *notes]
 
     def view(self, query: Query | None = None) -> View:
         engine = self.engine
@@ -86,6 +89,7 @@ class Session:
             profile = self.maps.profile
         if profile is self.profile and self.stacks_note:
             return
+        self._names_note = unnamed_code_note(profile)
         # Only the views see the one root, so a saved profile keeps its stacks as recorded.
         shown, self.stacks_note = gather_broken_stacks(profile)
         shown = self.maps.shown(shown) if self.maps else shown

@@ -102,6 +102,8 @@ def _judge(
     comparison, saved = opener(progress)
     try:
         progress("Comparing")
+        if filters is None and comparison.hidden_language and not saved.to_json():
+            filters = Filters(only="js")
         chosen = Choices(filters or Filters()).over(saved)
         answer = RankedDifference.of(comparison.difference(*select(comparison, **vars(chosen))))
         _ = comparison.pairs, [engine.full_range for engine in comparison.engines]

@@ -9,6 +9,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QSizePolicy, QWidget
 
 from profviewer.analysis.frame_filters.kinds import FRAME_FILTERS
+from profviewer.analysis.own_language import language_title
 from profviewer.analysis.weights.kinds import default_metric_name, weight_kind, weight_titles
 from profviewer.analysis.weights.recorded import PREFIX
 from profviewer.gui.runtime.jobs import Job
@@ -50,8 +51,11 @@ class FilterBar(QWidget):
         self._offered_for: tuple[object, ...] = ()
         self.switches = {field: self._switch(field) for field in SWITCHES}
         self.frames, self.weight = self._choice("only", "Frames"), self._choice("weight", "Weight")
-        for key, kind in FRAME_FILTERS.items():
-            self.frames.addItem(kind.title, key)
+        self.frame_filters = {key: kind.title for key, kind in FRAME_FILTERS.items()}
+        if language := language_title(controller.session.profile):
+            self.frame_filters["js"] = language
+        for key, title in self.frame_filters.items():
+            self.frames.addItem(title, key)
         self.problem, self.search = ElidedLabel(dim=True), QLineEdit()
         self.problem.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.problem.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)

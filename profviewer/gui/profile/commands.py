@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from functools import partial
 
-from profviewer.analysis.frame_filters.kinds import FRAME_FILTERS
 from profviewer.gui.commands.command import BoundCommand, Command, CommandList, MenuEntry, choices
 from profviewer.gui.page.filter_bar import SWITCHES
 from profviewer.gui.page.page import view_commands
@@ -28,7 +27,7 @@ def _switch(field: str) -> Command[[ProfilePage]]:
 
 
 def _frames(page: ProfilePage) -> list[BoundCommand]:
-    titles = {name: kind.title for name, kind in FRAME_FILTERS.items()}
+    titles = page.filter_bar.frame_filters
     return choices(titles, page.controller.query.only, partial(page.controller.change, "only"))
 
 

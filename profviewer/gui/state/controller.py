@@ -189,6 +189,11 @@ class Controller(BaseController):
         old, new = self._engine, self.session.engine
         if new is not old:
             self._engine = new
+            # Only with names is it known whether a runtime hides its language. A query that the
+            # user gave, changed or stored is another object, even if it is equal.
+            if self.query is old.window_query() and not self.user_selected:
+                self.query = self.query.replace(only=new.window_query().only)
+                self.query_changed.emit()
             self._rename_functions(old, new)
             self._refresh()
         self.status_changed.emit("")

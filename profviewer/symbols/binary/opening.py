@@ -29,4 +29,6 @@ def open_objects(file: PinnedFile, host: ParserHost) -> list[ObjectFile]:
             return [PdbFile(file, found, host) for found in host.call("identify", file.path)]
         if magic.startswith(b"MODULE "):
             return [BreakpadFile(file)]
+    if magic.startswith(b"\0asm"):
+        raise ProfileError(f"{file.path} is a WebAssembly module, which holds no machine code")
     raise ProfileError(f"{file.path} is not a binary or a debug file, or it is corrupt")

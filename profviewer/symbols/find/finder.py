@@ -212,7 +212,7 @@ class Finder:
         return BinarySource([file], self._host, Search(None, ()))
 
     def _open_map(self, file: PinnedFile) -> PerfMap | None:
-        found, names = PerfMap(file.path, self._lib), self.recorded.names
+        found, names = PerfMap(file.path, self._lib), self.recorded.starts or self.recorded.names
         lookups = found.lookup([address for address, _ in names])
         # Recorders trim prefixes off the names.
         agreeing = sum(

@@ -35,8 +35,11 @@ class Additions:
         return self._sources[path]
 
     def script_resource(self, name: str) -> int:
+        return self.resource(name, ResourceKind.URL)
+
+    def resource(self, name: str, kind: ResourceKind) -> int:
         if name not in self._resources:
-            row = self.row("resources", name=self.string(name), kind=int(ResourceKind.URL))
+            row = self.row("resources", name=self.string(name), kind=int(kind))
             self._resources[name] = row
         return self._resources[name]
 

@@ -44,7 +44,7 @@ def _has_code(profile: Profile) -> Bools:
 
 def _folded(profile: Profile, tiers: dict[int, JitName]) -> Profile:
     additions, count = Additions(profile), len(profile.funcs)
-    merged: dict[ScriptFunction, int] = {}
+    merged = _folded_before(profile, tiers)
     by_label: dict[str, int] = {}
     new_func = np.arange(count, dtype=np.int32)
     for func, name in tiers.items():
@@ -52,10 +52,10 @@ def _folded(profile: Profile, tiers: dict[int, JitName]) -> Profile:
             merged[name.function] = _add_func(additions, name, profile.funcs.resource.item(func))
         new_func[func] = by_label[name.label] = merged[name.function]
     by_label.pop("", None)
-    is_tier = new_func >= count
+    is_tier = np.isin(np.arange(count), list(tiers))
     for func in np.flatnonzero(profile.funcs.is_js & ~is_tier & ~_has_code(profile)).tolist():
         new_func[func] = by_label.get(profile.func_name(func).removeprefix("'"), func)
-    is_label = (new_func >= count) & ~is_tier
+    is_label = (new_func != np.arange(count)) & ~is_tier
 
     frames, stacks = profile.frames, profile.stacks
     func_of = frames.func[stacks.frame]
@@ -73,6 +73,19 @@ def _folded(profile: Profile, tiers: dict[int, JitName]) -> Profile:
     sampled = np.flatnonzero(referenced(profile, "stacks"))
     profile = keep_rows(profile, "stacks", with_ancestors(parent, sampled))
     return drop_unused(profile, "frames", "funcs", "resources")
+
+
+def _folded_before(profile: Profile, tiers: dict[int, JitName]) -> dict[ScriptFunction, int]:
+    """Return the functions whose other tiers had their names sooner."""
+    frames, symbols = profile.frames, profile.native_symbols
+    is_folded = profile.funcs.is_js[frames.func] & ~np.isin(frames.func, list(tiers))
+    rows = np.flatnonzero(is_folded & (frames.native_symbol >= 0))
+    rows = rows[distinct_rows(frames.func[rows])[0]]
+    names = profile.texts(symbols.name[frames.native_symbol[rows]])
+    parsed = (parse_name(name, generated=True) for name in names)
+    return {
+        jit.function: f for jit, f in zip(parsed, frames.func[rows].tolist(), strict=True) if jit
+    }
 
 
 def _add_func(additions: Additions, name: JitName, resource: int) -> int:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import posixpath
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -22,7 +23,6 @@ _V8_SHIFTS = (64, 52, 0)
 _LLVM_SHIFT = 64
 """So does LLVM, whose jitdumps say nothing of who wrote them."""
 _RECORDS_TRIED = 200
-INLINED = "(inlined)"
 
 RECOVERED = "Lines were recovered from V8's shifted line records."
 PARTLY = "Lines were recovered from V8's line records, except where their script is in doubt."
@@ -127,7 +127,7 @@ class JitLineReader:
 def _table_as_written(
     name: JitName | None, load: Load, offsets: list[int], files: list[str], lines: list[int]
 ) -> JitLines:
-    """Code starts in its function's own file. A line of another file is that of an inlinee."""
+    """Code starts in its function's own file. Only its file names what was inlined."""
     function, spell = (name.function.name, name.runtime.spell_script) if name else (load.name, str)
     rows = sorted(zip(offsets, map(spell, files), lines, strict=True), key=START)
     own = next((file for _, file, line in rows if file and line), None)
@@ -139,7 +139,7 @@ def _table_as_written(
             return ()
         if file == own:
             return (SourceFrame(function, file, line),)
-        return SourceFrame(INLINED, file, line), SourceFrame(function, own)
+        return SourceFrame(posixpath.basename(file), file, line), SourceFrame(function, own)
 
     return JitLines([(offset, chain(file, line)) for offset, file, line in rows])
 
@@ -155,7 +155,7 @@ def _chain(host: ScriptFunction, owner: Owner | None, line: int, column: int) ->
     if owner.function == host or (owner.function is None and file == host_file):
         return (SourceFrame(host.name, file, line, column or None, _declared(host)),)
     # The record does not say where the inlined call is.
-    callee = owner.function.name if owner.function else INLINED
+    callee = owner.function.name if owner.function else "(inlined)"
     inner = SourceFrame(callee, file, line, column or None, _declared(owner.function))
     return inner, SourceFrame(host.name, host_file, declared=_declared(host))
 

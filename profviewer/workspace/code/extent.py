@@ -1,4 +1,4 @@
-"""Guessing from its text where a function begins and ends. It decides only what is dimmed."""
+"""Guessing from its text where a function begins and ends."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from profviewer.workspace.code.wording import own_name
 
 _LOOK_BACK = 2000
+_LONGEST_HEADER = 300
 _CONTINUES = ("{", ")", "#", "where", ":", "/", "*", "->")
 _LABEL = re.compile(r"\w+:\s*$")
 
@@ -30,6 +31,20 @@ def function_rows(
             depth = _indent(lines[declared])
             first = next((r for r in above if lines[r].strip() and _indent(lines[r]) <= depth), row)
             found.append(range(first, max(_last_row(lines, first), row) + 1))
+    return found
+
+
+def declaration_row(lines: Sequence[str], scopes: Sequence[str]) -> int | None:
+    """Follow a pattern for each enclosing scope to a function. None unless each is unambiguous."""
+    rows, found = range(len(lines)), None
+    for pattern in map(re.compile, scopes):
+        matches = [row for row in rows if pattern.match(lines[row][:_LONGEST_HEADER])]
+        least = min((_indent(lines[row]) for row in matches), default=0)
+        outermost = [row for row in matches if _indent(lines[row]) == least]
+        if len(outermost) != 1:
+            return None
+        found = outermost[0]
+        rows = range(found + 1, _last_row(lines, found) + 1)
     return found
 
 

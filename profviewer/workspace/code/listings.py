@@ -155,6 +155,8 @@ class SourceListing(Listing):
         heat = self.heat()
         if self.stand_in_row != NONE:
             heat[self.stand_in_row] = 0
+        if not self.total.any() and self.own.any():  # all of its weight is in other files
+            return int(self.own.argmax())
         return int(heat.argmax()) if heat.any() else super().hottest_row()
 
     def row_of(self, line: int) -> int:

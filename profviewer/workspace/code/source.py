@@ -13,7 +13,9 @@ from profviewer.model.table import NONE, Bools, Ints
 from profviewer.symbols.sources.finder import SourceText
 from profviewer.symbols.sources.recorded import file_name, parse_path
 from profviewer.symbols.sources.text import split_lines
+from profviewer.workspace.code.advice import why_no_file
 from profviewer.workspace.code.assembly import spread
+from profviewer.workspace.code.by_name import placed_by_name
 from profviewer.workspace.code.extent import function_rows
 from profviewer.workspace.code.listings import Problem, SourceListing
 from profviewer.workspace.code.texts import SourceIndex, build_of, find_text
@@ -73,7 +75,7 @@ def source_listing(
         str(profile.meta.extra.get(LINES_NOTE, "")),
         unplaced_note(view, funcs, frames) if is_own_file else None,
     ]
-    return SourceListing(
+    listing = SourceListing(
         *spread(weights, numbers),
         own,
         file,
@@ -88,6 +90,7 @@ def source_listing(
         generated=generated,
         stand_in_row=_stand_in_row(view, funcs[0], ours, numbers) if is_own_file else NONE,
     )
+    return placed_by_name(listing, view, funcs, frames) if is_own_file else listing
 
 
 def _declaring_source(
@@ -171,16 +174,11 @@ def _not_found(file: str, found: SourceText) -> Problem:
 
 
 def _without_file(view: WeightedStacks, funcs: Sequence[int], frames: Ints) -> SourceListing:
-    libs = view.profile.frames.lib[frames]
     if min(funcs, default=NONE) >= first_collapsed_func(view.profile):
         advice = "This row stands for a whole collapsed resource. Undo that to see its functions."
         problem = Problem("Not one function", advice)
-    elif libs.max(initial=NONE) >= 0:
-        name = view.profile.libs[libs.max()].name
-        advice = f"No debug information was found for this part of {name}. Build it with -g."
-        problem = Problem("No debug information", advice)
     else:
-        problem = Problem("No source file", "The profile names no file for this function.")
+        problem = why_no_file(view.profile, funcs[0], frames)
     empty = np.zeros(0)
     return SourceListing(
         empty,

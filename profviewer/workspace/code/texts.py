@@ -112,7 +112,8 @@ def lib_build(session: Session, index: SourceIndex, lib: Lib | None) -> Build:
     binary = Path(status.found) if status.found and status.origin == "file" else None
     # Files come before the cache, so one that was passed over there is another build.
     places = [] if status.origin == "map" else [parse_path(lib.path).local]
-    if places and binary is None and session.path and lib.name:
+    # A WebAssembly module gives lines, but is never taken for the binary.
+    if places and binary is None and session.path and lib.name and not lib.name.endswith(".wasm"):
         places.append(session.path.parent / parse_path(lib.name).name)
     return Build(
         id=lib.key if lib.debug_id.strip("0") or lib.code_id else None,

@@ -12,6 +12,7 @@ from profviewer.model.table import NONE, Ints
 from profviewer.runtimes.registry import parse_name
 from profviewer.symbols.sources.recorded import file_name
 from profviewer.text import format_weight
+from profviewer.workspace.code.advice import why_no_line
 
 
 def generated_script(profile: Profile, func: int) -> str | None:
@@ -54,6 +55,8 @@ def unplaced_note(view: WeightedStacks, funcs: Sequence[int], frames: Ints) -> s
         amount = f"{format_weight(weights[2][1], view.unit)} {view.metric.label}"
         kind = "Code inlined from" if profile.funcs.is_js[funcs[0]] else "Its code in"
         notes.append(f"{kind} {files} has {amount} more.")
+        if profile.funcs.is_js[funcs[0]]:
+            notes.append("The recording does not say which line called it.")
     return " ".join(notes) or None
 
 
@@ -64,14 +67,15 @@ def _tiers(view: WeightedStacks, frames: Ints) -> str:
         profile.strings[name]
         for name in profile.native_symbols.name[symbols[symbols >= 0]].tolist()
     )
-    tiers = sorted({jit.tier.partition(",")[0] for jit in map(parse_name, names) if jit})
+    jits = (jit for jit in map(parse_name, names) if jit and not jit.runtime.no_lines)
+    tiers = sorted({jit.tier.partition(",")[0] for jit in jits})
     return f" ({', '.join(tiers)})" if tiers else ""
 
 
 def _why(profile: Profile, func: int, lineless: Ints) -> str:
     """Explain the lines that a profile does have, but that lead to none of this file."""
     if profile.funcs.generated[func] == NONE:
-        return ""
+        return f" {why_no_line(profile, func, lineless)}".rstrip()
     if (script := generated_script(profile, func)) is None:
         return (
             " Its positions are those of transpiled text for which there is no source map, "

@@ -68,7 +68,7 @@ def test_addresses_are_sums_of_sizes_and_plain_lines_are_taken_as_written(opened
         "g",
         None,
     ]
-    assert places(jitdump, 5, 3) == [*[("g", "a.wat", 3)] * 2, ("(inlined)", "longer/b.wat", 9)]
+    assert places(jitdump, 5, 3) == [*[("g", "a.wat", 3)] * 2, ("b.wat", "longer/b.wat", 9)]
     assert jitdump.code(5, 32).load_address == 0x5000
     assert jitdump.lookup([0x5000])[0].symbol == Symbol(5, 32, "g")
 

@@ -1,0 +1,1 @@
+"""WebAssembly modules, which give compiled functions their files and declarations."""
