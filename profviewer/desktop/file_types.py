@@ -35,6 +35,15 @@ FILE_TYPES = (
     FileType(
         "pvcmp", "Comparison of profiles", "application/x-profviewer-comparison", "application/zip"
     ),
+    FileType("jfr", "Java Flight Recorder file", "application/x-jfr", "application/octet-stream"),
+    FileType("pstats", "cProfile statistics", "application/x-pstats", "application/octet-stream"),
+    FileType(
+        "callgrind",
+        "Callgrind profile",
+        "application/x-callgrind",
+        "text/plain",
+        magic="# callgrind format",
+    ),
     FileType(
         "perf.data",
         "Linux perf recording",

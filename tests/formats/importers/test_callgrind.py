@@ -100,6 +100,12 @@ def test_cachegrind_keeps_inlined_code_in_its_function():
     assert [each["self"] for each in found] == [expected("callgrind")["self"]["checksum"]]
 
 
+@pytest.mark.parametrize(("name", "file"), [("sum(int)", "a.cpp"), ("void std::sort<T>()", "v.h")])
+def test_a_function_that_starts_with_inlined_code_is_in_its_own_file(name, file):
+    profile = read(f"events: Ir\nfl=v.h\nfn={name}\n90 1\nfi=a.cpp\n4 7\n")
+    assert profile.func_file(0) == file
+
+
 def test_parts_add_up_and_threads_stay_apart(tmp_path):
     with load_text(tmp_path, specimens.CALLGRIND) as opened:
         assert [(t["name"], t["weight"]) for t in opened.info()["threads"]] == [

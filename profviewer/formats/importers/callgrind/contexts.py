@@ -9,31 +9,34 @@ from collections.abc import Sequence
 import numpy as np
 
 from profviewer.formats.importers import libs, values
-from profviewer.formats.importers.callgrind.lines import CostCenter
+from profviewer.formats.importers.callgrind.lines import CostLines
 from profviewer.model.builder import ProfileBuilder
-from profviewer.model.table import NONE, Ints
+from profviewer.model.table import NONE, Ints, distinct_rows
 
 UNKNOWN = ("", "???")
 # `f'2'g'main` is a recursive call of f, under g and main. Rust's `<'a>` and `<'x'>` are names.
 _SEPARATOR = re.compile(r"(?<![<& ])'(?![>,]|$)")
 _ADDRESS = re.compile(r"0x[0-9a-fA-F]{1,16}")
-_HEADER = re.compile(r"\.(?:h|hh|hpp|hxx|inl|tcc)$|/include/")
+_HEADER = re.compile(r"\.(?:h|hh|hpp|hxx|inl|tcc)$|/include/|^/rustc/")
+# Such a function is in its header, though the program's closures may be inlined into it.
+_OF_A_LIBRARY = re.compile(r"(?:[\w ]+ )?<?(?:std|core|alloc|boost|__gnu_cxx)::")
 
 
 class Contexts:
     """Each column has a row for each `CostCenter`."""
 
-    def __init__(self, builder: ProfileBuilder, found: Sequence[CostCenter], creator: str) -> None:
-        self._builder = builder
+    def __init__(self, builder: ProfileBuilder, lines: CostLines, creator: str) -> None:
+        self._builder, found = builder, list(lines.contexts)
         split = [_split(c.name) if creator == "callgrind" else ((c.name,), False) for c in found]
         self._paths = [path for path, _ in split]
-        files = _declaring_files(found) if creator == "cachegrind" else [c.file for c in found]
+        files = _declaring_files(lines, [path[0] for path in self._paths], creator)
         funcs = [
             self._func(context.object, file, path[0])
             for context, file, path in zip(found, files, self._paths, strict=True)
         ]
         self.func = np.array(funcs, np.int32)
         self.source = np.array([*map(self.source_of, files)], np.int32)
+        self.entry_source = np.array([self.source_of(each.file) for each in found], np.int32)
         self.is_nested = np.array([nested for _, nested in split], np.bool_)
         """The function was on the stack already."""
         self._by_path = dict(zip(self._paths, funcs, strict=True))
@@ -80,10 +83,23 @@ def _split(name: str) -> tuple[tuple[str, ...], bool]:
     return (own, *callers[is_nested:]), is_nested
 
 
-def _declaring_files(found: Sequence[CostCenter]) -> list[str]:
-    """Cachegrind lists a function again under each header that has code inlined into it."""
-    own: dict[str, set[str]] = defaultdict(set)
-    for context in found:
-        if not _HEADER.search(context.file):
-            own[context.name].add(context.file)
-    return [min(own[c.name]) if len(own[c.name]) == 1 else c.file for c in found]
+def _declaring_files(lines: CostLines, names: Sequence[str], creator: str) -> list[str]:
+    """Valgrind gives the file of a function's first instruction, which may be inlined code.
+
+    Cachegrind lists the function again under each file. So if it is said to be in a header, and
+    has lines in one file that is none, it is taken to be in that.
+    """
+    found, files, columns = list(lines.contexts), list(lines.files), lines.columns()
+    keys = [
+        (each.object, name, "" if creator == "cachegrind" else each.file)
+        for each, name in zip(found, names, strict=True)
+    ]
+    own: dict[tuple[str, ...], set[str]] = defaultdict(set)
+    rows = distinct_rows(columns.context, columns.file)[0]
+    for context, file in zip(columns.context[rows], columns.file[rows], strict=True):
+        if files[file] not in UNKNOWN and not _HEADER.search(files[file]):
+            own[keys[context]].add(files[file])
+    return [
+        min(own[key]) if len(own[key]) == 1 and not _OF_A_LIBRARY.match(name) else each.file
+        for each, name, key in zip(found, names, keys, strict=True)
+    ]

@@ -32,7 +32,7 @@ def read(data: bytes, options: ReadOptions, progress: Progress) -> Profile:
         raise ProfileError("this callgrind file is cut short: it names no events")
     columns, costs, creator = lines.columns(), lines.costs(), _creator(lines)
     builder = ProfileBuilder((Category("Other"), Category("Native", "blue")))
-    contexts = Contexts(builder, list(lines.contexts), creator)
+    contexts = Contexts(builder, lines, creator)
     is_call = columns.callee >= 0
     whole = contexts.have_whole_stacks(columns.context[is_call], columns.callee[is_call])
     tables, site, entry = _stacks(builder, lines, columns, contexts)
@@ -110,7 +110,7 @@ def _stacks(
     address = np.concatenate([columns.address, columns.entry_address[calls]])
     line = np.concatenate([columns.line, columns.entry_line[calls]])
     sources = np.array([*map(contexts.source_of, lines.files)], np.int32)
-    source = np.concatenate([sources[columns.file], contexts.source[columns.callee[calls]]])
+    source = np.concatenate([sources[columns.file], contexts.entry_source[columns.callee[calls]]])
     objects = [each.object for each in lines.contexts]
     lib_numbers = {name: lib_of(builder, name) for name in dict.fromkeys(objects)}
     lib = np.array([lib_numbers[name] for name in objects], np.int32)[context]

@@ -127,15 +127,22 @@ class WeightListing:
         view = self.view
         places = () if self.by else ("Resource", "File", "Line")
         titles = (each.figure.title for each in self.beside)
+        first = 0 if self.has_totals else 2  # the total and its share come first
         counted = () if self.calls is None else (self.calls,)
-        yield (self.title, *weight_headers(view), *("Calls" for _ in counted), *titles, *places)
+        yield (
+            self.title,
+            *weight_headers(view)[first:],
+            *("Calls" for _ in counted),
+            *titles,
+            *places,
+        )
         beside = [each.values(self.weights.label).tolist() for each in self.beside]
         for row, (label, (own, total)) in enumerate(self.weights.as_dict().items()):
             key = None if self.by else view.funcs.key(label)
             place = (key.resource, key.file, key.line) if key else ()
             yield (
                 self.name(label),
-                *weight_cells(view, total, own),
+                *weight_cells(view, total, own)[first:],
                 *(each.item(label) for each in counted),
                 *(each[row] for each in beside),
                 *place,
