@@ -8,17 +8,19 @@ import profviewer
 from profviewer.cli.main import main
 from profviewer.formats.write import write_profile
 from tests.diff import builds
+from tests.support import recording
+from tests.symbols.helpers import run
 from tests.workspace.code.sessions import JIT, NATIVE
 
 
 @pytest.fixture
 def command(capsys):
-    def run(*arguments, status=0):
+    def call(*arguments, status=0):
         assert main([str(argument) for argument in arguments]) == status
         out, err = capsys.readouterr()
         return json.loads(out) if "--json" in arguments else out, err
 
-    return run
+    return call
 
 
 def test_source_json_has_every_line_and_the_table_the_function(command):
@@ -80,3 +82,24 @@ def test_a_template_instance_shows_its_own_weight(tmp_path, capsys):
         assert capsys.readouterr().out.splitlines()[-1].split() == [weight, weight, "1"]
     (line,) = profviewer.load(path).source("sort<int>")["lines"]
     assert (line["total"], line["own_total"]) == (12, 7)
+
+
+def test_asm_describes_loops_and_folds_on_request(command):
+    (symbol,) = command("asm", NATIVE, "pair_energy", "--json")[0]["symbols"]
+    loop = symbol["hot_spots"][0]
+    assert (loop["type"], loop["kind"], loop["element"]) == ("loop", "scalar", "f32")
+    assert (loop["divisions"], loop["calls"], loop["stores"]) == (1, 0, 0)
+    assert "1.0" in [row["data"] for row in symbol["instructions"]]
+
+    whole, brief = (command("asm", JIT, "mandelbrot", *more)[0] for more in ([], ["--brief"]))
+    folded = [int(count) for count in re.findall(r"⋮ +(\d+) cold instructions", brief)]
+    assert whole.count("\n") - brief.count("\n") == sum(folded) - len(folded) > 100
+
+
+def test_asm_numbers_instructions_as_objdump_does(command):
+    path = recording("other", "no-pie", "run1.json.gz")
+    listed = run("llvm-objdump --disassemble-symbols=merge_sort particles", path.parent)
+    listed = listed[: listed.index("\n", listed.rindex("\tret"))]  # padding follows
+    out = command("asm", path, "merge_sort", "--addresses", "objdump")[0].partition("Hot spot")[0]
+    assert re.findall(r"0x(\w+)  [a-z]", out) == re.findall(r"(?m)^ +(\w+):", listed)
+    assert re.findall(r"  j\w+ +(0x\w+)", out) == re.findall(r"\tj\w+\t(0x\w+)", listed)

@@ -143,7 +143,7 @@ def align_sides(
         return np.abs(now - old) > errors * np.sqrt(variance)
 
     selfs = column("self", 0.0)
-    around = match and Surroundings(match.groupings, rows, totals, selfs, shift)
+    around = Surroundings(match.groupings, rows, totals, selfs, shift) if match else None
 
     def is_real(start: int, stop: int) -> bool:
         return around is None or around.confirm(start, stop)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
@@ -10,7 +9,7 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QSplitter, QWidget
 
 from profviewer.analysis.view import View
 from profviewer.diff.code.aligned import Aligned
@@ -20,14 +19,16 @@ from profviewer.gui.compare.code_panel import SIDE_NAMES, AlignedPanel
 from profviewer.gui.compare.controller import CompareController
 from profviewer.gui.compare.pane import ComparePane
 from profviewer.gui.panes.code import columns
+from profviewer.gui.panes.code.arrows import Arrows
 from profviewer.gui.panes.code.choices import CompilationChoice, SyntaxChoice
 from profviewer.gui.panes.code.highlight import Highlighter
 from profviewer.gui.panes.code.lexing import ScrollLexer
+from profviewer.gui.panes.code.options import ListingOptions
+from profviewer.gui.runtime.jobs import Job
 from profviewer.gui.runtime.pacing import paint_later
 from profviewer.gui.widgets.controls import add_widgets, column, flat_button, splitter
 from profviewer.gui.widgets.labels import tooltip
 from profviewer.gui.widgets.table.columns import TableColumn
-from profviewer.model.metric import Metric
 from profviewer.model.table import NONE
 from profviewer.report import summary
 from profviewer.symbols.disassembly.decode import has_syntaxes
@@ -36,6 +37,10 @@ from profviewer.text import printable, short_name
 from profviewer.workspace.code.listings import AssemblyListing, SourceListing
 
 _WIDE = 2200  # pixels at which source and assembly fit beside each other
+_LEAST_ROWS, _LEAST_ROWS_ABOVE = 21, 6
+_ROWS_FOR_BOTH = 56
+_ALIGNED_LOCATION = 12
+_SIZES = [4500, 5500]
 
 
 class AlignedCodePane(ComparePane):
@@ -50,6 +55,9 @@ class AlignedCodePane(ComparePane):
         self.shown: AlignedContent | None = None
         self._asked: tuple[object, ...] = ()
         self._func, self._index = NONE, 0
+        self._picks_panels = True  # until the user does
+        self._claiming = Job(self)
+        self._shows_counts = False  # of source that is missing
 
     def build(self) -> Iterator[None]:
         """Make the widgets, in steps short enough for the window to stay live."""
@@ -63,7 +71,9 @@ class AlignedCodePane(ComparePane):
         self.choices.activated.connect(self._choose_compilation)
         self.choices.give_keys_to(self.source.table, self.assembly.table)
         self.syntaxes.currentIndexChanged.connect(lambda _: self.invalidate())
-        add_widgets(self.assembly.bar, self.choices, self.syntaxes)
+        self.options = ListingOptions(has_percent=False)
+        self.options.changed.connect(self._show_again)
+        add_widgets(self.assembly.bar, self.choices, self.syntaxes, self.options)
         self.toggles = [
             flat_button(name, f"Show the {name.lower()}") for name in ("Source", "Assembly")
         ]
@@ -71,10 +81,13 @@ class AlignedCodePane(ComparePane):
             toggle.setCheckable(True)
             toggle.setChecked(True)
             toggle.toggled.connect(self._show_panels)
+            toggle.clicked.connect(self._leave_to_user)
         for panel in (self.source, self.assembly):
             panel.locate_requested.connect(partial(self._locate, panel))
+            panel.room_requested.connect(self._show_counts)
+            panel.table.commands += self.options.commands
             panel.table.item_chosen.connect(partial(self._link, panel))
-        self._splitter.setSizes([4500, 5500])
+        self._splitter.setSizes(_SIZES)
         column(self.content, self._splitter)
         self.setFocusProxy(self.source)
         self._lexer = ScrollLexer(self.source.table)
@@ -103,16 +116,43 @@ class AlignedCodePane(ComparePane):
             self.toggle()
 
     def toggle(self) -> None:
-        """Hide both panels, or show both."""
+        """Hide the code, or show it."""
         shown = not any(toggle.isChecked() for toggle in self.toggles)
         for toggle in self.toggles:
             toggle.setChecked(shown)
+        self._pick_panels()
+
+    def _leave_to_user(self) -> None:
+        self._picks_panels = False
+
+    def _pick_panels(self) -> None:
+        """Show one panel at a readable height, if two would each be a slit."""
+        if self._picks_panels and self.shown and any(t.isChecked() for t in self.toggles):
+            rows = self.height() // self.source.table.row_height
+            both = self.width() >= _WIDE or rows >= _ROWS_FOR_BOTH or self.source.is_shrunk
+            in_source = self.shown.tells_more_in_source()
+            wanted = zip(self.toggles, (both or in_source, both or not in_source), strict=True)
+            for toggle, is_on in sorted(wanted, key=lambda pair: not pair[1]):
+                toggle.setChecked(is_on)
+
+    def _show_counts(self) -> None:
+        self._shows_counts, self._picks_panels = True, False
+        self._show_again()
+        self._splitter.setSizes(_SIZES)
+
+    def _show_again(self) -> None:
+        if self.shown:
+            self._show(self.shown)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        wide = self.width() >= _WIDE
+        self._arrange()
+
+    def _arrange(self) -> None:
+        wide = self.width() >= _WIDE and not self.source.is_shrunk
         self._splitter.setOrientation(
             Qt.Orientation.Horizontal if wide else Qt.Orientation.Vertical
         )
+        self._pick_panels()
 
     def _choose_compilation(self, index: int) -> None:
         self._index = index
@@ -131,16 +171,52 @@ class AlignedCodePane(ComparePane):
             _source_columns(side.listing, text) if side and text else []
             for side, text in zip(content.source.sides, content.texts, strict=True)
         ]
-        self.source.show_aligned(content.source, difference, source_text, stay=same)
+        (line, instruction), folding = content.opening_rows(), self.options.folds
+        self.source.show_aligned(
+            content.source, difference, source_text, line, stay=same, folding=folding
+        )
         lines = zip(content.texts, content.source.rows, strict=True)
         self._lexer.set_texts([(text, rows) for text, rows in lines if text])
         instructions = [
-            _assembly_columns(side.listing, difference.view.metric) if side else []
-            for side in content.assembly.sides
+            self._assembly_columns(content, side.listing, arrows) if side and arrows else []
+            for side, arrows in zip(content.assembly.sides, content.arrows, strict=True)
         ]
         stay = same and old is not None and old.index == content.index
-        self.assembly.show_aligned(content.assembly, difference, instructions, stay=stay)
+        self.assembly.show_aligned(
+            content.assembly, difference, instructions, instruction, stay=stay, folding=folding
+        )
+        has_text = any(side and not side.listing.problem for side in content.source.sides)
+        shrunk = not (has_text or content.tells_more_in_source() or self._shows_counts)
+        if shrunk != self.source.is_shrunk:
+            self.source.shrink(shrunk)
+            self._splitter.setSizes([1, 10_000] if shrunk else _SIZES)
+        self._arrange()
         self._describe(content)
+        if old is None:
+            self._claiming.after(0, self._claim_room)
+
+    def _claim_room(self) -> None:
+        """Take room from the pane above until the code can be read, and leave it a few rows."""
+        above, panel = self.parentWidget(), self.focusProxy()
+        if isinstance(above, QSplitter) and isinstance(panel, AlignedPanel) and self.isVisible():
+            table, (other, own) = panel.table, above.sizes()
+            lacking = _LEAST_ROWS * table.row_height - table.viewport().height()
+            if (taken := min(lacking, other - _LEAST_ROWS_ABOVE * table.row_height)) > 0:
+                above.setSizes([other - taken, own + taken])
+
+    def _assembly_columns(
+        self, content: AlignedContent, listing: AssemblyListing, arrows: Arrows
+    ) -> list[TableColumn]:
+        no_heat, addresses = np.zeros(len(content.assembly)), self.options.addresses
+        hints, metric = dict.fromkeys(listing.skid, "↑ skid?"), content.code.difference.view.metric
+        found = [
+            columns.address_column(listing, no_heat, addresses, "Addr"),
+            arrows.column(self.assembly.table, listing.loop_totals, no_heat),
+            columns.instruction_column(listing, no_heat, hints, metric, addresses, compact=True),
+        ]
+        if any(content.rows_of_line):
+            found.append(columns.location_column(listing, no_heat, _ALIGNED_LOCATION))
+        return found
 
     def _show_panels(self) -> None:
         source, assembly = (toggle.isChecked() for toggle in self.toggles)
@@ -148,7 +224,7 @@ class AlignedCodePane(ComparePane):
         self.setVisible(source or assembly)
         self.source.setVisible(source or not has_assembly)
         self.assembly.setVisible(assembly and has_assembly)
-        self.setFocusProxy(self.assembly if self.source.isHidden() else self.source)
+        self.setFocusProxy(self.source if self.source.table.isVisibleTo(self) else self.assembly)
 
     def _describe(self, content: AlignedContent) -> None:
         files = [side.listing.file for side in content.source.sides if side and side.listing.file]
@@ -208,17 +284,6 @@ def _source_columns(listing: SourceListing, text: Highlighter) -> list[TableColu
     ]
 
 
-def _assembly_columns(listing: AssemblyListing, metric: Metric) -> list[TableColumn]:
-    no_heat = np.zeros(len(listing))
-    hints = dict.fromkeys(listing.skid, "↑ skid?")
-    address = columns.address_column(listing, no_heat)
-    digits = len(f"{listing.code.starts.max(initial=0):x}")
-    return [
-        dataclasses.replace(address, title="Addr", width=max(digits, 4)),
-        columns.instruction_column(listing, no_heat, hints, metric),
-    ]
-
-
 def _label(pair: CopyPair) -> str:
     labels = (printable(copy.compilation.label[:60]) if copy else "not sampled" for copy in pair)
     return " → ".join(dict.fromkeys(labels))
@@ -237,7 +302,7 @@ def _explain(panel: AlignedPanel, aligned: Aligned[Any], run_counts: Sequence[in
             warnings.append(f"{name}: {side.listing.warning}")
         elif side.runs < runs:
             notes.append(f"{name}: only {side.runs} of the {runs} runs had this very code.")
-    if len(problems) == 2 and problems[0] == problems[1]:
+    if len(problems) == 2 and str(problems[0]) == str(problems[1]):
         warnings = [str(problems[0])]
     panel.explain(
         " ".join(warnings + notes),

@@ -9,10 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from profviewer.diff.code.aligned import Aligned
+from profviewer.diff.code.aligned import Aligned, table_rows
 from profviewer.diff.code.function import FunctionCode
 from profviewer.diff.comparison import Comparison
 from profviewer.diff.difference import Difference
+from profviewer.gui.panes.code.arrows import Arrows
 from profviewer.gui.panes.code.content import RowsByLine, rows_by_line
 from profviewer.gui.panes.code.highlight import Highlighter
 from profviewer.model.table import NONE, follow
@@ -33,6 +34,28 @@ class AlignedContent:
     texts: Sequence[Highlighter | None]
     assembly: Aligned[AssemblyListing]
     rows_of_line: Sequence[RowsByLine]  # of each side's own assembly
+    arrows: Sequence[Arrows | None]
+
+    def opening_rows(self) -> tuple[int, int]:
+        """Return the rows of the source and of the assembly to open on, which are one place."""
+        line, instruction = self.source.focus(), self.assembly.focus()
+        if NONE in (line, instruction) or line in (lines := self.lines_of(instruction)):
+            return line, instruction
+        is_telling = self.source.beyond_noise[line] or self.source.is_edited[line]
+        if (is_telling or not lines) and (instructions := self.instructions_of(line)):
+            return line, self.assembly.focus(instructions)
+        return self.source.focus(lines), instruction
+
+    def tells_more_in_source(self) -> bool:
+        """Whether to show the source, where there is room for only one of the two."""
+        has_text, has_code = (
+            any(side and not problem_of(side.listing) for side in each.sides)
+            for each in (self.source, self.assembly)
+        )
+        if not (has_text and has_code):
+            return not has_code
+        is_edited = (self.source.is_edited & self.source.own).any()
+        return bool(is_edited or not (self.assembly.is_edited | self.assembly.moved).any())
 
     def instructions_of(self, row: int) -> list[int]:
         """The assembly's rows that either side compiled this row of the source into."""
@@ -100,4 +123,8 @@ def load_content(
         text_widths(each.listing.code)
     by_line = [rows_by_line(side.listing.code) if side else {} for side in assembly.sides]
     name = difference.view.profile.func_name(func)
-    return AlignedContent(code, name, index, source, texts, assembly, by_line)
+    arrows = [
+        Arrows(side.listing.code, table_rows(rows)) if side else None
+        for side, rows in zip(assembly.sides, assembly.rows, strict=True)
+    ]
+    return AlignedContent(code, name, index, source, texts, assembly, by_line, arrows)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,9 @@ from profviewer.diff.code.aligned import Aligned, Edit
 from profviewer.diff.difference import Difference
 from profviewer.gui.commands.command import BoundCommand, Command
 from profviewer.gui.panes.code.cells import heat_cell, through
+from profviewer.gui.panes.code.folds import Folds
 from profviewer.gui.panes.code.panel import CodePanel
+from profviewer.gui.panes.code.table import CodeTable
 from profviewer.gui.widgets.labels import tooltip
 from profviewer.gui.widgets.table.columns import EMPTY, Cell, TableColumn, of_metric
 from profviewer.gui.widgets.theme import blend, theme
@@ -24,7 +27,7 @@ from profviewer.report import summary
 
 SIDE_NAMES = ("Base", "New")
 _EDIT_TIPS = {
-    Edit.RESPELT: "The same, apart from registers or indentation",
+    Edit.RESPELT: "The same, apart from registers, stack slots or indentation",
     Edit.CHANGED: "Changed",
     Edit.REMOVED: "Only in the base",
     Edit.ADDED: "Only in the new build",
@@ -38,6 +41,7 @@ class AlignedPanel(CodePanel):
     def __init__(self, name: str, parent: QWidget) -> None:
         super().__init__(name, parent)
         self.aligned: Aligned[Any] | None = None
+        self._is_folding = False
         self.title.show_text(name)
 
     def show_aligned(
@@ -45,10 +49,12 @@ class AlignedPanel(CodePanel):
         aligned: Aligned[Any],
         difference: Difference,
         text: Sequence[Sequence[TableColumn]],
+        focus: int,
         *,
         stay: bool,
+        folding: bool,
     ) -> None:
-        """`text` has each side's own columns, by the rows of its listing."""
+        """`text` has each side's own columns, by its listing's rows unless they `paint`."""
         self.aligned, unit, label = aligned, difference.unit, difference.label
         own = aligned.own if aligned.own.any() else np.ones(len(aligned), np.bool_)
         scale = float(max(np.abs(totals[own]).max(initial=0) for totals in aligned.totals))
@@ -56,7 +62,11 @@ class AlignedPanel(CodePanel):
             [
                 _weight_column(aligned, side, unit, label, scale),
                 *(
-                    _tinted(through(each, aligned.rows[side].tolist()), aligned)
+                    _tinted(
+                        each if each.paint else through(each, aligned.rows[side].tolist()),
+                        aligned,
+                        side,
+                    )
                     for each in text[side]
                 ),
             ]
@@ -66,10 +76,18 @@ class AlignedPanel(CodePanel):
         )
         columns = [*base, *new]
         if base and new:
-            changes = (_delta_column(aligned, unit), _block_column(aligned, unit, label))
+            changes = (
+                _delta_column(aligned, unit),
+                _block_column(aligned, unit, label, self.table),
+            )
             columns = [*base, _edit_column(aligned), *new, *changes]
-        focus = aligned.focus()
-        self.table.set_columns(columns, aligned.delta * aligned.beyond_noise, focus)
+        folds = Folds(
+            len(aligned), aligned.folds() if folding else (), partial(_fold_text, aligned)
+        )
+        if stay and self._is_folding and self.table.folds.count == len(aligned):
+            folds = self.table.folds.still_in(folds)
+        self._is_folding = folding
+        self.table.set_columns(columns, aligned.delta * aligned.beyond_noise, focus, folds)
         if not stay:
             self.table.choose_row(focus, quietly=True, centre=True)
             page = len(self.table.visible_rows()) - 1
@@ -84,7 +102,7 @@ class AlignedPanel(CodePanel):
         stops = self.aligned.beyond_noise.copy()
         for block in self.aligned.blocks:
             stops[block.start : block.stop] = False
-            stops[block.start] = True
+            stops[block.start] = self.table.folds.hiding(block.start) is None
         self.table.step_among(np.flatnonzero(stops), step)
 
     def row_commands(self) -> list[BoundCommand]:
@@ -95,6 +113,13 @@ class AlignedPanel(CodePanel):
         ]
 
 
+def _fold_text(aligned: Aligned[Any], fold: range) -> str:
+    edits = aligned.edit[fold.start : fold.stop]
+    if changed := int(np.count_nonzero(edits >= Edit.CHANGED)):
+        return f"{len(fold):,} cold rows, {changed:,} of them changed"
+    return f"{len(fold):,} unchanged rows"
+
+
 def _is_changed(aligned: Aligned[Any], row: int) -> bool:
     return Edit.CHANGED <= aligned.edit.item(row) <= Edit.ADDED
 
@@ -103,12 +128,13 @@ def _tint(strength: float = 1.0) -> QColor:
     return blend(theme().base, _CHANGED_CODE, strength * (0.24 if theme().dark else 0.15))
 
 
-def _tinted(column: TableColumn, aligned: Aligned[Any]) -> TableColumn:
+def _tinted(column: TableColumn, aligned: Aligned[Any], side: int) -> TableColumn:
     def cell(row: int) -> Cell:
         found = column.cell(row)
         if not _is_changed(aligned, row):
             return found
-        return found._replace(background=theme().window if found is EMPTY else _tint())
+        is_gap = aligned.rows[side].item(row) == NONE
+        return found._replace(background=theme().window if is_gap else _tint())
 
     return dataclasses.replace(column, cell=cell)
 
@@ -139,15 +165,19 @@ def _widest(values: Floats, text: Callable[[float], str]) -> int:
 def _edit_column(aligned: Aligned[Any]) -> TableColumn:
     def cell(row: int) -> Cell:
         mark = Edit(aligned.edit.item(row)).mark.strip()
+        mark = mark.ljust(1) + "↕" if aligned.moved[row] else mark
         if _is_changed(aligned, row):
             return Cell(mark, background=_tint(2.2))
         return Cell(mark, style="dim", background=theme().window)
 
     def tip(row: int) -> str:
-        text = _EDIT_TIPS.get(Edit(aligned.edit.item(row)))
-        return tooltip("", text) if text else ""
+        text = _EDIT_TIPS.get(Edit(aligned.edit.item(row)), "")
+        moved = "Moved: the base has this block elsewhere" * aligned.moved.item(row)
+        return tooltip("", text, moved) if text or moved else ""
 
-    return TableColumn("", cell, 1, tooltip=tip, description="How the code changed")
+    return TableColumn(
+        "", cell, 1 + bool(aligned.moved.any()), tooltip=tip, description="How the code changed"
+    )
 
 
 def _style(delta: float, beyond_noise: bool) -> str:
@@ -167,7 +197,7 @@ def _delta_column(aligned: Aligned[Any], unit: str) -> TableColumn:
     return TableColumn("Δ", cell, chars, right=True, description="New minus base; ▲▼ beyond noise")
 
 
-def _block_column(aligned: Aligned[Any], unit: str, label: str) -> TableColumn:
+def _block_column(aligned: Aligned[Any], unit: str, label: str, table: CodeTable) -> TableColumn:
     blocks = aligned.blocks
     block_of = np.full(len(aligned), NONE)
     labelled = {}
@@ -201,10 +231,14 @@ def _block_column(aligned: Aligned[Any], unit: str, label: str) -> TableColumn:
         return tooltip(f"This changed block: {totals} {label}")
 
     def brackets(painter: QPainter, first: QRect, rows: range) -> None:
-        for number in set(block_of[rows.start : rows.stop].tolist()) - {NONE}:
-            block = blocks[number]
-            top = first.y() + (max(block.start, rows.start - 1) - rows.start) * first.height()
-            bottom = first.y() + (min(block.stop, rows.stop + 1) - rows.start) * first.height()
+        folds = table.folds
+        shown = [row for row in folds.shown[rows.start : rows.stop].tolist() if row not in folds.at]
+        for number in set(block_of[shown].tolist()) - {NONE}:
+            start, last = folds.place_of(
+                np.array([blocks[number].start, blocks[number].stop - 1])
+            ).tolist()
+            top = first.y() + (max(start, rows.start - 1) - rows.start) * first.height()
+            bottom = first.y() + (min(last, rows.stop) + 1 - rows.start) * first.height()
             painter.fillRect(first.x() + 1, top + 2, 2, bottom - top - 4, _CHANGED_CODE)
 
     chars = max(len("Changed block"), *(len(text(row)) + 1 for row in [*labelled, NONE]))

@@ -13,7 +13,9 @@ from profviewer.gui.compare.commands import COMPARISON_COMMANDS
 from profviewer.gui.panes.code.assembly_panel import ASSEMBLY_COMMANDS
 from profviewer.gui.panes.code.choices import COMPILATION_COMMANDS
 from profviewer.gui.panes.code.find_bar import FIND_COMMANDS
+from profviewer.gui.panes.code.options import OPTION_COMMANDS
 from profviewer.gui.panes.code.source_panel import OPEN_IN_EDITOR
+from profviewer.gui.panes.code.spot_bar import SPOT_COMMANDS
 from profviewer.gui.panes.code.table import COPY_ROWS, HOT_ROW_COMMANDS
 from profviewer.gui.panes.node_commands import NODE_COMMANDS
 from profviewer.gui.panes.timeline.commands import TIMELINE_COMMANDS
@@ -47,6 +49,8 @@ _CODE_COMMANDS: list[Command[...]] = [
     *HOT_ROW_COMMANDS,
     *COMPILATION_COMMANDS,
     *ASSEMBLY_COMMANDS,
+    *SPOT_COMMANDS,
+    *OPTION_COMMANDS,
     OPEN_IN_EDITOR,
     *FIND_COMMANDS,
     COPY_ROWS,

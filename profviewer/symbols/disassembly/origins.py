@@ -13,7 +13,7 @@ _RESULTS = frozenset(("rax", "rdx", "xmm0", "xmm1", "x0", "x1", "v0", "r0", "r1"
 """The registers that calls return values in. Code reads others after a call only if they last."""
 
 
-class Origins(NamedTuple):
+class ValueOrigins(NamedTuple):
     """What may have set a register last."""
 
     rows: list[int]  # nearest first
@@ -22,11 +22,11 @@ class Origins(NamedTuple):
 
 def find_origins(
     instructions: Sequence[Instruction], arch: str, row: int, register: str
-) -> Origins:
+) -> ValueOrigins:
     """Follow every path backwards. A register that the row only writes comes from the row."""
     does = effects(instructions[row], arch)
     if register in does.writes - does.reads:
-        return Origins([row])
+        return ValueOrigins([row])
     successors = successors_of(instructions)
     before: list[list[int]] = [[] for _ in successors]
     for source, targets in enumerate(successors):
@@ -47,4 +47,4 @@ def find_origins(
             if source not in seen:
                 seen.add(source)
                 (found if sets_it(source) else passed).append(source)
-    return Origins(found, 0 in passed)
+    return ValueOrigins(found, 0 in passed)

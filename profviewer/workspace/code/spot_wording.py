@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from profviewer.symbols.disassembly.instruction import SIZELESS, Flow
-from profviewer.symbols.disassembly.origins import Origins
+from profviewer.symbols.disassembly.origins import ValueOrigins
 from profviewer.symbols.disassembly.traits import Traits
 from profviewer.text import format_percent
 from profviewer.workspace.code.hot_spots import HotSpot
@@ -19,7 +19,7 @@ def kind_text(traits: Traits) -> str:
     """Return `scalar`, `scalar f64` or `vector 256-bit, 8 × f32`."""
     kind, bits, element = traits.kind, traits.vector_bits, traits.element
     if not bits or bits == SIZELESS:
-        return " ".join(filter(None, (kind, bits and "of any width", element)))
+        return " ".join(filter(None, (kind, "of any width" if bits else None, element)))
     lanes = f", {bits // int(element.lstrip('bfi'))} × {element}" if element else ""
     return f"{kind} {bits}-bit{lanes}"
 
@@ -48,7 +48,9 @@ def fold_text(listing: AssemblyListing, fold: range) -> str:
     return f"{len(fold):,} cold instructions{share}"
 
 
-def origins_text(code: Disassembly, row: int, register: str, found: Origins, shift: int) -> str:
+def origins_text(
+    code: Disassembly, row: int, register: str, found: ValueOrigins, shift: int
+) -> str:
     if found.rows == [row] and not found.from_caller:
         return f"{register} is set by this instruction"
     sources = []

@@ -17,6 +17,8 @@ from profviewer.workspace.code.listings import AssemblyListing, Chain, Disassemb
 MNEMONIC_WIDTH = 7
 _LONGEST_DATA = 48
 _TRAILING = re.compile(r"(?:<…?>|\([^()]*\)| const|::)+$")
+_FILLER = re.compile(r" ptr\b| (?=[-+] )|(?<= [-+]) ")
+_FROM_RIP = re.compile(r"(?<=\[)rip[-+]\w+|-?\w+(?=\(%rip)")
 _widths: weakref.WeakKeyDictionary[Disassembly, tuple[int, int]] = weakref.WeakKeyDictionary()
 
 ADDRESS_STYLES = {
@@ -61,6 +63,14 @@ def instruction_text(code: Disassembly, row: int, shift: int = 0) -> tuple[str, 
     return head + short_name(callee.name), len(head)
 
 
+def compact_text(code: Disassembly, row: int, text: str, name_at: int) -> tuple[str, int]:
+    """Shorten what `instruction_text` returned, for a narrow column."""
+    head = _FILLER.sub("", text[:name_at])
+    if row in code.data:
+        head = _FROM_RIP.sub("…", head)
+    return head + text[name_at:], len(head)
+
+
 def chain_text(chain: Chain, fits: int = 60) -> str:
     """Return `:12`, or `bucket›mix:6` for inlined code: outermost first, and the innermost line."""
     if not chain:
@@ -93,7 +103,7 @@ def own_name(function: str) -> str:
     """Drop a function's scopes, template arguments and parameters."""
     name = short_name(function, 0)
     if "operator" in name:
-        return re.sub(r"(?<=.{10})\(.*", "", name[name.rindex("operator") :])
+        return re.sub(r"(?<=.{10})\(.*|(?<=.{9})<….*", "", name[name.rindex("operator") :])
     return _TRAILING.sub("", name[-200:]).rpartition("::")[2] or function
 
 

@@ -79,18 +79,20 @@ def test_it_opens_on_the_regression_with_its_code_aligned(compare):
         NEIGHBOURS,
     )
     assert table(changes)[NEIGHBOURS][-1] == "▲ slower"
-    line = code.source.table.current_row
+    line = code.source.table.chosen_row
     shown = aligned_text(code.source.table.cells.columns, [line])
     assert "distance_squared(a, b)" in shown and "distance(a, b) < radius" in shown
-    assert code.assembly.aligned.edit[code.assembly.table.current_row] == Edit.ADDED
+    assert code.assembly.aligned.edit[code.assembly.table.chosen_row] == Edit.ADDED
+    assert line in code.shown.lines_of(code.assembly.table.chosen_row)
 
-    click_row(code.source.table, line + 1)
+    code.toggles[1].click()
+    click_row(code.source.table, code.source.table.current_row + 1)
     press(Key.Key_Up)
     assembly = code.assembly.table
     assert "sqrtss" in aligned_text(assembly.cells.columns, sorted(assembly.marked))
     code.assembly.setFocus()
     press("n")
-    assert code.assembly.table.current_row in [b.start for b in code.assembly.aligned.blocks]
+    assert code.assembly.table.chosen_row in [b.start for b in code.assembly.aligned.blocks]
 
     page.select_function("mix_round")
     settle()
@@ -289,7 +291,10 @@ def test_a_missing_source_is_located_from_its_banner(compare, tmp_path, monkeypa
         click(source.banner.buttons[0])
 
     shutil.copytree(BUILD_B[0].parent, tmp_path / "b", ignore=shutil.ignore_patterns("src"))
-    source = compare(BUILD_A[:1], [tmp_path / "b" / BUILD_B[0].name]).page.code.source
+    code = compare(BUILD_A[:1], [tmp_path / "b" / BUILD_B[0].name]).page.code
+    source = code.source
+    assert code.assembly.isVisible() and not source.isVisible()
+    click(code.toggles[0])
     assert source.banner.label.text().startswith("New: geom.cpp was not found")
     locate(tmp_path / "absent.cpp")
     assert source.complaint.isVisible()
@@ -302,7 +307,20 @@ def test_the_menu_of_aligned_code_steps_through_changes(compare):
     table.menu_requested.emit(QPoint())
     menu, before = QApplication.activePopupWidget(), table.current_row
     titles = [action.text().partition("\t")[0] for action in menu.actions()]
-    assert titles == ["Copy", "Find…", "Largest Change", "Next Change", "Previous Change"]
+    assert titles[:5] == ["Copy", "Find…", "Largest Change", "Next Change", "Previous Change"]
     menu.actions()[3].trigger()
     menu.close()
     assert table.current_row != before
+
+
+def test_a_small_window_shows_twenty_rows_of_one_listing_and_a_tall_one_both(new_window):  # noqa: F811
+    window = new_window()
+    window.resize(1280, 800)
+    window.open(Launch(base=tuple(BUILD_A[:1]), new=tuple(BUILD_B[:1])))
+    settle()
+    code = window.current_tab().page.code
+    assert code.source.isVisible() and not code.assembly.isVisible()
+    assert code.source.table.page >= 20
+    window.resize(1280, 2000)
+    settle()
+    assert code.assembly.isVisible() and min(code.source.table.page, code.assembly.table.page) >= 20

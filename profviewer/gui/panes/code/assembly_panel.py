@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections import ChainMap
+from functools import partial
+
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
@@ -15,7 +18,11 @@ from profviewer.gui.panes.code.columns import (
     weight_columns,
 )
 from profviewer.gui.panes.code.content import Assembly, CodeContent
+from profviewer.gui.panes.code.folds import Folds
+from profviewer.gui.panes.code.options import ListingOptions
 from profviewer.gui.panes.code.panel import CodePanel
+from profviewer.gui.panes.code.spot_bar import SPOT_COMMANDS, SpotBar
+from profviewer.gui.panes.code.tracer import RegisterTracer
 from profviewer.gui.widgets import controls
 from profviewer.gui.widgets.amounts import amount_text
 from profviewer.gui.widgets.controls import ElidedLabel, add_widgets, flat_button
@@ -23,9 +30,9 @@ from profviewer.gui.widgets.labels import tooltip
 from profviewer.gui.widgets.table.columns import TableColumn
 from profviewer.model.table import NONE
 from profviewer.symbols.disassembly.decode import has_syntaxes
-from profviewer.symbols.disassembly.registers import registers_in
 from profviewer.text import format_percent, short_name
-from profviewer.workspace.code.wording import frame_text, instruction_text
+from profviewer.workspace.code.spot_wording import fold_text
+from profviewer.workspace.code.wording import address_shift, frame_text, instruction_text
 
 _CHOICE_CHARS = 40
 
@@ -35,12 +42,15 @@ class AssemblyPanel(CodePanel):
 
     compilation_chosen = Signal(object)
     follow_requested = Signal(int)  # the row of a call or branch
+    jump_requested = Signal(int, int)  # from one row to another
     back_requested = Signal()
 
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__("Assembly", parent)
         self.assembly: Assembly | None = None
-        self.register: str | None = None
+        self.tracer = RegisterTracer(self.table)
+        self.options, self.spots = ListingOptions(), SpotBar(self)
+        self._is_folding = False
         self.back = flat_button(
             "‹ Back", "Back to the call or branch (Backspace)", self.back_requested.emit
         )
@@ -55,26 +65,36 @@ class AssemblyPanel(CodePanel):
             "Hottest", "Go to the hottest instruction (h)", self.table.go_to_hottest
         )
         self.bar.insertWidget(0, self.back)
-        add_widgets(self.bar, self.previous, self.choices, self.next, self.syntaxes, self.hottest)
+        add_widgets(self.bar, self.previous, self.choices, self.next, self.syntaxes)
+        add_widgets(self.bar, self.options, self.hottest)
+        self.body.insertWidget(1, self.spots)
         self.footer = ElidedLabel(dim=True)
         self.footer.setAccessibleName("The selected instruction's inline chain")
         self._strip = QWidget(self)
         controls.row(self._strip).addWidget(self.footer)
-        self.body.addWidget(self._strip)
+        add_widgets(self.body, self.spots.model, self._strip)
 
         self.table.commands[:0] = [command.on(self) for command in ASSEMBLY_COMMANDS]
+        self.table.commands += [*(c.on(self.spots) for c in SPOT_COMMANDS), *self.options.commands]
+        self.spots.row_chosen.connect(lambda row: self.table.choose_row(row, centre=True))
+        self.tracer.changed.connect(self._describe_current)
         self.table.item_opened.connect(self.follow_current)
         self.table.text_clicked.connect(self._click)
         self.table.selectionModel().currentRowChanged.connect(self._describe_current)
 
     def show_assembly(self, content: CodeContent, assembly: Assembly) -> None:
-        if self.assembly is None or self.assembly.listing.code is not assembly.listing.code:
-            self.register = None
-        self.assembly = assembly
-        listing, view = assembly.listing, content.view
-        self.table.set_columns(
-            self._columns(content, assembly), listing.heat(), listing.hottest_row()
+        listing, view, options = assembly.listing, content.view, self.options
+        is_same = self.assembly is not None and self.assembly.listing.code is listing.code
+        folds = Folds(
+            len(listing), assembly.folds if options.folds else (), partial(fold_text, listing)
         )
+        if is_same and self._is_folding:
+            folds = self.table.folds.still_in(folds)
+        self.assembly, self._is_folding = assembly, options.folds
+        self.tracer.use(listing.code, address_shift(listing.code, options.addresses))
+        columns = self._columns(content, assembly)
+        self.table.set_columns(columns, listing.heat(), listing.hottest_row(), folds)
+        self.spots.load(listing, view.profile)
         compilation, code = listing.compilation, listing.code
         name = compilation.name if content.wanted.is_unsampled else content.wanted.func.name
         total = compilation.total if compilation.address is None else listing.symbol_total
@@ -91,7 +111,7 @@ class AssemblyPanel(CodePanel):
         self.subtitle.show_text(weight if len(assembly.choices) > 1 else f"{weight} · {place}", tip)
         self._list_choices(assembly)
         self.syntaxes.setVisible(has_syntaxes(code.arch) and not code.problem)
-        self._strip.setVisible(bool(assembly.rows_of_line or code.note))
+        self._strip.setVisible(bool(assembly.rows_of_line or code.note or not code.problem))
         self._describe_current()
         if problem := code.problem:
             share = format_percent(content.missing_self, view.denominator)
@@ -104,11 +124,16 @@ class AssemblyPanel(CodePanel):
 
     def _columns(self, content: CodeContent, assembly: Assembly) -> list[TableColumn]:
         listing, view, heat = assembly.listing, content.view, row_heat(assembly.listing)
+        addresses, tracer = self.options.addresses, self.tracer
+        whole = listing.symbol_total if self.options.percent else None
+        hints = ChainMap(tracer.hints, dict(assembly.hints))
         columns = [
-            *weight_columns(listing, view, content.beside_assembly),
-            address_column(listing, heat),
-            assembly.arrows.column(lambda: self.table.current_row, listing.loop_totals, heat),
-            instruction_column(listing, heat, assembly.hints, view.metric, lambda: self.register),
+            *weight_columns(listing, view, content.beside_assembly, whole),
+            address_column(listing, heat, addresses),
+            assembly.arrows.column(self.table, listing.loop_totals, heat),
+            instruction_column(
+                listing, heat, hints, view.metric, addresses, lambda: tracer.register
+            ),
         ]
         return [*columns, location_column(listing, heat)] if assembly.rows_of_line else columns
 
@@ -129,7 +154,7 @@ class AssemblyPanel(CodePanel):
             widget.setVisible(len(choices) > 1)
 
     def can_follow(self) -> bool:
-        code, row = self.assembly and self.assembly.listing.code, self.table.current_row
+        code, row = self.assembly and self.assembly.listing.code, self.table.chosen_row
         return bool(code and row != NONE and (row in code.callees or code.jumps[row] != NONE))
 
     def _choose(self, place: int) -> None:
@@ -137,48 +162,42 @@ class AssemblyPanel(CodePanel):
             self.compilation_chosen.emit(self.assembly.choices[place])
 
     def follow_current(self) -> None:
-        if self.table.current_row != NONE:
-            self.follow_requested.emit(self.table.current_row)
+        if self.table.chosen_row != NONE:
+            self.follow_requested.emit(self.table.chosen_row)
 
     def _describe_current(self) -> None:
-        code, row = self.assembly and self.assembly.listing.code, self.table.current_row
+        code, row = self.assembly and self.assembly.listing.code, self.table.chosen_row
         chain = code.chains[row] if code and 0 <= row < len(code.chains) else ()
         texts = [frame_text(frame) for frame in reversed(chain)]
         note = (code and code.note) or ""
-        self.footer.show_text("  ›  ".join(texts) or note, tooltip("", *texts, note))
-
-    def _registers(self, row: int) -> list[tuple[int, int, str]]:
-        if self.assembly is None or row == NONE:
-            return []
-        code = self.assembly.listing.code
-        text, name_at = instruction_text(code, row)
-        return list(registers_in(text[:name_at], code.arch))
+        if origins := self.tracer.text_for(row):
+            self.footer.show_text(origins, tooltip("", origins, "Press o to go there."))
+        else:
+            self.footer.show_text("  ›  ".join(texts) or note, tooltip("", *texts, note))
+        self.spots.follow(row)
 
     def _click(self, row: int, column: int, character: int) -> None:
-        """A click on a callee's name follows it, and one on a register shows its other uses."""
+        """A click on a callee's name follows it, and one on a register traces it."""
         if self.assembly is None or not self.table.cells.columns[column].stretches:
             return
-        text, name_at = instruction_text(self.assembly.listing.code, row)
-        hits = (whole for start, end, whole in self._registers(row) if start <= character < end)
-        self._highlight(next(hits, None))
-        if name_at <= character < len(text):
+        code = self.assembly.listing.code
+        text, name_at = instruction_text(code, row, address_shift(code, self.options.addresses))
+        self.tracer.trace_at(row, character)
+        if row in code.callees and name_at <= character < len(text):
             self.follow_requested.emit(row)
 
-    def next_register(self) -> None:
-        turns = [
-            *dict.fromkeys(whole for *_, whole in self._registers(self.table.current_row)),
-            None,
-        ]
-        place = turns.index(self.register) + 1 if self.register in turns else 0
-        self._highlight(turns[place % len(turns)])
-
-    def _highlight(self, register: str | None) -> None:
-        self.register = register
-        self.table.viewport().update()
+    def go_to_origin(self) -> None:
+        self.jump_requested.emit(self.table.chosen_row, self.tracer.next_origin())
 
 
 ASSEMBLY_COMMANDS: list[Command[[AssemblyPanel]]] = [
     Command("Follow", "Enter", AssemblyPanel.follow_current, shown=AssemblyPanel.can_follow),
     Command("Back", "Backspace", lambda panel: panel.back_requested.emit(), in_menu=False),
-    Command("Highlight the Next Register", "r", AssemblyPanel.next_register, in_menu=False),
+    Command("Trace the Next Register", "r", lambda panel: panel.tracer.step(), in_menu=False),
+    Command(
+        "Go to Where the Register Was Set",
+        "o",
+        AssemblyPanel.go_to_origin,
+        shown=lambda panel: panel.tracer.hints,
+    ),
 ]

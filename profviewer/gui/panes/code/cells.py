@@ -34,6 +34,19 @@ def heat_cell(text: str, weight: float, scale: float) -> Cell:
     return Cell(text, heat=share, bar=share) if weight else EMPTY
 
 
+def percent_column(column: TableColumn, title: str, weights: Floats, whole: float) -> TableColumn:
+    """Turn a `heat_column` into one of shares."""
+
+    def cell(row: int) -> Cell:
+        found = column.cell(row)
+        return found._replace(text=found.text and format_percent(weights.item(row), whole))
+
+    description = tooltip("", f"{column.title}, as a share of this machine function")
+    return dataclasses.replace(
+        column, title=f"{title} (%)", heading="", cell=cell, width=6, description=description
+    )
+
+
 def heat_column(
     title: str,
     weights: Floats,

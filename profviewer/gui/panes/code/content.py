@@ -18,6 +18,7 @@ from profviewer.model.table import follow
 from profviewer.workspace.code.assembly import assembly_listing
 from profviewer.workspace.code.beside import assembly_figures, source_figures
 from profviewer.workspace.code.compilations import compilations
+from profviewer.workspace.code.folding import cold_folds
 from profviewer.workspace.code.listings import (
     AssemblyListing,
     Compilation,
@@ -51,6 +52,7 @@ class Assembly:
     hints: Mapping[int, str]
     arrows: Arrows
     rows_of_line: RowsByLine
+    folds: Sequence[range]
 
 
 @dataclass(frozen=True, eq=False)
@@ -147,8 +149,10 @@ def _assembly(
     code = listing.code
     text_widths(code)
     if earlier and earlier.listing.code is code:
-        return Assembly(listing, choices, row_hints(listing), earlier.arrows, earlier.rows_of_line)
-    return Assembly(listing, choices, row_hints(listing), Arrows(code), rows_by_line(code))
+        arrows, by_line = earlier.arrows, earlier.rows_of_line
+    else:
+        arrows, by_line = Arrows(code), rows_by_line(code)
+    return Assembly(listing, choices, row_hints(listing), arrows, by_line, cold_folds(listing))
 
 
 def rows_by_line(code: Disassembly) -> RowsByLine:

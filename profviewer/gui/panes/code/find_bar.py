@@ -51,7 +51,7 @@ class FindBar(QWidget):
         """Go to the next match, or the previous. A step of 0 may stay on the current row."""
         self._highlight(self.field.text())
         self.outcome.clear()
-        count, start = self._table.cells.rowCount(), max(self._table.current_row, 0) + step
+        count, start = self._table.folds.count, max(self._table.chosen_row, 0) + step
         self._job.cancel()
         self._search((start + (step or 1) * n) % count for n in range(count))
 
@@ -64,10 +64,10 @@ class FindBar(QWidget):
         table, until = self._table, time.monotonic() + _SLICE_SECONDS
         query = " ".join(table.painter.query.split())
         columns = [
-            column for column in table.cells.columns if column.stretches or not column.tooltip
+            column for column in table.listing_columns if column.stretches or not column.tooltip
         ]
         for row in rows if query else ():
-            texts = (column.cell(row).text for column in columns if row < table.cells.rowCount())
+            texts = (column.cell(row).text for column in columns if row < table.folds.count)
             if any(query in " ".join(text.lower().split()) for text in texts):
                 table.choose_row(row)
                 return

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+import numpy as np
 from PySide6.QtCore import QObject
 
 from profviewer.gui.panes.code.highlight import Highlighter
@@ -34,9 +35,12 @@ class ScrollLexer(QObject):
             return
         visible, wanted = self._table.visible_rows(), []
         for text, lines in self._texts:
-            seen = lines[visible.start : visible.stop]
+            if len(lines) != self._table.folds.count:
+                return  # the table has new rows, whose texts are about to be set
+            seen = lines[self._table.folds.shown[visible.start : visible.stop]]
             if len(seen := seen[seen >= 0]):
-                wanted.append((text, range(seen.item(0), seen.item(-1) + 1)))
+                runs = np.split(seen, np.flatnonzero(np.diff(seen) > 1) + 1)
+                wanted += [(text, range(run.item(0), run.item(-1) + 1)) for run in runs]
 
         def work(_: object) -> None:
             for text, rows in wanted:

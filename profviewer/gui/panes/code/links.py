@@ -54,14 +54,14 @@ class Links:
         if content.assembly:
             listing = content.assembly.listing
             heat, hottest = listing.heat(), listing.hottest_row()
-            of_line = max(rows, key=heat.item, default=hottest)
-            # Two selected rows read as a pair, so take the line's own if it is nearly as hot.
-            row = of_line if hottest != NONE and 2 * heat[of_line] > heat[hottest] else hottest
+            of_line = max(rows, key=heat.item, default=NONE)
+            is_near = of_line != NONE and 2 * heat[of_line] > heat[hottest]
+            has_line = any(f.file == content.source.file for f in listing.code.chains[hottest])
+            # Both open on one place: the hottest line's, unless an instruction far outweighs it.
+            row = hottest if of_line == NONE or (has_line and not is_near) else of_line
             self._assembly.choose_row(row, quietly=True, centre=True)
-            if not content.source.heat().any():
+            if row not in rows and (has_line or not content.source.heat().any()):
                 self._reveal_line()
-            elif row not in rows:
-                self._assembly.mark(())
 
     def _line_chosen(self) -> None:
         self._source.mark(())
@@ -106,7 +106,7 @@ class Links:
             self._assembly.mark(())
 
     def _chain(self) -> Chain:
-        assembly, row = self._content and self._content.assembly, self._assembly.current_row
+        assembly, row = self._content and self._content.assembly, self._assembly.chosen_row
         return assembly.listing.code.chains[row] if assembly and row != NONE else ()
 
 

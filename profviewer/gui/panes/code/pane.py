@@ -61,6 +61,7 @@ class CodePane(Pane):
         self._followed: list[_Step] = []
         self._following = False
         self._return_row = NONE
+        self._counted_file = ""  # a missing file whose counts the user asked to see
         self.splitter = splitter(Qt.Orientation.Horizontal, parent=self.content)
 
     def build(self) -> Iterator[None]:
@@ -77,14 +78,19 @@ class CodePane(Pane):
         self.show_notice("Select a function to see its source and assembly")
 
     def _lay_out(self) -> None:
-        sizes = settings().list_of(_SPLIT_SETTING, int)
-        sizes = sizes if len(sizes) == 2 and 0 < min(sizes) <= max(sizes) < 1000 else [47, 53]
         for place in range(self.splitter.count()):
             self.splitter.setStretchFactor(place, 1)
-        # Sizes larger than any window are shared out in proportion.
-        self.splitter.setSizes([100 * size for size in sizes])
+        self._share_room()
         column(self.content, self.splitter)
         self.setFocusProxy(self.source)
+
+    def _share_room(self) -> None:
+        sizes = settings().list_of(_SPLIT_SETTING, int)
+        sizes = sizes if len(sizes) == 2 and 0 < min(sizes) <= max(sizes) < 1000 else [47, 53]
+        is_shrunk, ways = self.source.is_shrunk, Qt.Orientation
+        self.splitter.setOrientation(ways.Vertical if is_shrunk else ways.Horizontal)
+        # Sizes larger than any window are shared out in proportion.
+        self.splitter.setSizes([1, 10_000] if is_shrunk else [100 * size for size in sizes])
 
     def _connect(self) -> None:
         controller, source, assembly = self.controller, self.source, self.assembly
@@ -100,6 +106,9 @@ class CodePane(Pane):
         source.file_requested.connect(lambda file: self._show_files((file,)))
         assembly.compilation_chosen.connect(self._show_compilation)
         assembly.syntaxes.currentIndexChanged.connect(lambda _: self.invalidate())
+        assembly.options.changed.connect(self.invalidate)
+        source.room_requested.connect(self._show_counts)
+        assembly.jump_requested.connect(self._jump)
         assembly.follow_requested.connect(self.follow)
         assembly.back_requested.connect(self.back)
         source.locate_requested.connect(self._locate_source)
@@ -122,7 +131,8 @@ class CodePane(Pane):
 
     def _active(self) -> CodePanel:
         in_assembly = (
-            self.assembly.isAncestorOf(self.focusWidget() or self) or self.source.isHidden()
+            self.assembly.isAncestorOf(self.focusWidget() or self)
+            or not self.source.table.isVisible()
         )
         return self.assembly if in_assembly and not self.assembly.isHidden() else self.source
 
@@ -131,7 +141,13 @@ class CodePane(Pane):
 
     def _remember_split(self) -> None:
         sizes = self.splitter.sizes()
-        settings().set(_SPLIT_SETTING, [max(round(100 * size / sum(sizes)), 1) for size in sizes])
+        if not self.source.is_shrunk:
+            shares = [max(round(100 * size / sum(sizes)), 1) for size in sizes]
+            settings().set(_SPLIT_SETTING, shares)
+
+    def _show_counts(self) -> None:
+        self._counted_file = self.shown.source.file if self.shown else ""
+        self.invalidate()
 
     # Showing
 
@@ -204,7 +220,12 @@ class CodePane(Pane):
         self.show_content()
         self.source.setVisible(bool(source.file))
         self.assembly.setVisible(assembly is not None)
-        self.setFocusProxy(self.source if source.file else self.assembly)
+        has_code = assembly is not None and assembly.listing.code.problem is None
+        shrunk = bool(source.problem and has_code) and source.file != self._counted_file
+        if shrunk != self.source.is_shrunk:
+            self.source.shrink(shrunk)
+            self._share_room()
+        self.setFocusProxy(self.source if source.file and not shrunk else self.assembly)
         self.source.show_source(content)
         if assembly is not None:
             self.assembly.show_assembly(content, assembly)
@@ -249,12 +270,19 @@ class CodePane(Pane):
         if callee is None and listing.code.instructions[row].target == listing.compilation.address:
             target = 0
         if target != NONE or (callee and callee.func == here.func and not here.is_unsampled):
-            self._followed.append(_Step(here, row, None))
-            self.assembly.back.show()
-            self.assembly.table.choose_row(max(target, 0))
+            self._jump(row, max(target, 0))
         elif callee and (callee.func or callee.symbol):
             selects = callee.func not in (None, here.func)
             self._follow_call(_Step(here, row, self._selection if selects else None), callee)
+
+    def _jump(self, row: int, target: int) -> None:
+        """Go to another row of the same assembly, in a way that Back undoes."""
+        if self.shown and self.shown.assembly:
+            compilation = self.shown.assembly.listing.compilation
+            here = dataclasses.replace(self.shown.wanted, compilation=compilation)
+            self._followed.append(_Step(here, row, None))
+            self.assembly.back.show()
+            self.assembly.table.choose_row(target)
 
     def _follow_call(self, step: _Step, callee: Callee) -> None:
         self._followed.append(step)

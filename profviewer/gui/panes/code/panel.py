@@ -22,6 +22,8 @@ from profviewer.workspace.code.listings import Problem
 
 _COMPLAINT_MS = 15_000
 _STEP_CHARS = 8
+_NO_LIMIT = (1 << 24) - 1  # Qt's largest size
+_RESHAPING = (QEvent.Type.Resize, QEvent.Type.LayoutRequest)
 _WHEEL_UNITS_PER_CHAR = 20
 
 
@@ -29,6 +31,9 @@ class CodePanel(QWidget):
     """A CodeTable under a `bar`, to which controls can be added after `title` and `subtitle`."""
 
     locate_requested = Signal()  # by the banner's button
+    room_requested = Signal()  # by the banner of a panel that is shrunk
+
+    is_shrunk = False
 
     def __init__(self, name: str, parent: QWidget | None = None) -> None:
         super().__init__(parent)
@@ -45,7 +50,7 @@ class CodePanel(QWidget):
         self.sideways.setSingleStep(_STEP_CHARS)
         self.setFocusProxy(self.table)
 
-        top = QWidget(self)
+        self._top = top = QWidget(self)
         top.setMinimumHeight(self.fontMetrics().height() + 14)
         self.bar = QHBoxLayout(top)
         self.bar.setContentsMargins(8, 0, 4, 0)
@@ -71,6 +76,24 @@ class CodePanel(QWidget):
         """Return the commands that go to the rows of most interest."""
         return [command.on(self.table) for command in HOT_ROW_COMMANDS]
 
+    def shrink(self, shrunk: bool) -> None:
+        """Show only the banner, for a listing without text. Call it before `explain`."""
+        self.is_shrunk = shrunk
+        for part in (self._top, self.table):
+            part.setVisible(not shrunk)
+        self._fit_sideways()
+        self._fit_height()
+
+    def _fit_height(self) -> None:
+        height = self.body.totalHeightForWidth(self.width()) if self.is_shrunk else 0
+        self.setMinimumHeight(max(height, 0))
+        self.setMaximumHeight(height if height > 0 else _NO_LIMIT)
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() in _RESHAPING and self.is_shrunk:
+            self._fit_height()
+        return super().event(event)
+
     def explain(
         self,
         detail: str = "",
@@ -82,6 +105,9 @@ class CodePanel(QWidget):
     ) -> None:
         """Say what is missing or doubtful in the listing; with no text, that nothing is."""
         buttons = [("Locate…", self.locate_requested.emit)] if can_locate else []
+        if self.is_shrunk:
+            buttons.append(("Show Counts", self.room_requested.emit))
+            detail, searched = "" if title else detail, ()
         self.banner.say(detail, buttons, title=title, searched=searched, warning=warning)
 
     def explain_problem(self, problem: Problem, can_locate: bool, more: str = "") -> None:
@@ -118,7 +144,7 @@ class CodePanel(QWidget):
                 hidden = max(hidden, each.chars - page)
         self.sideways.setRange(0, hidden)
         self.sideways.setPageStep(max(page, 1))
-        self.sideways.setVisible(hidden > 0)
+        self.sideways.setVisible(hidden > 0 and not self.is_shrunk)
 
     def _scroll_sideways(self, chars: int) -> None:
         self.table.painter.sideways = chars

@@ -60,8 +60,8 @@ class Driver:
         self.settle()
 
     def texts(self, table, title):
-        column = next(column for column in table.cells.columns if column.title == title)
-        return [column.cell(row).text for row in range(table.cells.rowCount())]
+        column = next(column for column in table.listing_columns if column.title == title)
+        return [column.cell(row).text for row in range(table.folds.count)]
 
     def row_with(self, table, *words):
         texts = self.texts(table, "Source" if table is self.source else "Instruction")
@@ -75,7 +75,7 @@ class Driver:
             place = next(p for p, column in enumerate(table.cells.columns) if column.stretches)
             at = table.cells.columns[place].cell(row).text.index(word) + 0.5
             x = table.columnViewportPosition(place) + PADDING + round(at * table.painter.char_width)
-        position = QPoint(x, table.rowViewportPosition(row) + 4)
+        position = QPoint(x, table.rowViewportPosition(table.folds.place_of(row).item()) + 4)
         self.qtbot.mouseClick(table.viewport(), Qt.MouseButton.LeftButton, pos=position)
         self.settle()
 
@@ -106,7 +106,7 @@ def test_it_opens_at_the_hottest_line_and_instruction(drive):
     ui = drive(JIT)
     assert ui.pane.assembly.title.text() == "mandelbrot"
     assert ui.line[1] == 18 and ui.texts(ui.source, "Self")[17] == "188"
-    assert ui.listing.self[ui.assembly.current_row] == ui.listing.self.max()
+    assert ui.listing.self[ui.assembly.chosen_row] == ui.listing.self.max()
     for table in (ui.source, ui.assembly):
         assert table.current_row in table.visible_rows()[2:-2]
     assert ui.pane.shown.text.spans(17)[0] == (2, 7, "keyword")
@@ -128,12 +128,12 @@ def test_a_line_marks_its_instructions_and_an_instruction_reveals_its_line_in_a_
     assert ui.assembly.marked == {
         r for r, c in enumerate(chains) if line in [(f.file, f.line) for f in c]
     }
-    assert ui.assembly.current_row in ui.assembly.marked
+    assert ui.assembly.chosen_row in ui.assembly.marked
 
     row = next(row for row, chain in enumerate(chains) if chain[0].file.endswith("vec.hpp"))
     ui.click(ui.assembly, row)
     assert ui.line == (chains[row][0].file, chains[row][0].line)
-    assert ui.assembly.current_row == row and "vec.hpp" in ui.pane.assembly.footer.text()
+    assert ui.assembly.chosen_row == row and "vec.hpp" in ui.pane.assembly.footer.text()
     ui.push(ui.pane.source.own_file)
     assert ui.line == (chains[row][-1].file, chains[row][-1].line)
 
@@ -169,12 +169,12 @@ def test_the_keys_also_work_while_another_pane_has_the_focus(drive):
 def test_a_new_range_changes_the_weights_and_moves_nothing(drive):
     ui = drive(JIT)
     ui.press(ui.assembly, Key.Key_PageDown)
-    before = ui.assembly.current_row, ui.assembly.visible_rows(), ui.line
+    before = ui.assembly.chosen_row, ui.assembly.visible_rows(), ui.line
     start, end = ui.controller.zoomed_range
     ui.controller.update(range=((start + end) / 2, end))
     ui.settle()
     assert 0 < ui.listing.self.sum() < 249
-    assert (ui.assembly.current_row, ui.assembly.visible_rows(), ui.line) == before
+    assert (ui.assembly.chosen_row, ui.assembly.visible_rows(), ui.line) == before
 
 
 @pytest.mark.parametrize("by_history", [False, True])
@@ -188,7 +188,7 @@ def test_following_a_call_selects_the_callee_and_back_returns(drive, by_history)
         ui.settle()
     else:
         ui.push(ui.pane.assembly.back)
-    assert (ui.listing.compilation.name, ui.assembly.current_row) == ("merge_sort", row)
+    assert (ui.listing.compilation.name, ui.assembly.chosen_row) == ("merge_sort", row)
     assert not ui.pane.assembly.back.isVisible()
 
 
@@ -198,15 +198,15 @@ def test_branches_and_unsampled_callees_can_be_followed(drive):
     row = next(row for row, target in enumerate(jumps) if target >= 0)
     ui.click(ui.assembly, row)
     ui.press(ui.assembly, Key.Key_Return)
-    assert ui.assembly.current_row == jumps[row]
+    assert ui.assembly.chosen_row == jumps[row]
     ui.press(ui.assembly, Key.Key_Backspace)
-    assert ui.assembly.current_row == row
+    assert ui.assembly.chosen_row == row
 
     ui.click(ui.assembly, row := ui.row_with(ui.assembly, "Builtin:CEntry"))
     ui.press(ui.assembly, Key.Key_Return)
     assert ui.listing.compilation.name.startswith("Builtin:CEntry") and len(ui.listing) > 10
     ui.press(ui.assembly, Key.Key_Backspace)
-    assert (ui.pane.assembly.title.text(), ui.assembly.current_row) == ("fib", row)
+    assert (ui.pane.assembly.title.text(), ui.assembly.chosen_row) == ("fib", row)
     assert ui.source.isVisible()
 
 
@@ -230,10 +230,10 @@ def test_loop_totals_skid_hints_and_syntax(drive):
     assert badges[after_division] == "↑ skid?" and "a division" in column.tooltip(after_division)
     loops = [row for row, badge in badges.items() if badge.startswith("loop")]
     assert len(loops) == 2 and all(0 <= ui.listing.code.jumps[row] < row for row in loops)
-    row = ui.assembly.current_row
+    row = ui.assembly.chosen_row
     ui.press(ui.pane.assembly.syntaxes, Key.Key_Down)
     assert "%xmm" in ui.texts(ui.assembly, "Instruction")[after_division]
-    assert ui.assembly.current_row == row
+    assert ui.assembly.chosen_row == row
 
 
 def test_find_and_copy(drive):
@@ -281,6 +281,9 @@ def test_locating_a_missing_jitdump_and_source(drive, tmp_path, monkeypatch):
     locate(assembly, dump)
     assert not assembly.banner.isVisible() and not assembly.complaint.isVisible()
     assert ui.texts(ui.assembly, "Instruction")[0].split() == ["push", "rbp"]
+    assert assembly.width() == ui.pane.width() and source.height() < 50
+    ui.push(source.banner.buttons[-1])
+    assert ui.source.isVisible() and 0.4 < assembly.width() / ui.pane.width() < 0.6
     locate(source, JIT.with_name("hot.js"))
     assert ui.texts(ui.source, "Source")[ui.source.current_row].startswith("  while (i < 200")
 
