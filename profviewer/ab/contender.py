@@ -1,4 +1,4 @@
-"""One side of an experiment: its plan, and the symbols that all its runs share."""
+"""One side of an experiment: its plan, and the files of its runs."""
 
 from __future__ import annotations
 
@@ -38,14 +38,14 @@ class RunFailed(ProfileError):
 
 
 class Contender:
-    """Close it when the experiment is over."""
+    """Makes room for the runs of one program, checks them and reads them."""
 
-    def __init__(self, side: str, plan: Plan, options: OpenOptions) -> None:
+    def __init__(self, side: str, plan: Plan, options: OpenOptions, symbolizer: Symbolizer) -> None:
         self.side, self.plan = side, plan
         folders = (*options.symbols.source_dirs, plan.request.folder)
         symbols = dataclasses.replace(options.symbols, source_dirs=folders)
         self._options = dataclasses.replace(options, symbols=symbols)
-        self._symbolizer = Symbolizer(None, symbols)
+        self._symbolizer = symbolizer
         self._stamps = self._current_stamps()
         self._profile: Profile | None = None  # of the current take
 
@@ -84,9 +84,6 @@ class Contender:
         session = Session(profile, Path(name), self._options, self._symbolizer)
         session.symbolicate(progress)
         return session
-
-    def close(self) -> None:
-        self._symbolizer.close()
 
     def _unread(self, take: Take) -> Profile | None:
         """A run that failed or was cut short still tells which processes it started."""

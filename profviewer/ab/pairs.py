@@ -22,6 +22,7 @@ from profviewer.diff.stopping import Standing
 from profviewer.errors import ProfileError
 from profviewer.record.measuring import Take, Usage, measure
 from profviewer.record.plan import RecordRequest, make_plans
+from profviewer.symbols.symbolizer import Symbolizer
 from profviewer.system.progress import SILENT, Cancelled, Progress
 from profviewer.workspace.options import OpenOptions
 from profviewer.workspace.session import Session
@@ -58,9 +59,10 @@ class Runner:
         self._facts: tuple[list[RunFacts], list[RunFacts]] = [], []
         self._sessions: tuple[list[Session], list[Session]] = [], []
         self._ended: Ended = "pairs"
+        self._symbolizer = Symbolizer(None, options.symbols)  # reads each build's symbols once
         plans = make_plans(design.requests, sampling_rates())
         self.contenders = [
-            Contender(side, plan, options)
+            Contender(side, plan, options, self._symbolizer)
             for side, plan in zip(("base", "new"), plans, strict=True)
         ]
 
@@ -117,8 +119,7 @@ class Runner:
                 return
 
     def close(self) -> None:
-        for contender in self.contenders:
-            contender.close()
+        self._symbolizer.close()
 
     def _add_pair(self, progress: Progress) -> None:
         number = self.pairs + 1

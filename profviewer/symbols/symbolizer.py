@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -30,10 +30,9 @@ from profviewer.symbols.jit.dump import is_jitdump
 from profviewer.symbols.jit.fold import fold_tiers
 from profviewer.symbols.jit.strays import stray_funcs, with_strays_in
 from profviewer.symbols.library import Library
-from profviewer.symbols.providers.extract import Extract
 from profviewer.symbols.search import Search
 from profviewer.symbols.store import cache
-from profviewer.symbols.store.gather import gather
+from profviewer.symbols.store.gather import Gathering, gather
 from profviewer.symbols.wasm.sources import with_module_sources
 from profviewer.system.progress import SILENT, Progress
 
@@ -228,15 +227,13 @@ class Symbolizer:
                     packed[library.lib.key] = extract.to_json()
         return profile.replace(packed=packed)
 
-    def extend(self, extracts: dict[str, Extract], profile: Profile, progress: Progress) -> None:
-        """Add what a symbolicated profile needs to the extracts of earlier runs, by `Lib.key`."""
+    def gather_into(
+        self, gathering: Callable[[Lib], Gathering], profile: Profile, progress: Progress
+    ) -> None:
+        """Add what a symbolicated profile needs of each lib to what earlier runs needed."""
         with self._context.host.watching(progress):
             for index, library in self._with_symbols(profile, "Packing", progress):
-                key, addresses = library.lib.key, _hottest_first(profile, index)
-                if earlier := extracts.get(key):
-                    addresses = [at for at in addresses if not earlier.has_code_at(at)]
-                if (extract := gather(library, addresses, progress)).spans:
-                    extracts[key] = earlier.joined(extract) if earlier else extract
+                gathering(library.lib).add(library, _hottest_first(profile, index), progress)
 
     def _with_symbols(
         self, profile: Profile, verb: str, progress: Progress

@@ -48,7 +48,13 @@ _EXPERIMENT = {
     "commands": [str],
     **dict.fromkeys(("mode", "machine", "ended"), str),
 }
-_INDEX = {"base": _SIDE, "new": _SIDE, "options": dict, "experiment": (_EXPERIMENT, NoneType)}
+_INDEX = {
+    "base": _SIDE,
+    "new": _SIDE,
+    "code": str,
+    "options": dict,
+    "experiment": (_EXPERIMENT, NoneType),
+}
 
 
 class Saved(NamedTuple):
@@ -71,7 +77,17 @@ def open_saved(path: Path, options: OpenOptions, progress: Progress = SILENT) ->
         if not 0 < min(counts) <= max(counts) <= _MOST_RUNS:
             raise ProfileError(f"each side must have from 1 to {_MOST_RUNS:,} runs")
         experiment = index["experiment"] and _experiment(index["experiment"], counts)
-        base, new = (_side(archive, index[s], path, options, progress) for s in ("base", "new"))
+        shared = archive.code(index["code"]) if "code" in index else {}
+        base, new = (
+            _runs(
+                archive,
+                side["runs"],
+                Symbolizer(path, options.symbols, shared | archive.code(side["code"])),
+                options,
+                progress,
+            )
+            for side in (index["base"], index["new"])
+        )
         progress("Matching functions")
         return Saved(Comparison(base, new, experiment or None), choices)
 
@@ -107,6 +123,9 @@ class _Archive:
             return orjson.loads(self.read(name))
         except orjson.JSONDecodeError:
             raise ProfileError(f"its part {name[:200]} is not valid JSON") from None
+
+    def code(self, name: str) -> dict[str, Any]:
+        return dict(check(self.json(name), {str: dict}, "the code"))
 
     def text(self, name: str) -> str:
         if name not in self._texts:
@@ -151,15 +170,17 @@ def _amount(value: Any) -> float:
     return float(value)
 
 
-def _side(
-    archive: _Archive, side: dict[str, Any], path: Path, options: OpenOptions, progress: Progress
+def _runs(
+    archive: _Archive,
+    runs: list[dict[str, Any]],
+    symbolizer: Symbolizer,
+    options: OpenOptions,
+    progress: Progress,
 ) -> list[Session]:
-    code = check(archive.json(side["code"]), {str: dict}, "the code")
-    symbols = options.symbols
-    symbolizer, sessions = Symbolizer(path, symbols, code), []
+    symbols, sessions = options.symbols, []
     looks_again = symbols.symbol_dirs or symbols.debuginfod or symbols.servers
-    for done, run in enumerate(side["runs"]):
-        progress("Reading runs", done / len(side["runs"]))
+    for done, run in enumerate(runs):
+        progress("Reading runs", done / len(runs))
         profile = stored_profile(archive.read(run["profile"]), options.read, run["profile"])
         texts = {file: archive.text(member) for file, member in run["sources"].items()}
         profile = _with_texts(profile, texts).replace(warnings=tuple(run["warnings"]))

@@ -17,9 +17,12 @@ from profviewer.diff.saved.kind import SUFFIX, VERSION
 from profviewer.errors import ProfileError
 from profviewer.formats.unpack import COMPARISON_INDEX
 from profviewer.formats.write import slab_pieces
-from profviewer.model.profile import Profile
+from profviewer.model.profile import Lib, Profile
 from profviewer.model.table import NONE
-from profviewer.symbols.providers.extract import Extract
+from profviewer.symbols.identity import has_id
+from profviewer.symbols.jit.dump import is_jitdump
+from profviewer.symbols.store.gather import Gathering
+from profviewer.symbols.symbolizer import ANNOTATED_BYTES
 from profviewer.system.progress import SILENT, Progress
 from profviewer.system.storage import atomic_write
 from profviewer.version import __version__
@@ -27,6 +30,7 @@ from profviewer.workspace.code.keep import FoundTexts, pack_sources
 from profviewer.workspace.session import Session
 
 _SIDES = ("base", "new")
+_ANNOTATED_JIT_BYTES = 32 << 10  # less than of a binary, since each run has its own
 
 
 @dataclass
@@ -34,7 +38,7 @@ class _Gathered:
     """What is known of one side so far."""
 
     runs: list[dict[str, Any]] = field(default_factory=list)
-    extracts: dict[str, Extract] = field(default_factory=dict)
+    code: dict[str, Gathering] = field(default_factory=dict)  # of the libs that have no id
     seen: FoundTexts = field(default_factory=dict)
 
 
@@ -50,13 +54,20 @@ class ComparisonWriter:
         self.source_files: dict[str, None] = {}  # whose text it holds, in order
         self.skipped: dict[str, None] = {}  # "path: reason", for source that was left out
         self._sides = _Gathered(), _Gathered()
+        self._code: dict[str, Gathering] = {}  # by `Lib.key`
         self._profiles: dict[str, bytes] = {}
         self._texts: dict[str, str] = {}  # the member that holds each
 
     def add(self, side: int, session: Session, progress: Progress = SILENT) -> bytes:
         """Add a run. Returns its profile as it is stored."""
         gathered = self._sides[side]
-        session.symbolizer.extend(gathered.extracts, session.profile, progress)
+
+        def gathering(lib: Lib) -> Gathering:
+            budget = _ANNOTATED_JIT_BYTES if is_jitdump(lib) else ANNOTATED_BYTES
+            code = self._code if has_id(lib) else gathered.code
+            return code.setdefault(lib.key, Gathering(budget))
+
+        session.symbolizer.gather_into(gathering, session.profile, progress)
         packed = pack_sources(session, session.profile, gathered.seen, progress)
         self.source_files |= dict.fromkeys(packed.source_files)
         self.skipped |= dict.fromkeys(packed.skipped)
@@ -87,14 +98,15 @@ class ComparisonWriter:
         index: dict[str, Any] = {
             "version": VERSION,
             "writer": f"profviewer {__version__}",
+            "code": "code.json",
             "options": choices.to_json(),
             "experiment": experiment and dataclasses.asdict(_with_text_commands(experiment)),
         }
         members = {member: text.encode(errors="replace") for text, member in self._texts.items()}
         for name, gathered in zip(_SIDES, self._sides, strict=True):
             index[name] = {"runs": gathered.runs, "code": f"{name}/code.json"}
-            code = {key: extract.to_json() for key, extract in gathered.extracts.items()}
-            members[index[name]["code"]] = orjson.dumps(code)
+            members[index[name]["code"]] = _code_json(gathered.code)
+        members[index["code"]] = _code_json(self._code)
         members = {COMPARISON_INDEX: orjson.dumps(index), **self._profiles, **members}
         with atomic_write(path) as file, zipfile.ZipFile(file, "w") as archive:
             for done, (member, content) in enumerate(members.items()):
@@ -111,6 +123,11 @@ class ComparisonWriter:
                 if members.setdefault(file, member) == member:
                     content[row] = NONE
         return profile.replace(sources=profile.sources.replace(content=content)), members
+
+
+def _code_json(code: dict[str, Gathering]) -> bytes:
+    extracts = ((key, gathering.extract()) for key, gathering in code.items())
+    return orjson.dumps({key: extract.to_json() for key, extract in extracts if extract})
 
 
 def _with_text_commands(experiment: Experiment) -> Experiment:

@@ -79,11 +79,6 @@ class Extract:
     def covers(self, address: int) -> bool:
         return row_covering(self.spans, address) is not None
 
-    def has_code_at(self, address: int) -> bool:
-        """Whether it holds the whole function around an address."""
-        row = row_covering(self.spans, address)
-        return row is not None and row[2].symbol.address in self.codes
-
     def lookup(self, addresses: Sequence[int]) -> list[Lookup | None]:
         """An address outside the spans still gets the symbol that it lies in."""
         rows = (row_covering(self.spans, a) or row_covering(self._symbols, a) for a in addresses)

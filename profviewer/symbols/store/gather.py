@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Sequence
 
@@ -10,9 +11,35 @@ from profviewer.symbols.base import Code, SymbolSource
 from profviewer.symbols.disassembly.instruction import Instruction
 from profviewer.symbols.providers.extract import Extract
 from profviewer.symbols.providers.facts import BuildFacts
+from profviewer.symbols.ranges import row_covering
 from profviewer.system.progress import Progress
 
 _MAX_SYMBOL_BYTES = 16 << 20
+
+
+class Gathering:
+    """One lib's extract for many runs. Each function is gathered once, and `budget` is for all."""
+
+    def __init__(self, budget: float) -> None:
+        self._budget = budget
+        self._pieces: list[Extract] = []
+        self._functions: list[tuple[int, int]] = []  # the start and size of those with code
+
+    def add(self, source: SymbolSource, addresses: Sequence[int], progress: Progress) -> None:
+        new = [at for at in addresses if not row_covering(self._functions, at)]
+        if (piece := gather(source, new, progress, self._budget)).spans:
+            added = [(start, len(code.data)) for start, code in piece.codes.items()]
+            self._budget -= sum(size for _, size in added)
+            self._functions = sorted(self._functions + added)
+            self._pieces.append(piece)
+
+    def extract(self) -> Extract | None:
+        pieces = self._pieces
+        # Two by two, since joining takes time by size.
+        while len(pieces) > 1:
+            pairs = (pieces[at : at + 2] for at in range(0, len(pieces), 2))
+            pieces = [functools.reduce(Extract.joined, pair) for pair in pairs]
+        return next(iter(pieces), None)
 
 
 def gather(
