@@ -6,8 +6,6 @@ import argparse
 import contextlib
 import math
 import os
-import re
-import shlex
 import signal
 import sys
 from collections.abc import Callable, Iterator
@@ -23,15 +21,13 @@ from profviewer.diff.saved.kind import SUFFIX
 from profviewer.diff.saved.writing import check_comparison_name
 from profviewer.diff.stopping import Standing, standing
 from profviewer.errors import ProfileError
-from profviewer.record.outputs import check_writable, free_name
+from profviewer.record.outputs import check_writable, folder_for_revisions, free_name
+from profviewer.record.program import split_command
 from profviewer.record.signals import Signals
-from profviewer.system.paths import cache_dir
 from profviewer.system.progress import Cancelled, Progress
 from profviewer.text import counted, format_bytes, printable
 
 _BUDGET_SECONDS = 120
-_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
-_OPERATOR = re.compile(r"\d?[<>].*|[|&;]+|&>.*")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -85,31 +81,14 @@ def _commands(arguments: argparse.Namespace) -> list[tuple[str, ...]]:
         wanted = "one command to run in both checkouts" if arguments.git else "two commands"
         example = "--git main HEAD --build make" if arguments.git else "'./old input.txt'"
         raise ProfileError(f"give {wanted}, each in quotes: ab {example} './app input.txt'")
-    return [_words(text) for text in arguments.commands] * (2 if arguments.git else 1)
-
-
-def _words(text: str) -> tuple[str, ...]:
-    try:
-        words = shlex.split(text)
-    except ValueError as error:
-        raise ProfileError(f"the command {text!r} is incomplete: {str(error).lower()}") from None
-    if not words:
-        raise ProfileError("a command is empty")
-    unquoted = re.sub(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*\"""", "_", text, flags=re.DOTALL)
-    if any(map(_OPERATOR.fullmatch, unquoted.split())):
-        raise ProfileError(
-            f"no shell runs the command {text!r}. For pipes or redirection, write sh -c '…' in it"
-        )
-    return ("env", *words) if _ASSIGNMENT.match(words[0]) else tuple(words)
+    return [tuple(split_command(text)) for text in arguments.commands] * (2 if arguments.git else 1)
 
 
 def _output(arguments: argparse.Namespace, command: tuple[str, ...]) -> Path:
     output = arguments.output
     if output is None:
-        # The current folder is the checkout that --git leaves alone.
-        folder = cache_dir("comparisons") if arguments.git else Path()
-        folder.mkdir(parents=True, exist_ok=True)
-        program = next((w for w in command if w != "env" and not _ASSIGNMENT.match(w)), "ab")
+        folder = folder_for_revisions() if arguments.git else Path()
+        program = next((word for word in command if word != "env" and "=" not in word), "ab")
         output = free_name(folder, program, SUFFIX)
     check_comparison_name(output)
     check_writable(output)
@@ -119,6 +98,9 @@ def _output(arguments: argparse.Namespace, command: tuple[str, ...]) -> Path:
 @contextlib.contextmanager
 def _design(arguments: argparse.Namespace, commands: list[tuple[str, ...]]) -> Iterator[Design]:
     with contextlib.ExitStack() as stack:
+        # So that the checkouts are deleted when a CI job is cancelled during a build.
+        before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+        stack.callback(signal.signal, signal.SIGTERM, before)
         folders, titles = [Path.cwd()] * 2, arguments.commands
         if arguments.git:
             repository = revisions.Repository()

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 import os
 import re
 from pathlib import Path
 
 from profviewer.errors import ProfileError
+from profviewer.system.paths import cache_dir
 
 PROCESSED = ".json.gz"
 
@@ -17,6 +19,14 @@ def free_name(folder: Path, program: str, suffix: str) -> Path:
     stem = re.sub(r"[^\w.+-]+", "_", os.path.basename(program)).strip(".-")[:80] or "profile"
     names = (f"{stem}{f'-{n}' if n > 1 else ''}{suffix}" for n in itertools.count(1))
     return next(folder / name for name in names if not os.path.lexists(folder / name))
+
+
+def folder_for_revisions() -> Path:
+    """Return where a comparison of git revisions goes: not into the user's checkout."""
+    folder = cache_dir("comparisons")
+    with contextlib.suppress(OSError):  # `check_writable` says so
+        folder.mkdir(parents=True, exist_ok=True)
+    return folder
 
 
 def check_writable(output: Path) -> None:

@@ -15,6 +15,8 @@ from profviewer.system.storage import open_regular
 
 NOT_RUNNABLE, NOT_FOUND = 126, 127
 _HEAD_BYTES = 256  # as much of a `#!` line as Linux reads
+_QUOTED = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*+["]""", re.DOTALL)
+_OPERATOR = re.compile(r"[<>|&;]")
 
 
 class CannotStart(ProfileError):
@@ -72,6 +74,21 @@ class Program:
     @property
     def is_wrapper(self) -> bool:
         return self.name in _WRAPPERS
+
+
+def split_command(text: str) -> list[str]:
+    """Split it as a shell would. What needs a shell is refused, and not passed on as a word."""
+    try:
+        words = shlex.split(text)
+    except ValueError as error:
+        raise ProfileError(f"the command is incomplete: {str(error).lower()}") from None
+    if not words:
+        raise ProfileError("a command is empty")
+    if _OPERATOR.search(_QUOTED.sub("", text)):
+        raise ProfileError(
+            f"no shell runs the command {text}. For pipes or redirection, write sh -c '…'"
+        )
+    return ["env", *words] if re.match(r"[A-Za-z_]\w*=", words[0]) else words
 
 
 def programs_of(

@@ -1,1 +1,1 @@
-"""File > Record…: a form, and the output of `profviewer record`, which it runs."""
+"""The dialogs that run `profviewer record` and `ab`: a form, and the output."""

@@ -1,4 +1,4 @@
-"""`profviewer record` as a child on a terminal of its own. Imports no Qt.
+"""`profviewer record` or `ab` as a child on a terminal of its own. Imports no Qt.
 
 A process, because a worker thread would hand its low priority on to the program, and would hold the
 GIL while it reads the recording.
@@ -25,7 +25,7 @@ _MOST_UNREAD = 16 << 10  # characters; of a flood, only the end is shown
 class RecordProcess:
     """A running recording. No method waits for it."""
 
-    def __init__(self, arguments: Sequence[str], folder: Path) -> None:
+    def __init__(self, subcommand: str, arguments: Sequence[str], folder: Path) -> None:
         """Call it on the GUI thread."""
         if os.name != "posix":
             raise ProfileError("recording needs Linux or macOS; on Windows, run `samply record`")
@@ -34,7 +34,7 @@ class RecordProcess:
         ours, theirs = os.openpty()
         try:
             self._process = subprocess.Popen(
-                [*command("record"), "--no-open", *arguments],
+                [*command(subcommand), "--no-open", *arguments],
                 stdin=subprocess.DEVNULL,
                 stdout=theirs,
                 stderr=theirs,

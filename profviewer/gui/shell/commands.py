@@ -63,9 +63,15 @@ def _show_shortcuts(window: TabbedWindow) -> None:
 
 
 def _record(window: TabbedWindow) -> None:
-    from profviewer.gui.record.dialog import show_record_dialog
+    from profviewer.gui.record.dialog import RecordDialog
 
-    show_record_dialog(window, window.open)
+    RecordDialog.show_for(window, window.open)
+
+
+def _experiment(window: TabbedWindow) -> None:
+    from profviewer.gui.record.experiment import ExperimentDialog
+
+    ExperimentDialog.show_for(window, window.open)
 
 
 FILE_MENU: list[MenuEntry[[TabbedWindow]]] = [
@@ -74,6 +80,7 @@ FILE_MENU: list[MenuEntry[[TabbedWindow]]] = [
     CommandList("Open &Demo", _demos),
     Command("Compare &With…", "Ctrl+Shift+O", TabbedWindow.ask_to_compare),
     Command("R&ecord…", "Ctrl+R", _record),
+    Command("A/&B Experiment…", "Ctrl+Shift+R", _experiment),
     Command("Re&load", "F5", lambda w: w.tab.reload() if w.tab else None, enabled=lambda w: w.tab),
     Command(
         "Save &As…",

@@ -94,6 +94,7 @@ class StartPage(QScrollArea):
         first = Card("Open…", "Or drop a profile here", self.open_requested.emit)
         compare = Card("Compare…", "Or drop two profiles here", self.compare_requested.emit)
         record = Card("Record…", "Run a program, or attach to one", self._record)
+        experiment = Card("A/B Experiment…", "Did it get slower?", self._experiment)
         demos = [
             Card(title, detail, partial(self.launched.emit, demo(name)))
             for name, (title, detail) in DEMOS.items()
@@ -102,7 +103,8 @@ class StartPage(QScrollArea):
         layout.setSpacing(line)
         layout.addStretch(2)
         layout.addLayout(_masthead(line))
-        layout.addLayout(_side_by_side(first, record, compare))
+        layout.addLayout(_side_by_side(first, record))
+        layout.addLayout(_side_by_side(compare, experiment))
         layout.addLayout(
             _side_by_side(_section("Recent", *self._recent()), _section("Demos", *demos))
         )
@@ -117,9 +119,14 @@ class StartPage(QScrollArea):
         first.setFocus()
 
     def _record(self) -> None:
-        from profviewer.gui.record.dialog import show_record_dialog
+        from profviewer.gui.record.dialog import RecordDialog
 
-        show_record_dialog(self.window(), self.launched.emit)
+        RecordDialog.show_for(self.window(), self.launched.emit)
+
+    def _experiment(self) -> None:
+        from profviewer.gui.record.experiment import ExperimentDialog
+
+        ExperimentDialog.show_for(self.window(), self.launched.emit)
 
     def _recent(self) -> list[QWidget]:
         def card(path: Path) -> Card:
