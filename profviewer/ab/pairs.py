@@ -29,6 +29,8 @@ from profviewer.workspace.session import Session
 
 LEAST_PAIRS = 3  # whatever the budget, since fewer say next to nothing of the noise
 _LOOK_SHARE = 0.2  # of the time, at most, goes to looking at the results so far
+# With no budget given: the time that this many pairs take, within these bounds.
+_USUAL_PAIRS, _USUAL_SECONDS = 30, (120, 300)
 
 Ended = Literal["decided", "budget", "pairs", "interrupted"]
 
@@ -40,7 +42,7 @@ class Design:
     requests: tuple[RecordRequest, RecordRequest]
     titles: tuple[str, str]
     duet: bool = False
-    budget: float = math.inf  # seconds, from the end of the warm-up
+    budget: float | None = None  # seconds, from the end of the warm-up
     pairs: int | None = None  # with a number, the results do not end the experiment
 
 
@@ -53,6 +55,7 @@ class Runner:
         if design.duet and not hasattr(os, "sched_setaffinity"):
             raise ProfileError("--duet needs Linux, which can keep two programs on the same cores")
         self.writer = ComparisonWriter()
+        self.spent = 0.0  # seconds, from the end of the warm-up to that of the last pair
         self.cores: list[int] = []
         self.is_timed_alone = True  # or the wall time includes the recorder's start and end
         self._design, self._options, self._judge = design, options, judge
@@ -69,6 +72,13 @@ class Runner:
     @property
     def pairs(self) -> int:
         return len(self._facts[0])
+
+    @property
+    def budget(self) -> float:
+        if self._design.budget or self._design.pairs:
+            return self._design.budget or math.inf
+        least, most = _USUAL_SECONDS
+        return min(max(self.spent / max(self.pairs, 1) * (_USUAL_PAIRS + 0.5), least), most)
 
     @property
     def experiment(self) -> Experiment:
@@ -96,12 +106,11 @@ class Runner:
             for contender, plan in zip(self.contenders, plans, strict=True):
                 contender.plan = plan
 
-    def run(self, progress: Progress, show: Callable[[int, float, str], None]) -> None:
-        """`show` gets the pairs, seconds and interval so far. Cancelling keeps the whole pairs."""
+    def run(self, progress: Progress, show: Callable[[str], None]) -> None:
+        """`show` gets the interval after each pair. Cancelling keeps the whole pairs."""
         design, began, next_look, text = self._design, time.monotonic(), 0.0, ""
         while self.pairs != design.pairs:
-            spent = time.monotonic() - began
-            if self.pairs >= LEAST_PAIRS and spent * (1 + 1 / self.pairs) > design.budget:
+            if self.pairs >= LEAST_PAIRS and self.spent * (1 + 1 / self.pairs) > self.budget:
                 self._ended = "budget"
                 return
             try:
@@ -113,7 +122,8 @@ class Runner:
             if self.pairs >= LEAST_PAIRS and (now := time.monotonic()) >= next_look:
                 is_done, text = self._look()
                 next_look = now + (time.monotonic() - now) / _LOOK_SHARE
-            show(self.pairs, time.monotonic() - began, text)
+            self.spent = time.monotonic() - began
+            show(text)
             if is_done and design.pairs is None:
                 self._ended = "decided"
                 return

@@ -27,8 +27,6 @@ from profviewer.record.signals import Signals
 from profviewer.system.progress import Cancelled, Progress
 from profviewer.text import counted, format_bytes, printable
 
-_BUDGET_SECONDS = 120
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = (
@@ -40,7 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--git", nargs=2, metavar=("BASE_REV", "NEW_REV"), help="run in a checkout of each")
     add("--build", metavar="COMMAND", help="with --git: a shell command that builds a checkout")
     add("--duet", action="store_true", help="run the two at once, on the same cores")
-    budget = f"stop after this long; default: {_BUDGET_SECONDS}, or none with --pairs"
+    budget = "stop after this long; default: time for 30 pairs, from 120 to 300"
     add("--budget", type=_seconds, metavar="SECONDS", help=budget)
     add("--pairs", type=record.positive, metavar="N", help="record this many, with no early stop")
     output = f"where to save the comparison; default: a new {SUFFIX} named after the program"
@@ -116,8 +114,7 @@ def _design(arguments: argparse.Namespace, commands: list[tuple[str, ...]]) -> I
             record.request(arguments, command, folder)
             for command, folder in zip(commands, folders, strict=True)
         )
-        budget = arguments.budget or (math.inf if arguments.pairs else _BUDGET_SECONDS)
-        yield Design((base, new), tuple(titles), arguments.duet, budget, arguments.pairs)
+        yield Design((base, new), tuple(titles), arguments.duet, arguments.budget, arguments.pairs)
 
 
 def _experiment(
@@ -137,7 +134,7 @@ def _experiment(
         runner.warm_up(interruptible, lambda c: diff.difference_of(c, diff.choices(arguments)))
         way = f"at once on {counted(len(runner.cores), 'core')}" if design.duet else "in turns"
         note(f"running the two {way}. Ctrl-C gives the answer so far")
-        with _status_line(design) as show:
+        with _status_line(runner, design.pairs) as show:
             runner.run(interruptible, show)
         if not runner.pairs:
             raise Cancelled
@@ -155,15 +152,16 @@ def _experiment(
 
 
 @contextlib.contextmanager
-def _status_line(design: Design) -> Iterator[Callable[[int, float, str], None]]:
+def _status_line(runner: Runner, pairs: int | None) -> Iterator[Callable[[str], None]]:
     """A terminal has one line that changes, and a log a line for each new interval."""
     is_terminal, last = sys.stderr.isatty(), None
 
-    def show(pairs: int, seconds: float, text: str) -> None:
+    def show(text: str) -> None:
         nonlocal last
-        planned = f" of {design.pairs}" if design.pairs else ""
-        budget = f" of {design.budget:g}" if design.budget < math.inf else ""
-        line = f"pair {pairs}{planned}, {seconds:.0f}{budget} s" + (f": {text}" if text else "")
+        planned = f" of {pairs}" if pairs else ""
+        budget = f" of {runner.budget:.0f}" if runner.budget < math.inf else ""
+        line = f"pair {runner.pairs}{planned}, {runner.spent:.0f}{budget} s"
+        line += f": {text}" if text else ""
         if is_terminal:
             width = os.get_terminal_size(sys.stderr.fileno()).columns or 200
             print(f"\r\x1b[K{printable(line)[: width - 1]}", end="", file=sys.stderr, flush=True)

@@ -24,7 +24,9 @@ class ExperimentDialog(RunDialog):
         self.commands = text_field("./old/app input.txt"), text_field("./new/app input.txt")
         self.revisions = text_field("main"), text_field("HEAD")
         self.build, self.command = text_field("make"), text_field("./app input.txt")
-        self.budget = QSpinBox(minimum=5, maximum=86_400, value=120, singleStep=30, suffix=" s")
+        self.budget = QSpinBox(
+            maximum=86_400, singleStep=30, suffix=" s", specialValueText="Automatic"
+        )
         self.duet = QCheckBox("Run both at once, as a &duet")
         what = dim_label("Records them in pairs until the difference is known")
         self.add_row("Co&mpare", self.kind, what, wide=what)
@@ -48,12 +50,8 @@ class ExperimentDialog(RunDialog):
         return all(field.text().strip() for field in fields)
 
     def order(self) -> Order:
-        arguments = [
-            "ab",
-            "--budget",
-            str(self.budget.value()),
-            *["--duet"] * self.duet.isChecked(),
-        ]
+        arguments = ["ab", *["--duet"] * self.duet.isChecked()]
+        arguments += [f"--budget={self.budget.value()}"] * bool(self.budget.value())
         commands = [field.text() for field in ((self.command,) if self._is_git else self.commands)]
         if self._is_git:
             arguments += ["--git", *(field.text().strip() for field in self.revisions)]

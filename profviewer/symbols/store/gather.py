@@ -15,6 +15,7 @@ from profviewer.symbols.ranges import row_covering
 from profviewer.system.progress import Progress
 
 _MAX_SYMBOL_BYTES = 16 << 20
+_HOT_ADDRESSES = 256
 
 
 class Gathering:
@@ -26,6 +27,9 @@ class Gathering:
         self._functions: list[tuple[int, int]] = []  # the start and size of those with code
 
     def add(self, source: SymbolSource, addresses: Sequence[int], progress: Progress) -> None:
+        if self._budget <= 0:
+            # Each run of a large program meets hundreds of new functions, with a sample each.
+            addresses = addresses[:_HOT_ADDRESSES]
         new = [at for at in addresses if not row_covering(self._functions, at)]
         if (piece := gather(source, new, progress, self._budget)).spans:
             added = [(start, len(code.data)) for start, code in piece.codes.items()]

@@ -1,0 +1,1 @@
+from tests.record.stand_ins import real_perf, tools, work  # noqa: F401
