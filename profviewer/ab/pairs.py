@@ -80,9 +80,9 @@ class Runner:
         least, most = _USUAL_SECONDS
         return min(max(self.spent / max(self.pairs, 1) * (_USUAL_PAIRS + 0.5), least), most)
 
-    @property
-    def experiment(self) -> Experiment:
-        return Experiment(
+    def comparison(self) -> Comparison:
+        """Compare the pairs so far."""
+        experiment = Experiment(
             mode="duet" if self._design.duet else "turns",
             base=tuple(self._facts[0]),
             new=tuple(self._facts[1]),
@@ -92,6 +92,7 @@ class Runner:
             machine=describe_machine(),
             ended=self._ended,
         )
+        return Comparison(*self._sessions, experiment)
 
     def warm_up(self, progress: Progress, check: Callable[[Comparison], object]) -> None:
         """Run each once, uncounted. `check` may refuse the two before more time is spent."""
@@ -175,6 +176,6 @@ class Runner:
 
     def _look(self) -> Standing:
         try:
-            return self._judge(Comparison(*self._sessions, self.experiment))
+            return self._judge(self.comparison())
         except ProfileError as error:  # as when no run has yet reached a function that is named
             return Standing(False, str(error))

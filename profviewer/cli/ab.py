@@ -139,7 +139,7 @@ def _experiment(
         if not runner.pairs:
             raise Cancelled
         with terminal_progress() as progress:
-            runner.writer.write(output, runner.experiment, diff.choices(arguments), progress)
+            runner.writer.write(output, runner.comparison(), diff.choices(arguments), progress)
     if not runner.is_timed_alone:
         warn("wall times include the recorder's own, and peak memory is unknown: that needs perf")
     for reason in runner.writer.skipped:

@@ -138,7 +138,7 @@ def _save(comparison: Comparison, chosen: Choices, output: Path) -> None:
         for side, runs in enumerate(comparison.sides):
             for session in runs:
                 writer.add(side, session, progress)
-        writer.write(output, comparison.experiment, chosen, progress)
+        writer.write(output, comparison, chosen, progress)
     # The profiles chose these paths, so the user must see them before sharing the file.
     for file in writer.source_files:
         note(f"packed source: {file}")

@@ -18,6 +18,7 @@ class SymbolOptions:
     debuginfod: bool = False  # ask the servers in DEBUGINFOD_URLS
     servers: tuple[str, ...] = ()  # symbol servers
     isolated: bool = False  # run every native parser in a worker process, as a window must
+    packed_only: bool = False  # look for no files, so that every machine gives the same answers
 
 
 @dataclass(frozen=True)

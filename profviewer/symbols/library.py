@@ -62,8 +62,12 @@ class Library:
                 self.forget()
             if self._providers is None:
                 self._notes = list(filter(None, [self._context.notes.get(self.lib.key)]))
-                self._providers = self._files() + self._stored()
+                is_sealed = self._context.options.packed_only
+                self._providers = self._stored([self._packed]) if is_sealed else self._all()
             return list(self._providers)
+
+    def _all(self) -> list[Provider]:
+        return self._files() + self._stored([self._packed, self._kept, self._sidecar])
 
     def _files(self) -> list[Provider]:
         lib, context = self.lib, self._context
@@ -92,10 +96,10 @@ class Library:
         has_code, has_lines = binary.code_file is not None, binary.lines is not None
         return [Provider(binary, main.origin, str(main.file.path), has_code, has_lines)]
 
-    def _stored(self) -> list[Provider]:
-        """Open the symbols packed in the profile, those in the cache, and the sidecar's."""
+    def _stored(self, openers: Sequence[Callable[[], Provider | None]]) -> list[Provider]:
+        """Open those of the profile itself, the cache or the sidecar, where they have any."""
         found = []
-        for opener in (self._packed, self._kept, self._sidecar):
+        for opener in openers:
             try:
                 if provider := opener():
                     found.append(provider)

@@ -235,6 +235,12 @@ class Symbolizer:
             for index, library in self._with_symbols(profile, "Packing", progress):
                 gathering(library.lib).add(library, _hottest_first(profile, index), progress)
 
+    def gather_named(
+        self, gathering: Gathering, lib: Lib, names: Sequence[str], progress: Progress
+    ) -> None:
+        with self._context.host.watching(progress):
+            gathering.add_named(self._library(lib), names, progress)
+
     def _with_symbols(
         self, profile: Profile, verb: str, progress: Progress
     ) -> Iterator[tuple[int, Library]]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import typing
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 from types import NoneType
 from typing import IO, Any, NamedTuple
@@ -65,10 +66,13 @@ class Saved(NamedTuple):
 
 
 def open_saved(path: Path, options: OpenOptions, progress: Progress = SILENT) -> Saved:
-    """The runs keep the names that they were saved with, so every machine judges them alike.
+    """The runs keep the names and code that they were saved with, so all machines judge alike.
 
-    Symbols are looked up again only if the options name a place to look.
+    Binaries are looked for only if the options name a place to look.
     """
+    symbols = options.symbols
+    looks_again = symbols.symbol_dirs or symbols.debuginfod or symbols.servers
+    options = replace(options, symbols=replace(symbols, packed_only=not looks_again))
     with faults_of(str(path)), open_input(path, options.read) as file:
         archive = _Archive(file, options.read)
         index = _index(archive)
@@ -177,18 +181,17 @@ def _runs(
     options: OpenOptions,
     progress: Progress,
 ) -> list[Session]:
-    symbols, sessions = options.symbols, []
-    looks_again = symbols.symbol_dirs or symbols.debuginfod or symbols.servers
+    sessions = []
     for done, run in enumerate(runs):
         progress("Reading runs", done / len(runs))
         profile = stored_profile(archive.read(run["profile"]), options.read, run["profile"])
         texts = {file: archive.text(member) for file, member in run["sources"].items()}
         profile = _with_texts(profile, texts).replace(warnings=tuple(run["warnings"]))
         sessions.append(session := Session(profile, Path(run["name"]), options, symbolizer))
-        if looks_again and options.symbolicate:
+        if options.symbolicate and not options.symbols.packed_only:
             session.symbolicate(progress)
         elif run["symbolicated"]:
-            session.show(profile)
+            session.show(profile, progress)
     return sessions
 
 

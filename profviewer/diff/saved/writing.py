@@ -6,11 +6,14 @@ import dataclasses
 import os
 import zipfile
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import orjson
 
+from profviewer.diff.causes.builds import Builds
+from profviewer.diff.comparison import Comparison
 from profviewer.diff.experiment import Experiment
 from profviewer.diff.saved.choices import Choices
 from profviewer.diff.saved.kind import SUFFIX, VERSION
@@ -61,13 +64,7 @@ class ComparisonWriter:
     def add(self, side: int, session: Session, progress: Progress = SILENT) -> bytes:
         """Add a run. Returns its profile as it is stored."""
         gathered = self._sides[side]
-
-        def gathering(lib: Lib) -> Gathering:
-            budget = _ANNOTATED_JIT_BYTES if is_jitdump(lib) else ANNOTATED_BYTES
-            code = self._code if has_id(lib) else gathered.code
-            return code.setdefault(lib.key, Gathering(budget))
-
-        session.symbolizer.gather_into(gathering, session.profile, progress)
+        session.symbolizer.gather_into(partial(self._gathering, side), session.profile, progress)
         packed = pack_sources(session, session.profile, gathered.seen, progress)
         self.source_files |= dict.fromkeys(packed.source_files)
         self.skipped |= dict.fromkeys(packed.skipped)
@@ -91,10 +88,13 @@ class ComparisonWriter:
     def write(
         self,
         path: Path,
-        experiment: Experiment | None,
+        comparison: Comparison,
         choices: Choices,
         progress: Progress = SILENT,
     ) -> None:
+        """`comparison` is of the runs that were added."""
+        self._add_namesakes(comparison, progress)
+        experiment = comparison.experiment
         index: dict[str, Any] = {
             "version": VERSION,
             "writer": f"profviewer {__version__}",
@@ -113,6 +113,23 @@ class ComparisonWriter:
                 progress("Writing", done / len(members))
                 archive.writestr(zipfile.ZipInfo(member), content, zipfile.ZIP_DEFLATED, 4)
 
+    def _gathering(self, side: int, lib: Lib) -> Gathering:
+        code = self._code if has_id(lib) else self._sides[side].code
+        budget = _ANNOTATED_JIT_BYTES if is_jitdump(lib) else ANNOTATED_BYTES
+        return code.setdefault(lib.key, Gathering(budget))
+
+    def _add_namesakes(self, comparison: Comparison, progress: Progress) -> None:
+        """Whether a function changed can be told only with its code in both builds."""
+        builds = Builds(comparison, swapped=False)
+        wanted = [
+            (1 - side, other, list(self._gathering(side, lib).names))
+            for (side, lib), other in builds.partners.items()
+            if not builds.is_shared(side, lib)
+        ]
+        for side, lib, names in wanted:
+            symbolizer = builds.sessions(side, lib)[0].symbolizer
+            symbolizer.gather_named(self._gathering(side, lib), lib, names, progress)
+
     def _without_texts(self, profile: Profile) -> tuple[Profile, dict[str, str]]:
         """Move the source text out. Returns the member that holds each file's."""
         content, members = profile.sources.content.copy(), dict[str, str]()
@@ -127,7 +144,7 @@ class ComparisonWriter:
 
 def _code_json(code: dict[str, Gathering]) -> bytes:
     extracts = ((key, gathering.extract()) for key, gathering in code.items())
-    return orjson.dumps({key: extract.to_json() for key, extract in extracts if extract})
+    return orjson.dumps({key: each.to_json() for key, each in extracts if each and each.spans})
 
 
 def _with_text_commands(experiment: Experiment) -> Experiment:
