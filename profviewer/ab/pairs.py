@@ -134,7 +134,8 @@ class Runner:
 
     def _add_pair(self, progress: Progress) -> None:
         number = self.pairs + 1
-        with self._pair(f"in pair {number}", progress, self._design.duet) as (takes, usages):
+        when = f"in pair {number}" + ", while the other ran too" * self._design.duet
+        with self._pair(when, progress, self._design.duet) as (takes, usages):
             for side, (take, usage) in enumerate(zip(takes, usages, strict=True)):
                 session = self._read(side, take, f"run{number}")
                 self._sessions[side].append(self._as_saved(side, session))

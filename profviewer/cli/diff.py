@@ -5,17 +5,17 @@ from __future__ import annotations
 import argparse
 import contextlib
 import math
-import re
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from profviewer.cli import options
 from profviewer.cli.output import note, print_json, report_error, terminal_progress, warn
+from profviewer.diff.run_warnings import merged_warnings
 from profviewer.errors import ProfileError
 from profviewer.report.page import json_text
 from profviewer.system.storage import is_same_file
-from profviewer.text import counted, short_name
+from profviewer.text import short_name
 
 if TYPE_CHECKING:
     from profviewer.diff.comparison import Comparison
@@ -146,27 +146,13 @@ def _save(comparison: Comparison, chosen: Choices, output: Path) -> None:
         warn(f"not packed: {reason}")
 
 
-def _warn_of_runs(comparison: Comparison) -> None:
-    """Runs that warn of the same thing, but for its figures, are reported once."""
-    alike: dict[str, list[str]] = {}
-    for session in comparison.runs:
-        for warning in session.warnings:
-            kind = re.sub(r"\d[\d,.]*", "", warning) if comparison.experiment else None
-            alike.setdefault(kind or f"{session.path}{warning}", []).append(
-                f"{session.path}: {warning}"
-            )
-    for first, *others in alike.values():
-        warn(
-            first + (f" The like holds for {counted(len(others), 'other run')}." if others else "")
-        )
-
-
 def _answer(comparison: Comparison, difference: Difference, arguments: argparse.Namespace) -> int:
     from profviewer.report.comparison import code_report, diff_report, find_function
     from profviewer.report.comparison_pages import write_code, write_difference
     from profviewer.report.page import MarkdownPage, TextPage
 
-    _warn_of_runs(comparison)
+    for warning in merged_warnings((str(run.path), run.warnings) for run in comparison.runs):
+        warn(warning)
     # An interpreter's own functions say nothing of which of the program's got slower.
     query, in_language = difference.view.query, None
     if query.only == "all" and comparison.hidden_language:

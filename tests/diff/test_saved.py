@@ -11,6 +11,7 @@ import pytest
 
 import profviewer
 from profviewer.cli.main import main
+from profviewer.diff.run_warnings import merged_warnings
 from profviewer.diff.saved.choices import Choices
 from profviewer.diff.saved.reading import open_saved
 from profviewer.errors import ProfileError
@@ -143,3 +144,11 @@ def test_a_command_for_one_profile_says_what_to_do(capsys):
     assert "saved comparison" in capsys.readouterr().err
     assert main(["top", str(VERSION_1), "--member=new/2.jslb"]) == 0
     assert "hash_block" in capsys.readouterr().out
+
+
+def test_a_warning_of_many_runs_is_said_once():
+    by_run = [(f"run{n}", [f"{n}% are cut.", *["It is old."] * (n == 2)]) for n in (1, 2, 3)]
+    assert merged_warnings(by_run) == [
+        "run1: 1% are cut. The like holds for 2 other runs.",
+        "run2: It is old.",
+    ]

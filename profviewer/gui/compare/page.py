@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QWidget
 
 from profviewer.analysis.selection import Selection
 from profviewer.diff.comparison import Comparison
+from profviewer.diff.run_warnings import merged_warnings
 from profviewer.gui.compare.code import AlignedCodePane
 from profviewer.gui.compare.controller import CompareController, RankedDifference
 from profviewer.gui.compare.header import Header
@@ -68,7 +69,7 @@ class ComparePage(Page):
         compare.failed.connect(self.show_failure)
         compare.changed.connect(self._forget_failure)
         runs = compare.comparison.runs
-        if warnings := [f"{run.name}: {text}" for run in runs for text in warnings_of(run)]:
+        if warnings := merged_warnings((run.name, warnings_of(run)) for run in runs):
             self.banner.say(" ".join(warnings))
 
     def start(self) -> None:
