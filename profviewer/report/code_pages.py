@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -60,7 +61,7 @@ def _write_instructions(
     page: TextPage, listing: AssemblyListing, metric: Metric, limit: int | None, style: ListingStyle
 ) -> None:
     code, hints = listing.code, row_hints(listing)
-    shift = address_shift(code, style.addresses)
+    shift, place = address_shift(code, style.addresses), functools.cache(chain_text)
     folds = cold_folds(listing) if style.brief else []
     unfolded, fold_at = unfolded_rows(len(listing), folds).tolist(), {f.start: f for f in folds}
     rows = shown_rows(listing, unfolded, limit)
@@ -78,7 +79,7 @@ def _write_instructions(
             weight(listing.self.item(row)),
             f"{code.instructions[row].address + shift:#x}",
             instruction_text(code, row, shift)[0],
-            chain_text(code.chains[row]),
+            place(code.chains[row]),
             hints.get(row, ""),
         )
 
@@ -101,8 +102,8 @@ def _spot_rows(
             chain_text(code.chains[spot.hottest], 30),
             spot_text(spot),
         )
-        if spot.model:
-            yield "", "", "", "", model_text(spot)
+        if model := model_text(spot):
+            yield "", "", "", "", model
 
 
 def _weight_cell(value: float, unit: str) -> str:

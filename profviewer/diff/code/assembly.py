@@ -77,12 +77,21 @@ def aligned_assembly(
     pair: CopyPair, funcs: Sequence[int], shift: float, syntax: str = "intel"
 ) -> Aligned[AssemblyListing]:
     base, new = (_side(copy, funcs, syntax) if copy else None for copy in pair)
+    if base and new and bool(base.listing.code.data) != bool(new.listing.code.data):
+        # What an older release kept of a build has no names of data to compare.
+        base, new = _without_data(base), _without_data(new)
     both = [
         MachineCode(side.listing.code, side.keys, side.listing.total)
         for side in (base, new)
         if side and side.keys
     ]
     return align_sides(base, new, shift, match_blocks(*both) if len(both) == 2 else None)
+
+
+def _without_data(side: Side[AssemblyListing]) -> Side[AssemblyListing]:
+    code = dataclasses.replace(side.listing.code, data={})
+    keys = side.keys and instruction_keys(code, jit=code.is_generated)
+    return dataclasses.replace(side, keys=keys)
 
 
 def _coolness(copy: Copy) -> tuple[float, float]:

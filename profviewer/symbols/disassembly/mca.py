@@ -31,14 +31,14 @@ class LoopModel(NamedTuple):
 
 
 @functools.cache
-def _program() -> str | None:
+def mca_program() -> str | None:
     names = ("llvm-mca", *(f"llvm-mca-{version}" for version in range(30, 10, -1)))
     return next(filter(None, map(shutil.which, names)), None)
 
 
 def model_loop(body: Sequence[Instruction], arch: str, cpus: Sequence[str]) -> LoopModel | None:
     """Model one turn on the first of these processors that LLVM knows; None if it cannot."""
-    if arch not in _TRIPLES or not cpus or _program() is None:
+    if arch not in _TRIPLES or not cpus or mca_program() is None:
         return None
     known = _run(_TRIPLES[arch], "help", "")
     cpu = next((cpu for cpu in cpus if f"  {cpu} " in known), None)
@@ -75,7 +75,7 @@ def _run(triple: str, cpu: str, source: str) -> str:
     import subprocess
 
     options = (f"-iterations={_TURNS}", "-all-views=0", "-summary-view", "-bottleneck-analysis")
-    command = [str(_program()), f"-mtriple={triple}", f"-mcpu={cpu}", *options]
+    command = [str(mca_program()), f"-mtriple={triple}", f"-mcpu={cpu}", *options]
     try:
         done = subprocess.run(command, input=source.encode(), capture_output=True, timeout=_SECONDS)
     except (OSError, subprocess.TimeoutExpired):

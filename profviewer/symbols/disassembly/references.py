@@ -17,6 +17,7 @@ from profviewer.symbols.disassembly.instruction import Effects, Flow, Instructio
 _TEXT = re.compile(r"[^\0-\x06\x0e-\x1a\x1c-\x1f\x7f\ufffd]*")
 _FLOATS = {"f16": "<f2", "f32": "<f4", "f64": "<f8"}
 _INDEXED = re.compile(r"\*[248]|, [248]\)")
+_SMALL_NUMBER = re.compile(r", #?(0x[0-9a-f]{1,2}|\d)$|^\$(0x[0-9a-f]{1,2}|\d),")
 _SHORTEST_UNENDED_TEXT = 4
 
 
@@ -55,7 +56,10 @@ def name_data(
         if _is_jump_table(datum, address, base, starts):
             names[row] = DataName(DataKind.TABLE, "jump table")
         elif name := _name(instructions[row], arch, datum, address + base):
-            names[row] = name
+            is_unended = name.kind is DataKind.STRING and name.text.endswith("…")
+            names[row] = (
+                _cut_to_length(name, datum, instructions[row + 1 : row + 4]) if is_unended else name
+            )
     return names
 
 
@@ -98,6 +102,14 @@ def _string(content: bytes) -> str | None:
         return None
     escaped = repr(text + "'\"")[1:-4].replace("\\'", "'").replace('"', '\\"')
     return f'"{escaped}"' + "…" * (not is_ended)
+
+
+def _cut_to_length(name: DataName, datum: Datum, following: Sequence[Instruction]) -> DataName:
+    """Rust and Go keep strings end to end, and load a string's length just after its address."""
+    moves = (_SMALL_NUMBER.search(i.operands) for i in following if i.mnemonic.startswith("mov"))
+    length = next((int(match[1] or match[2], 0) for match in moves if match), 0)
+    text = _string(datum.content[:length])
+    return name._replace(text=text) if text else name
 
 
 def _constant(content: bytes, does: Effects) -> str:

@@ -11,7 +11,7 @@ import numpy as np
 from profviewer.model.profile import Profile
 from profviewer.model.table import NONE, Floats, Ints
 from profviewer.symbols.disassembly.instruction import Flow
-from profviewer.symbols.disassembly.mca import LoopModel, model_loop
+from profviewer.symbols.disassembly.mca import LoopModel, mca_program, model_loop
 from profviewer.symbols.disassembly.processors import llvm_names, own_processor_id
 from profviewer.symbols.disassembly.traits import Traits, traits_of
 from profviewer.workspace.code.listings import AssemblyListing, Disassembly
@@ -36,7 +36,7 @@ class HotSpot:
     traits: Traits
     inner_loops: int = 0
     model: LoopModel | None = None
-    model_note: str = ""  # how far the model is from the recorded processor or the whole loop
+    model_note: str = ""  # how far the model is from the recording, or why there is none
 
 
 def hot_spots(listing: AssemblyListing) -> list[HotSpot]:
@@ -106,6 +106,8 @@ def with_models(
                     * (len(body) < spot.traits.instructions),
                 )
                 spot = replace(spot, model=model, model_note=", ".join(filter(None, notes)))
+            elif cpus and mca_program():
+                spot = replace(spot, model_note=f"this llvm-mca cannot model it for {cpus[0]}")
         found.append(spot)
     return found
 

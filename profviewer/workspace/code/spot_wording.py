@@ -37,7 +37,7 @@ def spot_text(spot: HotSpot) -> str:
 
 def model_text(spot: HotSpot) -> str:
     if (model := spot.model) is None:
-        return ""
+        return spot.model_note and f"No model: {spot.model_note}"
     cpu = ", ".join(filter(None, (model.cpu, spot.model_note)))
     return f"Model: {model.cycles:g} cycles a turn, bound by {model.bottleneck} (llvm-mca, {cpu})"
 

@@ -1,8 +1,10 @@
 import pytest
 
+from profviewer.symbols.base import Datum
 from profviewer.symbols.disassembly.decode import decode
 from profviewer.symbols.disassembly.references import name_data
 from profviewer.symbols.symbolizer import Symbolizer
+from tests.symbols.disassembly.helpers import assembled
 from tests.symbols.helpers import bare_profile, run, symbolizer_for
 from tests.symbols.programs import elf_lib
 
@@ -57,3 +59,9 @@ def test_data_is_named_and_the_names_are_packed(tmp_path, placement):
     packed = reading.pack(reading.symbolicate(bare_profile(lib, [start]))).packed
     (tmp_path / "a.out").unlink()
     assert names(Symbolizer(packed=packed), "intel") == wanted
+
+
+def test_a_string_without_an_end_is_cut_to_the_length_that_is_loaded(tmp_path):
+    listing = assembled(tmp_path, "lea rdi, [rip + 0x900]; mov esi, 12; call rax")
+    datum = Datum(".rodata", 0, False, b"out of rangeindex is too big" * 2)
+    assert name_data(listing, "x86_64", lambda _: [datum])[0].text == '"out of range"…'
