@@ -31,8 +31,10 @@ def _content(profile: Profile) -> Bools:
 
 
 def _is_content(profile: Profile, func: int) -> bool:
-    source = profile.funcs.source.item(func)
-    url = profile.func_file(func) or profile.func_resource(func) or ""
+    # What counts is the script that was loaded, not the file that a source map leads to.
+    source, generated = profile.funcs.source.item(func), profile.funcs.generated.item(func)
+    source = source if generated == NONE else profile.locations.source.item(generated)
+    url = profile.source_path(source) or profile.func_resource(func) or ""
     # A script that a platform loader fetched has the whole chain of URLs as its id.
     chain = source != NONE and profile.text(profile.sources.id.item(source))
     if any(scheme in text for text in (url, chain or "") for scheme in _PLATFORM_SCHEMES):

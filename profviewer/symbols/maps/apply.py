@@ -58,8 +58,9 @@ def _mapped_funcs(profile: Profile, origins: Mapping[int, Origins], additions: A
     for source, rows in rows_by_source(funcs.source, wanted).items():
         found = origins[source].functions(script_functions(profile, rows))
         for func, function in zip(rows.tolist(), found, strict=True):
-            if function and (file := function.script):
+            if function:
                 name[func] = additions.string(function.name)
+            if function and (file := function.script):
                 original[func] = _location(additions, file, function.line, function.column)
                 if is_script[func] and file != profile.source_path(source):
                     resource[func] = additions.script_resource(file)

@@ -84,6 +84,13 @@ class SourceMap:
         is_near = wanted - follow(starts, rows) <= _LONGEST_SEGMENT
         return np.where(is_near & self._known(rows), rows, NONE)
 
+    def body_below(self, line: int, column: int) -> int:
+        """Return the next segment if it is indented on the next line, or else NONE."""
+        starts = self.segments.start
+        row = starts.searchsorted([(line - 1 << 32) + column])
+        is_below = row[0] < len(starts) and line << 32 < starts[row[0]] < line + 1 << 32
+        return row.item() if is_below and self._known(row).all() else NONE
+
     def of_lines(self, lines: Ints) -> Ints:
         """Return a segment for each whole line; NONE if the line has too much in it to tell."""
         distinct, index = np.unique(lines, return_inverse=True)

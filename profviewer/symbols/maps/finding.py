@@ -18,6 +18,7 @@ from profviewer.symbols.maps.document import MAX_BYTES, SourceMap, resolve
 from profviewer.symbols.maps.scripts import (
     Mapped,
     Origins,
+    Renamed,
     Transpiled,
     has_own_text,
     is_top_level,
@@ -29,7 +30,7 @@ from profviewer.symbols.sources.finder import SourceFinder, SourceText
 from profviewer.symbols.sources.recorded import file_name
 from profviewer.system.storage import read_regular
 
-_LINK = re.compile(r"(?://|/\*)[#@] ?sourceMappingURL=([^\s'\"`]+?)(?:\s*\*/)?\s*(?://.*\s*)*\Z")
+_LINK = re.compile(r"/[/*][#@] ?sourceMappingURL=([^\s'\"`*]++)\s*+(?:\*/\s*+)?(?://.*+\s*+)*+\Z")
 _RELATIVE = re.compile(r"(?![/\\])[^:]+")
 _TOLERATED = 0.02  # of a script's functions, or of a map's segments, may fit no rule of ours
 _SEGMENTS_CHECKED = 500
@@ -83,7 +84,12 @@ class MapSearch:
             text = ScriptText(found.text or "")
             link = script.map_url or _link(found.text or "")
             if self._ran(text):
-                return self._with_map(link, found, text)
+                result = self._with_map(link, found, text)
+                # Even without a map, it is not the first file that should be shown.
+                return result._replace(text=found) if unfit else result
+            renamed = Renamed(script.url, text)
+            if not link and renamed.explains(misplaced(text, script.functions)):
+                return FoundOrigins(renamed)
             # A package's `index.js` is not the project's.
             if _in_package(script.url) == _in_package(str(found.path or script.url)):
                 unfit = unfit or (found, text, link)

@@ -16,7 +16,7 @@ from profviewer.symbols.identity import has_id
 from profviewer.symbols.jit.additions import Additions
 from profviewer.symbols.maps import apply
 from profviewer.symbols.maps.finding import FoundOrigins, MapSearch, Script, kept_name
-from profviewer.symbols.maps.scripts import Mapped, Transpiled
+from profviewer.symbols.maps.scripts import Mapped, Origins, Renamed, Transpiled
 from profviewer.symbols.sources.build import Build
 from profviewer.symbols.sources.finder import SourceFinder, SourceText
 from profviewer.system.progress import Progress
@@ -46,7 +46,8 @@ class SourceMaps:
         maps = [mapped.map for mapped in self._of(Mapped).values()]
         self._contents = {file: text for each in maps for file, text in each.contents.items()}
 
-        self.profile = apply.with_package_resources(apply.with_origins(profile, self._of(Mapped)))
+        origins: dict[int, Origins] = {**self._of(Mapped), **self._of(Renamed)}
+        self.profile = apply.with_package_resources(apply.with_origins(profile, origins))
         """With original names and locations, to be saved."""
 
     def shown(self, profile: Profile) -> Profile:

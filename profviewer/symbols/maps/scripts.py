@@ -71,6 +71,9 @@ class Mapped:
     def positions(self, line: Ints, column: Ints) -> list[Position | None]:
         rows = self.map.at(line, np.maximum(column, 1))
         rows[column < 1] = self.map.of_lines(line[column < 1])
+        return self._positions_of(rows)
+
+    def _positions_of(self, rows: Ints) -> list[Position | None]:
         segments, sources = self.map.segments.take(rows[rows >= 0]), self.map.sources
         files = map(sources.__getitem__, segments.source.tolist())
         found = map(Position, files, (segments.line + 1).tolist(), (segments.column + 1).tolist())
@@ -81,15 +84,27 @@ class Mapped:
             # A bundle's top level is no one file's.
             sources = self.map.sources
             return ScriptFunction(function.name, sources[0], 1, 1) if len(sources) == 1 else None
-        return ScriptFunction(self._name(function, at), *at) if at else None
+        if at is None:
+            # For an old target, tsc moves an async function's body into one that has no segment.
+            below = self.map.body_below(function.line or 0, function.column or 0)
+            (body,) = self._positions_of(np.array([below]))
+            return (self._around(body) or ScriptFunction(function.name, *body)) if body else None
+        text = self._text(at.file)
+        around = self._around(at) if text and text.starts_block(at.line, at.column) else None
+        return around or ScriptFunction(self._name(function, at) or function.name, *at)
 
-    def _name(self, function: ScriptFunction, at: Position) -> str:
+    def _around(self, body: Position) -> ScriptFunction | None:
+        text = self._text(body.file)
+        found = text.function_around(body.line, body.column) if text else None
+        return ScriptFunction(found[0], body.file, found[1], body.column) if found else None
+
+    def _name(self, function: ScriptFunction, at: Position) -> str | None:
         if not has_own_text(function):
             return function.name
         ways = [lambda: self._name_in_text(at), lambda: self._name_in_map(function)]
         # A file on disk may have been edited since the map was made.
         first, second = ways if at.file in self.map.contents else ways[::-1]
-        return first() or second() or function.name
+        return first() or second()
 
     def _name_in_text(self, at: Position) -> str | None:
         text = self._text(at.file)
@@ -110,6 +125,31 @@ class Mapped:
     def _text_of(self, file: str) -> ScriptText | None:
         text = self.map.contents.get(file) or self._read(file)
         return None if text is None else ScriptText(text)
+
+
+class Renamed:
+    """An original whose runtime applied the map to positions but not to names, as Bun does."""
+
+    def __init__(self, script: str, text: ScriptText) -> None:
+        self._script, self._text = script, text
+
+    def explains(self, functions: Sequence[ScriptFunction]) -> bool:
+        return all(map(self._name, functions))
+
+    def functions(self, generated: Sequence[ScriptFunction]) -> list[ScriptFunction | None]:
+        return [ScriptFunction(name) if name else None for name in map(self._name, generated)]
+
+    def positions(self, line: Ints, column: Ints) -> list[Position | None]:
+        return [
+            Position(self._script, *at) for at in zip(line.tolist(), column.tolist(), strict=True)
+        ]
+
+    def _name(self, function: ScriptFunction) -> str | None:
+        if len(own_name(function.name)) > _MINIFIED_LENGTH or not has_own_text(function):
+            return None
+        text, at = self._text, (function.line or 0, function.column or 0)
+        around = text.function_around(*at) if text.starts_block(*at) else None
+        return around[0] if around else text.function_name(*at)
 
 
 class Transpiled:

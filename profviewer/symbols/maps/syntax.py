@@ -19,42 +19,44 @@ _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
 _OTHER_BREAKS = str.maketrans("\r\u2028\u2029", "\n\n\n")
 
 _NAME = r"\#?[\w$]++"
-_MODIFIERS = r"(?:(?:export|default|async|static|public|private|protected|override|readonly)\s+)*+"
-_GENERICS = r"(?:<[^()]{0,160}?>\s*)?"
+_MODIFIER = "export|default|async|static|public|private|protected|override|readonly"
+_MODIFIERS = rf"(?:(?:{_MODIFIER})\s++){{0,5}}+"
+_GENERICS = r"(?:<[^()]{0,160}?>\s*+)?"
 _NAMED = re.compile(
-    rf"{_MODIFIERS}(?:(?P<accessor>[gs]et\s+)|function\b\s*)?(?:\*\s*)?"
-    rf"(?P<name>{_NAME})\s*{_GENERICS}\("
+    rf"{_MODIFIERS}(?:(?P<accessor>[gs]et\s++)|function\b\s*+)?(?:\*\s*+)?"
+    rf"(?P<name>{_NAME})\s*+{_GENERICS}\("
 )
 _UNNAMED = re.compile(
-    rf"{_MODIFIERS}(?:function\b\s*\*?\s*{_GENERICS}\(|{_NAME}\s*=>"
+    rf"{_MODIFIERS}(?:function\b\s*+\*?\s*+{_GENERICS}\(|{_NAME}\s*+=>"
     rf"|(?:async)?{_GENERICS}(?P<parameters>\())"
 )
-_CLASS = re.compile(rf"\bclass\s+(?!extends\b)({_NAME})\s*(?:[{{<]|extends\b|implements\b)")
+_CLASS = re.compile(rf"\bclass\s++(?!extends\b)({_NAME})\s*+(?:[{{<]|extends\b|implements\b)")
 _KEYWORDS = frozenset(("function", "async", "return", "default", "yield", "await", "else", "if"))
-_BODY = re.compile(r"\s*(?:[{:]|=>)")
+_BODY = re.compile(r"\s*+(?:[{:]|=>)")
+_REST_OF_HEADER = re.compile(r"[^;{}]*+(?:\{\s*+(?://.*\s*+)*+)?")
 _BRACKET = re.compile(r"[()]")
 _DECLARATION = re.compile(
-    rf"\bfunction\b[\s*]*({_NAME})\s*[(<]|\bclass\s+({_NAME})"
-    rf"|(?<![\w$.#])({_NAME})\s*(?::[^=;\n]{{0,160}}=|[=:])\s*(?:async\b\s*)?"
-    rf"(?:function\b|{_NAME}\s*=>|{_GENERICS}\([^()]{{0,400}}\)[^=;\n]{{0,160}}=>)"
-    rf"|^[ \t]*+{_MODIFIERS}(?:[gs]et\s+)?\*?({_NAME}){_GENERICS}\([^()]{{0,400}}\)\s*[{{:]",
+    rf"\bfunction\b[\s*+]*({_NAME})\s*+[(<]|\bclass\s++({_NAME})"
+    rf"|(?<![\w$.#])({_NAME})\s*+(?::[^=;\n]{{0,160}}=|[=:])\s*+(?:async\b\s*+)?"
+    rf"(?:function\b|{_NAME}\s*+=>|{_GENERICS}\([^()]{{0,400}}\)[^=;\n]{{0,160}}=>)"
+    rf"|^[ \t]*+{_MODIFIERS}(?:[gs]et\s++)?\*?({_NAME}){_GENERICS}\([^()]{{0,400}}\)\s*+[{{:]",
     re.MULTILINE,
 )
 
 # These are matched against reversed text, which is how a pattern can end at a position.
-_NAME_BEFORE = re.compile(r"\s*(?:>(?:[^<>]|>(?:[^<>]|>[^<>]*+<)*+<)*+<)?[\w$]++\#?")
-_ACCESSOR_BEFORE = re.compile(r"\s+te[gs]\b")
-_OPENING_BEFORE = re.compile(r"\s*(?:[{\[]\s*|\.\.\.)?\(")
-_PREFIX_BEFORE = re.compile(r"\s*(?:>[^()=]{0,160}?<\s*)?(?:\*?\s*noitcnuf\s*)?(?:cnysa\s*)?")
+_NAME_BEFORE = re.compile(r"\s*+(?:>(?:[^<>]|>(?:[^<>]|>[^<>]*+<)*+<)*+<)?[\w$]++\#?")
+_ACCESSOR_BEFORE = re.compile(r"\s++te[gs]\b")
+_OPENING_BEFORE = re.compile(r"\s*+(?:[{\[]\s*+|\.\.\.)?\(")
+_PREFIX_BEFORE = re.compile(r"\s*+(?:>[^()=]{0,160}?<\s*+)?(?:\*?\s*+noitcnuf\s*+)?(?:cnysa\s*+)?")
 _TARGET_BEFORE = re.compile(
-    r"=[^;\n]*?:\s*([\w$]++)\s+(?:tsnoc|tel|rav)\b"  # const f: Type =
+    r"=[^;\n]*?:\s*+([\w$]++)\s++(?:tsnoc|tel|rav)\b"  # const f: Type =
     r"|=[^;\n(]*?:[?!]?([\w$]++\#?)(?:[ \t]+[a-z]+)*[ \t]*\n"  # a field, f: Type =
-    r"|=\s*([\w$.#]++)"
-    r"|:\s*[\"']?([\w$]++)[\"']?(?:\s*[{,]|[ \t]*\n)"  # a property
+    r"|=\s*+([\w$.#]++)"
+    r"|:\s*+[\"']?([\w$]++)[\"']?(?:\s*+[{,]|[ \t]*\n)"  # a property
 )
-_CLASS_TARGET_BEFORE = re.compile(r"\s*=\s*([\w$]++)")
+_CLASS_TARGET_BEFORE = re.compile(r"\s*+=\s*+([\w$]++)")
 _WORD_BEFORE = re.compile(r"[\w$]*+\#?")
-_START = re.compile(rf"\(|async\b|class\b|function\b|{_NAME}\s*=>")
+_START = re.compile(rf"\(|async\b|class\b|function\b|{_NAME}\s*+=>")
 
 
 class ScriptText:
@@ -78,11 +80,17 @@ class ScriptText:
         at = self.offset(line, column)
         return at is not None and not (at and self._text[at - 1 : at + 1].isalpha())
 
+    def starts_block(self, line: int, column: int) -> bool:
+        at = self.offset(line, column)
+        return at is not None and self._text[at : at + 1] == "{"
+
     def has_function(self, name: str, line: int, column: int) -> bool:
         """Tell whether an engine could have placed a function of this name here."""
         at = self.offset(line, column)
         if at is None:
             return False
+        if self.starts_block(line, column):  # where Bun places the body of an async function
+            return True
         if _START.match(self._text, at):
             word = self._match_before(_WORD_BEFORE, at)
             spelt = word[0][::-1] if word else ""
@@ -99,6 +107,17 @@ class ScriptText:
             return found
         opening = self._match_before(_OPENING_BEFORE, at)
         return self._name_at(at - opening.end()) if opening else None
+
+    def function_around(self, line: int, column: int) -> tuple[str, int] | None:
+        """Return the name and line of the function whose body starts here."""
+        at = self.offset(line, column)
+        if at is None:
+            return None
+        found = list(_DECLARATION.finditer(self._text, max(at - 2 * _NEAR, 0), at + 1))
+        if not found or not _REST_OF_HEADER.fullmatch(self._text, min(found[-1].end(), at), at):
+            return None
+        name = found[-1].lastindex or 0
+        return found[-1][name], bisect.bisect_right(self._starts, found[-1].start(name))
 
     def declaration(self, name: str) -> int | None:
         """Return the line that declares this function, if only one does."""

@@ -1,21 +1,24 @@
 """Real recordings of bundled and transpiled TypeScript."""
 
+import base64
 import json
 import re
 import shutil
 from collections import Counter
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import profviewer
 from profviewer.cli.main import main
 from profviewer.workspace.code.source import source_listing
 from tests.support import DEMOS, recording
+from tests.symbols.maps.building import mappings, write_cpuprofile
 from tests.workspace.code.sessions import assembly_of, open_file, source_of, view_of
 
 MINIFIED = ("esbuild", "es2015", "terser", "webpack", "swc", "vite")
-PLAIN = ("inline", "tsc", "webpackdev")
+PLAIN = ("inline", "tsc", "tsc-es2015", "webpackdev", "bun")
 HASH = "file:///tmp/rec/node-ts/src/hash.ts"
 
 
@@ -50,16 +53,20 @@ def test_each_shape_of_function_has_its_own_name_and_lines(bundler):
     funcs = session.engine.funcs
     for name, (file, line) in hot_lines.items():
         keys = map(funcs.key, funcs.named(name))
-        (key,) = (key for key in keys if key.file.endswith(file) and 0 < line - key.line <= 3)
-        listing = source_listing(session, view_of(session), funcs.find(key))
+        # For an old target, an async function is compiled to two.
+        keys = [key for key in keys if key.file.endswith(file) and 0 < line - key.line <= 3]
+        listing = source_listing(
+            session, view_of(session), np.flatnonzero(funcs.mask(keys)).tolist()
+        )
         assert listing.lines[line - 1].endswith(f"// {name}")
         assert listing.warning is None
         if bundler in MINIFIED:
-            assert "but no columns" in listing.note or name == "waited"
+            assert "but no columns" in listing.note
             assert not listing.self[line - 1]
         else:
             assert listing.self[line - 1] > 0
     assert funcs.key(*funcs.named("scramble")).resource == "@acme/mix"
+    assert funcs.shown_by("content")[funcs.named("declared")].all()
 
 
 def test_builds_are_compared_by_their_original_names(tmp_path, capsys):
@@ -262,3 +269,17 @@ def test_a_cpuprofiles_lines_are_its_position_ticks():
         if node["callFrame"]["functionName"] == "fib":
             ticks.update({tick["line"]: tick["ticks"] for tick in node.get("positionTicks", ())})
     assert weights(source_of(open_file(path, source_dirs=(recording("jit"),)), "fib")) == ticks
+
+
+def test_an_inline_map_may_hold_what_looks_like_a_comment(tmp_path):
+    document = {
+        "sources": ["a.ts"],
+        "sourcesContent": ["function original() {} // " + "\uffff\uffff." * 9],
+        "mappings": mappings([[(0, 0, 0, 0), (9, 0, 0, 9)]]),
+    }
+    encoded = base64.b64encode(json.dumps(document, ensure_ascii=False).encode()).decode()
+    assert "//" in encoded
+    link = f"//# sourceMappingURL=data:application/json;base64,{encoded}"
+    (tmp_path / "a.js").write_text(f"function f(){{}}\n{link}\n//# debugId=1\n")
+    path = write_cpuprofile(tmp_path / "a.cpuprofile", "file:///gone/a.js", [("f", 0, 10)])
+    assert hottest(path) == ("original", [])
