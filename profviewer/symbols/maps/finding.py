@@ -136,6 +136,8 @@ class MapSearch:
             if inline := self._inline(link):
                 yield inline, beside
             return
+        if not link and _in_package(script.url):
+            return
         # A build may leave the link out, so as not to publish the map.
         link = link or f"{self._name}.map"
         url, paths = resolve(script.url, link), []

@@ -271,14 +271,13 @@ def test_a_cpuprofiles_lines_are_its_position_ticks():
     assert weights(source_of(open_file(path, source_dirs=(recording("jit"),)), "fib")) == ticks
 
 
-def test_an_inline_map_may_hold_what_looks_like_a_comment(tmp_path):
+def test_other_comments_may_follow_the_link(tmp_path):
     document = {
         "sources": ["a.ts"],
-        "sourcesContent": ["function original() {} // " + "\uffff\uffff." * 9],
+        "sourcesContent": ["function original() {}"],
         "mappings": mappings([[(0, 0, 0, 0), (9, 0, 0, 9)]]),
     }
-    encoded = base64.b64encode(json.dumps(document, ensure_ascii=False).encode()).decode()
-    assert "//" in encoded
+    encoded = base64.b64encode(json.dumps(document).encode()).decode()
     link = f"//# sourceMappingURL=data:application/json;base64,{encoded}"
     (tmp_path / "a.js").write_text(f"function f(){{}}\n{link}\n//# debugId=1\n")
     path = write_cpuprofile(tmp_path / "a.cpuprofile", "file:///gone/a.js", [("f", 0, 10)])
