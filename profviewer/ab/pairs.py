@@ -123,6 +123,9 @@ class Runner:
             if self.pairs >= LEAST_PAIRS and (now := time.monotonic()) >= next_look:
                 is_done, text = self._look()
                 next_look = now + (time.monotonic() - now) / _LOOK_SHARE
+            # The program runs with the collector off. What is left now stays to the end.
+            gc.collect()
+            gc.freeze()
             self.spent = time.monotonic() - began
             show(text)
             if is_done and design.pairs is None:
@@ -144,7 +147,6 @@ class Runner:
                     facts = replace(facts, cpu_ms=usage.cpu_ms, peak_bytes=usage.peak_bytes)
                 self.is_timed_alone &= take.is_held
                 self._facts[side].append(facts)
-        gc.collect()  # the program runs with the collector off
 
     @contextlib.contextmanager
     def _pair(

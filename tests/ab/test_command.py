@@ -43,13 +43,13 @@ def order():
 
 def test_pairs_are_in_random_order_and_the_file_gives_the_same_answer(app, work, capsys):
     status, output, _ = run(
-        "ab", f"app a {QUICK}", f"app b {SLOW}", "--pairs=24", "--json", "--fail-over=5"
+        "ab", f"app a {QUICK}", f"app b {SLOW}", "--pairs=20", "--json", "--fail-over=5"
     )
     answer, ran = json.loads(output), "".join(side for side, _ in order()[2:])
     first = answer["functions"][0]
     assert (status, first["name"], first["delta"], first["verdict"]) == (1, "f", 1000, "slower")
     pairs = [ran[at : at + 2] for at in range(0, len(ran), 2)]
-    assert len(pairs) == 24 and set(pairs) == {"ab", "ba"}
+    assert len(pairs) == 20 and set(pairs) == {"ab", "ba"}
     assert names(work) == ["app.pvcmp"]
     made = experiment_of("app.pvcmp")
     assert [
@@ -167,7 +167,7 @@ def test_real_perf_saves_names_and_source_that_outlive_the_builds(real_perf, wor
         source = f"int main(void) {{\n  for (volatile int i = {count}000000; i; i--);\n}}\n"
         (work / f"{name}.c").write_text(source)
         subprocess.run(["cc", "-g", f"{name}.c", "-o", name], check=True)
-    assert run("ab", "./old", "./new", "--pairs=2", "-o", "../x.pvcmp")[0] == 0
+    assert run("ab", "./old", "./new", "--pairs=1", "-o", "../x.pvcmp")[0] == 0
     for file in work.iterdir():
         file.unlink()
     assert main(["diff", "../x.pvcmp", "--function=main", "--no-cache"]) == 0

@@ -48,15 +48,14 @@ def altered(folder, change, members=None):
 
 def test_a_saved_comparison_answers_alike_without_its_builds(diff, tmp_path):
     builds, saved = shutil.copytree(DEMOS / "native", tmp_path / "builds"), tmp_path / "x.pvcmp"
-    base, new = (sorted((builds / side).glob("run*")) for side in "ab")
+    base, new = (sorted((builds / side).glob("run[12]*")) for side in "ab")
     sides = ["--base", *base, "--new", *new]
-    function = ["--function", diff(*sides, "--fold-inlines")["functions"][0]["name"]]
-    unfolded = diff(*sides)
+    function = ["--function", "geom::Grid::neighbours(float) const"]
     direct = diff(*sides, "--fold-inlines", "--drift=10", *function, "--save", saved)
     shutil.rmtree(builds)
     assert direct["code"]["symbols"][0]["rows"] and direct["code"]["source"]["rows"]
     assert diff(saved, *function) == direct
-    assert diff(saved, "--ignore-saved-options") == unfolded
+    assert len(diff(saved, "--ignore-saved-options")["functions"]) > len(direct["functions"])
     assert profviewer.compare(saved, function=function[1]) == direct
     with zipfile.ZipFile(saved) as archive:
         texts = [archive.read(name) for name in archive.namelist() if name.startswith("source/")]

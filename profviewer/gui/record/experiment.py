@@ -24,9 +24,8 @@ class ExperimentDialog(RunDialog):
         self.commands = text_field("./old/app input.txt"), text_field("./new/app input.txt")
         self.revisions = text_field("main"), text_field("HEAD")
         self.build, self.command = text_field("make"), text_field("./app input.txt")
-        self.budget = QSpinBox(
-            maximum=86_400, singleStep=30, suffix=" s", specialValueText="Automatic"
-        )
+        self.budget = QSpinBox(maximum=86_400, singleStep=30, suffix=" s")
+        self.budget.setSpecialValueText("Automatic")
         self.duet = QCheckBox("Run both at once, as a &duet")
         what = dim_label("Records them in pairs until the difference is known")
         self.add_row("Co&mpare", self.kind, what, wide=what)
