@@ -93,6 +93,7 @@ def make_plans(
     examined = [_examine(request, environment) for request in requests]
     # DWARF suits a program with frame pointers too.
     wish = max((wish for wish, _ in examined), key=lambda wish: wish.stacks.walk is Walk.DWARF)
+    wish = wish._replace(is_one_of_two=len(requests) > 1)
     if rates and wish.rate is None:
         wish = wish._replace(rate=rates[wish.stacks.walk])
     recorder, setup = choose_recorder(wish, environment, requests[0].recorder)

@@ -24,6 +24,7 @@ class Wish(NamedTuple):
     rate: int | None
     stacks: StackWalk
     stack_bytes: int | None = None
+    is_one_of_two: bool = False  # another recorder may run beside it
 
 
 class RecorderLaunch(NamedTuple):

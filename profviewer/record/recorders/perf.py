@@ -32,6 +32,7 @@ _STACK_BYTES = 16384
 # A burst of events fills perf's usual 512 KB with 30 DWARF samples. Each CPU has a buffer.
 _BUFFER_MEGABYTES = (128, 64, 32, 16, 4, 2, 1)
 _STEADY_MEGABYTES = 16  # enough for the default event, which has no bursts
+_FRAME_POINTER_MEGABYTES = 4  # at a high rate
 _ALL_BUFFERS_MEGABYTES = 256
 _ENV = "/usr/bin/env"
 _TRIAL = ("-o", "trial.data", "--", _ENV, "-i")
@@ -71,7 +72,8 @@ def _set_up(path: Path, wish: Wish, environment: Mapping[str, str]) -> Setup:
             if answer.ok:
                 way = "DWARF" if walk is Walk.DWARF else "frame pointers"
                 summary = f"{', '.join(events)} at {rate:,} Hz; stacks by {way} ({why})"
-                buffer = _largest_buffer(words, wish, environment) if walk is Walk.DWARF else ()
+                is_heavy = walk is Walk.DWARF or rate > 2 * _RATES[walk]
+                buffer = _largest_buffer(words, wish, environment) if is_heavy else ()
                 return Setup((*words, *buffer), summary, _has_control(words, environment))
         failure = failure or complaint(answer.text)
     if wish.events:
@@ -86,8 +88,13 @@ def _largest_buffer(
     most = max(_ALL_BUFFERS_MEGABYTES // (os.cpu_count() or 1), 1)
     if not wish.events:
         most = min(most, _STEADY_MEGABYTES)
-    options = (("-m", f"{size}M") for size in _BUFFER_MEGABYTES if size <= most)
-    return next((each for each in options if trial([*words, *each, *_TRIAL], environment).ok), ())
+    if wish.stacks.walk is Walk.FRAME_POINTERS:
+        most = min(most, _FRAME_POINTER_MEGABYTES)
+    for size in (size for size in _BUFFER_MEGABYTES if size <= most):
+        if trial([*words, "-m", f"{size}M", *_TRIAL], environment).ok:
+            # Part of what may be locked is the user's, and not each process's.
+            return "-m", f"{size * 512}K" if wish.is_one_of_two else f"{size}M"
+    return ()
 
 
 def _has_control(words: Sequence[str], environment: Mapping[str, str]) -> bool:
