@@ -80,7 +80,7 @@ def _caveats(lib: Lib, main: Provider, finder: Finder) -> list[str]:
 def _lacks(
     lib: Lib, main: Provider, has_code: bool, has_lines: bool, debug_file: str | None
 ) -> list[str]:
-    if main.origin == "map":
+    if is_perf_map(lib):
         return ["a perf map has names only: no lines and no machine code"]
     lacks = [] if has_code else ["the binary itself was not found, so there is no assembly"]
     if not has_lines and main.origin == "sidecar":

@@ -33,7 +33,12 @@ def _tier_funcs(profile: Profile) -> dict[int, JitName]:
     resources = np.array(list(map(is_generated, profile.texts(profile.resources.name))), np.bool_)
     # A function that has been folded may keep its resource.
     generated = follow(resources, profile.funcs.resource, False) & ~profile.funcs.is_js
-    return parse_names(profile.texts(profile.funcs.name), set(np.flatnonzero(generated).tolist()))
+    parsed = parse_names(profile.texts(profile.funcs.name), set(np.flatnonzero(generated).tolist()))
+    # `perf inject` makes debug information of a jitdump's lines, and that may have given a file.
+    for func, name in parsed.items():
+        if not name.function.script and (file := profile.func_file(func)):
+            parsed[func] = name._replace(function=name.function._replace(script=file))
+    return parsed
 
 
 def _has_code(profile: Profile) -> Bools:

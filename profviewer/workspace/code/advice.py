@@ -40,5 +40,5 @@ def why_not_its_code(symbol: str, code: Code | None) -> str | None:
     if (jit := parse_name(symbol)) and jit.runtime.no_code:
         return jit.runtime.no_code
     if code and code.load_address is not None and not code.data.strip(b"\0"):
-        return "The runtime wrote zeros in place of this function's code. Record it again."
+        return "The runtime wrote zeros in place of this function's code."
     return None

@@ -15,6 +15,7 @@ from profviewer.symbols.disassembly.instruction import Instruction
 from profviewer.symbols.disassembly.loops import find_loops, target_rows
 from profviewer.symbols.disassembly.references import name_data
 from profviewer.symbols.jit.dump import is_jitdump
+from profviewer.symbols.providers.perf_map import is_perf_map
 from profviewer.workspace.code.advice import why_not_its_code
 from profviewer.workspace.code.callees import name_callees
 from profviewer.workspace.code.listings import Chain, Compilation, Disassembly, Problem
@@ -149,7 +150,7 @@ def _why_no_code(session: Session, compilation: Compilation, status: LibStatus) 
         return Problem(
             "No symbol covers these addresses", f"They lie between the functions of {name}."
         )
-    if status.origin == "map":
+    if is_perf_map(compilation.lib):
         return Problem("No assembly", "The runtime wrote a perf map, which has names but no code.")
     if name.endswith(".wasm"):
         return Problem("No assembly", "A module holds no machine code. A jitdump would have it.")
