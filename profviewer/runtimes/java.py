@@ -12,7 +12,7 @@ _HOTSPOT = re.compile(r"[\w.$\[\]]++ (([\w.$/+]+)\.[\w$<>-]++\([^()]*+\))")
 # `La/B;::f` from perf-map-agent, and `La/B;f([I)I` from perf's own agent.
 _AGENT = re.compile(r"L([\w$/.]++);(?:::)?([\w$<>-]++(?:\([^()]*+\))?)[\w$/;\[]*+")
 _HIDDEN = re.compile(r"[/.+](?:0x[0-9a-f]++|\d++)$")
-_PARAMETER = r"(?:[^,()<]|<[^()]*?>)+"
+_PARAMETER = r"(?:[^,()<>]|<(?:[^<>()]|<[^<>()]*+>)*+>)++"
 _ADDRESS = r"[/.+](?:0x[0-9a-f]++|\d++)"
 
 

@@ -65,6 +65,8 @@ def test_only_options_and_events_that_perf_accepts_are_used(tools):
         ("java", 'java version "1.8.0_392"', "-XX:+PreserveFramePointer"),
         ("dotnet", "", "DOTNET_PerfMapEnabled=1 DOTNET_EnableWriteXorExecute=0"),
         ("julia-1.12", "", "ENABLE_JITPROFILING=1 JITDUMPDIR="),
+        ("erl", "", "ERL_FLAGS='+JPperf true'"),
+        ("php8.3", "on", "-d opcache.jit_debug=32"),
         ("ruby3.3", "ruby 3.3.1 +YJIT", "--yjit --yjit-perf"),
     ],
 )
@@ -80,6 +82,7 @@ def test_a_runtime_gets_its_settings(tools, name, answer, added):
         ("python3", "echo Python 3.11.2"),
         ("ruby", "echo ruby 3.1.2p20"),
         ("ruby", "echo Ruby was built without YJIT support; echo ruby 3.4.1"),
+        ("php", ""),
         ("node", '[ -z "$NODE_OPTIONS" ]'),
         ("bun", '[ -z "$BUN_JSC_useJITDump" ]'),
     ],

@@ -34,7 +34,7 @@ def _tier_funcs(profile: Profile) -> dict[int, JitName]:
     # A function that has been folded may keep its resource.
     generated = follow(resources, profile.funcs.resource, False) & ~profile.funcs.is_js
     parsed = parse_names(profile.texts(profile.funcs.name), set(np.flatnonzero(generated).tolist()))
-    # `perf inject` makes debug information of a jitdump's lines, and that may have given a file.
+    # A converter may have given the code a file, which its frames' lines refer to.
     for func, name in parsed.items():
         if not name.function.script and (file := profile.func_file(func)):
             parsed[func] = name._replace(function=name.function._replace(script=file))

@@ -13,6 +13,11 @@ from profviewer.workspace.code.listings import Problem
 def why_no_file(profile: Profile, func: int, frames: Ints) -> Problem:
     lib = profile.frames.lib[frames].max(initial=NONE)
     name = profile.libs[lib].name if lib >= 0 else profile.func_resource(func) or ""
+    if name.startswith("jitted-"):
+        detail = (
+            "The lines that `perf inject` writes are not read. Open the file that it was given."
+        )
+        return Problem("No source file", detail)
     if (runtime := runtime_of_function(profile, func, frames)) and runtime.no_source:
         return Problem("No source file", runtime.no_source)
     if is_generated(name):

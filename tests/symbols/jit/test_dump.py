@@ -223,3 +223,10 @@ def test_recovered_lines_are_those_that_node_prints(tmp_path):
         files.add(frame.file.rpartition("/")[2])
     assert files == {"main.js", "library.js"}
     jitdump.close()
+
+
+@pytest.mark.parametrize(("first", "shift"), [(0, 64), (0, 0), (-48, 0)])
+def test_llvms_shift_is_removed_and_erlangs_early_start_is_kept(opened, first, shift):
+    entries = [(first, 3, 0, b"a.c"), (8, 5, 0, b"\xff")]
+    jitdump = opened(dump(load("f", entries=entries, shift=shift), v8=False))
+    assert places(jitdump, 0, 3) == [("f", "a.c", 3), ("f", "a.c", 3), ("f", "a.c", 5)]
