@@ -7,7 +7,7 @@ import numpy as np
 from profviewer.analysis.cache import lazy
 from profviewer.analysis.tree.call_tree import Tree
 from profviewer.diff.difference import Difference
-from profviewer.diff.stats.noise import FALSE_ALARMS, Intervals, intervals
+from profviewer.diff.stats.noise import Intervals
 from profviewer.diff.stats.verdicts import Verdict
 from profviewer.model.table import Floats, Ints
 
@@ -41,8 +41,9 @@ class TreePair:
         if self.both.inverted and (self.both.nodes.parent[nodes] < 0).all():
             return judgement.rows.take(func), judgement.verdict[func]
         weights = np.stack([tree.totals(nodes) for tree in self._runs], axis=1)
-        risk = FALSE_ALARMS * np.abs(weights).mean(axis=1) / (self._whole or 1)
-        found = intervals(weights, judgement.drift, np.clip(risk, 1e-9, FALSE_ALARMS))
+        share = np.abs(weights).mean(axis=1) / (self._whole or 1)
+        noise = judgement.noise
+        found = noise.intervals(weights, noise.false_alarms * np.clip(share, 2e-8, 1))
         found = found.including_zero(judgement.withheld[func])
         verdict = np.select(
             [found.sign == 0, judgement.verdict[func] == Verdict.MOVED, found.sign > 0],
@@ -54,6 +55,7 @@ class TreePair:
             verdict[root] = judgement.verdict[func[root]]
             found.low[root] = judgement.rows.low[func[root]]
             found.high[root] = judgement.rows.high[func[root]]
+            found.detectable[root] = judgement.rows.detectable[func[root]]
         return found, verdict
 
     @lazy

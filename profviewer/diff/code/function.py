@@ -20,7 +20,7 @@ class FunctionCode:
     def __init__(self, comparison: Comparison, difference: Difference, func: int) -> None:
         self.difference, self.func = difference, func
         self.runs = tuple(side_runs(comparison, difference, side) for side in (0, 1))
-        self._shift = difference.judgement.drift.shift
+        self._shift = difference.judgement.noise.shift
 
     @lazy
     def source(self) -> Aligned[SourceListing]:

@@ -1,4 +1,4 @@
-"""The two quantile functions that the noise model needs."""
+"""The quantile functions that the noise models need."""
 
 from __future__ import annotations
 
@@ -9,6 +9,8 @@ from statistics import NormalDist
 import numpy as np
 
 from profviewer.model.table import Floats
+
+_EFFECT_PRECISION = 1.0  # suits changes about as large as the spread of one pair
 
 
 def normal_bound(tail: Floats | float) -> Floats:
@@ -32,3 +34,24 @@ def student_bound(tail: float, freedom: int) -> float:
     density = np.cos(angles) ** (freedom - 1)
     area = np.append(0, np.cumsum(density[1:] + density[:-1]))
     return math.sqrt(freedom) * math.tan(np.interp(2 * tail * area[-1], area, angles))
+
+
+def student_bounds(risk: Floats | float, freedom: Floats | float) -> Floats:
+    """Return values that |t| exceeds with no more than these probabilities (Wallace's bound)."""
+    z = normal_bound(np.divide(risk, 2))
+    return np.sqrt(freedom * np.expm1(np.minimum(z**2 / np.subtract(freedom, 0.5), 50)))
+
+
+def always_valid_bounds(risk: Floats | float, freedom: Floats | float, count: int) -> Floats:
+    """Return values that |t| of `count` items exceeds with this probability at any count at all.
+
+    The likelihood ratio of a normal mixture of effects is a martingale, so by Ville's inequality it
+    passes 1 / risk that rarely. It cannot get there with few items, so a tenth of the risk is spent
+    on plain tests instead, less at each count.
+    """
+    g = _EFFECT_PRECISION / (count + _EFFECT_PRECISION)
+    needed = (0.9 * np.maximum(risk, 1e-30) * math.sqrt(g)) ** (-2 / np.add(freedom, 1))
+    mixture = np.sqrt(freedom * (needed - 1) / np.maximum(1 - g * needed, 1e-30))
+    return np.minimum(
+        mixture, student_bounds(np.multiply(risk, 0.2 / count / (count + 1)), freedom)
+    )

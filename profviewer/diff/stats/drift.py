@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from profviewer.diff.stats.distributions import student_bound
+from profviewer.diff.stats.runs import RunSet
 from profviewer.model.table import Floats
 
 DRIFT = 0.25
@@ -20,61 +21,12 @@ SENSITIVITIES = np.array([-1.0, -0.5, 0.0, 0.5, 1.0, 1.5])
 """How much more than the rest a function feels drift: -1 is not at all (it sleeps), 1 is doubly."""
 _SENSITIVITY_PRIOR = np.array([0.03, 0.02, 0.83, 0.07, 0.045, 0.005])
 _OWN_DRIFT = 0.5  # of the allowed drift: how far one memory-bound function may stray from the rest
+_LOWEST_FLOOR = 0.75  # of the floor under a few runs
+_FEW_RUNS = 3
 _GRID = 0.004  # its multiples are tried as the common change
 _VOTERS = 300
 _ENOUGH_SAMPLES = 5
 _MANY_SAMPLES = 50
-
-
-@dataclass(frozen=True)
-class RunSet:
-    """What is known of every run. Weights are matrices: a row a function, a column a run."""
-
-    base_count: int
-    quantum: Floats  # the weight of one sample in each run
-    speed: Floats  # each run's factor; their mean is 1 on each side
-
-    @property
-    def sides(self) -> tuple[slice, slice]:
-        return slice(self.base_count), slice(self.base_count, None)
-
-    @property
-    def freedom(self) -> int:
-        return len(self.quantum) - 2
-
-    @property
-    def mean_variance(self) -> float:
-        """The variance of a difference of the sides' means, if one run's is 1."""
-        return 1 / self.base_count + 1 / (len(self.quantum) - self.base_count)
-
-    def means(self, weights: Floats) -> tuple[Floats, Floats]:
-        base, new = self.sides
-        return weights[:, base].mean(axis=1), weights[:, new].mean(axis=1)
-
-    def mean_quanta(self) -> tuple[float, float]:
-        """What one sample adds to each side's mean."""
-        base, new = (self.quantum[side] for side in self.sides)
-        return float(base.mean() / len(base)), float(new.mean() / len(new))
-
-    def residuals(self, weights: Floats) -> tuple[Floats, Floats]:
-        """Each run's relative departure from its side, and the sampling variance of that."""
-        expected = np.empty_like(weights)
-        for side, mean in zip(self.sides, self.means(weights), strict=True):
-            expected[:, side] = mean[:, None] * self.speed[side]
-        expected = np.maximum(expected, self.quantum * 1e-6)
-        return weights / expected - 1, self.quantum / expected
-
-    def sensitivity(self, residual: Floats, variance: Floats) -> tuple[Floats, Floats]:
-        """Judge how each row followed the runs' speeds within the sides.
-
-        Returns the belief in each of SENSITIVITIES, and the residuals that this leaves.
-        """
-        speed = np.log(self.speed)
-        slope, information = (residual / variance) @ speed, (1 / variance) @ speed**2
-        fit = slope[:, None] * SENSITIVITIES - information[:, None] * SENSITIVITIES**2 / 2
-        belief = _SENSITIVITY_PRIOR * np.exp(fit - fit.max(axis=1, keepdims=True))
-        belief /= belief.sum(axis=1, keepdims=True)
-        return belief, residual - (belief @ SENSITIVITIES)[:, None] * speed
 
 
 @dataclass(frozen=True)
@@ -97,7 +49,10 @@ def estimate_drift(
 
     A run's speed cancels out of `shares`, so then there is none to correct for.
     """
-    least, allowed = _OWN_DRIFT * allowed, 0.0 if shares else allowed
+    # With a fixed floor, only luck would find a change just under it, and more runs have less luck.
+    few = min(math.sqrt(_FEW_RUNS / min(base_count, len(quantum) - base_count)), 1)
+    least = _OWN_DRIFT * allowed * (_LOWEST_FLOOR + (1 - _LOWEST_FLOOR) * few)
+    allowed = 0.0 if shares else allowed
     weights = np.abs(weights)
     weights = weights[np.argsort(-weights.sum(axis=1), kind="stable")[:_VOTERS]]
     runs = RunSet(base_count, quantum, np.ones(len(quantum)))
@@ -105,14 +60,14 @@ def estimate_drift(
         runs = RunSet(base_count, quantum, _speeds(weights, runs))
     spread, freedom = _spread_within(weights, runs)
     calm = _calm(weights, runs)
-    change, sampling, sensitivity = _changes(weights, runs, spread)
+    change, sampling, feeling = _changes(weights, runs, spread)
     if not len(change):
         return Drift(runs, 0.0, 0.0, 0.0, math.log1p(allowed), spread, freedom, least, calm)
     speed_variance = float(np.sum(np.log(runs.speed) ** 2)) / max(runs.freedom, 1)
     scatter = math.sqrt(speed_variance * runs.mean_variance)
     common, variance = _common_change(change, sampling + spread**2 * runs.mean_variance, scatter)
     # A function that feels drift more than the others says less about them.
-    sampling = sampling + (sensitivity * common) ** 2
+    sampling = sampling + (feeling * common) ** 2
     # Runs made together can agree by luck. The other functions show what the sides' gap does.
     spread = max(spread, _spread_between(change - common, sampling, runs.mean_variance))
     common, variance = _common_change(change, sampling + spread**2 * runs.mean_variance, scatter)
@@ -128,6 +83,19 @@ def estimate_drift(
     if abs(common) > limit:
         return Drift(runs, common, 0.0, scatter**2, limit, spread, freedom, least, calm)
     return Drift(runs, common, common, variance, limit, spread, freedom, least, calm)
+
+
+def sensitivity(runs: RunSet, residual: Floats, variance: Floats) -> tuple[Floats, Floats]:
+    """Judge how each row followed the runs' speeds within the sides.
+
+    Returns the belief in each of SENSITIVITIES, and the residuals that this leaves.
+    """
+    speed = np.log(runs.speed)
+    slope, information = (residual / variance) @ speed, (1 / variance) @ speed**2
+    fit = slope[:, None] * SENSITIVITIES - information[:, None] * SENSITIVITIES**2 / 2
+    belief = _SENSITIVITY_PRIOR * np.exp(fit - fit.max(axis=1, keepdims=True))
+    belief /= belief.sum(axis=1, keepdims=True)
+    return belief, residual - (belief @ SENSITIVITIES)[:, None] * speed
 
 
 def _speeds(weights: Floats, runs: RunSet) -> Floats:
@@ -156,7 +124,7 @@ def _spread_within(weights: Floats, runs: RunSet) -> tuple[float, float]:
     if used.sum() < 2:
         return SPREAD_FLOOR, math.inf
     sampling = sampling[used]
-    _, residual = runs.sensitivity(residual[used], sampling + 0.04**2)
+    _, residual = sensitivity(runs, residual[used], sampling + 0.04**2)
     say = 1 / (sampling.mean(axis=1) + 0.04**2)
     voters = say.sum() ** 2 / np.sum(say**2)
     # The speeds were fitted to these same residuals, which takes one function's worth of freedom.
@@ -183,7 +151,7 @@ def _changes(weights: Floats, runs: RunSet, spread: float) -> tuple[Floats, Floa
     used = (base >= _ENOUGH_SAMPLES * base_quantum) & (new >= _ENOUGH_SAMPLES * new_quantum)
     base, new = base[used], new[used]
     residual, sampling = runs.residuals(weights[used])
-    belief, _ = runs.sensitivity(residual, sampling + spread**2)
+    belief, _ = sensitivity(runs, residual, sampling + spread**2)
     return np.log(new / base), base_quantum / base + new_quantum / new, belief @ SENSITIVITIES
 
 

@@ -1,4 +1,4 @@
-"""Telling cost that changed from cost that only moved. docs/compare.md lists the evidence.
+"""Telling cost that changed from cost that only moved. docs/verdicts.md lists the evidence.
 
 A machine function, with those that only one build calls from it, forms a *region*, whose sum means
 the same in both builds. The latter are its *guests*. Every rule here treats both sides alike.
@@ -12,8 +12,7 @@ import numpy as np
 
 from profviewer.analysis.arrays import sum_by
 from profviewer.diff.stats.costs import Costs, sum_rows
-from profviewer.diff.stats.drift import Drift
-from profviewer.diff.stats.noise import Intervals, intervals
+from profviewer.diff.stats.noise import Intervals, Noise
 from profviewer.diff.stats.regions import Inlining, Regions, find_regions, one_sided
 from profviewer.model.table import NONE, Bools, Floats, Ints, distinct_rows, follow
 
@@ -40,18 +39,18 @@ class _Cells:
     count: int  # of funcs, which also number the regions
 
     @staticmethod
-    def of(costs: Costs, region: Ints, drift: Drift, count: int) -> tuple[_Cells, Ints]:
+    def of(costs: Costs, region: Ints, noise: Noise, count: int) -> tuple[_Cells, Ints]:
         """Also returns the cell of each row of costs."""
         first, cell = distinct_rows(costs.func, region)
         weights = costs.sum_by(cell, len(first))
-        change = intervals(weights, drift, 1.0)
+        change = noise.intervals(weights, 1.0)
         return _Cells(costs.func[first], region[first], weights, change, count), cell
 
-    def pooled(self, chosen: Bools, drift: Drift) -> Intervals:
+    def pooled(self, chosen: Bools, noise: Noise) -> Intervals:
         """Judge, for each cell, the sum of the chosen cells of its region."""
         regions, region = np.unique(self.region, return_inverse=True)
         sums = sum_rows(self.weights * chosen[:, None], region, len(regions))
-        return intervals(sums, drift, _REGION_RISK).take(region)
+        return noise.intervals(sums, _REGION_RISK).take(region)
 
     def partners(self, moved: Bools) -> Ints:
         """For each cell that moved, the function of its region that changed most the other way."""
@@ -65,14 +64,14 @@ class _Cells:
 
 
 def find_moves(
-    costs: Costs, rows: Intervals, hosts: Intervals, inlining: Inlining, drift: Drift
+    costs: Costs, rows: Intervals, hosts: Intervals, inlining: Inlining, noise: Noise
 ) -> Moves:
     """`rows` and `hosts` are by func: its self weight, and that of its whole machine code."""
     count = len(rows.base)
     moves = Moves(np.zeros(count, np.bool_), np.full(count, NONE))
     if not rows.sign.any():
         return moves
-    regions = find_regions(costs, hosts, inlining, drift)
+    regions = find_regions(costs, hosts, inlining, noise)
     # Only the regions of functions that changed matter, and in a big program those are few.
     changed, matters = rows.sign[costs.func] != 0, np.zeros(count, np.bool_)
     matters[regions.region[changed]] = matters[regions.inlined_region[changed]] = True
@@ -80,8 +79,8 @@ def find_moves(
     costs = Costs(*(column[kept] for column in vars(costs).values()))
     regions = Regions(regions.region[kept], regions.inlined_region[kept])
     for cells, partner in (
-        _exchanged(costs, regions, rows, inlining, drift),
-        _shifted(costs, regions, rows, hosts, drift),
+        _exchanged(costs, regions, rows, inlining, noise),
+        _shifted(costs, regions, rows, hosts, noise),
     ):
         excess = cells.change.excess * (partner != NONE)
         credit = np.bincount(cells.func, excess, count) * rows.sign
@@ -95,21 +94,21 @@ def find_moves(
 
 
 def _exchanged(
-    costs: Costs, regions: Regions, rows: Intervals, inlining: Inlining, drift: Drift
+    costs: Costs, regions: Regions, rows: Intervals, inlining: Inlining, noise: Noise
 ) -> tuple[_Cells, Ints]:
     """Find guests that were renamed, inlined or outlined. Returns each cell's partner, or NONE."""
-    cells, cell = _Cells.of(costs, regions.region, drift, len(rows.base))
+    cells, cell = _Cells.of(costs, regions.region, noise, len(rows.base))
     change = cells.change
     guest, confirmed = np.zeros((2, len(cells.func)), np.bool_)
     guest[cell[regions.region != costs.host]] = True
     confirmed[cell[regions.inlined_region != costs.host]] = True
     guest &= one_sided(np.abs(change.base), np.abs(change.new))
-    renamed = _renamed(cells, guest, rows, inlining.resource, drift)
+    renamed = _renamed(cells, guest, rows, inlining.resource, noise)
     guest, rest = guest & (renamed == NONE), ~guest
-    host = cells.pooled(rest, drift)
+    host = cells.pooled(rest, noise)
     # Only guests that changed the other way can have taken the host's cost, or given it theirs.
     guest &= (change.excess * host.excess < 0) | confirmed
-    guests, whole = cells.pooled(guest, drift), cells.pooled(guest | rest, drift)
+    guests, whole = cells.pooled(guest, noise), cells.pooled(guest | rest, noise)
     given, taken = np.abs(guests.excess), np.abs(host.excess) * (guests.excess * host.excess < 0)
     unchanged = whole.sign == 0
     host_moved = (taken > 0) & ((given >= taken) | (unchanged & (given >= _MOST * taken)))
@@ -121,7 +120,7 @@ def _exchanged(
     return cells, np.where(renamed != NONE, renamed, partner)
 
 
-def _renamed(cells: _Cells, guest: Bools, rows: Intervals, resource: Ints, drift: Drift) -> Ints:
+def _renamed(cells: _Cells, guest: Bools, rows: Intervals, resource: Ints, noise: Noise) -> Ints:
     """Pair a function that went with one that came in its place, at the same cost."""
     excess, partner = cells.change.excess, np.full(len(cells.func), NONE)
     came_or_went = (rows.sign != 0) & one_sided(np.abs(rows.base), np.abs(rows.new))
@@ -134,7 +133,7 @@ def _renamed(cells: _Cells, guest: Bools, rows: Intervals, resource: Ints, drift
     alike = (cells.region[gone] == cells.region[new]) & (ratio >= _ALL)
     alike &= resource[cells.func[gone]] == resource[cells.func[new]]
     gone, new, ratio = gone[alike], new[alike], ratio[alike]
-    equal = intervals(cells.weights[gone] + cells.weights[new], drift, _REGION_RISK).sign == 0
+    equal = noise.intervals(cells.weights[gone] + cells.weights[new], _REGION_RISK).sign == 0
     for at in np.flatnonzero(equal)[np.argsort(-ratio[equal], kind="stable")].tolist():
         if partner[gone[at]] == partner[new[at]] == NONE:
             partner[gone[at]], partner[new[at]] = cells.func[new[at]], cells.func[gone[at]]
@@ -142,13 +141,13 @@ def _renamed(cells: _Cells, guest: Bools, rows: Intervals, resource: Ints, drift
 
 
 def _shifted(
-    costs: Costs, regions: Regions, rows: Intervals, hosts: Intervals, drift: Drift
+    costs: Costs, regions: Regions, rows: Intervals, hosts: Intervals, noise: Noise
 ) -> tuple[_Cells, Ints]:
     """Find cost that debug information gives to another function of the same machine code."""
     count = len(rows.base)
-    cells, cell = _Cells.of(costs, regions.inlined_region, drift, count)
+    cells, cell = _Cells.of(costs, regions.inlined_region, noise, count)
     excess, sign = cells.change.excess, rows.sign[cells.func]
-    whole = cells.pooled(np.ones(len(excess), np.bool_), drift)
+    whole = cells.pooled(np.ones(len(excess), np.bool_), noise)
     lost, gained = (
         np.bincount(cells.region, np.maximum(way * excess, 0) * (sign == way), count)[cells.region]
         for way in (-1, 1)
@@ -161,7 +160,7 @@ def _shifted(
     region_of[costs.host] = regions.inlined_region
     called = np.flatnonzero((costs.caller >= 0) & (region_of[costs.host] == costs.host))
     called = called[(hosts.sign[costs.host[called]] != 0) & (rows.sign[costs.func[called]] != 0)]
-    callees = intervals(costs.weights[called], drift, 1.0).excess
+    callees = noise.intervals(costs.weights[called], 1.0).excess
     stirred = np.abs(sum_by(region_of[costs.caller[called]], callees, count))[cells.region]
     steady = (whole.sign == 0) & (stirred <= _MOST * np.maximum(lost, gained))
     # Opposite changes alone may be two real ones. The compiler must have arranged the code anew.

@@ -8,8 +8,7 @@ import numpy as np
 
 from profviewer.analysis.arrays import sum_by
 from profviewer.diff.stats.costs import Costs
-from profviewer.diff.stats.drift import Drift
-from profviewer.diff.stats.noise import Intervals
+from profviewer.diff.stats.noise import Intervals, Noise
 from profviewer.model.table import NONE, Bools, Floats, Ints
 
 _ABSENT = 0.05  # of the other side's weight: a cold call may stay out of line
@@ -33,9 +32,9 @@ class Regions:
     inlined_region: Ints  # by debug information alone
 
 
-def find_regions(costs: Costs, hosts: Intervals, inlining: Inlining, drift: Drift) -> Regions:
+def find_regions(costs: Costs, hosts: Intervals, inlining: Inlining, noise: Noise) -> Regions:
     count = len(hosts.base)
-    base, new = drift.runs.means(np.abs(costs.weights))
+    base, new = noise.runs.means(np.abs(costs.weights))
     seen = np.concatenate([costs.host, costs.caller, costs.grandcaller]) + 1
     lone_func = one_sided(*(sum_by(seen, np.tile(s, 3), count + 1) for s in (base, new)))[1:]
     skip = lone_func[costs.caller] & (costs.grandcaller >= 0)
@@ -45,7 +44,7 @@ def find_regions(costs: Costs, hosts: Intervals, inlining: Inlining, drift: Drif
     # Stacks walked by frame pointers lose a leaf's caller, so look for other evidence too.
     taker = _inlined_into(hosts, inlining)
     inlined_region = np.where(taker[costs.host] >= 0, taker[costs.host], costs.host)
-    _guess_takers(taker, hosts, inlining, lone_func, costs, region_of, drift)
+    _guess_takers(taker, hosts, inlining, lone_func, costs, region_of, noise)
     is_taker = np.zeros(count + 1, np.bool_)
     is_taker[taker] = True
     region_of = np.where(is_taker[costs.host], costs.host, region_of)
@@ -92,7 +91,7 @@ def _guess_takers(
     lone: Bools,
     costs: Costs,
     region_of: Ints,
-    drift: Drift,
+    noise: Noise,
 ) -> None:
     """Without inline information, pair a function that came or went with its mirror image.
 
@@ -102,9 +101,9 @@ def _guess_takers(
     informed = np.concatenate([inlining.resource[pairs[:, 1]] for pairs in inlining.pairs])
     changed = np.flatnonzero((hosts.sign != 0) & ~np.isin(inlining.resource, informed))
     changed = changed[np.argsort(-np.abs(hosts.excess[changed]))[:_MOST_GUESSES]]
-    base, new = drift.runs.means(costs.sum_by(region_of, count))
+    base, new = noise.runs.means(costs.sum_by(region_of, count))
     # How much of each function's change its region leaves unexplained.
-    left = np.abs(new - np.exp(drift.shift) * base)
+    left = np.abs(new - np.exp(noise.shift) * base)
     heaviest = np.argsort(np.abs(costs.weights).sum(axis=1), kind="stable")
     usual_region = np.arange(count)
     usual_region[costs.host[heaviest]] = region_of[heaviest]
