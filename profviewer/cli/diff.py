@@ -10,12 +10,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from profviewer.cli import options
-from profviewer.cli.output import note, print_json, report_error, terminal_progress, warn
+from profviewer.cli.output import note, print_json, terminal_progress, warn
 from profviewer.diff.run_warnings import merged_warnings
 from profviewer.errors import ProfileError
 from profviewer.report.page import json_text
 from profviewer.system.storage import is_same_file
-from profviewer.text import short_name
 
 if TYPE_CHECKING:
     from profviewer.diff.comparison import Comparison
@@ -44,14 +43,16 @@ def add_answer_options(parser: argparse.ArgumentParser) -> None:
         "--fail-over",
         type=_percent,
         metavar="PERCENT",
-        help="exit with 1 if a function is slower by more than this share of the base's total",
+        help="exit with 1 if the total or a function is slower by over this share of the base",
     )
+    undecided = "with --fail-over: exit with 3 if a regression of that size cannot be ruled out"
+    add("--fail-undecided", action="store_true", help=undecided)
     add("--share", action="store_true", help="compare shares of each run's total, not time")
     add(
         "--drift",
         type=_percent,
         metavar="PERCENT",
-        help="how much the machine's speed may differ between the sides (default: 25)",
+        help="how much the machine's speed may differ between unpaired runs (default: 25)",
     )
     for side in ("base", "new"):
         span = f"--range, for the {side} side alone"
@@ -64,6 +65,8 @@ def add_answer_options(parser: argparse.ArgumentParser) -> None:
 def check_answer_options(arguments: argparse.Namespace) -> None:
     if arguments.json and arguments.markdown:
         raise ProfileError("choose one of --json and --markdown")
+    if arguments.fail_undecided and arguments.fail_over is None:
+        raise ProfileError("--fail-undecided needs --fail-over, to say what size must be ruled out")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -173,22 +176,10 @@ def _answer(comparison: Comparison, difference: Difference, arguments: argparse.
         print(page.text(), end="")
     if arguments.fail_over is None:
         return 0
-    judged = filter(None, (in_language, difference))
-    return int(any(_gate(each, arguments.fail_over) for each in judged))
+    from profviewer.cli.gate import exit_status
 
-
-def _gate(difference: Difference, percent: float) -> int:
-    from profviewer.report.summary import why_unjudged
-
-    if cause := why_unjudged(difference, percent):
-        raise ProfileError(f"the sides cannot be judged. {cause}")
-    funcs = difference.regressions_over(percent)
-    if not funcs:
-        return 0
-    names = [short_name(difference.view.profile.func_name(func)) for func in funcs[:3]]
-    more = f" and {len(funcs) - len(names):,} more" if len(funcs) > len(names) else ""
-    report_error(f"slower by over {percent:g}% of the base's total: {'; '.join(names)}{more}")
-    return 1
+    judged = [each for each in (in_language, difference) if each]
+    return exit_status(comparison, judged, arguments.fail_over, arguments.fail_undecided)
 
 
 def _percent(text: str) -> float:

@@ -11,6 +11,7 @@ from profviewer.diff.difference import Difference, Scope
 from profviewer.diff.experiment import Experiment
 from profviewer.diff.match.join import join
 from profviewer.diff.match.threads import Pool, ThreadPair, pair_threads
+from profviewer.diff.pairing import find_pairing
 from profviewer.errors import ProfileError
 from profviewer.symbols.maps.apply import on_original_sources
 from profviewer.workspace.options import OpenOptions
@@ -32,6 +33,7 @@ class Comparison:
             len(base),
             [str(run.path or run.name) for run in self.runs],
         )
+        self.pairing = find_pairing([run.profile for run in self.runs], len(base), experiment)
         self.session = Session(self.joined.profile, None, OpenOptions(symbolicate=False))
 
     @lazy
@@ -71,7 +73,7 @@ class Comparison:
 
     def difference(self, query: Query | None = None, scope: Scope | None = None) -> Difference:
         view = self.session.view(query or self.default_query())
-        return Difference(self.joined, view, scope or Scope())
+        return Difference(self.joined, view, scope or Scope(), self.pairing)
 
     def close(self) -> None:
         for session in (*self.runs, self.session):

@@ -24,10 +24,15 @@ from profviewer.diff.obstacles import (
     missing_symbols,
     unknown_periods,
 )
+from profviewer.diff.pairing import Pairing
 from profviewer.diff.stats.costs import Costs, StackTable, gather_costs
-from profviewer.diff.stats.drift import DRIFT
+from profviewer.diff.stats.drift import DRIFT, estimate_drift
+from profviewer.diff.stats.few_pairs import MOST_PAIRS, FewPairsNoise
+from profviewer.diff.stats.noise import Noise
+from profviewer.diff.stats.paired import paired_noise
 from profviewer.diff.stats.precision import Quantum, quantum_of
 from profviewer.diff.stats.regions import Inlining
+from profviewer.diff.stats.unpaired import UnpairedNoise
 from profviewer.diff.stats.verdicts import Judgement, Verdict, judge
 from profviewer.model.metric import Metric
 from profviewer.model.record import Record
@@ -53,9 +58,11 @@ class Difference:
     Side 0 is the base and side 1 the new one. Function numbers are those of `view.profile`.
     """
 
-    def __init__(self, joined: Joined, view: View, scope: Scope) -> None:
+    def __init__(
+        self, joined: Joined, view: View, scope: Scope, pairing: Pairing | None = None
+    ) -> None:
         check_comparable(joined.metrics, view.query.weight, shares=scope.share)
-        self.joined, self.view, self.scope = joined, view, scope
+        self.joined, self.view, self.scope, self.pairing = joined, view, scope, pairing
 
     @property
     def unit(self) -> str:
@@ -80,9 +87,8 @@ class Difference:
         """Return the same verdicts on trees of one level, if this query allows that shortcut."""
         if not LeafView.suits(self.view.query):
             return None
-        other = Difference(
-            self.joined, LeafView(self.view.base_engine, self.view.query), self.scope
-        )
+        leaves = LeafView(self.view.base_engine, self.view.query)
+        other = Difference(self.joined, leaves, self.scope, self.pairing)
         vars(other).update(
             judgement=self.judgement, obstacles=self.obstacles, _weights=self._weights
         )
@@ -93,8 +99,9 @@ class Difference:
 
     @property
     def run_order(self) -> list[int]:
-        """The runs as the noise model's columns: the base's first."""
-        return [*self.runs_of(0), *self.runs_of(1)]
+        """The runs as the noise model's columns: the base's first, and pairs in the same order."""
+        sides = self.pairing.sides if self.pairing else [self.joined.runs_of(s) for s in (0, 1)]
+        return [*sides[self.scope.swapped], *sides[not self.scope.swapped]]
 
     def run_weights(self, run: int) -> Floats:
         """The weights of one run's samples; 0 for those that do not count."""
@@ -117,15 +124,31 @@ class Difference:
 
     @lazy
     def judgement(self) -> Judgement:
-        drift = 0.0 if _is_steady(self.view.metric) else self.scope.drift
-        base_count, quanta = len(self.runs_of(0)), self.quanta[self.run_order]
         withheld = (
             np.any([each.funcs for each in self.obstacles], axis=0) if self.obstacles else None
         )
-        costs, inlining = self._costs, self._inlining()
-        return judge(
-            costs, inlining, base_count, quanta, drift, shares=self.scope.share, withheld=withheld
+        return judge(self._costs, self._inlining(), self._noise, withheld)
+
+    def _noise(self, weights: Floats) -> Noise:
+        steady, shares = _is_steady(self.view.metric), self.scope.share
+        pairing, quanta = self.pairing, self.quanta[self.run_order]
+
+        def unpaired() -> UnpairedNoise:
+            allowed, count = 0.0 if steady else self.scope.drift, len(self.runs_of(0))
+            return UnpairedNoise(estimate_drift(weights, count, quanta, allowed, shares=shares))
+
+        if pairing is None:
+            return unpaired()
+        noise = paired_noise(
+            weights,
+            quanta,
+            sequential=pairing.sequential,
+            duet=pairing.duet,
+            steady=steady or shares,
         )
+        if pairing.experiment is None and pairing.count <= MOST_PAIRS:
+            return FewPairsNoise(**vars(noise), unpaired=unpaired())
+        return noise
 
     @lazy
     def obstacles(self) -> list[Obstacle]:
@@ -187,13 +210,6 @@ class Difference:
 
     def count(self, verdict: Verdict) -> int:
         return int(np.count_nonzero(self.judgement.verdict == verdict))
-
-    def regressions_over(self, percent: float) -> list[int]:
-        """The slower funcs whose change exceeds this share of the base's total."""
-        judgement, ranked = self.judgement, self.ranked()
-        limit = percent / 100 * abs(judgement.total.base[0])
-        slower = ranked[judgement.verdict[ranked] == Verdict.SLOWER]
-        return slower[judgement.rows.delta[slower] > limit].tolist()
 
     @lazy
     def run_samples(self) -> list[slice]:

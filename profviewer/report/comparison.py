@@ -12,11 +12,14 @@ from profviewer.analysis.query import Query
 from profviewer.diff.comparison import Comparison
 from profviewer.diff.difference import Difference, Scope
 from profviewer.diff.stats.drift import DRIFT
+from profviewer.diff.stats.planning import more_runs
 from profviewer.diff.stats.verdicts import Verdict
 from profviewer.errors import ProfileError
 from profviewer.model.table import Floats
 from profviewer.report import summary
 from profviewer.report.causes import code_columns
+from profviewer.report.notes import notes
+from profviewer.report.overall import measures
 from profviewer.report.page import Report
 from profviewer.text import plain_number
 from profviewer.workspace.filters import Filters, Seconds, find_functions, in_milliseconds
@@ -83,6 +86,11 @@ def diff_report(
         "name": map(profile.func_name, listed),
         **{key: _plain_numbers(values[funcs]) for key, values in numbers.items()},
         "verdict": map(labels.__getitem__, judgement.verdict[funcs].tolist()),
+        "detectable": _plain_numbers(rows.detectable[funcs]),
+        "decided": judgement.decided[funcs].tolist(),
+        "more_runs": map(
+            summary.whole_or_none, more_runs(rows.take(funcs), judgement.noise).tolist()
+        ),
         "resource": map(profile.func_resource, listed),
         "file": map(profile.func_file, listed),
         "inlined_in": map(name, listed, judgement.host[funcs].tolist()),
@@ -100,7 +108,9 @@ def diff_report(
         "verdict": str(Verdict.of_sign(total.sign.item())),
         "base_runs": len(difference.runs_of(0)),
         "new_runs": len(difference.runs_of(1)),
-        "notes": summary.notes(difference),
+        "paired": difference.pairing is not None,
+        **{measure.key: measure.report() for measure in measures(difference)},
+        "notes": notes(difference),
         "functions": functions,
     }
     if func is not None:

@@ -6,6 +6,8 @@ from profviewer.diff.comparison import Comparison
 from profviewer.diff.difference import Difference
 from profviewer.diff.titles import side_titles
 from profviewer.report import summary
+from profviewer.report.notes import notes
+from profviewer.report.overall import write_overall
 from profviewer.report.page import Report, TextPage
 from profviewer.report.summary import figure
 from profviewer.text import cut_end, printable, short_name
@@ -27,11 +29,12 @@ def write_difference(
     base, new = side_titles(
         [[comparison.runs[run].path for run in difference.runs_of(side)] for side in (0, 1)]
     )
-    page.paragraph(f"Base: {base}   New: {new}")
+    page.paragraph(f"Base: {base}   New: {new}{summary.pairing_text(difference)}")
+    write_overall(page, difference)
     judgement, unit, funcs = difference.judgement, difference.unit, difference.ranked()
     rows, delta = judgement.rows, judgement.rows.delta
 
-    def row(func: int) -> list[str]:
+    def row(func: int, label: str) -> list[str]:
         name = short_name(difference.view.profile.func_name(func), _LONGEST_NAME)
         remark = summary.remark(difference, func)
         return [
@@ -40,7 +43,8 @@ def write_difference(
             figure(delta[func], unit, signed=True),
             summary.judged_change(rows.base[func], rows.new[func], judgement.verdict[func]),
             summary.interval_text(rows.low[func], rows.high[func], unit),
-            summary.verdict_label(difference, func),
+            summary.would_show(rows.detectable[func], rows.base[func]),
+            label,
             f"{name}  [{remark}]" if remark else name,
         ]
 
@@ -50,15 +54,17 @@ def write_difference(
         "Δ",
         "Δ%",
         "Interval",
+        "Would show",
         "Verdict",
         "Function",
     )
-    shown = funcs[: limit or None].tolist()
-    page.table([header, *map(row, shown)], ">>>>><<")
+    shown = funcs[: limit or None]
+    labels = summary.function_labels(difference, shown)
+    page.table([header, *map(row, shown.tolist(), labels)], ">>>>>><<")
     page.omitted(len(funcs) - len(shown))
-    if notes := summary.notes(difference):
+    if said := notes(difference):
         page.gap()
-    for note in notes:
+    for note in said:
         page.paragraph(note)
 
 

@@ -3,26 +3,29 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 
 from profviewer.diff.difference import Difference
-from profviewer.diff.stats.noise import detectable
+from profviewer.diff.gate import Gate
+from profviewer.diff.stats.noise import Intervals
+from profviewer.diff.stats.planning import more_runs
 from profviewer.diff.stats.verdicts import Verdict
-from profviewer.text import format_percent, format_weight, short_name
+from profviewer.model.table import Ints
+from profviewer.text import counted, format_percent, format_weight, short_name
 
 VERDICT_LABELS = {
     Verdict.SLOWER: "▲ slower",
     Verdict.FASTER: "▼ faster",
     Verdict.MOVED: "↔ moved",
-    Verdict.SAME: "within noise",
+    Verdict.SAME: "no change found",
 }
-_UNKNOWN_COUNTS = (
+TOO_LITTLE, NOT_JUDGED = "too little data", "not judged"
+UNKNOWN_COUNTS = (
     "The weights are sums, and the number of samples behind them is unknown, so no precision is "
     "assumed."
 )
-_REFERENCE_SHARE = 0.1
-_NOTABLE_SHARE = 0.02
 
 
 def figure(value: float, unit: str, *, signed: bool = False) -> str:
@@ -67,22 +70,51 @@ def judged_change(base: float, new: float, verdict: int) -> str:
     return relative_change(base, new)
 
 
-def verdict_label(difference: Difference, func: int) -> str:
+def would_show(detectable: float, base: float) -> str:
+    """The smallest change that would probably have been found, as a part of the base."""
+    return ">100%" if detectable > abs(base) > 0 else format_percent(detectable, abs(base))
+
+
+def verdict_labels(rows: Intervals, verdicts: Ints, more_runs: Iterable[float]) -> list[str]:
+    """Tell a weight that stood still from one of which too little is known."""
+
+    def label(verdict: Verdict, decided: bool, reach: float, size: float, more: float) -> str:
+        if verdict != Verdict.SAME:
+            return VERDICT_LABELS[verdict]
+        if decided:
+            return _unchanged(reach, size)
+        return TOO_LITTLE + ("" if math.isnan(more) else f" (+{counted(int(more), 'run')})")
+
+    columns = (each.tolist() for each in (verdicts, rows.decided, rows.reach, rows.size))
+    return list(map(label, *columns, more_runs))
+
+
+def function_labels(difference: Difference, funcs: Ints) -> list[str]:
     judgement = difference.judgement
-    return "not judged" if judgement.withheld[func] else VERDICT_LABELS[judgement.verdict[func]]
+    rows = judgement.rows.take(funcs)
+    labels = verdict_labels(rows, judgement.verdict[funcs], more_runs(rows, judgement.noise))
+    return np.where(judgement.withheld[funcs], NOT_JUDGED, labels).tolist()
 
 
-def why_unjudged(difference: Difference, percent: float) -> str | None:
-    """Say why a gate at this share of the base's total can neither pass nor fail, if so."""
+def whole_or_none(count: float) -> int | None:
+    return None if math.isnan(count) else int(count)
+
+
+def _unchanged(reach: float, size: float) -> str:
+    return f"unchanged within ±{math.ceil(1000 * reach / size) / 10:g}%" if reach else "unchanged"
+
+
+def why_unjudged(difference: Difference, gate: Gate) -> str | None:
+    """Say why a gate can neither pass nor fail, if so."""
     total = difference.judgement.total
     if difference.obstacles:
         return " ".join(obstacle.cause for obstacle in difference.obstacles)
     empty = [name for name, side in (("base", total.base), ("new", total.new)) if not side.item()]
     if empty:
         return f"No samples count on the {' or the '.join(empty)} side."
-    grew = difference.judgement.rows.delta.max(initial=0) > percent / 100 * abs(total.base.item())
-    if grew and not difference.knows_sample_counts and not difference.regressions_over(percent):
-        return f"A function grew by more than the limit. {_UNKNOWN_COUNTS}"
+    grew = difference.judgement.rows.delta.max(initial=0) > gate.limit
+    if grew and not difference.knows_sample_counts and not gate.fails:
+        return f"A function grew by more than the limit. {UNKNOWN_COUNTS}"
     return None
 
 
@@ -108,101 +140,31 @@ def total_change(difference: Difference) -> str:
     return f"{ends} {difference.label}   {change}"
 
 
+def pairing_text(difference: Difference) -> str:
+    """How the runs were made, to follow the names of the sides."""
+    if (pairing := difference.pairing) is None:
+        return ""
+    way = "at once" if pairing.duet else "in turns"
+    return f"   {counted(pairing.count, 'pair')}, {way}" + ", by their clocks" * (
+        pairing.experiment is None
+    )
+
+
 def tally(difference: Difference) -> str:
     slower, faster, moved = (difference.count(verdict) for verdict in list(Verdict)[:3])
-    judgement = difference.judgement
-    overall = Verdict.of_sign(judgement.total.sign.item())
+    judgement, total = difference.judgement, difference.judgement.total
+    overall, also = Verdict.of_sign(total.sign.item()), f", {moved:,} moved" if moved else ""
     if difference.obstacles:
         return "Cannot be judged"
     if slower or faster:
-        counts = f"{slower:,} slower, {faster:,} faster" + (f", {moved:,} moved" if moved else "")
-        is_unexplained = overall != Verdict.SAME and not difference.count(overall)
-        return counts + f"; {overall} overall" * is_unexplained
+        counts = f"{slower:,} slower, {faster:,} faster{also}"
+        return counts + f"; {overall} overall" * (overall != Verdict.SAME)
     if overall != Verdict.SAME:
-        return f"{str(overall).capitalize()} overall, in no one function"
+        return f"{str(overall).capitalize()} overall, in no one function{also}"
     if len(judgement.diffuse):
         return "Changed only with inlined code counted"
-    return "No change beyond noise" + (f", {moved:,} moved" if moved else "")
-
-
-def smallest_detectable(difference: Difference) -> float | None:
-    """The relative slowdown that would probably show in a function with a tenth of the total."""
-    judgement = difference.judgement
-    total = abs(judgement.total.base.item())
-    return detectable(_REFERENCE_SHARE, total, judgement.drift) if total else None
-
-
-def notes(difference: Difference) -> list[str]:
-    """What a reader must know to trust the verdicts."""
-    judgement, joined = difference.judgement, difference.joined
-    said = [obstacle.cause for obstacle in difference.obstacles]
-    for name, total in (("base", judgement.total.base), ("new", judgement.total.new)):
-        if not total.item() and not difference.obstacles:
-            said.append(f"The {name} side has no samples here.")
-    quiet = not difference.count(Verdict.SLOWER) and not difference.count(Verdict.FASTER)
-    quiet &= difference.knows_sample_counts
-    if quiet and not said and (least := smallest_detectable(difference)) is not None:
-        said.append(
-            f"A slowdown of {least:.0%} in a function with a tenth of the total "
-            "would probably have shown."
-        )
-    if not difference.knows_sample_counts:
-        said.append(_UNKNOWN_COUNTS)
-    if joined.run_count == 2:
-        said.append("Run-to-run noise unknown: there is one run a side. Three are better.")
-    threads = difference.view.query.threads
-    if joined.profile.format == "dhat" and len(threads) > joined.run_count:
-        said.append(
-            "DHAT's threads measure the same allocations, so their sum means nothing. Choose one."
-        )
-    if joined.uneven_inlines:
-        folded = difference.view.query.fold_inlines
-        effect = "they are folded" if folded else "inlined functions look new or gone"
-        said.append(f"Only one side knows its inlines, so {effect}.")
-    said += _drift_notes(difference)
-    said += _diffuse_notes(difference)
-    return said + _unnamed_notes(difference)
-
-
-def _unnamed_notes(difference: Difference) -> list[str]:
-    rows, said = difference.judgement.rows, []
-    for name in difference.joined.matching.unnamed:
-        funcs = difference.view.funcs.named(name)
-        base, new = (
-            np.abs(side[funcs]).sum() / (np.abs(side).sum() or 1) for side in (rows.base, rows.new)
-        )
-        if min(base, new) >= _NOTABLE_SHARE:
-            said.append(f"Addresses differ between builds, so {name} is compared as a whole.")
-    return said
-
-
-def _drift_notes(difference: Difference) -> list[str]:
-    drift = difference.judgement.drift
-    if abs(drift.common) < 0.05 or not drift.limit:
-        return []
-    size, total = abs(math.expm1(drift.common)), difference.judgement.total
-    # Each function has one vote, so a few heavy ones can take the total the other way.
-    if total.delta.item() * math.copysign(1, drift.common) < size * abs(total.base.item()) / 2:
-        return [f"The intervals allow for a drift of {size:.0%} in the machine's speed."] * bool(
-            drift.shift
-        )
-    way = "more" if drift.common > 0 else "less"
-    what = "time" if difference.view.unit == "ms" else "weight"
-    change = f"Most functions took about {size:.0%} {way} {what}"
-    if drift.shift:
-        return [f"{change}. The machine alone can do that, so it is counted as noise."]
-    return [f"{change}, which is too much to put down to the machine."]
-
-
-def _diffuse_notes(difference: Difference) -> list[str]:
-    judgement, unit = difference.judgement, difference.unit
-    delta, name = judgement.hosts.delta, difference.view.profile.func_name
-    # Beside larger changes that have a row, these would be clutter.
-    least = 0.25 * np.abs(judgement.rows.delta[judgement.verdict <= Verdict.FASTER]).max(initial=0)
-    notable = judgement.diffuse[np.abs(delta[judgement.diffuse]) >= least]
-    return [
-        f"{short_name(name(func))} is {Verdict.of_sign(judgement.hosts.sign[func])} with its "
-        f"inlined code counted ({figure(delta[func], unit, signed=True)} {unit}); "
-        "fold inlines to see it."
-        for func in sorted(notable.tolist(), key=lambda func: -abs(delta[func]))[:3]
-    ]
+    if difference.scope.share:
+        return f"No share changed beyond noise{also}"
+    if total.decided.item():
+        return f"Total {_unchanged(total.reach.item(), total.size.item())}{also}"
+    return f"Could not tell: {TOO_LITTLE}{also}"

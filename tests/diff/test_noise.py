@@ -6,7 +6,8 @@ from scipy import stats
 
 from profviewer.diff.stats.distributions import normal_bound, student_bound
 from profviewer.diff.stats.drift import estimate_drift
-from profviewer.diff.stats.noise import detectable
+from profviewer.diff.stats.noise import FALSE_ALARMS, share_out
+from profviewer.diff.stats.unpaired import UnpairedNoise
 from tests.diff.calibration.simulation import Scenario, detections, false_alarms
 
 TRIALS = 300
@@ -38,5 +39,6 @@ def test_a_fifth_more_in_a_tenth_of_the_samples_is_found(scenario):
 
 def test_the_change_said_to_be_detectable_is_found_four_times_in_five():
     weights = np.outer([500, 1000, 500, 500, 1500, 1000], np.ones(6))
-    least = detectable(0.1, 5000, estimate_drift(weights, 3, np.ones(6), 0.25))
+    noise = UnpairedNoise(estimate_drift(weights, 3, np.ones(6), 0.25))
+    least = noise.intervals(weights, share_out(weights, FALSE_ALARMS)).detectable[0] / 500
     assert 0.7 <= detections(Scenario(), TRIALS, slowdown=1 + least) <= 0.92

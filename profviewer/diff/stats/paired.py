@@ -18,7 +18,6 @@ from profviewer.diff.stats.noise import POWER_ERRORS, Intervals
 from profviewer.diff.stats.runs import RunSet
 from profviewer.model.table import Bools, Floats
 
-LEAST_PAIRS = 3
 TOTAL_RISK = 0.01
 _PRIOR_FREEDOM = 4  # the pairs' worth of belief that a function varies as the others do
 _SLOPE_SPREAD = 0.5  # how much more or less than the others it may feel the machine
@@ -95,7 +94,12 @@ class PairedNoise:
         return student_bounds(risk, freedom)
 
     def total(self, weights: Floats) -> Intervals:
-        return dataclasses.replace(self, reference=None).intervals(weights, TOTAL_RISK)
+        return self.plain_intervals(weights, TOTAL_RISK)
+
+    def plain_intervals(self, weights: Floats, risk: Floats | float) -> Intervals:
+        """Leave the machine's speed in."""
+        changes = self.changes(weights)
+        return self._around(_estimate(changes.pairs, changes, self.typical), changes, weights, risk)
 
     def intervals(self, weights: Floats, risk: Floats | float) -> Intervals:
         changes = self.changes(weights)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from profviewer.diff.stats.planning import more_runs
 from profviewer.diff.stats.verdicts import Verdict
 from profviewer.diff.trees import TreePair
 from profviewer.gui.panes.tree.content import BY_TOTAL, TreeContent, matched_funcs
@@ -34,6 +35,8 @@ class Finding(NamedTuple):
     low: float
     high: float
     verdict: Verdict
+    detectable: float
+    label: str
 
 
 class TreeColumns:
@@ -80,7 +83,8 @@ class TreeColumns:
         interval = number_column(
             "interval", "Interval", self.pair.deltas, self._interval, longest, style=self._style
         )
-        return self._content((*self._totals(), interval, self._verdict()), remarks=True)
+        shown = self._plain("would show", "Would show", self.pair.deltas, self._would_show)
+        return self._content((*self._totals(), interval, shown, self._verdict()), remarks=True)
 
     def differences(self) -> TreeContent:
         own = self._plain("self change", "Δ self", self.pair.self_deltas, self._signed)
@@ -117,9 +121,8 @@ class TreeColumns:
     def _verdict_label(self, node: int) -> str:
         """A call has a verdict of its own, unless its function cannot be judged."""
         func = self.pair.both.nodes.func.item(node)
-        if self.difference.judgement.withheld[func]:
-            return summary.verdict_label(self.difference, func)
-        return summary.VERDICT_LABELS[self.finding(node).verdict]
+        is_withheld = self.difference.judgement.withheld[func]
+        return summary.NOT_JUDGED if is_withheld else self.finding(node).label
 
     def _totals(self) -> tuple[TableColumn, ...]:
         pair, style = self.pair, self._style
@@ -154,7 +157,7 @@ class TreeColumns:
             "Verdict",
             self.pair.deltas,
             text,
-            "within noise",
+            "too little data (+100 runs)",
             style=self._style,
             sort_values=order,
         )
@@ -172,11 +175,15 @@ class TreeColumns:
         nodes = nodes[np.array([node not in self._found for node in nodes.tolist()], np.bool_)]
         if len(nodes):
             found, verdict = self.pair.judge(nodes)
-            columns = (
-                c.tolist() for c in (nodes, verdict, found.base, found.new, found.low, found.high)
+            more = more_runs(found, self.difference.judgement.noise)
+            rows = zip(
+                *(each.tolist() for each in (found.base, found.new, found.low, found.high)),
+                map(Verdict, verdict.tolist()),
+                found.detectable.tolist(),
+                summary.verdict_labels(found, verdict, more),
+                strict=True,
             )
-            for node, code, base, new, low, high in zip(*columns, strict=True):
-                self._found[node] = Finding(base, new, low, high, Verdict(code))
+            self._found.update(zip(nodes.tolist(), map(Finding._make, rows), strict=True))
 
     def _remark(self, node: int) -> str:
         nodes = self.pair.both.nodes
@@ -197,6 +204,11 @@ class TreeColumns:
     def _relative(self, node: int, _: float) -> str:
         found = self.finding(node)
         return summary.judged_change(found.base, found.new, found.verdict)
+
+    def _would_show(self, node: int, _: float) -> str:
+        """A caller may be most of what it is judged against, so only functions have this."""
+        found, is_function = self.finding(node), self.pair.both.nodes.parent[node] < 0
+        return summary.would_show(found.detectable, found.base) if is_function else ""
 
     def _interval(self, node: int, _: float) -> str:
         found = self.finding(node)

@@ -19,7 +19,8 @@ from profviewer.gui.panes.tree.preview import MANY_STACKS
 from profviewer.gui.runtime.jobs import Job
 from profviewer.gui.state.controller import Controller
 from profviewer.model.table import NONE, Ints
-from profviewer.report import summary
+from profviewer.report.notes import notes
+from profviewer.report.overall import Measure, shown_measures
 
 
 @dataclass(frozen=True)
@@ -29,11 +30,12 @@ class RankedDifference:
     difference: Difference
     ranked: Ints
     notes: list[str]
+    measures: list[Measure]
 
     @classmethod
     def of(cls, difference: Difference) -> RankedDifference:
         difference.view.funcs.named("")  # builds the index of names that a selection needs
-        return cls(difference, difference.ranked(), summary.notes(difference))
+        return cls(difference, difference.ranked(), notes(difference), shown_measures(difference))
 
     def headline_func(self) -> int:
         """The largest regression, else the largest improvement, else the hottest function."""
@@ -153,9 +155,9 @@ class CompareController(QObject):
         if (old.view.query, old.scope) == (view.query, scope) and not self._job.busy:
             self.changed.emit()
             return
-        joined = self.comparison.joined
+        joined, pairing = self.comparison.joined, self.comparison.pairing
         self._job.start(
-            lambda _: RankedDifference.of(Difference(joined, view, scope)),
+            lambda _: RankedDifference.of(Difference(joined, view, scope, pairing)),
             self._show,
             interrupt=False,
         )

@@ -40,7 +40,7 @@ class _Legend(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.setFixedHeight(self.fontMetrics().height() + 6)
-        self.setAccessibleName("Orange is slower, blue faster, and pale grey within noise")
+        self.setAccessibleName("Orange is slower, blue faster, and pale grey no change found")
 
     def paintEvent(self, event: QPaintEvent) -> None:
         metrics, colors = self.fontMetrics(), theme()

@@ -76,17 +76,16 @@ class Header(QWidget):
     def _show_answer(self) -> None:
         answer = self._compare.answer
         difference = answer.difference
-        mark = next((v for v in (Verdict.SLOWER, Verdict.FASTER) if difference.count(v)), None)
+        overall = Verdict.of_sign(difference.judgement.total.sign.item())
+        marks = (Verdict.SLOWER, Verdict.FASTER)
+        mark = overall if overall in marks else next(filter(difference.count, marks), None)
         arrow = "" if mark is None else summary.VERDICT_LABELS[mark][:2]
         self.tally.setText(arrow + summary.tally(difference))
         self.total.setText(summary.total_change(difference))
-        total = difference.judgement.total
-        interval = summary.interval_text(total.low.item(), total.high.item(), difference.unit)
-        self.total.setToolTip(
-            tooltip("The total, as a mean per run", f"Interval: {interval} {difference.label}")
-        )
-        self.notes.setText(printable(" ".join(answer.notes)))
-        self.notes.setVisible(bool(answer.notes))
+        lines = [measure.sentence() for measure in answer.measures]
+        self.total.setToolTip(tooltip("The total, as a mean per run", *lines))
+        self.notes.setText(printable(" ".join([*lines, *answer.notes])))
+        self.notes.setVisible(bool(lines or answer.notes))
         counted, pairs = len(self._compare.counted_pairs()), len(self._compare.pairing)
         self.threads.setText(
             "All threads…" if counted == pairs else f"{counted} of {pairs} threads…"

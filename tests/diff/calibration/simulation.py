@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from profviewer.diff.stats.costs import Costs
-from profviewer.diff.stats.drift import DRIFT
+from profviewer.diff.stats.drift import DRIFT, estimate_drift
 from profviewer.diff.stats.regions import Inlining
+from profviewer.diff.stats.unpaired import UnpairedNoise
 from profviewer.diff.stats.verdicts import Verdict, judge
 
 SAMPLES = 5000
@@ -60,7 +61,11 @@ def verdicts(rng, scenario, slowdown=1.0, overall=1.0, allowed=DRIFT):
     nobody, no_pairs = np.full(len(host), -1), np.zeros((0, 2), int)
     costs = Costs(np.arange(len(host)), host, nobody, nobody, rng.poisson(mean).astype(float))
     inlining = Inlining((no_pairs, no_pairs), np.zeros(len(host), int), np.ones(len(host), bool))
-    return judge(costs, inlining, runs, np.ones(2 * runs), allowed).verdict
+
+    def noise(weights):
+        return UnpairedNoise(estimate_drift(weights, runs, np.ones(2 * runs), allowed))
+
+    return judge(costs, inlining, noise).verdict
 
 
 def false_alarms(scenario, trials, seed=1):

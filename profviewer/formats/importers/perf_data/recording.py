@@ -113,7 +113,9 @@ def _with_threads(
         recorded_range=(0.0, (end - start) / clock.per_ms * (1 + 1e-12) + interval),
         symbolicated=False,
         selected_threads=tuple(range(len(made))) or None,
-        extra=notes.sample_type_meta(names, chosen),
+        # Without a time of day, the time since boot still shows which runs were interleaved.
+        extra=notes.sample_type_meta(names, chosen)
+        | ({} if zero else {"profviewerUptime": start / 1e6}),
     )
     warnings = notes.other_events(names, chosen, wanted)
     return profile.replace(
