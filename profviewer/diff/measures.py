@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from profviewer.diff.difference import Difference
@@ -19,7 +21,7 @@ def run_measures(difference: Difference) -> dict[str, Intervals]:
         return {}
     every = (*pairing.experiment.base, *pairing.experiment.new)
     runs = [every[run] for run in difference.run_order]
-    columns = {
+    columns: dict[str, Sequence[float]] = {
         "wall_time": [run.wall_ms for run in runs],
         "peak_memory": [run.peak_bytes or 0 for run in runs],
     }

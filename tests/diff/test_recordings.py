@@ -137,7 +137,9 @@ def test_two_jit_runs_match_and_each_has_its_own_code(diff):
 def test_fail_over_compares_with_the_bases_total(diff):
     # The regression's own row grew by 65 of 1,311 ms, which is 4.96%.
     assert "neighbours" in diff(*THREE_RUNS, "--fail-over", 4.9, status=1).err
-    assert diff(*THREE_RUNS, "--fail-over", 5).err == ""
+    assert "cannot be ruled out" in diff(*THREE_RUNS, "--fail-over", 5).err
+    diff(*THREE_RUNS, "--fail-over", 5, "--fail-undecided", status=3)
+    assert diff(*THREE_RUNS, "--fail-over", 50, "--fail-undecided").err == ""
     diff(BUILD_A[0], BUILD_A[1], "--fail-over", 0)
 
 
@@ -148,8 +150,8 @@ def test_text_and_markdown_keep_names_as_text(diff, tmp_path):
     files = (tmp_path / "a.json", tmp_path / "b.json", "--no-symbolicate")
     lines = diff(*files).out.splitlines()
     assert lines[0] == "2,100.0 → 2,900.0 ms   +800.0 ms (+38.1%)   1 slower, 0 faster"
-    assert lines[4].split()[:4] == ["100.0", "900.0", "+800.0", "+800.0%"]
-    assert lines[4].endswith(r"<b>[x](y)`\x1b[2J")
+    assert lines[7].split()[:4] == ["100.0", "900.0", "+800.0", "+800.0%"]
+    assert lines[7].endswith(r"<b>[x](y)`\x1b[2J")
     assert r"| \<b\>\[x\](y)\`\\x1b\[2J | 100.0 | 900.0 |" in diff(*files, "--markdown").out
     assert len(diff(*files, "--json", "--limit", 2)["functions"]) == 2
 

@@ -235,7 +235,7 @@ def _reference(changes: _Changes, unseen: float) -> Reference | None:
         return None
     typical = _typical(pairs - common, changes)
     largest = min(votes.max(), _LARGEST_VOTE)
-    return Reference(common, whim, 1 / (votes @ votes), largest, changes.size.sum(), typical)
+    return Reference(common, whim, 1 / float(votes @ votes), largest, changes.size.sum(), typical)
 
 
 def _votes(variance: Floats) -> Floats:

@@ -91,7 +91,7 @@ def _intervals(weights: Floats, drift: Drift, risk: Floats | float) -> Intervals
     high = excess + reach(-offsets, belief)
     # The margin grows with the change itself, and the spread is estimated, so allow a whole error.
     margin = (high - low) / 2
-    margin *= 1 + np.minimum(margin / np.maximum(size, 1e-300), 2) / 4
+    margin *= 1 + np.minimum(margin, 2 * size) / np.maximum(size, 1e-300) / 4
     low, high = np.minimum(low, delta), np.maximum(high, delta)
     return Intervals(base, new, excess, error, low, high, margin + error)
 

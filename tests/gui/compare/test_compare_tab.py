@@ -107,8 +107,8 @@ def test_it_opens_on_the_regression_with_its_code_aligned(compare):
 
 def test_without_a_change_it_says_how_small_one_could_have_been(compare):
     page = compare(BUILD_A[:1], BUILD_A[1:2]).page
-    assert page.header.tally.text() == "No change beyond noise"
-    assert "would probably have shown" in page.header.notes.text()
+    assert page.header.tally.text() == "Could not tell: too little data"
+    assert "would show" in page.header.notes.text()
     assert "Run-to-run noise unknown" in page.header.notes.text()
     assert "pair_energy" in page.code.shown.name
 
