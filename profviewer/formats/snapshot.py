@@ -23,7 +23,7 @@ from profviewer.model.profile import Profile
 from profviewer.model.validate import validate
 from profviewer.system.shapes import check
 
-_MAGIC = b"pvsnap01"
+_MAGIC = b"pvsnap02"
 _TRAILER = struct.Struct("<QI8s")  # where the description starts, checksum, magic
 _ALIGNMENT = 64
 _DTYPES = {np.dtype(code).str: np.dtype(code) for code in "?bhiqd"}

@@ -13,7 +13,7 @@ from urllib.parse import unquote
 import numpy as np
 
 from profviewer.errors import ProfileError
-from profviewer.runtimes.base import ScriptFunction
+from profviewer.runtimes.base import ANONYMOUS, ScriptFunction
 from profviewer.symbols.maps.document import MAX_BYTES, SourceMap, resolve
 from profviewer.symbols.maps.scripts import (
     Mapped,
@@ -112,7 +112,10 @@ class MapSearch:
 
     def _ran(self, text: ScriptText) -> bool:
         functions = list(filter(has_own_text, self._script.functions))
-        return len(misplaced(text, functions)) <= _TOLERATED * len(functions)
+        wrong = misplaced(text, functions)
+        # Engines make up functions without names, at places that differ between their versions.
+        named = sum(function.name != ANONYMOUS for function in wrong)
+        return named <= _TOLERATED * len(functions) and 4 * len(wrong) <= len(functions)
 
     def _with_map(
         self, link: str | None, found: SourceText | None, text: ScriptText | None

@@ -55,6 +55,7 @@ _TARGET_BEFORE = re.compile(
     r"|:\s*+[\"']?([\w$]++)[\"']?(?:\s*+[{,]|[ \t]*\n)"  # a property
 )
 _CLASS_TARGET_BEFORE = re.compile(r"\s*+=\s*+([\w$]++)")
+_MEMBER_BEFORE = re.compile(r"\s*+[{;}]|[ \t]++\n")
 _WORD_BEFORE = re.compile(r"[\w$]*+\#?")
 _START = re.compile(rf"\(|async\b|class\b|function\b|{_NAME}\s*+=>")
 
@@ -95,6 +96,8 @@ class ScriptText:
             word = self._match_before(_WORD_BEFORE, at)
             spelt = word[0][::-1] if word else ""
             return spelt in _KEYWORDS or spelt == "constructor" or spelt in name
+        if name == ANONYMOUS:  # a jitdump does not name what sets a class's fields
+            return self._match_before(_MEMBER_BEFORE, at) is not None
         # Some runtimes point at the name, or at a keyword before it.
         return own_name(name) in self._text[at : min(at + 40 + len(name), self._starts[line])]
 

@@ -282,3 +282,11 @@ def test_other_comments_may_follow_the_link(tmp_path):
     (tmp_path / "a.js").write_text(f"function f(){{}}\n{link}\n//# debugId=1\n")
     path = write_cpuprofile(tmp_path / "a.cpuprofile", "file:///gone/a.js", [("f", 0, 10)])
     assert hottest(path) == ("original", [])
+
+
+def test_what_v8_makes_up_for_a_class_does_not_make_its_script_look_rebuilt(tmp_path):
+    script = recording("source-maps/node-ts/dist/app.js")
+    text = script.read_text()
+    functions = [("u", 0, text.index("class")), ("", 0, text.index("total"))]
+    session = open_file(write_cpuprofile(tmp_path / "a.cpuprofile", script.as_uri(), functions))
+    assert (session.engine.funcs.names[:2], session.warnings) == (["Counter", "(anonymous)"], [])
