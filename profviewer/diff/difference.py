@@ -26,6 +26,7 @@ from profviewer.diff.obstacles import (
 )
 from profviewer.diff.pairing import Pairing
 from profviewer.diff.stats.costs import Costs, StackTable, gather_costs
+from profviewer.diff.stats.counted import CountedNoise
 from profviewer.diff.stats.drift import DRIFT, estimate_drift
 from profviewer.diff.stats.few_pairs import MOST_PAIRS, FewPairsNoise
 from profviewer.diff.stats.noise import Noise
@@ -132,9 +133,12 @@ class Difference:
     def _noise(self, weights: Floats) -> Noise:
         steady, shares = _is_steady(self.view.metric), self.scope.share
         pairing, quanta = self.pairing, self.quanta[self.run_order]
+        if self.is_counted:
+            return CountedNoise.of(weights, len(self.runs_of(0)), quanta)
 
         def unpaired() -> UnpairedNoise:
-            allowed, count = 0.0 if steady else self.scope.drift, len(self.runs_of(0))
+            drift = self.scope.drift * max(quantum.drift for quantum in self._quanta)
+            allowed, count = 0.0 if steady else drift, len(self.runs_of(0))
             return UnpairedNoise(estimate_drift(weights, count, quanta, allowed, shares=shares))
 
         if pairing is None:
@@ -251,6 +255,11 @@ class Difference:
     def quanta(self) -> Floats:
         """The weight of one sample in each run."""
         return self._scales * [quantum.weight for quantum in self._quanta]
+
+    @property
+    def is_counted(self) -> bool:
+        """Whether the weights are exact counts, not samples or times."""
+        return all(quantum.exact for quantum in self._quanta)
 
     @property
     def knows_sample_counts(self) -> bool:

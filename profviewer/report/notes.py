@@ -18,6 +18,10 @@ from profviewer.text import counted, short_name
 
 _NOTABLE_SHARE = 0.02
 _NOISY_TURNS = 10  # more pairs than this to decide the total
+_COUNTED_ONCE = (
+    "The counts are exact. If the program itself varies, as with random hash seeds or threads, "
+    "give three runs a side."
+)
 
 
 def notes(difference: Difference) -> list[str]:
@@ -30,7 +34,9 @@ def notes(difference: Difference) -> list[str]:
         said += _undecided_notes(difference)
     if not difference.knows_sample_counts:
         said.append(UNKNOWN_COUNTS)
-    if joined.run_count == 2:
+    if difference.is_counted:
+        said += [_COUNTED_ONCE] * (joined.run_count == 2)
+    elif joined.run_count == 2:
         said.append("Run-to-run noise unknown: there is one run a side. Three are better.")
     threads = difference.view.query.threads
     if joined.profile.format == "dhat" and len(threads) > joined.run_count:

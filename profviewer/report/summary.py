@@ -30,7 +30,7 @@ UNKNOWN_COUNTS = (
 
 def figure(value: float, unit: str, *, signed: bool = False) -> str:
     """Format a mean weight. Means of counts need not be whole, so all but bytes get a decimal."""
-    if unit == "bytes" or (unit == "events" and abs(value) >= 100):
+    if unit == "bytes" or (unit == "events" and (abs(value) >= 100 or value == round(value))):
         return format_weight(round(value), unit, signed=signed)
     if 0 < abs(value) < 1 and abs(value) >= 0.05:
         return ("−" if value < 0 else "+" if signed else "") + f"{abs(value):.1f}"

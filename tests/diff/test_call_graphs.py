@@ -41,8 +41,9 @@ def test_a_tripled_function_is_slower_alone_and_its_callers_totals_grow():
     assert found["main"]["new_total"] == found["main"]["base_total"] + 40_000 * 14
 
 
-def test_an_inlined_function_has_moved(tmp_path):
-    report = profviewer.compare(*written(tmp_path, program(10**5, 10**6), program(1_090_000)))
+@pytest.mark.parametrize("inlined", [1_090_000, 1_110_000])
+def test_an_inlined_function_has_moved(tmp_path, inlined):
+    report = profviewer.compare(*written(tmp_path, program(10**5, 10**6), program(inlined)))
     assert changes(report) == {"work": "moved", "helper": "moved"}
 
 
@@ -51,3 +52,42 @@ def test_times_of_cprofile_have_noise(tmp_path, seconds, status):
     runs = written(tmp_path, specimens.cprofile(0.75), specimens.cprofile(seconds))
     assert main(["diff", *map(str, runs), "--fail-over", "2"]) == status
     assert changes(profviewer.compare(*runs)) == ({"f": "slower"} if status else {})
+
+
+def test_another_environment_changes_nothing():
+    with (
+        profviewer.load(recording("callgrind/a.out"), symbolicate=False) as base,
+        profviewer.load(recording("callgrind/again.out"), symbolicate=False) as new,
+    ):
+        report = profviewer.compare(base, new)
+    assert report["new_total"] != report["base_total"]
+    assert (changes(report), report["verdict"]) == ({}, "same")
+    assert all(function["decided"] for function in report["functions"] if function["delta"])
+
+
+@pytest.mark.parametrize(
+    ("new", "found"),
+    [
+        (program(1_005_000), {"work": "slower"}),
+        (program(1_000_900), {}),
+        (program(1_100_000, other=550_000), {"work": "slower", "other": "slower"}),  # no drift
+    ],
+    ids=["half a percent", "trivial", "everything"],
+)
+def test_counts_need_one_run_a_side(tmp_path, new, found):
+    report = profviewer.compare(*written(tmp_path, program(1_000_000), new))
+    assert changes(report) == found
+    slower = [f for f in report["functions"] if f["verdict"] == "slower"]
+    assert all(f["low"] == f["delta"] == f["high"] for f in slower)
+
+
+def test_counts_that_vary_within_a_side_get_an_interval(tmp_path):
+    base = [program(own) for own in (900_000, 1_000_000, 1_100_000)]
+    new = [program(own, other=505_000) for own in (950_000, 1_050_000, 1_150_000)]
+    runs = written(tmp_path, *base, *new)
+    assert changes(profviewer.compare(runs[:3], runs[3:])) == {"other": "slower"}
+
+
+def test_one_more_call_is_found(tmp_path):
+    runs = written(tmp_path, specimens.cprofile(calls=30), specimens.cprofile(calls=31))
+    assert changes(profviewer.compare(*runs, metric="calls")) == {"f": "slower"}

@@ -48,7 +48,7 @@ class Edit(IntEnum):
 class Side(Generic[L]):
     listing: L  # its weights are the mean of the runs that had this very code
     runs: int
-    quantum: float  # what one sample adds to that mean
+    quantum: float  # what one sample adds to that mean; 0 for exact counts
     keys: Sequence[Keys] | None  # None without the text
     totals_by: Callable[[Ints], dict[int, float]]
     """Weighs groups of rows, given each row's group or NONE, counting a sample once a group."""
@@ -139,7 +139,7 @@ def align_sides(
     def beyond_noise(old: Floats | float, now: Floats | float) -> Bools:
         old, now = np.abs(old) * math.exp(shift), np.abs(now)
         quantum = max(side.quantum for side in sides if side) if base or new else 0
-        variance = quantum * (old + now) + (_ROW_SPREAD * (old + now) / 2) ** 2
+        variance = quantum * (old + now) + bool(quantum) * (_ROW_SPREAD * (old + now) / 2) ** 2
         return np.abs(now - old) > errors * np.sqrt(variance)
 
     selfs = column("self", 0.0)

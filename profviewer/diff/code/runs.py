@@ -29,7 +29,7 @@ class Run(WeightedStacks):
         self._difference, self._run = difference, run
         self.session = comparison.runs[run]
         self.matches = comparison.joined.matching.funcs[run]  # the joined func of each of its own
-        self.quantum = difference.quanta.item(run)
+        self.quantum = 0.0 if difference.is_counted else difference.quanta.item(run)
 
     def own_funcs(self, joined: Sequence[int]) -> list[int]:
         return np.flatnonzero(np.isin(self.matches, joined)).tolist()

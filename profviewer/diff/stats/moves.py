@@ -12,7 +12,7 @@ import numpy as np
 
 from profviewer.analysis.arrays import sum_by
 from profviewer.diff.stats.costs import Costs, sum_rows
-from profviewer.diff.stats.noise import Intervals, Noise
+from profviewer.diff.stats.noise import TOLERANCE, Intervals, Noise
 from profviewer.diff.stats.regions import Inlining, Regions, find_regions, one_sided
 from profviewer.model.table import NONE, Bools, Floats, Ints, distinct_rows, follow
 
@@ -110,7 +110,9 @@ def _exchanged(
     guest &= (change.excess * host.excess < 0) | confirmed
     guests, whole = cells.pooled(guest, noise), cells.pooled(guest | rest, noise)
     given, taken = np.abs(guests.excess), np.abs(host.excess) * (guests.excess * host.excess < 0)
-    unchanged = whole.sign == 0
+    # Exact counts show the few instructions that inlining always adds or saves.
+    is_slight = (whole.error == 0) & (np.abs(whole.excess) <= TOLERANCE * np.maximum(given, taken))
+    unchanged = (whole.sign == 0) | is_slight
     host_moved = (taken > 0) & ((given >= taken) | (unchanged & (given >= _MOST * taken)))
     guest_moved = (taken >= given) | (unchanged & (taken >= _MOST * given))
     # A large host is too noisy to show a small guest, but debug information may say where it is.

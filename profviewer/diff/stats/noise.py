@@ -61,8 +61,9 @@ class Intervals:
 
     @property
     def decided(self) -> Bools:
-        """The weight changed, or is known to have stood still."""
-        return (self.sign != 0) | (self.reach <= TOLERANCE * self.size)
+        """The weight changed, is known to have stood still, or was counted exactly."""
+        is_exact = (self.error == 0) & (self.size > 0)
+        return is_exact | (self.sign != 0) | (self.reach <= TOLERANCE * self.size)
 
 
 class Noise(Protocol):

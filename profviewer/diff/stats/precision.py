@@ -13,6 +13,7 @@ _LEAST_PERIOD = 100  # a smaller common divisor of some sums may be chance
 # A clock also runs while the program waits for a core, which it does some milliseconds at a time.
 _INTERRUPTION_MS = 4.0
 _INTERRUPTIONS = 150  # a run too short for so many of those is taken to have had shorter ones
+_WALL_DRIFT = 2.0  # those waits come on top of the changes in the core's own speed
 
 
 class Quantum(NamedTuple):
@@ -20,14 +21,17 @@ class Quantum(NamedTuple):
 
     weight: float
     known: bool = True  # otherwise it is a guess that errs on the large side
+    exact: bool = False  # every event was counted
+    drift: float = 1.0  # how many times the usual drift the machine may cause
 
 
 def quantum_of(metric: Metric, stacks: Ints, weights: Floats) -> Quantum:
     """`stacks` and `weights` are the run's rows of that metric."""
     if metric.method == "counted":
-        return Quantum(1.0)
+        return Quantum(1.0, exact=True)
     if metric.method == "timed":
-        return Quantum(min(_INTERRUPTION_MS, float(np.abs(weights).sum()) / _INTERRUPTIONS) or 1.0)
+        weight = min(_INTERRUPTION_MS, float(np.abs(weights).sum()) / _INTERRUPTIONS)
+        return Quantum(weight or 1.0, drift=_WALL_DRIFT)
     if metric.period:
         return Quantum(metric.period)
     if not len(sizes := np.abs(weights[weights != 0])):
