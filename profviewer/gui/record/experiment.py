@@ -18,7 +18,7 @@ class ExperimentDialog(RunDialog):
 
     def __init__(self, parent: QWidget) -> None:
         promise = "The runs will be saved as one file, and compared in a tab."
-        super().__init__(parent, "A/B Experiment", "Start", promise)
+        super().__init__(parent, "Experiment", "Start", promise)
         self.kind = QComboBox()
         self.kind.addItems(["Two commands", "Two git revisions"])
         self.commands = text_field("./old/app input.txt"), text_field("./new/app input.txt")

@@ -80,7 +80,7 @@ FILE_MENU: list[MenuEntry[[TabbedWindow]]] = [
     CommandList("Open &Demo", _demos),
     Command("Compare &With…", "Ctrl+Shift+O", TabbedWindow.ask_to_compare),
     Command("R&ecord…", "Ctrl+R", _record),
-    Command("A/&B Experiment…", "Ctrl+Shift+R", _experiment),
+    Command("Run an Ex&periment…", "Ctrl+Shift+R", _experiment),
     Command("Re&load", "F5", lambda w: w.tab.reload() if w.tab else None, enabled=lambda w: w.tab),
     Command(
         "Save &As…",

@@ -94,7 +94,7 @@ class StartPage(QScrollArea):
         first = Card("Open…", "Or drop a profile here", self.open_requested.emit)
         compare = Card("Compare…", "Or drop two profiles here", self.compare_requested.emit)
         record = Card("Record…", "Run a program, or attach to one", self._record)
-        experiment = Card("A/B Experiment…", "Did it get slower?", self._experiment)
+        experiment = Card("Run an Experiment…", "Did it get slower?", self._experiment)
         demos = [
             Card(title, detail, partial(self.launched.emit, demo(name)))
             for name, (title, detail) in DEMOS.items()

@@ -1,4 +1,4 @@
-"""File > A/B Experiment…, and the tab of a saved comparison."""
+"""File > Run an Experiment…, and the tab of a saved comparison."""
 
 import shutil
 
