@@ -37,7 +37,8 @@ def assembly_listing(
     loop_totals: dict[int, float] = {}
     for found in map(weigh, _loops_by_depth(code, rows)):
         loop_totals.update(zip(found.label.tolist(), found.total.tolist(), strict=True))
-    skid = {} if code.problem else skid_causes(code.instructions, selfs.tolist())
+    is_late = view.metric.method == "sampled" and not code.problem  # exact counts have no skid
+    skid = skid_causes(code.instructions, selfs.tolist()) if is_late else {}
     own = _own_rows(view, funcs, code, frames, rows)
     blocks = np.arange(len(code.blocks) - 1)
     _, block_totals = spread(weigh(blocks.repeat(np.diff(code.blocks))), blocks)
