@@ -26,7 +26,7 @@ def exit_status(
     """`differences` are the ways of looking at the comparison. Any of them may fail it."""
     size, open_question = f"over {percent:g}% of the base's total", None
     for difference in differences:
-        gate = Gate.of(difference, percent)
+        gate = Gate.of(difference.judgement, percent)
         if cause := why_unjudged(difference, gate):
             raise ProfileError(f"the sides cannot be judged. {cause}")
         is_realigned = code_changes(comparison, difference, gate.slower) == CodeChange.REALIGNED

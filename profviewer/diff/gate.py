@@ -8,13 +8,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from profviewer.diff.difference import Difference
 from profviewer.diff.stats.verdicts import Judgement, Verdict
 
 
 @dataclass(frozen=True)
 class Gate:
-    """The lists hold funcs, ranked."""
+    """The lists hold funcs, the largest change first."""
 
     judgement: Judgement
     limit: float  # in the difference's unit
@@ -23,9 +22,9 @@ class Gate:
     excused: list[int] = dataclasses.field(default_factory=list)
 
     @staticmethod
-    def of(difference: Difference, percent: float) -> Gate:
+    def of(judgement: Judgement, percent: float) -> Gate:
         """`percent` is of the base's total."""
-        judgement, funcs = difference.judgement, difference.ranked()
+        funcs = np.argsort(-judgement.rows.delta, kind="stable")
         limit = percent / 100 * abs(judgement.total.base.item())
         rows, verdict = judgement.rows.take(funcs), judgement.verdict[funcs]
         slower = (verdict == Verdict.SLOWER) & (rows.delta > limit)

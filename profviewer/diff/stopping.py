@@ -30,14 +30,19 @@ class Standing(NamedTuple):
 
 
 def standing(difference: Difference, fail_over: float | None = None) -> Standing:
-    judgement, pairs = difference.judgement, len(difference.runs_of(0))
+    judgement = difference.judgement
     if difference.obstacles:
-        return Standing(pairs >= _LEAST_PAIRS, "the sides cannot be judged")
-    located = _is_located(judgement) or pairs >= _UNLOCATED_PAIRS
-    done = located and (_is_settled(judgement) or _has_finding(judgement))
+        return Standing(len(difference.runs_of(0)) >= _LEAST_PAIRS, "the sides cannot be judged")
+    done = has_answer(judgement)
     if fail_over is not None:
-        done = done and not Gate.of(difference, fail_over).is_undecided
-    return Standing(done and pairs >= _LEAST_PAIRS, _text(difference))
+        done = done and not Gate.of(judgement, fail_over).is_undecided
+    return Standing(done, _text(difference))
+
+
+def has_answer(judgement: Judgement) -> bool:
+    pairs = judgement.noise.runs.base_count
+    located = _is_located(judgement) or pairs >= _UNLOCATED_PAIRS
+    return pairs >= _LEAST_PAIRS and located and (_is_settled(judgement) or _has_finding(judgement))
 
 
 def _is_located(judgement: Judgement) -> bool:
