@@ -23,7 +23,11 @@ class Pool:
     @staticmethod
     def of_counts(base, new, *, duet):
         """Rows are functions, and columns are pairs."""
-        funcs, nobody, no_pairs = np.arange(len(base)), np.full(len(base), -1), np.zeros((0, 2), int)
+        funcs, nobody, no_pairs = (
+            np.arange(len(base)),
+            np.full(len(base), -1),
+            np.zeros((0, 2), int),
+        )
         costs = Costs(funcs, funcs, nobody, nobody, np.hstack([base, new]).astype(float))
         inlining = Inlining((no_pairs, no_pairs), 0 * funcs, np.ones(len(base), bool))
         return Pool(costs, inlining, 1.0, duet)
