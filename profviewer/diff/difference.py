@@ -24,7 +24,7 @@ from profviewer.diff.obstacles import (
     missing_symbols,
     unknown_periods,
 )
-from profviewer.diff.pairing import Pairing
+from profviewer.diff.pairing import RunPairs
 from profviewer.diff.stats.costs import Costs, StackTable, gather_costs
 from profviewer.diff.stats.counted import CountedNoise
 from profviewer.diff.stats.drift import DRIFT, estimate_drift
@@ -60,7 +60,7 @@ class Difference:
     """
 
     def __init__(
-        self, joined: Joined, view: View, scope: Scope, pairing: Pairing | None = None
+        self, joined: Joined, view: View, scope: Scope, pairing: RunPairs | None = None
     ) -> None:
         check_comparable(joined.metrics, view.query.weight, shares=scope.share)
         self.joined, self.view, self.scope, self.pairing = joined, view, scope, pairing

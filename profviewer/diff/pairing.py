@@ -16,7 +16,7 @@ _MACHINE_KEYS = ("oscpu", "CPUName", "logicalCPUs")
 
 
 @dataclass(frozen=True)
-class Pairing:
+class RunPairs:
     """The runs of each side, in the order of their pairs. They are numbered from the base's."""
 
     sides: tuple[tuple[int, ...], tuple[int, ...]]
@@ -36,12 +36,12 @@ class Pairing:
 
 def find_pairing(
     runs: Sequence[Profile], base_count: int, experiment: Experiment | None
-) -> Pairing | None:
+) -> RunPairs | None:
     if len(runs) != 2 * base_count or base_count < (2 if experiment else LEAST_PAIRS):
         return None
     if experiment:
         sides = tuple(range(base_count)), tuple(range(base_count, len(runs)))
-        return Pairing(sides, experiment.mode == "duet", experiment)
+        return RunPairs(sides, experiment.mode == "duet", experiment)
     if any(len({str(run.meta.extra.get(key)) for run in runs}) > 1 for key in _MACHINE_KEYS):
         return None
     start, end = np.array([_span(run) for run in runs]).T
@@ -56,7 +56,7 @@ def find_pairing(
         if (np.diff(start[side]) <= np.minimum(length[side][1:], length[side][:-1]) / 2).any():
             return None
     apart = np.abs(start[new] - start[base]) / np.maximum(np.minimum(length[new], length[base]), 1)
-    return Pairing((tuple(base.tolist()), tuple(new.tolist())), bool(np.median(apart) < 0.25))
+    return RunPairs((tuple(base.tolist()), tuple(new.tolist())), bool(np.median(apart) < 0.25))
 
 
 def _span(run: Profile) -> tuple[float, float]:

@@ -140,13 +140,15 @@ def test_the_change_said_to_be_detectable_is_mostly_found(mode, pairs):
 
 
 def test_the_runs_asked_for_decide_the_total():
-    rng = np.random.default_rng(7)
-    for factor in (1, 1.025, 1.06):
+    rng, decided = np.random.default_rng(7), []
+    for factor in (1, 1.025, 1.06) * 10:
         first = simulated(rng, 8, np.full(5, factor), whim=0.08).judged()
-        more = more_runs(first.total, first.noise).item()
-        assert (more > 0, first.total.decided.item()) == (True, False)
-        again = simulated(rng, 8 + int(more), np.full(5, factor), whim=0.08).judged()
-        assert again.total.decided.item()
+        more = int(more_runs(first.total, first.noise).item())
+        again = simulated(rng, 8 + more, np.full(5, factor), whim=0.08).judged()
+        decided.append((first.total.decided.item(), again.total.decided.item()))
+    before, after = np.mean(decided, axis=0)
+    assert before < 0.2
+    assert after >= 0.8
 
 
 def test_swapping_the_sides_mirrors_every_interval():

@@ -1,4 +1,4 @@
-"""Pairing the threads of two sides by process and thread name. Ids mean nothing across runs."""
+"""RunPairs the threads of two sides by process and thread name. Ids mean nothing across runs."""
 
 from __future__ import annotations
 

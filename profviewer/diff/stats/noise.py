@@ -15,8 +15,6 @@ FALSE_ALARMS = 0.045
 """The most that the chance of any false verdict in a whole comparison may be."""
 TOLERANCE = 0.05
 """Weight counts as unchanged only if its interval lies within this fraction of it."""
-POWER_ERRORS = 0.84
-"""A change this many standard errors beyond the margin is found four times in five."""
 
 
 @dataclass(frozen=True)

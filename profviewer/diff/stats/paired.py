@@ -14,7 +14,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from profviewer.diff.stats.distributions import always_valid_bounds, student_bounds
-from profviewer.diff.stats.noise import POWER_ERRORS, Intervals
+from profviewer.diff.stats.noise import Intervals
 from profviewer.diff.stats.pair_changes import (
     PRIOR_FREEDOM,
     MeanChange,
@@ -79,7 +79,7 @@ class PairedNoise:
         relative = self._around(corrected, changes, weights, risk)
         # A row that differs from the rest has changed, or else the rest has. Take the story that
         # needs the smaller whim of the machine, allowing that one change is likelier than many.
-        odds = 2 * math.log(reference.voters / 2)
+        odds = 2 * math.log(reference.voters)
         likelier = plain.mean**2 + odds * reference.whim > self.shift**2
         changed = likelier & (relative.sign != 0)
         # A change that all share is taken out too, so only the plain interval can rule one out.
@@ -102,8 +102,8 @@ class PairedNoise:
         # Counts are whole, so allow for half a sample more.
         margin += max(self.runs.mean_quanta()) / 2 * (weights != 0).any(axis=1)
         low, high = np.minimum(excess - margin, new - base), np.maximum(excess + margin, new - base)
-        # The error is itself an estimate, which costs power when there are few pairs.
-        beyond = POWER_ERRORS * np.sqrt(error**2 + margin**2 / (2 * estimate.freedom))
+        # A change one error past the margin mostly shows. But the margin is itself an estimate.
+        beyond = np.sqrt(error**2 + margin**2 / (2 * estimate.freedom))
         return Intervals(base, new, excess, error, low, high, margin + beyond)
 
 

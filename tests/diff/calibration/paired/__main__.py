@@ -64,9 +64,7 @@ def row(folder, name, function, draws, title, plan, pairs):
 
 if __name__ == "__main__":
     folder, name, function, *draws = sys.argv[1:]
-    print(
-        "| Program | Change | Pairs | Share | Measured | `--pairs` | Stopping early | Used |"
-    )
+    print("| Program | Change | Pairs | Share | Measured | `--pairs` | Stopping early | Used |")
     for plan in PLANS:
         if (Path(folder) / f"{name}-{plan[1]}.pvcmp").exists():
             row(Path(folder), name, function, int(*draws or [100]), *plan)
