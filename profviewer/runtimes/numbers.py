@@ -14,7 +14,7 @@ _ALL = tuple(numbering for runtime in RUNTIMES for numbering in runtime.numberin
 def numbered(names: Sequence[str], *kinds: Varies) -> set[int]:
     """Return the places of the few names that may hold a number of these kinds."""
     text = "\n".join(names)
-    hints = {each.hint for each in _ALL if each.varies in kinds and each.hint in text}
+    hints = filter(text.__contains__, {each.hint for each in _ALL if each.varies in kinds})
     return {at for hint in hints for at, name in enumerate(names) if hint in name}
 
 

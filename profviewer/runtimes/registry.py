@@ -30,6 +30,7 @@ RUNTIMES: tuple[Runtime, ...] = tuple(
 _STARTS = tuple(start for runtime in RUNTIMES for start in runtime.starts)
 _INITIALS = frozenset(start[0] for start in _STARTS)
 _ENDS = tuple(end for runtime in RUNTIMES for end in runtime.ends)
+_FINALS = frozenset(end[-1] for end in _ENDS)
 _GENERATED = re.compile(r"(?:^|/)(?:jit-\d+(?:-\w+)?\.dump|jitted-\d+-\d+\.so|perf-\d+\.map)$")
 
 
@@ -54,7 +55,7 @@ def parse_names(names: Sequence[str], generated: Container[int]) -> dict[int, Ji
         at
         for at, name in enumerate(names)
         if (name[:1] in _INITIALS and name.startswith(_STARTS))
-        or name.endswith(_ENDS)
+        or (name[-1:] in _FINALS and name.endswith(_ENDS))
         or at in generated
     ]
     return {at: jit for at in likely if (jit := parse_name(names[at], generated=at in generated))}

@@ -28,7 +28,7 @@ _PLACEHOLDER = re.compile(
 )
 _VOLATILE_RESOURCE = re.compile(
     r"-[0-9a-f]{16}(?=\.|$)"  # Cargo's hash
-    r"|(?<=^jit)-\d+(?=\.dump$)|(?<=^jitted)-\d+-\d+|(?<=^perf)-\d+(?=\.map$)"
+    r"|(?<=^jit)-\d+(?:-\w+)?(?=\.dump$)|(?<=^jitted)-\d+-\d+|(?<=^perf)-\d+(?=\.map$)"
     r"|(?<=\.so)(?:\.\d+)+$|[.-][0-9a-f]{8,}(?=\.m?js$)"
 )
 _PORT = re.compile(r"^(\w+://[^/:]+):\d+")
