@@ -99,11 +99,10 @@ def with_models(
         if body and all(each.flow is not Flow.CALL for each in body):
             left -= 1
             if model := model_loop(body, code.arch, cpus):
+                whose = cpus[0] if recorded else f"this machine's {cpus[0]}"
                 notes = (
-                    f"the nearest that it knows to {cpus[0]}" * (model.cpu != cpus[0]),
-                    "this machine's, as the profile names none" * (not recorded),
-                    f"on a path of {len(body)} instructions"
-                    * (len(body) < spot.traits.instructions),
+                    f"for {whose}" * (model.cpu != whose),
+                    f"{len(body)} of the instructions" * (len(body) < spot.traits.instructions),
                 )
                 spot = replace(spot, model=model, model_note=", ".join(filter(None, notes)))
             elif cpus and mca_program():

@@ -72,7 +72,7 @@ class AssemblyPanel(CodePanel):
         self.footer.setAccessibleName("The selected instruction's inline chain")
         self._strip = QWidget(self)
         controls.row(self._strip).addWidget(self.footer)
-        add_widgets(self.body, self.spots.model, self._strip)
+        add_widgets(self.body, self.spots.model_strip, self._strip)
 
         self.table.commands[:0] = [command.on(self) for command in ASSEMBLY_COMMANDS]
         self.table.commands += [*(c.on(self.spots) for c in SPOT_COMMANDS), *self.options.commands]

@@ -79,7 +79,7 @@ class Links:
             rows += content.assembly.rows_of_line.get(
                 (content.source.file, content.source.numbers.item(row)), ()
             )
-        self._assembly.mark(rows)
+        self._assembly.mark(() if self._panels[0].is_shrunk else rows)
         return rows
 
     def _instruction_chosen(self) -> None:

@@ -107,7 +107,7 @@ class CodePanel(QWidget):
         buttons = [("Locate…", self.locate_requested.emit)] if can_locate else []
         if self.is_shrunk:
             buttons.append(("Show Counts", self.room_requested.emit))
-            detail, searched = "" if title else detail, ()
+            title, detail, searched = "", f"{title}. {detail}" if title else detail, ()
         self.banner.say(detail, buttons, title=title, searched=searched, warning=warning)
 
     def explain_problem(self, problem: Problem, can_locate: bool, more: str = "") -> None:

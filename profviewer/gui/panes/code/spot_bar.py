@@ -26,7 +26,7 @@ _ASSUMPTION = "The model takes every load to hit the cache, and every branch to 
 class SpotBar(QWidget):
     """Finds the hot spots on a worker, after the listing is shown.
 
-    Put `model` below the table, where its coming and going moves no row.
+    Put `model_strip` below the table, where its coming and going moves no row.
     """
 
     row_chosen = Signal(int)
@@ -40,12 +40,12 @@ class SpotBar(QWidget):
         self.list.setMaxVisibleItems(20)
         self.list.view().setTextElideMode(Qt.TextElideMode.ElideRight)
         self.list.activated.connect(self._go_to)
-        controls.row(self, margin=0).addWidget(self.list)
-        self.setContentsMargins(0, 0, 0, 3)
-        self.model.setContentsMargins(8, 2, 6, 0)
+        controls.row(self, margin=1).addWidget(self.list)
+        self.model_strip = QWidget(parent)
+        controls.row(self.model_strip, margin=1).addWidget(self.model)
         self._job, self._row = Job(self), NONE
         self._listing: AssemblyListing | None = None
-        self.model.hide()
+        self.model_strip.hide()
         self.hide()
 
     def load(self, listing: AssemblyListing, profile: Profile) -> None:
@@ -53,7 +53,7 @@ class SpotBar(QWidget):
             self.spots = ()
             self.list.clear()
             self.list.setPlaceholderText("Finding hot loops and blocks…")
-            self.model.hide()
+            self.model_strip.hide()
         self._listing = listing
         self.setVisible(bool(listing.symbol_total) and not listing.code.problem)
         self._job.start(
@@ -84,7 +84,7 @@ class SpotBar(QWidget):
         self.list.setToolTip(tooltip("Hot loops and blocks (l, L)", self.list.currentText()))
         text = "" if place == NONE else model_text(self.spots[place])
         self.model.show_text(text, tooltip("", text, _ASSUMPTION) if text else "")
-        self.model.setVisible(bool(text))
+        self.model_strip.setVisible(bool(text))
 
     def _go_to(self, place: int) -> None:
         self.row_chosen.emit(self.spots[place].hottest)
