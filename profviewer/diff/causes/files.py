@@ -141,7 +141,8 @@ class SourceFiles:
         for run, engine in enumerate(self._comparison.engines):
             side, profile = self._builds.side_of(run), engine.profile
             numbers = [self._numbers[side].get(path, NONE) for path in SourceIndex.of(engine).paths]
-            table, func = profile.funcs, np.unique(profile.frames.func)
+            # Not the engine's frames: it adds a root for broken stacks, which is not matched.
+            table, func = profile.funcs, np.unique(self._comparison.runs[run].profile.frames.func)
             original = follow(profile.locations.source, table.original[func])
             file = follow(
                 np.array(numbers, np.intp), np.where(original >= 0, original, table.source[func])
