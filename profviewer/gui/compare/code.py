@@ -7,15 +7,15 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QSplitter, QWidget
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
 
 from profviewer.analysis.view import View
 from profviewer.diff.code.aligned import Aligned
 from profviewer.diff.code.assembly import CopyPair
 from profviewer.gui.compare.code_content import AlignedContent, load_content, problem_of
 from profviewer.gui.compare.code_panel import SIDE_NAMES, AlignedPanel
+from profviewer.gui.compare.code_split import PanelSplit
 from profviewer.gui.compare.controller import CompareController
 from profviewer.gui.compare.pane import ComparePane
 from profviewer.gui.panes.code import columns
@@ -24,9 +24,8 @@ from profviewer.gui.panes.code.choices import CompilationChoice, SyntaxChoice
 from profviewer.gui.panes.code.highlight import Highlighter
 from profviewer.gui.panes.code.lexing import ScrollLexer
 from profviewer.gui.panes.code.options import ListingOptions
-from profviewer.gui.runtime.jobs import Job
 from profviewer.gui.runtime.pacing import paint_later
-from profviewer.gui.widgets.controls import add_widgets, column, flat_button, splitter
+from profviewer.gui.widgets.controls import add_widgets, column
 from profviewer.gui.widgets.labels import tooltip
 from profviewer.gui.widgets.table.columns import TableColumn
 from profviewer.model.table import NONE
@@ -36,11 +35,7 @@ from profviewer.symbols.sources.recorded import file_name
 from profviewer.text import printable, short_name
 from profviewer.workspace.code.listings import AssemblyListing, SourceListing
 
-_WIDE = 2200  # pixels at which source and assembly fit beside each other
-_LEAST_ROWS, _LEAST_ROWS_ABOVE = 21, 6
-_ROWS_FOR_BOTH = 56
 _ALIGNED_LOCATION = 12
-_SIZES = [4500, 5500]
 
 
 class AlignedCodePane(ComparePane):
@@ -55,17 +50,12 @@ class AlignedCodePane(ComparePane):
         self.shown: AlignedContent | None = None
         self._asked: tuple[object, ...] = ()
         self._func, self._index = NONE, 0
-        self._picks_panels = True  # until the user does
-        self._claiming = Job(self)
-        self._shows_counts = False  # of source that is missing
 
     def build(self) -> Iterator[None]:
         """Make the widgets, in steps short enough for the window to stay live."""
-        self._splitter = splitter(Qt.Orientation.Vertical, parent=self.content, folds=True)
-        self.source = AlignedPanel("Source", self._splitter)
-        yield
-        self.assembly = AlignedPanel("Assembly", self._splitter)
-        yield
+        self._split = split = PanelSplit(self, self.content)
+        yield from split.build()
+        self.source, self.assembly, self.toggles = split.source, split.assembly, split.toggles
         self.choices, self.syntaxes = CompilationChoice(), SyntaxChoice()
         self.choices.setToolTip("The machine functions that hold this function ([ and ])")
         self.choices.activated.connect(self._choose_compilation)
@@ -74,21 +64,12 @@ class AlignedCodePane(ComparePane):
         self.options = ListingOptions(has_percent=False)
         self.options.changed.connect(self._show_again)
         add_widgets(self.assembly.bar, self.choices, self.syntaxes, self.options)
-        self.toggles = [
-            flat_button(name, f"Show the {name.lower()}") for name in ("Source", "Assembly")
-        ]
-        for toggle in self.toggles:
-            toggle.setCheckable(True)
-            toggle.setChecked(True)
-            toggle.toggled.connect(self._show_panels)
-            toggle.clicked.connect(self._leave_to_user)
         for panel in (self.source, self.assembly):
             panel.locate_requested.connect(partial(self._locate, panel))
             panel.room_requested.connect(self._show_counts)
             panel.table.commands += self.options.commands
             panel.table.item_chosen.connect(partial(self._link, panel))
-        self._splitter.setSizes(_SIZES)
-        column(self.content, self._splitter)
+        column(self.content, split)
         self.setFocusProxy(self.source)
         self._lexer = ScrollLexer(self.source.table)
         self.controller.selection_changed.connect(self.invalidate)
@@ -112,47 +93,19 @@ class AlignedCodePane(ComparePane):
             self.refresh(self.compare.difference.view)
 
     def reveal(self) -> None:
-        if not any(toggle.isChecked() for toggle in self.toggles):
+        if not self._split.is_open:
             self.toggle()
 
     def toggle(self) -> None:
-        """Hide the code, or show it."""
-        shown = not any(toggle.isChecked() for toggle in self.toggles)
-        for toggle in self.toggles:
-            toggle.setChecked(shown)
-        self._pick_panels()
-
-    def _leave_to_user(self) -> None:
-        self._picks_panels = False
-
-    def _pick_panels(self) -> None:
-        """Show one panel at a readable height, if two would each be a slit."""
-        if self._picks_panels and self.shown and any(t.isChecked() for t in self.toggles):
-            rows = self.height() // self.source.table.row_height
-            both = self.width() >= _WIDE or rows >= _ROWS_FOR_BOTH or self.source.is_shrunk
-            in_source = self.shown.tells_more_in_source()
-            wanted = zip(self.toggles, (both or in_source, both or not in_source), strict=True)
-            for toggle, is_on in sorted(wanted, key=lambda pair: not pair[1]):
-                toggle.setChecked(is_on)
+        self._split.set_open(not self._split.is_open)
 
     def _show_counts(self) -> None:
-        self._shows_counts, self._picks_panels = True, False
+        self._split.show_counts()
         self._show_again()
-        self._splitter.setSizes(_SIZES)
 
     def _show_again(self) -> None:
         if self.shown:
             self._show(self.shown)
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self._arrange()
-
-    def _arrange(self) -> None:
-        wide = self.width() >= _WIDE and not self.source.is_shrunk
-        self._splitter.setOrientation(
-            Qt.Orientation.Horizontal if wide else Qt.Orientation.Vertical
-        )
-        self._pick_panels()
 
     def _choose_compilation(self, index: int) -> None:
         self._index = index
@@ -185,24 +138,8 @@ class AlignedCodePane(ComparePane):
         self.assembly.show_aligned(
             content.assembly, difference, instructions, instruction, stay=stay, folding=folding
         )
-        has_text = any(side and not side.listing.problem for side in content.source.sides)
-        shrunk = not (has_text or content.tells_more_in_source() or self._shows_counts)
-        if shrunk != self.source.is_shrunk:
-            self.source.shrink(shrunk)
-            self._splitter.setSizes([1, 10_000] if shrunk else _SIZES)
-        self._arrange()
+        self._split.fit(content)
         self._describe(content)
-        if old is None:
-            self._claiming.after(0, self._claim_room)
-
-    def _claim_room(self) -> None:
-        """Take room from the pane above until the code can be read, and leave it a few rows."""
-        above, panel = self.parentWidget(), self.focusProxy()
-        if isinstance(above, QSplitter) and isinstance(panel, AlignedPanel) and self.isVisible():
-            table, (other, own) = panel.table, above.sizes()
-            lacking = _LEAST_ROWS * table.row_height - table.viewport().height()
-            if (taken := min(lacking, other - _LEAST_ROWS_ABOVE * table.row_height)) > 0:
-                above.setSizes([other - taken, own + taken])
 
     def _assembly_columns(
         self, content: AlignedContent, listing: AssemblyListing, arrows: Arrows
@@ -218,14 +155,6 @@ class AlignedCodePane(ComparePane):
             found.append(columns.location_column(listing, no_heat, _ALIGNED_LOCATION))
         return found
 
-    def _show_panels(self) -> None:
-        source, assembly = (toggle.isChecked() for toggle in self.toggles)
-        has_assembly = self.shown is None or bool(self.shown.code.compilations)
-        self.setVisible(source or assembly)
-        self.source.setVisible(source or not has_assembly)
-        self.assembly.setVisible(assembly and has_assembly)
-        self.setFocusProxy(self.source if self.source.table.isVisibleTo(self) else self.assembly)
-
     def _describe(self, content: AlignedContent) -> None:
         files = [side.listing.file for side in content.source.sides if side and side.listing.file]
         self.source.title.show_text(short_name(content.name), tooltip(content.name))
@@ -240,7 +169,6 @@ class AlignedCodePane(ComparePane):
         self.assembly.subtitle.show_text(_label(pairs[content.index]) if len(pairs) == 1 else "")
         listings = [side.listing for side in content.assembly.sides if side]
         self.syntaxes.setVisible(any(has_syntaxes(each.code.arch) for each in listings))
-        self._show_panels()
         for panel, aligned in ((self.source, content.source), (self.assembly, content.assembly)):
             _explain(panel, aligned, [len(runs) for runs in content.code.runs])
 

@@ -177,6 +177,8 @@ def _without_file(view: WeightedStacks, funcs: Sequence[int], frames: Ints) -> S
     if min(funcs, default=NONE) >= first_collapsed_func(view.profile):
         advice = "This row stands for a whole collapsed resource. Undo that to see its functions."
         problem = Problem("Not one function", advice)
+    elif not funcs:  # a callee that was followed, and never sampled
+        problem = Problem("No source file", "Nothing names a file for this code.")
     else:
         problem = why_no_file(view.profile, funcs[0], frames)
     empty = np.zeros(0)

@@ -8,7 +8,6 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontMetrics
 from PySide6.QtWidgets import QWidget
 
@@ -25,11 +24,11 @@ from profviewer.gui.panes.code.content import CodeContent, CodeRequest, load_con
 from profviewer.gui.panes.code.links import Links
 from profviewer.gui.panes.code.panel import CodePanel
 from profviewer.gui.panes.code.source_panel import OPEN_IN_EDITOR, SourcePanel
+from profviewer.gui.panes.code.split import CodeSplit
 from profviewer.gui.panes.figure_choice import figure_choice, offer_figures
 from profviewer.gui.runtime.pacing import paint_later
-from profviewer.gui.settings.store import settings
 from profviewer.gui.state.controller import Controller
-from profviewer.gui.widgets.controls import column, splitter
+from profviewer.gui.widgets.controls import column
 from profviewer.gui.widgets.theme import code_font
 from profviewer.model.table import NONE
 from profviewer.symbols.sources.recorded import file_name
@@ -37,8 +36,6 @@ from profviewer.system.progress import Progress
 from profviewer.text import printable, short_name
 from profviewer.workspace.code.compilations import compilation_label
 from profviewer.workspace.code.listings import Callee, Compilation
-
-_SPLIT_SETTING = "code.split"
 
 
 class _Step(NamedTuple):
@@ -62,7 +59,7 @@ class CodePane(Pane):
         self._following = False
         self._return_row = NONE
         self._counted_file = ""  # a missing file whose counts the user asked to see
-        self.splitter = splitter(Qt.Orientation.Horizontal, parent=self.content)
+        self.splitter = CodeSplit(self.content)
 
     def build(self) -> Iterator[None]:
         """Make the widgets, in steps short enough for the window to stay live."""
@@ -73,24 +70,11 @@ class CodePane(Pane):
         self.assembly = AssemblyPanel(self.splitter)
         yield
         self._links = Links(self.source, self.assembly, self._show_files)
-        self._lay_out()
-        self._connect()
-        self.show_notice("Select a function to see its source and assembly")
-
-    def _lay_out(self) -> None:
-        for place in range(self.splitter.count()):
-            self.splitter.setStretchFactor(place, 1)
-        self._share_room()
+        self.splitter.share()
         column(self.content, self.splitter)
         self.setFocusProxy(self.source)
-
-    def _share_room(self) -> None:
-        sizes = settings().list_of(_SPLIT_SETTING, int)
-        sizes = sizes if len(sizes) == 2 and 0 < min(sizes) <= max(sizes) < 1000 else [47, 53]
-        is_shrunk, ways = self.source.is_shrunk, Qt.Orientation
-        self.splitter.setOrientation(ways.Vertical if is_shrunk else ways.Horizontal)
-        # Sizes larger than any window are shared out in proportion.
-        self.splitter.setSizes([1, 10_000] if is_shrunk else [100 * size for size in sizes])
+        self._connect()
+        self.show_notice("Select a function to see its source and assembly")
 
     def _connect(self) -> None:
         controller, source, assembly = self.controller, self.source, self.assembly
@@ -101,7 +85,6 @@ class CodePane(Pane):
         for panel in (source, assembly):
             offer_figures(controller, "code", panel.table)
         controller.code_requested.connect(self.setFocus)
-        self.splitter.splitterMoved.connect(self._remember_split)
         source.own_file_requested.connect(lambda: self._show_files(()))
         source.file_requested.connect(lambda file: self._show_files((file,)))
         assembly.compilation_chosen.connect(self._show_compilation)
@@ -138,12 +121,6 @@ class CodePane(Pane):
 
     def focus_search(self) -> None:
         self._active().find_bar.open()
-
-    def _remember_split(self) -> None:
-        sizes = self.splitter.sizes()
-        if not self.source.is_shrunk:
-            shares = [max(round(100 * size / sum(sizes)), 1) for size in sizes]
-            settings().set(_SPLIT_SETTING, shares)
 
     def _show_counts(self) -> None:
         self._counted_file = self.shown.source.file if self.shown else ""
@@ -224,7 +201,7 @@ class CodePane(Pane):
         shrunk = bool(source.problem and has_code) and source.file != self._counted_file
         if shrunk != self.source.is_shrunk:
             self.source.shrink(shrunk)
-            self._share_room()
+            self.splitter.share(has_source=not shrunk)
         self.setFocusProxy(self.source if source.file and not shrunk else self.assembly)
         self.source.show_source(content)
         if assembly is not None:
