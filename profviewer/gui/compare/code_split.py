@@ -27,7 +27,9 @@ class PanelSplit(QSplitter):
         self._shows_counts = False  # of source that is missing
         self._pane, self._claiming = pane, Job(self)
         self._content: AlignedContent | None = None
-        self._picks_panels = True
+        self._picks_panels = self._claims_room = True
+        if isinstance(above := pane.parentWidget(), QSplitter):
+            above.splitterMoved.connect(self._stop_claiming)
         self.toggles = [
             flat_button(name, f"Show the {name.lower()}") for name in ("Source", "Assembly")
         ]
@@ -57,7 +59,7 @@ class PanelSplit(QSplitter):
         self._shows_counts, self._picks_panels = True, False
 
     def fit(self, content: AlignedContent) -> None:
-        if self._content is None:
+        if self._claims_room:
             self._claiming.after(0, self._claim_room)
         self._content = content
         has_text = any(side and not side.listing.problem for side in content.source.sides)
@@ -75,6 +77,9 @@ class PanelSplit(QSplitter):
 
     def _leave_to_user(self) -> None:
         self._picks_panels = False
+
+    def _stop_claiming(self) -> None:
+        self._claims_room = False
 
     def _arrange(self) -> None:
         is_wide = self._pane.width() >= _WIDE and not self.source.is_shrunk
