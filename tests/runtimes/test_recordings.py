@@ -71,7 +71,8 @@ def test_the_window_opens_on_the_hot_function(opened, path, name, file, line, wh
 def test_tripled_work_fails_the_gate_for_that_function_alone(capsys, base, new, name):
     sides = (str(recording("runtimes", side)) for side in (base, new))
     assert main(["diff", *sides, "--fail-over", "2"]) == 1
-    assert capsys.readouterr().err.endswith(f"of the base's total: {name}\n")
+    failed = capsys.readouterr().err.rpartition("of the base's total: ")[2]
+    assert failed.removeprefix("the total; ") == f"{name}\n"
 
 
 def test_julias_division_is_on_the_line_of_rem(opened):
