@@ -121,9 +121,8 @@ def _experiment(
     arguments: argparse.Namespace, design: Design, output: Path, signals: Signals
 ) -> None:
     def judge(comparison: Comparison) -> Standing:
-        return standing(
-            diff.difference_of(comparison, diff.choices(arguments)), arguments.fail_over
-        )
+        difference = diff.difference_of(comparison, diff.choices(arguments))
+        return standing(diff.by_language(comparison, difference) or difference, arguments.fail_over)
 
     runner = Runner(design, options.open_options(arguments), judge)
     with contextlib.closing(runner), signals.catching():

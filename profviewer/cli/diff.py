@@ -111,6 +111,14 @@ def difference_of(comparison: Comparison, chosen: Choices) -> Difference:
     return comparison.difference(*select(comparison, **vars(chosen)))
 
 
+def by_language(comparison: Comparison, difference: Difference) -> Difference | None:
+    """An interpreter's own functions say nothing of which of the program's got slower."""
+    query = difference.view.query
+    if query.only == "all" and comparison.hidden_language:
+        return comparison.difference(query.replace(only="js"), difference.scope)
+    return None
+
+
 def _open_saved(
     path: Path, arguments: argparse.Namespace, with_its_options: bool
 ) -> tuple[Comparison, Choices]:
@@ -156,10 +164,7 @@ def _answer(comparison: Comparison, difference: Difference, arguments: argparse.
 
     for warning in merged_warnings((str(run.path), run.warnings) for run in comparison.runs):
         warn(warning)
-    # An interpreter's own functions say nothing of which of the program's got slower.
-    query, in_language = difference.view.query, None
-    if query.only == "all" and comparison.hidden_language:
-        in_language = comparison.difference(query.replace(only="js"), difference.scope)
+    in_language = by_language(comparison, difference)
     if arguments.json:
         limit = options.row_limit(arguments)
         print_json(diff_report(comparison, difference, limit, arguments.function))

@@ -32,7 +32,7 @@ def test_an_experiment_opens_its_comparison(new_window, tools):  # noqa: F811
     dialog.start_button.click()
     until(lambda: window.page or dialog.banner.isVisible())
     settle()
-    assert window.tab.name == "app.pvcmp" and "pair 3" in dialog.console.toPlainText()
+    assert window.tab.name == "app.pvcmp" and " s: total " in dialog.console.toPlainText()
 
 
 def test_a_saved_comparison_opens_once_with_its_options(new_window, tmp_path):  # noqa: F811
