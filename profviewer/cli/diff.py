@@ -167,7 +167,10 @@ def _answer(comparison: Comparison, difference: Difference, arguments: argparse.
     in_language = by_language(comparison, difference)
     if arguments.json:
         limit = options.row_limit(arguments)
-        print_json(diff_report(comparison, difference, limit, arguments.function))
+        report = diff_report(comparison, difference, limit, arguments.function)
+        if in_language:
+            report["language_functions"] = diff_report(comparison, in_language, limit)["functions"]
+        print_json(report)
     else:
         func = None if arguments.function is None else find_function(difference, arguments.function)
         page = MarkdownPage() if arguments.markdown else TextPage()
