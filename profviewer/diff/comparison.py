@@ -12,10 +12,14 @@ from profviewer.diff.experiment import Experiment
 from profviewer.diff.match.join import join
 from profviewer.diff.match.threads import Pool, ThreadPair, pair_threads
 from profviewer.diff.pairing import find_pairing
+from profviewer.diff.titles import side_titles
 from profviewer.errors import ProfileError
 from profviewer.symbols.maps.apply import on_original_sources
+from profviewer.text import cut_end
 from profviewer.workspace.options import OpenOptions
 from profviewer.workspace.session import Session
+
+_LONGEST_TITLE = 80
 
 
 class Comparison:
@@ -35,6 +39,13 @@ class Comparison:
         )
         self.pairing = find_pairing([run.profile for run in self.runs], len(base), experiment)
         self.session = Session(self.joined.profile, None, OpenOptions(symbolicate=False))
+
+    @lazy
+    def titles(self) -> list[str]:
+        """What to call each side: the command that we ran, or else its files."""
+        if self.experiment and all(self.experiment.commands):
+            return [cut_end(command, _LONGEST_TITLE) for command in self.experiment.commands]
+        return side_titles([[run.path for run in side] for side in self.sides])
 
     @lazy
     def pairs(self) -> tuple[ThreadPair, ...]:

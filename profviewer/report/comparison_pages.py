@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from profviewer.diff.comparison import Comparison
 from profviewer.diff.difference import Difference
-from profviewer.diff.titles import side_titles
 from profviewer.report import summary
 from profviewer.report.notes import notes
 from profviewer.report.overall import write_overall
@@ -26,9 +25,7 @@ def write_difference(
     if limit is None:
         limit = max(len(difference.changed()) + _QUIET_ROWS // 3, _QUIET_ROWS)
     page.heading(f"{summary.total_change(difference)}   {summary.tally(difference)}")
-    base, new = side_titles(
-        [[comparison.runs[run].path for run in difference.runs_of(side)] for side in (0, 1)]
-    )
+    base, new = comparison.titles[:: -1 if difference.scope.swapped else 1]
     page.paragraph(f"Base: {base}   New: {new}{summary.pairing_text(difference)}")
     write_overall(page, difference)
     judgement, unit, funcs = difference.judgement, difference.unit, difference.ranked()

@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QComboBox, QHBoxLayout, QSizePolicy, QWidget
 
 from profviewer.analysis.charts.ticks import length_text
 from profviewer.diff.stats.verdicts import Verdict
-from profviewer.diff.titles import side_titles
 from profviewer.gui.compare.controller import CompareController
 from profviewer.gui.compare.threads_dialog import ThreadsDialog
 from profviewer.gui.panes.timeline.pane import TimelinePane
@@ -94,7 +93,7 @@ class Header(QWidget):
     def _show_scope(self) -> None:
         scope, sides = self._compare.scope, self._compare.comparison.sides
         self.scale.setCurrentIndex(scope.share)
-        names = side_titles([[run.path for run in side] for side in sides])
+        names = self._compare.comparison.titles
         for place, role in enumerate(("Base", "New")):
             side = place ^ scope.swapped
             if self._sides.indexOf(self._halves[side]) != place:
