@@ -4,17 +4,20 @@ import dataclasses
 import hashlib
 import re
 import shutil
+import struct
 
 import pytest
 
 from profviewer.model.profile import Lib
 from profviewer.symbols.binary.base import PinnedFile
 from profviewer.symbols.binary.elf import ElfFile
+from profviewer.symbols.binary.elf_sections import COMPRESSED, Elf
 from profviewer.symbols.disassembly.decode import decode
 from profviewer.symbols.disassembly.instruction import Flow
 from profviewer.symbols.find.vdso import own_vdso
 from profviewer.symbols.identity import elf_debug_id
 from profviewer.symbols.symbolizer import Symbolizer
+from tests.formats.importers.perf_data.writing import zstd
 from tests.symbols.helpers import bare_profile, chains, llvm_chains, run, symbolizer_for, symbols
 from tests.symbols.programs import SOURCES, build, elf_lib, every_address, functions, write_sources
 
@@ -67,6 +70,22 @@ def test_zstd_sections(tmp_path, either_reader):
     if "zstd" not in run("objcopy --help", tmp_path):
         pytest.skip("needs an objcopy that knows zstd")
     run("objcopy --compress-debug-sections=zstd app", tmp_path)
+    built.check()
+
+
+def test_a_zstd_section_of_several_frames(tmp_path, either_reader):
+    """lld starts a new frame after each MiB."""
+    built = Built(tmp_path)
+    elf = Elf.from_bytes(built.path.read_bytes())
+    text = elf.data(".debug_str")
+    frames = b"".join(zstd.compress(text[at : at + 50]) for at in range(0, len(text), 50))
+    (tmp_path / "packed").write_bytes(struct.pack("<I4xQQ", 2, len(text), 1) + frames)
+    run("objcopy --update-section .debug_str=packed app", tmp_path)
+    image = bytearray(built.path.read_bytes())
+    index = [section.name for section in Elf.from_bytes(bytes(image)).sections].index(".debug_str")
+    (headers,) = struct.unpack_from("<Q", image, 40)
+    struct.pack_into("<Q", image, headers + 64 * index + 8, COMPRESSED)
+    built.path.write_bytes(image)
     built.check()
 
 
@@ -147,6 +166,17 @@ def test_split_dwarf(tmp_path, compiler, version, packer):
         symbolizer = symbolizer_for()
         assert not any(chains(symbolizer, built.lib, built.addresses))
         assert ".dwo and 1 more is missing" in symbolizer.status(built.lib).why
+
+
+@pytest.mark.parametrize("flags", ["-gdwarf-4", "-gdwarf-5", "-gdwarf-5 -gz"])
+def test_split_dwarf_with_type_units(tmp_path, flags):
+    built = Built(tmp_path / "whole")
+    types = "struct a { int x; } first; struct b { struct a *y; } second;\n"
+    write_sources(tmp_path, SOURCES | {"one.c": SOURCES["one.c"] + types})
+    run(f"gcc -O1 -g {flags} -gsplit-dwarf -fdebug-types-section -c one.c two.c", tmp_path)
+    run("gcc -Wl,--build-id=sha1 one.o two.o -o app", tmp_path)
+    built.lib = elf_lib(tmp_path / "app")
+    built.check()
 
 
 def test_mini_debug_info(tmp_path):

@@ -6,6 +6,7 @@ few small reads.
 
 from __future__ import annotations
 
+import io
 import struct
 import sys
 import zlib
@@ -102,13 +103,17 @@ class Elf:
         return [Section(c_string(strings, name), *rest) for name, *rest in rows]
 
     def data(self, name: str) -> bytes:
-        """Return a section's unpacked contents; nothing if there is no such section."""
-        if section := self.named.get(name):
-            return self.contents(section)
-        if section := self.named.get(".z" + name[1:]):
-            packed = self.contents(section)
-            return _unpack(1, packed[12:], int.from_bytes(packed[4:12]))
-        return b""
+        """Return the unpacked contents of the sections of this name, joined as a linker would.
+
+        A `.dwo` file is never linked, so GCC leaves a section in it for each type unit.
+        """
+        if name in self.named:
+            return b"".join(map(self.contents, self.all_named(name)))
+        parts = map(self.contents, self.all_named(".z" + name[1:]))
+        return b"".join(_unpack(1, part[12:], int.from_bytes(part[4:12])) for part in parts)
+
+    def all_named(self, name: str) -> list[Section]:
+        return [s for s in self.sections if s.name == name and s.kind != NOBITS]
 
     def contents(self, section: Section) -> bytes:
         data = b"" if section.kind == NOBITS else self.read(section.offset, section.size)
@@ -142,7 +147,10 @@ def _unpack(method: int, packed: bytes, size: int) -> bytes:
     if method not in (1, 2) or not 0 < size <= MAX_UNPACKED_BYTES:
         raise ValueError("a compressed section has a bad header")
     try:
-        unpacker = zlib.decompressobj() if method == 1 else zstd.ZstdDecompressor()
-        return unpacker.decompress(packed, size)
-    except (zlib.error, zstd.ZstdError) as error:
+        if method == 1:
+            return zlib.decompressobj().decompress(packed, size)
+        # As a stream, since lld writes a frame for each MiB.
+        with zstd.ZstdFile(io.BytesIO(packed)) as frames:
+            return frames.read(size)
+    except (zlib.error, zstd.ZstdError, EOFError) as error:
         raise ValueError(f"a compressed section is damaged: {error}") from error

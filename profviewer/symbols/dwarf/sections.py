@@ -23,14 +23,14 @@ class Sections:
         self.elf = elf
         self._suffix = suffix
         self._starts = starts or {}
-        self._whole: dict[str, bytes] = {}
+        self._whole: dict[str, bytes | None] = {}
 
     def _loaded(self, name: str) -> bytes | None:
         if name not in self._whole:
-            section = self.elf.named.get(name)
-            if section and section.size > _WHOLE_BYTES and not section.flags & COMPRESSED:
-                return None
-            self._whole[name] = self.elf.data(name)
+            parts = self.elf.all_named(name)
+            is_plain = len(parts) == 1 and not parts[0].flags & COMPRESSED
+            is_large = is_plain and parts[0].size > _WHOLE_BYTES
+            self._whole[name] = None if is_large else self.elf.data(name)
         return self._whole[name]
 
     def size(self, name: str) -> int:
