@@ -26,11 +26,28 @@ class FileType:
         return self.suffix.rpartition(".")[2]
 
 
+def _saved_again(suffix: str) -> tuple[str, ...]:
+    """A browser numbers a second download before its last suffix: `profile.json (1).gz`."""
+    return tuple(f"*.{suffix}{number}.gz" for number in (" ([0-9]*)", "([0-9]*)", "-[0-9]*"))
+
+
 # Magic bytes cannot see inside gzip, so every .json.gz is claimed, and no other .gz.
 FILE_TYPES = (
-    FileType("json.gz", "CPU profile", "application/x-profile-json+gzip", "application/gzip"),
+    FileType(
+        "json.gz",
+        "CPU profile",
+        "application/x-profile-json+gzip",
+        "application/gzip",
+        other_names=_saved_again("json"),
+    ),
     FileType("jslb", "CPU profile (JsonSlabs)", "application/x-jslb", "application/octet-stream"),
-    FileType("jslb.gz", "CPU profile (JsonSlabs)", "application/x-jslb+gzip", "application/gzip"),
+    FileType(
+        "jslb.gz",
+        "CPU profile (JsonSlabs)",
+        "application/x-jslb+gzip",
+        "application/gzip",
+        other_names=_saved_again("jslb"),
+    ),
     FileType("cpuprofile", "V8 CPU profile", "application/x-cpuprofile+json", "application/json"),
     FileType(
         "pvcmp", "Comparison of profiles", "application/x-profviewer-comparison", "application/zip"
