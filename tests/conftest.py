@@ -67,8 +67,8 @@ def away_from_the_user(tmp_path_factory):
     """Keep fixtures of every scope away from the user's cache, settings and symbol servers."""
     with pytest.MonkeyPatch.context() as patch:
         _move_home(patch, tmp_path_factory.mktemp("xdg"))
-        for name in ("DEBUGINFOD_URLS", "_NT_SYMBOL_PATH"):
-            patch.delenv(name, raising=False)
+        for name in [name for name in os.environ if name.startswith(("DEBUGINFOD_", "_NT_SYMBOL"))]:
+            patch.delenv(name)
         yield
 
 

@@ -116,3 +116,8 @@ class SymbolSource(Protocol):
 
 class DownloadFailed(Exception):
     """A download failed, other than because the server lacks the file. The message is why."""
+
+    def __init__(self, why: str, *, may_pass: bool = False, is_of_file: bool = False) -> None:
+        super().__init__(why)
+        self.may_pass = may_pass  # so that another try is worth while
+        self.is_of_file = is_of_file  # the server may still give other files

@@ -18,6 +18,7 @@ from profviewer.symbols.find.name_check import RecordedSymbols
 from profviewer.symbols.find.servers import Servers
 from profviewer.symbols.find.vdso import own_vdso
 from profviewer.symbols.identity import has_id
+from profviewer.symbols.jit.dump import is_jitdump
 from profviewer.symbols.native.host import ParserHost
 from profviewer.symbols.providers.sidecar import Sidecar, sidecar_paths
 from profviewer.symbols.search import Search
@@ -49,19 +50,24 @@ class Context:
 
     def _fetched(self, build_id: str) -> Iterator[Path]:
         lib = Lib("", code_id=build_id)
-        if entry := self.cache_entry(lib):
-            finder = Finder(lib, RecordedSymbols(), self.host)
-            finder.search_cache(entry)
-            finder.download(self.servers, entry, code=False)
-            yield from (match.file.path for match in finder.matches)
+        finder = Finder(lib, RecordedSymbols(), self.host)
+        self.search_cache(finder, lib)
+        self.download(finder, lib, code=False)
+        yield from (match.file.path for match in finder.matches)
 
-    def cache_entry(self, lib: Lib) -> cache.KeptBuild | None:
-        """With the cache off, downloads go to a folder that is deleted with this object."""
-        if not has_id(lib):
-            return None
-        if self.options.use_cache:
-            return cache.KeptBuild(lib)
-        return cache.KeptBuild(lib, Path(self._scratch.name)) if self.servers else None
+    def search_cache(self, finder: Finder, lib: Lib) -> None:
+        if has_id(lib) and self.options.use_cache:
+            finder.search_cache(cache.KeptBuild(lib))
+
+    def download(self, finder: Finder, lib: Lib, *, code: bool = True) -> None:
+        """Without a cache to write to, files go to a folder that is deleted with this object."""
+        if not (has_id(lib) and self.servers) or is_jitdump(lib):
+            return
+        entry = cache.KeptBuild(lib)
+        if not (self.options.use_cache and entry.is_writable()):
+            entry = cache.KeptBuild(lib, Path(self._scratch.name))
+            finder.search_cache(entry)
+        finder.download(self.servers, entry, code=code)
 
     @functools.cached_property
     def _scratch(self) -> tempfile.TemporaryDirectory[str]:

@@ -79,10 +79,9 @@ class Library:
         finder.search(context.search)
         if is_vdso(lib):
             finder.try_paths(context.vdso)
-        if not finder.is_complete and (entry := context.cache_entry(lib)):
-            finder.search_cache(entry)
-            if not is_jitdump(lib):
-                finder.download(context.servers, entry)
+        if not finder.is_complete:
+            context.search_cache(finder, lib)
+            context.download(finder, lib)
         self.finder, self.binary = finder, None
         if not finder.matches:
             return []

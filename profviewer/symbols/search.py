@@ -11,6 +11,7 @@ from pathlib import Path
 
 from profviewer.model.profile import Lib
 from profviewer.symbols.identity import is_id, is_safe_name
+from profviewer.system.storage import status_of
 
 SYSTEM_DEBUG_FOLDER = Path("/usr/lib/debug")
 MAX_ENTRIES, MAX_DEPTH = 50_000, 8
@@ -108,8 +109,7 @@ class Search:
             yield from _beside(path.parent, names)
             yield from bundle_paths(path)
         yield from self.in_folders(lib)
-        for folder in _system_folders():
-            yield from build_id_paths(folder, lib.code_id)
+        yield from system_paths(lib.code_id)
 
     def in_folders(self, lib: Lib) -> Iterator[Path]:
         names = file_names(lib)
@@ -148,10 +148,17 @@ def _beside(folder: Path, names: Sequence[str]) -> Iterator[Path]:
             yield from bundle_paths(folder / name)
 
 
-def _system_folders() -> list[Path]:
+def system_paths(build_id: str) -> Iterator[Path]:
+    """Yield a build's files among the system's, in perf's cache and in debuginfod's."""
     home = Path(os.path.expanduser("~"))
     cache = Path(os.environ.get("XDG_CACHE_HOME") or home / ".cache")
-    return [SYSTEM_DEBUG_FOLDER, home / ".debug", cache / "debuginfod_client"]
+    chosen = os.environ.get("DEBUGINFOD_CACHE_PATH")
+    usual = home / ".debuginfod_client_cache", cache / "debuginfod_client"
+    for folder in (SYSTEM_DEBUG_FOLDER, home / ".debug", *([Path(chosen)] if chosen else usual)):
+        for path in build_id_paths(folder, build_id):
+            # debuginfod notes a miss as an empty file.
+            if (status := status_of(path)) and status.st_size:
+                yield path
 
 
 def walk(tree: Path) -> Iterator[os.DirEntry[str]]:

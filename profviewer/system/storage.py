@@ -92,3 +92,10 @@ def atomic_write(path: Path, *, private: bool = False) -> Iterator[BinaryIO]:
 
 def is_same_file(one: Path, other: Path) -> bool:
     return os.path.exists(one) and os.path.exists(other) and one.samefile(other)
+
+
+def is_writable_folder(folder: Path) -> bool:
+    """Make a folder of our own if need be, and tell whether files can be put in it."""
+    with contextlib.suppress(OSError):
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return os.path.isdir(folder) and os.access(folder, os.W_OK | os.X_OK)

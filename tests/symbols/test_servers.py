@@ -3,6 +3,7 @@
 import contextlib
 import gzip
 import http.server
+import math
 import shutil
 import socket
 import subprocess
@@ -38,6 +39,7 @@ DEBUGINFO = f"/buildid/{LIB.code_id}/debuginfo"
 @pytest.fixture(autouse=True)
 def no_proxy(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr(servers, "_RETRY_PAUSE", 0)
 
 
 class Handler(http.server.BaseHTTPRequestHandler):
@@ -47,6 +49,8 @@ class Handler(http.server.BaseHTTPRequestHandler):
         body, headers = self.server.files.get(self.path, (None, {}))
         if self.server.stalls:
             self.server.released.wait(20)
+        elif self.server.faults:
+            self.send_error(self.server.faults.pop(0))
         elif body is None:
             self.send_error(404)
         else:
@@ -64,7 +68,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
 def server(monkeypatch):
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.files, server.asked, server.stalls = {}, [], False
-        server.logins = []
+        server.logins, server.faults = [], []
         server.released = threading.Event()
         server.url = f"http://127.0.0.1:{server.server_port}"
         monkeypatch.setenv("DEBUGINFOD_URLS", server.url)
@@ -180,7 +184,7 @@ def test_bad_downloads_are_not_used(server, body, headers, why):
 
 def test_silent_server_times_out_once(server, monkeypatch):
     server.stalls = True
-    monkeypatch.setattr(servers, "SILENCE_LIMIT", 0.3)
+    monkeypatch.setenv("DEBUGINFOD_TIMEOUT", "1")
     symbolizer = symbolizer_for(debuginfod=True)
     for lib in (LIB, Lib("other", code_id="ab" * 20)):
         assert "timed out" in symbolizer.status(lib).why
@@ -240,7 +244,7 @@ def test_a_redirect_to_a_local_file_is_refused(server):
 
 
 def test_the_size_limit_counts_unpacked_bytes(server, monkeypatch):
-    monkeypatch.setattr(servers, "MAX_BYTES", 1 << 20)
+    monkeypatch.setenv("DEBUGINFOD_MAXSIZE", str(1 << 20))
     server.files[DEBUGINFO] = gzip.compress(bytes(8 << 20)), {"Content-Encoding": "gzip"}
     assert "larger than" in symbolizer_for(debuginfod=True).status(LIB).why
     assert cached() == []
@@ -253,3 +257,74 @@ def test_the_proxy_of_the_environment_is_used(server, monkeypatch):
     # Only a proxy is asked for a whole address.
     server.files[server.url + DEBUGINFO] = (A / "particles").read_bytes(), {}
     assert symbolizer_for(debuginfod=True).status(LIB).origin == "server"
+
+
+def names(symbolizer):
+    return sample_names(symbolizer.symbolicate(PROFILE))
+
+
+@pytest.mark.parametrize("faults", [[403, 403], [400, 400], [500] * 6])
+def test_a_file_that_is_refused_does_not_drop_the_server(server, faults):
+    server.files[DEBUGINFO], server.faults = ((A / "particles").read_bytes(), {}), [*faults]
+    symbolizer = symbolizer_for(debuginfod=True)
+    why = symbolizer.status(Lib("other", code_id="ab" * 20)).why
+    assert ("HTTP status" in why) == (faults[0] != 403)
+    assert names(symbolizer) == [["checksum"]]
+
+
+@pytest.mark.parametrize(
+    ("limit", "faults", "is_found"),
+    [("", 2, True), ("", 3, False), ("0", 1, False), ("4", 4, True)],
+)
+def test_a_busy_server_is_asked_again(server, monkeypatch, limit, faults, is_found):
+    monkeypatch.setenv("DEBUGINFOD_RETRY_LIMIT", limit)
+    server.files[DEBUGINFO], server.faults = ((A / "particles").read_bytes(), {}), [503] * faults
+    assert (names(symbolizer_for(debuginfod=True)) == [["checksum"]]) == is_found
+    assert server.asked == [DEBUGINFO] * (faults + is_found)
+
+
+@pytest.mark.parametrize(
+    ("text", "seconds"), [("", 90), ("soon", 90), ("5", 5), ("0", math.inf), ("-1", math.inf)]
+)
+def test_the_timeout_is_read_as_debuginfod_reads_it(server, monkeypatch, text, seconds):
+    monkeypatch.setenv("DEBUGINFOD_TIMEOUT", text)
+    assert servers.DownloadLimits.of_debuginfod().silence == seconds
+    server.files[DEBUGINFO] = (A / "particles").read_bytes(), {}
+    assert names(symbolizer_for(debuginfod=True)) == [["checksum"]]
+
+
+def test_a_folder_serves_through_a_file_url(tmp_path, monkeypatch):
+    folder = tmp_path / "a mirror" / "buildid" / LIB.code_id
+    folder.mkdir(parents=True)
+    (folder / "debuginfo").touch()
+    shutil.copy(A / "particles", folder / "executable")
+    urls = (tmp_path / "absent").as_uri(), (tmp_path / "a mirror").as_uri()
+    monkeypatch.setenv("DEBUGINFOD_URLS", " ".join(urls))
+    symbolizer = symbolizer_for(debuginfod=True)
+    assert names(symbolizer) == [["checksum"]]
+    assert symbolizer.status(LIB).why is None
+
+
+def test_debuginfods_own_cache_is_read_and_its_empty_files_are_misses(tmp_path, monkeypatch):
+    monkeypatch.setenv("DEBUGINFOD_CACHE_PATH", str(tmp_path))
+    absent = symbolizer_for().status(LIB).why
+    (tmp_path / LIB.code_id).mkdir()
+    (tmp_path / LIB.code_id / "debuginfo").touch()
+    assert symbolizer_for().status(LIB).why == absent
+    shutil.copy(A / "particles", tmp_path / LIB.code_id / "executable")
+    assert names(symbolizer_for()) == [["checksum"]]
+
+
+def test_a_damaged_download_is_fetched_again(server):
+    server.files[DEBUGINFO] = (A / "particles").read_bytes(), {}
+    names(symbolizer_for(debuginfod=True))
+    (download,) = cached()
+    download.write_bytes(download.read_bytes().replace(b"checksum", b"chucksum"))
+    assert names(symbolizer_for(debuginfod=True)) == [["checksum"]]
+    assert server.asked == [DEBUGINFO] * 2
+
+
+def test_downloads_need_no_cache_that_can_be_written(server):
+    cache_dir().parent.write_text("a file, where the cache would be")
+    server.files[DEBUGINFO] = (A / "particles").read_bytes(), {}
+    assert names(symbolizer_for(debuginfod=True)) == [["checksum"]]

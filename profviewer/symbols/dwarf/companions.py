@@ -14,7 +14,7 @@ from profviewer.symbols.binary.elf_sections import Elf
 from profviewer.symbols.dwarf import forms
 from profviewer.symbols.dwarf.sections import Sections
 from profviewer.symbols.dwarf.unit import Unit, units_of
-from profviewer.symbols.search import SYSTEM_DEBUG_FOLDER, Search, build_id_paths, local_path
+from profviewer.symbols.search import Search, build_id_paths, local_path, system_paths
 
 
 def shared_link(elf: Elf) -> tuple[str, bytes] | None:
@@ -69,8 +69,8 @@ class Companions:
         if (link := shared_link(self._file.elf)) is None:
             return None
         name, identity = link
-        stores = (*self._search.folders, SYSTEM_DEBUG_FOLDER)
-        by_id = [path for folder in stores for path in build_id_paths(folder, identity.hex())]
+        by_id = [path for at in self._search.folders for path in build_id_paths(at, identity.hex())]
+        by_id += system_paths(identity.hex())
         for paths in (self._places(name) + by_id, self._search.fetched(identity.hex())):
             for elf in self._open(paths):
                 if identity in (elf.build_id(), (shared_link(elf) or ("", None))[1]):

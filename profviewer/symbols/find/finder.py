@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 import os
-import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -100,9 +100,9 @@ class Finder:
                 self.problems.append(str(error))
 
     def _fetch(self, servers: Servers, offer: Offer, entry: cache.KeptBuild) -> None:
-        target = entry.folder / f"download-{zlib.crc32(offer.url.encode()):08x}"
         # A file that is there has been tried already, and did not hold all that we want.
-        if target.exists() or not servers.download(offer, target, self._host.progress):
+        fetch = functools.partial(servers.download, offer, progress=self._host.progress)
+        if (target := entry.download(offer.url, fetch)) is None:
             return
         self._tried.discard(target)
         self.try_paths([target], "server", entry=entry)

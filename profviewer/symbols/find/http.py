@@ -15,6 +15,8 @@ from profviewer.symbols.base import DownloadFailed
 
 _HEADERS = {"User-Agent": "profviewer", "Accept-Encoding": "identity"}
 _CHUNK = 1 << 18
+_MISSES = (403, 404, 410)  # a storage bucket that may not be listed answers 403 for what it lacks
+_BUSY = (408, 429, 502, 503, 504)
 
 
 class _Session(requests.Session):
@@ -32,7 +34,7 @@ class _SystemTrust(requests.adapters.HTTPAdapter):
 
 
 def fetch(
-    url: str, login: tuple[bytes, bytes] | None, timeout: float, max_bytes: int
+    url: str, login: tuple[bytes, bytes] | None, timeout: float | None, max_bytes: float
 ) -> Iterator[tuple[bytes, float | None]]:
     """Yield each chunk, with the fraction received if that is known. Raises DownloadFailed.
 
@@ -45,25 +47,32 @@ def fetch(
             session.mount("https://", _SystemTrust())
             reply = session.get(url, headers=_HEADERS, auth=auth, timeout=timeout, stream=True)
             with reply:
-                if reply.status_code not in (404, 410):
+                if reply.status_code not in _MISSES:
                     yield from _chunks(reply, max_bytes)
     except (OSError, ValueError, urllib3.exceptions.HTTPError) as error:
-        raise DownloadFailed(_cause(error)) from error
+        cause = _innermost(error)
+        why = "the connection closed early" if isinstance(cause, IncompleteRead) else str(cause)
+        may_pass = isinstance(cause, IncompleteRead | ConnectionResetError)
+        raise DownloadFailed(why, may_pass=may_pass) from error
 
 
-def _chunks(reply: requests.Response, max_bytes: int) -> Iterator[tuple[bytes, float | None]]:
-    if not 200 <= reply.status_code < 300:
-        raise DownloadFailed(f"HTTP status {reply.status_code}")
+def _chunks(reply: requests.Response, max_bytes: float) -> Iterator[tuple[bytes, float | None]]:
+    if not 200 <= (status := reply.status_code) < 300:
+        raise DownloadFailed(
+            f"HTTP status {status}",
+            may_pass=status in _BUSY or status == 500,
+            is_of_file=status not in (*_BUSY, 401, 407),
+        )
     length, unpacked = int(reply.headers.get("Content-Length") or 0), 0
     for chunk in itertools.chain([b""], reply.iter_content(_CHUNK)):
         unpacked += len(chunk)
         if max(unpacked, length) > max_bytes:
-            raise DownloadFailed(f"it is larger than {max_bytes:,} bytes")
+            raise DownloadFailed(f"it is larger than {max_bytes:,} bytes", is_of_file=True)
         yield chunk, reply.raw.tell() / length if length else None
 
 
-def _cause(error: BaseException) -> str:
+def _innermost(error: BaseException) -> BaseException:
     """Return the innermost reason, which requests wraps in several layers of its own."""
     while inner := error.__cause__ or (not error.__suppress_context__ and error.__context__):
         error = inner
-    return "the connection closed early" if isinstance(error, IncompleteRead) else str(error)
+    return error

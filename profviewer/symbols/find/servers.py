@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import contextlib
+import math
 import os
+import re
 import threading
 import time
 from collections.abc import Iterator
@@ -15,18 +17,44 @@ from urllib.parse import quote, unquote_to_bytes, urlsplit
 from profviewer.errors import ProfileError
 from profviewer.model.profile import Lib
 from profviewer.symbols.base import DownloadFailed, SymbolOptions
+from profviewer.symbols.binary.base import MAX_FILE_BYTES
 from profviewer.symbols.identity import is_id
 from profviewer.symbols.search import store_paths
 from profviewer.system.progress import POLL_SECONDS, Progress
-from profviewer.system.storage import atomic_write
+from profviewer.system.storage import atomic_write, open_regular
 from profviewer.system.threads import detached
 
-SILENCE_LIMIT = 30.0  # seconds without a byte
-TIME_LIMIT = 1800.0  # seconds for one file
 MAX_BYTES = 3 << 30
 _REPORT_INTERVAL = 0.1
+_RETRY_PAUSE = 0.25  # seconds
+_CHUNK_BYTES = 8 << 20
 
 T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class DownloadLimits:
+    """When to give a download up."""
+
+    silence: float = 90  # seconds without a byte
+    seconds: float = 1800  # for one file
+    size: float = MAX_BYTES
+    retries: int = 2
+
+    @classmethod
+    def of_debuginfod(cls) -> DownloadLimits:
+        """Read the variables of debuginfod-client-config(7), where 0 means no limit."""
+
+        def number(name: str, default: float) -> float:
+            text = os.environ.get(f"DEBUGINFOD_{name}", "").strip()
+            return max(int(text), 0) if re.fullmatch(r"[-+]?[0-9]{1,18}", text) else default
+
+        return cls(
+            number("TIMEOUT", cls.silence) or math.inf,
+            number("MAXTIME", cls.seconds) or math.inf,
+            number("MAXSIZE", cls.size) or math.inf,
+            int(number("RETRY_LIMIT", cls.retries)),
+        )
 
 
 @dataclass(frozen=True)
@@ -48,7 +76,12 @@ def without_login(url: str) -> str:
 
 
 def debuginfod_urls() -> list[str]:
-    return [url for url in os.environ.get("DEBUGINFOD_URLS", "").split() if is_web_address(url)]
+    urls = os.environ.get("DEBUGINFOD_URLS", "").split()
+    return [url for url in urls if is_web_address(url) or _is_local(url)]
+
+
+def _is_local(url: str) -> bool:
+    return url.startswith(("file:///", "file://localhost/"))
 
 
 def is_web_address(url: str) -> bool:
@@ -88,28 +121,44 @@ class Servers:
                 yield Offer(server, url, not parts[2].lower().endswith((".pdb", ".sym")))
 
     def download(self, offer: Offer, target: Path, progress: Progress) -> bool:
-        """Returns False if the server has no such file. One that fails is not asked again."""
+        """Returns False if the server has no such file. One that stays down is not asked again."""
         if offer.server in self._down:
             raise ProfileError(self._down[offer.server])
-        if self._stopped.is_set():
-            raise ProfileError("downloading was stopped")
-        progress(f"Downloading {offer.label}")
-        from profviewer.symbols.find.http import fetch
+        is_debuginfod = offer.server in self._debuginfod
+        limits = DownloadLimits.of_debuginfod() if is_debuginfod else DownloadLimits()
+        retries = limits.retries
+        while not self._stopped.is_set():
+            progress(f"Downloading {offer.label}")
+            try:
+                return self._attempt(offer, target, limits, progress)
+            except DownloadFailed as failure:
+                if not (failure.may_pass and retries):
+                    message = f"{offer.label} could not be downloaded: {failure}"
+                    if not failure.is_of_file:
+                        self._down[offer.server] = message
+                    raise ProfileError(message) from failure
+            retries -= 1
+            self._stopped.wait(_RETRY_PAUSE)
+        raise ProfileError("downloading was stopped")
 
-        pieces = fetch(without_login(offer.url), _login(offer.url), SILENCE_LIMIT, MAX_BYTES)
-        reported = began = time.monotonic()
-        try:
-            if self._next(pieces, began + SILENCE_LIMIT, progress) is None:
-                return False
-            with atomic_write(target, private=True) as out:
-                while piece := self._next(pieces, began + TIME_LIMIT, progress):
-                    if time.monotonic() > reported + _REPORT_INTERVAL:
-                        reported = time.monotonic()
-                        progress(f"Downloading {offer.label}", piece[1])
-                    out.write(piece[0])
-        except DownloadFailed as failure:
-            self._down[offer.server] = f"{offer.label} could not be downloaded: {failure}"
-            raise ProfileError(self._down[offer.server]) from failure
+    def _attempt(
+        self, offer: Offer, target: Path, limits: DownloadLimits, progress: Progress
+    ) -> bool:
+        pieces = _read(offer.url) if _is_local(offer.url) else _fetch(offer.url, limits)
+        reported = time.monotonic()
+        deadline = reported + limits.seconds
+        piece = self._next(pieces, min(reported + limits.silence, deadline), progress)
+        while piece and not piece[0]:
+            piece = self._next(pieces, deadline, progress)
+        if piece is None:
+            return False  # an empty file too, which is how debuginfod's cache notes a miss
+        with atomic_write(target, private=True) as out:
+            while piece:
+                if time.monotonic() > reported + _REPORT_INTERVAL:
+                    reported = time.monotonic()
+                    progress(f"Downloading {offer.label}", piece[1])
+                out.write(piece[0])
+                piece = self._next(pieces, deadline, progress)
         return True
 
     def _next(self, pieces: Iterator[T], deadline: float, progress: Progress) -> T | None:
@@ -122,6 +171,27 @@ class Servers:
             with contextlib.suppress(TimeoutError):
                 return piece.result(POLL_SECONDS)
         raise DownloadFailed("timed out")
+
+
+def _fetch(url: str, limits: DownloadLimits) -> Iterator[tuple[bytes, float | None]]:
+    from profviewer.symbols.find.http import fetch
+
+    timeout = limits.silence if limits.silence < threading.TIMEOUT_MAX else None
+    return fetch(without_login(url), _login(url), timeout, limits.size)
+
+
+def _read(url: str) -> Iterator[tuple[bytes, float | None]]:
+    """Like `http.fetch`, for a folder that is laid out as a server's paths are."""
+    from urllib.request import url2pathname
+
+    try:
+        with open_regular(Path(url2pathname(urlsplit(url).path)), MAX_FILE_BYTES) as file:
+            while chunk := file.read(_CHUNK_BYTES):
+                yield chunk, None
+    except (FileNotFoundError, NotADirectoryError):
+        return
+    except OSError as error:
+        raise DownloadFailed(error.strerror or str(error), is_of_file=True) from error
 
 
 def _login(url: str) -> tuple[bytes, bytes] | None:

@@ -89,10 +89,9 @@ class Binaries:
             finder.try_paths([path])
             if file := found():
                 return file
-        if entry := context.cache_entry(lib):
-            finder.search_cache(entry)
-            if download and not found():
-                finder.download(context.servers, entry)
+        context.search_cache(finder, lib)
+        if download and not found():
+            context.download(finder, lib)
         if file := found():
             return file
         reasons = [*finder.mismatches, *finder.problems, f"{lib.path} was not found"]

@@ -9,6 +9,7 @@ from __future__ import annotations
 import os
 import re
 import zlib
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -20,11 +21,12 @@ from profviewer.symbols.binary.base import PinnedFile, reading
 from profviewer.symbols.identity import is_id
 from profviewer.system.cache import DiskCache, discard, mark_used
 from profviewer.system.paths import cache_dir
-from profviewer.system.storage import names_in, status_of
+from profviewer.system.storage import is_writable_folder, names_in, status_of
 
 MAX_BYTES = 4 << 30
 MAX_COPY_BYTES = 256 << 20
 _COPY_NAME = re.compile(r"copy-(\d+)-([0-9a-f]{8})(-damaged)?")
+_DOWNLOAD_NAME = re.compile(r"download-[0-9a-f]{8}-(\d+)-([0-9a-f]{8})")
 
 
 def build_cache(folder: Path | None = None) -> DiskCache:
@@ -48,9 +50,21 @@ class KeptBuild:
     def downloads(self) -> list[Path]:
         return [self.folder / n for n in names_in(self.folder) if n.startswith("download-")]
 
+    def download(self, url: str, fetch: Callable[[Path], bool]) -> Path | None:
+        """Have `fetch` write a URL's file. None if it has none, or if that file is here already."""
+        target = self.folder / f"download-{zlib.crc32(url.encode(errors='replace')):08x}"
+        if any(path.name.startswith(target.name) for path in self.downloads()) or not fetch(target):
+            return None
+        with reading(target):
+            file = PinnedFile.pin(target, is_cached=True)
+            return target.replace(f"{target}-{file.size}-{file.crc():08x}")
+
+    def is_writable(self) -> bool:
+        return is_writable_folder(self._cache.folder)
+
     def check(self, file: PinnedFile) -> None:
-        """Refuse and delete a copy that is no longer what was written."""
-        match = _COPY_NAME.fullmatch(file.path.name)
+        """Refuse and delete a copy or a download that is no longer what was written."""
+        match = _COPY_NAME.fullmatch(file.path.name) or _DOWNLOAD_NAME.fullmatch(file.path.name)
         if match and (file.size != int(match[1]) or file.crc() != int(match[2], 16)):
             discard(file.path)
             raise ProfileError(f"the cached copy {file.path} was corrupt, and has been deleted")
