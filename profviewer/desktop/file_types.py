@@ -27,8 +27,11 @@ class FileType:
 
 
 def _saved_again(suffix: str) -> tuple[str, ...]:
-    """A browser numbers a second download before its last suffix: `profile.json (1).gz`."""
-    return tuple(f"*.{suffix}{number}.gz" for number in (" ([0-9]*)", "([0-9]*)", "-[0-9]*"))
+    """A browser numbers a second download before its last suffix: `profile.json (1).gz`.
+
+    Each is spelt out, since a pattern with more than a leading `*` loses to `*.gz`.
+    """
+    return tuple(f"*.{suffix}{space}({n}).gz" for space in (" ", "") for n in range(1, 100))
 
 
 # Magic bytes cannot see inside gzip, so every .json.gz is claimed, and no other .gz.

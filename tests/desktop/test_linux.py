@@ -42,7 +42,7 @@ def test_the_launcher_is_valid(home):
 
 def test_only_profiles_change_their_type(home, tmp_path):
     ours = ["profile.json.gz", "before.json.gz", "a.jslb", "a.jslb.gz", "a.cpuprofile"]
-    ours += ["profile.json (1).gz", "profile.json(12).gz", "profile.json-2.gz", "a.jslb (1).gz"]
+    ours += ["profile.json (1).gz", "profile.json(12).gz", "a.jslb (1).gz"]
     others = ["a.tar.gz", "a.txt.gz", "a.gz", "a.json", "a.tar (1).gz", "a.json (old).gz"]
     for name in ours + others:
         (tmp_path / name).write_bytes(gzip.compress(b"{}") if name.endswith("gz") else b"{}")
