@@ -12,9 +12,8 @@ from PySide6.QtWidgets import QWidget
 
 from profviewer.analysis.view import View
 from profviewer.diff.code.aligned import Aligned
-from profviewer.diff.code.assembly import CopyPair
-from profviewer.gui.compare.code_content import AlignedContent, load_content, problem_of
-from profviewer.gui.compare.code_panel import SIDE_NAMES, AlignedPanel
+from profviewer.gui.compare.code_content import AlignedContent, load_content
+from profviewer.gui.compare.code_panel import AlignedPanel
 from profviewer.gui.compare.code_split import PanelSplit
 from profviewer.gui.compare.controller import CompareController
 from profviewer.gui.compare.pane import ComparePane
@@ -30,9 +29,10 @@ from profviewer.gui.widgets.labels import tooltip
 from profviewer.gui.widgets.table.columns import TableColumn
 from profviewer.model.table import NONE
 from profviewer.report import summary
+from profviewer.report.aligned_words import SIDE_NAMES, caveats, pair_label
 from profviewer.symbols.disassembly.decode import has_syntaxes
 from profviewer.symbols.sources.recorded import file_name
-from profviewer.text import printable, short_name
+from profviewer.text import short_name
 from profviewer.workspace.code.listings import AssemblyListing, SourceListing
 
 _ALIGNED_LOCATION = 12
@@ -164,9 +164,11 @@ class AlignedCodePane(ComparePane):
             " · ".join(filter(None, (where, remark))), tooltip("", *files)
         )
         pairs = content.code.compilations
-        texts = [f"{at}/{len(pairs)}  {_label(pair)}" for at, pair in enumerate(pairs, 1)]
+        texts = [f"{at}/{len(pairs)}  {pair_label(pair)}" for at, pair in enumerate(pairs, 1)]
         self.choices.show_choices(texts, content.index)
-        self.assembly.subtitle.show_text(_label(pairs[content.index]) if len(pairs) == 1 else "")
+        self.assembly.subtitle.show_text(
+            pair_label(pairs[content.index]) if len(pairs) == 1 else ""
+        )
         listings = [side.listing for side in content.assembly.sides if side]
         self.syntaxes.setVisible(any(has_syntaxes(each.code.arch) for each in listings))
         for panel, aligned in ((self.source, content.source), (self.assembly, content.assembly)):
@@ -212,29 +214,11 @@ def _source_columns(listing: SourceListing, text: Highlighter) -> list[TableColu
     ]
 
 
-def _label(pair: CopyPair) -> str:
-    labels = (printable(copy.compilation.label[:60]) if copy else "not sampled" for copy in pair)
-    return " → ".join(dict.fromkeys(labels))
-
-
 def _explain(panel: AlignedPanel, aligned: Aligned[Any], run_counts: Sequence[int]) -> None:
-    """Say what is missing or doubtful on each side."""
-    warnings, notes, problems = [], [], []
-    for name, side, runs in zip(SIDE_NAMES, aligned.sides, run_counts, strict=True):
-        if side is None:
-            notes.append(f"{name}: this code was never sampled.")
-        elif problem := problem_of(side.listing):
-            problems.append(problem)
-            warnings.append(f"{name}: {problem}")
-        elif isinstance(side.listing, SourceListing) and side.listing.warning:
-            warnings.append(f"{name}: {side.listing.warning}")
-        elif side.runs < runs:
-            notes.append(f"{name}: only {side.runs} of the {runs} runs had this very code.")
-    if len(problems) == 2 and str(problems[0]) == str(problems[1]):
-        warnings = [str(problems[0])]
+    text, is_warning, problems = caveats(aligned, run_counts)
     panel.explain(
-        " ".join(warnings + notes),
+        text,
         searched=problems[0].searched if problems else (),
-        warning=bool(warnings),
+        warning=is_warning,
         can_locate=any(problem.can_locate for problem in problems),
     )

@@ -17,9 +17,10 @@ from profviewer.gui.panes.code.arrows import Arrows
 from profviewer.gui.panes.code.content import RowsByLine, rows_by_line
 from profviewer.gui.panes.code.highlight import Highlighter
 from profviewer.model.table import NONE, follow
+from profviewer.report.aligned_words import problem_of
 from profviewer.symbols.sources.recorded import file_name
 from profviewer.system.progress import Progress
-from profviewer.workspace.code.listings import AssemblyListing, Problem, SourceListing
+from profviewer.workspace.code.listings import AssemblyListing, SourceListing
 from profviewer.workspace.code.wording import text_widths
 
 
@@ -96,10 +97,6 @@ class AlignedContent:
         for side, both in enumerate(zip(self.source.sides, self.assembly.sides, strict=True)):
             if both[0] and both[1]:
                 yield side, both[0].listing, both[1].listing
-
-
-def problem_of(listing: SourceListing | AssemblyListing) -> Problem | None:
-    return listing.problem if isinstance(listing, SourceListing) else listing.code.problem
 
 
 def load_content(

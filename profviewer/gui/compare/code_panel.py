@@ -24,14 +24,8 @@ from profviewer.gui.widgets.table.columns import EMPTY, Cell, TableColumn, of_me
 from profviewer.gui.widgets.theme import blend, theme
 from profviewer.model.table import NONE, Floats
 from profviewer.report import summary
+from profviewer.report.aligned_words import EDIT_TIPS, MOVED_TIP, SIDE_NAMES, fold_text
 
-SIDE_NAMES = ("Base", "New")
-_EDIT_TIPS = {
-    Edit.RESPELT: "The same, apart from registers, stack slots or indentation",
-    Edit.CHANGED: "Changed",
-    Edit.REMOVED: "Only in the base",
-    Edit.ADDED: "Only in the new build",
-}
 _CHANGED_CODE = QColor("#8a63d2")
 
 
@@ -81,9 +75,7 @@ class AlignedPanel(CodePanel):
                 _block_column(aligned, unit, label, self.table),
             )
             columns = [*base, _edit_column(aligned), *new, *changes]
-        folds = Folds(
-            len(aligned), aligned.folds() if folding else (), partial(_fold_text, aligned)
-        )
+        folds = Folds(len(aligned), aligned.folds() if folding else (), partial(fold_text, aligned))
         if stay and self._is_folding and self.table.folds.count == len(aligned):
             folds = self.table.folds.still_in(folds)
         self._is_folding = folding
@@ -111,13 +103,6 @@ class AlignedPanel(CodePanel):
             Command("Next Change", "n", lambda: self.step_change(1)),
             Command("Previous Change", "N", lambda: self.step_change(-1)),
         ]
-
-
-def _fold_text(aligned: Aligned[Any], fold: range) -> str:
-    edits = aligned.edit[fold.start : fold.stop]
-    if changed := int(np.count_nonzero(edits >= Edit.CHANGED)):
-        return f"{len(fold):,} cold rows, {changed:,} of them changed"
-    return f"{len(fold):,} unchanged rows"
 
 
 def _is_changed(aligned: Aligned[Any], row: int) -> bool:
@@ -171,8 +156,8 @@ def _edit_column(aligned: Aligned[Any]) -> TableColumn:
         return Cell(mark, style="dim", background=theme().window)
 
     def tip(row: int) -> str:
-        text = _EDIT_TIPS.get(Edit(aligned.edit.item(row)), "")
-        moved = "Moved: the base has this block elsewhere" * aligned.moved.item(row)
+        text = EDIT_TIPS.get(Edit(aligned.edit.item(row)), "")
+        moved = MOVED_TIP * aligned.moved.item(row)
         return tooltip("", text, moved) if text or moved else ""
 
     return TableColumn(

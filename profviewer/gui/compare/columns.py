@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
-from profviewer.diff.stats.planning import more_runs
 from profviewer.diff.stats.verdicts import Verdict
 from profviewer.diff.trees import TreePair
 from profviewer.gui.panes.tree.content import BY_TOTAL, TreeContent, matched_funcs
@@ -15,6 +13,7 @@ from profviewer.gui.widgets.table.columns import SortOrder, TableColumn, of_metr
 from profviewer.gui.widgets.table.numbers import ValuesOf, number_column, share_column
 from profviewer.model.table import Floats, Ints
 from profviewer.report import summary
+from profviewer.report.findings import Findings
 from profviewer.report.summary import figure
 
 BY_CHANGE = SortOrder("change", descending=True)
@@ -27,28 +26,13 @@ VERDICT_STYLES = {
 }
 
 
-class Finding(NamedTuple):
-    """A node's weight on each side, the interval of its change, and its verdict."""
-
-    base: float
-    new: float
-    low: float
-    high: float
-    verdict: Verdict
-    detectable: float
-    label: str
-
-
-class TreeColumns:
+class TreeColumns(Findings):
     """The columns of a pair of trees, and the verdicts that they show. Make it on a worker."""
 
     def __init__(self, pair: TreePair) -> None:
-        self.pair, self.difference = pair, pair.difference
-        self.unit, self.label = self.difference.unit, self.difference.label
+        super().__init__(pair)
         self.matches = matched_funcs(self.difference.view)
-        self._wholes = [side.denominator for side in self.difference.sides]
         self._widest = figure(-max(self._wholes), self.unit)
-        self._found: dict[int, Finding] = {}
 
     def side(self, side: int) -> TreeContent:
         """One side's tree. Both sort by the mean of the two, so that their rows stay level."""
@@ -90,22 +74,6 @@ class TreeColumns:
         own = self._plain("self change", "Δ self", self.pair.self_deltas, self._signed)
         return self._content((*self._totals(), own, self._verdict()), remarks=True)
 
-    def finding(self, node: int) -> Finding:
-        if node not in self._found:
-            self.judge(np.array([node]))
-        return self._found[node]
-
-    def describe(self, node: int) -> list[str]:
-        found, unit = self.finding(node), self.unit
-        sides = [
-            f"{name}: {figure(value, unit).replace('—', '0')} of {figure(whole, unit)} {self.label}"
-            for name, value, whole in zip(("Base", "New"), found[:2], self._wholes, strict=True)
-        ]
-        change = f"Change: {figure(found.new - found.base, unit, signed=True)} {self.label}"
-        interval = summary.interval_text(found.low, found.high, unit)
-        verdict = self._verdict_label(node)
-        return [*sides, f"{change}, interval {interval}", verdict, self._remark(node)]
-
     def _content(self, columns: Sequence[TableColumn], *, remarks: bool = False) -> TreeContent:
         def remark(node: int) -> tuple[str, bool]:
             return self._remark(node), self.finding(node).verdict == Verdict.SAME
@@ -117,12 +85,6 @@ class TreeColumns:
 
     def _named(self, column: TableColumn) -> TableColumn:
         return of_metric(column, self.label, self.unit)
-
-    def _verdict_label(self, node: int) -> str:
-        """A call has a verdict of its own, unless its function cannot be judged."""
-        func = self.pair.both.nodes.func.item(node)
-        is_withheld = self.difference.judgement.withheld[func]
-        return summary.NOT_JUDGED if is_withheld else self.finding(node).label
 
     def _totals(self) -> tuple[TableColumn, ...]:
         pair, style = self.pair, self._style
@@ -170,27 +132,6 @@ class TreeColumns:
             return values(nodes)
 
         return judged
-
-    def judge(self, nodes: Ints) -> None:
-        nodes = nodes[np.array([node not in self._found for node in nodes.tolist()], np.bool_)]
-        if len(nodes):
-            found, verdict = self.pair.judge(nodes)
-            more = more_runs(found, self.difference.judgement.noise)
-            rows = zip(
-                *(each.tolist() for each in (found.base, found.new, found.low, found.high)),
-                map(Verdict, verdict.tolist()),
-                found.detectable.tolist(),
-                summary.verdict_labels(found, verdict, more),
-                strict=True,
-            )
-            self._found.update(zip(nodes.tolist(), map(Finding._make, rows), strict=True))
-
-    def _remark(self, node: int) -> str:
-        nodes = self.pair.both.nodes
-        is_function = self.pair.both.inverted and nodes.parent[node] < 0
-        if is_function or self.finding(node).verdict == Verdict.MOVED:
-            return summary.remark(self.difference, nodes.func.item(node))
-        return ""
 
     def _ratios(self, nodes: Ints) -> Floats:
         return self.pair.deltas(nodes) / np.maximum(np.abs(self.pair.base.totals(nodes)), 1e-12)

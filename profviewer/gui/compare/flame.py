@@ -17,17 +17,14 @@ from profviewer.gui.panes.charts.node_style import NodeStyle
 from profviewer.gui.widgets.theme import blend, theme
 from profviewer.model.table import Floats, Ints
 from profviewer.report import summary
-
-_MARKS = {Verdict.SLOWER: "▲", Verdict.FASTER: "▼", Verdict.MOVED: "↔"}
+from profviewer.report.findings import tint_share
 
 
 def box_colors(verdict: Ints, strength: Floats) -> Ints:
     """Orange and blue stay apart under every kind of colour blindness. `strength` is 0 to 1."""
     colors = theme()
     tints = np.array([*map(_channels, (colors.slower, colors.faster, colors.dim, colors.dim))])
-    share = np.select(
-        [verdict == Verdict.SAME, verdict == Verdict.MOVED], [0.17, 0.42], 0.3 + 0.55 * strength
-    )
+    share = tint_share(verdict, strength)
     base = np.array(_channels(colors.base))
     return (base + (tints[verdict] - base) * share[:, None]).round().astype(np.int64)
 
@@ -80,22 +77,14 @@ class DifferenceFlamePane(ComparePane, FlamePane):
             # On the worker, so that painting the labels finds every box judged.
             columns.judge(nodes)
             found = [columns.finding(node) for node in nodes.tolist()]
-            base, new = np.abs(np.array([each[:2] for each in found]).reshape(-1, 2)).T
-            strength = np.abs(new - base) / np.maximum(np.maximum(base, new), 1e-300)
+            strength = np.array([each.strength for each in found])
             return box_colors(np.array([each.verdict for each in found], np.intp), strength)
-
-        def label(node: int) -> str:
-            found = columns.finding(node)
-            if found.verdict == Verdict.SAME:
-                return style.label(node)
-            change = summary.judged_change(found.base, found.new, found.verdict).replace("—", "")
-            return f"{_MARKS[found.verdict]} {style.label(node)}  {change}".rstrip()
 
         self.graph.set_tree(
             pair.both,
             profile,
             colors=colors,
             node_tooltip=lambda node: style.tooltip(node, *columns.describe(node)),
-            label=label,
+            label=lambda node: columns.finding(node).box_label(style.label(node)),
         )
         self.follow_selection()
