@@ -38,6 +38,7 @@ def add_answer_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--function", metavar="F", help="add this function's lines and instructions")
     add("--brief", action="store_true", help="fold that code where it is unchanged or cold")
+    add("--changed-code", action="store_true", help="list only functions whose code changed")
     add("--markdown", action="store_true", help="print Markdown, as for a pull request")
     add(
         "--fail-over",
@@ -158,6 +159,8 @@ def _save(comparison: Comparison, chosen: Choices, output: Path) -> None:
 
 
 def _answer(comparison: Comparison, difference: Difference, arguments: argparse.Namespace) -> int:
+    from profviewer.diff.causes.ranking import explain
+    from profviewer.report.causes import write_causes
     from profviewer.report.comparison import code_report, diff_report, find_function
     from profviewer.report.comparison_pages import write_code, write_difference
     from profviewer.report.page import MarkdownPage, TextPage
@@ -165,19 +168,25 @@ def _answer(comparison: Comparison, difference: Difference, arguments: argparse.
     for warning in merged_warnings((str(run.path), run.warnings) for run in comparison.runs):
         warn(warning)
     in_language = by_language(comparison, difference)
+    only = arguments.changed_code
     if arguments.json:
         limit = options.row_limit(arguments)
-        report = diff_report(comparison, difference, limit, arguments.function)
+        report = diff_report(comparison, difference, limit, arguments.function, changed_code=only)
         if in_language:
-            report["language_functions"] = diff_report(comparison, in_language, limit)["functions"]
+            in_its_terms = diff_report(comparison, in_language, limit, changed_code=only)
+            report["language_functions"] = in_its_terms["functions"]
+            report["causes"] = in_its_terms["causes"]
         print_json(report)
     else:
         func = None if arguments.function is None else find_function(difference, arguments.function)
         page = MarkdownPage() if arguments.markdown else TextPage()
-        write_difference(page, comparison, difference, arguments.limit)
+        write_difference(page, comparison, difference, arguments.limit, changed_code=only)
         if in_language:
             page.heading(f"By {comparison.hidden_language} function (--only js)")
-            write_difference(page, comparison, in_language, arguments.limit)
+            write_difference(page, comparison, in_language, arguments.limit, changed_code=only)
+        write_causes(
+            page, in_language or difference, explain(comparison, in_language or difference)
+        )
         if func is not None:
             code = code_report(comparison, difference, func)
             write_code(page, code, difference.unit, brief=arguments.brief)

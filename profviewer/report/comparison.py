@@ -17,7 +17,7 @@ from profviewer.diff.stats.verdicts import Verdict
 from profviewer.errors import ProfileError
 from profviewer.model.table import Floats
 from profviewer.report import summary
-from profviewer.report.causes import code_columns
+from profviewer.report.causes import causes_report, code_columns, with_changed_code
 from profviewer.report.notes import notes
 from profviewer.report.overall import measures
 from profviewer.report.page import Report
@@ -63,10 +63,13 @@ def diff_report(
     difference: Difference,
     limit: int | None = None,
     function: str | None = None,
+    *,
+    changed_code: bool = False,
 ) -> Report:
     judgement, profile = difference.judgement, difference.view.profile
     func = None if function is None else find_function(difference, function)
-    funcs, rows, total = difference.ranked(callers=True)[:limit], judgement.rows, judgement.total
+    funcs, rows, total = difference.ranked(callers=True), judgement.rows, judgement.total
+    funcs = (with_changed_code(comparison, difference, funcs) if changed_code else funcs)[:limit]
     base_total, new_total = difference.function_totals
     numbers = {
         "base_self": rows.base,
@@ -112,6 +115,7 @@ def diff_report(
         **{measure.key: measure.report() for measure in measures(difference)},
         "notes": notes(difference),
         "functions": functions,
+        **causes_report(comparison, difference),
     }
     if func is not None:
         report["code"] = code_report(comparison, difference, func)

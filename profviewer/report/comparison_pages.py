@@ -5,6 +5,7 @@ from __future__ import annotations
 from profviewer.diff.comparison import Comparison
 from profviewer.diff.difference import Difference
 from profviewer.report import summary
+from profviewer.report.causes import code_cells, with_changed_code
 from profviewer.report.notes import notes
 from profviewer.report.overall import write_overall
 from profviewer.report.page import Report, TextPage
@@ -19,7 +20,12 @@ _QUIET_ROWS = 15
 
 
 def write_difference(
-    page: TextPage, comparison: Comparison, difference: Difference, limit: int | None = None
+    page: TextPage,
+    comparison: Comparison,
+    difference: Difference,
+    limit: int | None = None,
+    *,
+    changed_code: bool = False,
 ) -> None:
     """Without a `limit`, list every function that has a verdict and a few more; 0 lists all."""
     if limit is None:
@@ -30,6 +36,9 @@ def write_difference(
     write_overall(page, difference)
     judgement, unit, funcs = difference.judgement, difference.unit, difference.ranked()
     rows, delta = judgement.rows, judgement.rows.delta
+    funcs = with_changed_code(comparison, difference, funcs) if changed_code else funcs
+    shown = funcs[: limit or None]
+    code = code_cells(comparison, difference, shown.tolist())
 
     def row(func: int, label: str) -> list[str]:
         name = short_name(difference.view.profile.func_name(func), _LONGEST_NAME)
@@ -42,6 +51,7 @@ def write_difference(
             summary.interval_text(rows.low[func], rows.high[func], unit),
             summary.would_show(rows.detectable[func], rows.base[func]),
             label,
+            *([code[func]] if code else []),
             f"{name}  [{remark}]" if remark else name,
         ]
 
@@ -53,11 +63,11 @@ def write_difference(
         "Interval",
         "Would show",
         "Verdict",
+        *(["Code"] if code else []),
         "Function",
     )
-    shown = funcs[: limit or None]
     labels = summary.function_labels(difference, shown)
-    page.table([header, *map(row, shown.tolist(), labels)], ">>>>>><<")
+    page.table([header, *map(row, shown.tolist(), labels)], ">>>>>><<" + "<" * bool(code))
     page.omitted(len(funcs) - len(shown))
     if said := notes(difference):
         page.gap()

@@ -49,6 +49,14 @@ class TextPage:
     def paragraph(self, text: str) -> None:
         self.lines.append(printable(text))
 
+    def detail(self, text: str) -> None:
+        """A sentence that belongs to the paragraph before it."""
+        self.lines.append(f"    {printable(text)}")
+
+    def diff(self, lines: Sequence[str]) -> None:
+        for line in lines:
+            self.detail(line)
+
     def omitted(self, count: int) -> None:
         if count > 0:
             self.paragraph(omitted_note(count))
@@ -79,10 +87,18 @@ class MarkdownPage(TextPage):
         self._block([f"| {' | '.join(row)} |" for row in cells])
 
     def listing(self, rows: Cells, align: str) -> None:
-        lines = aligned_lines(rows, align)
+        self._fenced(aligned_lines(rows, align))
+
+    def detail(self, text: str) -> None:
+        self.paragraph(text)
+
+    def diff(self, lines: Sequence[str]) -> None:
+        self._fenced(list(map(printable, lines)), "diff")
+
+    def _fenced(self, lines: list[str], language: str = "") -> None:
         ticks = max((len(run) for line in lines for run in re.findall("`+", line)), default=0)
         fence = "`" * max(ticks + 1, 3)
-        self._block([fence, *lines, fence])
+        self._block([fence + language, *lines, fence])
 
     def _block(self, lines: list[str]) -> None:
         self.gap()

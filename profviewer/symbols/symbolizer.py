@@ -235,11 +235,17 @@ class Symbolizer:
             for index, library in self._with_symbols(profile, "Packing", progress):
                 gathering(library.lib).add(library, _hottest_first(profile, index), progress)
 
-    def gather_named(
-        self, gathering: Gathering, lib: Lib, names: Sequence[str], progress: Progress
+    def gather_whole(
+        self,
+        into: Gathering,
+        lib: Lib,
+        starts: Sequence[int],
+        names: Sequence[str],
+        progress: Progress,
     ) -> None:
+        """Add all that is known of some functions, and the answers to a search for these names."""
         with self._context.host.watching(progress):
-            gathering.add_named(self._library(lib), names, progress)
+            into.add_whole(self._library(lib), starts, names, progress)
 
     def _with_symbols(
         self, profile: Profile, verb: str, progress: Progress

@@ -15,10 +15,12 @@ from profviewer.symbols.base import Code, Datum, SourceFrame, Symbol
 from profviewer.symbols.demangle import split_folded
 from profviewer.symbols.disassembly.decode import decode, effects
 from profviewer.symbols.disassembly.instruction import Instruction
+from profviewer.text import short_name
 from profviewer.workspace.session import Session
 
 _MAX_BYTES = 4 << 20
 _UNNAMED_TABLE_BYTES = 16  # its end is not known, and what follows it is another function's
+_MOST_COUNTED_BYTES = 32
 _NUMBER = re.compile(r"0x[0-9a-f]+|\d+")
 _RELATIVE = re.compile(r"(?<=rip)(?: [+-] \w+)?(?=\])")
 _LAST_NUMBER = re.compile(r"(?:, )?#?(?:0x[0-9a-f]+|\b\d+)(?=\]?$)")
@@ -38,6 +40,11 @@ def stable_name(name: str) -> str:
     return split_ordinals(name)[0]
 
 
+def is_text(content: bytes) -> bool:
+    """Whether it starts with a string too long to be a number that looks like one."""
+    return bool((text := _TEXT.match(content)) and len(text[0]) > 3 and text[0].isascii())
+
+
 @dataclass(frozen=True, eq=False)
 class Body:
     """One machine function of one build. Rows count its instructions without the padding."""
@@ -54,19 +61,35 @@ class Body:
         return self.session.symbolizer.code(self.lib, self.symbol.address, size)
 
     @lazy
-    def instructions(self) -> list[Instruction]:
+    def with_padding(self) -> list[Instruction]:
         """Empty if the code is missing, or is for a processor that we cannot decode."""
         try:
-            found = decode(self.code, self.symbol.address) if self.code else []
+            return decode(self.code, self.symbol.address) if self.code else []
         except ProfileError:
             return []
-        return [each for each in found if not each.is_padding]
+
+    @lazy
+    def instructions(self) -> list[Instruction]:
+        return [each for each in self.with_padding if not each.is_padding]
+
+    @lazy
+    def producer(self) -> str | None:
+        return self.session.symbolizer.producer(self.lib, self.symbol.address)
+
+    @property
+    def short_name(self) -> str:
+        return short_name(without_clone_suffix(self.symbol.name))
 
     @lazy
     def chains(self) -> list[tuple[SourceFrame, ...]]:
         """Each row's inlined functions and lines, innermost first."""
         found = self.session.symbolizer.lookup(self.lib, [i.address for i in self.instructions])
         return [lookup.frames if lookup else () for lookup in found]
+
+    @lazy
+    def has_lines(self) -> bool:
+        """Of a cold function, an extract may have the lines of only the sampled addresses."""
+        return 2 * sum(map(bool, self.chains)) > len(self.chains)
 
     @lazy
     def referred(self) -> dict[int, Datum | None]:
@@ -165,5 +188,7 @@ class Body:
         for instruction in self.instructions[row + 1 : row + 4]:
             last = instruction.operands.rpartition(", ")[2].lstrip("#")
             if instruction.mnemonic == "mov" and _NUMBER.fullmatch(last):
-                return int(last, 0)
+                # Rust's formatting code doubles a length, and adds one.
+                length = int(last, 0)
+                return min(length // 2 if length % 2 else length, _MOST_COUNTED_BYTES)
         return 0

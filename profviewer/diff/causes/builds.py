@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -53,8 +54,10 @@ class Builds:
         self.comparison = comparison
         self.runs = [comparison.joined.runs_of(side ^ swapped) for side in (0, 1)]
         self.count = len(comparison.joined.profile.funcs)
-        self.looked_up: set[tuple[int, Lib, str]] = set()  # side, lib and name
+        self.looked_up: dict[tuple[int, Lib, str], None] = {}  # side, lib and name
         self._bodies: dict[tuple[int, str, int], Body] = {}
+        self.has_code = functools.cache(self._has_code)
+        self.placed = functools.cache(self._placed)
         self._matches: dict[tuple[Body, Body], CodeMatch] = {}
 
     def side_of(self, run: int) -> int:
@@ -110,7 +113,7 @@ class Builds:
     def libs_of(self, func: int) -> list[tuple[int, Lib]]:
         return [self.libs[row] for row in np.unique(self._sites.lib[self._rows(func)]).tolist()]
 
-    def has_code(self, side: int, lib: Lib) -> bool:
+    def _has_code(self, side: int, lib: Lib) -> bool:
         """Whether its code is at hand, and so is that of its other build."""
         if (other := self.partners.get((side, lib))) is None:
             return False
@@ -122,7 +125,7 @@ class Builds:
         is_one_file = not has_id(lib) and one.origin == "file" and one.found == two.found
         return one.has_code and two.has_code and not is_one_file
 
-    def placed(self, func: int) -> tuple[list[SampledCopy], list[SampledCopy]]:
+    def _placed(self, func: int) -> tuple[list[SampledCopy], list[SampledCopy]]:
         """Each side's sampled code of a function."""
         found: tuple[dict[tuple[Body, bool], SampledCopy], ...] = ({}, {})
         rows = self._rows(func)
@@ -156,7 +159,7 @@ class Builds:
         return self._matches[base, new]
 
     def _unsampled(self, side: int, lib: Lib, name: str) -> tuple[Body | None, bool]:
-        self.looked_up.add((side, lib, name))
+        self.looked_up[side, lib, name] = None
         # Each packed run has the code of only those functions that it sampled.
         for session in self.sessions(side, lib):
             if (symbols := session.symbolizer.named(lib, name)) is not None:

@@ -13,6 +13,7 @@ from profviewer.diff.causes.files import SourceFiles
 from profviewer.diff.causes.matching import CodeChange, compare_code
 from profviewer.diff.comparison import Comparison
 from profviewer.diff.difference import Difference
+from profviewer.model.profile import Lib
 from profviewer.model.table import Bools, Ints
 from profviewer.system.progress import SILENT, Progress
 
@@ -34,6 +35,7 @@ class CodeChanges:
 
     def __init__(self, builds: Builds) -> None:
         self.builds, self.files = builds, SourceFiles(builds)
+        self._paired: dict[int, list[tuple[BodyPair, str | None]]] = {}
 
     @staticmethod
     def of(comparison: Comparison, swapped: bool = False) -> CodeChanges:
@@ -43,7 +45,7 @@ class CodeChanges:
 
     def of_funcs(self, funcs: Ints | Sequence[int], progress: Progress = SILENT) -> Ints:
         # A func past the last stands for a collapsed resource.
-        funcs, known = np.minimum(np.asarray(funcs, np.intp), self.builds.count), self._known
+        funcs, known = np.minimum(np.asarray(funcs, np.intp), self.builds.count), self.known
         for func in funcs[known[funcs] == _PENDING].tolist():
             progress.check()
             known[func] = self._judge(func)
@@ -54,7 +56,9 @@ class CodeChanges:
 
     def pairs(self, func: int) -> list[tuple[BodyPair, str | None]]:
         """The machine functions that hold a function, each with its name there if it is inlined."""
-        return list(dict.fromkeys(self._pairs(func)))
+        if func not in self._paired:
+            self._paired[func] = list(dict.fromkeys(self._pairs(func)))
+        return self._paired[func]
 
     def rows_of(self, body: Body, inlined: str, *, nested: bool = False) -> list[int]:
         """The instructions of an inlined function; if `nested`, with those inlined into it."""
@@ -66,22 +70,43 @@ class CodeChanges:
             if any(frame.function in ours for frame in chain[: -1 if nested else 1])
         ]
 
+    def needs(self) -> dict[tuple[int, Lib], tuple[list[int], list[str]]]:
+        """By side and lib: the starts of the functions that are compared, and the names sought.
+
+        The functions on the most stacks come first.
+        """
+        profile = self.builds.comparison.joined.profile
+        found: dict[tuple[int, Lib], tuple[list[int], list[str]]] = {}
+        uses = np.bincount(profile.frames.func[profile.stacks.frame], minlength=self.builds.count)
+        funcs = np.flatnonzero(self._readable)
+        for func in funcs[np.argsort(-uses[funcs], kind="stable")].tolist():
+            for pair, _ in self.pairs(func):
+                for side, body in enumerate((pair.base, pair.new)):
+                    if body is not None:
+                        found.setdefault((side, body.lib), ([], []))[0].append(body.symbol.address)
+        for side, lib, name in self.builds.looked_up:
+            found.setdefault((side, lib), ([], []))[1].append(name)
+        return found
+
     @lazy
     def is_compiled(self) -> Bools:
         return self.builds.funcs_in([True] * len(self.builds.libs))
 
     @lazy
-    def _known(self) -> Ints:
-        """All that can be said without reading code, which is most of a big profile."""
+    def _readable(self) -> Bools:
         builds = self.builds
-        differs = [not builds.is_shared(*each) for each in builds.libs]
-        readable = [
-            is_other and builds.has_code(*each)
-            for is_other, each in zip(differs, builds.libs, strict=True)
-        ]
-        known = np.where(self.is_compiled, CodeChange.SAME, self.files.verdicts(_PENDING))
-        known[builds.funcs_in(differs)] = CodeChange.UNKNOWN
-        known[builds.funcs_in(readable)] = _PENDING
+        return builds.funcs_in(
+            [not builds.is_shared(*e) and builds.has_code(*e) for e in builds.libs]
+        )
+
+    @lazy
+    def known(self) -> Ints:
+        """By func, what has been found so far; negative until then. Most needs no code read."""
+        builds = self.builds
+        known = np.where(np.maximum(*self.files.file_of) >= 0, _PENDING, CodeChange.UNKNOWN)
+        known[self.is_compiled] = CodeChange.SAME
+        known[builds.funcs_in([not builds.is_shared(*e) for e in builds.libs])] = CodeChange.UNKNOWN
+        known[self._readable] = _PENDING
         return np.append(known, CodeChange.UNKNOWN).astype(np.int8)
 
     def _judge(self, func: int) -> CodeChange:
@@ -105,7 +130,7 @@ class CodeChanges:
         whole = self.builds.match(base, new).change
         if inlined is None or whole != CodeChange.CHANGED:
             return whole
-        if not any(base.chains) or not any(new.chains):
+        if not base.has_lines or not new.has_lines:
             return CodeChange.UNKNOWN
         own = compare_code(base, new, (self.rows_of(base, inlined), self.rows_of(new, inlined)))
         return None if own.change == CodeChange.SAME else own.change

@@ -16,8 +16,8 @@ from profviewer.symbols.sources.build import Doubt
 from profviewer.symbols.sources.finder import SourceText
 from profviewer.symbols.sources.recorded import parse_path, shared_tail
 from profviewer.workspace.code.extent import function_rows
+from profviewer.workspace.code.related import RelatedFiles, packed_related
 from profviewer.workspace.code.texts import SourceIndex, build_of, find_text
-from profviewer.workspace.session import Session
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +26,6 @@ class Version:
 
     path: str  # as recorded
     found: SourceText
-    session: Session
 
     @lazy
     def code(self) -> Statements:
@@ -37,7 +36,7 @@ class Version:
 class FilePair:
     """A file in both builds. A side is None if its text is missing, or is known to be wrong."""
 
-    paths: tuple[str | None, str | None]
+    paths: tuple[str, str]
     sides: tuple[Version | None, Version | None]
     extents: tuple[dict[int, range], ...] = field(default_factory=lambda: ({}, {}))
 
@@ -56,35 +55,101 @@ class FilePair:
 
 
 class SourceFiles:
-    """A file is named by the joined profile's path for it. Texts are read when first asked for."""
+    """Each side has its own path for a file. Texts are read when first asked for."""
 
     def __init__(self, builds: Builds) -> None:
         self._builds, self._comparison = builds, builds.comparison
-        self._pairs: dict[tuple[int, str], FilePair] = {}
+        self._pairs: dict[tuple[str, str], FilePair] = {}
 
     def pair(self, side: int, path: str) -> FilePair:
-        if (side, path) not in self._pairs:
-            other = self._partners.get((side, path))
-            paths = (other, path) if side else (path, other)
-            base, new = (self.version(at, each) for at, each in enumerate(paths))
-            made = FilePair(paths, (base, new))
-            self._pairs[side, path] = made
-            if other is not None and self._partners.get((1 - side, other)) == path:
-                self._pairs[1 - side, other] = made
-        return self._pairs[side, path]
+        other = self._partners.get((side, path)) or self._elsewhere(side, path)
+        paths = (other, path) if side else (path, other)
+        if paths not in self._pairs:
+            self._pairs[paths] = FilePair(
+                paths, (self._version(0, paths[0]), self._version(1, paths[1]))
+            )
+        return self._pairs[paths]
 
-    def version(self, side: int, path: str | None) -> Version | None:
-        if path is None:
-            return None
-        runs = self._builds.runs[side]
-        indexes = {run: SourceIndex.of(self._comparison.engines[run]) for run in runs}
-        run = next((run for run in runs if path in indexes[run].libs), runs[0])
-        session, index = self._comparison.runs[run], indexes[run]
-        found = index.embedded(index.rows.get(path, [NONE])[0]) or find_text(
-            session, index, path, build_of(session, index, path)
-        )
-        is_usable = found.text is not None and found.doubt is not Doubt.CHANGED
-        return Version(path, found, session) if is_usable else None
+    @lazy
+    def all_pairs(self) -> list[FilePair]:
+        """The sampled files whose code may differ, and then the files that those include."""
+        sampled = [(side, path) for side in (0, 1) for path in self._rebuilt_paths(side)]
+        if not any(self.pair(*each).sides[each[0]] for each in sampled):
+            return []
+        related = [(side, path) for side in (0, 1) for path in self._related_paths(side)]
+        return list(dict.fromkeys(self.pair(*each) for each in sampled + related))
+
+    def is_sampled(self, side: int, path: str) -> bool:
+        return path in self._numbers[side]
+
+    def _version(self, side: int, path: str) -> Version | None:
+        runs = [(self._comparison.runs[r], self._indexes[r]) for r in self._builds.runs[side]]
+        found: SourceText | None
+        if own := next((each for each in runs if path in each[1].libs), None):
+            session, index = own
+            found = index.embedded(index.rows[path][0]) or find_text(
+                session, index, path, build_of(session, index, path)
+            )
+        elif (packed := self._packed[side]) is not None:
+            found = SourceText(packed.get(path))
+        else:
+            found = (file := self._related[side].find(path)) and file.found
+        is_usable = found and found.text is not None and found.doubt is not Doubt.CHANGED
+        return Version(path, found) if found and is_usable else None
+
+    def _rebuilt_paths(self, side: int) -> list[str]:
+        paths = set()
+        for run in self._builds.runs[side]:
+            index = self._indexes[run]
+            is_shared = [self._builds.is_shared(side, lib) for lib in index.profile.libs]
+            paths |= {
+                p
+                for p, libs in index.libs.items()
+                if not libs or not all(is_shared[lib] for lib in libs)
+            }
+        return sorted(paths)
+
+    def _related_paths(self, side: int) -> list[str]:
+        packed = self._packed[side]
+        return sorted(self._related[side].all() if packed is None else packed)
+
+    def _elsewhere(self, side: int, path: str) -> str:
+        """The other build never ran the file, but has it where it has its other files."""
+        fitting = (each for each in self._roots[side] if path.startswith(each[0]))
+        own, other = max(fitting, key=lambda each: len(each[0]), default=("", ""))
+        return other + path.removeprefix(own)
+
+    @lazy
+    def _roots(self) -> list[list[tuple[str, str]]]:
+        """The folders in which each side's files lie, each with the other side's."""
+        found = [
+            Counter(_differing_heads(a, b) for (at, a), b in self._partners.items() if at == side)
+            for side in (0, 1)
+        ]
+        return [[roots for roots, _ in counts.most_common()] for counts in found]
+
+    @lazy
+    def _indexes(self) -> list[SourceIndex]:
+        return list(map(SourceIndex.of, self._comparison.engines))
+
+    @lazy
+    def _packed(self) -> list[dict[str, str] | None]:
+        """A side that was packed never has its files looked for on this machine."""
+        found = [
+            [packed_related(self._indexes[run].profile) for run in runs]
+            for runs in self._builds.runs
+        ]
+        return [
+            None if texts[0] is None else {k: v for each in texts for k, v in (each or {}).items()}
+            for texts in found
+        ]
+
+    @lazy
+    def _related(self) -> list[RelatedFiles]:
+        return [
+            RelatedFiles(self._comparison.runs[runs[0]], [self._indexes[run] for run in runs])
+            for runs in self._builds.runs
+        ]
 
     def of_func(self, func: int) -> FilePair | None:
         side = int(self.file_of[1][func] != NONE)
@@ -111,10 +176,6 @@ class SourceFiles:
                 )
         return known.get(func, range(0))
 
-    def verdicts(self, pending: int) -> Ints:
-        """By func: `pending` if it has a file, and else UNKNOWN."""
-        return np.where(np.maximum(*self.file_of) != NONE, pending, CodeChange.UNKNOWN)
-
     def text_change(self, func: int) -> CodeChange:
         pair = self.of_func(func)
         if pair is None or not pair.is_known:
@@ -129,7 +190,7 @@ class SourceFiles:
             return CodeChange.UNKNOWN
         return CodeChange.SAME if base == new else CodeChange.CHANGED
 
-    @property
+    @lazy
     def paths(self) -> list[list[str]]:
         """Each side's sampled files."""
         return [list(numbers) for numbers in self._numbers]
@@ -140,13 +201,11 @@ class SourceFiles:
         found = [np.full(self._builds.count, NONE) for _ in (0, 1)]
         for run, engine in enumerate(self._comparison.engines):
             side, profile = self._builds.side_of(run), engine.profile
-            numbers = [self._numbers[side].get(path, NONE) for path in SourceIndex.of(engine).paths]
             # Not the engine's frames: it adds a root for broken stacks, which is not matched.
             table, func = profile.funcs, np.unique(self._comparison.runs[run].profile.frames.func)
             original = follow(profile.locations.source, table.original[func])
-            file = follow(
-                np.array(numbers, np.intp), np.where(original >= 0, original, table.source[func])
-            )
+            source = np.where(original >= 0, original, table.source[func])
+            file = follow(self._file_numbers(run), source)
             joined = self._comparison.joined.matching.funcs[run][func]
             found[side][joined[file != NONE]] = file[file != NONE]
         return found
@@ -155,14 +214,14 @@ class SourceFiles:
     def _numbers(self) -> list[dict[str, int]]:
         sides = []
         for runs in self._builds.runs:
-            indexes = (SourceIndex.of(self._comparison.engines[run]) for run in runs)
+            indexes = (self._indexes[run] for run in runs)
             paths = sorted({path for index in indexes for path in index.libs})
             sides.append({path: number for number, path in enumerate(paths)})
         return sides
 
     @lazy
     def _partners(self) -> dict[tuple[int, str], str]:
-        """Files pair by the functions that they share, and else by the ends of their paths."""
+        """Sampled files pair by the functions that they share."""
         paths, (base, new) = self.paths, self.file_of
         both = (base != NONE) & (new != NONE)
         first, group = distinct_rows(base[both], new[both])
@@ -180,40 +239,46 @@ class SourceFiles:
             if names[0] == names[1] or (names[0] not in by_name[1] and names[1] not in by_name[0]):
                 found.setdefault((0, one), two)
                 found.setdefault((1, two), one)
-        for side in (0, 1):
-            roots = dict.fromkeys(_roots(a, b) for (at, a), b in found.items() if at == side)
-            for path in paths[side]:
-                if (side, path) in found:
-                    continue
-                # The other build never ran it, but has it where it has its other files.
-                fitting = [each for each in roots if path.startswith(each[0])]
-                own, other = max(fitting, key=lambda each: len(each[0]), default=("", ""))
-                found[side, path] = other + path.removeprefix(own)
         return found
 
     def _sampled_extent(self, version: Version, side: int, func: int) -> range:
-        hit: set[int] = set()
-        name, declared = "", None
-        for run in self._builds.runs[side]:
-            engine = self._comparison.engines[run]
-            profile, index = engine.profile, SourceIndex.of(engine)
-            own = np.flatnonzero(self._comparison.joined.matching.funcs[run] == func)
-            frames = np.flatnonzero(np.isin(profile.frames.func, own))
-            frames = frames[np.isin(index.positions[0][frames], index.rows.get(version.path, []))]
-            hit.update(index.positions[1][frames].tolist())
-            for each in own[:1].tolist():
-                original = profile.funcs.original.item(each)
-                line = (
-                    profile.funcs.line[each] if original < 0 else profile.locations.line[original]
-                )
-                name, declared = profile.func_name(each), int(line) - 1 if line > 0 else None
-        lines = version.code.lines
-        rows = sorted(line - 1 for line in hit if 0 < line <= len(lines))
-        declared = declared if declared is not None and declared < len(lines) else None
-        return next(iter(function_rows(lines, name, declared, rows)), range(0))
+        funcs, lines, declared = self._lines[side]
+        own = slice(*funcs.searchsorted([func, func + 1]).tolist())
+        text, name = version.code.lines, self._comparison.joined.profile.func_name(func)
+        rows = [line - 1 for line in np.unique(lines[own]).tolist() if 0 < line <= len(text)]
+        first = int(declared[own].max(initial=NONE))
+        found = function_rows(text, name, first - 1 if 0 < first <= len(text) else None, rows)
+        return next(iter(found), range(0))
+
+    @lazy
+    def _lines(self) -> list[tuple[Ints, ...]]:
+        """For each side, in order of func: its sampled lines in its file, and its first line."""
+        sides = []
+        for side, runs in enumerate(self._builds.runs):
+            parts = []
+            for run in runs:
+                profile, (source, line) = self._indexes[run].profile, self._indexes[run].positions
+                matches = self._comparison.joined.matching.funcs[run]
+                rows = distinct_rows(profile.frames.func, source, line)[0]
+                rows = rows[profile.frames.func[rows] < len(matches)]
+                own, table = profile.frames.func[rows], profile.funcs
+                func = matches[own]
+                is_own = follow(self._file_numbers(run), source[rows]) == self.file_of[side][func]
+                original = follow(profile.locations.line, table.original[own])
+                declared = np.where(table.original[own] >= 0, original, table.line[own])
+                parts.append((func, np.where(is_own, line[rows], NONE), declared))
+            columns = [np.concatenate(each) for each in zip(*parts, strict=True)]
+            order = np.argsort(columns[0], kind="stable")
+            sides.append(tuple(column[order] for column in columns))
+        return sides
+
+    def _file_numbers(self, run: int) -> Ints:
+        """Each of a run's sources as a number of its side's `paths`."""
+        numbers = self._numbers[self._builds.side_of(run)]
+        return np.array([numbers.get(path, NONE) for path in self._indexes[run].paths], np.intp)
 
 
-def _roots(one: str, other: str) -> tuple[str, str]:
+def _differing_heads(one: str, other: str) -> tuple[str, str]:
     """Cut two spellings of a path where they begin to agree: `/a/` and `/b/` for `…/src/x.c`."""
     first, second = one.split("/"), other.split("/")
     shared = max(shared_tail(tuple(first), tuple(second)), 1)

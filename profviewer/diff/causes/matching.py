@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
-from profviewer.diff.causes.bodies import Body, stable_name
+from profviewer.diff.causes.bodies import Body, is_text, stable_name
 from profviewer.symbols.base import Datum
 from profviewer.symbols.disassembly.decode import effects
 from profviewer.symbols.disassembly.instruction import Instruction
@@ -91,6 +91,8 @@ class _Matcher:
             return True
         if base.literal(old_row, was) == new.literal(new_row, is_now):
             return True
+        if old.mnemonic != "cmp" and is_text(was.value) and is_text(is_now.value):
+            return False
         return self._is_no_literal(old, was, is_now) or (is_number and "[" not in old.operands)
 
     def _is_no_literal(self, instruction: Instruction, was: Datum, now: Datum) -> bool:

@@ -28,6 +28,8 @@ _DECLARED = re.compile(
     r"|(?<![\w$])([A-Za-z_$][\w$]*)\s*(?:\[[^\]]*\]\s*)*(?:=(?!=)|[;,({]|:(?!:)|$)"
 )
 _SCOPE = re.compile(r"\s*(?:pub\S* |export |public |final )*(?:namespace|class|impl|mod|extern)\b")
+_FIELD_SET = re.compile(r"(?:->|\.)(\w{4,})\s*=(?!=)")  # shorter names are everyone's
+_NO_HEADER = re.compile(r"\s*(?:#|\w+\s*:\s*$|\)|where\b)")  # a directive, a label, a continuation
 _NOT_A_NAME = re.compile(
     "if|else|for|while|switch|case|do|return|sizeof|static|const|int|void|char|long|unsigned|struct"
     "|enum|union|typedef|pub|fn|def|self|this|let|var|function|class|public|private|template"
@@ -48,7 +50,8 @@ class Statements:
         def blank(match: re.Match[str]) -> str:
             return match["string"] or "\n" * match[0].count("\n")
 
-        return _COMMENTS[self._style].sub(blank, "\n".join(self.lines) + "\n").split("\n")[:-1]
+        text = "".join(f"{line}\n" for line in self.lines)
+        return _COMMENTS[self._style].sub(blank, text).split("\n")[:-1]
 
     @lazy
     def keys(self) -> list[str]:
@@ -63,6 +66,9 @@ class Statements:
 
     def within(self, rows: range) -> list[str]:
         return list(filter(None, self.keys[rows.start : rows.stop]))
+
+    def words(self, rows: range) -> set[str]:
+        return set(_WORD.findall(" ".join(self.bare[rows.start : rows.stop])))
 
     def counterpart(self, other: Statements, rows: range) -> range:
         """Find in this text the function that has these rows in another, by its first line."""
@@ -98,43 +104,63 @@ class Statements:
             return [match[1]]
         if line.lstrip().startswith(("#", "@")):
             return []
-        if (match := _TYPE.search(line)) and "(" not in line and "[" not in line:
-            if "=" not in line or line.lstrip().startswith(("type", "pub type")):
-                return [match[1]]
-            if "{" in line:
-                return [match[1], *re.findall(r"(\w+)\s*=", line)]
+        if re.search(r"\benum\b[^(]*\{", line):
+            return _TYPE.findall(line) + re.findall(r"[{,]\s*(\w+)", line)
+        is_variable = "=" in line and not line.lstrip().startswith(("type", "pub type"))
+        if (match := _TYPE.search(line)) and not is_variable and not re.search(r"[(\[]", line):
+            return [match[1]]
         declared = (next(filter(None, groups)) for groups in _DECLARED.findall(line))
         names = [name for name in declared if not _NOT_A_NAME.fullmatch(name)]
-        # An enumeration or a declaration may give several values on one line.
+        # A declaration may give several values on one line.
         return names[:1] if "(" in line else [*names[:1], *re.findall(r"[,{]\s*(\w+)\s*=", line)]
 
+    def fields_set(self, row: int) -> list[str]:
+        return _FIELD_SET.findall(self.bare[row][:500])
+
     def owners(self, row: int) -> list[str]:
-        """The name of the definition that a row is part of, and any that the row gives itself."""
+        """The name of the definition that a row is part of, after any that the row gives itself."""
+        header = self._header(row)
+        is_member = (
+            header < row and not self.is_function(row) and not _MACRO.match(self.bare[header])
+        )
+        return self.defined_on(row) * is_member + self.defined_on(header)
+
+    def is_function(self, row: int) -> bool:
+        """Whether the definition that a row is part of is that of a function."""
+        line = self.bare[self._header(row)]
+        if _MACRO.match(line):
+            return False
+        return "(" in line.partition("=")[0] or bool(re.search(r"=>|\bfunction\b", line))
+
+    def _header(self, row: int) -> int:
+        """The first line of the outermost definition around a row, classes and namespaces aside."""
         while row and self.bare[row - 1].rstrip().endswith("\\"):
             row -= 1
         if _MACRO.match(self.bare[row]):
-            return self.defined_on(row)
-        outermost, depth = row, _indent(self.bare[row])
-        for above in range(row - 1, max(row - _LOOK_BACK, -1), -1):
+            return row
+        header, depth = row, _indent(self.bare[row])
+        for above in range(row - 1, max(row - _LOOK_BACK, -1), -1) if depth else ():
             line = self.bare[above]
-            if not depth:
-                break
-            if _WORD.search(line) and _indent(line) < depth and not line.lstrip().startswith("#"):
+            if _indent(line) < depth and _WORD.search(line) and not _NO_HEADER.match(line):
                 if _SCOPE.match(line):
                     break
-                if not re.fullmatch(r"\s*\w+\s*:\s*", line):  # a label
-                    outermost, depth = above, _indent(line)
-        names = self.defined_on(outermost)
-        if outermost != row and "(" not in self.bare[outermost]:
-            names = [*self.defined_on(row), *names]  # a field, or a value of an enumeration
+                header, depth = above, _indent(line)
+                if not depth:
+                    break
         # An attribute or a return type on a line of its own belongs to the line below.
-        for below in range(outermost + 1, min(outermost + 3, len(self.bare))):
-            is_whole = self.bare[below - 1].rstrip().endswith((";", "{", "}", ",", ":"))
-            if is_whole or "=" in self.bare[below - 1] or "(" not in self.bare[below]:
+        for _ in range(3):
+            line = self.bare[header].strip()
+            is_whole = line.endswith((";", "{", "}", ",", ":")) or "=" in line
+            if (
+                is_whole
+                or (self.defined_on(header) and "(" in line)
+                or header + 1 == len(self.bare)
+            ):
                 break
-            if not names or "(" not in self.bare[outermost]:
-                names = self.defined_on(below) or names
-        return names
+            if "(" not in self.bare[header + 1] and not line.startswith(("#[", "@")):
+                break
+            header += 1
+        return header
 
 
 def _indent(line: str) -> int:

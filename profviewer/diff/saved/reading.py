@@ -30,6 +30,7 @@ from profviewer.model.table import NONE
 from profviewer.symbols.symbolizer import Symbolizer
 from profviewer.system.progress import SILENT, Progress
 from profviewer.system.shapes import check, natural, optional
+from profviewer.workspace.code.related import RELATED
 from profviewer.workspace.options import OpenOptions
 from profviewer.workspace.session import Session
 
@@ -41,7 +42,7 @@ _RUN = {
     "symbolicated": bool,
     "warnings": [str],
 }
-_SIDE = {"runs": [_RUN], "code": str}
+_SIDE = {"runs": [_RUN], "code": str, "related": {str: str}}
 _EXPERIMENT = {
     "base": [dict],
     "new": [dict],
@@ -85,7 +86,7 @@ def open_saved(path: Path, options: OpenOptions, progress: Progress = SILENT) ->
         base, new = (
             _runs(
                 archive,
-                side["runs"],
+                side,
                 Symbolizer(path, options.symbols, shared | archive.code(side["code"])),
                 options,
                 progress,
@@ -176,17 +177,19 @@ def _amount(value: Any) -> float:
 
 def _runs(
     archive: _Archive,
-    runs: list[dict[str, Any]],
+    side: dict[str, Any],
     symbolizer: Symbolizer,
     options: OpenOptions,
     progress: Progress,
 ) -> list[Session]:
-    sessions = []
+    runs, sessions = side["runs"], []
+    related = {file: archive.text(member) for file, member in side.get("related", {}).items()}
     for done, run in enumerate(runs):
         progress("Reading runs", done / len(runs))
         profile = stored_profile(archive.read(run["profile"]), options.read, run["profile"])
         texts = {file: archive.text(member) for file, member in run["sources"].items()}
         profile = _with_texts(profile, texts).replace(warnings=tuple(run["warnings"]))
+        profile = profile.replace(extra={**profile.extra, RELATED: related})
         sessions.append(session := Session(profile, Path(run["name"]), options, symbolizer))
         if options.symbolicate and not options.symbols.packed_only:
             session.symbolicate(progress)

@@ -12,7 +12,7 @@ from typing import Any
 
 import orjson
 
-from profviewer.diff.causes.builds import Builds
+from profviewer.diff.causes.changes import CodeChanges
 from profviewer.diff.comparison import Comparison
 from profviewer.diff.experiment import Experiment
 from profviewer.diff.saved.choices import Choices
@@ -30,6 +30,7 @@ from profviewer.system.progress import SILENT, Progress
 from profviewer.system.storage import atomic_write
 from profviewer.version import __version__
 from profviewer.workspace.code.keep import FoundTexts, pack_sources
+from profviewer.workspace.code.related import RELATED
 from profviewer.workspace.session import Session
 
 _SIDES = ("base", "new")
@@ -43,6 +44,7 @@ class _Gathered:
     runs: list[dict[str, Any]] = field(default_factory=list)
     code: dict[str, Gathering] = field(default_factory=dict)  # of the libs that have no id
     seen: FoundTexts = field(default_factory=dict)
+    related: dict[str, str] = field(default_factory=dict)  # the member of each unsampled file
 
 
 def check_comparison_name(path: Path) -> None:
@@ -70,8 +72,9 @@ class ComparisonWriter:
         self.skipped |= dict.fromkeys(packed.skipped)
         profile, sources = self._without_texts(packed.profile)
         member = f"{_SIDES[side]}/{len(gathered.runs) + 1}.jslb"
+        extra = {key: value for key, value in profile.extra.items() if key != RELATED}
         try:
-            self._profiles[member] = b"".join(slab_pieces(profile.replace(packed={})))
+            self._profiles[member] = b"".join(slab_pieces(profile.replace(packed={}, extra=extra)))
         except (orjson.JSONEncodeError, ValueError) as error:
             raise ProfileError(f"{session.name}: cannot be saved: {error}") from error
         gathered.runs.append(
@@ -93,7 +96,7 @@ class ComparisonWriter:
         progress: Progress = SILENT,
     ) -> None:
         """`comparison` is of the runs that were added."""
-        self._add_namesakes(comparison, progress)
+        self._add_counterparts(comparison, progress)
         experiment = comparison.experiment
         index: dict[str, Any] = {
             "version": VERSION,
@@ -105,6 +108,7 @@ class ComparisonWriter:
         members = {member: text.encode(errors="replace") for text, member in self._texts.items()}
         for name, gathered in zip(_SIDES, self._sides, strict=True):
             index[name] = {"runs": gathered.runs, "code": f"{name}/code.json"}
+            index[name]["related"] = gathered.related
             members[index[name]["code"]] = _code_json(gathered.code)
         members[index["code"]] = _code_json(self._code)
         members = {COMPARISON_INDEX: orjson.dumps(index), **self._profiles, **members}
@@ -118,24 +122,27 @@ class ComparisonWriter:
         budget = _ANNOTATED_JIT_BYTES if is_jitdump(lib) else ANNOTATED_BYTES
         return code.setdefault(lib.key, Gathering(budget))
 
-    def _add_namesakes(self, comparison: Comparison, progress: Progress) -> None:
-        """Whether a function changed can be told only with its code in both builds."""
-        builds = Builds(comparison, swapped=False)
-        wanted = [
-            (1 - side, other, list(self._gathering(side, lib).names))
-            for (side, lib), other in builds.partners.items()
-            if not builds.is_shared(side, lib)
-        ]
-        for side, lib, names in wanted:
-            symbolizer = builds.sessions(side, lib)[0].symbolizer
-            symbolizer.gather_named(self._gathering(side, lib), lib, names, progress)
+    def _add_counterparts(self, comparison: Comparison, progress: Progress) -> None:
+        """Add the code and source that a side never sampled, but that causes are found from."""
+        changes = CodeChanges.of(comparison)
+        for (side, lib), (starts, names) in changes.needs().items():
+            symbolizer = changes.builds.sessions(side, lib)[0].symbolizer
+            symbolizer.gather_whole(self._gathering(side, lib), lib, starts, names, progress)
+        for pair in changes.files.all_pairs:
+            for side, version in enumerate(pair.sides if pair.is_known else ()):
+                if version and not changes.files.is_sampled(side, version.path):
+                    self._sides[side].related[version.path] = self._member(version.found.text or "")
+                    self.source_files[str(version.found.path or version.path)] = None
+
+    def _member(self, text: str) -> str:
+        return self._texts.setdefault(text, f"source/{len(self._texts) + 1}.txt")
 
     def _without_texts(self, profile: Profile) -> tuple[Profile, dict[str, str]]:
         """Move the source text out. Returns the member that holds each file's."""
         content, members = profile.sources.content.copy(), dict[str, str]()
         for row, file in enumerate(profile.texts(profile.sources.path)):
             if (text := profile.text(content.item(row))) is not None:
-                member = self._texts.setdefault(text, f"source/{len(self._texts) + 1}.txt")
+                member = self._member(text)
                 # A page's inline scripts share a path, and all but the first stay where they are.
                 if members.setdefault(file, member) == member:
                     content[row] = NONE

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -10,6 +10,8 @@ from PySide6.QtCore import QObject, Signal
 
 from profviewer.analysis.query import TimeRange
 from profviewer.analysis.selection import Selection
+from profviewer.diff.causes.cause import Cause
+from profviewer.diff.causes.ranking import Explanation, explain
 from profviewer.diff.comparison import Comparison
 from profviewer.diff.difference import Difference, Scope
 from profviewer.diff.match.threads import ThreadPair
@@ -21,6 +23,7 @@ from profviewer.gui.state.controller import Controller
 from profviewer.model.table import NONE, Ints
 from profviewer.report.notes import notes
 from profviewer.report.overall import Measure, shown_measures
+from profviewer.system.progress import Progress
 
 
 @dataclass(frozen=True)
@@ -31,14 +34,31 @@ class RankedDifference:
     ranked: Ints
     notes: list[str]
     measures: list[Measure]
+    explanation: Explanation | None = None  # if it was worked out in advance
 
     @classmethod
     def of(cls, difference: Difference) -> RankedDifference:
         difference.view.funcs.named("")  # builds the index of names that a selection needs
         return cls(difference, difference.ranked(), notes(difference), shown_measures(difference))
 
+    def explained(self, comparison: Comparison, progress: Progress) -> RankedDifference:
+        """Add the causes, for the window to open on. A big comparison opens without them."""
+        if len(self.difference.view.profile.stacks) >= MANY_STACKS:
+            return self
+        progress("Looking for causes")
+        return replace(self, explanation=explain(comparison, self.difference, progress))
+
+    @property
+    def first_cause(self) -> Cause | None:
+        """The likeliest cause, if it is linked to a change beyond noise."""
+        found = self.explanation
+        first = next(iter(found.causes), None) if found and found.has_change else None
+        return first if first and first.funcs else None
+
     def headline_func(self) -> int:
-        """The largest regression, else the largest improvement, else the hottest function."""
+        """Where the likeliest cause is; else the largest change, or the hottest function."""
+        if self.first_cause and self.first_cause.subject != NONE:
+            return self.first_cause.subject
         judgement = self.difference.judgement
         if not len(self.ranked):
             return NONE
@@ -56,6 +76,7 @@ class CompareController(QObject):
 
     changed = Signal()  # `answer` is new
     scope_changed = Signal()
+    listing_changed = Signal()  # `only_changed_code` is new
     failed = Signal(str)
 
     def __init__(
@@ -74,7 +95,7 @@ class CompareController(QObject):
         self.joined = Controller(
             comparison.session, self, view.query, selection, started=not self.is_big
         )
-        self.pairing = comparison.pairs
+        self.pairing, self.only_changed_code = comparison.pairs, False
         self._spans: dict[int, TimeRange | None] = {}
         self._job = Job(self)
         self.sides = tuple(self._side_controller(side) for side in (0, 1))
@@ -99,6 +120,10 @@ class CompareController(QObject):
             self.scope = scope
             self.scope_changed.emit()
             self._refresh()
+
+    def list_changed_code(self, only: bool) -> None:
+        self.only_changed_code = only
+        self.listing_changed.emit()
 
     def swap(self) -> None:
         self.set_scope(self.scope.replace(swapped=not self.scope.swapped))

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Iterator, Sequence
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QCheckBox, QWidget
 
 from profviewer.analysis.selection import Selection
 from profviewer.diff.comparison import Comparison
@@ -20,7 +20,9 @@ from profviewer.gui.page.page import Page
 from profviewer.gui.page.views import ViewStack
 from profviewer.gui.page.warnings import warnings_of
 from profviewer.gui.panes.registry import COMPARISON_PANES, COMPARISON_VIEWS
+from profviewer.gui.runtime.jobs import Job
 from profviewer.gui.widgets.controls import column, rule, splitter
+from profviewer.gui.widgets.labels import tooltip
 from profviewer.report.comparison import find_function
 
 
@@ -41,6 +43,8 @@ class ComparePage(Page):
         super().__init__(parent)
         self.compare = CompareController(comparison, first, selection, self)
         self.controller, self.is_big = self.compare.joined, self.compare.is_big
+        self.copying = Job(self)
+        self.copying.failed.connect(lambda error: self.show_failure(str(error)))
 
     def make_parts(self) -> Iterator[None]:
         compare, profile = self.compare, self.controller.session.profile
@@ -52,18 +56,24 @@ class ComparePage(Page):
         yield from self.code.build()
         yield
         self.filter_bar = FilterBar(self.controller)
+        self.changed_code = QCheckBox("Changed code", focusPolicy=Qt.FocusPolicy.TabFocus)
+        self.changed_code.setToolTip(tooltip("", "List only the functions whose code changed"))
+        self.changed_code.toggled.connect(compare.list_changed_code)
         yield
         above.setSizes([3400, 6600])
         crumbs = TransformBreadcrumbs(self.controller)
-        bar = self.view_bar(self.filter_bar, *self.code.toggles, stretch=self.filter_bar)
-        notice = self.stacks_notice(profile, "changes")
+        bar = self.view_bar(
+            self.changed_code, self.filter_bar, *self.code.toggles, stretch=self.filter_bar
+        )
+        notice = self.stacks_notice(profile, "changes", "why")
         parts = (self.banner, self.header, rule(), bar, crumbs, rule(), notice, above)
         column(self, *parts, stretch=above)
         yield
-        COMPARISON_PANES[0].load()
+        opens_on = "why" if compare.answer.first_cause else "changes"
+        next(kind for kind in COMPARISON_PANES if kind.name == opens_on).load()
         yield
         self.views.changed.connect(self._follow_view)
-        self.views.show_view(COMPARISON_PANES[0].name)
+        self.views.show_view(opens_on)
         self.controller.code_requested.connect(self._reveal_code)
         self.code.located.connect(self.reload_requested)
         compare.failed.connect(self.show_failure)
@@ -99,6 +109,7 @@ class ComparePage(Page):
         self.compare.clear_ranges()
 
     def reset_view(self) -> None:
+        self.changed_code.setChecked(False)
         self.compare.clear_ranges()
         self.controller.set_query(self.compare.comparison.default_query())
 
@@ -110,7 +121,8 @@ class ComparePage(Page):
         exporter.ask(self.pane, None, f"comparison-{self.views.name}")
 
     def _follow_view(self) -> None:
-        self.filter_bar.switches["invert"].setEnabled(self.views.name != "changes")
+        self.filter_bar.switches["invert"].setEnabled(self.views.name not in ("changes", "why"))
+        self.changed_code.setVisible(self.views.name == "changes")
 
     def _reveal_code(self) -> None:
         self.code.reveal()

@@ -106,6 +106,7 @@ def _judge(
             filters = Filters(only="js")
         chosen = Choices(filters or Filters()).over(saved)
         answer = RankedDifference.of(comparison.difference(*select(comparison, **vars(chosen))))
+        answer = answer.explained(comparison, progress)
         _ = comparison.pairs, [engine.full_range for engine in comparison.engines]
         progress.check()
     except BaseException:

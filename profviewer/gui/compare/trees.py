@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,8 +12,11 @@ from profviewer.analysis.selection import follow_path, selection_of
 from profviewer.analysis.tree.call_tree import Tree
 from profviewer.analysis.tree.nodes import ROOT
 from profviewer.analysis.view import View
+from profviewer.diff.causes.changes import CodeChanges, code_changes
+from profviewer.diff.causes.matching import CodeChange
 from profviewer.diff.difference import Difference
 from profviewer.diff.trees import TreePair
+from profviewer.gui.compare.code_column import code_column
 from profviewer.gui.compare.columns import BY_CHANGE, BY_VERDICT, TreeColumns
 from profviewer.gui.compare.controller import CompareController
 from profviewer.gui.compare.pane import ComparePane
@@ -23,6 +26,7 @@ from profviewer.gui.panes.tree.content import TreeContent
 from profviewer.gui.panes.tree.expansion import OpenPaths
 from profviewer.gui.panes.tree.outline import Outline, OutlineState
 from profviewer.gui.panes.tree.view import TreeView
+from profviewer.gui.runtime.jobs import Job
 from profviewer.model.table import NONE
 from profviewer.system.progress import Progress
 
@@ -84,6 +88,20 @@ class ChangesPane(_TreesPane):
     def __init__(self, compare: CompareController) -> None:
         super().__init__(compare)
         self._preview: _Shown | None = None
+        self._comparing = Job(self)
+        self.trees[0].rows.empty_text = "No sampled function is known to have changed"
+        compare.listing_changed.connect(self.invalidate)
+
+    def refresh(self, view: View) -> None:
+        super().refresh(view)
+        comparison, difference = self.compare.comparison, self.compare.difference
+        rows = self.trees[0].rows
+
+        def compare_code(progress: Progress) -> None:
+            code_changes(comparison, difference, difference.ranked(callers=True), progress)
+
+        # The list does not wait for the code, which fills its column from the top.
+        self._comparing.start(compare_code, lambda _: rows.viewport().update())
 
     def preview(self) -> None:
         """List the functions, though their callers cannot be opened yet."""
@@ -107,7 +125,19 @@ class ChangesPane(_TreesPane):
             self.trees[0].set_outline(shown.outlines[0], shown.node)
 
     def contents(self, difference: Difference) -> Sequence[TreeContent]:
-        return [TreeColumns(TreePair(difference, inverted=True)).changes()]
+        content = TreeColumns(TreePair(difference, inverted=True)).changes()
+        changes = CodeChanges.of(self.compare.comparison, difference.scope.swapped)
+        if changes.known.any():
+            code = code_column(changes, lambda: content.tree.nodes.func)
+            content = replace(content, columns=(*content.columns, code))
+        if self.compare.only_changed_code:
+            funcs, roots = (
+                difference.ranked(),
+                np.zeros(len(difference.view.profile.funcs), np.bool_),
+            )
+            roots[funcs] = changes.of_funcs(funcs) == CodeChange.CHANGED
+            content = replace(content, roots=roots)
+        return [content]
 
     def make_menu(self, tree: TreeView) -> NodeMenu:
         def func() -> int | None:

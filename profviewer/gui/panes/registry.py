@@ -54,6 +54,7 @@ COMPARISON_PANES = (
     PaneKind("tree", "Side by side", "compare.trees:SideBySidePane"),
     PaneKind("difference", "Difference", "compare.trees:DifferencePane"),
     PaneKind("flame", "Flame", "compare.flame:DifferenceFlamePane"),
+    PaneKind("why", "Why", "compare.why:WhyPane"),
 )
 
 # The names that `screenshot --view` takes -> the pane that each shows.

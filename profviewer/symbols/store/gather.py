@@ -16,14 +16,13 @@ from profviewer.system.progress import Progress
 
 _MAX_SYMBOL_BYTES = 16 << 20
 _HOT_ADDRESSES = 256
-_NAMESAKE_BYTES = 64 << 10
+_COMPARED_BYTES = 512 << 10
 
 
 class Gathering:
     """One lib's extract for many runs. Each function is gathered once, and `budget` is for all."""
 
     def __init__(self, budget: float) -> None:
-        self.names: list[str] = []  # of the functions with code, about the hottest first
         self._budget = budget
         self._pieces: list[Extract] = []
         self._functions: list[tuple[int, int]] = []  # the start and size of those with code
@@ -32,26 +31,23 @@ class Gathering:
         if self._budget <= 0:
             # Each run of a large program meets hundreds of new functions, with a sample each.
             addresses = addresses[:_HOT_ADDRESSES]
-        self._budget -= self._add(source, addresses, progress, self._budget)
-
-    def add_named(self, source: SymbolSource, names: Sequence[str], progress: Progress) -> None:
-        """Add the functions that ran in another build, to hold against them. Hottest first."""
-        named = {name: found for name in names if (found := source.named(name)) is not None}
-        self._pieces.append(Extract([], {}, BuildFacts(named=named)))
-        starts = [symbol.address for symbols in named.values() for symbol in symbols]
-        self._add(source, starts, progress, max(self._budget, _NAMESAKE_BYTES))
-
-    def _add(
-        self, source: SymbolSource, addresses: Sequence[int], progress: Progress, budget: float
-    ) -> int:
-        """Returns the bytes of code that were added."""
         new = [at for at in addresses if not row_covering(self._functions, at)]
-        if (piece := gather(source, new, progress, budget)).spans:
+        if (piece := gather(source, new, progress, self._budget)).spans:
+            added = [(start, len(code.data)) for start, code in piece.codes.items()]
+            self._budget -= sum(size for _, size in added)
+            self._functions = sorted(self._functions + added)
             self._pieces.append(piece)
-        added = [(start, len(code.data)) for start, code in piece.codes.items()]
-        self._functions = sorted(self._functions + added)
-        self.names += [found.symbol.name for found in piece.lookup(list(piece.codes)) if found]
-        return sum(size for _, size in added)
+
+    def add_whole(
+        self, source: SymbolSource, starts: Sequence[int], names: Sequence[str], progress: Progress
+    ) -> None:
+        """Add the functions that start here, on a budget of their own, and what has these names."""
+        # The data of an annotated function includes its own start.
+        done = {at for piece in self._pieces for at in piece.codes if at in piece.facts.data}
+        piece = gather(source, [at for at in starts if at not in done], progress, _COMPARED_BYTES)
+        named = {name: found for name in names if (found := source.named(name)) is not None}
+        piece.facts.named.update(named)
+        self._pieces.append(piece)
 
     def extract(self) -> Extract | None:
         pieces = self._pieces

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from profviewer.analysis.engine import Engine
 from profviewer.model.profile import Profile
@@ -11,6 +11,7 @@ from profviewer.symbols.sources.build import Build, Doubt
 from profviewer.symbols.sources.finder import SourceText
 from profviewer.symbols.sources.text import why_not_shareable
 from profviewer.system.progress import SILENT, Progress
+from profviewer.workspace.code.related import RELATED, RelatedFiles, packed_related
 from profviewer.workspace.code.texts import (
     DOUBTS,
     SourceIndex,
@@ -55,12 +56,21 @@ def keep(session: Session, progress: Progress = SILENT) -> None:
             ):
                 grew |= session.sources.keep(file, build, find_text(session, index, file, build))
     if grew:
+        for path, related in RelatedFiles(session, [index]).all().items():
+            session.sources.keep(path, related.build, related.found)
         session.sources.trim()
 
 
 def pack(session: Session, progress: Progress = SILENT) -> Packed:
     """Return the profile with its symbols, machine code and source text inside it."""
-    return pack_sources(session, session.symbolizer.pack(session.profile, progress), {}, progress)
+    packed = pack_sources(session, session.symbolizer.pack(session.profile, progress), {}, progress)
+    if packed_related(session.profile) is not None:
+        return packed
+    related = RelatedFiles(session, [SourceIndex.of(session.engine)]).all()
+    sure = {path: file.found for path, file in related.items() if not file.found.doubt}
+    extra = {**packed.profile.extra, RELATED: {path: found.text for path, found in sure.items()}}
+    files = (*packed.source_files, *(str(found.path or path) for path, found in sure.items()))
+    return replace(packed, profile=packed.profile.replace(extra=extra), source_files=files)
 
 
 def pack_sources(

@@ -17,6 +17,7 @@ from profviewer.gui.compare.threads_dialog import ThreadsDialog
 from profviewer.gui.start.launch import Launch
 from profviewer.gui.widgets.table.copying import aligned_text
 from profviewer.gui.widgets.table.painting import PADDING
+from profviewer.report.comparison import find_function
 from tests.diff.builds import BUILD_A, BUILD_B, STEADY, run
 from tests.gui.shell_support import ALT, CTRL, SHIFT, Key, new_window, press, settle  # noqa: F401
 
@@ -71,6 +72,7 @@ def click_row(rows, row):
 
 def test_it_opens_on_the_regression_with_its_code_aligned(compare):
     page = compare(BUILD_A, BUILD_B).page
+    press("1", held=ALT)
     changes, code = page.pane.trees[0], page.code
     assert page.header.total.text() == "1,311.3 → 1,182.7 ms   −128.7 ms (−9.8%)"
     assert changes.rows.hasFocus()
@@ -78,7 +80,7 @@ def test_it_opens_on_the_regression_with_its_code_aligned(compare):
         0,
         NEIGHBOURS,
     )
-    assert table(changes)[NEIGHBOURS][-1] == "▲ slower"
+    assert table(changes)[NEIGHBOURS][-2:] == ["▲ slower", "changed"]
     line = code.source.table.chosen_row
     shown = aligned_text(code.source.table.cells.columns, [line])
     assert "distance_squared(a, b)" in shown and "distance(a, b) < radius" in shown
@@ -291,7 +293,10 @@ def test_a_missing_source_is_located_from_its_banner(compare, tmp_path, monkeypa
         click(source.banner.buttons[0])
 
     shutil.copytree(BUILD_B[0].parent, tmp_path / "b", ignore=shutil.ignore_patterns("src"))
-    code = compare(BUILD_A[:1], [tmp_path / "b" / BUILD_B[0].name]).page.code
+    page = compare(BUILD_A[:1], [tmp_path / "b" / BUILD_B[0].name]).page
+    page.compare.select_func(find_function(page.compare.difference, NEIGHBOURS))
+    settle()
+    code = page.code
     source = code.source
     assert code.assembly.isVisible() and not source.isVisible()
     click(code.toggles[0])
@@ -324,3 +329,24 @@ def test_a_small_window_shows_twenty_rows_of_one_listing_and_a_tall_one_both(new
     window.resize(1280, 2000)
     settle()
     assert code.assembly.isVisible() and min(code.source.table.page, code.assembly.table.page) >= 20
+
+
+def test_it_opens_on_the_likeliest_cause_beside_its_effects(compare):
+    page = compare(BUILD_A, BUILD_B).page
+    why = page.pane
+    assert page.views.name == "why" and why.causes.hasFocus()
+    assert why.causes.cells.index(0, 0).data() == "Likely"
+    assert "+     if (distance(a, b) < radius)" in why.detail.toPlainText()
+    assert page.code.shown.name == why.effects.cells.index(0, 0).data() == NEIGHBOURS
+    press(Key.Key_Down)
+    assert page.code.shown.name == "checksum"
+    click_row(why.effects, 1)
+    assert page.code.shown.name == "mix_round"
+    press("x")
+    assert why.effects.cells.index(0, 1).data() == "▲ +138.7"
+
+    press("1", held=ALT)
+    assert table(page.pane.trees[0])["rotate_left"][-1] == "same"
+    click(page.changed_code, QPoint(8, page.changed_code.height() // 2))
+    rows = table(page.pane.trees[0])
+    assert "checksum" in rows and {cells[-1] for cells in rows.values()} == {"changed"}

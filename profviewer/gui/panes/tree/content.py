@@ -34,6 +34,7 @@ class TreeContent:
     describe: Callable[[int], Sequence[str]] | None = None  # a node's numbers, for its tooltip
     matches: Bools | None = None  # the functions to highlight
     remark: Callable[[int], tuple[str, bool]] | None = None  # follows the name; whether to dim it
+    roots: Bools | None = None  # the functions to list at the top level, if not all
 
     def name(self, node: int) -> str:
         return self.profile.func_name(self.tree.nodes.func.item(node))

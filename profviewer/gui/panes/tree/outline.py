@@ -144,6 +144,11 @@ class Outline:
         if not parents:
             return
         owner, children = self.content.tree.expand(np.array(parents))
+        if (roots := self.content.roots) is not None:
+            listed = (np.array(parents)[owner] != ROOT) | roots[
+                self.content.tree.nodes.func[children]
+            ]
+            owner, children = owner[listed], children[listed]
         children = self.state.order.sort(self.columns, children, owner)
         edges = owner.searchsorted(np.arange(len(parents) + 1)).tolist()
         for parent, (start, stop) in zip(parents, itertools.pairwise(edges), strict=True):
