@@ -47,7 +47,8 @@ class TracedEffects(NamedTuple):
     lines: dict[tuple[int, int], dict[int, float]]  # (side, func) -> line -> weight
 
 
-def find_effects(difference: Difference) -> TracedEffects:
+def find_effects(difference: Difference, *, builds_differ: bool) -> TracedEffects:
+    """Climbing the stacks is slow, and of no use if neither builds nor costs differ."""
     judgement = difference.judgement
     rows, verdict, delta = judgement.rows, judgement.verdict, judgement.rows.delta
     is_clear = verdict <= Verdict.FASTER
@@ -66,7 +67,8 @@ def find_effects(difference: Difference) -> TracedEffects:
         Effect(func, delta.item(func), weight.item(func), is_clear.item(func))
         for func in funcs[weight[funcs] > 0].tolist()
     ]
-    return TracedEffects(effects, _trace(difference, effects) if effects else {})
+    is_traced = any(builds_differ or effect.is_clear for effect in effects)
+    return TracedEffects(effects, _trace(difference, effects) if is_traced else {})
 
 
 def _trace(

@@ -14,10 +14,13 @@ from profviewer.diff.causes.statements import Statements
 from profviewer.model.table import NONE, Ints, distinct_rows, follow
 from profviewer.symbols.sources.build import Doubt
 from profviewer.symbols.sources.finder import SourceText
+from profviewer.symbols.sources.includes import is_installed
 from profviewer.symbols.sources.recorded import parse_path, shared_tail
 from profviewer.workspace.code.extent import function_rows
 from profviewer.workspace.code.related import RelatedFiles, packed_related
 from profviewer.workspace.code.texts import SourceIndex, build_of, find_text
+
+_MOST_PROBES = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +77,11 @@ class SourceFiles:
     def all_pairs(self) -> list[FilePair]:
         """The sampled files whose code may differ, and then the files that those include."""
         sampled = [(side, path) for side in (0, 1) for path in self._rebuilt_paths(side)]
-        if not any(self.pair(*each).sides[each[0]] for each in sampled):
+        # Where the sources are absent, a few failed searches will do.
+        own = [each for each in sampled if not is_installed(each[1])] or sampled
+        if not any(
+            self.pair(*each).sides[each[0]] for each in own[:: len(own) // _MOST_PROBES + 1]
+        ):
             return []
         related = [(side, path) for side in (0, 1) for path in self._related_paths(side)]
         return list(dict.fromkeys(self.pair(*each) for each in sampled + related))

@@ -32,7 +32,9 @@ class Inquiry:
 
     @lazy
     def effects(self) -> TracedEffects:
-        return find_effects(self.difference)
+        differ = any(not self.builds.is_shared(*each) for each in self.builds.libs)
+        differ = differ or any(pair.differs for pair in self.files.all_pairs)
+        return find_effects(self.difference, builds_differ=differ)
 
     @lazy
     def suspects(self) -> list[int]:

@@ -64,13 +64,14 @@ def explain(
     for cause in causes:
         _score(cause, effects, links[id(cause)], best)
     causes = sorted(causes, key=lambda cause: -cause.score)[:_MOST_CAUSES]
+    recompiled = {func for cause in causes if cause.kind == "flags" for func in cause.touches}
     for rank, cause in enumerate(causes):
         if cause.funcs:
             is_likely = has_change and _is_likely(effects, links[id(cause)], best)
             cause.likelihood = "likely" if is_likely else "possible"
         if rank < _MOST_DESCRIBED:
             via = {e.func: link.via for e, link in zip(effects, links[id(cause)], strict=True)}
-            _describe(inquiry, cause, via)
+            _describe(inquiry, cause, via, recompiled)
     return Explanation(causes, list(_bystanders(inquiry)), has_change)
 
 
@@ -132,7 +133,7 @@ def _is_likely(effects: list[Effect], links: list[_Link], best: list[float]) -> 
     return False
 
 
-def _describe(inquiry: Inquiry, cause: Cause, via: dict[int, int]) -> None:
+def _describe(inquiry: Inquiry, cause: Cause, via: dict[int, int], recompiled: set[int]) -> None:
     """Say how the cause reaches its main effect, and what it did to the machine code."""
     said, touched = [], NONE
     if cause.funcs and (touched := via[effect := cause.funcs[0]]) != NONE:
@@ -145,6 +146,8 @@ def _describe(inquiry: Inquiry, cause: Cause, via: dict[int, int]) -> None:
         cause.subject = touched if touched != NONE else next(iter(cause.funcs), NONE)
     if cause.kind not in ("alignment", "machine"):
         funcs = (func for func in dict.fromkeys((cause.subject, touched)) if func != NONE)
+        # With other flags as well, what an edit did to the code cannot be told apart.
+        funcs = (func for func in funcs if cause.kind != "source" or func not in recompiled)
         sentences = (describe_code(inquiry.changes, func) for func in funcs)
         said += list(filter(None, sentences))[:1]
     cause.evidence = said + cause.evidence
