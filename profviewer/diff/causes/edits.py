@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from profviewer.analysis.cache import lazy
 from profviewer.diff.causes.cause import Cause, Touch
-from profviewer.diff.causes.files import FilePair
 from profviewer.diff.causes.hunks import Hunk, diff_lines, find_hunks
 from profviewer.diff.causes.inquiry import Inquiry
 from profviewer.diff.causes.statements import Statements
+from profviewer.diff.causes.versions import FilePair
 from profviewer.model.table import NONE
 from profviewer.symbols.sources.recorded import file_name
 

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass, field
 
 import numpy as np
 
 from profviewer.analysis.cache import lazy
 from profviewer.diff.causes.builds import Builds
 from profviewer.diff.causes.matching import CodeChange
-from profviewer.diff.causes.statements import Statements
+from profviewer.diff.causes.versions import FilePair, Version
 from profviewer.model.table import NONE, Ints, distinct_rows, follow
 from profviewer.symbols.sources.build import Doubt
 from profviewer.symbols.sources.finder import SourceText
@@ -21,40 +20,6 @@ from profviewer.workspace.code.related import RelatedFiles, packed_related
 from profviewer.workspace.code.texts import SourceIndex, build_of, find_text
 
 _MOST_PROBES = 200
-
-
-@dataclass(frozen=True, eq=False)
-class Version:
-    """One build's text of a file."""
-
-    path: str  # as recorded
-    found: SourceText
-
-    @lazy
-    def code(self) -> Statements:
-        return Statements(self.path, self.found.text or "")
-
-
-@dataclass(frozen=True, eq=False)
-class FilePair:
-    """A file in both builds. A side is None if its text is missing, or is known to be wrong."""
-
-    paths: tuple[str, str]
-    sides: tuple[Version | None, Version | None]
-    extents: tuple[dict[int, range], ...] = field(default_factory=lambda: ({}, {}))
-
-    @property
-    def is_known(self) -> bool:
-        """One text, in doubt, may be the later version standing in for both."""
-        base, new = self.sides
-        if base is None or new is None:
-            return False
-        return base.found.text != new.found.text or not (base.found.doubt or new.found.doubt)
-
-    @property
-    def differs(self) -> bool:
-        base, new = self.sides
-        return base is not None and new is not None and base.found.text != new.found.text
 
 
 class SourceFiles:

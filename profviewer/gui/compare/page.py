@@ -56,7 +56,8 @@ class ComparePage(Page):
         yield from self.code.build()
         yield
         self.filter_bar = FilterBar(self.controller)
-        self.changed_code = QCheckBox("Changed code", focusPolicy=Qt.FocusPolicy.TabFocus)
+        self.changed_code = QCheckBox("Changed code")
+        self.changed_code.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.changed_code.setToolTip(tooltip("", "List only the functions whose code changed"))
         self.changed_code.toggled.connect(compare.list_changed_code)
         yield

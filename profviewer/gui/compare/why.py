@@ -45,7 +45,7 @@ class WhyPane(ComparePane):
         super().__init__(compare)
         self._shown: _Explained | None = None
         self.causes, self.effects = TableView("Causes"), TableView("Effects")
-        self.detail = QTextBrowser(openLinks=False, tabChangesFocus=True)
+        self.detail = QTextBrowser()
         self.detail.setAccessibleName("The chosen cause")
         self.detail.setFrameShape(QTextBrowser.Shape.NoFrame)
         self.effects.empty_text = "No change is linked to this"
