@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import math
 import os
 import platform
 import random
@@ -14,17 +15,22 @@ from profviewer.text import counted
 
 # Primes. The precision of a short function grows with its samples; a DWARF sample copies the stack.
 _RATES = {Walk.FRAME_POINTERS: 9973, Walk.DWARF: 4999}
+_FEW_SAMPLES = 5000  # in a run, below which the rate is doubled
 _BUSY_CORES = 4  # beyond which the rate is lowered, so that reading the runs keeps up
 
 
-def sampling_rates(parallelism: float = 1) -> dict[Walk, int]:
-    """`parallelism` is how many cores the program keeps busy."""
-    most = max(_RATES.values())
+def sampling_rates(parallelism: float = 1, cpu_ms: float = math.inf) -> dict[Walk, int]:
+    """`parallelism` is how many cores the program keeps busy, and `cpu_ms` what a run takes."""
+    most = 2 * max(_RATES.values())
     with contextlib.suppress(OSError, ValueError):
         # Near its limit the kernel pauses sampling, and the weights come out too low.
         most = int(Path("/proc/sys/kernel/perf_event_max_sample_rate").read_text()) * 3 // 4
     scale = _BUSY_CORES / max(parallelism, _BUSY_CORES)
-    return {walk: min(round(rate * scale), most) | 1 for walk, rate in _RATES.items()}
+    rates = {
+        walk: rate * scale * (2 if rate * cpu_ms / 1000 < _FEW_SAMPLES else 1)
+        for walk, rate in _RATES.items()
+    }
+    return {walk: min(round(rate), most) | 1 for walk, rate in rates.items()}
 
 
 def duet_cores(parallelism: float) -> list[int]:

@@ -102,7 +102,8 @@ class Runner:
         parallelism = max(usage.cpu_ms / usage.wall_ms for usage in usages)
         if self._design.duet:
             self.cores = duet_cores(parallelism)
-        if (rates := sampling_rates(parallelism)) != sampling_rates():
+        cpu_ms = max(usage.cpu_ms for usage in usages)
+        if (rates := sampling_rates(parallelism, cpu_ms)) != sampling_rates():
             plans = make_plans(self._design.requests, rates)
             for contender, plan in zip(self.contenders, plans, strict=True):
                 contender.plan = plan

@@ -126,11 +126,11 @@ def _experiment(
 
     runner = Runner(design, options.open_options(arguments), judge)
     with contextlib.closing(runner), signals.catching():
-        for plan in {each.plan.name: each.plan for each in runner.contenders}.values():
-            record.announce(plan)
         interruptible = Progress(cancel=signals.arrived)
         note("warming up")
         runner.warm_up(interruptible, lambda c: diff.difference_of(c, diff.choices(arguments)))
+        for plan in {each.plan.name: each.plan for each in runner.contenders}.values():
+            record.announce(plan)
         way = f"at once on {counted(len(runner.cores), 'core')}" if design.duet else "in turns"
         note(f"running the two {way}. Ctrl-C gives the answer so far")
         with _status_line(runner, design.pairs) as show:

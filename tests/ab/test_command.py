@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 
+from profviewer.ab.machine import sampling_rates
 from profviewer.cli.main import main
 from profviewer.diff.saved.reading import open_saved
 from profviewer.record.processes import is_running
@@ -173,3 +174,18 @@ def test_real_perf_saves_names_and_source_that_outlive_the_builds(real_perf, wor
     assert main(["diff", "../x.pvcmp", "--function=main", "--no-cache"]) == 0
     assert "i = 40000000" in capsys.readouterr().out
     assert sum(name.startswith("source/") for name in zipfile.ZipFile("../x.pvcmp").namelist()) >= 2
+
+
+@pytest.mark.parametrize(
+    ("limit", "cores", "cpu_ms", "rates"),
+    [
+        (100_000, 1, 5000, [9973, 4999]),
+        (100_000, 1, 700, [9973, 9999]),
+        (100_000, 8, 5000, [4987, 2501]),
+        (8000, 1, 100, [6001, 6001]),
+    ],
+)
+def test_the_rate_suits_the_run_and_the_kernel(monkeypatch, tmp_path, limit, cores, cpu_ms, rates):
+    (file := tmp_path / "limit").write_text(str(limit))
+    monkeypatch.setattr("profviewer.ab.machine.Path", lambda _: file)
+    assert list(sampling_rates(cores, cpu_ms).values()) == rates

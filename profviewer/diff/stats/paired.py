@@ -43,7 +43,11 @@ class PairedNoise:
     typical: Typical
     reference: SpeedReference | None = None
     least = 0.0
-    false_alarms = 0.03
+
+    @property
+    def false_alarms(self) -> float:
+        """Bounds that hold at every look use little of their risk in a few dozen looks."""
+        return 0.04 if self.sequential else 0.03
 
     @property
     def count(self) -> int:
