@@ -15,6 +15,7 @@ from profviewer.errors import ProfileError
 from profviewer.formats.firefox.document import to_document
 from profviewer.formats.json.jslb import Encoder
 from profviewer.model.profile import Profile
+from profviewer.system.json_text import json_bytes
 from profviewer.system.progress import SILENT, Progress
 from profviewer.system.storage import atomic_write
 
@@ -70,7 +71,7 @@ def _json(value: Any, depth: int = 0) -> Iterator[bytes | memoryview]:
     """Yield the text in pieces, so that it is never all in memory and other threads get a turn."""
     if isinstance(value, dict) and value and depth < 4:
         for index, (key, item) in enumerate(value.items()):
-            yield (b"," if index else b"{") + orjson.dumps(key) + b":"
+            yield (b"," if index else b"{") + json_bytes(key) + b":"
             yield from _json(item, depth + 1)
         yield b"}"
     elif isinstance(value, list) and value and depth < 2:
@@ -89,4 +90,4 @@ def _json(value: Any, depth: int = 0) -> Iterator[bytes | memoryview]:
 def _dumps(value: Any) -> bytes:
     if isinstance(value, np.ndarray):
         value = np.ascontiguousarray(value)
-    return orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY)
+    return json_bytes(value)

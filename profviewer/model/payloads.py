@@ -10,6 +10,8 @@ from typing import Any
 
 import orjson
 
+from profviewer.system.json_text import json_bytes
+
 Payload = dict[str, Any]
 
 CHUNK = 2048
@@ -32,7 +34,7 @@ class Payloads:
     @classmethod
     def of(cls, items: Sequence[Payload | None]) -> Payloads:
         parts = (items[at : at + CHUNK] for at in range(0, len(items), CHUNK))
-        return cls([(len(p), orjson.dumps(p, option=orjson.OPT_SERIALIZE_NUMPY)) for p in parts])
+        return cls([(len(p), json_bytes(p)) for p in parts])
 
     @classmethod
     def join(cls, parts: Sequence[Payloads]) -> Payloads:

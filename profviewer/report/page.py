@@ -19,9 +19,9 @@ _C1_CONTROLS = re.compile("[\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def json_text(value: Any) -> str:
-    import orjson
+    from profviewer.system.json_text import json_bytes
 
-    text = orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY).decode()
+    text = json_bytes(value).decode()
     return _C1_CONTROLS.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 

@@ -76,11 +76,11 @@ def _profile(data, file):
     _use(profile)
     if len(data) % 4 == 0:  # saving is slow, so only some are saved
         saved = file.with_suffix(".jslb" if len(data) % 8 else ".json")
-        write_profile(profile, saved)
         try:
+            write_profile(profile, saved)
             read_bytes(saved.read_bytes())
         except ProfileError as error:
-            raise AssertionError("what was saved does not open") from error
+            raise AssertionError("what opened is not saved, or does not open again") from error
 
 
 def _saved(content, suffix):

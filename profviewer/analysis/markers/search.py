@@ -17,6 +17,7 @@ from profviewer.analysis.markers.table import MarkerList
 from profviewer.model.payloads import Payload, Payloads
 from profviewer.model.profile import Profile
 from profviewer.model.table import Bools, Floats, follow
+from profviewer.system.json_text import json_bytes
 from profviewer.system.progress import SILENT, Progress
 
 _KEYED = re.compile(r"(-?)(\w+):(.+)", re.DOTALL)
@@ -58,7 +59,7 @@ def _parse(text: str) -> tuple[list[_Term], list[_Term]]:
 
 
 def _hit(terms: list[_Term], key: str, value: Any) -> bool:
-    text = (value if type(value) is str else orjson.dumps(value).decode()).lower()
+    text = (value if type(value) is str else json_bytes(value).decode()).lower()
     return any(term.text in text and term.key in (None, key) for term in terms)
 
 
@@ -102,7 +103,7 @@ def _in_payloads(
         progress.check()
         if may_match(bytes(chunk).lower()):
             for at, payload in enumerate(orjson.loads(chunk), start):
-                if payload and may_match(orjson.dumps(payload).lower()):
+                if payload and may_match(json_bytes(payload).lower()):
                     found[at] = _in_fields(store, payload, terms)
     return found
 

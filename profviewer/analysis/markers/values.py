@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-import orjson
-
+from profviewer.system.json_text import json_bytes
 from profviewer.text import format_bytes, format_duration
 
 
@@ -44,7 +43,7 @@ def format_value(value: Any, format: Any = None) -> str:
         return ", ".join(map(format_value, value))
     if type(value) is list and type(format) is dict and format.get("type") == "table":
         return _format_table(value, format.get("columns"))
-    return orjson.dumps(value).decode()
+    return json_bytes(value).decode()
 
 
 def _format_table(rows: list[Any], columns: Any) -> str:

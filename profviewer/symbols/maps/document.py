@@ -14,6 +14,7 @@ from profviewer.errors import ProfileError
 from profviewer.model.map_urls import map_data_url, read_data_url
 from profviewer.model.table import NONE, Bools, Ints, follow
 from profviewer.symbols.maps.segments import Segments, decode, place
+from profviewer.system.json_text import json_bytes
 from profviewer.system.shapes import EMPTY, check
 
 MAX_BYTES = 256 << 20
@@ -74,7 +75,7 @@ class SourceMap:
             }
             for line, column, plain in self._sections
         ]
-        return map_data_url(orjson.dumps({"version": 3, "sections": sections}).decode(), self.url)
+        return map_data_url(json_bytes({"version": 3, "sections": sections}).decode(), self.url)
 
     def at(self, line: Ints, column: Ints) -> Ints:
         """Return the segment that holds each position, or NONE if no source does."""

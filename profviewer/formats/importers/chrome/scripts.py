@@ -6,11 +6,10 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import orjson
-
 from profviewer.formats.importers.chrome.markers import Event
 from profviewer.model.map_urls import map_data_url
 from profviewer.model.profile import Profile
+from profviewer.system.json_text import json_bytes
 from profviewer.system.shapes import EMPTY, SCALAR, check
 
 _TEXT = (EMPTY, str)
@@ -38,7 +37,7 @@ def with_scripts(
     for row, url in enumerate(profile.texts(sources.path)):
         link = links.get(url)
         if entry := maps.get(url):
-            text = orjson.dumps(entry["sourceMap"]).decode()
+            text = json_bytes(entry["sourceMap"]).decode()
             link = map_data_url(text, entry.get("sourceMapUrl") or url)
         for column, value in ((content, texts.get(url)), (map_url, link)):
             if value:
