@@ -29,7 +29,7 @@ def markdown_text(text: str) -> str:
 
 
 def spreadsheet_text(text: str) -> str:
-    """Keep a CSV cell from being read as a formula."""
+    """Keep a cell from being read as a formula."""
     text = printable(text)
     return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) else text
 

@@ -91,7 +91,7 @@ def csv_text(rows: Rows) -> Iterator[str]:
 def subtree_text(view: View, tree: Tree, top: int = ROOT, *, markdown: bool = False) -> str:
     """Return a node and its descendants as aligned text, or as a Markdown table."""
     listed, note = _outline(tree, top, COPIED_ROWS)
-    escape, space = (markdown_text, "&nbsp;") if markdown else (printable, " ")
+    escape, space = (markdown_text, "&nbsp;") if markdown else (spreadsheet_text, " ")
     table = [(f"Total ({view.metric.label})", "%", f"Self ({view.metric.label})", "Function")]
     for depth, func, total, own in _walk(tree, listed):
         # Past some depth a number replaces the indent, which would grow as its square.

@@ -17,6 +17,7 @@ from profviewer.analysis.view import View
 from profviewer.gui.commands.command import Command
 from profviewer.gui.runtime.jobs import Job
 from profviewer.gui.state.controller import Controller
+from profviewer.gui.widgets.clipboard import copy_names
 from profviewer.text import short_name
 
 
@@ -36,21 +37,18 @@ def _is_node(at: NodeTarget) -> bool:
     return at.node != ROOT
 
 
-def _copy(text: str | None) -> None:
-    QApplication.clipboard().setText(text or "")
-
-
 def _copy_stack(at: NodeTarget) -> None:
     view = at.view
     funcs = view.tree.nodes.func[view.tree.path(at.node)].tolist()
-    _copy("\n".join(map(view.profile.func_name, funcs if view.query.invert else funcs[::-1])))
+    copy_names(*map(view.profile.func_name, funcs if view.query.invert else funcs[::-1]))
 
 
 def _copy_subtree(markdown: bool, at: NodeTarget) -> None:
     from profviewer.report import export
 
     at.job.start(
-        lambda _: export.subtree_text(at.view, at.view.tree, at.node, markdown=markdown), _copy
+        lambda _: export.subtree_text(at.view, at.view.tree, at.node, markdown=markdown),
+        QApplication.clipboard().setText,
     )
 
 
@@ -107,12 +105,15 @@ NODE_COMMANDS: list[Command[[NodeTarget]]] = [
     SHOW_CODE,
     *(_transform_command(kind) for kind in TRANSFORMS.values() if kind.menu),
     Command(
-        "Copy Function Name", "Ctrl+C", lambda at: _copy(at.view.profile.func_name(at.func)), "copy"
+        "Copy Function Name",
+        "Ctrl+C",
+        lambda at: copy_names(at.view.profile.func_name(at.func)),
+        "copy",
     ),
     Command(
         "Copy File Path",
         "",
-        lambda at: _copy(at.view.profile.func_file(at.func)),
+        lambda at: copy_names(at.view.profile.func_file(at.func) or ""),
         "copy",
         shown=lambda at: at.view.profile.func_file(at.func),
     ),

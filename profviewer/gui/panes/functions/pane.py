@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtWidgets import QApplication, QComboBox, QHBoxLayout, QLabel, QMenu, QWidget
+from PySide6.QtWidgets import QComboBox, QHBoxLayout, QLabel, QMenu, QWidget
 
 from profviewer.analysis.beside.figures import figures_of
 from profviewer.analysis.lists.calls import Neighbours, call_counts, neighbours
@@ -36,6 +36,7 @@ from profviewer.gui.panes.node_menu import NodeMenu
 from profviewer.gui.panes.tree.painting import shown_name
 from profviewer.gui.runtime.jobs import Job
 from profviewer.gui.state.controller import Controller
+from profviewer.gui.widgets.clipboard import copy_names
 from profviewer.gui.widgets.controls import add_widgets, column, rule, splitter
 from profviewer.gui.widgets.table.columns import SortOrder
 from profviewer.report.export import Rows
@@ -260,9 +261,7 @@ class FunctionsPane(Pane):
         if listing is None or listing.by is None or label is None:
             return []
         name = listing.name(label)
-        commands: list[BoundCommand] = [
-            Command("Copy Name", "Ctrl+C", lambda: QApplication.clipboard().setText(name))
-        ]
+        commands: list[BoundCommand] = [Command("Copy Name", "Ctrl+C", lambda: copy_names(name))]
         if listing.by in _GROUP_TRANSFORMS and name != UNGROUPED:
             title, kind = _GROUP_TRANSFORMS[listing.by]
 

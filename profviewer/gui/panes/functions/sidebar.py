@@ -5,7 +5,6 @@ from __future__ import annotations
 from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtGui import QFont, QKeyEvent, QKeySequence, QPainter
 from PySide6.QtWidgets import (
-    QApplication,
     QWidget,
 )
 
@@ -13,6 +12,7 @@ from profviewer.analysis.view import View
 from profviewer.gui.panes.base import Pane
 from profviewer.gui.panes.functions.facts import Fact, sidebar_facts
 from profviewer.gui.state.controller import Controller
+from profviewer.gui.widgets.clipboard import copy_names
 from profviewer.gui.widgets.controls import column
 from profviewer.gui.widgets.table.columns import Cell, TableColumn
 from profviewer.gui.widgets.table.painting import (
@@ -52,7 +52,7 @@ class _FactList(TableView):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.StandardKey.Copy) and (fact := self.current_fact):
-            QApplication.clipboard().setText(fact.full or fact.text)
+            copy_names(fact.full or fact.text)
         else:
             super().keyPressEvent(event)
 

@@ -8,7 +8,6 @@ from typing import Any
 from PySide6.QtCore import QPoint, QPointF, Qt, QTimer
 from PySide6.QtGui import QKeyEvent, QKeySequence, QShortcut, QTextCharFormat, QTextCursor
 from PySide6.QtWidgets import (
-    QApplication,
     QFrame,
     QLineEdit,
     QMenu,
@@ -27,6 +26,7 @@ from profviewer.gui.panes.charts.range_link import RangeLink
 from profviewer.gui.panes.markers.chart import MarkerChart
 from profviewer.gui.panes.timeline.actions import select_range
 from profviewer.gui.state.controller import Controller
+from profviewer.gui.widgets.clipboard import copy_names
 from profviewer.gui.widgets.controls import (
     ElidedLabel,
     add_widgets,
@@ -192,8 +192,7 @@ class MarkerBrowser(Pane):
 
     def _copy(self) -> None:
         if self.marker is not None:
-            lines = self.marker.details(_MOST_DETAIL_LINES)
-            QApplication.clipboard().setText("\n".join(map(printable, lines)))
+            copy_names(*self.marker.details(_MOST_DETAIL_LINES))
 
     def _chart_menu(self, at: QPoint) -> None:
         if (marker := self.chart.marker_at(QPointF(at))) != NONE and self.chart.underMouse():

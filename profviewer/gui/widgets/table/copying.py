@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QApplication
 
 from profviewer.gui.runtime.jobs import Job
 from profviewer.gui.widgets.table.columns import TableColumn
+from profviewer.text import spreadsheet_text
 
 _ROWS_PER_PIECE = 400
 
@@ -24,7 +25,8 @@ def _aligned_pieces(columns: Sequence[TableColumn], items: Sequence[int]) -> Ite
     table = [[column.title] for column in columns]
     for start in range(0, len(items), _ROWS_PER_PIECE):
         for texts, column in zip(table, columns, strict=True):
-            texts += [column.cell(item).plain for item in items[start : start + _ROWS_PER_PIECE]]
+            cells = (column.cell(item).plain for item in items[start : start + _ROWS_PER_PIECE])
+            texts += cells if column.right else map(_guarded, cells)
         yield ""
     layout = "  ".join(
         f"{{:{'>' if column.right else '<'}{max(map(len, texts))}}}"
@@ -33,6 +35,11 @@ def _aligned_pieces(columns: Sequence[TableColumn], items: Sequence[int]) -> Ite
     lines = (layout.format(*texts).rstrip() + "\n" for texts in zip(*table, strict=True))
     while piece := "".join(itertools.islice(lines, _ROWS_PER_PIECE)):
         yield piece
+
+
+def _guarded(text: str) -> str:
+    """A lone sign, as beside a changed line, is no formula."""
+    return text if len(text.strip()) == 1 else spreadsheet_text(text)
 
 
 def copy_rows(job: Job, columns: Sequence[TableColumn], items: Sequence[int]) -> None:
