@@ -11,9 +11,11 @@ from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QWidget
 
 from profviewer.errors import ProfileError
+from profviewer.formats.options import ChoiceNeeded
 from profviewer.gui.page.messages import Loading, Message
 from profviewer.gui.page.page import Page
 from profviewer.gui.runtime.jobs import Job
+from profviewer.gui.runtime.memory import release_soon
 from profviewer.gui.runtime.pacing import paint_later, when_drawn
 from profviewer.gui.widgets.controls import Banner, column, discard
 from profviewer.system.progress import Progress
@@ -58,23 +60,33 @@ class Tab(QWidget):
         return fault
 
     def load(self, work: Callable[[Progress], T], make_page: Callable[[T], Page]) -> None:
-        """Run `work` on a worker, and show the page that `make_page` makes of its result."""
+        """Run `work` on a worker, and show the page that `make_page` makes of its result.
+
+        A page that is shown already stays until then, and also if the work fails. Any earlier
+        load must have ended, or been stopped with `stop_loading`.
+        """
         self._failure = None
-        self.banner.hide()
-        loading = Loading(self.name, self.close_requested.emit)
-        self._job.progressed.connect(loading.show_progress)
-        self._set_body(loading)
+        if self.page is None:
+            loading = Loading(self.name, self.close_requested.emit)
+            self._job.progressed.connect(loading.show_progress)
+            self._set_body(loading)
+        else:
+            buttons = [("Cancel", self.stop_loading)]
+            self.banner.say(f"Reloading {self.name}…", buttons, warning=False)
         self._job.start(work, lambda result: self._build(make_page(result)))
 
-    def unload(self) -> None:
-        """Stop loading, or stop the page."""
+    def stop_loading(self) -> None:
         self._job.cancel()
-        if (page := self.page or self._unbuilt) is not None:
-            page.hide()
-            page.stop()
+        self.banner.hide()
         if self._unbuilt is not None:
+            self._unbuilt.stop()
             self._unbuilt.deleteLater()
-        self.page = self._unbuilt = None
+        self._unbuilt = None
+
+    def unload(self) -> None:
+        """Stop loading, and stop the page."""
+        self.stop_loading()
+        self._stop_page()
 
     def show_view(self, name: str) -> None:
         self._loaded_page().show_view(name)
@@ -100,6 +112,8 @@ class Tab(QWidget):
         self._job.step_through(page.build(), partial(self._show_page, page))
 
     def _show_page(self, page: Page) -> None:
+        self._stop_page()
+        self.banner.hide()
         self.page, self._unbuilt = page, None
         paint_later(self)
         self._set_body(page)
@@ -109,7 +123,19 @@ class Tab(QWidget):
 
     def _show_failure(self, error: ProfileError) -> None:
         self._failure = str(error)
-        self._set_body(self.explain(error))
+        if self.page is None or isinstance(error, ChoiceNeeded):
+            self.unload()
+            self._set_body(self.explain(error))
+        else:
+            title = "Reloading failed, so this is still the earlier version"
+            self.banner.say(str(error), [("Try Again", self.reload)], title=title)
+
+    def _stop_page(self) -> None:
+        if self.page is not None:
+            self.page.hide()
+            self.page.stop()
+            self.page = None
+            release_soon()
 
     def _set_body(self, body: QWidget) -> None:
         old, self.body = self.body, body

@@ -20,9 +20,9 @@ from profviewer.gui.profile.opening import Opened, open_request
 from profviewer.gui.profile.page import ProfilePage
 from profviewer.gui.profile.saved_view import SavedView, place_of, store
 from profviewer.gui.runtime.jobs import Job
-from profviewer.gui.runtime.memory import release_soon
 from profviewer.gui.start.launch import STDIN
 from profviewer.gui.start.request import Request, Stamp, request, stamp_of
+from profviewer.system.progress import Progress
 from profviewer.workspace.filters import Filters
 from profviewer.workspace.loading import BIG_BYTES
 
@@ -45,23 +45,23 @@ class FileTab(Tab):
         self.path, self._filters = loading.path, filters
         self._before: SavedView | None = None  # the view to carry over a reload
         self._place: Path | None = None  # where the page's view is stored
+        self._is_piped = loading.path == STDIN
         self._watch, self._watch_job = QTimer(self, interval=_WATCH_MS), Job(self)
         self._watch.timeout.connect(self._look_at_file)
-        self.page_shown.connect(self._watch.start)
+        self.page_shown.connect(self._follow_file)
         self._open(loading)
 
     def reload(self, **choices: str) -> None:
         """Read the file again; `choices` are fields of ReadOptions."""
-        if self.path == STDIN or (self.page is not None and self._request.stamp is None):
+        if self._is_piped:
             self.banner.say("This profile came through a pipe, which cannot be read again.")
             return
         if self.page is not None:
             self._before = self.page.saved_view()
-        self.unload()
+        self.stop_loading()
         options = self._request.options
         read = dataclasses.replace(options.read, **choices)  # type: ignore[arg-type]
         self._open(request(self.path, dataclasses.replace(options, read=read)))
-        release_soon()
 
     def reload_if_stale(self) -> None:
         if self._failure is not None or stamp_of(self.path) != self._request.stamp:
@@ -87,16 +87,30 @@ class FileTab(Tab):
             # It may wait on the disk.
             threading.Thread(target=_store, args=(self._place, self.page.saved_view())).start()
         super().unload()
+
+    def stop_loading(self) -> None:
+        super().stop_loading()
         self._request.pending.cancel()
 
     def _open(self, loading: Request) -> None:
+        filters, before, place = self._filters, self._before, self._place
+
+        def work(progress: Progress) -> Opened:
+            if before is not None and place is not None:
+                _store(place, before)  # an unchanged file opens on its stored view
+            return open_request(loading, filters, before, progress)
+
         self._request = loading
         self._seen = self._offered = loading.stamp
-        self.load(partial(open_request, loading, self._filters, self._before), self._make_page)
+        self.load(work, self._make_page)
+
+    def _follow_file(self) -> None:
+        self._place, self._is_piped = place_of(self._request), self._request.stamp is None
+        self._watch.start()
 
     def _make_page(self, opened: Opened) -> ProfilePage:
         self._filters = self._before = None
-        self._place, stamp = place_of(self._request), self._request.stamp
+        stamp = self._request.stamp
         big = stamp is not None and stamp[0] >= BIG_BYTES
         page = ProfilePage(opened.session, opened.start, self, big=big)
         page.set_commands(PROFILE_COMMANDS)
@@ -113,7 +127,7 @@ class FileTab(Tab):
 
     def _look_at_file(self) -> None:
         # Unlike a file system watcher, polling sees a replaced file and one on a network drive.
-        if self.isVisible() and self._request.stamp is not None and not self._watch_job.busy:
+        if self.isVisible() and not self._is_piped and not self._watch_job.busy:
             path = self.path
             self._watch_job.start(lambda _: stamp_of(path), self._compare_stamp)
 
