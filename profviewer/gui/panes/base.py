@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QPalette, QShowEvent
 from PySide6.QtWidgets import QHBoxLayout, QPushButton, QStackedLayout, QVBoxLayout, QWidget
 
@@ -28,6 +28,8 @@ from profviewer.gui.widgets.labels import plain_label
 from profviewer.system.progress import Progress
 
 T = TypeVar("T")
+
+_WAIT_MS = 200  # quicker work shows no sign, which would only flicker
 
 
 class Notice(QWidget):
@@ -74,6 +76,11 @@ class Pane(QWidget):
         self._pages = QStackedLayout(self)
         self._pages.addWidget(self.content)
         self._pages.addWidget(self.notice)
+        self._working = Notice(self)
+        self._working.set_notice("Working…")
+        self._pages.addWidget(self._working)
+        self._wait = QTimer(self, interval=_WAIT_MS)
+        self._wait.timeout.connect(self._show_wait)
         self.job = Job(self, queued=self.queued)
         self.job.failed.connect(self._show_failure)
         self._stale, self._refreshed_at, self._pause = True, 0.0, Job(self)
@@ -105,6 +112,7 @@ class Pane(QWidget):
         view = self.controller.view
         self._stale = view is None or not self.isVisible()
         if view is None or self._stale:
+            self._watch_work()
             return
         early = self._refreshed_at + self.pace - time.monotonic()
         if early <= 0 or not self.controller.previewing:
@@ -117,6 +125,7 @@ class Pane(QWidget):
     def compute(self, work: Callable[[Progress], T], done: Callable[[T], None]) -> None:
         """Run work off the GUI thread. Results arrive in order; the last one always does."""
         self.job.start(work, done, interrupt=False)
+        self._watch_work()
 
     def show_notice(self, title: str, detail: str = "", buttons: Buttons = ()) -> None:
         self.notice.set_notice(title, detail, buttons)
@@ -142,6 +151,23 @@ class Pane(QWidget):
         super().showEvent(event)
         if self._stale:
             self.invalidate()
+
+    def _watch_work(self) -> None:
+        if self.isVisible() and not self._wait.isActive():
+            self._wait.start()
+
+    def _show_wait(self) -> None:
+        """Content stays under a busy cursor. A notice is out of date, unless it tells of work."""
+        page = self._pages.currentWidget()
+        if self.job.busy or (self.controller.view is None and self.controller.busy):
+            self.setCursor(Qt.CursorShape.BusyCursor)
+            if page is self.notice and not self.notice.title.text().endswith("…"):
+                self._pages.setCurrentWidget(self._working)
+            return
+        self._wait.stop()
+        self.unsetCursor()
+        if page is self._working:
+            self._pages.setCurrentWidget(self.notice)
 
     def _show_failure(self, error: ProfileError) -> None:
         self.show_notice("This view could not be computed", str(error))
