@@ -6,7 +6,6 @@ import contextlib
 import dataclasses
 import os
 import re
-import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -20,6 +19,7 @@ from profviewer.record.recording import left_behind, scratch_parent
 from profviewer.symbols.symbolizer import Symbolizer
 from profviewer.system.progress import Progress
 from profviewer.system.storage import status_of
+from profviewer.system.temporary import temporary_folder
 from profviewer.workspace.options import OpenOptions
 from profviewer.workspace.reading import read_file
 from profviewer.workspace.session import Session
@@ -52,7 +52,7 @@ class Contender:
     @contextlib.contextmanager
     def take(self) -> Iterator[Take]:
         """Give a run its folder, and afterwards delete that and what its runtime left behind."""
-        with tempfile.TemporaryDirectory(prefix="run-", dir=scratch_parent()) as folder:
+        with temporary_folder("run", scratch_parent()) as folder:
             take, since, self._profile = Take(self.plan, Path(folder)), time.time(), None
             try:
                 yield take

@@ -9,7 +9,6 @@ import contextlib
 import os
 import subprocess
 import sys
-import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -17,6 +16,7 @@ from typing import NamedTuple
 from profviewer.errors import ProfileError
 from profviewer.record.environment import user_environment
 from profviewer.record.recording import scratch_parent
+from profviewer.system.temporary import temporary_folder
 
 _SUBMODULE = "160000"
 
@@ -58,7 +58,7 @@ class Repository:
     @contextlib.contextmanager
     def checked_out(self, revisions: Sequence[Revision]) -> Iterator[list[Path]]:
         """Give the folder that stands for the current one in each. The paths are equally long."""
-        with tempfile.TemporaryDirectory(prefix="git-", dir=scratch_parent()) as scratch:
+        with temporary_folder("git", scratch_parent()) as scratch:
             roots = [Path(scratch, side, self._root.name) for side in "ab"]
             for root, revision in zip(roots, revisions, strict=True):
                 _check_out(self._root, revision.commit, root)

@@ -24,6 +24,7 @@ from profviewer.errors import ProfileError
 from profviewer.record.outputs import check_writable, folder_for_revisions, free_name
 from profviewer.record.program import split_command
 from profviewer.record.signals import Signals
+from profviewer.system.leaving import unwinding
 from profviewer.system.progress import Cancelled, Progress
 from profviewer.text import counted, format_bytes, printable
 
@@ -97,8 +98,7 @@ def _output(arguments: argparse.Namespace, command: tuple[str, ...]) -> Path:
 def _design(arguments: argparse.Namespace, commands: list[tuple[str, ...]]) -> Iterator[Design]:
     with contextlib.ExitStack() as stack:
         # So that the checkouts are deleted when a CI job is cancelled during a build.
-        before = signal.signal(signal.SIGTERM, signal.default_int_handler)
-        stack.callback(signal.signal, signal.SIGTERM, before)
+        stack.enter_context(unwinding())
         folders, titles = [Path.cwd()] * 2, arguments.commands
         if arguments.git:
             repository = revisions.Repository()

@@ -18,6 +18,7 @@ from profviewer.record.recorders.kinds import RECORDERS
 from profviewer.record.recording import Recording, check_output, default_output, record
 from profviewer.record.signals import Signals
 from profviewer.record.stacks import Walk
+from profviewer.system.leaving import unwinding
 from profviewer.system.progress import Cancelled, Progress
 
 _MOST_STACK_BYTES = 65528
@@ -58,7 +59,9 @@ def add_recorder_options(parser: argparse._ActionsContainer) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     try:
-        plan = make_plan(request(arguments, tuple(arguments.program), Path.cwd(), arguments.pid))
+        wanted = request(arguments, tuple(arguments.program), Path.cwd(), arguments.pid)
+        with unwinding():
+            plan = make_plan(wanted)
     except CannotStart as error:
         report_error(str(error))
         return error.status

@@ -24,6 +24,7 @@ from profviewer.gui.start.launch import Launch
 from profviewer.gui.start.request import Request
 from profviewer.gui.start.system import NO_FONTS
 from profviewer.gui.widgets.appearance import appearance
+from profviewer.system.leaving import leave
 from profviewer.system.paths import resource_path
 from profviewer.workspace.options import OpenOptions
 
@@ -104,3 +105,5 @@ def run_window(
 def _report(kind: QtMsgType, _: QMessageLogContext, message: str) -> None:
     if kind != QtMsgType.QtDebugMsg and not message.startswith("This plugin does not support"):
         print(message, file=sys.stderr)
+    if message.startswith("The X11 connection broke"):
+        leave(2)  # Qt would exit with 1, which means a regression

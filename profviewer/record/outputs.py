@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-import contextlib
 import itertools
 import os
 import re
+import tempfile
 from pathlib import Path
 
 from profviewer.errors import ProfileError
 from profviewer.system.paths import cache_dir
+from profviewer.system.storage import is_writable_folder
 
 PROCESSED = ".json.gz"
 
@@ -24,9 +25,7 @@ def free_name(folder: Path, program: str, suffix: str) -> Path:
 def folder_for_revisions() -> Path:
     """Return where a comparison of git revisions goes: not into the user's checkout."""
     folder = cache_dir("comparisons")
-    with contextlib.suppress(OSError):  # `check_writable` says so
-        folder.mkdir(parents=True, exist_ok=True)
-    return folder
+    return folder if is_writable_folder(folder) else Path(tempfile.gettempdir())
 
 
 def check_writable(output: Path) -> None:

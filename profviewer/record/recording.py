@@ -6,7 +6,6 @@ import contextlib
 import os
 import shutil
 import stat
-import tempfile
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -25,7 +24,8 @@ from profviewer.record.signals import Signals
 from profviewer.symbols.base import SymbolOptions
 from profviewer.system.paths import cache_dir
 from profviewer.system.progress import SILENT, Cancelled, Progress
-from profviewer.system.storage import atomic_write, is_same_file
+from profviewer.system.storage import atomic_write, is_same_file, is_writable_folder
+from profviewer.system.temporary import temporary_folder
 from profviewer.workspace.opening import open_session
 from profviewer.workspace.options import OpenOptions
 from profviewer.workspace.session import Session
@@ -71,7 +71,7 @@ def record(
     """
     check_output(plan, output)
     # Out of the program's sight: it may list its folder, or clean it.
-    with tempfile.TemporaryDirectory(prefix="record-", dir=scratch_parent()) as name:
+    with temporary_folder("record", scratch_parent()) as name:
         file, scratch = Path(name, f"recording{plan.recorder.suffix}"), Path(name, "jit")
         scratch.mkdir()
         since = time.time() if plan.request.pid is None else 0
@@ -92,9 +92,7 @@ def record(
 def scratch_parent() -> Path | None:
     """The cache is on a disk, where the system's temporary folder may be in memory."""
     folder = cache_dir("recording")
-    with contextlib.suppress(OSError):
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    return folder if os.access(folder, os.W_OK) else None
+    return folder if is_writable_folder(folder) else None
 
 
 def _save(

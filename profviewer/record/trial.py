@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import subprocess
-import tempfile
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
+
+from profviewer.system.temporary import temporary_folder
 
 _SECONDS = 20
 
@@ -19,7 +20,7 @@ class Answer(NamedTuple):
 
 def trial(command: Sequence[str], environment: Mapping[str, str], folder: str = "") -> Answer:
     """Run a command with no input. Without a folder it gets one that is deleted afterwards."""
-    with tempfile.TemporaryDirectory(prefix="profviewer-") as scratch:
+    with temporary_folder("trial") as scratch:
         try:
             done = subprocess.run(
                 command,

@@ -23,6 +23,7 @@ from profviewer.symbols.native.host import ParserHost
 from profviewer.symbols.providers.sidecar import Sidecar, sidecar_paths
 from profviewer.symbols.search import Search
 from profviewer.symbols.store import cache
+from profviewer.system.temporary import temporary_folder
 
 
 class Context:
@@ -71,7 +72,7 @@ class Context:
 
     @functools.cached_property
     def _scratch(self) -> tempfile.TemporaryDirectory[str]:
-        return tempfile.TemporaryDirectory(prefix="profviewer-", ignore_cleanup_errors=True)
+        return temporary_folder("symbols")
 
     @functools.cached_property
     def vdso(self) -> list[Path]:

@@ -56,6 +56,12 @@ class Library:
         if problem not in self._notes:
             self._notes.append(problem)
 
+    @property
+    def lost(self) -> list[str]:
+        """What the cache had, and was needed, but was damaged. Waits for no search."""
+        faults = [] if self.finder.is_complete else [*self.finder.problems, *self._notes]
+        return [f"{self.lib.name}: {each}" for each in faults if each.endswith(cache.WAS_CORRUPT)]
+
     def providers(self) -> list[Provider]:
         with self.lock:
             if any(match.file.has_changed() for match in self.finder.matches):

@@ -136,6 +136,11 @@ class Symbolizer:
     def status(self, lib: Lib) -> LibStatus:
         return self._library(lib).status()
 
+    @property
+    def warnings(self) -> list[str]:
+        with self._lock:
+            return [fault for library in self._libraries.values() for fault in library.lost]
+
     def lookup(self, lib: Lib, addresses: Sequence[int]) -> list[Lookup | None]:
         if ADDRESS_KIND in lib.extra:
             return [None] * len(addresses)

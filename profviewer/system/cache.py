@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import os
 import stat
-import tempfile
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +12,7 @@ from typing import IO
 
 from profviewer.errors import ProfileError
 from profviewer.system.storage import atomic_write, open_regular
+from profviewer.system.temporary import TemporaryPath, discard, is_temporary, sweep
 
 UNUSABLE = (OSError, ValueError, LookupError, ProfileError)
 """What reading a missing or damaged entry raises."""
@@ -42,10 +42,10 @@ class DiskCache:
         with atomic_write(self.folder / name, private=True) as file:
             file.writelines(pieces)
 
-    def draft(self) -> IO[bytes]:
-        """Open a file that another process can fill. The caller must commit or discard it."""
+    def draft(self) -> TemporaryPath:
+        """Name a file that another process can fill, for `commit`."""
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        return tempfile.NamedTemporaryFile(suffix=".draft", dir=self.folder, delete=False)
+        return TemporaryPath(self.folder, "draft")
 
     def commit(self, draft: Path, name: str) -> None:
         """Make a closed draft an entry. There is no fsync, so its content needs a checksum."""
@@ -58,7 +58,9 @@ class DiskCache:
         for path in self.folder.rglob("*"):
             with contextlib.suppress(OSError):  # another process may be trimming too
                 status = path.lstat()
-                if stat.S_ISREG(status.st_mode):
+                if is_temporary(path):
+                    sweep(path.parent)
+                elif stat.S_ISREG(status.st_mode):
                     entries.append((status.st_mtime_ns, status.st_size, path))
         kept = 0
         for _, size, path in sorted(entries, reverse=True):
@@ -75,8 +77,3 @@ def mark_used(path: Path) -> None:
     """Make an entry the last to be trimmed."""
     with contextlib.suppress(OSError):  # a read-only cache is still worth reading
         os.utime(path)
-
-
-def discard(path: Path) -> None:
-    with contextlib.suppress(OSError):  # it is gone already, or the cache is read-only
-        path.unlink()

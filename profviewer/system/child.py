@@ -16,11 +16,11 @@ import subprocess
 import sys
 import threading
 import time
-import weakref
 from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Any
 
+from profviewer.system.leaving import finalizer
 from profviewer.system.progress import POLL_SECONDS, Progress
 
 Send = Callable[..., None]
@@ -59,7 +59,7 @@ class ChildProcess:
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
         # Also runs if this object is forgotten, or the program ends first.
-        self.close = weakref.finalize(self, _stop, process)
+        self.close = finalizer(self, _stop, process)
         self._messages: queue.SimpleQueue[list[Any]] = queue.SimpleQueue()
         # A thread, because a pipe cannot be read with a time-out on every system.
         threading.Thread(target=_relay, args=(process, self._messages), daemon=True).start()

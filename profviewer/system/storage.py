@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from profviewer.errors import ProfileError
+from profviewer.system.temporary import TemporaryPath, sweep
 
 
 def open_regular(path: Path, max_bytes: int) -> BinaryIO:
@@ -69,25 +70,26 @@ def atomic_write(path: Path, *, private: bool = False) -> Iterator[BinaryIO]:
     `private` is for our own caches and settings: the folder is made, and only the user can read.
     """
     target = Path(os.path.realpath(path))
-    temporary = target.with_name(f".{target.name[:50]}.{os.urandom(4).hex()}.tmp")
+    draft = TemporaryPath(target.parent, target.name)
     try:
         if private:
             target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        else:
+            sweep(target.parent)  # a cache is swept when it is trimmed
         if target.exists() and not target.is_file():
             raise OSError(errno.EINVAL, "it is not a regular file")
         flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
-        with os.fdopen(os.open(temporary, flags, 0o600 if private else 0o666), "wb") as file:
+        with os.fdopen(os.open(draft.path, flags, 0o600 if private else 0o666), "wb") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
         if target.exists():
-            os.chmod(temporary, stat.S_IMODE(target.stat().st_mode))
-        os.replace(temporary, target)
+            os.chmod(draft.path, stat.S_IMODE(target.stat().st_mode))
+        os.replace(draft.path, target)
     except OSError as error:
         raise ProfileError(f"{path}: cannot be written: {error.strerror or error}") from error
     finally:
-        with contextlib.suppress(OSError):
-            temporary.unlink()
+        draft.remove()
 
 
 def is_same_file(one: Path, other: Path) -> bool:

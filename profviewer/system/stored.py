@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
-from collections.abc import Callable, Mapping, Sequence
+import os
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from profviewer.system.shapes import check
-from profviewer.system.storage import atomic_write, read_regular
+from profviewer.system.storage import atomic_write, is_writable_folder, read_regular
 
 Document = dict[str, Any]
 
@@ -43,6 +46,19 @@ class StoredJson:
             on_damage()
             return None
         return document
+
+    @contextlib.contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keep other processes waiting between a reading and a writing, where folders lock."""
+        with contextlib.ExitStack() as stack:
+            if sys.platform != "win32" and is_writable_folder(self.path.parent):
+                import fcntl
+
+                with contextlib.suppress(OSError):  # some network drives have no locks
+                    folder = os.open(self.path.parent, os.O_RDONLY)
+                    stack.callback(os.close, folder)
+                    fcntl.flock(folder, fcntl.LOCK_EX)
+            yield
 
     def write(self, document: Document) -> None:
         """Raises ProfileError on failure. A later version that the document states is kept."""

@@ -66,7 +66,7 @@ class Session:
         """What the reader skipped or repaired, and what the scripts and stacks lack."""
         of_maps = self.maps.warnings if self.maps else []
         notes = filter(None, [self._names_note, self.stacks_note])
-        return [*self.profile.warnings, *of_maps, *notes]
+        return [*self.profile.warnings, *self.symbolizer.warnings, *of_maps, *notes]
 
     def view(self, query: Query | None = None) -> View:
         engine = self.engine

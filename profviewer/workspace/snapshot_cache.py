@@ -10,9 +10,10 @@ from typing import IO, TYPE_CHECKING
 
 from profviewer.errors import ProfileError
 from profviewer.formats.options import ReadOptions
-from profviewer.system.cache import UNUSABLE, DiskCache, discard
+from profviewer.system.cache import UNUSABLE, DiskCache
 from profviewer.system.paths import cache_dir
 from profviewer.system.storage import status_of
+from profviewer.system.temporary import TemporaryPath
 from profviewer.version import __version__
 
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ class CachedSnapshot:
         self._source, self._options = source, options
         self._cache = DiskCache(cache_dir("profiles"), MAX_BYTES)
         self._name = self._current_name()
-        self._draft: Path | None = None
+        self._draft: TemporaryPath | None = None
 
     def exists(self) -> bool:
         return os.path.exists(self._cache.folder / self._name)
@@ -55,19 +56,18 @@ class CachedSnapshot:
             self.abandon()
 
     def begin(self) -> IO[bytes]:
-        draft = self._cache.draft()
-        self._draft = Path(draft.name)
-        return draft
+        self._draft = self._cache.draft()
+        return self._draft.path.open("x+b")
 
     def commit(self) -> None:
         """Make the draft the entry, unless the file changed while it was being read."""
         with contextlib.suppress(OSError):
             if self._draft is not None and self._current_name() == self._name:
-                self._cache.commit(self._draft, self._name)
+                self._cache.commit(self._draft.path, self._name)
 
     def abandon(self) -> None:
         if self._draft is not None:
-            discard(self._draft)
+            self._draft.remove()
 
     def _current_name(self) -> str:
         if (status := status_of(self._source)) is None:

@@ -7,6 +7,7 @@ import contextlib
 import json
 import sys
 import threading
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -26,7 +27,7 @@ class Settings:
         """Without a path, nothing is read or written."""
         self.path = path
         self._values: dict[str, Any] = _read(path)["values"] if path else {}
-        self._changed: dict[str, Any] = {}
+        self._changes: list[tuple[str, Callable[[Any], Any]]] = []  # since the last saving
         self._lock, self._saving = threading.Lock(), threading.Lock()
 
     def get(self, key: str, default: T) -> T:
@@ -43,28 +44,45 @@ class Settings:
     def set(self, key: str, value: Any) -> None:
         """Store anything that JSON can hold. It is written soon, off the calling thread."""
         value = json.loads(json.dumps(value))
-        if self._values.get(key) == value:
-            return
-        with self._lock:
-            if self.path is not None and not self._changed:
-                timer = threading.Timer(_SAVE_DELAY, self.save)
-                timer.daemon = True
-                timer.start()
-            self._values[key] = self._changed[key] = value
+        if self._values.get(key) != value:
+            self._change(key, lambda _: value)
+
+    def put_first(self, key: str, item: str, most: int) -> None:
+        """Move an item to the head of a list, keeping what other windows have added to it."""
+
+        def moved(items: Any) -> list[Any]:
+            others = [each for each in items if each != item] if isinstance(items, list) else []
+            return [item, *others][:most]
+
+        self._change(key, moved)
 
     def save(self) -> None:
         with self._saving:
             with self._lock:
-                changed, self._changed = self._changed, {}
-            if self.path is None or not changed:
+                changes, self._changes = self._changes, []
+            if self.path is None or not changes:
                 return
-            # Another window may have stored other keys since we read them.
-            document = _read(self.path)
-            document["values"] = dict(sorted((document["values"] | changed).items()))
             try:
-                _file(self.path).write(document)
+                # Another window may have stored something since we read the file.
+                with _file(self.path).locked():
+                    document = _read(self.path)
+                    values = document["values"]
+                    for key, change in changes:
+                        values[key] = change(values.get(key))
+                    _file(self.path).write(document | {"values": dict(sorted(values.items()))})
             except ProfileError as error:
                 print(f"profviewer: settings are not kept: {error}", file=sys.stderr)
+
+    def _change(self, key: str, change: Callable[[Any], Any]) -> None:
+        with self._lock:
+            self._values[key] = change(self._values.get(key))
+            if self.path is None:
+                return
+            if not self._changes:
+                timer = threading.Timer(_SAVE_DELAY, self.save)
+                timer.daemon = True
+                timer.start()
+            self._changes.append((key, change))
 
 
 def _file(path: Path) -> StoredJson:

@@ -27,8 +27,7 @@ def recent_files() -> list[Path]:
 
 def note_recent(path: Path) -> None:
     if path != STDIN and not path.is_relative_to(resource_path()):
-        paths = dict.fromkeys([path, *recent_files()])
-        settings().set("files.recent", list(map(str, paths))[:_MOST_RECENT])
+        settings().put_first("files.recent", str(path), _MOST_RECENT)
 
 
 def clear_recent() -> None:

@@ -24,7 +24,8 @@ from profviewer.symbols.providers.build import BinarySource
 from profviewer.symbols.providers.perf_map import PerfMap, is_perf_map
 from profviewer.symbols.search import Search
 from profviewer.symbols.store import cache
-from profviewer.system.cache import discard, mark_used
+from profviewer.system.cache import mark_used
+from profviewer.system.temporary import discard
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import orjson
 from isal import igzip
 
+from profviewer.errors import ProfileError
 from profviewer.symbols.sources.text import MAX_BYTES
 from profviewer.system.cache import UNUSABLE, DiskCache
 from profviewer.system.paths import cache_dir
@@ -42,7 +43,8 @@ def load(build_id: str, recorded: str) -> Kept | None:
 def store(build_id: str, recorded: str, kept: Kept) -> None:
     origin = kept.path.encode(errors="replace").decode()
     entry = orjson.dumps({"version": _VERSION, "path": origin, "text": kept.text})
-    cache().write(_name(build_id, recorded), [igzip.compress(entry, compresslevel=1)])
+    with contextlib.suppress(ProfileError):  # a lib's status tells of a cache that is not written
+        cache().write(_name(build_id, recorded), [igzip.compress(entry, compresslevel=1)])
 
 
 def cache() -> DiskCache:

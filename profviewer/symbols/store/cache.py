@@ -6,6 +6,7 @@ and serves every other run of the build. Of a larger one, an extract is kept.
 
 from __future__ import annotations
 
+import contextlib
 import os
 import re
 import zlib
@@ -19,12 +20,16 @@ from profviewer.errors import ProfileError
 from profviewer.model.profile import Lib
 from profviewer.symbols.binary.base import PinnedFile, reading
 from profviewer.symbols.identity import is_id
-from profviewer.system.cache import DiskCache, discard, mark_used
+from profviewer.system.cache import DiskCache, mark_used
+from profviewer.system.json_text import json_bytes
 from profviewer.system.paths import cache_dir
-from profviewer.system.storage import is_writable_folder, names_in, status_of
+from profviewer.system.storage import is_writable_folder, names_in
+from profviewer.system.temporary import discard
 
 MAX_BYTES = 4 << 30
 MAX_COPY_BYTES = 256 << 20
+WAS_CORRUPT = "was corrupt, and has been deleted"
+_ALWAYS_CHECKED_BYTES = 32 << 20  # a larger copy is checked only when it is needed
 _COPY_NAME = re.compile(r"copy-(\d+)-([0-9a-f]{8})(-damaged)?")
 _DOWNLOAD_NAME = re.compile(r"download-[0-9a-f]{8}-(\d+)-([0-9a-f]{8})")
 
@@ -67,7 +72,7 @@ class KeptBuild:
         match = _COPY_NAME.fullmatch(file.path.name) or _DOWNLOAD_NAME.fullmatch(file.path.name)
         if match and (file.size != int(match[1]) or file.crc() != int(match[2], 16)):
             discard(file.path)
-            raise ProfileError(f"the cached copy {file.path} was corrupt, and has been deleted")
+            raise ProfileError(f"the cached copy {file.path} {WAS_CORRUPT}")
 
     def keep_copy(self, file: PinnedFile, *, is_damaged: bool = False) -> bool:
         """Copy a file unless it is there already. Returns whether anything was written.
@@ -76,9 +81,8 @@ class KeptBuild:
         """
         suffix = "-damaged" * is_damaged
         for path in self.copies():
-            size = (status := status_of(path)) and status.st_size
-            if path.name.startswith(f"copy-{file.size}-") and size == file.size:
-                if is_damaged or not path.name.endswith("-damaged"):
+            if path.name.startswith(f"copy-{file.size}-"):
+                if (is_damaged or not path.name.endswith("-damaged")) and self._is_intact(path):
                     mark_used(path)
                     return False
                 discard(path)
@@ -87,15 +91,23 @@ class KeptBuild:
             self._cache.write(f"{self._id}/{name}", file.chunks())
         return True
 
+    def _is_intact(self, copy: Path) -> bool:
+        with contextlib.suppress(ProfileError), reading(copy):
+            file = PinnedFile.pin(copy, is_cached=True)
+            if file.size <= _ALWAYS_CHECKED_BYTES:
+                self.check(file)
+            return copy.name.startswith(f"copy-{file.size}-")
+        return False
+
     def read_extract(self) -> Any:
         if not os.path.lexists(self.extract_path):
             return None
         with reading(self.extract_path), self._cache.read(f"{self._id}/extract") as file:
             checksum, data = file.read(4), file.read()
             if checksum != zlib.crc32(data).to_bytes(4):
-                raise ValueError("a cache entry with a wrong checksum, now deleted")
+                raise ProfileError(f"the cache's {self.extract_path} {WAS_CORRUPT}")
             return orjson.loads(data)
 
     def write_extract(self, document: Any) -> None:
-        data = orjson.dumps(document)
+        data = json_bytes(document)
         self._cache.write(f"{self._id}/extract", (zlib.crc32(data).to_bytes(4), data))
