@@ -35,7 +35,7 @@ class Context:
         self.profile_path = profile_path
         self.options = options
         self.packed = packed
-        self.host = ParserHost(isolated=options.isolated)
+        self.host = ParserHost(isolated=options.isolated, use_cache=options.use_cache)
         self.located = Located()
         self.trees = [path.absolute() for path in options.symbol_dirs]
         self.notes: dict[str, str] = {}  # for the status of a lib, by its key

@@ -49,8 +49,14 @@ class Library:
 
     def forget(self) -> None:
         with self.lock:
+            self.store_answers()
             self.finder.close()
             self._providers = None
+
+    def store_answers(self) -> None:
+        with self.lock:
+            if self.binary and self.binary.lines:
+                self.binary.lines.store()
 
     def note(self, problem: str) -> None:
         if problem not in self._notes:

@@ -215,6 +215,7 @@ class Symbolizer:
         written = False
         with self._context.host.watching(progress):
             for index, library in self._with_symbols(profile, "Keeping", progress):
+                library.store_answers()
                 try:
                     written |= has_id(library.lib) and _keep(library, profile, index, progress)
                 except ProfileError as error:

@@ -9,9 +9,10 @@ from __future__ import annotations
 import io
 import struct
 import sys
-import zlib
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
+
+from isal import isal_zlib
 
 NOTE, NOBITS = 7, 8
 WRITABLE, ALLOCATED, EXECUTABLE, THREAD_LOCAL, COMPRESSED = 0x1, 0x2, 0x4, 0x400, 0x800
@@ -139,18 +140,25 @@ class Elf:
 
 
 def _unpack(method: int, packed: bytes, size: int) -> bytes:
+    if method not in (1, 2) or not 0 < size <= MAX_UNPACKED_BYTES:
+        raise ValueError("a compressed section has a bad header")
+    if method == 2:
+        return _unpack_zstd(packed, size)
+    try:
+        return isal_zlib.decompressobj().decompress(packed, size)
+    except isal_zlib.error as error:
+        raise ValueError(f"a compressed section is damaged: {error}") from error
+
+
+def _unpack_zstd(packed: bytes, size: int) -> bytes:
     if sys.version_info >= (3, 14):
         from compression import zstd
     else:
         from backports import zstd
 
-    if method not in (1, 2) or not 0 < size <= MAX_UNPACKED_BYTES:
-        raise ValueError("a compressed section has a bad header")
     try:
-        if method == 1:
-            return zlib.decompressobj().decompress(packed, size)
         # As a stream, since lld writes a frame for each MiB.
         with zstd.ZstdFile(io.BytesIO(packed)) as frames:
             return frames.read(size)
-    except (zlib.error, zstd.ZstdError, EOFError) as error:
+    except (zstd.ZstdError, EOFError) as error:
         raise ValueError(f"a compressed section is damaged: {error}") from error

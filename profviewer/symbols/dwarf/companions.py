@@ -40,7 +40,7 @@ class Companions:
         self._search = search
         self._missing: list[str] = []
         self._damaged: list[str] = []
-        self.is_used = False
+        self.is_used = self.is_split = False
 
     @property
     def problems(self) -> list[str]:
@@ -93,6 +93,7 @@ class Companions:
         ]
 
     def split_unit(self, skeleton: Unit) -> Unit | None:
+        self.is_split = True
         name = skeleton.string(skeleton.root[forms.DWO_NAME]) or ""
         folder = skeleton.string(skeleton.root.get(forms.COMP_DIR)) or ""
         for unit in self._split_units(skeleton, name, folder):

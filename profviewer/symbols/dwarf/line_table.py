@@ -5,8 +5,10 @@ from __future__ import annotations
 import functools
 import posixpath
 
+from profviewer.symbols.binary.cursor import Cursor
 from profviewer.symbols.dwarf import forms
 from profviewer.symbols.dwarf.forms import Value, read_value
+from profviewer.symbols.dwarf.sections import Sections
 from profviewer.symbols.dwarf.unit import Unit
 from profviewer.symbols.ranges import row_before
 
@@ -14,6 +16,32 @@ _PATH, _DIRECTORY, _MD5 = 1, 2, 5
 _END = -1  # in place of a file, where a sequence of instructions ends
 
 _Row = tuple[int, int, int]  # address, file, line
+
+
+def has_checksums(sections: Sections) -> bool:
+    """Tell from the tables' headers alone, which is far quicker than reading their files."""
+    offset = 0
+    while offset < sections.size("line"):
+        cursor, end, offset_size = sections.record("line", offset)
+        offset += end - cursor.at + (4 if offset_size == 4 else 12)
+        if end > cursor.at and (version := cursor.number(2)) >= 5:
+            sizes = forms.fixed_sizes(version, cursor.take(2)[0], offset_size)
+            cursor.take(max(cursor.take(offset_size + 6)[-1] - 1, 0))
+            _entries(cursor, sizes, end)
+            if any(kind == _MD5 for kind, _ in _layout(cursor)):
+                return True
+    return False
+
+
+def _layout(cursor: Cursor) -> list[tuple[int, int]]:
+    return [(cursor.unsigned(), cursor.unsigned()) for _ in range(cursor.number(1))]
+
+
+def _entries(cursor: Cursor, sizes: dict[int, int], end: int) -> list[dict[int, Value]]:
+    layout = _layout(cursor)
+    if (count := cursor.unsigned()) > end - cursor.at:
+        raise ValueError("a line table has more files than bytes")
+    return [{kind: read_value(cursor, form, sizes) for kind, form in layout} for _ in range(count)]
 
 
 class LineTable:
@@ -55,23 +83,15 @@ class LineTable:
 
     def _read_files(self, sizes: dict[int, int]) -> None:
         string = self._unit.string
-        folders = [string(entry[_PATH]) or "" for entry in self._entries(sizes)]
-        for entry in self._entries(sizes):
+        entries = functools.partial(_entries, self._cursor, sizes, self._program_at)
+        folders = [string(entry[_PATH]) or "" for entry in entries()]
+        for entry in entries():
             folder = folders[forms.number(entry.get(_DIRECTORY, (0, 0)))]
             path = self._path(folder, string(entry[_PATH]) or "")
             self.files.append(path)
             if digest := forms.number(entry.get(_MD5, (0, 0))):
                 little = self._unit.sections.elf.order == "<"
                 self.checksums[path] = digest.to_bytes(16, "little" if little else "big").hex()
-
-    def _entries(self, sizes: dict[int, int]) -> list[dict[int, Value]]:
-        cursor = self._cursor
-        layout = [(cursor.unsigned(), cursor.unsigned()) for _ in range(cursor.number(1))]
-        if (count := cursor.unsigned()) > self._program_at - cursor.at:
-            raise ValueError("a line table has more files than bytes")
-        return [
-            {kind: read_value(cursor, form, sizes) for kind, form in layout} for _ in range(count)
-        ]
 
     def file(self, number: int) -> str | None:
         return self.files[number] if 0 <= number < len(self.files) else None

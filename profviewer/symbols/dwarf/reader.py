@@ -12,7 +12,7 @@ from typing import Generic, TypeVar
 from profviewer.symbols.binary.base import Chain
 from profviewer.symbols.dwarf import forms
 from profviewer.symbols.dwarf.companions import Companions
-from profviewer.symbols.dwarf.line_table import LineTable
+from profviewer.symbols.dwarf.line_table import LineTable, has_checksums
 from profviewer.symbols.dwarf.sections import Sections
 from profviewer.symbols.dwarf.unit import Attributes, Unit, units_of
 from profviewer.symbols.ranges import row_covering
@@ -78,15 +78,28 @@ class DwarfReader:
         self._parsed: dict[Unit, tuple[Unit, _Ranges[_Scope]] | None] = {}
         self._table = functools.cache(LineTable)
         self._units = functools.cache(lambda of: list(units_of(of, shared=companions.shared)))
+        self._unit = functools.cache(lambda at: Unit(sections, at, shared=companions.shared))
+
+    def _unit_at(self, address: int) -> Unit | None:
+        if (offset := self._listed[0].at(address)) is None:
+            offset = self._unlisted.at(address)
+        return None if offset is None else self._unit(offset)
 
     @functools.cached_property
-    def _unit_ranges(self) -> _Ranges[Unit]:
-        found: _Ranges[Unit] = _Ranges()
+    def _listed(self) -> tuple[_Ranges[int], set[int]]:
+        """The offsets of the units in `.debug_aranges`: by address, and all of them."""
+        found: _Ranges[int] = _Ranges()
         listed = dict(self._listed_ranges())
+        for offset, ranges in listed.items():
+            found.add(ranges, offset)
+        return found, set(listed)
+
+    @functools.cached_property
+    def _unlisted(self) -> _Ranges[int]:
+        found: _Ranges[int] = _Ranges()
         for unit in self._units(self._sections):
-            found.add(
-                listed[unit.offset] if unit.offset in listed else unit.ranges(unit.root), unit
-            )
+            if unit.offset not in self._listed[1]:
+                found.add(unit.ranges(unit.root), unit.offset)
         return found
 
     def _listed_ranges(self) -> Iterator[tuple[int, list[tuple[int, int]]]]:
@@ -108,14 +121,14 @@ class DwarfReader:
     def share_needed(self, addresses: Sequence[int]) -> tuple[int, int]:
         """Estimate the bytes of units that these addresses lie in. Returns also those of all."""
         sample = addresses[:: len(addresses) // _SAMPLE + 1]
-        units = {self._unit_ranges.at(address) for address in sample}
+        units = set(map(self._unit_at, sample))
         needed = sum(unit.size for unit in units if unit and unit not in self._parsed)
         return needed, self._sections.size("info")
 
     def chain(self, address: int) -> Chain:
         if self._companions.lacks_shared:
             return []
-        unit = self._unit_ranges.at(address)
+        unit = self._unit_at(address)
         if unit is None or forms.STMT_LIST not in unit.root:
             return []
         # Without its entries, the lines of inlined code would be given to the wrong function.
@@ -142,7 +155,7 @@ class DwarfReader:
 
     def producer(self, address: int) -> str | None:
         """Return the compiler's name and version, and the flags that it recorded."""
-        unit = self._unit_ranges.at(address)
+        unit = self._unit_at(address)
         if unit is not None and forms.PRODUCER not in unit.root:
             unit = self._full(unit)
         return unit.string(unit.root.get(forms.PRODUCER)) if unit else None
@@ -157,7 +170,7 @@ class DwarfReader:
         return None
 
     def _entries_at(self, address: int) -> Iterator[tuple[Unit, Attributes]]:
-        if (unit := self._unit_ranges.at(address)) is None:
+        if (unit := self._unit_at(address)) is None:
             return
         # Looking for the address in the bytes spares parsing a unit, and Rust's are large.
         yield from ((unit, attributes) for attributes in unit.entries_starting_at(address))
@@ -169,7 +182,7 @@ class DwarfReader:
         """Return the symbols that have a body: in a large file, only those of this one's unit."""
         if self._sections.size("info") <= _MOST_SEARCHED_BYTES:
             return self._defined(None)
-        unit = self._unit_ranges.at(address)
+        unit = self._unit_at(address)
         return self._defined(unit) if unit else set()
 
     def _find_defined(self, only: Unit | None) -> set[str]:
@@ -227,7 +240,7 @@ class DwarfReader:
     def checksums(self) -> dict[str, str]:
         """The MD5 of each source file, by path, where the compiler recorded it."""
         found: dict[str, str] = {}
-        for unit in self._units(self._sections):
+        for unit in self._units(self._sections) if has_checksums(self._sections) else ():
             if unit.version == 5 and forms.STMT_LIST in unit.root:
                 found |= LineTable(unit).checksums
         return found

@@ -22,7 +22,8 @@ class ParserHost:
     Thread-safe. The worker starts on first use, and again after a crash.
     """
 
-    def __init__(self, *, isolated: bool) -> None:
+    def __init__(self, *, isolated: bool, use_cache: bool = False) -> None:
+        self.use_cache = use_cache  # whether indexes of debug information may be kept on disk
         self._isolated = isolated
         self._local = Parsers()
         self._worker: ChildProcess | None = None

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 from typing import Any
 
 from symbolic.debuginfo import Archive
+from symbolic.exceptions import SymbolicError
 from symbolic.symcache import SymCache
 
+from profviewer.symbols import indexes
 from profviewer.symbols.identity import breakpad_id
 
 _LAST_ADDRESS = 0xFFFFFFFE  # symbolic keeps 32 bits of an address
@@ -21,22 +24,21 @@ class Indexes:
     def identify(self, path: str) -> list[str]:
         return [breakpad_id(item.debug_id) for item in Archive.open(path).iter_objects()]
 
-    def _index(self, path: str, version: str, debug_id: str) -> SymCache:
+    def _index(self, path: str, version: str, debug_id: str, entry: str | None = None) -> SymCache:
         key = path, version, debug_id
         if key not in self._caches:
-            archive = Archive.open(path)
-            objects = list(archive.iter_objects())
-            if len(objects) > 1:
-                objects = [item for item in objects if breakpad_id(item.debug_id) == debug_id]
-            self._caches[key] = objects[0].make_symcache()
+            self._caches[key] = _loaded(entry) or _built(path, debug_id, entry)
         return self._caches[key]
 
-    def chains(self, path: str, version: str, debug_id: str, addresses: list[int]) -> Any:
+    def chains(
+        self, path: str, version: str, debug_id: str, addresses: list[int], entry: str | None = None
+    ) -> Any:
         """Return a list of texts and, for each address, its frames, innermost first.
 
-        A frame is a name and a file, as numbers of texts, and a line.
+        A frame is a name and a file, as numbers of texts, and a line. `entry` names the index
+        in the cache, where it may be kept.
         """
-        index = self._index(path, version, debug_id)
+        index = self._index(path, version, debug_id, entry)
         texts: dict[str | None, int] = {}
         rows = []
         for address in addresses:
@@ -63,6 +65,24 @@ class Indexes:
                 end = _end_of(index, outer.sym_addr, address)
                 rows.append((outer.sym_addr, end, outer.symbol, bool(outer.full_path)))
         return rows
+
+
+def _loaded(entry: str | None) -> SymCache | None:
+    if entry and (data := indexes.load(entry)):
+        with contextlib.suppress(SymbolicError):  # another release of symbolic wrote it
+            return SymCache.from_bytes(data)
+    return None
+
+
+def _built(path: str, debug_id: str, entry: str | None) -> SymCache:
+    archive = Archive.open(path)
+    objects = list(archive.iter_objects())
+    if len(objects) > 1:
+        objects = [item for item in objects if breakpad_id(item.debug_id) == debug_id]
+    index = objects[0].make_symcache()
+    if entry:
+        indexes.store(entry, index.open_stream().read())
+    return index
 
 
 def _end_of(index: SymCache, start: int, inside: int) -> int:

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 from collections.abc import Sequence
 
 from profviewer.errors import ProfileError
+from profviewer.symbols import indexes
 from profviewer.symbols.binary.base import Chain, ObjectFile, reading
 from profviewer.symbols.binary.elf import ElfFile
 from profviewer.symbols.dwarf.companions import Companions
 from profviewer.symbols.dwarf.reader import DwarfReader
 from profviewer.symbols.dwarf.sections import Sections
 from profviewer.symbols.native.host import ParserHost
+from profviewer.symbols.providers.known_chains import KnownChains
 from profviewer.symbols.search import Search
 
 # symbolic indexes a whole file; our reader parses only the units that are hit, but more slowly.
@@ -50,9 +53,32 @@ class DebugLines:
         """Whether a copy of the file would give the same answers."""
         return not (self._companions and self._companions.is_used)
 
+    def _entry(self, kind: str) -> str | None:
+        file = self.file
+        return indexes.entry_name(kind, file.file, file.debug_id) if self._host.use_cache else None
+
+    @functools.cached_property
+    def _known(self) -> KnownChains:
+        lacks_part = self._companions and self._companions.lacks_shared
+        return KnownChains(None if lacks_part else self._entry("chains"))
+
+    def store(self) -> None:
+        """Cache the answers so far, unless they depend on more than a sound file."""
+        is_split = self._companions and self._companions.is_split
+        if self._has_answered and not self.problems and not is_split:
+            self._known.store()
+
     def chains(self, addresses: list[int]) -> list[Chain]:
+        if lacking := self._known.lacking(addresses):
+            self._known.add(lacking, self._read_chains(lacking))
+        chains = list(map(self._known.at, addresses))
+        self._has_answered = self._has_answered or any(chains)
+        return chains
+
+    def _read_chains(self, addresses: list[int]) -> list[Chain]:
         """A reader that meets damage is not used again; the other stands in for it if it can."""
         chains: list[Chain] = [[] for _ in addresses]
+        self._is_indexed |= bool((entry := self._entry("symcache")) and indexes.exists(entry))
         ours_first = not self._is_indexed and self._prefers_ours(addresses)
         if not ours_first:
             self._ask_symbolic(addresses, chains)
@@ -64,7 +90,6 @@ class DebugLines:
                 self._failures.append(str(error))
                 if ours_first:
                     self._ask_symbolic(addresses, chains)
-        self._has_answered = self._has_answered or any(chains)
         return chains
 
     def _prefers_ours(self, addresses: list[int]) -> bool:
@@ -87,8 +112,8 @@ class DebugLines:
     def _from_symbolic(self, addresses: list[int]) -> list[Chain]:
         file = self.file
         self._is_indexed = True
-        version = str(file.file.stamp)
-        texts, rows = self._host.call("chains", file.path, version, file.debug_id, addresses)
+        question = str(file.file.stamp), file.debug_id, addresses, self._entry("symcache")
+        texts, rows = self._host.call("chains", file.path, *question)
         file.file.check()
         return [
             [(texts[name], texts[path], line or None) for name, path, line in row] for row in rows
@@ -97,10 +122,10 @@ class DebugLines:
     def _fill(self, dwarf: DwarfReader, addresses: list[int], chains: list[Chain]) -> None:
         """symbolic skips split units, and functions that have lines but no entry."""
         with reading(self.file.path):
-            for index, address in enumerate(addresses):
-                if not chains[index]:
+            for row, address in enumerate(addresses):
+                if not chains[row]:
                     self._host.progress.check()
-                    chains[index] = dwarf.chain(address + self.file.base)
+                    chains[row] = dwarf.chain(address + self.file.base)
 
     def declared_name(self, address: int, symbol: str) -> str | None:
         """Return the name in the source, with any type arguments, of the function at an address."""

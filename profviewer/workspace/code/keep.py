@@ -9,6 +9,7 @@ from profviewer.model.profile import Profile
 from profviewer.model.table import NONE
 from profviewer.symbols.sources.build import Build, Doubt
 from profviewer.symbols.sources.finder import SourceText
+from profviewer.symbols.sources.includes import is_installed
 from profviewer.symbols.sources.text import why_not_shareable
 from profviewer.system.progress import SILENT, Progress
 from profviewer.workspace.code.related import RELATED, RelatedFiles, packed_related
@@ -45,6 +46,7 @@ def keep(session: Session, progress: Progress = SILENT) -> None:
             continue  # it is kept with its map
         for row in {*libs} or {NONE}:
             by_lib.setdefault(row, []).append(file)
+    has_own = grew  # some new file is the project's, and so may lead to more
     for done, (row, files) in enumerate(by_lib.items()):
         lib = None if row == NONE else index.profile.libs[row]
         base = lib_build(session, index, lib)
@@ -54,10 +56,13 @@ def keep(session: Session, progress: Progress = SILENT) -> None:
             if not all(map(index.embedded, index.rows[file])) and not session.sources.is_kept(
                 file, build
             ):
-                grew |= session.sources.keep(file, build, find_text(session, index, file, build))
-    if grew:
+                is_new = session.sources.keep(file, build, find_text(session, index, file, build))
+                grew |= is_new
+                has_own |= is_new and not is_installed(file)
+    if has_own:
         for path, related in RelatedFiles(session, [index]).all().items():
             session.sources.keep(path, related.build, related.found)
+    if grew:
         session.sources.trim()
 
 
