@@ -53,6 +53,7 @@ def run(arguments: argparse.Namespace) -> int:
     diff.check_answer_options(arguments)
     commands = _commands(arguments)
     output = _output(arguments, commands[0])
+    diff.check_html(arguments, output)
     signals = Signals()
     try:
         with _design(arguments, commands) as design:

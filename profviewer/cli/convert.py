@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from profviewer.cli.options import add_open_options, open_options
 from profviewer.cli.output import print_line, terminal_progress, warn
 from profviewer.errors import ProfileError
-from profviewer.system.storage import is_same_file
+from profviewer.system.storage import refuse_input
 from profviewer.workspace.opening import open_session
 
 if TYPE_CHECKING:
@@ -39,8 +39,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     output = arguments.output
     check_output_name(output)
-    if any(is_same_file(path, output) for path in arguments.files):
-        raise ProfileError(f"{output}: it is an input too; choose another name to write")
+    refuse_input(output, arguments.files)
     profiles, sources = zip(*(_open(path, arguments) for path in arguments.files), strict=True)
     # The profile chose these paths, so the user must see them before sharing the file.
     for file in dict.fromkeys(file for files in sources for file in files):

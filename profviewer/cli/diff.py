@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import contextlib
 import math
+import os
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,7 +15,7 @@ from profviewer.cli.output import note, print_json, terminal_progress, warn
 from profviewer.diff.run_warnings import merged_warnings
 from profviewer.errors import ProfileError
 from profviewer.report.page import json_text
-from profviewer.system.storage import is_same_file
+from profviewer.system.storage import refuse_input
 
 if TYPE_CHECKING:
     from profviewer.diff.comparison import Comparison
@@ -40,6 +41,7 @@ def add_answer_options(parser: argparse.ArgumentParser) -> None:
     add("--brief", action="store_true", help="fold that code where it is unchanged or cold")
     add("--changed-code", action="store_true", help="list only functions whose code changed")
     add("--markdown", action="store_true", help="print Markdown, as for a pull request")
+    add("--html", type=Path, metavar="OUT.html", help="also write one page to hand over")
     add(
         "--fail-over",
         type=_percent,
@@ -70,9 +72,23 @@ def check_answer_options(arguments: argparse.Namespace) -> None:
         raise ProfileError("--fail-undecided needs --fail-over, to say what size must be ruled out")
 
 
+def check_html(arguments: argparse.Namespace, saving_to: Path | None) -> None:
+    """Fail before the slow work."""
+    if arguments.html is None:
+        return
+    from profviewer.record.outputs import check_writable
+
+    if str(arguments.html) == "-":
+        raise ProfileError("--html needs a file's name: standard output has the usual answer")
+    check_writable(arguments.html, "--html")
+    if saving_to and os.path.realpath(saving_to) == os.path.realpath(arguments.html):
+        raise ProfileError(f"{saving_to}: the page and the saved comparison need two names")
+
+
 def run(arguments: argparse.Namespace) -> int:
     check_answer_options(arguments)
     saved, output = options.saved_comparison(arguments), arguments.save
+    check_html(arguments, output)
     if saved and not output:
         return answer_saved(saved, arguments, not arguments.ignore_saved_options)
     if output:
@@ -138,8 +154,7 @@ def _check_output(output: Path, inputs: list[Path]) -> None:
     from profviewer.diff.saved.writing import check_comparison_name
 
     check_comparison_name(output)
-    if any(is_same_file(path, output) for path in inputs):
-        raise ProfileError(f"{output}: it is an input too; choose another name to write")
+    refuse_input(output, inputs)
 
 
 def _save(comparison: Comparison, chosen: Choices, output: Path) -> None:
@@ -169,6 +184,7 @@ def _answer(comparison: Comparison, difference: Difference, arguments: argparse.
         warn(warning)
     in_language = by_language(comparison, difference)
     only = arguments.changed_code
+    func = None if arguments.function is None else find_function(difference, arguments.function)
     if arguments.json:
         limit = options.row_limit(arguments)
         report = diff_report(comparison, difference, limit, arguments.function, changed_code=only)
@@ -178,7 +194,6 @@ def _answer(comparison: Comparison, difference: Difference, arguments: argparse.
             report["causes"] = in_its_terms["causes"]
         print_json(report)
     else:
-        func = None if arguments.function is None else find_function(difference, arguments.function)
         page = MarkdownPage() if arguments.markdown else TextPage()
         write_difference(page, comparison, difference, arguments.limit, changed_code=only)
         if in_language:
@@ -191,6 +206,12 @@ def _answer(comparison: Comparison, difference: Difference, arguments: argparse.
             code = code_report(comparison, difference, func)
             write_code(page, code, difference.unit, brief=arguments.brief)
         print(page.text(), end="")
+    if arguments.html:
+        from profviewer.report.html.document import HtmlReport
+
+        html = HtmlReport(comparison, difference, in_language, func, arguments.limit, only)
+        with terminal_progress() as progress:
+            html.save(arguments.html, progress)
     if arguments.fail_over is None:
         return 0
     from profviewer.cli.gate import exit_status

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 from profviewer.analysis.cache import lazy
 from profviewer.analysis.own_language import is_hidden_by_runtime, language_title
@@ -26,8 +27,13 @@ class Comparison:
     """Takes symbolicated sessions. `session` holds the joined profile, which queries refer to."""
 
     def __init__(
-        self, base: Sequence[Session], new: Sequence[Session], experiment: Experiment | None = None
+        self,
+        base: Sequence[Session],
+        new: Sequence[Session],
+        experiment: Experiment | None = None,
+        saved_in: Path | None = None,
     ) -> None:
+        self.saved_in = saved_in
         self.sides, self.experiment = (tuple(base), tuple(new)), experiment
         self.runs = (*base, *new)
         # A session gets a new engine when a library is located; the join is of these.
@@ -85,6 +91,13 @@ class Comparison:
     def difference(self, query: Query | None = None, scope: Scope | None = None) -> Difference:
         view = self.session.view(query or self.default_query())
         return Difference(self.joined, view, scope or Scope(), self.pairing)
+
+    def inputs(self) -> set[Path]:
+        """The files that it was read from, and the binaries and sources that they name."""
+        files = [self.saved_in] if self.saved_in else [run.path for run in self.runs if run.path]
+        profile = self.joined.profile
+        named = [*(lib.path for lib in profile.libs), *profile.texts(profile.sources.path)]
+        return {*files, *(Path(name.removeprefix("file://")) for name in named)}
 
     def close(self) -> None:
         for session in (*self.runs, self.session):

@@ -28,7 +28,7 @@ def folder_for_revisions() -> Path:
     return folder if is_writable_folder(folder) else Path(tempfile.gettempdir())
 
 
-def check_writable(output: Path) -> None:
+def check_writable(output: Path, option: str = "-o") -> None:
     """Fail before the program runs, and not after."""
     target = Path(os.path.realpath(output))
     if str(output) == "-":
@@ -38,7 +38,7 @@ def check_writable(output: Path) -> None:
     elif not os.path.isdir(target.parent):
         why = "its folder does not exist"
     elif not os.access(target.parent, os.W_OK | os.X_OK):
-        why = "permission denied; choose another place with -o"
+        why = f"permission denied; choose another place with {option}"
     else:
         return
     raise ProfileError(f"{output}: cannot be written: {why}")

@@ -9,7 +9,7 @@ import numpy as np
 
 from profviewer.diff.code.aligned import Aligned, Edit
 from profviewer.diff.code.assembly import CopyPair
-from profviewer.text import printable
+from profviewer.text import counted, printable
 from profviewer.workspace.code.listings import AssemblyListing, Problem, SourceListing
 
 SIDE_NAMES = ("Base", "New")
@@ -59,5 +59,5 @@ def pair_label(pair: CopyPair) -> str:
 def fold_text(aligned: Aligned[Any], fold: range) -> str:
     edits = aligned.edit[fold.start : fold.stop]
     if changed := int(np.count_nonzero(edits >= Edit.CHANGED)):
-        return f"{len(fold):,} cold rows, {changed:,} of them changed"
-    return f"{len(fold):,} unchanged rows"
+        return f"{counted(len(fold), 'cold row')}, {changed:,} of them changed"
+    return counted(len(fold), "unchanged row")

@@ -41,7 +41,8 @@ def write_difference(
     code = code_cells(comparison, difference, shown.tolist())
 
     def row(func: int, label: str) -> list[str]:
-        name = short_name(difference.view.profile.func_name(func), _LONGEST_NAME)
+        whole = difference.view.profile.func_name(func)
+        name = short_name(whole, _LONGEST_NAME)
         remark = summary.remark(difference, func)
         return [
             figure(rows.base[func], unit),
@@ -52,7 +53,7 @@ def write_difference(
             summary.would_show(rows.detectable[func], rows.base[func]),
             label,
             *([code[func]] if code else []),
-            f"{name}  [{remark}]" if remark else name,
+            page.function(func, whole, name, remark),
         ]
 
     header = (

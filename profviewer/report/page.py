@@ -1,4 +1,4 @@
-"""The forms of an answer: a JSON object, or a page of text or Markdown."""
+"""The forms of an answer: a JSON object, or a page of text or Markdown. See also `html`."""
 
 from __future__ import annotations
 
@@ -60,6 +60,10 @@ class TextPage:
     def omitted(self, count: int) -> None:
         if count > 0:
             self.paragraph(omitted_note(count))
+
+    def function(self, func: int, name: str, short: str, remark: str) -> str:
+        """Return a table's cell that names a function. A page with links can make it one."""
+        return f"{short}  [{remark}]" if remark else short
 
     def table(self, rows: Cells, align: str) -> None:
         """The last column is the name. `align` has a `<` or `>` for each column."""

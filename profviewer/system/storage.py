@@ -6,7 +6,7 @@ import contextlib
 import errno
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
@@ -101,3 +101,8 @@ def is_writable_folder(folder: Path) -> bool:
     with contextlib.suppress(OSError):
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     return os.path.isdir(folder) and os.access(folder, os.W_OK | os.X_OK)
+
+
+def refuse_input(output: Path, inputs: Iterable[Path]) -> None:
+    if any(is_same_file(path, output) for path in inputs):
+        raise ProfileError(f"{output}: it is an input too; choose another name to write")

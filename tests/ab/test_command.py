@@ -62,7 +62,11 @@ def test_pairs_are_in_random_order_and_the_file_gives_the_same_answer(app, work,
 
 
 def test_a_duet_shares_a_core_and_ends_once_it_is_decided(app):
-    assert run("ab", f"app a {QUICK}", f"app b {SLOW}", "--duet", "-o", "x.pvcmp")[0] == 0
+    assert (
+        run("ab", f"app a {QUICK}", f"app b {SLOW}", "--duet", "-o", "x.pvcmp", "--html=x.html")[0]
+        == 0
+    )
+    assert "Peak memory" in Path("x.html").read_text("utf-8")
     (cores,) = {cores for _, cores in order()[2:]}
     made = experiment_of("x.pvcmp")
     assert cores.isdigit()

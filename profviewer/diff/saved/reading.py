@@ -94,7 +94,7 @@ def open_saved(path: Path, options: OpenOptions, progress: Progress = SILENT) ->
             for side in (index["base"], index["new"])
         )
         progress("Matching functions")
-        return Saved(Comparison(base, new, experiment or None), choices)
+        return Saved(Comparison(base, new, experiment or None, path), choices)
 
 
 class _Archive:

@@ -116,10 +116,17 @@ class ComparePage(Page):
 
     def export_view(self) -> None:
         from profviewer.gui.widgets.export import Exporter
+        from profviewer.report.html.document import HtmlReport
 
         exporter = Exporter(self)
         exporter.failed.connect(self.banner.say)
-        exporter.ask(self.pane, None, f"comparison-{self.views.name}")
+        for signal in (exporter.started, exporter.finished):
+            signal.connect(lambda text: self.banner.say(text, warning=False))
+        compare = self.compare
+        report = HtmlReport(
+            compare.comparison, compare.difference, changed_code=compare.only_changed_code
+        )
+        exporter.ask(self.pane, None, "comparison", report.save)
 
     def _follow_view(self) -> None:
         self.filter_bar.switches["invert"].setEnabled(self.views.name not in ("changes", "why"))

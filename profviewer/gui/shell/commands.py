@@ -89,7 +89,7 @@ FILE_MENU: list[MenuEntry[[TabbedWindow]]] = [
         "save",
         enabled=lambda w: isinstance(w.page, ProfilePage),
     ),
-    _of_page("E&xport View…", "Ctrl+E", lambda page: page.export_view(), "save"),
+    _of_page("E&xport…", "Ctrl+E", lambda page: page.export_view(), "save"),
     Command("&Close Tab", "Ctrl+W", lambda w: w.close_tab(w.tab_bar.currentIndex()), "close"),
     Command("&Quit", "Ctrl+Q", lambda w: w.close(), "close"),
 ]

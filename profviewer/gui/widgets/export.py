@@ -24,7 +24,16 @@ from profviewer.report.export import Rows, csv_text, folded_stacks, tree_rows
 from profviewer.system.progress import Progress
 from profviewer.system.storage import atomic_write
 
-KINDS = {"png": "PNG image", "svg": "SVG drawing", "csv": "CSV table", "folded": "Folded stacks"}
+KINDS = {
+    "html": "HTML report of the whole comparison",
+    "png": "PNG image",
+    "svg": "SVG drawing",
+    "csv": "CSV table",
+    "folded": "Folded stacks",
+}
+
+Save = Callable[[Path, Progress], None]
+"""Writes a file, on a worker."""
 
 _Source = Callable[[], Iterable[bytes]]
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -53,44 +62,61 @@ class HasDrawing(Protocol):
 class Exporter(QObject):
     """Saves views to files, each on a worker and to its end, whatever is asked for meanwhile."""
 
-    finished = Signal(str)  # a line for the status bar
+    started = Signal(str)  # a line for the status bar
+    finished = Signal(str)
     failed = Signal(str)
 
-    def ask(self, widget: QWidget, view: View | None, stem: str = "profile") -> QFileDialog:
-        """Ask for a file and its kind, then `save`. `stem` is the name to suggest."""
-        kinds = {f"{KINDS[kind]} (*.{kind})": kind for kind in kinds_of(widget, view)}
-        dialog = QFileDialog(widget.window(), "Export View")
+    def ask(
+        self, widget: QWidget, view: View | None, stem: str = "profile", report: Save | None = None
+    ) -> QFileDialog:
+        """Ask for a file and its kind, then `save`. `stem` is the name to suggest.
+
+        A `report` is offered first, as HTML.
+        """
+        offered = [*["html"] * (report is not None), *kinds_of(widget, view)]
+        kinds = {f"{KINDS[kind]} (*.{kind})": kind for kind in offered}
+        dialog = QFileDialog(widget.window(), "Export" if report else "Export View")
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
         dialog.setNameFilters(list(kinds))
-        dialog.setDefaultSuffix("png")
+        dialog.setDefaultSuffix(offered[0])
         dialog.selectFile(stem)
         dialog.filterSelected.connect(lambda name: dialog.setDefaultSuffix(kinds[name]))
 
         def chosen(name: str) -> None:
             typed = Path(name).suffix[1:].lower()
             kind = typed if typed in kinds.values() else kinds[dialog.selectedNameFilter()]
-            self.save(kind, Path(name), widget, view)
+            if kind == "html" and report:
+                self._start(report, Path(name))
+            else:
+                self.save(kind, Path(name), widget, view)
 
         dialog.fileSelected.connect(chosen)
         dialog.open()
         return dialog
 
     def save(self, kind: str, path: Path, widget: QWidget, view: View | None) -> None:
-        """Write one of KINDS. CSV is the widget's own table, or else the view's call tree."""
+        """Write one of `kinds_of`. CSV is the widget's own table, or else the view's call tree."""
         try:
             source = _source(kind, widget, view)
         except ProfileError as error:
             self.failed.emit(str(error))
             return
 
-        def work(progress: Progress) -> str:
+        def write(path: Path, progress: Progress) -> None:
             with atomic_write(path) as file:
                 for piece in source():
                     progress.check()
                     file.write(piece)
+
+        self._start(write, path)
+
+    def _start(self, write: Save, path: Path) -> None:
+        def work(progress: Progress) -> str:
+            write(path, progress)
             return f"Saved {path}"
 
+        self.started.emit(f"Saving {path}…")
         job = Job(self)
 
         def done(message: str) -> None:
