@@ -53,13 +53,13 @@ class LoadProcess:
                 raise ChoiceNeeded(text, option, tuple(choices))
             case ["unwritten"]:
                 return None
-        profile = read_snapshot(self._output)
-        # Windows renames no file that is open.
+        if not (self._entry and message == ["done", True] and self._entry.can_commit()):
+            return read_snapshot(self._output)
+        # Windows renames no file that is open or mapped.
         self._child.close()
         self._output.close()
-        if self._entry and message == ["done", True]:
-            self._entry.commit()
-        return profile
+        self._entry.commit()
+        return self._entry.load()
 
     def kill(self) -> None:
         self._child.process.kill()

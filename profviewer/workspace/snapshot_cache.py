@@ -59,10 +59,16 @@ class CachedSnapshot:
         self._draft = self._cache.draft()
         return self._draft.path.open("x+b")
 
+    def can_commit(self) -> bool:
+        """Tell whether there is a draft that fits, of a file that has not changed since."""
+        status = status_of(self._draft.path) if self._draft else None
+        fits = status is not None and status.st_size <= MAX_BYTES
+        return fits and self._current_name() == self._name
+
     def commit(self) -> None:
-        """Make the draft the entry, unless the file changed while it was being read."""
+        """Make the draft the entry, if it can be. It must be neither open nor mapped."""
         with contextlib.suppress(OSError):
-            if self._draft is not None and self._current_name() == self._name:
+            if self._draft is not None and self.can_commit():
                 self._cache.commit(self._draft.path, self._name)
 
     def abandon(self) -> None:

@@ -51,6 +51,26 @@ def test_the_child_process_gives_the_same_profile(path, use_cache, monkeypatch):
     assert [entry.suffix for entry in entries()] == [".snapshot"] * use_cache
 
 
+def test_a_snapshot_is_mapped_only_under_its_final_name(path, monkeypatch):
+    """Windows renames no file that is mapped."""
+    seen = []
+
+    def read(file):
+        seen.append([entry.suffix for entry in entries()])
+        return read_snapshot(file)
+
+    monkeypatch.setattr("profviewer.formats.snapshot.read_snapshot", read)
+    PendingLoad(path, OPTIONS, use_cache=True).result()
+    assert seen == [[".snapshot"]]
+
+
+def test_a_snapshot_too_big_for_the_cache_is_still_used(path, monkeypatch):
+    monkeypatch.setattr(snapshot_cache, "MAX_BYTES", 1)
+    forbid_reading_here(monkeypatch)
+    assert counts(PendingLoad(path, OPTIONS, use_cache=True).result()) == COUNTS
+    assert not entries()
+
+
 def test_errors_and_choices_cross_from_the_child(path, monkeypatch):
     forbid_reading_here(monkeypatch)
     with zipfile.ZipFile(path, "w") as archive:
