@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import os
 import sys
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtNetwork import QLocalServer, QLocalSocket
 
-from profviewer.gui.start.handover import ACCEPTED, MAX_MESSAGE, decode
+from profviewer.gui.start.handover import ACCEPTED, MAX_MESSAGE, TOKEN_VARIABLE, Handover, decode
 
 
 class Listener(QObject):
@@ -33,11 +34,19 @@ class Listener(QObject):
 
     def _read(self, connection: QLocalSocket) -> None:
         if connection.canReadLine():
-            launch = decode(bytes(connection.readLine().data()))
-            if launch is not None:
+            handover = decode(bytes(connection.readLine().data()))
+            if handover is not None:
                 connection.write(ACCEPTED)
                 connection.flush()
-                self.launched.emit(launch)
+                self._deliver(handover)
             connection.disconnectFromServer()
         elif connection.bytesAvailable() > MAX_MESSAGE:
             connection.abort()
+
+    def _deliver(self, handover: Handover) -> None:
+        # Qt looks for the token here when a window asks to be activated. It is good only once.
+        os.environ[TOKEN_VARIABLE] = handover.token
+        try:
+            self.launched.emit(handover.launch)
+        finally:
+            os.environ.pop(TOKEN_VARIABLE, None)

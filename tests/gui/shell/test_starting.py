@@ -15,6 +15,7 @@ from profviewer.cli.main import main
 from profviewer.errors import ProfileError
 from profviewer.gui.shell.listener import Listener
 from profviewer.gui.start import handover, system
+from profviewer.gui.start.handover import Handover
 from profviewer.gui.start.launch import Launch
 from profviewer.gui.widgets.theme import DARK, LIGHT
 from profviewer.system.paths import config_dir
@@ -40,13 +41,35 @@ def test_second_launch_opens_a_tab_in_the_running_window(new_window, folded, qtb
     window, path = new_window(), folded("naïve run.folded")
     Listener(handover.address(), window).launched.connect(window.receive)
     assert stat.S_IMODE(Path(handover.address()).parent.stat().st_mode) == 0o700
-    with subprocess.Popen([*PROFVIEWER, path.name], cwd=path.parent) as second:
+    tokens, variable = [], handover.TOKEN_VARIABLE
+    window.activateWindow = lambda: tokens.append(os.environ.get(variable))
+    environment = os.environ | {variable: "from-the-file-manager"}
+    with subprocess.Popen([*PROFVIEWER, path.name], cwd=path.parent, env=environment) as second:
         try:
             qtbot.waitUntil(lambda: second.poll() == 0, timeout=20_000)
         finally:
             second.kill()
     settle()
     assert window.current_tab().path == path and window.current_tab().page
+    assert tokens == ["from-the-file-manager"] and variable not in os.environ
+
+
+@linux
+@pytest.mark.parametrize("answer", [b"", handover.ACCEPTED], ids=["frozen", "answering"])
+def test_a_window_behind_a_pipe_is_not_waited_for_without_end(answer, monkeypatch):
+    import tty
+
+    # Like a named pipe of Windows, a terminal is opened by name and carries bytes both ways.
+    window, pipe = os.openpty()
+    tty.setraw(pipe)
+    if answer:
+        os.write(window, answer)
+    else:
+        monkeypatch.setattr(handover, "_PATIENCE", 0.05)
+    assert handover._send_over_pipe(b"files\n", os.ttyname(pipe)) == bool(answer)
+    assert os.read(window, 100) == b"files\n"
+    os.close(window)
+    os.close(pipe)
 
 
 @linux
@@ -62,9 +85,11 @@ def test_socket_folder_that_others_can_enter_is_not_used(runtime_folder, monkeyp
 
 def test_only_whole_launches_are_accepted(tmp_path):
     launch = Launch((tmp_path / "a b",), (tmp_path / "c",), (tmp_path / "d",))
-    assert handover.decode(handover.encode(launch)) == launch
+    assert handover.decode(handover.encode(Handover(launch, "a1"))) == (launch, "a1")
+    assert handover.decode(handover.encode(Handover(launch, "a\0"))) == (launch, "")
+    assert handover.decode(b'{"version": 1, "files": [], "base": [], "new": []}') == (Launch(), "")
     for bad in (Launch((Path("-"),)), Launch(base=(tmp_path,))):
-        assert handover.decode(handover.encode(bad)) is None
+        assert handover.decode(handover.encode(Handover(bad))) is None
     assert [handover.decode(junk) for junk in (b"", b"[]", b'{"files": 1}')] == [None] * 3
     assert handover.decode(b'{"version": 1, "files": [1], "base": [], "new": []}') is None
 
