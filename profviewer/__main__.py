@@ -19,6 +19,9 @@ _INTERNAL_ERROR = 70  # EX_SOFTWARE
 def main() -> int:
     # We multiply no matrices, and starting OpenBLAS's threads delays every command.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if sys.platform == "win32":
+        # A double-click starts us in the profile's folder, where Windows would look for an editor.
+        os.environ["NODEFAULTCURRENTDIRECTORYINEXEPATH"] = "1"
     if len(sys.argv) == 2 and sys.argv[1] in _WORKERS:
         return importlib.import_module(_WORKERS[sys.argv[1]]).serve()
     from profviewer.system.leaving import leave_on_signals

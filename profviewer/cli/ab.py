@@ -21,6 +21,7 @@ from profviewer.diff.saved.kind import SUFFIX
 from profviewer.diff.saved.writing import check_comparison_name
 from profviewer.diff.stopping import Standing, standing
 from profviewer.errors import ProfileError
+from profviewer.record.environment import check_can_record
 from profviewer.record.outputs import check_writable, folder_for_revisions, free_name
 from profviewer.record.program import split_command
 from profviewer.record.signals import Signals
@@ -50,6 +51,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    check_can_record()
     diff.check_answer_options(arguments)
     commands = _commands(arguments)
     output = _output(arguments, commands[0])

@@ -115,12 +115,14 @@ def _window_parser() -> _Parser:
 
 
 def _prepare_streams() -> None:
+    # Into a file or a pipe, Windows would write a code page that lacks our arrows and many names.
+    needs_utf8 = sys.platform == "win32" and not os.environ.get("PYTHONIOENCODING")
     for name in ("stdout", "stderr"):
         # A closed stream is None, and `print` would then put warnings among the JSON.
         if getattr(sys, name) is None:
             setattr(sys, name, open(os.devnull, "w", encoding="utf-8"))  # noqa: SIM115
         if isinstance(stream := getattr(sys, name), io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+            stream.reconfigure(encoding="utf-8" if needs_utf8 else None, errors="backslashreplace")
 
 
 def _abandon_output() -> None:

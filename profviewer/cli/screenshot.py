@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import os
 import re
+import sys
 from pathlib import Path
 
 from profviewer.cli import options as shared
@@ -18,6 +19,8 @@ from profviewer.system.storage import atomic_write, is_same_file
 
 _VIEWS = list(PROFILE_VIEWS | COMPARISON_VIEWS)
 _SIDES = range(200, 8193)
+# Qt's offscreen platform finds no fonts on Windows. The display's scale must not change the size.
+_PLATFORM = "windows:dpiawareness=0" if sys.platform == "win32" else "offscreen"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -42,7 +45,7 @@ def run(arguments: argparse.Namespace) -> int:
         arguments.new or is_saved_comparison(files[0])
     ):
         raise ProfileError(f"--view {arguments.view} needs two profiles to compare")
-    os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    os.environ["QT_QPA_PLATFORM"] = _PLATFORM
     check_system()
     from profviewer.gui.screenshot import Shot, take
 

@@ -6,8 +6,8 @@ import time
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QBuffer, QCoreApplication, QEvent, QEventLoop, QTimer
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import QBuffer, QCoreApplication, QEvent, QEventLoop, Qt, QTimer
+from PySide6.QtWidgets import QApplication, QWidget
 
 from profviewer.errors import ProfileError
 from profviewer.gui.app import main_window
@@ -41,6 +41,8 @@ def take(launch: Launch, options: OpenOptions, filters: Filters | None, shot: Sh
     use_settings(blank)
     window = main_window(options)
     try:
+        if QApplication.platformName() != "offscreen":
+            window.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
         window.setFixedSize(*shot.size)
         window.open(launch, filters)
         window.show()

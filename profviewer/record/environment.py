@@ -1,4 +1,4 @@
-"""The variables that the user gave us, which are those that the program should get."""
+"""Where a program is recorded: the system, and the variables that the user gave us for it."""
 
 from __future__ import annotations
 
@@ -7,8 +7,18 @@ import os
 import sys
 from pathlib import Path
 
+from profviewer.errors import ProfileError
+
 # profviewer and Python set these for themselves.
 _OURS = ("OPENBLAS_NUM_THREADS", "LC_CTYPE", "QT_PLUGIN_PATH", "QML2_IMPORT_PATH")
+
+
+def check_can_record() -> None:
+    if sys.platform == "win32":
+        raise ProfileError(
+            "recording needs Linux or macOS. On Windows, record with `samply record`, "
+            "then open or compare its files here"
+        )
 
 
 def user_environment() -> dict[str, str]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import shlex
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from profviewer.errors import ProfileError
-from profviewer.record.environment import user_environment
+from profviewer.record.environment import check_can_record, user_environment
 from profviewer.record.processes import executable_of, is_running
 from profviewer.record.program import Program, programs_of
 from profviewer.record.recorders.base import Recorder, Setup, Wish
@@ -89,6 +88,7 @@ def make_plans(
 
     `rates` replaces the recorder's own, for requests that name none.
     """
+    check_can_record()
     environment = user_environment()
     examined = [_examine(request, environment) for request in requests]
     # DWARF suits a program with frame pointers too.
@@ -101,8 +101,6 @@ def make_plans(
 
 
 def _examine(request: RecordRequest, environment: Mapping[str, str]) -> _Examined:
-    if os.name != "posix":
-        raise ProfileError("recording needs Linux or macOS; on Windows, run `samply record`")
     if not request.command and request.pid is None:
         raise ProfileError("give a command after --, or --pid. See `profviewer record --help`")
     if not request.folder.is_dir():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import sys
 from collections.abc import Callable, Iterable
 from functools import partial
 
@@ -19,6 +20,9 @@ _CHORD = _Modifier.ControlModifier | _Modifier.AltModifier | _Modifier.MetaModif
 def key_sequences(command: BoundCommand) -> list[QKeySequence]:
     """Qt names a letter's key by its capital, and calls only the keypad's key Enter."""
     keys = re.sub(r"(\S*)Enter", r"\1Return \1Enter", command.key).split()
+    if sys.platform == "darwin":
+        # There Qt's Ctrl is the Command key and Meta is Control. Command+Tab switches programs.
+        keys = [k.replace("Ctrl", "Meta") if k.endswith("+Tab") else k for k in keys]
     return [QKeySequence(f"Shift+{k}" if len(k) == 1 and k.isupper() else k) for k in keys]
 
 

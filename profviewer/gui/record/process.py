@@ -16,7 +16,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from profviewer.errors import ProfileError
-from profviewer.record.environment import user_environment
+from profviewer.record.environment import check_can_record, user_environment
 from profviewer.system.child import command
 
 _MOST_UNREAD = 16 << 10  # characters; of a flood, only the end is shown
@@ -27,8 +27,7 @@ class RecordProcess:
 
     def __init__(self, subcommand: str, arguments: Sequence[str], folder: Path) -> None:
         """Call it on the GUI thread."""
-        if os.name != "posix":
-            raise ProfileError("recording needs Linux or macOS; on Windows, run `samply record`")
+        check_can_record()
         self._unread, self._lock = "", threading.Lock()
         # On a terminal, programs print each line at once.
         ours, theirs = os.openpty()

@@ -83,7 +83,9 @@ def show_shortcuts(window: QWidget, window_commands: Iterable[MenuEntry[...]]) -
     sheet = QTextBrowser()
     sheet.setAccessibleName("Keyboard shortcuts")
     page = f'<table width="100%" cellspacing="8"><tr>{cells}</tr></table>'
-    sheet.setHtml(page.replace("Ctrl+", "Cmd+") if sys.platform == "darwin" else page)
+    if sys.platform == "darwin":
+        page = re.sub(r"Ctrl\+(?!(Shift\+)?Tab)", "Cmd+", page)
+    sheet.setHtml(page)
     line = window.fontMetrics().height()
     show_panel(window, "Keyboard Shortcuts", sheet, (84 * line, 50 * line))
 

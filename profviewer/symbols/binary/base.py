@@ -88,8 +88,9 @@ class PinnedFile:
 
     @classmethod
     def pin(cls, path: Path, *, is_cached: bool = False) -> PinnedFile:
-        with open_regular(path, MAX_FILE_BYTES) as file:
-            return cls._from_status(path, os.fstat(file.fileno()), is_cached)
+        with open_regular(path, MAX_FILE_BYTES):
+            # By path, as every later check is: on Windows, `fstat` gives another `st_ctime`.
+            return cls._from_status(path, path.stat(), is_cached)
 
     @classmethod
     def _from_status(cls, path: Path, status: os.stat_result, is_cached: bool) -> PinnedFile:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import shlex
 import shutil
+import sys
 from pathlib import Path
 
 from profviewer.errors import ProfileError
@@ -30,6 +31,8 @@ _TERMINALS = (
     ("konsole", "-e"),
     ("xterm", "-e"),
 )
+# Windows runs a batch file, such as VS Code's `code.cmd`, through its shell, which acts on these.
+_BATCH_SUFFIXES, _SHELL_CHARACTERS = (".bat", ".cmd"), frozenset('&|<>^%!"')
 
 
 def editor_command(file: Path, line: int) -> list[str]:
@@ -43,17 +46,32 @@ def editor_command(file: Path, line: int) -> list[str]:
             # The path is absolute, so it cannot pass for an option, and goes in last, so that
             # braces in it stay as they are.
             path = str(file.absolute())
+            if words[0].lower().endswith(_BATCH_SUFFIXES) and _SHELL_CHARACTERS & set(path):
+                raise ProfileError(
+                    f"{words[0]} is a batch file, which could take part of {path} for a command. "
+                    "Set PROFVIEWER_EDITOR to the editor's .exe."
+                )
             return [word.replace("{line}", str(line)).replace("{file}", path) for word in words]
     raise ProfileError(
         "No editor found. Set PROFVIEWER_EDITOR to a command like 'code --goto {file}:{line}'."
     )
 
 
-def _template(setting: str) -> list[str] | None:
+def _split(setting: str) -> list[str]:
+    if os.path.isabs(setting) and os.path.isfile(setting):
+        return [setting]  # a path alone needs no quotes
+    lexer = shlex.shlex(setting, posix=True)
+    lexer.whitespace_split, lexer.commenters = True, ""
+    if sys.platform == "win32":
+        lexer.escape, lexer.quotes = "", '"'  # backslashes and apostrophes are parts of paths
     try:
-        words = shlex.split(setting, posix=os.name != "nt")
+        return list(lexer)
     except ValueError as error:
         raise ProfileError(f"The editor command {setting!r} cannot be read: {error}") from error
+
+
+def _template(setting: str) -> list[str] | None:
+    words = _split(setting)
     program = shutil.which(words[0]) if words else None
     if program is None:
         return None

@@ -18,7 +18,7 @@ from profviewer.gui.panes.timeline.commands import STEPS, TimelineTarget, comman
 
 MOVEMENT_KEYS = [
     ("↑ ↓", "Select the track above or below; with Shift, several"),
-    ("Ctrl+↑ ↓, Ctrl+Space", "Go to a track without selecting it; add or remove it"),
+    ("Ctrl+↑ ↓, Ctrl+Enter", "Go to a track without selecting it; add or remove it"),
     ("← →, Home, End", "Move the time cursor; with Ctrl, by one pixel"),
     ("Shift+← →", "Select a range, or move its edge"),
     ("Space", "Select the sample or marker at the cursor"),
@@ -76,7 +76,8 @@ class Keys(QObject):
         if key in steps:
             pixels = steps[_Key(key)] * (1 if control else canvas.plot.width() / STEPS)
             return partial(self._move_cursor, pixels, shift)
-        if key == _Key.Key_Space:
+        # Enter too, since macOS keeps Command+Space for itself.
+        if key == _Key.Key_Space or (control and key in (_Key.Key_Return, _Key.Key_Enter)):
             return partial(actions.select, track, toggle=True) if control else self._pick
         plain = not (control or shift)
         if command := command_for(event, commands_at(TimelineTarget(actions, track))):

@@ -165,6 +165,14 @@ def test_graphs_show_category_selection_and_filters(show):
     assert color(pane, 0, 30) == hottest
 
 
+@pytest.mark.parametrize("key", [Key.Key_Space, Key.Key_Return])
+def test_keys_add_a_track_to_the_selection(show, key):
+    pane = show()
+    press(Key.Key_Down)
+    press(Key.Key_Down, key, held=Qt.KeyboardModifier.ControlModifier)
+    assert pane.controller.query.threads == (1, 2)
+
+
 def test_keys_select_threads_ranges_and_samples(show):
     pane = show()
     controller = pane.controller
