@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -23,6 +24,7 @@ _CONTEXT = 2
 _HEAT_LEVELS = 5
 _LONGEST_CODE, _LONGEST_PLACE = 200, 18
 _COLUMN_COUNT = 9
+_CHAR_PIXELS, _PADDING_PIXELS = 7.4, 12  # of a cell, under the style sheet
 
 
 class HtmlListing:
@@ -42,6 +44,7 @@ class HtmlListing:
         for fold in aligned.folds():
             self._folded[fold.start : fold.stop] = True
         self.shown = self._telling_rows()
+        self._longest: Counter[str] = Counter()
         self._in_block = np.zeros(len(aligned), np.bool_)
         self._block_texts = dict(self._label_blocks())
 
@@ -53,8 +56,7 @@ class HtmlListing:
     def markup(self) -> Markup:
         place = "Line" if self._is_source else "Addr"
         has_blocks = bool(self._in_block[self._span.start : self._span.stop].any())
-        side = ("weight", "line" if self._is_source else "place", "")
-        columns = (*side, "mark", *side, "delta", "block" if has_blocks else "no-block")
+        stretches = list(self._stretches())
         base, new = (
             [
                 element("th", self._unit, class_="n"),
@@ -69,12 +71,27 @@ class HtmlListing:
         )
         table = element(
             "table",
-            element("colgroup", *(element("col", class_=name) for name in columns)),
+            element("colgroup", *self._columns(has_blocks)),
             element("thead", element("tr", *base, element("th"), *new, *changes)),
-            *self._stretches(),
+            *stretches,
             class_="code",
         )
         return element("div", table, class_="wide")
+
+    def _columns(self, has_blocks: bool) -> list[Markup]:
+        """Numbers get the room that they took, so that none wraps. The code shares the rest."""
+
+        def column(name: str, least: int) -> Markup:
+            chars = max(self._longest[name], least)
+            return element("col", width=str(math.ceil(chars * _CHAR_PIXELS + _PADDING_PIXELS)))
+
+        side = column("weight", len(self._unit) + 1), column("place", 5), element("col")
+        block = column("block", 15) if has_blocks else element("col", class_="no-block")
+        return [*side, column("mark", 2), *side, column("delta", 2), block]
+
+    def _measured(self, column: str, text: str) -> str:
+        self._longest[column] = max(self._longest[column], len(text))
+        return text
 
     def _telling_rows(self) -> Bools:
         """What the window leaves unfolded. If that is too much: the flagged, then the hottest."""
@@ -108,7 +125,14 @@ class HtmlListing:
                 text = summary.block_text(block.base, block.new, block.beyond_noise, self._unit)
                 style = ("slower" if block.new > block.base else "faster") * block.beyond_noise
                 row = block.start + int(change[block.start : block.stop].argmax())
-                yield row, element("span", text, class_=style)
+                yield (
+                    row,
+                    element(
+                        "span",
+                        self._measured("block", text) if self.shown[row] else text,
+                        class_=style,
+                    ),
+                )
 
     def _stretches(self) -> Iterator[Markup]:
         span, room = self._span, MOST_FOLDED_ROWS
@@ -150,7 +174,7 @@ class HtmlListing:
             self._cells(0, row),
             element("td", edit.mark.strip() + "↕" * moved, title=tip),
             self._cells(1, row),
-            element("td", change, class_=ink(change)),
+            element("td", self._measured("delta", change), class_=ink(change)),
             element(
                 "td",
                 self._block_texts.get(row, ""),
@@ -174,8 +198,8 @@ class HtmlListing:
         level = math.ceil(_HEAT_LEVELS * min(abs(total) / self._scale, 1) ** 0.7)
         weight = summary.figure(total, self._unit) if total else ""
         return joined(
-            element("td", weight, class_=f"heat{level}" if level else ""),
-            element("td", place),
+            element("td", self._measured("weight", weight), class_=f"heat{level}" if level else ""),
+            element("td", self._measured("place", place)),
             element("td", element("i", origin) if origin else "", cut_end(text, _LONGEST_CODE)),
         )
 
