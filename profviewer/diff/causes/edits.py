@@ -64,9 +64,10 @@ class SourceEdits:
         assert base is not None and new is not None
         line = min(hunks[0].at[1] + 1, len(new.code.lines)) or None
         place = f"{file_name(new.path)}:{line}" if line else file_name(new.path)
-        where = (
-            f"in {inquiry.name(holder)}" if holder != NONE else f"to {names[0]}" if names else ""
-        )
+        sides = zip((base.code, new.code), hunks[0].rows, strict=True)
+        is_function = any(code.is_function(rows[0]) for code, rows in sides if rows)
+        name = inquiry.name(holder) if holder != NONE else next(iter(names), "")
+        where = name and f"{'in' if is_function or holder != NONE else 'to'} {name}"
         cause = Cause("source", f"Edit {where} at {place}".replace("  ", " "))
         cause.lines, cause.file, cause.line = diff_lines(hunks, base.code, new.code), new.path, line
         cause.subject, cause.background, strength = holder, _BACKGROUND, 1.0
@@ -83,8 +84,6 @@ class SourceEdits:
                 inquiry.identifier(holder): _Use(strength * _STEPS["function"], "function", False)
             }
         else:
-            sides = zip((base.code, new.code), hunks[0].rows, strict=True)
-            is_function = any(code.is_function(rows[0]) for code, rows in sides if rows)
             kind = "function" if is_function else "definition"
             uses = dict.fromkeys(names, _Use(_STEPS[kind], kind, not is_function))
         fields = (
