@@ -70,7 +70,8 @@ def explain(
             is_likely = has_change and _is_likely(effects, links[id(cause)], best)
             cause.likelihood = "likely" if is_likely else "possible"
         if rank < _MOST_DESCRIBED:
-            via = {e.func: link.via for e, link in zip(effects, links[id(cause)], strict=True)}
+            pairs = zip(effects, links[id(cause)], strict=True)
+            via = {effect.func: link.via if has_change else NONE for effect, link in pairs}
             _describe(inquiry, cause, via, recompiled)
     return Explanation(causes, list(_bystanders(inquiry)), has_change)
 
