@@ -26,6 +26,7 @@ from profviewer.system.paths import cache_dir
 from profviewer.system.progress import SILENT, Cancelled, Progress
 from profviewer.system.storage import atomic_write, is_same_file, is_writable_folder
 from profviewer.system.temporary import temporary_folder
+from profviewer.workspace.code.sharing import Sharing
 from profviewer.workspace.opening import open_session
 from profviewer.workspace.options import OpenOptions
 from profviewer.workspace.session import Session
@@ -136,7 +137,8 @@ def _with_generated_code(session: Session, progress: Progress) -> Profile:
     rows = [row for row, lib in enumerate(profile.libs) if jit_files.is_code_file(lib.name)]
     if not rows:
         return profile
-    profile = session.maps.pack(profile)[0] if session.maps else profile
+    if session.maps:
+        profile = session.maps.pack(profile, Sharing(session).allows_map)[0]
     lib = np.where(np.isin(profile.frames.lib, rows), profile.frames.lib, NONE)
     generated = profile.replace(frames=profile.frames.replace(lib=lib))
     return profile.replace(packed=session.symbolizer.pack(generated, progress).packed)

@@ -159,6 +159,13 @@ class Library:
                 results += self._lookup([int(at) for at in addresses[start : start + _BATCH]])
         return results
 
+    def lookup_in_files(self, addresses: list[int]) -> list[Lookup]:
+        """Return all that the lib's own files say, and nothing that the profile carries."""
+        ask = operator.methodcaller("lookup", [at for at in addresses if 0 <= at < 2**62])
+        with self.lock:
+            own = [provider for provider in self.providers() if provider.origin != "packed"]
+            return [found for each in own for found in self._ask(each, ask) or () if found]
+
     def _lookup(self, addresses: list[int]) -> list[Lookup | None]:
         results: list[Lookup | None] = [None] * len(addresses)
         pending = [index for index, address in enumerate(addresses) if 0 <= address < 2**62]

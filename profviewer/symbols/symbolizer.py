@@ -146,6 +146,9 @@ class Symbolizer:
             return [None] * len(addresses)
         return self._library(lib).lookup(addresses)
 
+    def lookup_in_files(self, lib: Lib, addresses: list[int]) -> list[Lookup]:
+        return [] if ADDRESS_KIND in lib.extra else self._library(lib).lookup_in_files(addresses)
+
     def code(self, lib: Lib, address: int, size: int) -> Code | None:
         return None if ADDRESS_KIND in lib.extra else self._library(lib).code(address, size)
 

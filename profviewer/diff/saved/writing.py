@@ -13,6 +13,7 @@ from typing import Any
 import orjson
 
 from profviewer.diff.causes.changes import CodeChanges
+from profviewer.diff.causes.files import Version
 from profviewer.diff.comparison import Comparison
 from profviewer.diff.experiment import Experiment
 from profviewer.diff.saved.choices import Choices
@@ -31,6 +32,7 @@ from profviewer.system.storage import atomic_write
 from profviewer.version import __version__
 from profviewer.workspace.code.keep import FoundTexts, pack_sources
 from profviewer.workspace.code.related import RELATED
+from profviewer.workspace.code.sharing import Sharing
 from profviewer.workspace.session import Session
 
 _SIDES = ("base", "new")
@@ -128,11 +130,19 @@ class ComparisonWriter:
         for (side, lib), (starts, names) in changes.needs().items():
             symbolizer = changes.builds.sessions(side, lib)[0].symbolizer
             symbolizer.gather_whole(self._gathering(side, lib), lib, starts, names, progress)
+        sharing = [Sharing(comparison.runs[runs[0]]) for runs in changes.builds.runs]
         for pair in changes.files.all_pairs:
             for side, version in enumerate(pair.sides if pair.is_known else ()):
                 if version and not changes.files.is_sampled(side, version.path):
-                    self._sides[side].related[version.path] = self._member(version.found.text or "")
-                    self.source_files[str(version.found.path or version.path)] = None
+                    self._add_related(side, version, sharing[side])
+
+    def _add_related(self, side: int, version: Version, sharing: Sharing) -> None:
+        shown = str(version.found.path or version.path)
+        if why := sharing.why_not(version.path, version.found, is_included=True):
+            self.skipped[f"{shown}: {why}"] = None
+        else:
+            self._sides[side].related[version.path] = self._member(version.found.text or "")
+            self.source_files[shown] = None
 
     def _member(self, text: str) -> str:
         return self._texts.setdefault(text, f"source/{len(self._texts) + 1}.txt")

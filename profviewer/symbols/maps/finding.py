@@ -53,6 +53,7 @@ class FoundOrigins(NamedTuple):
     text: SourceText | None = None  # of the script, if it is the text that ran
     warning: str | None = None
     is_stored: bool = False  # in the profile or the cache
+    path: Path | None = None  # the file that holds the map
 
 
 def kept_name(script: str) -> str:
@@ -124,7 +125,7 @@ class MapSearch:
             mapped = self._mapped(source_map)
             fits = _fits_text(source_map, text) if text else self._fits_profile(source_map)
             if fits and self._agrees(mapped):
-                return FoundOrigins(mapped, found)
+                return FoundOrigins(mapped, found, path=path)
             self._problems.append(f"{path or 'its inline map'} is of another build")
         # Many packages name a map that they do not ship.
         if link and not self._problems and not _in_package(self._script.url):

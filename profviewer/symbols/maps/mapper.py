@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
+from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
@@ -43,8 +44,10 @@ class SourceMaps:
             elif script.url in reachable or script.content or script.map_url:
                 self._found[row] = search.on_disk()
         self._by_url = {scripts[row].url: found for row, found in self._found.items()}
+        self._holders = {f: row for row, of in self._of(Mapped).items() for f in of.map.contents}
         maps = [mapped.map for mapped in self._of(Mapped).values()]
         self._contents = {file: text for each in maps for file, text in each.contents.items()}
+        self._linked = {script.url for script in scripts.values() if not script.map_url}
 
         origins: dict[int, Origins] = {**self._of(Mapped), **self._of(Renamed)}
         self.profile = apply.with_package_resources(apply.with_origins(profile, origins))
@@ -63,6 +66,19 @@ class SourceMaps:
     def original_text(self, file: str) -> str | None:
         return self._contents.get(file)
 
+    @property
+    def mapped_scripts(self) -> list[str]:
+        return [self._scripts[row].url for row in self._of(Mapped)]
+
+    def script_holding(self, file: str) -> str | None:
+        """Return the script whose map holds an original's text."""
+        return self._scripts[self._holders[file]].url if file in self._holders else None
+
+    def map_file(self, script: str) -> tuple[Path | None, bool]:
+        """Return where a map was read, and whether its script led there, not the profile."""
+        found = self._by_url.get(script)
+        return found.path if found else None, script in self._linked
+
     def text(self, file: str, build: Build) -> SourceText | None:
         """Return an original's text from its map, or the text of a script that a map fits."""
         if (own := self._by_url.get(file)) and own.text:
@@ -79,24 +95,28 @@ class SourceMaps:
         frames = {frame: self._frame(frame) for frame in {f for chain in chains for f in chain}}
         return [tuple(map(frames.__getitem__, chain)) for chain in chains]
 
-    def keep(self) -> bool:
-        """Put each map and its script in the cache. Returns whether that grew."""
+    def keep(self, is_allowed: Callable[[str], bool]) -> bool:
+        """Put each allowed script and its map in the cache. Returns whether that grew."""
         grew, used = False, set(self.profile.texts(self.profile.sources.path))
         for row, found in self._found.items():
             script, origins = self._scripts[row], found.origins
-            if isinstance(origins, Mapped) and not (found.is_stored or script.content):
+            is_new = not (found.is_stored or script.content)
+            if isinstance(origins, Mapped) and is_new and is_allowed(script.url):
                 data_url = origins.map.as_data_url(used)
                 grew |= self._sources.keep_text(kept_name(script.url), script.build, data_url)
                 if found.text and (text := self.text(script.url, script.build)):
                     grew |= self._sources.keep(script.url, script.build, text)
         return grew
 
-    def pack(self, profile: Profile) -> tuple[Profile, list[str]]:
-        """Embed the maps, without the sources' text. Also returns the scripts that have one."""
+    def pack(
+        self, profile: Profile, is_allowed: Callable[[str], bool]
+    ) -> tuple[Profile, list[str]]:
+        """Embed the allowed scripts' maps, without the sources' text. Also returns the scripts."""
         additions, map_url, packed = Additions(profile), profile.sources.map_url.copy(), []
         for row, mapped in self._of(Mapped).items():
-            map_url[row] = additions.string(mapped.map.as_data_url())
-            packed.append(self._scripts[row].url)
+            if is_allowed(self._scripts[row].url):
+                map_url[row] = additions.string(mapped.map.as_data_url())
+                packed.append(self._scripts[row].url)
         return additions.applied().replace(sources=profile.sources.replace(map_url=map_url)), packed
 
     def _of(self, kind: type[T]) -> dict[int, T]:

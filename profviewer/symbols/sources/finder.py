@@ -56,7 +56,7 @@ class SourceFinder:
         path = parse_path(recorded)
         found = self._search(path, build, [parse_path(other).parts for other in namesakes])
         is_clear = found.text is not None and found.doubt is None
-        if is_clear and (found.is_proven or self._was_located(path, found)):
+        if is_clear and (found.is_proven or self.was_located(path, found)):
             return found
         key = self._key(build)
         earlier = kept.load(key, recorded) if key else None
@@ -143,11 +143,14 @@ class SourceFinder:
     def _key(self, build: Build) -> str | None:
         return (build.id or self._profile_id) if self._use_cache else None
 
-    def _folders(self) -> Folders:
-        folder = self._profile.parent if self._profile else None
-        return Folders(folder, self._given, self._located, remaps.load())
+    @property
+    def profile_folder(self) -> Path | None:
+        return self._profile.parent if self._profile else None
 
-    def _was_located(self, path: RecordedPath, found: SourceText) -> bool:
+    def _folders(self) -> Folders:
+        return Folders(self.profile_folder, self._given, self._located, remaps.load())
+
+    def was_located(self, path: RecordedPath, found: SourceText) -> bool:
         files = (remap.applied(path) for remap in self._located)
         return any(file and Path(os.path.realpath(file)) == found.path for file in files)
 

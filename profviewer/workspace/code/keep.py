@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from profviewer.analysis.engine import Engine
 from profviewer.model.profile import Profile
@@ -10,9 +10,9 @@ from profviewer.model.table import NONE
 from profviewer.symbols.sources.build import Build, Doubt
 from profviewer.symbols.sources.finder import SourceText
 from profviewer.symbols.sources.includes import is_installed
-from profviewer.symbols.sources.text import why_not_shareable
 from profviewer.system.progress import SILENT, Progress
 from profviewer.workspace.code.related import RELATED, RelatedFiles, packed_related
+from profviewer.workspace.code.sharing import Sharing
 from profviewer.workspace.code.texts import (
     DOUBTS,
     SourceIndex,
@@ -39,7 +39,8 @@ class Packed:
 
 def keep(session: Session, progress: Progress = SILENT) -> None:
     session.symbolizer.keep(session.profile, progress)
-    index, grew = SourceIndex.of(session.engine), bool(session.maps and session.maps.keep())
+    index, sharing = SourceIndex.of(session.engine), Sharing(session)
+    grew = bool(session.maps and session.maps.keep(sharing.allows_map))
     by_lib: dict[int, list[str]] = {}
     for file, libs in index.libs.items():
         if session.maps and session.maps.original_text(file):
@@ -56,12 +57,15 @@ def keep(session: Session, progress: Progress = SILENT) -> None:
             if not all(map(index.embedded, index.rows[file])) and not session.sources.is_kept(
                 file, build
             ):
-                is_new = session.sources.keep(file, build, find_text(session, index, file, build))
+                found = find_text(session, index, file, build)
+                is_allowed = not (found.doubt or sharing.why_not(file, found))
+                is_new = is_allowed and session.sources.keep(file, build, found)
                 grew |= is_new
                 has_own |= is_new and not is_installed(file)
     if has_own:
         for path, related in RelatedFiles(session, [index]).all().items():
-            session.sources.keep(path, related.build, related.found)
+            if not sharing.why_not(path, related.found, is_included=True):
+                session.sources.keep(path, related.build, related.found)
     if grew:
         session.sources.trim()
 
@@ -72,22 +76,32 @@ def pack(session: Session, progress: Progress = SILENT) -> Packed:
     if packed_related(session.profile) is not None:
         return packed
     related = RelatedFiles(session, [SourceIndex.of(session.engine)]).all()
-    sure = {path: file.found for path, file in related.items() if not file.found.doubt}
+    sharing, sure, skipped = Sharing(session), dict[str, SourceText](), list(packed.skipped)
+    for path, (found, _) in related.items():
+        if why := sharing.why_not(path, found, is_included=True):
+            skipped.append(f"{found.path or path}: {why}")
+        elif not found.doubt:
+            sure[path] = found
     extra = {**packed.profile.extra, RELATED: {path: found.text for path, found in sure.items()}}
     files = (*packed.source_files, *(str(found.path or path) for path, found in sure.items()))
-    return replace(packed, profile=packed.profile.replace(extra=extra), source_files=files)
+    return Packed(packed.profile.replace(extra=extra), files, tuple(skipped), packed.missing)
 
 
 def pack_sources(
     session: Session, profile: Profile, seen: FoundTexts, progress: Progress = SILENT
 ) -> Packed:
     """Put the source text inside. Runs of one build share `seen`, and so read each file once."""
-    profile, scripts = session.maps.pack(profile) if session.maps else (profile, [])
+    sharing, maps = Sharing(session), session.maps
+    profile, scripts = maps.pack(profile, sharing.allows_map) if maps else (profile, [])
     index = SourceIndex(Engine(profile))
     files = list(dict.fromkeys([*index.libs, *scripts]))
     texts: dict[str, SourceText] = {}
     included = [f"the source map of {script}" for script in scripts]
-    skipped: list[str] = []
+    skipped = [
+        f"the source map of {script}: {why}"
+        for script in (maps.mapped_scripts if maps else ())
+        if (why := sharing.why_not_map(script))
+    ]
     missing: list[str] = []
     for done, file in enumerate(files):
         progress("Packing source", done / len(files))
@@ -102,8 +116,8 @@ def pack_sources(
         if first is None:
             skipped += found[0].refused
             missing += [] if found[0].refused else [file]
-        elif why := _why_left_out(first, found):
-            skipped.append(f"{first.path}: {why}")
+        elif why := _why_left_out(first, found) or sharing.why_not(file, first):
+            skipped.append(f"{first.path or file}: {why}")
         else:
             texts[file] = next((text for text in found if text.doubt), first)
             included.append(str(first.path or file))
@@ -120,7 +134,7 @@ def _why_left_out(first: SourceText, found: list[SourceText]) -> str | None:
         return f"it has changed since the build: {changed.why}"
     if any(text.text not in (None, first.text) for text in found):
         return "the profile has several builds of it"
-    return why_not_shareable(first.path) if first.path else None
+    return None
 
 
 def _embed(profile: Profile, index: SourceIndex, texts: dict[str, SourceText]) -> Profile:
