@@ -8,8 +8,11 @@ from profviewer.analysis.cache import lazy
 from profviewer.analysis.tree.call_tree import Tree
 from profviewer.diff.difference import Difference
 from profviewer.diff.stats.noise import Intervals
+from profviewer.diff.stats.regions import one_sided
 from profviewer.diff.stats.verdicts import Verdict
 from profviewer.model.table import Floats, Ints
+
+_NEARLY_ALL = 0.9
 
 
 class TreePair:
@@ -44,9 +47,16 @@ class TreePair:
         share = np.abs(weights).mean(axis=1) / (self._whole or 1)
         noise = judgement.noise
         found = noise.intervals(weights, noise.false_alarms * np.clip(share, 2e-8, 1))
-        found = found.including_zero(judgement.withheld[func])
+        # A node that holds nearly everything must not contradict the total.
+        is_total = (share > _NEARLY_ALL) & (judgement.total.sign == 0)
+        found = found.including_zero(judgement.withheld[func] | is_total)
+        # A function's own cost may have moved, while what it calls changed by far more.
+        is_own = np.abs(found.delta) <= 2 * np.abs(judgement.rows.delta[func])
+        moved = (judgement.verdict[func] == Verdict.MOVED) & (
+            is_own | one_sided(found.base, found.new)
+        )
         verdict = np.select(
-            [found.sign == 0, judgement.verdict[func] == Verdict.MOVED, found.sign > 0],
+            [found.sign == 0, moved, found.sign > 0],
             [Verdict.SAME, Verdict.MOVED, Verdict.SLOWER],
             Verdict.FASTER,
         )

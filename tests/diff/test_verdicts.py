@@ -217,6 +217,18 @@ def test_trees_share_nodes_and_keep_what_vanished():
     assert found["steady1"] == pytest.approx((350, 350, Verdict.SAME))
 
 
+def test_a_host_whose_cost_moved_is_slower_if_what_it_calls_is():
+    base = {"main;step": 40, "main;step;drag": 300, "main;step;log": 100}
+    both = comparison(STEADY | base, STEADY | {"main;step": 340, "main;step;log": 2000})
+    pair = TreePair(both.difference(), inverted=False)
+    nodes = pair.both.children(pair.both.children().item())
+    names = map(both.joined.profile.func_name, pair.both.nodes.func[nodes].tolist())
+    assert dict(zip(names, pair.judge(nodes)[1], strict=True))["step"] == Verdict.SLOWER
+    assert (
+        verdicts(report(*[[run.profile for run in side] for side in both.sides]))["step"] == "moved"
+    )
+
+
 @pytest.mark.parametrize(
     "names",
     [
