@@ -30,7 +30,7 @@ from profviewer.report.page import Report
 from profviewer.report.top import top_report
 from profviewer.report.tree import listed_tree, tree_report
 from profviewer.symbols.base import SymbolOptions
-from profviewer.workspace.filters import Filters, find_functions
+from profviewer.workspace.filters import Filters
 from profviewer.workspace.opening import open_session
 from profviewer.workspace.options import OpenOptions
 from profviewer.workspace.session import Session
@@ -69,12 +69,12 @@ class OpenProfile:
 
     def source(self, function: str, **filters: Any) -> Report:
         with self._view(filters, all_threads=True) as view:
-            funcs = find_functions(view.engine, function)
+            funcs = Filters(**filters).functions(view, function)
             return describe_source(view, funcs, function_source(self._session, view, funcs), None)
 
     def asm(self, function: str, **filters: Any) -> Report:
         with self._view(filters, all_threads=True) as view:
-            funcs = find_functions(view.engine, function)
+            funcs = Filters(**filters).functions(view, function)
             return describe_assembly(
                 view, funcs, function_assembly(self._session, view, funcs), None
             )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 # C0 and C1 controls, line separators, and the bidirectional overrides that reorder a line.
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -58,24 +58,28 @@ def short_name(name: str, fits: int = 40) -> str:
     """Shorten a long name's templates and parameters to `sort<…>(…)`."""
     if len(name) <= fits:
         return name
-    pieces: list[str] = []
+    pieces, copied = [], 0
+    for start, stop in bracketed_spans(name):
+        pieces += [name[copied:start], "…" if stop - start > 1 else name[start:stop]]
+        copied = stop
+    return "".join(pieces) + name[copied:]
+
+
+def bracketed_spans(name: str) -> Iterator[tuple[int, int]]:
+    """Yield where the contents of each outermost template or parameter list start and stop."""
     open_brackets: list[str] = []
-    copied = 0
+    start = 0
     for match in _TOKEN.finditer(name):
         token, at = match[0], match.start()
         if token in _CLOSERS:
             if not open_brackets and _holds_the_name(name, at):
                 continue
-            if not open_brackets:
-                pieces.append(name[copied : at + 1])
-                copied = at + 1
+            start = start if open_brackets else at + 1
             open_brackets.append(token)
         elif open_brackets and token == _CLOSERS[open_brackets[-1]]:
             open_brackets.pop()
             if not open_brackets:
-                pieces.append("…" if at - copied > 1 else name[copied:at])
-                copied = at
-    return "".join(pieces) + name[copied:]
+                yield start, at
 
 
 def _holds_the_name(name: str, at: int) -> bool:

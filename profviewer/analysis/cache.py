@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import functools
 import threading
+import weakref
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from typing import Any, Generic, TypeVar
 
 import numpy as np
+
+from profviewer.model.profile import Profile
 
 T = TypeVar("T")
 
@@ -24,6 +28,19 @@ class lazy(Generic[T]):
             return self  # type: ignore[return-value]
         # If two threads race, both get the first one's value.
         return vars(instance).setdefault(self._compute.__name__, self._compute(instance))
+
+
+def per_profile(compute: Callable[[Profile], T]) -> Callable[[Profile], T]:
+    """Remember a result for as long as its profile lives. It must not refer to the profile."""
+    results: weakref.WeakKeyDictionary[Profile, T] = weakref.WeakKeyDictionary()
+
+    @functools.wraps(compute)
+    def remembered(profile: Profile) -> T:
+        if profile not in results:
+            results.setdefault(profile, compute(profile))
+        return results[profile]
+
+    return remembered
 
 
 class StageCache:

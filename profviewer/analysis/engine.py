@@ -8,7 +8,13 @@ from typing import TypeVar
 import numpy as np
 
 from profviewer.analysis.cache import StageCache, lazy
-from profviewer.analysis.funcs import FuncIndex, first_collapsed_func, with_collapsed_funcs
+from profviewer.analysis.frame_filters.mine import MINE
+from profviewer.analysis.funcs import (
+    FuncIndex,
+    first_collapsed_func,
+    outside_func,
+    with_collapsed_funcs,
+)
 from profviewer.analysis.own_language import is_hidden_by_runtime
 from profviewer.analysis.query import Query, TimeRange
 from profviewer.analysis.samples import SampleSet
@@ -20,12 +26,17 @@ from profviewer.analysis.tree.nodes import CallNodes
 from profviewer.analysis.tree.stacks import StackRows, cut_stacks, reach_stacks
 from profviewer.analysis.weights.kinds import select_samples
 from profviewer.errors import ProfileError
+from profviewer.model.forest import nearest
 from profviewer.model.profile import Profile
 from profviewer.model.table import Bools, Ints, follow, gather
 
 T = TypeVar("T")
 
 NO_TRANSFORMS = "a transform needs whole stacks, and this profile has pairs of caller and callee"
+NO_CALLERS = (
+    "giving time to your own code needs whole stacks, and this profile has pairs of caller and "
+    "callee"
+)
 
 _LEAST_CACHE_BYTES = 1 << 30
 # Room for a few transforms beside the untransformed stages, which each new one starts from.
@@ -41,6 +52,11 @@ def structure_of(query: Query) -> Query:
         transforms=query.transforms,
         only=query.only,
     )
+
+
+def _before_filter(query: Query) -> Query:
+    """Return the query of the rows that the frame filter is given. Only folding looks ahead."""
+    return query if query.fold_inlines and query.only == MINE else query.replace(only="all")
 
 
 class Engine:
@@ -113,12 +129,7 @@ class Engine:
         query = structure_of(query)
         if query.only != "all":
             return self.cached(("rows", query), lambda: self._filtered(query))
-        if query.transforms:
-            return self.cached(("rows", query), lambda: self._transformed(query))
-        rows = self._reached(query)[0]
-        if query.fold_inlines:
-            return self.cached(("rows", query), lambda: rows.without(self.inlined(rows)))
-        return rows
+        return self._unfiltered(query)
 
     def nodes(self, query: Query) -> CallNodes:
         return self.cached(("nodes", structure_of(query)), lambda: self._index(self.rows(query)))
@@ -142,17 +153,41 @@ class Engine:
         return self.cached(key, lambda: reach_stacks(self.profile, self.samples(query).stack))
 
     def _filtered(self, query: Query) -> StackRows:
-        rows = self.rows(query.replace(only="all"))
-        return rows.without(gather(~self.funcs.shown_by(query.only), rows.func))
+        rows = self._unfiltered(query)
+        shown = gather(self.funcs.shown_by(query.only), rows.func)
+        if query.only != MINE:
+            return rows.without(~shown)
+        if self.profile.lacks_stacks:
+            raise ProfileError(NO_CALLERS)
+        return rows.given_to(shown, outside_func(self.profile))
+
+    def _unfiltered(self, query: Query) -> StackRows:
+        query = _before_filter(query)
+        if query.transforms:
+            return self.cached(("unfiltered", query), lambda: self._transformed(query))
+        rows = self._reached(query)[0]
+        if query.fold_inlines:
+            return self.cached(("unfiltered", query), lambda: self._folded(rows, query))
+        return rows
+
+    def _folded(self, rows: StackRows, query: Query) -> StackRows:
+        inlined = self.inlined(rows)
+        if query.only == MINE:
+            # Folded into a library's function, such as a sort, the user's code would be lost.
+            is_mine = gather(self.funcs.shown_by(MINE), rows.func)
+            holder = follow(nearest(rows.parent, is_mine | ~inlined), rows.parent)
+            inlined &= ~is_mine | follow(is_mine, holder, False)
+        return rows.without(inlined)
 
     def _transformed(self, query: Query) -> StackRows:
         if self.profile.lacks_stacks:
             raise ProfileError(NO_TRANSFORMS)
         before = query.replace(transforms=query.transforms[:-1])
+        rows = self._unfiltered(before)
         step = Step(
             query.transforms[-1],
-            self.rows(before),
-            lambda: self.nodes(before),
+            rows,
+            lambda: self.nodes(before) if before.only == "all" else self._index(rows),
             self.samples(query),
             self.profile,
             self.funcs,

@@ -9,6 +9,7 @@ import numpy as np
 
 from profviewer.analysis.cache import lazy
 from profviewer.analysis.frame_filters.kinds import FRAME_FILTERS
+from profviewer.analysis.owners.ownership import OUTSIDE_NAME
 from profviewer.analysis.query import FuncKey
 from profviewer.errors import ProfileError
 from profviewer.model.profile import Profile
@@ -17,18 +18,29 @@ from profviewer.model.tables import Funcs, ResourceKind
 
 
 def with_collapsed_funcs(profile: Profile) -> Profile:
-    """Append the function that each resource collapses into, in the resources' order."""
+    """Append the function that each resource collapses into, in the resources' order.
+
+    The last function is the one that all stacks without the user's code collapse into.
+    """
     resources = profile.resources
     collapsed = Funcs(
         name=resources.name,
         resource=np.arange(len(resources)),
         is_js=resources.kind >= ResourceKind.ADDON,
     )
-    return profile.replace(funcs=Funcs.concat([profile.funcs, collapsed]))
+    outside = Funcs(name=np.array([len(profile.strings)]))
+    return profile.replace(
+        strings=[*profile.strings, OUTSIDE_NAME],
+        funcs=Funcs.concat([profile.funcs, collapsed, outside]),
+    )
 
 
 def first_collapsed_func(profile: Profile) -> int:
-    return len(profile.funcs) - len(profile.resources)
+    return len(profile.funcs) - len(profile.resources) - 1
+
+
+def outside_func(profile: Profile) -> int:
+    return len(profile.funcs) - 1
 
 
 class FuncIndex:

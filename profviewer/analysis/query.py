@@ -51,6 +51,7 @@ class Query(Record):
     search: str = ""
     regex: bool = False  # the search is one regular expression, not terms and commas
     invert: bool = False
+    colors: str = "auto"  # or a key of COLORINGS
 
     def transformed(self, transform: Transform) -> Query:
         return self.replace(transforms=(*self.transforms, transform))

@@ -153,7 +153,7 @@ class View(WeightedStacks):
         query = self.query
         plain = Query(query.threads, query.weight, query.zooms, query.range, crates=query.crates)
         weights = self.samples.weight if self._weights is None else self._weights
-        if query != plain or weights.min(initial=0) < 0:
+        if query.replace(colors=plain.colors) != plain or weights.min(initial=0) < 0:
             return None
         nodes = self.engine.top_nodes(query, levels)
         return TopTree(nodes, nodes.tip_weights(self.sample_weights), levels)

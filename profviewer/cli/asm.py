@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 
 from profviewer.cli import source
-from profviewer.cli.options import opened, row_limit
+from profviewer.cli.options import filters, opened, row_limit
 from profviewer.cli.output import print_json, print_page
 
 
@@ -28,9 +28,8 @@ def run(arguments: argparse.Namespace) -> int:
     with opened(arguments, all_threads=True) as (session, view):
         from profviewer.report.code import describe_assembly, function_assembly
         from profviewer.report.code_pages import ListingStyle, write_assembly
-        from profviewer.workspace.filters import find_functions
 
-        funcs = find_functions(view.engine, arguments.function)
+        funcs = filters(arguments).functions(view, arguments.function)
         listings = function_assembly(session, view, funcs, arguments.syntax)
     for problem in dict.fromkeys(filter(None, (listing.code.problem for listing in listings))):
         source.warn_of(problem, "--symbols")

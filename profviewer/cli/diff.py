@@ -61,6 +61,7 @@ def add_answer_options(parser: argparse.ArgumentParser) -> None:
         span = f"--range, for the {side} side alone"
         add(f"--{side}-range", type=options.seconds_range, metavar="A:B", help=span)
     options.add_output_options(parser)
+    options.add_names_option(parser)
     options.add_filter_options(parser)
     options.add_open_options(parser)
 
@@ -195,10 +196,11 @@ def _answer(comparison: Comparison, difference: Difference, arguments: argparse.
         print_json(report)
     else:
         page = MarkdownPage() if arguments.markdown else TextPage()
-        write_difference(page, comparison, difference, arguments.limit, changed_code=only)
+        style = {"changed_code": only, "whole_names": arguments.full_names}
+        write_difference(page, comparison, difference, arguments.limit, **style)
         if in_language:
             page.heading(f"By {comparison.hidden_language} function (--only js)")
-            write_difference(page, comparison, in_language, arguments.limit, changed_code=only)
+            write_difference(page, comparison, in_language, arguments.limit, **style)
         write_causes(
             page, in_language or difference, explain(comparison, in_language or difference)
         )

@@ -68,6 +68,11 @@ def add_output_options(parser: argparse.ArgumentParser) -> None:
     add("--limit", type=count, metavar="N", help="rows to print; 0 for all")
 
 
+def add_names_option(parser: argparse.ArgumentParser) -> None:
+    whole = "print functions' whole names, as the JSON has them"
+    parser.add_argument("--full-names", action="store_true", help=whole)
+
+
 def add_filter_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("what counts").add_argument
     add(
@@ -79,7 +84,7 @@ def add_filter_options(parser: argparse.ArgumentParser) -> None:
     add("--range", type=seconds_range, metavar="A:B", help="seconds from the profile's start")
     add("--search", default="", metavar="TEXT", help="keep stacks that match; commas mean and")
     add("--regex", action="store_true", help="the search is a regular expression")
-    add("--only", metavar="FRAMES", help="keep only these frames: js, native, content…")
+    add("--only", metavar="FRAMES", help="keep only these frames: mine, js, native, content")
     add("--transform", action="append", default=[], metavar="KIND:ARG", help="repeatable, in order")
     add("--fold-inlines", action="store_true", help="give inlined frames' weight to their host")
     add("--no-idle", action="store_true", help="leave idle samples out")

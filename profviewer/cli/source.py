@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 from typing import TYPE_CHECKING
 
-from profviewer.cli.options import add_text_command_arguments, opened, row_limit
+from profviewer.cli.options import add_text_command_arguments, filters, opened, row_limit
 from profviewer.cli.output import note, print_json, print_page, warn
 
 if TYPE_CHECKING:
@@ -22,16 +22,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def add_function_arguments(parser: argparse.ArgumentParser) -> None:
     add_text_command_arguments(parser)
-    parser.add_argument("function", metavar="FUNCTION", help="a full name, or a part of one")
+    parser.add_argument(
+        "function", metavar="FUNCTION", help="a full name, a part of one, or a rank in `top`"
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
     with opened(arguments, all_threads=True) as (session, view):
         from profviewer.report.code import describe_source, function_source
         from profviewer.report.code_pages import write_source
-        from profviewer.workspace.filters import find_functions
 
-        funcs = find_functions(view.engine, arguments.function)
+        funcs = filters(arguments).functions(view, arguments.function)
         listing = function_source(session, view, funcs)
     name = view.profile.func_name(funcs[0])
     if others := {view.profile.func_file(func) for func in funcs} - {listing.file, None}:

@@ -4,7 +4,13 @@ from __future__ import annotations
 
 import argparse
 
-from profviewer.cli.options import add_text_command_arguments, note_coverage, opened, row_limit
+from profviewer.cli.options import (
+    add_names_option,
+    add_text_command_arguments,
+    note_coverage,
+    opened,
+    row_limit,
+)
 from profviewer.cli.output import print_json, print_page
 from profviewer.errors import ProfileError
 
@@ -13,6 +19,7 @@ _DEFAULT_ROWS = 30
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_text_command_arguments(parser)
+    add_names_option(parser)
     parser.add_argument(
         "--calls",
         action="store_true",
@@ -35,5 +42,5 @@ def run(arguments: argparse.Namespace) -> int:
         if arguments.json:
             print_json(top_report(view, limit))
         else:
-            print_page(write_top, view, limit, arguments.calls)
+            print_page(write_top, view, limit, arguments.calls, arguments.full_names)
     return 0

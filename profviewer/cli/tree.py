@@ -6,6 +6,7 @@ import argparse
 import itertools
 
 from profviewer.cli.options import (
+    add_names_option,
     add_text_command_arguments,
     count,
     note_coverage,
@@ -18,7 +19,10 @@ from profviewer.cli.output import note, print_line, write_json
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--invert", action="store_true", help="start from the sampled functions")
     parser.add_argument("--depth", type=count, metavar="N", help="levels to print; 0 for all")
+    unfold = "give each start-up frame a row, as --depth does"
+    parser.add_argument("--unfold", action="store_true", help=unfold)
     add_text_command_arguments(parser)
+    add_names_option(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -35,6 +39,7 @@ def run(arguments: argparse.Namespace) -> int:
         while batch := "".join(itertools.islice(pieces, 4096)):
             write_json(batch)
     else:
-        for line in tree_lines(view, *listed):
+        fold = not (arguments.unfold or arguments.depth)
+        for line in tree_lines(view, *listed, whole_names=arguments.full_names, fold=fold):
             print_line(line)
     return 0

@@ -44,7 +44,7 @@ def select(
         raise ProfileError(f"the drift must be a percentage from 0 up, not {drift:g}")
     folded = filters.fold_inlines or comparison.default_query().fold_inlines
     shared = dataclasses.replace(filters, thread=None, range=None, fold_inlines=folded)
-    query = shared.query(comparison.session.engine, all_threads=True)
+    query = shared.query(comparison.session.engine, all_threads=True, ranks=False)
     if filters.thread not in (None, [], ()):
         wanted = [filters.thread] if isinstance(filters.thread, str | int) else filters.thread
         query = query.replace(threads=comparison.threads_of(comparison.pairs_named(wanted or ())))
@@ -53,8 +53,9 @@ def select(
 
 
 def find_function(difference: Difference, text: str) -> int:
-    """Resolve a FUNCTION. Among namesakes, take the one that changed most."""
-    funcs, rows = find_functions(difference.view.engine, text), difference.judgement.rows
+    """Resolve a FUNCTION, ranked as in the table. Of namesakes, take the one that changed most."""
+    funcs = find_functions(difference.view.engine, text, difference.ranked)
+    rows = difference.judgement.rows
     return max(funcs, key=lambda func: (abs(rows.delta[func]), abs(rows.new[func])))
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from profviewer.analysis.short_names import terminal_names
 from profviewer.diff.comparison import Comparison
 from profviewer.diff.difference import Difference
 from profviewer.report import summary
@@ -14,7 +15,6 @@ from profviewer.text import cut_end, printable, short_name
 
 _MARKS = {"respelt": "≈", "changed": "~", "removed": "−", "added": "+"}
 _LONGEST_CODE = 56
-_LONGEST_NAME = 70
 _CONTEXT = 2
 _QUIET_ROWS = 15
 
@@ -26,6 +26,7 @@ def write_difference(
     limit: int | None = None,
     *,
     changed_code: bool = False,
+    whole_names: bool = False,
 ) -> None:
     """Without a `limit`, list every function that has a verdict and a few more; 0 lists all."""
     if limit is None:
@@ -40,9 +41,11 @@ def write_difference(
     shown = funcs[: limit or None]
     code = code_cells(comparison, difference, shown.tolist())
 
+    shorten = terminal_names(difference.view.profile, whole=whole_names)
+
     def row(func: int, label: str) -> list[str]:
         whole = difference.view.profile.func_name(func)
-        name = short_name(whole, _LONGEST_NAME)
+        name = shorten(whole)
         remark = summary.remark(difference, func)
         return [
             figure(rows.base[func], unit),

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+from collections import Counter
+
 import numpy as np
 
 from profviewer.analysis.lists.calls import CallPairs, call_counts, call_pairs
+from profviewer.analysis.short_names import terminal_names
 from profviewer.analysis.view import View
 from profviewer.report.page import Report, TextPage
 from profviewer.report.totals import NO_SAMPLES, totals_report
+from profviewer.symbols.sources.recorded import file_name
 from profviewer.text import cut_start, format_percent, format_weight, plain_number
 
 _LONGEST_RESOURCE = 28
@@ -56,7 +60,9 @@ def _add_neighbours(view: View, functions: dict[int, Report], pairs: CallPairs) 
                 )
 
 
-def write_top(page: TextPage, view: View, limit: int | None, calls: bool = False) -> None:
+def write_top(
+    page: TextPage, view: View, limit: int | None, calls: bool = False, whole_names: bool = False
+) -> None:
     """`calls` lists each function's callers and callees under it."""
     report = top_report(view, limit)
     if not report["functions"]:
@@ -65,26 +71,42 @@ def write_top(page: TextPage, view: View, limit: int | None, calls: bool = False
     unit, label, whole = view.unit, view.metric.label, view.denominator
     is_counted = "calls" in report["functions"][0]
 
-    def row(function: Report, mark: str = "") -> tuple[str, ...]:
+    shorten = terminal_names(view.profile, whole=whole_names)
+    places = _places_of_namesakes(view, view.functions.by_self().label[:limit].tolist())
+
+    def row(function: Report, rank: str = "", mark: str = "", place: str = "") -> tuple[str, ...]:
         own = function.get("self")
         return (
+            rank,
             "" if own is None else format_weight(own, unit),
             "" if own is None else format_percent(own, whole),
             format_weight(function["total"], unit),
             format_percent(function["total"], whole),
             *([format_weight(function["calls"])] if is_counted else []),
             cut_start(function["resource"] or "", _LONGEST_RESOURCE),
-            mark + function["name"],
+            mark + shorten(function["name"]) + place,
         )
 
     rows = []
-    for function in report["functions"]:
-        rows.append(row(function))
+    for rank, (function, place) in enumerate(zip(report["functions"], places, strict=True), 1):
+        rows.append(row(function, str(rank), place=place))
         for key, mark in _NEIGHBOURS.items() if calls else ():
-            rows += [row(other, mark) for other in function[key]]
-    header = (f"Self ({label})", "%", f"Total ({label})", "%", *["Calls"] * is_counted)
+            rows += [row(other, mark=mark) for other in function[key]]
+    header = ("#", f"Self ({label})", "%", f"Total ({label})", "%", *["Calls"] * is_counted)
     page.listing([(*header, "Resource", "Function"), *rows], ">" * len(header) + "<<")
     page.omitted(len(view.functions) - len(report["functions"]))
+
+
+def _places_of_namesakes(view: View, funcs: list[int]) -> list[str]:
+    """Return what follows each name: its file and line, if its row would look like another."""
+    keys = list(map(view.funcs.key, funcs))
+    uses = Counter((key.name, key.resource) for key in keys)
+    return [
+        f"  {file_name(key.file)}{f':{key.line}' if key.line else ''}"
+        if key.file and uses[key.name, key.resource] > 1
+        else ""
+        for key in keys
+    ]
 
 
 def _libs_of_funcs(view: View) -> dict[int, list[str]]:

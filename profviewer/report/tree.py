@@ -4,9 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+import numpy as np
+
+from profviewer.analysis.owners.ownership import ownership
+from profviewer.analysis.short_names import terminal_names
 from profviewer.analysis.tree.call_tree import Tree
 from profviewer.analysis.tree.flatten import FlatTree, flatten
 from profviewer.analysis.tree.nodes import INLINED
+from profviewer.analysis.tree.start_up import start_up_chains
 from profviewer.analysis.view import View
 from profviewer.report.page import Report, json_text, omitted_note
 from profviewer.report.totals import NO_SAMPLES, totals_report
@@ -71,20 +76,39 @@ def tree_json(view: View, tree: Tree, flat: FlatTree) -> Iterator[str]:
     yield "]}" * (last + 2) + "\n"
 
 
-def tree_lines(view: View, tree: Tree, flat: FlatTree) -> Iterator[str]:
+def _folded(view: View, tree: Tree, flat: FlatTree) -> tuple[FlatTree, dict[int, list[int]]]:
+    """Let the last node of each start-up chain stand for it. Also returns the chains, by that."""
+    is_kept, depth, chains = np.ones(len(flat.node), np.bool_), flat.depth.copy(), {}
+    for chain in start_up_chains(tree, ownership(view.profile).is_mine).values():
+        rows = np.flatnonzero(np.isin(flat.node, chain))
+        if len(rows) == len(chain):
+            after = np.append(flat.depth[rows[-1] + 1 :], 0) <= flat.depth[rows[0]]
+            depth[rows[-1] : rows[-1] + 1 + after.argmax()] -= len(chain) - 1
+            is_kept[rows[:-1]], chains[chain[-1]] = False, chain
+    return FlatTree(flat.node[is_kept], depth[is_kept], flat.omitted), chains
+
+
+def tree_lines(
+    view: View, tree: Tree, flat: FlatTree, *, whole_names: bool = False, fold: bool = True
+) -> Iterator[str]:
     if not len(flat.node):
         yield NO_SAMPLES
         return
     unit, label, whole = view.unit, view.metric.label, view.denominator
     width = max(len(f"Total ({label})"), len(format_weight(-whole, "ms")))
     yield (f"{f'Total ({label})':>{width}}  {'%':>7}  {f'Self ({label})':>{width}}  Function")
-    for depth, func, node in _nodes(view, tree, flat):
+    flat, chains = _folded(view, tree, flat) if fold else (flat, {})
+    shorten = terminal_names(view.profile, whole=whole_names)
+    for at, (depth, func, node) in zip(flat.node.data, _nodes(view, tree, flat), strict=True):
         total, own = (format_weight(node[key], unit) for key in ("total", "self"))
         share = format_percent(node["total"], whole)
         indent = "  " * min(depth, _DEEPEST_INDENT) + (
             f"[{depth}] " if depth > _DEEPEST_INDENT else ""
         )
-        name = node["name"] + " [inlined]" * node["inlined"]
+        name = shorten(node["name"]) + " [inlined]" * node["inlined"]
+        if chain := chains.get(at):
+            first = shorten(view.profile.func_name(tree.nodes.func.item(chain[0])))
+            name = f"{first} … {name} [{len(chain)} frames]"
         resource = view.profile.func_resource(func) or ""
         yield (f"{total:>{width}}  {share:>7}  {own:>{width}}  {indent}{name}  {resource}".rstrip())
     if flat.omitted > 0:

@@ -24,6 +24,7 @@ from profviewer.symbols.context import Context
 from profviewer.symbols.find.finder import Finder, has_weak_id
 from profviewer.symbols.find.name_check import ADDRESS_KIND, RecordedSymbols, rebased
 from profviewer.symbols.find.placement import frames_in, offset_error
+from profviewer.symbols.find.servers import Servers
 from profviewer.symbols.identity import has_id
 from profviewer.symbols.jit.apply import apply_jit
 from profviewer.symbols.jit.dump import is_jitdump
@@ -171,6 +172,10 @@ class Symbolizer:
     @property
     def options(self) -> SymbolOptions:
         return self._context.options
+
+    @property
+    def servers(self) -> Servers:
+        return self._context.servers
 
     def use_servers(self, *, debuginfod: bool, servers: tuple[str, ...]) -> None:
         """Choose the servers for the next `search_again`. Returns at once."""

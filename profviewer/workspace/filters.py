@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import itertools
 import math
+import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, partial
 
 import numpy as np
 
@@ -14,16 +16,23 @@ from profviewer.analysis.engine import Engine
 from profviewer.analysis.frame_filters.kinds import FRAME_FILTERS
 from profviewer.analysis.funcs import first_collapsed_func
 from profviewer.analysis.query import FuncKey, Query, TimeRange, Transform
+from profviewer.analysis.short_names import short_names, terminal_names
 from profviewer.analysis.transforms.base import Argument
 from profviewer.analysis.transforms.kinds import TRANSFORMS
+from profviewer.analysis.view import View
 from profviewer.analysis.weights.kinds import WEIGHTS, available_weights, metrics_of
 from profviewer.errors import ProfileError
 from profviewer.model.profile import Profile
+from profviewer.model.table import Ints
 from profviewer.runtimes.registry import parse_name
+from profviewer.text import counted
 
 Seconds = tuple[float | None, float | None]
+Ranking = Callable[[], Ints]
+"""Lists the functions that ranks count, if a rank is given."""
 
 _LONGEST_LIST = 1000
+_RANK = re.compile(r"(#?)([0-9]{1,9})")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,8 +51,8 @@ class Filters:
     metric: str | None = None  # by its name in `info`
     crates: bool = False
 
-    def query(self, engine: Engine, *, all_threads: bool = False) -> Query:
-        """`all_threads` is what to do if no thread is named."""
+    def query(self, engine: Engine, *, all_threads: bool = False, ranks: bool = True) -> Query:
+        """`all_threads` is what to do if no thread is named. A comparison has no `ranks`."""
         _check_choice("frame filter", self.only, list(FRAME_FILTERS))
         _check_choice("weight", self.weight, list(WEIGHTS))
         wanted = [self.thread] if isinstance(self.thread, str | int) else self.thread
@@ -59,18 +68,31 @@ class Filters:
             raise ProfileError("a range needs times, and this profile holds only sums")
         names = engine.by_crate if self.crates else engine
         transforms = [self.transforms] if isinstance(self.transforms, str) else self.transforms
-        return Query(
+        query = Query(
             threads=threads,
             weight=self.weight if self.metric is None else self._metric(engine.profile, threads),
             range=self.range and in_milliseconds(self.range, engine.full_range[0]),
             fold_inlines=self.fold_inlines,
             crates=self.crates,
-            transforms=tuple(parse_transform(names, text, self.only) for text in transforms),
             idle=self.idle,
             only=self.only,
             search=self.search,
             regex=self.regex,
         )
+        for count, text in enumerate(transforms):
+            # A rank is one in the list that the transforms before this one give.
+            ranking = partial(replace(self, transforms=transforms[:count]).ranking, engine)
+            step = parse_transform(names, text, self.only, cache(ranking) if ranks else None)
+            query = query.transformed(step)
+        return query
+
+    def ranking(self, engine: Engine) -> Ints:
+        """Return the functions as `top` lists them under these options."""
+        return top_ranking(View(engine, self.query(engine)))
+
+    def functions(self, view: View, text: str) -> list[int]:
+        """Resolve a FUNCTION for a view that was made from these options."""
+        return find_functions(view.engine, text, partial(self.ranking, view.base_engine))
 
     def _metric(self, profile: Profile, threads: tuple[int, ...]) -> str:
         if self.weight != "samples":
@@ -111,8 +133,12 @@ def _thread_names(profile: Profile) -> list[str]:
     ]
 
 
-def find_functions(engine: Engine, text: str) -> list[int]:
-    """Resolve a FUNCTION: a full name, else a substring of one name.
+def top_ranking(view: View) -> Ints:
+    return view.functions.by_self().label
+
+
+def find_functions(engine: Engine, text: str, ranking: Ranking | None = None) -> list[int]:
+    """Resolve a FUNCTION: a full name, else `#RANK`, else a substring of one name, else `RANK`.
 
     Several functions may have that name; `NAME@PLACE` keeps those whose file or resource ends so.
     """
@@ -120,8 +146,15 @@ def find_functions(engine: Engine, text: str) -> list[int]:
     if exact := funcs.named(text):
         return [func for func in exact if func < real] or exact
     names = sorted({name for name in funcs.names[:real] if text in name})
+    if ranking and (rank := _RANK.fullmatch(text)) and (rank[1] or len(names) != 1):
+        return [_ranked(ranking(), int(rank[2]))]
+    shorten = short_names(engine.profile)
+    if not names and "…" in text:  # as it was printed
+        names = sorted({name for name in funcs.names[:real] if text in shorten(name)})
     if len(names) > 1:
-        raise ProfileError(f"'{text}' matches {len(names):,} functions: {_listed(names)}")
+        printed = list(map(terminal_names(engine.profile), names[:_LONGEST_LIST]))
+        listed = _listed(printed + names[_LONGEST_LIST:])
+        raise ProfileError(f"'{text}' matches {len(names):,} functions: {listed}")
     if names:
         return find_functions(engine, names[0])
     name, _, place = text.rpartition("@")
@@ -132,6 +165,15 @@ def find_functions(engine: Engine, text: str) -> list[int]:
     if compiled := _compiled_as(engine.profile, text):
         return compiled
     raise ProfileError(f"no function matches '{text}'")
+
+
+def _ranked(funcs: Ints, rank: int) -> int:
+    if not 1 <= rank <= len(funcs):
+        listed = counted(len(funcs), "function")
+        raise ProfileError(
+            f"no function has the rank {rank}: ranks start at 1, and the list has {listed}"
+        )
+    return funcs.item(rank - 1)
 
 
 def _compiled_as(profile: Profile, text: str) -> list[int]:
@@ -146,7 +188,9 @@ def _compiled_as(profile: Profile, text: str) -> list[int]:
     return funcs if len(set(map(profile.func_name, funcs))) == 1 else []
 
 
-def parse_transform(engine: Engine, text: str, only: str = "all") -> Transform:
+def parse_transform(
+    engine: Engine, text: str, only: str = "all", ranking: Ranking | None = None
+) -> Transform:
     kind, _, argument = text.partition(":")
     _check_choice("transform", kind, list(TRANSFORMS))
     if not argument:
@@ -154,15 +198,19 @@ def parse_transform(engine: Engine, text: str, only: str = "all") -> Transform:
     funcs, profile = engine.funcs, engine.profile
     takes = TRANSFORMS[kind].argument
     if takes is Argument.FUNCTION:
-        return Transform(kind, tuple(map(funcs.key, find_functions(engine, argument))), only=only)
+        return Transform(
+            kind, tuple(map(funcs.key, find_functions(engine, argument, ranking))), only=only
+        )
     if not takes.is_text:
-        steps = [find_functions(engine, name) for name in _split_path(argument, funcs.names)]
+        steps = [
+            find_functions(engine, name, ranking) for name in _split_path(argument, funcs.names)
+        ]
         keys = (funcs.key(s[0]) if len(s) == 1 else FuncKey(funcs.names[s[0]]) for s in steps)
         return Transform(kind, tuple(keys), only=only)
     if takes is Argument.CATEGORY:
         _check_choice("category", argument, [category.name for category in profile.categories])
     elif takes is Argument.RESOURCE:
-        argument = _find_resource(engine, argument)
+        argument = _find_resource(engine, argument, ranking)
     return Transform(kind, text=argument, only=only)
 
 
@@ -178,12 +226,12 @@ def _split_path(text: str, names: Sequence[str]) -> Iterator[str]:
         start = stop
 
 
-def _find_resource(engine: Engine, text: str) -> str:
+def _find_resource(engine: Engine, text: str, ranking: Ranking | None) -> str:
     """Resolve a resource's name, or else a FUNCTION that has one."""
     profile = engine.profile
     if any(profile.strings[name] == text for name in profile.resources.name.tolist()):
         return text
-    for func in find_functions(engine, text):
+    for func in find_functions(engine, text, ranking):
         if (resource := profile.func_resource(func)) is not None:
             return resource
     raise ProfileError(f"the function '{text}' has no resource to collapse")

@@ -19,6 +19,7 @@ from profviewer.workspace.options import OpenOptions
 
 if TYPE_CHECKING:
     from profviewer.symbols.maps.mapper import SourceMaps
+    from profviewer.symbols.sources.download import SourceDownloads
     from profviewer.symbols.sources.finder import SourceFinder
 
 
@@ -54,6 +55,12 @@ class Session:
         from profviewer.symbols.sources.finder import SourceFinder
 
         return SourceFinder(self._on_disk, self.options.symbols)
+
+    @lazy
+    def source_downloads(self) -> SourceDownloads:
+        from profviewer.symbols.sources.download import SourceDownloads
+
+        return SourceDownloads(self.sources)
 
     @property
     def name(self) -> str:

@@ -29,6 +29,7 @@ from tests.symbols.helpers import (
     tool,
 )
 from tests.symbols.programs import build, elf_lib, every_address, functions
+from tests.workspace.code.sessions import open_file, source_of
 
 A, B = DEMOS / "native" / "a", DEMOS / "native" / "b"
 LIB = lib_named(read_profile(A / "run1.json.gz"), "particles")
@@ -328,3 +329,22 @@ def test_downloads_need_no_cache_that_can_be_written(server):
     cache_dir().parent.write_text("a file, where the cache would be")
     server.files[DEBUGINFO] = (A / "particles").read_bytes(), {}
     assert names(symbolizer_for(debuginfod=True)) == [["checksum"]]
+
+
+def test_source_comes_from_debuginfod_only_with_consent_and_is_then_kept(server, tmp_path):
+    for name in ("run1.json.gz", "particles"):
+        shutil.copy(A / name, tmp_path)
+
+    def listing(**options):
+        session = open_file(tmp_path / "run1.json.gz", **options)
+        with contextlib.closing(session):
+            return source_of(session, "checksum")
+
+    missing = listing()
+    assert missing.found.text is None and server.asked == []
+    assert listing(debuginfod=True).problem.searched[-1].startswith(server.url)
+    text = next(A.rglob(missing.file.rpartition("/")[2])).read_bytes()
+    server.files[f"/buildid/{LIB.code_id}/source{missing.file}"] = text, {}
+    assert listing(debuginfod=True).found.text == text.decode()
+    server.asked.clear()
+    assert listing().found.is_downloaded and server.asked == []

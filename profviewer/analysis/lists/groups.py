@@ -1,4 +1,4 @@
-"""Weights per library, resource, source file, category or Rust crate."""
+"""Weights per library, owner, resource, source file, category or Rust crate."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from profviewer.analysis.funcs import first_collapsed_func
+from profviewer.analysis.owners.ownership import ownership
 from profviewer.analysis.tree.labels import Weights
 from profviewer.analysis.view import View
 from profviewer.model.builder import Interner
@@ -15,6 +16,7 @@ from profviewer.model.table import NONE, Ints
 
 GROUPINGS = {
     "library": "Library",
+    "owner": "Whose code",
     "resource": "Resource",
     "file": "Source file",
     "category": "Category",
@@ -71,6 +73,9 @@ def _make_grouping(view: View, by: str) -> _Grouping:
         group, column = numbered(libs)[profile.frames.lib], "frame"
     elif by == "category":
         group, column = numbered([category.name for category in profile.categories]), "category"
+    elif by == "owner":
+        owned = ownership(profile)
+        group = numbered([owner.name for owner in owned.owners])[owned.of_func]
     elif by == "file":
         paths = profile.texts(profile.sources.path)
         group = numbered(paths)[profile.funcs.source]

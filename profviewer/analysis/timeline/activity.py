@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from profviewer.analysis.axis import is_timed
 from profviewer.analysis.engine import Engine
+from profviewer.analysis.owners.coloring import Coloring
 from profviewer.analysis.query import TimeRange
 from profviewer.analysis.selection import Selection, selection_of
 from profviewer.analysis.threads import cpu_per_ms, has_cpu
@@ -17,7 +18,7 @@ from profviewer.analysis.tree.nodes import ROOT
 from profviewer.analysis.view import View
 from profviewer.model.categories import stack_categories
 from profviewer.model.forest import FEW_STEPS
-from profviewer.model.profile import Thread
+from profviewer.model.profile import Profile, Thread
 from profviewer.model.table import NONE, Floats, Ints, follow
 from profviewer.model.tables import Samples
 
@@ -70,6 +71,16 @@ def kept_activity(engine: Engine, index: int) -> Activity:
     if len(engine.profile.threads[index].samples) <= _PIECE:
         return thread_activity(engine, index)
     return engine.cached(("activity", index), lambda: thread_activity(engine, index))
+
+
+def recolored(activity: Activity, profile: Profile, colors: Coloring) -> Activity:
+    """Put each sample's entry of a colouring in place of its category. Idle samples get none."""
+    if colors.of_func is None:
+        return activity
+    func = follow(profile.frames.func, follow(profile.stacks.frame, activity.samples.stack))
+    is_busy = np.array([each.color != "transparent" for each in profile.categories])
+    entry = np.where(follow(is_busy, activity.category, False), follow(colors.of_func, func), NONE)
+    return replace(activity, category=entry)
 
 
 def _drawn_rows(thread: Thread) -> Samples:

@@ -38,6 +38,25 @@ class StackRows(Record):
             return self
         return self._rebuilt(~removed, follow(renumber(~removed), nearest(self.parent, ~removed)))
 
+    def given_to(self, kept: Bools, otherwise: int) -> StackRows:
+        """Like `without` the other rows, but no sample is dropped.
+
+        One that has no kept ancestor keeps its last frame, as a root with the function `otherwise`.
+        """
+        keeper = nearest(self.parent, kept)
+        ends = self.of_sample[self.of_sample >= 0]
+        is_stray = np.zeros(len(kept), np.bool_)
+        is_stray[ends[keeper[ends] < 0]] = True
+        return self.replace(
+            parent=follow(keeper, self.parent),
+            func=np.where(is_stray, np.int32(otherwise), self.func),
+            of_sample=np.where(
+                follow(is_stray, self.of_sample, False),
+                self.of_sample,
+                follow(keeper, self.of_sample),
+            ),
+        ).only(kept | is_stray)
+
     def reached(self) -> StackRows:
         """Keep only the rows that some sample leads to."""
         return self.only(with_ancestors(self.parent, self.of_sample))

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QApplication
 from profviewer.diff.causes.ranking import explain
 from profviewer.gui.commands.command import Command, CommandList, MenuEntry
 from profviewer.gui.compare.page import ComparePage
-from profviewer.gui.page.page import view_commands
+from profviewer.gui.page.page import my_code_command, view_commands
 from profviewer.gui.panes.registry import COMPARISON_PANES
 from profviewer.report.causes import write_causes
 from profviewer.report.comparison_pages import write_difference
@@ -53,6 +53,7 @@ COMPARISON_COMMANDS: list[MenuEntry[[ComparePage]]] = [
     Command("Previous Change", "N", lambda page: page.compare.step_change(-1)),
     Command("Next Compilation", "]", lambda page: page.code.choices.step(1)),
     Command("Previous Compilation", "[", lambda page: page.code.choices.step(-1)),
+    my_code_command(),
     Command("Invert", "i", _invert),
     Command("Search", "/", ComparePage.focus_filter),
     Command("Source and Assembly", "Ctrl+J", lambda page: page.code.toggle()),

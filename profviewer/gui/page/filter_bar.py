@@ -9,6 +9,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QSizePolicy, QWidget
 
 from profviewer.analysis.frame_filters.kinds import FRAME_FILTERS
+from profviewer.analysis.frame_filters.mine import MINE
 from profviewer.analysis.own_language import language_title
 from profviewer.analysis.weights.kinds import default_metric_name, weight_kind, weight_titles
 from profviewer.analysis.weights.recorded import PREFIX
@@ -52,10 +53,18 @@ class FilterBar(QWidget):
         self.switches = {field: self._switch(field) for field in SWITCHES}
         self.frames, self.weight = self._choice("only", "Frames"), self._choice("weight", "Weight")
         self.frame_filters = {key: kind.title for key, kind in FRAME_FILTERS.items()}
+        if controller.session.profile.lacks_stacks:
+            del self.frame_filters[MINE]
         if language := language_title(controller.session.profile):
             self.frame_filters["js"] = language
         for key, title in self.frame_filters.items():
-            self.frames.addItem(title, key)
+            if key != MINE:
+                self.frames.addItem(title, key)
+        self.mine = QCheckBox(FRAME_FILTERS[MINE].title)
+        self.mine.setToolTip(tooltip("", "Give the time of libraries to your own calling line (y)"))
+        self.mine.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.mine.clicked.connect(self.toggle_mine)
+        self._before_mine = "all"
         self.problem, self.search = ElidedLabel(dim=True), QLineEdit()
         self.problem.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.problem.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
@@ -71,7 +80,7 @@ class FilterBar(QWidget):
         self.regex = flat_button(".*", "Search by regular expression", self._toggle_regex)
         self.regex.setCheckable(True)
         layout = add_widgets(
-            row(self, spacing=8), *self.switches.values(), self.frames, self.weight
+            row(self, spacing=8), self.mine, *self.switches.values(), self.frames, self.weight
         )
         self.timeline_note = ElidedLabel(dim=True)
         layout.addWidget(self.timeline_note)
@@ -84,6 +93,13 @@ class FilterBar(QWidget):
 
     def applies(self, field: str) -> bool:
         return field in self._applies
+
+    def toggle_mine(self) -> None:
+        """Switch between the user's own code and the frames that were shown before."""
+        only = self._controller.query.only
+        if only != MINE:
+            self._before_mine = only
+        self._controller.update(only=self._before_mine if only == MINE else MINE)
 
     def clear_search(self) -> bool:
         """Return whether there was one."""
@@ -133,7 +149,10 @@ class FilterBar(QWidget):
         for field, box in self.switches.items():
             box.setChecked(getattr(query, field))
             box.setVisible(self.applies(field) or getattr(query, field) != (field == "idle"))
-        self.frames.setCurrentIndex(self.frames.findData(query.only))
+        self.mine.setChecked(query.only == MINE)
+        self.mine.setVisible(MINE in self.frame_filters or query.only == MINE)
+        self.frames.setCurrentIndex(max(self.frames.findData(query.only), 0))
+        self.frames.setEnabled(query.only != MINE)
         self._show_weights(query.weight)
         if not (self.problem.text() and self.search.hasFocus()):
             self.problem.clear()

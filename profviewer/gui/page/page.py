@@ -10,6 +10,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QWidget
 
 from profviewer.analysis.call_costs import NO_STACKS
+from profviewer.analysis.frame_filters.mine import MINE
 from profviewer.errors import ProfileError
 from profviewer.gui.commands.command import Command, MenuEntry
 from profviewer.gui.commands.keys import add_shortcuts
@@ -179,6 +180,17 @@ def view_commands(kinds: Sequence[PaneKind]) -> list[Command[[Page]]]:
         )
 
     return [show(number, kind) for number, kind in enumerate(kinds, 1)]
+
+
+def my_code_command(group: str = "") -> Command[[Page]]:
+    return Command(
+        "My Code",
+        "y",
+        lambda page: page.filter_bar.toggle_mine(),
+        group,
+        shown=lambda page: MINE in page.filter_bar.frame_filters,
+        checked=lambda page: page.controller.query.only == MINE,
+    )
 
 
 def _focus_target(part: QWidget) -> QWidget | None:

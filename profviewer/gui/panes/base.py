@@ -127,6 +127,10 @@ class Pane(QWidget):
         self.job.start(work, done, interrupt=False)
         self._watch_work()
 
+    def put_above(self, strip: QWidget) -> None:
+        """Show a strip above the content and any notice alike."""
+        self._pages.setMenuBar(strip)
+
     def show_notice(self, title: str, detail: str = "", buttons: Buttons = ()) -> None:
         self.notice.set_notice(title, detail, buttons)
         self._pages.setCurrentWidget(self.notice)

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from functools import partial
 
+from profviewer.analysis.owners.coloring import AUTOMATIC, COLORINGS
 from profviewer.gui.commands.command import BoundCommand, Command, CommandList, MenuEntry, choices
 from profviewer.gui.page.filter_bar import SWITCHES
-from profviewer.gui.page.page import view_commands
+from profviewer.gui.page.page import my_code_command, view_commands
 from profviewer.gui.panes.registry import PROFILE_PANES
 from profviewer.gui.profile.page import ProfilePage
 from profviewer.gui.widgets.labels import button_text
@@ -31,6 +32,11 @@ def _frames(page: ProfilePage) -> list[BoundCommand]:
     return choices(titles, page.controller.query.only, partial(page.controller.change, "only"))
 
 
+def _colors(page: ProfilePage) -> list[BoundCommand]:
+    titles = {AUTOMATIC: "Automatic", **COLORINGS}
+    return choices(titles, page.controller.query.colors, partial(page.controller.change, "colors"))
+
+
 def _weights(page: ProfilePage) -> list[BoundCommand]:
     titles = {name: button_text(title) for name, title in page.filter_bar.weights.items()}
     return choices(titles, page.controller.query.weight, partial(page.controller.change, "weight"))
@@ -39,8 +45,10 @@ def _weights(page: ProfilePage) -> list[BoundCommand]:
 PROFILE_COMMANDS: list[MenuEntry[[ProfilePage]]] = [
     *view_commands(PROFILE_PANES),
     Command("Search", "/", ProfilePage.focus_filter, in_menu=False),
+    my_code_command("filters"),
     *map(_switch, SWITCHES),
     CommandList("Frames", _frames, "filters"),
+    CommandList("Colours", _colors, "filters"),
     CommandList("Weight", _weights, "filters", shown=lambda page: len(_weights(page)) > 1),
     Command(
         "Columns…",

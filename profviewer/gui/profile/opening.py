@@ -20,7 +20,7 @@ from profviewer.gui.start.request import Request
 from profviewer.gui.state.base import closed_range
 from profviewer.model.profile import Profile
 from profviewer.system.progress import Progress
-from profviewer.workspace.filters import Filters, find_functions
+from profviewer.workspace.filters import Filters, find_functions, top_ranking
 from profviewer.workspace.opening import read_session
 from profviewer.workspace.session import Session
 
@@ -52,7 +52,7 @@ def find_call(view: View, text: str) -> tuple[Query, FuncKey]:
 
     If the thread that the profile opens on never ran it, that query has the threads that did.
     """
-    funcs, profile = find_functions(view.engine, text), view.profile
+    funcs, profile = find_functions(view.engine, text, lambda: top_ranking(view)), view.profile
     views = [view]
     if view.query.threads == view.base_engine.window_query().threads:
         views.append(

@@ -55,6 +55,7 @@ STORED_NAMES: dict[type, dict[str, str]] = {
         "search": "search",
         "regex": "regex",
         "invert": "invert",
+        "colors": "colors",
     },
     Transform: {"kind": "kind", "funcs": "funcs", "text": "text", "only": "only"},
     FuncKey: {

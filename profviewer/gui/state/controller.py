@@ -12,8 +12,11 @@ from PySide6.QtCore import QObject, Signal
 
 from profviewer.analysis.beside.figures import Figure, figures_of
 from profviewer.analysis.engine import NO_TRANSFORMS, Engine, structure_of
+from profviewer.analysis.owners.coloring import coloring
+from profviewer.analysis.owners.ownership import ownership
 from profviewer.analysis.query import FuncKey, Query, TimeRange, Transform
 from profviewer.analysis.selection import Selection, hottest, locate, selection_of, translate
+from profviewer.analysis.short_names import short_names
 from profviewer.analysis.transforms.base import Argument
 from profviewer.analysis.transforms.kinds import TRANSFORMS
 from profviewer.analysis.tree.nodes import ROOT
@@ -256,6 +259,12 @@ class Controller(BaseController):
             view.tree.has_children(view.tree.children()[:1])
             _ = view.denominator
             figures = figures_of(view)
+            # Panes ask for these while they paint.
+            _ = (
+                coloring(view.profile, query.colors),
+                ownership(view.profile),
+                short_names(view.profile),
+            )
             progress.check()
             # Walking down a very deep path again would hold up every step of a drag.
             if known and known[0] is view.tree.nodes and view.tree.magnitudes(known[1]).all():

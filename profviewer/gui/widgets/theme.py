@@ -23,6 +23,14 @@ _CATEGORIES = {
     "grey": "#b1b1b3",
     "darkgrey": "#737373",
     "transparent": "#00000000",
+    # For owners: the user's code stands out, and the standard library recedes.
+    "jade": "#3cc47e",
+    "slate": "#8aa0c4",
+    "violet": "#a37af0",
+    "gold": "#e6c029",
+    "cyan": "#22b8d6",
+    "rose": "#f279a6",
+    "lime": "#b3c92e",
 }
 _DARK_CATEGORIES = {"yellow": "#be9b00", "purple": "#8a00eb", "green": "#058b00", "grey": "#7c7c85"}
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import math
 import os
+import posixpath
 import re
 import threading
 import time
@@ -119,6 +120,16 @@ class Servers:
             for parts in store_paths(lib):
                 url = "/".join([server.rstrip("/"), *(quote(part, safe="") for part in parts)])
                 yield Offer(server, url, not parts[2].lower().endswith((".pdb", ".sym")))
+
+    def source_offers(self, lib: Lib, file: str) -> Iterator[Offer]:
+        """debuginfod knows a source file by the absolute path in the debug information."""
+        if file.startswith("/"):
+            # Without "..", the path cannot lead out of the build's part of the server.
+            path = quote(posixpath.normpath(file).lstrip("/"), errors="replace")
+            for offer in self.offers(lib):
+                if offer.server in self._debuginfod and offer.url.endswith("/debuginfo"):
+                    url = f"{offer.url.removesuffix('debuginfo')}source/{path}"
+                    yield Offer(offer.server, url, is_code=False)
 
     def download(self, offer: Offer, target: Path, progress: Progress) -> bool:
         """Returns False if the server has no such file. One that stays down is not asked again."""

@@ -31,6 +31,7 @@ class SourceText:
     path: Path | None = None  # the file that it is, or was, read from; links resolved
     is_kept: bool = False  # the text is the cache's, since that file has changed or gone
     is_proven: bool = False  # by the compiler's checksum
+    is_downloaded: bool = False
     doubt: Doubt | None = None
     why: str | None = None  # the reason for the doubt
     searched: tuple[str, ...] = ()  # without text: where we looked

@@ -15,6 +15,8 @@ from profviewer.symbols.search import local_path
 _MAX_PARTS = 64
 _RUSTC = re.compile(r"(?:^|/)rustc/([0-9a-f]{40})/(.+)")
 _REGISTRY = re.compile(r"/registry/src/[^/]+/([^/]+-\d+\.\d+\.[^/]+/.+)")
+_CHECKOUT = re.compile(r"/git/checkouts/([^/]+-[0-9a-f]{16}/[0-9a-f]{7,}/.+)")
+_RUST_DEPENDENCY = re.compile(r"^/rust/deps/(.+)")
 _URL = re.compile(r"([a-zA-Z][\w+.-]+)://[^/]*(/[^?#]*)?")
 
 
@@ -25,7 +27,7 @@ class RecordedPath:
     parts: tuple[str, ...]  # none is empty, "." or ".."
     local: Path | None = None  # where the file was, if that can be a path of this machine
     rust_commit: str | None = None  # in Rust's own repository
-    in_crate: bool = False  # in a published crate, whose name and version are the first part
+    in_crate: bool = False  # in a dependency, whose first parts are its name and version
     in_node: bool = False  # one of Node's own modules
 
     @property
@@ -61,7 +63,7 @@ def parse_path(recorded: str) -> RecordedPath:
     text, local = recorded.replace("\\", "/"), local_path(recorded)
     if match := _RUSTC.search(text):
         return RecordedPath(_parts(match[2]), local, rust_commit=match[1])
-    if match := _REGISTRY.search(text):
+    if match := _REGISTRY.search(text) or _CHECKOUT.search(text) or _RUST_DEPENDENCY.match(text):
         return RecordedPath(_parts(match[1]), local, in_crate=True)
     return RecordedPath(_parts(text), local)
 

@@ -1,4 +1,4 @@
-"""Published Rust code on this machine: Cargo's registry and the standard library."""
+"""Published Rust code on this machine: Cargo's registry and checkouts, and the standard library."""
 
 from __future__ import annotations
 
@@ -15,21 +15,30 @@ _SOURCES = Path("lib", "rustlib", "src", "rust")
 
 
 def crate_files(path: RecordedPath) -> list[Path]:
-    registries = _home("CARGO_HOME", ".cargo").glob("registry/src/*")
-    return [registry.joinpath(*path.parts) for registry in sorted(registries)]
+    """Return the file in each registry, among git checkouts, and in what rust-src vendors."""
+    cargo = _home("CARGO_HOME", ".cargo")
+    folders = [*sorted(cargo.glob("registry/src/*")), *cargo.glob("git/checkouts")]
+    folders += [
+        found for root in _toolchains() for found in (root / _SOURCES).glob("library/vendor")
+    ]
+    return [folder.joinpath(*path.parts) for folder in folders]
 
 
 def standard_library_files(path: RecordedPath) -> list[tuple[Path, bool]]:
     """Return the file in each toolchain, and whether that is the recorded version; those first."""
-    roots = sorted(_home("RUSTUP_HOME", ".rustup").glob("toolchains/*"))
-    if rustc := shutil.which("rustc"):
-        roots.append(Path(rustc).resolve().parent.parent)
     files = [
         (root.joinpath(_SOURCES, *path.parts), _is_built_from(root, path.rust_commit or ""))
-        for root in dict.fromkeys(roots)
+        for root in _toolchains()
         if (root / _SOURCES).is_dir()
     ]
     return sorted(files, key=lambda file: not file[1])
+
+
+def _toolchains() -> list[Path]:
+    roots = sorted(_home("RUSTUP_HOME", ".rustup").glob("toolchains/*"))
+    if rustc := shutil.which("rustc"):
+        roots.append(Path(rustc).resolve().parent.parent)
+    return list(dict.fromkeys(roots))
 
 
 def _home(variable: str, default: str) -> Path:

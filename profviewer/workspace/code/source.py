@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from profviewer.analysis.funcs import first_collapsed_func
+from profviewer.analysis.funcs import first_collapsed_func, outside_func
 from profviewer.analysis.weighted_stacks import WeightedStacks
 from profviewer.model.profile import LINES_NOTE, Lib
 from profviewer.model.table import NONE, Bools, Ints
@@ -18,7 +18,7 @@ from profviewer.workspace.code.assembly import spread
 from profviewer.workspace.code.by_name import placed_by_name
 from profviewer.workspace.code.extent import function_rows
 from profviewer.workspace.code.listings import Problem, SourceListing
-from profviewer.workspace.code.texts import SourceIndex, build_of, find_text
+from profviewer.workspace.code.texts import SourceIndex, find_or_download
 from profviewer.workspace.code.unplaced import generated_script, unplaced_note, without_line
 from profviewer.workspace.session import Session
 
@@ -50,7 +50,7 @@ def source_listing(
         lib = profile.libs[libs[libs >= 0][0]]
 
     embedded = index.embedded(source)
-    found = embedded or find_text(session, index, file, build_of(session, index, file, lib))
+    found = embedded or find_or_download(session, index, file, lib)
     text = split_lines(found.text) if found.text is not None else []
     first = max(profile.sources.start_line.item(source), 1) if embedded else 1
     same_file = _same_file(index, file, source)
@@ -174,7 +174,12 @@ def _not_found(file: str, found: SourceText) -> Problem:
 
 
 def _without_file(view: WeightedStacks, funcs: Sequence[int], frames: Ints) -> SourceListing:
-    if min(funcs, default=NONE) >= first_collapsed_func(view.profile):
+    if outside_func(view.profile) in funcs:
+        advice = (
+            "These stacks have none of your own frames. Turn off My code to see their functions."
+        )
+        problem = Problem("Not one function", advice)
+    elif min(funcs, default=NONE) >= first_collapsed_func(view.profile):
         advice = "This row stands for a whole collapsed resource. Undo that to see its functions."
         problem = Problem("Not one function", advice)
     elif not funcs:  # a callee that was followed, and never sampled

@@ -124,6 +124,17 @@ def lib_build(session: Session, index: SourceIndex, lib: Lib | None) -> Build:
     )
 
 
+def find_or_download(
+    session: Session, index: SourceIndex, file: str, lib: Lib | None
+) -> SourceText:
+    """For a file that the user has asked to see. Only this may ask debuginfod."""
+    build = build_of(session, index, file, lib)
+    found = find_text(session, index, file, build)
+    if lib is None:
+        return found
+    return session.source_downloads.improve(found, session.symbolizer.servers, lib, file, build)
+
+
 def find_text(session: Session, index: SourceIndex, file: str, build: Build) -> SourceText:
     """Look in source maps, on disk and in the cache. See also `SourceIndex.embedded`."""
     if session.maps and (mapped := session.maps.text(file, build)):

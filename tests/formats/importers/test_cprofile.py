@@ -66,7 +66,7 @@ def test_top_lists_callers_and_callees(tmp_path, capsys):
     assert main(["top", str(path), "--calls"]) == 0
     rows = [" ".join(line.split()) for line in capsys.readouterr().out.splitlines()]
     assert rows[1:3] == [
-        "750.0 75.0% 750.0 75.0% 3 a.py f",
+        "1 750.0 75.0% 750.0 75.0% 3 a.py f",
         "750.0 75.0% 3 a.py called by main",
     ]
     assert main(["tree", str(path)]) == 0

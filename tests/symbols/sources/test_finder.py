@@ -104,6 +104,11 @@ def test_cargo_and_the_standard_library(finder, write, tmp_path, monkeypatch):
     ):
         found = finder().find(recorded, Build())
         assert (found.text, found.doubt) == ("serde", None)
+    checkout = f"git/checkouts/rayon-{'0' * 16}/abc1234/src/lib.rs"
+    write(f"cargo/{checkout}", "rayon")
+    assert finder().find(f"/ci/.cargo/{checkout}", Build()).text == "rayon"
+    write("rustup/toolchains/a/lib/rustlib/src/rust/library/vendor/hb-0.1.2/src/raw.rs", "raw")
+    assert finder().find("/rust/deps/hb-0.1.2/src/raw.rs", Build()).text == "raw"
     for name, commit in (("a", "f" * 40), ("b", COMMIT)):
         write(f"rustup/toolchains/{name}/lib/rustlib/src/rust/library/x.rs", name)
         write(f"rustup/toolchains/{name}/lib/rustlib/host/lib/liballoc-1.rlib", f"/rustc/{commit}/")

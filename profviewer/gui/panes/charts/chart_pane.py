@@ -5,10 +5,12 @@ from __future__ import annotations
 from PySide6.QtGui import QContextMenuEvent
 from PySide6.QtWidgets import QWidget
 
+from profviewer.analysis.view import View
 from profviewer.gui.commands.command import BoundCommand, Command
 from profviewer.gui.commands.menus import popup_menu
 from profviewer.gui.panes.base import Pane
 from profviewer.gui.panes.charts.box_chart import BoxChart
+from profviewer.gui.panes.charts.legend import ColorLegend
 from profviewer.gui.panes.charts.painting import box_rect
 from profviewer.gui.panes.node_menu import NodeMenu
 from profviewer.gui.state.controller import Controller
@@ -25,11 +27,19 @@ class ChartPane(Pane):
         self.chart = chart
         self.menu = NodeMenu(controller, chart, skip=skip)
         self.body = column(self.content, chart, stretch=chart)
+        self.legend: ColorLegend | None = None
         self.setFocusProxy(chart)
         # Again, to go before the menu's filter: a key that pans is never also a transform.
         chart.installEventFilter(chart.keys)
         chart.job.failed.connect(self.job.failed)
         chart.activated.connect(lambda _: controller.code_requested.emit())
+
+    def describe_colors(self, view: View) -> None:
+        """Show the legend of a view's usual colours."""
+        if self.legend is None:
+            self.legend = ColorLegend(self.controller)
+            self.body.addWidget(self.legend)
+        self.legend.describe(view)
 
     def export_widget(self) -> QWidget:
         return self.chart if self.content.isVisible() else self

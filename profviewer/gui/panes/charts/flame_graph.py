@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QToolButton, QWidget
 
 from profviewer.analysis.charts.boxes import Box
 from profviewer.analysis.charts.flame import FlameLayout
+from profviewer.analysis.owners.coloring import AUTOMATIC
 from profviewer.analysis.tree.call_tree import Tree
 from profviewer.gui.commands.command import BoundCommand
 from profviewer.gui.panes.charts.box_chart import BoxChart, ChartContent
@@ -46,22 +47,23 @@ class FlameGraph(BoxChart):
         label: Callable[[int], str] | None = None,
         matches: Bools | None = None,
         metric: Metric = SAMPLES,
+        color_by: str = AUTOMATIC,
     ) -> None:
         """Show a tree, each node as wide as its magnitude. Zoom stays if the nodes are the same.
 
         `colors` maps nodes to 0xRRGGBB, or to rows of red, green and blue. It runs on a worker,
         and again when the theme changes. `matches` marks the functions to highlight.
         """
-        layout, style = FlameLayout(tree), NodeStyle(tree, profile, matches)
+        layout, style = FlameLayout(tree), NodeStyle(tree, profile, matches, color_by)
 
-        def by_category(nodes: Ints) -> Ints:
+        def usual(nodes: Ints) -> Ints:
             if tree.tip_magnitudes is tree.tip_weights:
                 return style.colors(nodes)
             negative = packed(blend(theme().base, theme().faster, 0.45))
             return np.where(tree.totals(nodes) < 0, negative, style.colors(nodes))
 
         def paint(nodes: Ints) -> Ints:
-            return style.highlighted(nodes, pack_channels((colors or by_category)(nodes)))
+            return style.highlighted(nodes, pack_channels((colors or usual)(nodes)))
 
         def describe(box: Box) -> str:
             if box.node == NONE:

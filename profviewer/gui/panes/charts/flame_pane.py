@@ -23,8 +23,13 @@ class FlamePane(ChartPane):
     def refresh(self, view: View) -> None:
         self.explain_if_empty(view)
         self.graph.set_tree(
-            view.tree, view.profile, matches=matched_funcs(view), metric=view.metric
+            view.tree,
+            view.profile,
+            matches=matched_funcs(view),
+            metric=view.metric,
+            color_by=view.query.colors,
         )
+        self.describe_colors(view)
         self.follow_selection()
 
     def follow_selection(self) -> None:

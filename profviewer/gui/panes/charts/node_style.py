@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
+from profviewer.analysis.owners.coloring import AUTOMATIC, coloring
+from profviewer.analysis.owners.ownership import ownership
+from profviewer.analysis.short_names import short_names
 from profviewer.analysis.tree.call_tree import Tree
 from profviewer.analysis.tree.nodes import INLINED, PARTLY_INLINED
 from profviewer.gui.panes.charts.colors import category_colors, faded, match_color
@@ -11,24 +14,28 @@ from profviewer.gui.widgets.labels import tooltip
 from profviewer.gui.widgets.theme import theme
 from profviewer.model.profile import Profile
 from profviewer.model.table import Bools, Ints
-from profviewer.text import printable, short_name
+from profviewer.text import printable
 
 _INLINING = {INLINED: "inlined", PARTLY_INLINED: "partly inlined"}
-_LONGEST_LABEL = 2000
+_LONGEST_LABEL = 400
 
 
 class NodeStyle:
     """The colours, labels and tooltips of one tree's nodes."""
 
-    def __init__(self, tree: Tree, profile: Profile, matches: Bools | None = None) -> None:
+    def __init__(
+        self, tree: Tree, profile: Profile, matches: Bools | None = None, colors: str = AUTOMATIC
+    ) -> None:
         """`matches` marks the functions that a search has found."""
         self._tree, self._profile, self._matches = tree, profile, matches
+        self._colors = colors
         self._labels: dict[int, str] = {}
 
     def colors(self, nodes: Ints) -> Ints:
-        table = self._tree.nodes
+        table, colors = self._tree.nodes, coloring(self._profile, self._colors)
+        func = table.func[nodes]
         return category_colors(
-            self._profile.categories, table.category[nodes], table.func[nodes], theme()
+            colors.entries, colors.of(func, table.category[nodes]), func, theme()
         )
 
     def highlighted(self, nodes: Ints, colors: Ints) -> Ints:
@@ -40,8 +47,8 @@ class NodeStyle:
     def label(self, node: int) -> str:
         func = self._tree.nodes.func.item(node)
         if func not in self._labels:
-            name = self._profile.func_name(func)[:_LONGEST_LABEL]
-            self._labels[func] = printable(short_name(name))
+            name = short_names(self._profile)(self._profile.func_name(func))
+            self._labels[func] = printable(name[:_LONGEST_LABEL])
         return self._labels[func]
 
     def tooltip(self, node: int, *figures: str) -> str:
@@ -50,6 +57,7 @@ class NodeStyle:
         file, line = profile.func_file(func), profile.funcs.line.item(func)
         resource = profile.func_resource(func)
         facts = (
+            ownership(profile).owner(func).name,
             profile.categories[nodes.category.item(node)].name,
             resource if resource != file else None,
             _INLINING.get(nodes.inlined.item(node)),

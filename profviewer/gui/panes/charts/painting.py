@@ -13,6 +13,7 @@ from PySide6.QtGui import QColor, QFontMetricsF, QImage, QPaintEngine, QPainter
 from profviewer.analysis.charts.boxes import Box, Boxes
 from profviewer.gui.panes.charts.colors import ink, packed
 from profviewer.gui.panes.charts.viewport import Geometry
+from profviewer.gui.widgets.names import fitted_name
 from profviewer.gui.widgets.table.painting import LEFT
 from profviewer.gui.widgets.theme import theme
 from profviewer.model.table import NONE, Floats, Ints
@@ -137,12 +138,11 @@ def _draw_labels(painter: QPainter, geometry: Geometry, scene: Scene) -> None:
     wide = wide[np.argsort(-room[wide], kind="stable")[:_MOST_LABELS]]
     baseline = round((geometry.row_height - 1 - metrics.height()) / 2 + metrics.ascent())
     tops = {row: geometry.y_of(row) + baseline for row in geometry.rows}
-    elide, pen = Qt.TextElideMode.ElideRight, None
+    pen = None
     columns = (boxes.row, boxes.left, room, boxes.node, scene.colors)
     for row, left, space, node, color in zip(*(c[wide].tolist() for c in columns), strict=True):
         if (wanted := ink(color)) is not pen:
             painter.setPen(pen := wanted)
-        # No letter is under two pixels wide, so a very long name need not be measured whole.
         name = scene.merged if node == NONE else scene.label(node)
-        text = metrics.elidedText(name[: int(space) // 2], elide, space)
+        text = fitted_name(metrics, name, math.ceil(space))
         painter.drawText(QPointF(round(left) + _PADDING, tops[row]), text)

@@ -39,7 +39,7 @@ class StackChart(BoxChart):
     def set_layout(self, layout: StackLayout, view: View, matches: Bools | None) -> None:
         profile = self._profile = view.profile
         zero = self._zero = view.base_engine.full_range[0]
-        style = NodeStyle(view.call_tree, profile, matches)
+        style = NodeStyle(view.call_tree, profile, matches, view.query.colors)
 
         def colors(nodes: Ints) -> Ints:
             return style.highlighted(nodes, style.colors(nodes))

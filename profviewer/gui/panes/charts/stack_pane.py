@@ -69,6 +69,7 @@ class StackChartPane(ChartPane):
             self.show_content()
         else:
             self.explain_if_empty(answer.view)
+        self.describe_colors(answer.view)
         if old is None or old.layout is not answer.layout:
             self.stacks.set_layout(answer.layout, answer.view, matched_funcs(answer.view))
         if answer.selection == self.controller.selection:

@@ -22,6 +22,7 @@ from profviewer.gui.panes.code.assembly_panel import AssemblyPanel
 from profviewer.gui.panes.code.choices import COMPILATION_COMMANDS
 from profviewer.gui.panes.code.content import CodeContent, CodeRequest, load_content
 from profviewer.gui.panes.code.links import Links
+from profviewer.gui.panes.code.own_caller import OwnCallerOffer
 from profviewer.gui.panes.code.panel import CodePanel
 from profviewer.gui.panes.code.source_panel import OPEN_IN_EDITOR, SourcePanel
 from profviewer.gui.panes.code.split import CodeSplit
@@ -59,6 +60,8 @@ class CodePane(Pane):
         self._following = False
         self._return_row = NONE
         self._counted_file = ""  # a missing file whose counts the user asked to see
+        self.own_caller = OwnCallerOffer(controller, self)
+        self.put_above(self.own_caller)
         self.splitter = CodeSplit(self.content)
 
     def build(self) -> Iterator[None]:
@@ -188,6 +191,7 @@ class CodePane(Pane):
             return
         earlier, self.shown = self.shown, content
         source, assembly = content.source, content.assembly
+        self.own_caller.consider(content)
         if assembly is None and not source.file:
             name = printable(short_name(content.wanted.func.name))
             self.show_notice(f"No code for {name}", source.problem.detail if source.problem else "")

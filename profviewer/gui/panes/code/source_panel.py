@@ -64,7 +64,8 @@ class SourcePanel(CodePanel):
         self._lexer.set_texts([(content.text, np.arange(len(listing)))])
 
         path = listing.found.path
-        where = str(path) if path else "embedded in the profile" * (listing.problem is None)
+        origin = "from debuginfod" if listing.found.is_downloaded else "embedded in the profile"
+        where = str(path) if path else origin * (listing.problem is None)
         tip = tooltip(where, f"Recorded as {listing.file}")
         self.title.show_text(file_name(listing.file), tip)
         self.subtitle.show_text(str(path.parent) if path else where, tip)

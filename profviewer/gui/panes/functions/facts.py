@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from profviewer.analysis.arrays import sum_by
 from profviewer.analysis.lists.calls import call_counts
 from profviewer.analysis.lists.details import (
     CategoryShare,
@@ -16,14 +17,15 @@ from profviewer.analysis.lists.details import (
     hottest_functions,
     node_details,
 )
+from profviewer.analysis.owners.coloring import coloring
 from profviewer.analysis.query import FuncKey
 from profviewer.analysis.tree.nodes import ROOT
 from profviewer.analysis.view import View
-from profviewer.gui.panes.functions.listing import func_categories
-from profviewer.gui.panes.tree.content import whereabouts
-from profviewer.gui.panes.tree.painting import shown_name
+from profviewer.gui.panes.functions.listing import func_colors
+from profviewer.gui.panes.tree.content import shown_function, whereabouts
 from profviewer.gui.widgets.amounts import share_text
 from profviewer.gui.widgets.labels import tooltip
+from profviewer.model.table import Ints
 from profviewer.text import (
     cut_end,
     format_duration,
@@ -59,10 +61,12 @@ def sidebar_facts(view: View, node: int) -> list[Fact]:
     facts = list(_hottest(view))
     if node == ROOT:
         shares = category_shares(view, np.flatnonzero(view.counted))
-        return [*facts, *_categories(view, shares, "Categories of all samples")]
+        owners = _owners(view, np.arange(len(view.tip_weights)))
+        return [*facts, *owners, *_categories(view, shares, "Categories of all samples")]
     details, func = node_details(view, view.tree, node), view.tree.nodes.func.item(node)
     name = view.profile.func_name(func)
-    facts.append(Fact("heading", shown_name(name), _label(view), tooltip=tooltip(name), full=name))
+    shown = shown_function(view.profile, func)
+    facts.append(Fact("heading", shown, _label(view), tooltip=tooltip(name), full=name))
     facts += _weights(view, details)
     if (counts := call_counts(view)) is not None:
         tip = tooltip("Calls", "Of the function from anywhere, recursive ones included.")
@@ -71,6 +75,7 @@ def sidebar_facts(view: View, node: int) -> list[Fact]:
         facts += _traced(view, details.traced)
     for label, text in whereabouts(view.profile, func):
         facts.append(Fact("place", label, printable(text[:2000]), tooltip=tooltip(text), full=text))
+    facts += _owners(view, view.tree.tips(node))
     return [*facts, *_categories(view, details.categories, "Categories")]
 
 
@@ -98,16 +103,16 @@ def _hottest(view: View) -> Iterator[Fact]:
     inlines = view.engine.cached("has inlines", lambda: view.profile.frames.inline_depth.any())
     measure = "self + inlined" if inlines and not view.query.fold_inlines else "self"
     yield Fact("heading", "Hottest", measure, tooltip=tooltip("Hottest functions", note))
-    profile, categories = view.profile, func_categories(view)
+    profile, color = view.profile, func_colors(view)
     for func, (weight, _) in hottest_functions(view, _HOTTEST).as_dict().items():
         name = profile.func_name(func)
         figure = _figure(view, "function", name, weight, note)
         yield Fact(
             "function",
-            shown_name(name),
+            shown_function(profile, func),
             percent=figure.percent,
             share=figure.share,
-            color=profile.categories[categories.item(func)].color,
+            color=color(func),
             tooltip=figure.tooltip,
             func=view.funcs.key(func),
             full=name,
@@ -152,11 +157,26 @@ def _traced(view: View, traced: Traced) -> Iterator[Fact]:
     yield duration("figure", "Traced self", traced.self)
 
 
+def _owners(view: View, tips: Ints) -> Iterator[Fact]:
+    """Split the weight of these tips by whose code they end in, if that is what colours say."""
+    colors = coloring(view.profile, view.query.colors)
+    if colors.of_func is None:
+        return
+    owner = colors.of_func[view.nodes.tip_label[tips]]
+    weights = sum_by(owner, view.tip_weights[tips], len(colors.entries))
+    yield Fact("heading", "Whose code", _label(view))
+    for at in np.argsort(-np.abs(weights), kind="stable")[: np.count_nonzero(weights)].tolist():
+        entry = colors.entries[at]
+        yield _figure(view, "figure", entry.name, weights.item(at), color=entry.color)
+
+
 def _categories(view: View, shares: list[CategoryShare], title: str) -> Iterator[Fact]:
+    is_colored = coloring(view.profile, view.query.colors).by == "category"
     yield Fact("heading", title, _label(view))
     for share in shares:
         category = view.profile.categories[share.category]
-        yield _figure(view, "figure", category.name, share.weight, color=category.color)
+        color = category.color if is_colored else None
+        yield _figure(view, "figure", category.name, share.weight, color=color)
         # The first subcategory is the catch-all, which says nothing when it is alone.
         if any(subcategory for subcategory, _ in share.subcategories):
             for subcategory, weight in share.subcategories:

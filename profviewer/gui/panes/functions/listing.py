@@ -12,9 +12,10 @@ import numpy as np
 from profviewer.analysis.beside.figures import Figure, WeighedFigure, Weigher, weigh_figures
 from profviewer.analysis.engine import structure_of
 from profviewer.analysis.lists.groups import GROUPINGS, group_weights
+from profviewer.analysis.owners.coloring import COLORINGS, coloring
 from profviewer.analysis.tree.labels import Weights
 from profviewer.analysis.view import View
-from profviewer.gui.panes.tree.content import matched_funcs, origin, whereabouts
+from profviewer.gui.panes.tree.content import matched_funcs, origin, shown_function, whereabouts
 from profviewer.gui.panes.tree.painting import shown_name
 from profviewer.gui.widgets.amounts import share_text
 from profviewer.gui.widgets.labels import tooltip
@@ -158,7 +159,8 @@ class WeightListing:
         name, swatch = self.name(label), self.color(label)
         if self.by:
             return Cell(printable(name), swatch=swatch)
-        text, note = shown_name(name), shown_name(origin(self.view.profile, label))
+        text = shown_function(self.view.profile, label)
+        note = shown_name(origin(self.view.profile, label))
         found = self.matches is not None and self.matches[label]
         return Cell(text, marked=[(0, len(text))] if found else (), swatch=swatch, note=note)
 
@@ -166,30 +168,34 @@ class WeightListing:
 def function_listing(
     view: View, weights: Weights, title: str, calls: Floats | None = None
 ) -> WeightListing:
-    profile, categories = view.profile, func_categories(view)
-
-    def color(func: int) -> str:
-        return profile.categories[categories.item(func)].color
-
     return WeightListing(
-        view, weights, title, profile.func_name, color, matches=matched_funcs(view), calls=calls
+        view,
+        weights,
+        title,
+        view.profile.func_name,
+        func_colors(view),
+        matches=matched_funcs(view),
+        calls=calls,
     )
 
 
 def group_listing(view: View, by: str) -> WeightListing:
     names, weights = group_weights(view, by)
-    colors = {each.name: each.color for each in view.profile.categories if by == "category"}
+    entries = coloring(view.profile, by).entries if by in COLORINGS else ()
+    colors = {each.name: each.color for each in entries}
     return WeightListing(
         view, weights, GROUPINGS[by], names.__getitem__, lambda at: colors.get(names[at]), by
     )
 
 
-def func_categories(view: View) -> Ints:
-    """Return the category of each function's outermost call."""
+def func_colors(view: View) -> Callable[[int], str]:
+    """Return what names a function's colour. Its category is that of its outermost call."""
 
     def compute() -> Ints:
         categories = np.full(len(view.profile.funcs), view.profile.default_category)
         categories[view.nodes.func[::-1]] = view.nodes.category[::-1]
         return categories
 
-    return view.engine.cached(("func categories", structure_of(view.query)), compute)
+    categories = view.engine.cached(("func categories", structure_of(view.query)), compute)
+    colors = coloring(view.profile, view.query.colors)
+    return lambda func: colors.entry(func, categories.item(func)).color

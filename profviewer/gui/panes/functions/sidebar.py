@@ -14,6 +14,7 @@ from profviewer.gui.panes.functions.facts import Fact, sidebar_facts
 from profviewer.gui.state.controller import Controller
 from profviewer.gui.widgets.clipboard import copy_names
 from profviewer.gui.widgets.controls import column
+from profviewer.gui.widgets.names import fitted_name
 from profviewer.gui.widgets.table.columns import Cell, TableColumn
 from profviewer.gui.widgets.table.painting import (
     LEFT,
@@ -116,7 +117,7 @@ def _draw_figure(painter: QPainter, rect: QRect, fact: Fact) -> None:
         font.setBold(True)
         painter.setFont(font)
     painter.setPen(t.dim if fact.kind == "part" else t.text)
-    label = painter.fontMetrics().elidedText(fact.label, Qt.TextElideMode.ElideRight, rect.width())
+    label = fitted_name(painter.fontMetrics(), fact.label, rect.width())
     painter.drawText(rect, LEFT, label)
 
 

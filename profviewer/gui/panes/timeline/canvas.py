@@ -174,7 +174,8 @@ class Canvas(pg.GraphicsView):
         self.ruler.setHeight(plot.top() - 1)
         self.ruler.setGeometry(QRectF(plot.left(), 0, plot.width(), plot.top() - 1))
         scale = self.devicePixelRatioF()
-        grid = PixelGrid(engine, span, max(round(plot.width() * scale), 1), scale, theme())
+        width = max(round(plot.width() * scale), 1)
+        grid = PixelGrid(engine, span, width, scale, theme(), self.controller.query.colors)
         rows = [r for r in self.rows_on_screen(_AHEAD) if self.rows[r].kind is not Kind.PROCESS]
         sizes = [(self.rows[row], grid.size(self.row_rect(row).height() - 1)) for row in rows]
         self.pictures.request(grid, sizes)

@@ -8,6 +8,7 @@ import numpy as np
 from PySide6.QtGui import qGray
 
 from profviewer.analysis.markers.marker import stack_lines
+from profviewer.analysis.owners.coloring import coloring
 from profviewer.analysis.timeline.activity import (
     FILTERED,
     PLAIN,
@@ -16,6 +17,7 @@ from profviewer.analysis.timeline.activity import (
     Emphasis,
     binned_activity,
     kept_activity,
+    recolored,
     thread_activity,
 )
 from profviewer.analysis.timeline.binning import extremes, topmost
@@ -63,12 +65,14 @@ def _thread(grid: PixelGrid, track: Track, height: int, emphasis: Emphasis | Non
 
 
 def _activity(grid: PixelGrid, track: Track, height: int, emphasis: Emphasis | None) -> Picture:
-    theme, categories = grid.theme, grid.engine.profile.categories
+    theme, colors = grid.theme, coloring(grid.engine.profile, grid.color_by)
     # A track with emphasis is drawn again at every change of selection.
     measure = kept_activity if emphasis else thread_activity
     activities = [measure(grid.engine, thread) for thread in track.threads]
     levels = [emphasis.levels(thread) if emphasis else PLAIN for thread in track.threads]
-    bands = binned_activity(list(zip(activities, levels, strict=True)), grid.span, grid.width)
+    colored = [recolored(activity, grid.engine.profile, colors) for activity in activities]
+    bands = binned_activity(list(zip(colored, levels, strict=True)), grid.span, grid.width)
+    categories = colors.entries
     # Idle time is transparent, so it takes no room either.
     bands = {key: b for key, b in bands.items() if categories[key[0]].color != "transparent"}
     total = np.sum([np.zeros(grid.width), *bands.values()], axis=0)
@@ -120,7 +124,8 @@ def _describe_samples(grid: PixelGrid, activities: list[Activity], spot: Spot) -
     if all(activity.measured for _, activity, _ in found):
         facts.append(f"CPU {100 * sum(share for share, _, _ in found):,.0f}%")
     if (category := busiest.category.item(row)) != NONE:
-        facts.append(profile.categories[category].name)
+        func = profile.frames.func.item(profile.stacks.frame.item(busiest.samples.stack.item(row)))
+        facts.append(coloring(profile, grid.color_by).entry(func, category).name)
     stack = stack_lines(profile, busiest.samples.stack.item(row), _TOOLTIP_FRAMES)
     several = f"The busiest of {len(found):,} threads:" if len(found) > 1 else ""
     return tooltip(" · ".join(facts), several, *(line.strip() for line in stack))

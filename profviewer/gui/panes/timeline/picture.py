@@ -10,6 +10,7 @@ from profviewer.analysis.charts.ticks import position_text
 from profviewer.analysis.engine import Engine
 from profviewer.analysis.markers.marker import Marker
 from profviewer.analysis.markers.store import MarkerStore, marker_store
+from profviewer.analysis.owners.coloring import AUTOMATIC
 from profviewer.analysis.query import TimeRange
 from profviewer.analysis.timeline.binning import to_pixels
 from profviewer.analysis.timeline.tracks import Kind, Track
@@ -43,6 +44,7 @@ class PixelGrid:
     width: int  # in device pixels
     scale: float  # device pixels for each logical one
     theme: Theme
+    color_by: str = AUTOMATIC
 
     @property
     def store(self) -> MarkerStore:

@@ -4,14 +4,18 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from profviewer.analysis.beside.figures import Figure, weigh_figures
 from profviewer.analysis.beside.same_paths import SamePaths
+from profviewer.analysis.owners.coloring import AUTOMATIC, coloring
+from profviewer.analysis.owners.ownership import ownership
+from profviewer.analysis.short_names import short_names
 from profviewer.analysis.tree.call_tree import Tree
 from profviewer.analysis.tree.nodes import INLINED, PARTLY_INLINED
+from profviewer.analysis.tree.start_up import Chains, start_up_chains
 from profviewer.analysis.view import View
 from profviewer.gui.widgets.labels import tooltip
 from profviewer.gui.widgets.table.columns import Cell, SortOrder, TableColumn, by_text
@@ -22,6 +26,7 @@ from profviewer.model.table import Bools
 from profviewer.text import format_percent, plain_number, printable
 
 BY_TOTAL = SortOrder("total", descending=True)
+LONGEST_NAME = 400
 
 
 @dataclass(frozen=True)
@@ -34,6 +39,16 @@ class TreeContent:
     describe: Callable[[int], Sequence[str]] | None = None  # a node's numbers, for its tooltip
     matches: Bools | None = None  # the functions to highlight
     remark: Callable[[int], tuple[str, bool]] | None = None  # follows the name; whether to dim it
+    color_by: str = AUTOMATIC
+    chains: Chains = field(default_factory=dict)  # each may fold into a row
+
+    def color(self, node: int) -> str:
+        nodes, colors = self.tree.nodes, coloring(self.profile, self.color_by)
+        return colors.entry(nodes.func.item(node), nodes.category.item(node)).color
+
+    def shown_name(self, node: int) -> str:
+        return shown_function(self.profile, self.tree.nodes.func.item(node))
+
     roots: Bools | None = None  # the functions to list at the top level, if not all
 
     def name(self, node: int) -> str:
@@ -56,6 +71,7 @@ class TreeContent:
         return tooltip(
             self.name(node),
             *(self.describe(node) if self.describe else ()),
+            f"Whose: {ownership(profile).owner(func).name}",
             f"Category: {profile.categories[nodes.category.item(node)].name}",
             inlined.get(nodes.inlined.item(node), ""),
             *(f"{label}: {text}" for label, text in whereabouts(profile, func)),
@@ -81,7 +97,19 @@ def content_of(view: View, tree: Tree | None = None, figures: Sequence[Figure] =
         weight_column("self", "Self", tree.selfs, metric, whole),
         *map(figure_column, beside),
     )
-    return TreeContent(tree, view.profile, columns, describe, matched_funcs(view))
+    return TreeContent(
+        tree,
+        view.profile,
+        columns,
+        describe,
+        matched_funcs(view),
+        color_by=view.query.colors,
+        chains=start_up_chains(tree, ownership(view.profile).is_mine),
+    )
+
+
+def shown_function(profile: Profile, func: int) -> str:
+    return printable(short_names(profile)(profile.func_name(func))[:LONGEST_NAME])
 
 
 def matched_funcs(view: View) -> Bools | None:

@@ -30,9 +30,12 @@ class OutlineState:
     limits: dict[int, int] = field(default_factory=dict)  # where more children were asked for
     pinned: set[int] = field(default_factory=set)  # listed however light they are
     order: SortOrder = BY_TOTAL
+    unfolded: set[int] = field(default_factory=set)  # the first nodes of start-up chains
 
     def copy(self) -> OutlineState:
-        return OutlineState(set(self.open), dict(self.limits), set(self.pinned), self.order)
+        return OutlineState(
+            set(self.open), dict(self.limits), set(self.pinned), self.order, set(self.unfolded)
+        )
 
 
 class Outline:
@@ -43,6 +46,16 @@ class Outline:
         self.columns = (*content.columns, content.name_column())
         self._children: dict[int, Ints] = {}
         self._has_children: dict[int, bool] = {}
+        # The last node of a folded chain has the row that stands for all of it.
+        self.folded = {
+            chain[-1]: chain
+            for first, chain in content.chains.items()
+            if first not in state.unfolded
+            and not (
+                content.matches is not None
+                and content.matches[content.tree.nodes.func[chain]].any()
+            )
+        }
         for node in reveal:
             self.open_path(node)
         self.nodes, self.depths = self.rows_under(ROOT, -1)
@@ -56,7 +69,14 @@ class Outline:
             return None
 
     def parent(self, node: int) -> int:
-        return self.content.tree.nodes.parent.item(node) if node >= 0 else more_row(node)
+        first = self.folded[node][0] if node in self.folded else node
+        return self.content.tree.nodes.parent.item(first) if node >= 0 else more_row(node)
+
+    def unfold(self, node: int) -> None:
+        """Give each node of the chain that this row stands for a row of its own."""
+        chain = self.folded.pop(node)
+        self.state.unfolded.add(chain[0])
+        self.state.open.update(chain[:-1])
 
     def end_of(self, row: int) -> int:
         """Return the first row after this one's descendants."""
@@ -86,6 +106,8 @@ class Outline:
 
     def open_path(self, node: int) -> None:
         path = self.content.tree.path(node)
+        for last in [last for last, chain in self.folded.items() if node in chain[:-1]]:
+            self.unfold(last)
         self.state.open.update(path[:-1])
         self.state.pinned.update(path)
 
@@ -131,6 +153,9 @@ class Outline:
 
     def _rows_of(self, parent: int) -> list[int]:
         listed = self._listed(parent)
+        if self.folded:
+            lasts = {chain[0]: last for last, chain in self.folded.items()}
+            listed = [lasts.get(node, node) for node in listed]
         return [*listed, more_row(parent)] if len(listed) < len(self._children[parent]) else listed
 
     def _listed(self, parent: int) -> list[int]:

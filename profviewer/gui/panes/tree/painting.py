@@ -8,18 +8,16 @@ from PySide6.QtCore import QPointF, QRect, QRectF
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPen
 
 from profviewer.analysis.tree.nodes import INLINED, NOT_INLINED
-from profviewer.gui.panes.tree.content import origin
+from profviewer.gui.panes.tree.content import LONGEST_NAME, origin
 from profviewer.gui.panes.tree.outline import Outline
 from profviewer.gui.widgets.table.painting import PADDING
 from profviewer.gui.widgets.theme import blend, theme
 from profviewer.text import printable, short_name
 
-_LONGEST_NAME = 400
-
 
 @functools.lru_cache(4096)
 def shown_name(name: str) -> str:
-    return printable(short_name(name)[:_LONGEST_NAME])
+    return printable(short_name(name)[:LONGEST_NAME])
 
 
 def indent(metrics: QFontMetrics) -> int:
@@ -54,7 +52,7 @@ class NamePainter:
             x = left - shift + name_offset(self._metrics, outline.depths[row])
             if node >= 0 and x < left:
                 # Scrolled out of sight, the row would be numbers with no name.
-                self._text(f"‹ {shown_name(self._content.name(node))}", left + PADDING, y, t.dim)
+                self._text(f"‹ {self._content.shown_name(node)}", left + PADDING, y, t.dim)
             elif node >= 0:
                 self._function(node, x, y)
             else:
@@ -67,11 +65,17 @@ class NamePainter:
         if self._outline.has_children(node):
             is_open = node in self._outline.state.open
             self._arrow(x - PADDING - 1.5 * step, middle, is_open)
-        color = t.category(content.profile.categories[nodes.category.item(node)].color)
+        color = t.category(content.color(node))
         side = round(step * 0.7)
         swatch = QRectF(x - PADDING - side, round(middle - side / 2), side, side)
         painter.fillRect(swatch, color if color.alpha() else t.border)
-        name = shown_name(content.profile.func_name(func))
+        if chain := self._outline.folded.get(node):
+            label = f"{content.shown_name(chain[0])} … {content.shown_name(node)}"
+            self._text(label, x, y, t.dim)
+            x += self._metrics.horizontalAdvance(label) + PADDING
+            self._text(f"Show {len(chain)} frames", x + PADDING, y, t.accent)
+            return
+        name = content.shown_name(node)
         width = self._metrics.horizontalAdvance(name)
         if content.matches is not None and content.matches[func]:
             painter.fillRect(x - 2, y + 1, width + 4, self._height - 2, t.match)

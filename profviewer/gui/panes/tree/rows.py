@@ -111,6 +111,10 @@ class TreeRows(TableView):
         elif left and self._on_arrow(row, point):
             deep = bool(event.modifiers() & Qt.KeyboardModifier.AltModifier)
             self.open_requested.emit(row, outline.nodes[row] not in outline.state.open, deep)
+        elif (
+            left and outline.nodes[row] in outline.folded and point.x() > self.arrow_point(row).x()
+        ):
+            self.row_activated.emit(row)
         else:
             self.row_chosen.emit(row)
 

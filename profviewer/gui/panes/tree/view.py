@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QScrollBar, QWidget
 from profviewer.analysis.tree.nodes import ROOT
 from profviewer.gui.panes.tree.model import TreeModel
 from profviewer.gui.panes.tree.outline import Outline
-from profviewer.gui.panes.tree.painting import indent, name_offset, shown_name
+from profviewer.gui.panes.tree.painting import indent, name_offset
 from profviewer.gui.panes.tree.rows import TreeRows
 from profviewer.gui.runtime.jobs import Job
 from profviewer.gui.widgets.controls import column
@@ -151,7 +151,13 @@ class TreeView(QWidget):
 
     def _activate_row(self, row: int) -> None:
         assert self.outline is not None
-        if (node := self.outline.nodes[row]) >= 0:
+        if (node := self.outline.nodes[row]) in self.outline.folded:
+            parent = self.outline.parent(node)
+            self.outline.unfold(node)
+            self._lay_out_under(parent)
+            self.state_changed.emit()
+            return
+        if node >= 0:
             self.activated.emit(node)
             return
         parent = self.outline.parent(node)
@@ -190,7 +196,7 @@ class TreeView(QWidget):
         margin = min(2, (page - 1) // 2)
         bar.setValue(min(max(bar.value(), row + margin + 1 - page), row - margin))
         node, room = self.outline.nodes[row], self.rows.name_room
-        name = shown_name(self.outline.content.name(node)) if node >= 0 else ""
+        name = self.outline.content.shown_name(node) if node >= 0 else ""
         start = name_offset(metrics, self.outline.depths[row])
         end = start + min(metrics.horizontalAdvance(name) + 8 * indent(metrics), room * 2 // 3)
         lead = min(8 * indent(metrics), room // 3)

@@ -41,6 +41,7 @@ def test_it_describes_the_selection(qtbot, qtmodeltester):
             "Line  7",
             "Column  3",
         ),
+        *("Whose code  samples", "My code  3  75.0%", "Other  1  25.0%"),
         *("Categories  samples", "JS  3  75.0%", "JIT  3  75.0%", "Other  1  25.0%"),
     ]
     qtmodeltester.check(sidebar.list.cells)
