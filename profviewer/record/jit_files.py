@@ -11,8 +11,8 @@ from typing import NamedTuple
 from profviewer.record.processes import is_running
 from profviewer.symbols.binary.base import reading
 from profviewer.symbols.search import walk
-from profviewer.system.cache import discard
 from profviewer.system.storage import atomic_write, names_in, open_regular, status_of
+from profviewer.system.temporary import discard
 
 _CODE = re.compile(r"jit-(\d+)(?:-\w+)?\.dump|perf-(\d+)\.map")
 _OTHER = re.compile(r"isolate-0x[0-9a-f]+-(\d+)-v8\.log|perfinfo-(\d+)\.map")

@@ -54,23 +54,25 @@ class DiskCache:
 
     def trim(self) -> None:
         """Delete the least recently used entries until the rest fit, and then empty folders."""
-        entries = []
-        for path in self.folder.rglob("*"):
-            with contextlib.suppress(OSError):  # another process may be trimming too
-                status = path.lstat()
-                if is_temporary(path):
-                    sweep(path.parent)
-                elif stat.S_ISREG(status.st_mode):
-                    entries.append((status.st_mtime_ns, status.st_size, path))
+        entries, folders = [], []
+        for folder, _, names in os.walk(self.folder):  # which skips what cannot be listed
+            folders.append(Path(folder))
+            for path in (Path(folder, name) for name in names):
+                with contextlib.suppress(OSError):  # another process may be trimming too
+                    status = path.lstat()
+                    if is_temporary(path):
+                        sweep(path.parent)
+                    elif stat.S_ISREG(status.st_mode):
+                        entries.append((status.st_mtime_ns, status.st_size, path))
         kept = 0
         for _, size, path in sorted(entries, reverse=True):
             if kept + size <= self.max_bytes:
                 kept += size
             else:
                 discard(path)
-        for folder in self.folder.glob("*/"):
+        for inner in folders[1:]:
             with contextlib.suppress(OSError):  # it is not empty
-                folder.rmdir()
+                inner.rmdir()
 
 
 def mark_used(path: Path) -> None:

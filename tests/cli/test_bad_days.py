@@ -54,6 +54,12 @@ def test_a_cache_that_cannot_be_written_stops_nothing(run, arguments):
     assert run(*arguments).out == run(*arguments, "--no-cache").out
 
 
+def test_a_cache_that_cannot_be_reached_stops_nothing(run, monkeypatch):
+    # Even root is refused this name, as others are a folder that they may not enter.
+    monkeypatch.setenv("XDG_CACHE_HOME", "/" + "x" * 300)
+    assert "checksum" in run("source", RUN, "checksum").out
+
+
 def test_a_damaged_copy_is_repaired_or_else_reported(run, tmp_path):
     folder = shutil.copytree(BUILD, tmp_path / "build")
     run("top", folder / "run1.json.gz")
