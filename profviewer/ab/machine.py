@@ -16,15 +16,17 @@ from profviewer.text import counted
 # Primes. The precision of a short function grows with its samples; a DWARF sample copies the stack.
 _RATES = {Walk.FRAME_POINTERS: 9973, Walk.DWARF: 4999}
 _FEW_SAMPLES = 5000  # in a run, below which the rate is doubled
+_HIGHEST_RATE = 9973  # at twice this, a virtual machine loses 3% of the samples
 _BUSY_CORES = 4  # beyond which the rate is lowered, so that reading the runs keeps up
 
 
 def sampling_rates(parallelism: float = 1, cpu_ms: float = math.inf) -> dict[Walk, int]:
     """`parallelism` is how many cores the program keeps busy, and `cpu_ms` what a run takes."""
-    most = 2 * max(_RATES.values())
+    most = _HIGHEST_RATE
     with contextlib.suppress(OSError, ValueError):
         # Near its limit the kernel pauses sampling, and the weights come out too low.
-        most = int(Path("/proc/sys/kernel/perf_event_max_sample_rate").read_text()) * 3 // 4
+        limit = int(Path("/proc/sys/kernel/perf_event_max_sample_rate").read_text())
+        most = min(most, limit * 3 // 4)
     scale = _BUSY_CORES / max(parallelism, _BUSY_CORES)
     rates = {
         walk: rate * scale * (2 if rate * cpu_ms / 1000 < _FEW_SAMPLES else 1)

@@ -184,7 +184,7 @@ def test_real_perf_saves_names_and_source_that_outlive_the_builds(real_perf, wor
     ("limit", "cores", "cpu_ms", "rates"),
     [
         (100_000, 1, 5000, [9973, 4999]),
-        (100_000, 1, 700, [9973, 9999]),
+        (100_000, 1, 700, [9973, 9973]),
         (100_000, 8, 5000, [4987, 2501]),
         (8000, 1, 100, [6001, 6001]),
     ],

@@ -80,7 +80,7 @@ class Header(QWidget):
         mark = overall if overall in marks else next(filter(difference.count, marks), None)
         arrow = "" if mark is None else summary.VERDICT_LABELS[mark][:2]
         self.tally.setText(arrow + summary.tally(difference))
-        self.total.setText(summary.total_change(difference))
+        self.total.setText(summary.total_change(difference) + summary.pairing_text(difference))
         lines = [measure.sentence() for measure in answer.measures]
         self.total.setToolTip(tooltip("The total, as a mean per run", *lines))
         self.notes.setText(printable(" ".join([*lines, *answer.notes])))

@@ -74,7 +74,8 @@ def test_it_opens_on_the_regression_with_its_code_aligned(compare):
     page = compare(BUILD_A, BUILD_B).page
     press("1", held=ALT)
     changes, code = page.pane.trees[0], page.code
-    assert page.header.total.text() == "1,311.3 → 1,182.7 ms   −128.7 ms (−9.8%)"
+    total = "1,311.3 → 1,182.7 ms   −128.7 ms (−9.8%)   3 pairs, in turns, by their clocks"
+    assert page.header.total.text() == total
     assert changes.rows.hasFocus()
     assert (changes.rows.currentIndex().row(), changes.rows.currentIndex().data()) == (
         0,
