@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from profviewer.errors import ProfileError
 from profviewer.system.progress import SILENT, Cancelled, Progress
 from profviewer.system.threads import WORKERS
-from profviewer.workspace.loading import PendingLoad
+from profviewer.workspace.loading import PendingLoad, is_quick_to_read
 from profviewer.workspace.opening import open_session
 from profviewer.workspace.options import OpenOptions
 
@@ -37,7 +37,7 @@ def open_comparison(
     paths = [*base, *new]
     if sum(str(path) == "-" for path in paths) > 1:
         raise ProfileError("standard input (-) can supply only one of the profiles")
-    sessions = _open_all(paths, options or OpenOptions(), progress, started)
+    sessions = _open_all(paths, (options or OpenOptions()).for_many_runs(), progress, started)
     from profviewer.diff.comparison import Comparison
 
     try:
@@ -73,8 +73,9 @@ def _open_all(
 
     with ThreadPoolExecutor(WORKERS) as pool:
         # With no window to keep live, this process reads one file rather than wait for a child.
+        may_wait = not options.symbols.isolated
         futures = [
-            pool.submit(open_one, path, load, at == 1 and not options.symbols.isolated)
+            pool.submit(open_one, path, load, may_wait and (at == 1 or is_quick_to_read(path)))
             for at, (path, load) in enumerate(zip_longest(paths, started))
         ]
         try:

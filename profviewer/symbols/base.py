@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
+
+from profviewer.symbols.shared import SharedWork
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,7 @@ class SymbolOptions:
     servers: tuple[str, ...] = ()  # symbol servers
     isolated: bool = False  # run every native parser in a worker process, as a window must
     packed_only: bool = False  # look for no files, so that every machine gives the same answers
+    shared: SharedWork | None = field(default=None, compare=False)  # by runs that close together
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import os
 import tempfile
+import threading
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from profviewer.errors import ProfileError
 from profviewer.model.profile import Json, Lib
 from profviewer.runtimes.base import Runtime
 from profviewer.symbols.base import SymbolOptions
+from profviewer.symbols.binary.base import ObjectFile
 from profviewer.symbols.find.finder import Finder
 from profviewer.symbols.find.located import Located
 from profviewer.symbols.find.name_check import RecordedSymbols
@@ -20,8 +22,10 @@ from profviewer.symbols.find.vdso import own_vdso
 from profviewer.symbols.identity import has_id
 from profviewer.symbols.jit.dump import is_jitdump
 from profviewer.symbols.native.host import ParserHost
+from profviewer.symbols.providers.build import BinarySource
 from profviewer.symbols.providers.sidecar import Sidecar, sidecar_paths
 from profviewer.symbols.search import Search
+from profviewer.symbols.shared import SharedWork
 from profviewer.symbols.store import cache
 from profviewer.system.temporary import temporary_folder
 
@@ -35,15 +39,30 @@ class Context:
         self.profile_path = profile_path
         self.options = options
         self.packed = packed
-        self.host = ParserHost(isolated=options.isolated, use_cache=options.use_cache)
+        self.shared = options.shared or SharedWork()
+        self.host = self.shared.once(
+            "host", (), lambda: ParserHost(isolated=options.isolated, use_cache=options.use_cache)
+        )
         self.located = Located()
         self.trees = [path.absolute() for path in options.symbol_dirs]
         self.notes: dict[str, str] = {}  # for the status of a lib, by its key
         self.runtimes: Sequence[Runtime] = ()  # of the profile, for advice
-        self.renew()
+        self._start_searching()
 
     def renew(self) -> None:
-        """Forget which folders were listed and which servers failed."""
+        """Forget which folders were listed, which servers failed and what builds lacked."""
+        self.shared.forget("build")
+        self._start_searching()
+
+    def build(self, lib: Lib, files: Sequence[ObjectFile]) -> BinarySource:
+        """Other runs may have the same one, so use it under `lock_of` the lib."""
+        key = lib.key, *((file.file, file.debug_id) for file in files), *self.search.folders
+        return self.shared.once("build", key, lambda: BinarySource(files, self.host, self.search))
+
+    def lock_of(self, lib: Lib) -> threading.RLock:
+        return self.shared.once("lock", lib.key, threading.RLock)
+
+    def _start_searching(self) -> None:
         self.servers = Servers(self.options)
         folder = self.profile_path and self.profile_path.absolute().parent
         self.search = Search(folder, self.trees, self.located.folders)

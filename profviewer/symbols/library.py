@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import operator
-import threading
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
@@ -38,7 +37,7 @@ class Library:
     def __init__(self, lib: Lib, context: Context) -> None:
         self.lib = lib
         self.recorded = RecordedSymbols()
-        self.lock = threading.RLock()
+        self.lock = context.lock_of(lib)
         self.finder = Finder(lib, self.recorded, context.host)
         self.binary: BinarySource | None = None
         self.kept: Extract | None = None
@@ -102,8 +101,9 @@ class Library:
             is_dump = isinstance(first.content, JitDump)
             origin = first.origin if is_dump else "map"
             return [Provider(first.content, origin, str(first.file.path), is_dump, is_dump)]
-        self.binary = binary = BinarySource(finder.objects, context.host, context.search)
-        main = next((match for match in finder.matches if match.content is binary.code_file), first)
+        self.binary = binary = context.build(lib, finder.objects)
+        with_code = binary.code_file and binary.code_file.file
+        main = next((match for match in finder.matches if match.file == with_code), first)
         has_code, has_lines = binary.code_file is not None, binary.lines is not None
         return [Provider(binary, main.origin, str(main.file.path), has_code, has_lines)]
 

@@ -223,7 +223,8 @@ class Symbolizer:
         written = False
         with self._context.host.watching(progress):
             for index, library in self._with_symbols(profile, "Keeping", progress):
-                library.store_answers()
+                if not self.options.shared:  # runs that share their builds do it once, on closing
+                    library.store_answers()
                 try:
                     written |= has_id(library.lib) and _keep(library, profile, index, progress)
                 except ProfileError as error:

@@ -15,25 +15,33 @@ from profviewer.formats.options import ReadOptions
 from profviewer.formats.read import STDIN
 from profviewer.system.priority import give_way
 from profviewer.system.progress import SILENT, Progress
+from profviewer.system.storage import open_regular
 from profviewer.workspace.reading import read_file
 
 if TYPE_CHECKING:
     from profviewer.model.profile import Profile
+    from profviewer.symbols.shared import SharedWork
     from profviewer.workspace.load_process import LoadProcess
     from profviewer.workspace.snapshot_cache import CachedSnapshot
 
 BIG_BYTES = 512 << 10
 """A smaller file is read faster than a process starts, and without stalling the window."""
+_QUICK_PERF_BYTES = 64 << 20  # most of a perf.data file is copies of the stack
 
 
 def load_profile(
-    path: Path, options: ReadOptions, *, use_cache: bool, progress: Progress = SILENT
+    path: Path,
+    options: ReadOptions,
+    *,
+    use_cache: bool,
+    progress: Progress = SILENT,
+    shared: SharedWork | None = None,
 ) -> Profile:
     """Load in this process."""
     entry = _cache_entry(path, options, use_cache)
     profile = entry.load() if entry else None
     if profile is None:
-        profile, is_final = read_file(path, options, use_cache, progress)
+        profile, is_final = read_file(path, options, use_cache, progress, shared)
         if entry and is_final:
             entry.store(profile)
     return profile
@@ -92,6 +100,15 @@ class PendingLoad:
             # Without a process or room for its answer, `result` reads the file itself.
             with contextlib.suppress(OSError):
                 self._process = LoadProcess(self._path, self._options, self._entry)
+
+
+def is_quick_to_read(path: Path) -> bool:
+    """Whether reading takes less than starting a process, which can share nothing of a build."""
+    if not _is_big(path):
+        return True
+    with contextlib.suppress(OSError), open_regular(path, _QUICK_PERF_BYTES) as file:
+        return file.read(8) == b"PERFILE2"
+    return False
 
 
 def _is_big(path: Path) -> bool:

@@ -41,7 +41,10 @@ def read_session(
 ) -> Session:
     """Read the file here, or wait for a `pending` load of it. No symbols are looked up yet."""
     if pending is None:
-        profile = load_profile(path, options.read, use_cache=options.use_cache, progress=progress)
+        use_cache, shared = options.use_cache, options.symbols.shared
+        profile = load_profile(
+            path, options.read, use_cache=use_cache, progress=progress, shared=shared
+        )
     else:
         profile = pending.result(progress)
     from profviewer.workspace.session import Session

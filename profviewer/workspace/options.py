@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from profviewer.formats.options import ReadOptions
 from profviewer.symbols.base import SymbolOptions
+from profviewer.symbols.shared import SharedWork
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,10 @@ class OpenOptions:
         folders = tuple(map(str, self.symbols.symbol_dirs))
         read = replace(self.read, symbol_dirs=folders, debuginfod=self.symbols.debuginfod)
         object.__setattr__(self, "read", read)
+
+    def for_many_runs(self) -> OpenOptions:
+        """Runs that are opened with the result read each build once, and must close together."""
+        return replace(self, symbols=replace(self.symbols, shared=SharedWork()))
 
     @property
     def use_cache(self) -> bool:

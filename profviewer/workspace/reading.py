@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from profviewer.formats.options import ReadOptions
 from profviewer.formats.read import STDIN, read_profile
 from profviewer.symbols.base import SymbolOptions
+from profviewer.symbols.shared import SharedWork
 from profviewer.system.progress import Progress
 
 if TYPE_CHECKING:
@@ -26,7 +27,13 @@ class Reading(NamedTuple):
     is_final: bool  # no file was lacking, so it may be cached
 
 
-def read_file(path: Path, options: ReadOptions, use_cache: bool, progress: Progress) -> Reading:
+def read_file(
+    path: Path,
+    options: ReadOptions,
+    use_cache: bool,
+    progress: Progress,
+    shared: SharedWork | None = None,
+) -> Reading:
     opened: list[RecordedFiles] = []
     with contextlib.ExitStack() as stack:
 
@@ -38,7 +45,8 @@ def read_file(path: Path, options: ReadOptions, use_cache: bool, progress: Progr
                 use_cache=use_cache,
                 debuginfod=options.debuginfod,
             )
-            opened.append(RecordedFiles(None if path == STDIN else path, machine, symbols))
+            on_disk = None if path == STDIN else path
+            opened.append(RecordedFiles(on_disk, machine, symbols, shared))
             return stack.enter_context(contextlib.closing(opened[-1]))
 
         profile = read_profile(path, dataclasses.replace(options, code_files=code_files), progress)

@@ -48,6 +48,7 @@ class BinarySource:
         self._index = NameIndex(files)
         self._failed: dict[tuple[Path, Rank], str] = {}
         self._frames: dict[tuple[str, str | None, int | None], SourceFrame] = {}
+        self._lookups: dict[int, Lookup | None] = {}
 
     @property
     def problems(self) -> list[str]:
@@ -76,6 +77,11 @@ class BinarySource:
         return found
 
     def lookup(self, addresses: Sequence[int]) -> list[Lookup | None]:
+        if new := [address for address in addresses if address not in self._lookups]:
+            self._lookups.update(zip(new, self._look_up(new), strict=True))
+        return [self._lookups[address] for address in addresses]
+
+    def _look_up(self, addresses: Sequence[int]) -> list[Lookup | None]:
         functions = self.functions(addresses)
         names = {
             function: self._name(function) for function in dict.fromkeys(functions) if function

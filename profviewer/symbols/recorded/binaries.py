@@ -20,6 +20,7 @@ from profviewer.symbols.find.vdso import is_vdso
 from profviewer.symbols.identity import elf_debug_id, has_id, is_id
 from profviewer.symbols.recorded import kernel, unidentified
 from profviewer.symbols.recorded.known_ids import KnownIds
+from profviewer.symbols.shared import SharedWork
 
 if TYPE_CHECKING:
     from profviewer.symbols.cfi.tables import UnwindTables
@@ -30,11 +31,14 @@ class ElfBinary:
 
     def __init__(self, file: ElfFile, *, is_certain: bool = True) -> None:
         self._file, self.is_certain = file, is_certain
+        self._rules: dict[int, UnwindRule | None] = {}
         self.ids = file.debug_id, file.code_id
         self.segments: Sequence[tuple[int, int, int]] = file.segments
 
     def unwind_rule(self, address: int) -> UnwindRule | None:
-        return self._tables.rule(address)
+        if address not in self._rules:
+            self._rules[address] = self._tables.rule(address)
+        return self._rules[address]
 
     @functools.cached_property
     def _tables(self) -> UnwindTables:
@@ -46,8 +50,10 @@ class ElfBinary:
 class Binaries:
     """Those of one recording."""
 
-    def __init__(self, context: Context, machine: Machine, known: KnownIds | None) -> None:
-        self._context, self._machine = context, machine
+    def __init__(
+        self, context: Context, machine: Machine, known: KnownIds | None, shared: SharedWork
+    ) -> None:
+        self._context, self._machine, self._shared = context, machine, shared
         self._ended = unidentified.End.of(context.profile_path, machine)
         self._known = known
         self._found: dict[str, ElfBinary] = {}
@@ -56,7 +62,7 @@ class Binaries:
         lib = self._lib(mapped)
         if has_id(lib):
             if lib.key not in self._found:
-                self._found[lib.key] = ElfBinary(self._by_id(lib, download))
+                self._found[lib.key] = self._binary(self._by_id(lib, download))
             return self._found[lib.key]
         if is_vdso(lib):
             file, is_certain = self._own_vdso(mapped, sampled)
@@ -64,10 +70,14 @@ class Binaries:
             file, is_certain = unidentified.identify(
                 mapped, lib, sampled, self._context, self._ended
             )
-        binary = ElfBinary(file, is_certain=is_certain)
+        binary = self._binary(file, is_certain)
         if self._known and is_certain:
             self._known.add(mapped, binary.ids)
         return binary
+
+    def _binary(self, file: ElfFile, is_certain: bool = True) -> ElfBinary:
+        key = file.file, is_certain
+        return self._shared.once("unwinding", key, lambda: ElfBinary(file, is_certain=is_certain))
 
     def _lib(self, mapped: MappedFile) -> Lib:
         name, ids = mapped.path.rpartition("/")[2], self._known and self._known.get(mapped)

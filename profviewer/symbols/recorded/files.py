@@ -15,17 +15,24 @@ from profviewer.symbols.context import Context
 from profviewer.symbols.recorded import generated, kernel
 from profviewer.symbols.recorded.binaries import Binaries
 from profviewer.symbols.recorded.known_ids import KnownIds
+from profviewer.symbols.shared import SharedWork
 from profviewer.symbols.store.cache import KeptBuild
 
 
 class RecordedFiles:
     """`path` is the recording's, if it has one. Close this when the reading is over."""
 
-    def __init__(self, path: Path | None, machine: Machine, options: SymbolOptions) -> None:
+    def __init__(
+        self,
+        path: Path | None,
+        machine: Machine,
+        options: SymbolOptions,
+        shared: SharedWork | None = None,
+    ) -> None:
+        self._shared = shared or SharedWork()
         self._context, self._machine = Context(path, options, {}), machine
         self._known = KnownIds(machine.recording) if options.use_cache else None
-        self._binaries = Binaries(self._context, machine, self._known)
-        self._kernel: KernelSymbols | None = None
+        self._binaries = Binaries(self._context, machine, self._known, self._shared)
         self.had_all = True
         """Nothing that was asked for was missing or in doubt, so no later reading can do better."""
 
@@ -50,10 +57,9 @@ class RecordedFiles:
             return generated.find_code(path, generated.read_perf_map, fits, self._context.search)
 
     def kernel_symbols(self) -> KernelSymbols:
-        if self._kernel is None:
-            with self._noting_lack():
-                self._kernel = kernel.kernel_symbols(self._machine, self._context.search.folders)
-        return self._kernel
+        key = self._machine._replace(recording="", last_time=0), tuple(self._context.search.folders)
+        with self._noting_lack():
+            return self._shared.once("kernel", key, lambda: kernel.kernel_symbols(*key))
 
     def close(self) -> None:
         if self._known:

@@ -51,7 +51,7 @@ def keep(session: Session, progress: Progress = SILENT) -> None:
     for done, (row, files) in enumerate(by_lib.items()):
         lib = None if row == NONE else index.profile.libs[row]
         base = lib_build(session, index, lib)
-        for file in session.sources.within_reach(files, base):
+        for file in session.sources.within_reach(_untried(session, base, files), base):
             progress("Keeping source", done / len(by_lib))
             build = for_file(session, base, lib, file)
             if not all(map(index.embedded, index.rows[file])) and not session.sources.is_kept(
@@ -68,6 +68,17 @@ def keep(session: Session, progress: Progress = SILENT) -> None:
                 session.sources.keep(path, related.build, related.found)
     if grew:
         session.sources.trim()
+
+
+def _untried(session: Session, build: Build, files: list[str]) -> list[str]:
+    """Leave out what another run of the build has looked for in the same places."""
+    if (shared := session.options.symbols.shared) is None:
+        return files
+    key = build.id, build.binary, session.path and session.path.parent
+    tried = shared.once("kept sources", key, set[str])
+    files = [file for file in files if file not in tried]
+    tried.update(files)
+    return files
 
 
 def pack(session: Session, progress: Progress = SILENT) -> Packed:
