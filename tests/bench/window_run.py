@@ -34,6 +34,27 @@ plot.show()
 app.exec()
 """
 
+_BARE_WINDOW = """
+import os, time
+import numpy
+from PySide6.QtWidgets import QApplication, QMainWindow
+class Window(QMainWindow):
+    def paintEvent(self, event):
+        print('{"ready_s": %f}' % (time.time() - float(os.environ["STARTED"])), flush=True)
+        os._exit(0)
+app, window = QApplication([]), Window()
+window.resize(1400, 900)
+window.show()
+app.exec()
+"""
+
+
+def beside_empty_window(display, path):
+    """Time a window with nothing in it, and ours until it shows assembly, with the cache as is."""
+    empty = _run(display, "-c", _BARE_WINDOW)["ready_s"]
+    ours = _run(display, "-m", __spec__.name, "--child", "code", path, keeps_cache=True)
+    return {"empty_s": empty, "assembly_s": ours["assembly_s"]}
+
 
 def measure(large, other, repeats=3):
     """Return the figures as a flat dictionary."""
@@ -67,13 +88,15 @@ def xvfb():
             server.terminate()
 
 
-def _run(display, *arguments):
-    """Run Python with no cache and no settings, and return what it prints."""
+def _run(display, *arguments, keeps_cache=False):
+    """Run Python with no settings and by default no cache, and return what it prints."""
     from tests.bench.measure import run
 
     with tempfile.TemporaryDirectory() as home:
         variables = {"DISPLAY": display, "QT_QPA_PLATFORM": "xcb", "STARTED": str(time.time())}
-        variables |= {"XDG_CACHE_HOME": f"{home}/cache", "XDG_CONFIG_HOME": f"{home}/config"}
+        variables["XDG_CONFIG_HOME"] = f"{home}/config"
+        if not keeps_cache:
+            variables["XDG_CACHE_HOME"] = f"{home}/cache"
         variables["PYTHONDONTWRITEBYTECODE"] = ""
         done = run(sys.executable, *arguments, env=os.environ | variables)
     return json.loads(done.output) | {"peak_mb": done.peak_mb}
