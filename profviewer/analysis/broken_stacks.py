@@ -11,7 +11,7 @@ from profviewer.model.forest import nearest
 from profviewer.model.profile import Profile
 from profviewer.model.references import replace_rows
 from profviewer.model.runtime_code import runtimes_in
-from profviewer.model.table import NONE, Bools, Ints, follow, gather, renumber
+from profviewer.model.table import NONE, Bools, Ints, distinct_values, follow, gather, renumber
 from profviewer.model.tables import Frames, Funcs, Stacks
 
 ROOT_NAME = "(broken or cut stacks)"
@@ -43,7 +43,7 @@ def gather_broken_stacks(profile: Profile) -> Gathered:
     has_code = bool(profile.libs) or profile.is_from_perf
     if profile.format == "pprof" or profile.is_call_graph or not has_code:
         return Gathered(profile)
-    roots = np.unique(stacks.frame[stacks.parent < 0])
+    roots = distinct_values(stacks.frame[stacks.parent < 0])
     starts = _named(profile, roots, _ENTRY)
     # With neither a thread's start nor a stray address at any root, nothing shows what is missing.
     if starts.all() or not (

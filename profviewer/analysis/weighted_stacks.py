@@ -15,7 +15,7 @@ from profviewer.analysis.tree.stacks import StackRows
 from profviewer.model.forest import nearest
 from profviewer.model.function_names import base_name
 from profviewer.model.metric import Metric
-from profviewer.model.table import NONE, Bools, Floats, Ints, follow, gather
+from profviewer.model.table import NONE, Bools, Floats, Ints, distinct_values, follow, gather
 
 LineGroups = tuple[Ints, Ints]
 """Line numbers, ascending, and the label (or NONE) of each."""
@@ -120,7 +120,7 @@ class WeightedStacks(ABC):
         others = np.flatnonzero(~is_ours & (line != NONE))
         shared = np.isin(line[others], line[is_ours])
         ours = {base_name(self.profile.func_name(each)) for each in funcs}
-        sharers = np.unique(func[others[shared]]).tolist()
+        sharers = distinct_values(func[others[shared]]).tolist()
         instances = [each for each in sharers if base_name(self.profile.func_name(each)) in ours]
         return others[shared | np.isin(func[others], instances)]
 

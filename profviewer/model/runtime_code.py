@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import re
 
-import numpy as np
-
 from profviewer.model.profile import Profile
-from profviewer.model.table import Ints
+from profviewer.model.table import Ints, distinct_values
 from profviewer.model.tables import ResourceKind
 from profviewer.runtimes.base import Runtime
 from profviewer.runtimes.registry import RUNTIMES, parse_name, runtimes_among
@@ -24,7 +22,7 @@ def runtime_of_function(profile: Profile, func: int, frames: Ints) -> Runtime | 
     """Return the runtime in whose language a function is written, given its frames."""
     if not profile.funcs.is_js[func]:
         return None
-    symbols = np.unique(profile.frames.native_symbol[frames])
+    symbols = distinct_values(profile.frames.native_symbol[frames])
     for name in profile.texts(profile.native_symbols.name[symbols[symbols >= 0]]):
         if jit := parse_name(name, generated=True):
             return jit.runtime

@@ -6,7 +6,7 @@ import dataclasses
 import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -24,8 +24,7 @@ NONE = -1
 _PIECE = 1 << 15
 
 
-@dataclass(frozen=True)
-class Column:
+class Column(NamedTuple):
     dtype: np.dtype[Any]
     fill: float | None  # what an omitted column holds; None if there is no such value
     refers: str | None  # the attribute of the profile whose rows the values are
@@ -175,6 +174,12 @@ def renumber(kept: Bools) -> Ints:
     numbers = np.full(len(kept), NONE, np.int32)
     numbers[kept] = np.arange(np.count_nonzero(kept), dtype=np.int32)
     return numbers
+
+
+def distinct_values(values: Ints) -> Ints:
+    """Return `np.unique(values)`. That is slower, and its first call imports `numpy.ma`."""
+    ordered = np.sort(values)
+    return ordered[np.append(True, ordered[1:] != ordered[:-1])[: len(ordered)]]
 
 
 def distinct_rows(*columns: NDArray[Any]) -> tuple[Ints, Ints]:

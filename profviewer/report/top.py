@@ -9,6 +9,7 @@ import numpy as np
 from profviewer.analysis.lists.calls import CallPairs, call_counts, call_pairs
 from profviewer.analysis.short_names import terminal_names
 from profviewer.analysis.view import View
+from profviewer.model.table import distinct_values
 from profviewer.report.page import Report, TextPage
 from profviewer.report.totals import NO_SAMPLES, totals_report
 from profviewer.symbols.sources.recorded import file_name
@@ -111,7 +112,7 @@ def _places_of_namesakes(view: View, funcs: list[int]) -> list[str]:
 
 def _libs_of_funcs(view: View) -> dict[int, list[str]]:
     frames, all_libs = view.profile.frames, view.profile.libs
-    pairs = np.unique((frames.func.astype(np.int64) << 32 | frames.lib)[frames.lib >= 0])
+    pairs = distinct_values((frames.func.astype(np.int64) << 32 | frames.lib)[frames.lib >= 0])
     libs: dict[int, list[str]] = {}
     for func, lib in zip((pairs >> 32).tolist(), (pairs & 0xFFFFFFFF).tolist(), strict=True):
         libs.setdefault(func, []).append(all_libs[lib].name)

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 SCRATCH = "<scratch>"
 """In a variable's value, a folder that each run makes for itself."""
@@ -35,8 +35,7 @@ class Invocation(Protocol):
         """Tell whether it runs with these variables and arguments, and calls none invalid."""
 
 
-@dataclass(frozen=True)
-class Launcher:
+class Launcher(NamedTuple):
     """How `record` knows a runtime's command, and what it adds."""
 
     command: str  # a pattern, which a version may follow

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from profviewer.symbols.shared import SharedWork
 
@@ -24,8 +24,7 @@ class SymbolOptions:
     shared: SharedWork | None = field(default=None, compare=False)  # by runs that close together
 
 
-@dataclass(frozen=True)
-class SourceFrame:
+class SourceFrame(NamedTuple):
     """One function at an address, inlined or not, with its place in the source."""
 
     function: str
@@ -36,8 +35,7 @@ class SourceFrame:
     declared: tuple[int, int] | None = None  # the function's line and column
 
 
-@dataclass(frozen=True)
-class Symbol:
+class Symbol(NamedTuple):
     """A function in a binary: its lib-relative start, its size if known, and its name."""
 
     address: int
@@ -45,8 +43,7 @@ class Symbol:
     name: str
 
 
-@dataclass(frozen=True)
-class Lookup:
+class Lookup(NamedTuple):
     """What is known of one address: its symbol, and the functions inlined there."""
 
     symbol: Symbol
@@ -54,8 +51,7 @@ class Lookup:
     note: str | None = None  # for the user, if the lines were recovered or had to be discarded
 
 
-@dataclass(frozen=True)
-class Code:
+class Code(NamedTuple):
     """The machine code of one function, and its architecture."""
 
     arch: str  # "x86_64", "x86", "aarch64", "arm" or "thumb"
@@ -64,8 +60,7 @@ class Code:
     base: int = 0  # what the file's own addresses, as objdump shows them, exceed ours by
 
 
-@dataclass(frozen=True)
-class Datum:
+class Datum(NamedTuple):
     """What lies at an address that code refers to."""
 
     name: str  # of the symbol that covers it, or else of its section

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import functools
 import os
-import tempfile
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from profviewer.errors import ProfileError
 from profviewer.model.profile import Json, Lib
@@ -28,6 +28,9 @@ from profviewer.symbols.search import Search
 from profviewer.symbols.shared import SharedWork
 from profviewer.symbols.store import cache
 from profviewer.system.temporary import temporary_folder
+
+if TYPE_CHECKING:
+    import tempfile
 
 
 class Context:

@@ -9,7 +9,8 @@ from __future__ import annotations
 import contextlib
 import hashlib
 import os
-import zlib
+
+from isal.isal_zlib import crc32
 
 from profviewer.errors import ProfileError
 from profviewer.system.cache import UNUSABLE, DiskCache
@@ -33,7 +34,7 @@ def load(name: str) -> bytes | None:
     """Return None if the entry is missing or damaged."""
     with contextlib.suppress(*UNUSABLE), _cache().read(name) as file:
         checksum, data = file.read(4), file.read()
-        if checksum != zlib.crc32(data).to_bytes(4):
+        if checksum != crc32(data).to_bytes(4):
             raise ValueError("a wrong checksum")
         return data
     return None
@@ -41,7 +42,7 @@ def load(name: str) -> bytes | None:
 
 def store(name: str, data: bytes) -> None:
     with contextlib.suppress(ProfileError):  # then the next command does the work again
-        _cache().write(name, (zlib.crc32(data).to_bytes(4), data))
+        _cache().write(name, (crc32(data).to_bytes(4), data))
         _cache().trim()
 
 

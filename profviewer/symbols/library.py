@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Sequence
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from profviewer.errors import ProfileError
 from profviewer.model.code_files import JitFunction
@@ -18,10 +18,12 @@ from profviewer.symbols.find.vdso import is_vdso
 from profviewer.symbols.identity import has_id
 from profviewer.symbols.jit.dump import JitDump, is_jitdump
 from profviewer.symbols.providers.build import BinarySource
-from profviewer.symbols.providers.extract import Extract
 from profviewer.symbols.recorded.generated import read_jitdump, read_perf_map
 from profviewer.symbols.status import Provider, describe
 from profviewer.symbols.store import cache
+
+if TYPE_CHECKING:
+    from profviewer.symbols.providers.extract import Extract
 
 T = TypeVar("T")
 _BEST = 3
@@ -102,7 +104,7 @@ class Library:
             origin = first.origin if is_dump else "map"
             return [Provider(first.content, origin, str(first.file.path), is_dump, is_dump)]
         self.binary = binary = context.build(lib, finder.objects)
-        with_code = binary.code_file and binary.code_file.file
+        with_code = binary.code_file and binary.code_file.file  # perhaps as another run opened it
         main = next((match for match in finder.matches if match.file == with_code), first)
         has_code, has_lines = binary.code_file is not None, binary.lines is not None
         return [Provider(binary, main.origin, str(main.file.path), has_code, has_lines)]
@@ -121,7 +123,7 @@ class Library:
     def _packed(self) -> Provider | None:
         if (document := self._context.packed.get(self.lib.key)) is None:
             return None
-        extract = Extract.from_json(document, f"the packed data for {self.lib.name}")
+        extract = _extract(document, f"the packed data for {self.lib.name}")
         path = str(self._context.profile_path or "the profile")
         return Provider(extract, "packed", path, bool(extract.codes), extract.has_lines)
 
@@ -133,7 +135,7 @@ class Library:
         if (document := entry.read_extract()) is None:
             return None
         path = str(entry.extract_path)
-        self.kept = extract = Extract.from_json(document, path)
+        self.kept = extract = _extract(document, path)
         return Provider(extract, "cache", path, bool(extract.codes), extract.has_lines)
 
     def _sidecar(self) -> Provider | None:
@@ -241,6 +243,12 @@ class Library:
                 debug_file=str(lines.file.path) if lines else None,
                 runtimes=self._context.runtimes,
             )
+
+
+def _extract(document: object, where: str) -> Extract:
+    from profviewer.symbols.providers.extract import Extract
+
+    return Extract.from_json(document, where)
 
 
 def _is_cut_short(source: SymbolSource) -> bool:

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import itertools
+import re
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,7 +16,8 @@ from profviewer.errors import ProfileError
 from profviewer.model.code_files import PLACED
 from profviewer.model.profile import Json, Lib, Profile
 from profviewer.model.runtime_code import runtimes_in
-from profviewer.model.table import Ints, distinct_rows
+from profviewer.model.table import Ints, distinct_rows, distinct_values
+from profviewer.runtimes import wasm
 from profviewer.runtimes.registry import is_generated
 from profviewer.symbols.apply.frames import Found, apply_symbols
 from profviewer.symbols.apply.inlined_names import with_full_names
@@ -33,9 +36,10 @@ from profviewer.symbols.jit.strays import stray_funcs, with_strays_in
 from profviewer.symbols.library import Library
 from profviewer.symbols.search import Search
 from profviewer.symbols.store import cache
-from profviewer.symbols.store.gather import Gathering, gather
-from profviewer.symbols.wasm.sources import with_module_sources
 from profviewer.system.progress import SILENT, Progress
+
+if TYPE_CHECKING:
+    from profviewer.symbols.store.gather import Gathering
 
 ANNOTATED_BYTES = 256 << 10
 """How much code of a lib that is too large to copy gets its lines cached at each opening."""
@@ -81,7 +85,7 @@ class Symbolizer:
                     continue
                 if is_generated(lib.name) and lib.debug_id and stray_funcs(profile):
                     profile = with_strays_in(profile, index, library.generated_functions())
-                distinct = np.unique(profile.frames.address[frames_in(profile, index)])
+                distinct = distinct_values(profile.frames.address[frames_in(profile, index)])
                 lookups = library.lookup(distinct.tolist())
                 if is_jitdump(lib):
                     starts = sorted({lookup.symbol.address for lookup in lookups if lookup})
@@ -92,7 +96,12 @@ class Symbolizer:
         progress("Applying symbols")
         applied = apply_symbols(profile, [_found(profile, *item) for item in found])
         profile = profile if applied is profile else fold_tiers(applied)
-        return with_module_sources(profile, self._context)
+        names = profile.texts(profile.resources.name)
+        if any(is_generated(name) or re.fullmatch(wasm.RUNTIME.modules, name) for name in names):
+            from profviewer.symbols.wasm.sources import with_module_sources
+
+            profile = with_module_sources(profile, self._context)
+        return profile
 
     def _prepared(self, profile: Profile, index: int) -> Profile:
         """Give a lib the recorded names to check files by, and make its addresses lib-relative."""
@@ -234,6 +243,8 @@ class Symbolizer:
 
     def pack(self, profile: Profile, progress: Progress = SILENT) -> Profile:
         """Return a symbolicated profile that carries its own symbols, lines and machine code."""
+        from profviewer.symbols.store.gather import gather
+
         packed = dict(profile.packed)
         with self._context.host.watching(progress):
             for index, library in self._with_symbols(profile, "Packing", progress):
@@ -319,6 +330,8 @@ def _keep(library: Library, profile: Profile, index: int, progress: Progress) ->
         addresses = list(itertools.compress(unknown, library.lookup(unknown)))
     if not addresses:
         return written
+    from profviewer.symbols.store.gather import gather
+
     extract = gather(library, addresses, progress, ANNOTATED_BYTES)
     extract = extract if kept is None else kept.joined(extract)
     entry.write_extract(extract.to_json())

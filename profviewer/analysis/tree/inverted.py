@@ -8,7 +8,7 @@ import numpy as np
 
 from profviewer.analysis.arrays import run_starts, sort_keys, spread_ranges
 from profviewer.analysis.tree.nodes import PARTLY_INLINED, ROOT, CallNodes, agreed_in_runs
-from profviewer.model.table import NONE, Ints
+from profviewer.model.table import NONE, Ints, distinct_values
 
 _RUN_ROWS = 1 << 20
 
@@ -50,7 +50,7 @@ class InvertedNodes:
         first, count = np.zeros(len(nodes), np.intp), np.full(len(nodes), self.root_count)
         with self._lock:
             wanted = nodes[real]
-            if len(fresh := np.unique(wanted[self._child[wanted] == NONE])):
+            if len(fresh := distinct_values(wanted[self._child[wanted] == NONE])):
                 self._split(fresh)
             first[real], count[real] = self._child[wanted], self._children[wanted]
         return spread_ranges(first, first + count)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from profviewer.model.builder import Interner
 from profviewer.model.compact import drop_unused
 from profviewer.model.profile import Profile
 from profviewer.model.references import replace_rows
-from profviewer.model.table import NONE, Bools, Ints, distinct_rows, follow
+from profviewer.model.table import NONE, Bools, Ints, distinct_rows, distinct_values, follow
 from profviewer.model.tables import (
     Funcs,
     Locations,
@@ -30,8 +30,7 @@ ADDRESS_NAME = re.compile(r"0x[0-9a-fA-F]+|\[unknown\]")
 _LAST_LINE = 2**31 - 1
 
 
-@dataclass(frozen=True)
-class Found:
+class Found(NamedTuple):
     """The lookups of one lib's addresses, and the frames that they belong to."""
 
     lib: int
@@ -150,7 +149,7 @@ class _Edit:
         first, group = distinct_rows(results, funcs, depths)
         lines, places = np.full((2, len(first)), NONE, np.int32)
         lacking = (self._frame_line[frames] < 0) & (self._frame_original[frames] < 0)
-        for row in np.unique(group[lacking]).tolist():
+        for row in distinct_values(group[lacking]).tolist():
             func, lookup = funcs.item(first[row]), found.lookups[results.item(first[row])]
             assert lookup is not None
             frame = _same_frame(lookup, profile.func_name(func), depths.item(first[row]))
@@ -160,7 +159,7 @@ class _Edit:
                 lines[row], places[row] = self._position(frame, self._func_source.item(func))
         self._frame_line[frames[lacking]] = lines[group[lacking]]
         self._frame_original[frames[lacking]] = places[group[lacking]]
-        for func in np.unique(funcs).tolist():
+        for func in distinct_values(funcs).tolist():
             place = profile.funcs.resource.item(func), self._func_source.item(func)
             self._named_funcs[profile.func_name(func), *place] = func
         self._qualify(found, frames[depths == 0], results[depths == 0])

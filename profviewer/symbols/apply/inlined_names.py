@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 
 from profviewer.symbols.base import Lookup, SourceFrame, Symbol, SymbolSource
 from profviewer.symbols.demangle import bare_name
@@ -40,11 +39,11 @@ def with_full_names(lookups: Sequence[Lookup | None], source: SymbolSource) -> l
             ):
                 names.add(name)
         if len(names) == 1:
-            renamed[frame] = replace(frame, function=names.pop())
+            renamed[frame] = frame._replace(function=names.pop())
     if not renamed:
         return list(lookups)
     return [
-        replace(item, frames=tuple(renamed.get(frame, frame) for frame in item.frames))
+        item._replace(frames=tuple(renamed.get(frame, frame) for frame in item.frames))
         if item and item.frames
         else item
         for item in lookups

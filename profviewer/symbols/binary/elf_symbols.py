@@ -32,7 +32,9 @@ def _is_outdated(elf: Elf, name: str, rows: NDArray[Any], strings: bytes) -> Boo
     if name == ".dynsym" and len(versions := elf.data(".gnu.version")) == 2 * len(rows):
         return np.frombuffer(versions, elf.order + "i2") < 0
     marks = (match.start() for match in _OLD_VERSION.finditer(strings))
-    return np.isin(rows["name"], [strings.rfind(0, 0, mark) + 1 for mark in marks])
+    is_start = np.zeros(len(strings), np.bool_)
+    is_start[[strings.rfind(0, 0, mark) + 1 for mark in marks]] = True
+    return is_start[rows["name"]]
 
 
 def function_table(elf: Elf, name: str, base: int) -> SymbolTable:

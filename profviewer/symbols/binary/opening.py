@@ -5,7 +5,6 @@ from __future__ import annotations
 from profviewer.errors import ProfileError
 from profviewer.symbols.binary.base import ObjectFile, PinnedFile, reading
 from profviewer.symbols.binary.elf import ElfFile
-from profviewer.symbols.binary.foreign import BreakpadFile, ImageFile, PdbFile
 from profviewer.symbols.native.host import ParserHost
 
 _IMAGES = (
@@ -22,7 +21,9 @@ def open_objects(file: PinnedFile, host: ParserHost) -> list[ObjectFile]:
     with reading(file.path):
         magic = file.read(0, min(file.size, 32))
         if magic.startswith(b"\x7fELF"):
-            return [ElfFile(file)]
+            return [host.opened.once("ELF", file, lambda: ElfFile(file))]
+        from profviewer.symbols.binary.foreign import BreakpadFile, ImageFile, PdbFile
+
         if magic.startswith(_IMAGES):
             return [ImageFile(file, image) for image in host.call("describe", file.path)]
         if magic.startswith(b"Microsoft C/C++ MSF 7.00"):

@@ -14,8 +14,6 @@ from profviewer.symbols.disassembly.instruction import (
 )
 from profviewer.symbols.disassembly.registers import registers_in
 
-ARCHES = ("aarch64", "arm", "thumb")
-
 _CONDITION = "(?:eq|ne|cs|hs|cc|lo|mi|pl|vs|vc|hi|ls|ge|lt|gt|le)"
 _ARM_CALL = re.compile(f"blx?{_CONDITION}?")
 _ARM_BRANCH = re.compile(f"bx?{_CONDITION}|cbn?z")

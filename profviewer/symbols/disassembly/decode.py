@@ -6,7 +6,6 @@ import functools
 
 from profviewer.errors import ProfileError
 from profviewer.symbols.base import Code
-from profviewer.symbols.disassembly import arm
 from profviewer.symbols.disassembly.instruction import Effects, Instruction
 
 SYNTAXES = ("intel", "att")
@@ -25,7 +24,9 @@ def decode(code: Code, address: int, syntax: str = "intel") -> list[Instruction]
         from profviewer.symbols.disassembly import x86
 
         found = x86.decode(code, start, _X86_BITS[arch], syntax)
-    elif arch in arm.ARCHES:
+    elif arch in ("aarch64", "arm", "thumb"):
+        from profviewer.symbols.disassembly import arm
+
         found = arm.decode(code.data, start, arch)
     else:
         raise ProfileError(f"machine code for {arch or 'this processor'} cannot be disassembled")
@@ -52,6 +53,8 @@ def effects(instruction: Instruction, arch: str) -> Effects:
         return Effects()
     if arch in _X86_BITS:
         return _x86_effects(instruction.encoding, _X86_BITS[arch])
+    from profviewer.symbols.disassembly import arm
+
     return arm.effects(instruction, arch)
 
 

@@ -6,8 +6,8 @@ import dataclasses
 import functools
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from profviewer.errors import ProfileError
 from profviewer.model.profile import Lib
@@ -28,8 +28,7 @@ from profviewer.system.cache import mark_used
 from profviewer.system.temporary import discard
 
 
-@dataclass(frozen=True)
-class Match:
+class Match(NamedTuple):
     """A file that was verified to be of the recorded build."""
 
     file: PinnedFile

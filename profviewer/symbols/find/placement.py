@@ -14,7 +14,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from profviewer.model.profile import Profile
-from profviewer.model.table import Ints
+from profviewer.model.table import Ints, distinct_values
 from profviewer.symbols.base import Symbol
 from profviewer.symbols.binary.elf import ElfFile
 from profviewer.symbols.providers.build import BinarySource
@@ -47,7 +47,7 @@ def _addresses(profile: Profile, lib: int, columns: list[Ints]) -> Ints:
         listed[stacks] = True
     wanted, frames = np.zeros(len(profile.frames), np.bool_), frames_in(profile, lib)
     wanted[profile.stacks.frame[listed[:-1]]] = True
-    return np.unique(profile.frames.address[frames[wanted[frames]]])
+    return distinct_values(profile.frames.address[frames[wanted[frames]]])
 
 
 def between_instructions(source: BinarySource, leaves: Sequence[int]) -> int:

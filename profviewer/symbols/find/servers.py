@@ -10,9 +10,8 @@ import re
 import threading
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 from urllib.parse import quote, unquote_to_bytes, urlsplit
 
 from profviewer.errors import ProfileError
@@ -33,8 +32,7 @@ _CHUNK_BYTES = 8 << 20
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
-class DownloadLimits:
+class DownloadLimits(NamedTuple):
     """When to give a download up."""
 
     silence: float = 90  # seconds without a byte
@@ -58,8 +56,7 @@ class DownloadLimits:
         )
 
 
-@dataclass(frozen=True)
-class Offer:
+class Offer(NamedTuple):
     """A URL at which a server may have a file of a lib."""
 
     server: str

@@ -14,7 +14,7 @@ import numpy as np
 
 from profviewer.model.code_files import JitFunction
 from profviewer.model.profile import Profile
-from profviewer.model.table import NONE
+from profviewer.model.table import NONE, distinct_values
 from profviewer.model.tables import ResourceKind
 from profviewer.symbols.jit.additions import Additions
 
@@ -23,7 +23,7 @@ _ADDRESS = re.compile(r"0x[0-9a-f]{1,16}")
 
 def stray_funcs(profile: Profile) -> dict[int, int]:
     """Return the run-time address of each function that is nothing else."""
-    outside = np.unique(profile.frames.func[profile.frames.lib < 0])
+    outside = distinct_values(profile.frames.func[profile.frames.lib < 0])
     outside = outside[profile.funcs.resource[outside] < 0]
     names = zip(outside.tolist(), profile.texts(profile.funcs.name[outside]), strict=True)
     return {func: int(name, 16) for func, name in names if _ADDRESS.fullmatch(name)}

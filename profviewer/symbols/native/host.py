@@ -6,12 +6,15 @@ import contextlib
 import threading
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from profviewer.errors import ProfileError
 from profviewer.symbols.native.worker import FLAG, Parsers
-from profviewer.system.child import ChildEnded, ChildProcess
+from profviewer.symbols.shared import SharedWork
 from profviewer.system.progress import SILENT, Progress
+
+if TYPE_CHECKING:
+    from profviewer.system.child import ChildProcess
 
 TIME_LIMIT = 600.0  # seconds for one request; indexing gigabytes of DWARF takes minutes
 
@@ -24,6 +27,7 @@ class ParserHost:
 
     def __init__(self, *, isolated: bool, use_cache: bool = False) -> None:
         self.use_cache = use_cache  # whether indexes of debug information may be kept on disk
+        self.opened = SharedWork()  # files, so that each one's tables are read once
         self._isolated = isolated
         self._local = Parsers()
         self._worker: ChildProcess | None = None
@@ -43,10 +47,12 @@ class ParserHost:
     def progress(self) -> Progress:
         return getattr(self._watched, "progress", SILENT)
 
-    def call(self, request: str, path: Path, *arguments: Any) -> Any:
+    def call(self, request: str, path: Path, *arguments: Any, is_safe: bool = False) -> Any:
+        """A request that `is_safe` parses no binary, and so is not worth starting the worker."""
         with self._lock:
+            is_apart = self._isolated and not (is_safe and self._worker is None)
             # LIEF is C++, so a corrupt file can crash it; symbolic is Rust, and reports errors.
-            if self._isolated or request == "describe":
+            if is_apart or request == "describe":
                 kind, value = self._ask_worker(request, [str(path), *arguments])
             else:
                 kind, value = self._local.answer(request, [str(path), *arguments])
@@ -55,6 +61,8 @@ class ParserHost:
         return value
 
     def _ask_worker(self, request: str, arguments: list[Any]) -> list[Any]:
+        from profviewer.system.child import ChildEnded, ChildProcess
+
         try:
             if (worker := self._worker) is None or worker.process.poll() is not None:
                 self._worker = worker = ChildProcess(FLAG)
@@ -76,6 +84,6 @@ class ParserHost:
     def close(self) -> None:
         """Stop the worker at once, even while another thread waits for it."""
         worker, self._worker = self._worker, None
-        self._local = Parsers()
+        self._local, self.opened = Parsers(), SharedWork()
         if worker is not None:
             worker.close()

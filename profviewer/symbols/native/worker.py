@@ -6,7 +6,6 @@ import functools
 from typing import Any
 
 from profviewer.system.bugs import BUGS
-from profviewer.system.child import serve_requests
 
 FLAG = "--symbol-worker"
 
@@ -41,5 +40,7 @@ class Parsers:
 
 
 def serve() -> int:
+    from profviewer.system.child import serve_requests
+
     parsers = Parsers()
     return serve_requests(lambda send, *request: send(*parsers.answer(*request)))

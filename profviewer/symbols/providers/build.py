@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -87,7 +86,7 @@ class BinarySource:
             function: self._name(function) for function in dict.fromkeys(functions) if function
         }
         symbols = {
-            f: replace(f.symbol, name=name) if name else f.symbol for f, name in names.items()
+            f: f.symbol._replace(name=name) if name else f.symbol for f, name in names.items()
         }
         plain: dict[Function | None, Lookup] = {f: Lookup(symbol) for f, symbol in symbols.items()}
         results = list(map(plain.get, functions))
@@ -168,7 +167,7 @@ class BinarySource:
         if not starts and not self._index.is_complete:
             return None
         functions = filter(None, self.functions(starts))
-        return [replace(f.symbol, name=self._name(f) or f.symbol.name) for f in functions]
+        return [f.symbol._replace(name=self._name(f) or f.symbol.name) for f in functions]
 
     def producer(self, address: int) -> str | None:
         found = self.lines.producer(address) if self.lines else None

@@ -6,7 +6,6 @@ import functools
 import hashlib
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -43,7 +42,7 @@ class BuildData:
             if isinstance(target, str):
                 found[slot] = Datum(f"{demangle(target)}@got", 0)
             elif (datum := found.get(target)) and datum.is_symbol:
-                found[slot] = replace(datum, name=f"{datum.name}@got", content=b"")
+                found[slot] = datum._replace(name=f"{datum.name}@got", content=b"")
         return list(map(found.get, addresses))
 
     def _placed(self, addresses: list[int]) -> dict[int, Datum]:
@@ -63,12 +62,11 @@ class BuildData:
         return found
 
     def _named(self, address: int, placed: Datum, variable: Symbol | None) -> Datum:
-        placed = replace(placed, other_names=self._beside(address))
+        placed = placed._replace(other_names=self._beside(address))
         if variable is None or _MADE_UP_NAME.match(variable.name):
             value = self._file.data_at(address, _LITERAL_BYTES) if placed.content else b""
-            return replace(placed, value=value)
-        return replace(
-            placed,
+            return placed._replace(value=value)
+        return placed._replace(
             name=demangle(variable.name),
             offset=address - variable.address,
             is_symbol=True,

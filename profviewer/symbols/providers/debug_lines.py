@@ -78,8 +78,9 @@ class DebugLines:
     def _read_chains(self, addresses: list[int]) -> list[Chain]:
         """A reader that meets damage is not used again; the other stands in for it if it can."""
         chains: list[Chain] = [[] for _ in addresses]
-        self._is_indexed |= bool((entry := self._entry("symcache")) and indexes.exists(entry))
-        ours_first = not self._is_indexed and self._prefers_ours(addresses)
+        ours_first = not (self._is_indexed or self._has_cached_index()) and self._prefers_ours(
+            addresses
+        )
         if not ours_first:
             self._ask_symbolic(addresses, chains)
         if self._dwarf is not None:
@@ -91,6 +92,10 @@ class DebugLines:
                 if ours_first:
                     self._ask_symbolic(addresses, chains)
         return chains
+
+    def _has_cached_index(self) -> bool:
+        entry = self._entry("symcache")
+        return entry is not None and indexes.exists(entry)
 
     def _prefers_ours(self, addresses: list[int]) -> bool:
         if self._dwarf is not None:
@@ -113,7 +118,9 @@ class DebugLines:
         file = self.file
         self._is_indexed = True
         question = str(file.file.stamp), file.debug_id, addresses, self._entry("symcache")
-        texts, rows = self._host.call("chains", file.path, *question)
+        texts, rows = self._host.call(
+            "chains", file.path, *question, is_safe=self._has_cached_index()
+        )
         file.file.check()
         return [
             [(texts[name], texts[path], line or None) for name, path, line in row] for row in rows

@@ -15,7 +15,6 @@ from __future__ import annotations
 import functools
 import itertools
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from typing import Any
 
 from profviewer.errors import ProfileError
@@ -87,7 +86,7 @@ class Extract:
     def code(self, address: int, size: int) -> Code | None:
         code = self.codes.get(address)
         if code is not None and code.load_address is None and 0 < size < len(code.data):
-            return replace(code, data=code.data[:size])
+            return code._replace(data=code.data[:size])
         return code
 
     def data(self, addresses: Sequence[int]) -> list[Datum | None]:
@@ -159,8 +158,7 @@ class Extract:
                 for name, file, line in document["frames"]
             ]
             for row, column, *declared in document.get("places", ()):
-                frames[row] = replace(
-                    frames[natural(row)],
+                frames[row] = frames[natural(row)]._replace(
                     column=optional(_line, column),
                     declared=(_line(declared[0]), _line(declared[-1])) if declared else None,
                 )

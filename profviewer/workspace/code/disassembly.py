@@ -8,7 +8,7 @@ import numpy as np
 
 from profviewer.analysis.weighted_stacks import WeightedStacks
 from profviewer.errors import ProfileError
-from profviewer.model.table import NONE, Ints, distinct_rows
+from profviewer.model.table import NONE, Ints, distinct_rows, distinct_values
 from profviewer.symbols.base import Code, LibStatus, SourceFrame
 from profviewer.symbols.disassembly.decode import decode
 from profviewer.symbols.disassembly.instruction import Instruction
@@ -114,7 +114,7 @@ def _instructions(
 def _counts_only(
     view: WeightedStacks, compilation: Compilation, frames: Ints, problem: Problem
 ) -> Disassembly:
-    starts = np.unique(view.profile.frames.address[frames])
+    starts = distinct_values(view.profile.frames.address[frames])
     rows = [Instruction(address, 1, "") for address in starts.tolist()]
     chains = _recorded_chains(view, frames, starts)
     none = [NONE] * len(rows)

@@ -9,7 +9,7 @@ import numpy as np
 from profviewer.analysis.funcs import first_collapsed_func, outside_func
 from profviewer.analysis.weighted_stacks import WeightedStacks
 from profviewer.model.profile import LINES_NOTE, Lib
-from profviewer.model.table import NONE, Bools, Ints
+from profviewer.model.table import NONE, Bools, Ints, distinct_values
 from profviewer.symbols.sources.finder import SourceText
 from profviewer.symbols.sources.recorded import file_name, parse_path
 from profviewer.symbols.sources.text import split_lines
@@ -58,7 +58,7 @@ def source_listing(
     weights = view.line_weights(same_file, funcs)
     source_of, line_of = view.engine.positions_in(same_file)
     ours = frames[np.isin(source_of[frames], same_file)]
-    hit = np.unique(line_of[ours])
+    hit = distinct_values(line_of[ours])
     numbers = np.union1d(np.arange(first, first + len(text)), of_file.label)
     for other in beside:
         numbers = np.union1d(numbers, other.line_weights(same_file).label)

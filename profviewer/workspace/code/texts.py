@@ -12,7 +12,7 @@ import numpy as np
 from profviewer.analysis.cache import lazy
 from profviewer.analysis.engine import Engine
 from profviewer.model.profile import Lib
-from profviewer.model.table import NONE, Ints, distinct_rows
+from profviewer.model.table import NONE, Ints, distinct_rows, distinct_values
 from profviewer.symbols.sources.build import Build, Doubt, is_another_build
 from profviewer.symbols.sources.finder import SourceText
 from profviewer.symbols.sources.recorded import parse_path
@@ -65,7 +65,7 @@ class SourceIndex:
         """Return a file's lines that have frames, ascending."""
         starts, lines = self._lines_by_source
         parts = [lines[starts[row] : starts[row + 1]] for row in self.rows.get(file, ())]
-        return np.unique(np.concatenate([lines[:0], *parts]))
+        return distinct_values(np.concatenate([lines[:0], *parts]))
 
     @lazy
     def _lines_by_source(self) -> tuple[Ints, Ints]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from profviewer.analysis.weighted_stacks import WeightedStacks
 from profviewer.model.profile import Profile
-from profviewer.model.table import NONE, Ints
+from profviewer.model.table import NONE, Ints, distinct_values
 from profviewer.runtimes.registry import parse_name
 from profviewer.symbols.sources.recorded import file_name
 from profviewer.text import format_weight
@@ -50,7 +50,7 @@ def unplaced_note(view: WeightedStacks, funcs: Sequence[int], frames: Ints) -> s
             note += f": counted on {'line' if 0 in weights else 'its declaration, line'} {declared}"
         notes.append(f"{note}.{_why(profile, funcs[0], lineless)}")
     if 2 in weights:
-        sources = np.unique(profile.locations.source[table.original[elsewhere]]).tolist()
+        sources = distinct_values(profile.locations.source[table.original[elsewhere]]).tolist()
         files = ", ".join(file_name(profile.source_path(source) or "") for source in sources[:3])
         amount = f"{format_weight(weights[2][1], view.unit)} {view.metric.label}"
         kind = "Code inlined from" if profile.funcs.is_js[funcs[0]] else "Its code in"
@@ -62,7 +62,7 @@ def unplaced_note(view: WeightedStacks, funcs: Sequence[int], frames: Ints) -> s
 
 def _tiers(view: WeightedStacks, frames: Ints) -> str:
     profile = view.profile
-    symbols = np.unique(profile.frames.native_symbol[frames])
+    symbols = distinct_values(profile.frames.native_symbol[frames])
     names = (
         profile.strings[name]
         for name in profile.native_symbols.name[symbols[symbols >= 0]].tolist()

@@ -17,7 +17,7 @@ from profviewer.formats.importers.perf_data.scan import Scan
 from profviewer.formats.importers.perf_data.spaces import Memory, Region, Space, find_spaces
 from profviewer.model.builder import Interner
 from profviewer.model.code_files import Binary, CodeFiles, JitCode, Machine, MappedFile
-from profviewer.model.table import NONE, Ints, distinct_rows
+from profviewer.model.table import NONE, Ints, distinct_rows, distinct_values
 
 Image = MappedFile | JitCode
 _DELETED = " (deleted)"
@@ -91,7 +91,7 @@ class Images:
         rows = rows[distinct_rows(self.moments[rows], self._samples.ip[rows].view(np.int64))[0]]
         image, offset = self.find(self.moments[rows], self._samples.ip[rows])
         groups = values.rows_by_key(image)
-        return {image.item(own[0]): np.unique(offset[own].astype(np.int64)) for own in groups}
+        return {image.item(own[0]): distinct_values(offset[own].astype(np.int64)) for own in groups}
 
 
 def relative(binary: Binary, offsets: Ints) -> Ints:

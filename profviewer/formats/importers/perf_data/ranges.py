@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from profviewer.model.table import NONE, Ints
+from profviewer.model.table import NONE, Ints, distinct_values
 
 
 class Ranges:
@@ -16,9 +16,9 @@ class Ranges:
 
     def __init__(self, space: Ints, start: Ints, end: Ints) -> None:
         self._count = len(start)
-        self._edges = np.unique(np.concatenate([start, end]))
+        self._edges = distinct_values(np.concatenate([start, end]))
         low, high = self._keys(space, start), self._keys(space, end)
-        self._pieces = np.unique(np.concatenate([low, high]))
+        self._pieces = distinct_values(np.concatenate([low, high]))
         low, high = self._pieces.searchsorted(low), self._pieces.searchsorted(high)
         rows = np.arange(self._count)
         self._levels: list[Ints] = []  # each holds node * count + row, ascending

@@ -12,7 +12,7 @@ from profviewer.formats.importers import values
 from profviewer.formats.importers.perf_data.images import Images, relative
 from profviewer.model.builder import Interner
 from profviewer.model.code_files import CFA, UnwindRule, Value
-from profviewer.model.table import NONE, Ints
+from profviewer.model.table import NONE, Ints, distinct_values
 
 
 class Registers(NamedTuple):
@@ -87,7 +87,7 @@ class Rules:
         low = (offset & (1 << _OFFSET_BITS) - 1).astype(np.int64)
         keys = np.where(image < 0, NONE, image << _OFFSET_BITS | low)
         at = self._keys.searchsorted(keys).clip(max=len(self._keys) - 1)
-        if len(new := np.unique(keys[self._keys[at] != keys])):
+        if len(new := distinct_values(keys[self._keys[at] != keys])):
             self._learn(new)
             at = self._keys.searchsorted(keys)
         return self._rules[at], image
