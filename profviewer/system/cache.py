@@ -38,8 +38,8 @@ class DiskCache:
         mark_used(path)
 
     def write(self, name: str, pieces: Iterable[bytes]) -> None:
-        """Raises ProfileError if the entry cannot be written."""
-        with atomic_write(self.folder / name, private=True) as file:
+        """Raises ProfileError if that fails. There is no fsync, so an entry needs a checksum."""
+        with atomic_write(self.folder / name, private=True, sync=False) as file:
             file.writelines(pieces)
 
     def draft(self) -> TemporaryPath:

@@ -64,10 +64,11 @@ def _check_regular(path: Path, status: os.stat_result, max_bytes: int) -> None:
 
 
 @contextlib.contextmanager
-def atomic_write(path: Path, *, private: bool = False) -> Iterator[BinaryIO]:
+def atomic_write(path: Path, *, private: bool = False, sync: bool = True) -> Iterator[BinaryIO]:
     """Write a file that appears whole or not at all. A failure is a ProfileError naming it.
 
     `private` is for our own caches and settings: the folder is made, and only the user can read.
+    Without `sync` it does not wait for the disk, so a power cut can damage the file.
     """
     target = Path(os.path.realpath(path))
     draft = TemporaryPath(target.parent, target.name)
@@ -81,8 +82,9 @@ def atomic_write(path: Path, *, private: bool = False) -> Iterator[BinaryIO]:
         flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
         with os.fdopen(os.open(draft.path, flags, 0o600 if private else 0o666), "wb") as file:
             yield file
-            file.flush()
-            os.fsync(file.fileno())
+            if sync:
+                file.flush()
+                os.fsync(file.fileno())
         if target.exists():
             os.chmod(draft.path, stat.S_IMODE(target.stat().st_mode))
         os.replace(draft.path, target)

@@ -6,6 +6,8 @@ import functools
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 from profviewer.errors import ProfileError
 from profviewer.formats.firefox.categories import BIT_CATEGORIES, read_categories
 from profviewer.formats.firefox.counters import read_counter
@@ -22,7 +24,6 @@ from profviewer.formats.firefox.tables import UNNAMED_RESOURCE, read_sources, re
 from profviewer.formats.firefox.threads import read_thread
 from profviewer.model.merge import concatenate, merge_equal_rows
 from profviewer.model.profile import Json, Meta, Profile, Thread
-from profviewer.model.table import distinct_values
 from profviewer.model.validate import check_thread
 from profviewer.system.progress import SILENT, Progress
 from profviewer.system.threads import both
@@ -163,7 +164,7 @@ def _with_window_ids(thread: Thread, part: Profile) -> Thread:
     if "usedInnerWindowIDs" in thread.extra:
         return thread
     in_frames = part.frames.window_id
-    ids = set(distinct_values(in_frames[in_frames > 0]).tolist()) if in_frames.any() else set()
+    ids = set(np.unique(in_frames[in_frames > 0]).tolist()) if in_frames.any() else set()
     if any(b'"innerWindowID"' in bytes(text) for _, text in thread.markers.payloads.chunks):
         found = (payload.get("innerWindowID") for payload in thread.markers.payloads if payload)
         ids.update(page for page in found if type(page) in (int, float) and page)

@@ -146,7 +146,7 @@ def _unpack(method: int, packed: bytes, size: int) -> bytes:
         return _unpack_zstd(packed, size)
     try:
         return isal_zlib.decompressobj().decompress(packed, size)
-    except isal_zlib.error as error:
+    except isal_zlib.error as error:  # type: ignore[misc]  # its stubs declare no class
         raise ValueError(f"a compressed section is damaged: {error}") from error
 
 

@@ -180,7 +180,7 @@ def _within_reach(scripts: Collection[Script], sources: SourceFinder) -> set[str
     found = {
         file.removesuffix(".map")
         for build, files in by_build.items()
-        for file in sources.within_reach(files, build)
+        for file in filter(sources.reach(build), files)
     }
     return {
         script.url

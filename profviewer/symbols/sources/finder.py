@@ -7,7 +7,7 @@ import dataclasses
 import errno
 import functools
 import os
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -91,22 +91,22 @@ class SourceFinder:
             kept.store(key, name, kept.Kept(text, ""))
         return key is not None
 
-    def within_reach(self, recorded: Iterable[str], build: Build) -> list[str]:
-        """Return the files that `find` may find on disk, at the cost of one search per folder."""
+    def reach(self, build: Build) -> Callable[[str], bool]:
+        """Return a test of whether `find` may find a file on disk. It searches once per folder."""
         folders = self._folders()
         renamed = {remap.recorded for remap in (*folders.located, *folders.remembered)}
         names: dict[str, set[str]] = {}
         listed = functools.cache(lambda folder: {name.casefold() for name in names_in(folder)})
-        reachable = []
-        for file in recorded:
+
+        def is_within(file: str) -> bool:
             path = parse_path(file)
             folder = file.removesuffix(path.name)
             if folder not in names:
                 parents = (place.path.parent for place in places(path, build, folders))
                 names[folder] = set().union(*map(listed, parents))
-            if path.name.casefold() in names[folder] or path.parts in renamed:
-                reachable.append(file)
-        return reachable
+            return path.name.casefold() in names[folder] or path.parts in renamed
+
+        return is_within
 
     def is_kept(self, recorded: str, build: Build) -> bool:
         """Tell whether `keep` has nothing to add, without a search."""

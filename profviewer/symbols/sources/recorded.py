@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import operator
 import posixpath
@@ -45,6 +46,7 @@ class RecordedPath:
         return [self.parts[start:] for start in range(count)]
 
 
+@functools.lru_cache(maxsize=4096)
 def parse_path(recorded: str) -> RecordedPath:
     kind, _, rest = recorded.partition(":")
     fields = rest.split(":")

@@ -51,7 +51,7 @@ def keep(session: Session, progress: Progress = SILENT) -> None:
     for done, (row, files) in enumerate(by_lib.items()):
         lib = None if row == NONE else index.profile.libs[row]
         base = lib_build(session, index, lib)
-        for file in session.sources.within_reach(_untried(session, base, files), base):
+        for file in filter(session.sources.reach(base), _untried(session, base, files)):
             progress("Keeping source", done / len(by_lib))
             build = for_file(session, base, lib, file)
             if not all(map(index.embedded, index.rows[file])) and not session.sources.is_kept(

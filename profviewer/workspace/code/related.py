@@ -54,6 +54,7 @@ class RelatedFiles:
         self._sampled = {path: index for index in reversed(indexes) for path in index.libs}
         self._own = sorted(path for path in self._index.libs if not is_installed(path))
         self._lib_build = functools.cache(lambda lib: lib_build(session, self._index, lib))
+        self._reach = functools.cache(lambda lib: session.sources.reach(self._lib_build(lib)))
         self.find = functools.cache(self._find)
 
     def all(self) -> dict[str, RelatedFile]:
@@ -90,6 +91,9 @@ class RelatedFiles:
         nearest = max(beside, key=lambda own: len(posixpath.commonprefix([own, path])), default="")
         lib = next((index.profile.libs[row] for row in index.libs.get(nearest, ())), None)
         build = for_file(session, self._lib_build(lib), lib, path)
+        # Most paths are wrong guesses at where an included file is.
+        if not (session.maps or self._reach(lib)(path) or session.sources.kept_text(path, build)):
+            return None
         found = find_text(session, index, path, build)
         # Only the text of another file named it, so it must at least look like source.
         if found.text is None or (found.path and why_not_shareable(found.path)):
