@@ -56,6 +56,7 @@ def selfs(profile, **query):
         (rules.binary_owner, "/opt/x/bin/node", "Node"),
         (rules.binary_owner, "/home/u/p/build/lib/libmine.so.1", None),
         (rules.name_owner, "void std::__introsort_loop<int*, long>(int*, long)", STANDARD),
+        (rules.name_owner, "Box<int>&& std::move<Box<int>&>(Box<int>&)", STANDARD),
         (rules.name_owner, "std::vector<int> load(char const*)", None),
         (rules.name_owner, "std::ostream& operator<<(std::ostream&, Point const&)", None),
         (rules.name_owner, "core::util::step(int)", None),

@@ -104,6 +104,7 @@ _STANDARD_NAME = re.compile(
     r"|(?:_start|start_thread|_*clone3?|malloc|calloc|realloc|c?free|mem(?:cpy|move|set|cmp|chr)"
     r"|str(?:len|n?cmp|chr))$|[^@]*@plt$"
 )
+_MAY_BE_STANDARD_CPP = re.compile(r"(?:[\w:*& ]+ |[^(]*>[\w:*& ]* )?(?:std|__gnu_cxx)::")
 _KNOWN_JAVA_LIBRARY = re.compile(
     r"(?:org[./](?=apache|springframework|hibernate|eclipse|slf4j|junit|openjdk)"
     r"|com[./](?=fasterxml|google[./](?:common|gson|protobuf))|io[./](?=netty|grpc))(\w+)"
@@ -156,7 +157,7 @@ def file_owner(path: str) -> CodeOwner | None:
 
 def name_owner(name: str) -> CodeOwner | None:
     """Judge a function whose file is not known."""
-    if " " in name and "::" in name and name.endswith((")", " const")):
+    if name.endswith((")", " const")) and _MAY_BE_STANDARD_CPP.match(name):
         # The namespace of a return type is not the function's.
         name = base_name(name).partition("::operator")[0].rpartition(" ")[2] + "::()"
     if _STANDARD_NAME.match(name):

@@ -152,7 +152,7 @@ class FilterBar(QWidget):
         self.mine.setChecked(query.only == MINE)
         self.mine.setVisible(MINE in self.frame_filters or query.only == MINE)
         self.frames.setCurrentIndex(max(self.frames.findData(query.only), 0))
-        self.frames.setEnabled(query.only != MINE)
+        self.frames.setVisible(query.only != MINE)
         self._show_weights(query.weight)
         if not (self.problem.text() and self.search.hasFocus()):
             self.problem.clear()

@@ -156,6 +156,9 @@ def test_control_and_shift_select_several_threads(show):
 
 def test_graphs_show_category_selection_and_filters(show):
     pane = show()
+    assert 140 < color(pane, 0, 80).hue() < 160  # the user's code
+    pane.controller.update(colors="category")
+    settle()
     hottest, script, other = color(pane, 0, 30), color(pane, 0, 80), color(pane, 1, 30)
     assert 45 < script.hue() < 60
     assert hottest.lightness() < other.lightness() < color(pane, 1, 80).lightness()
