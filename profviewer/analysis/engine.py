@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -16,6 +17,7 @@ from profviewer.analysis.funcs import (
     with_collapsed_funcs,
 )
 from profviewer.analysis.own_language import is_hidden_by_runtime
+from profviewer.analysis.owners.ownership import OUTSIDE_NAME
 from profviewer.analysis.query import Query, TimeRange
 from profviewer.analysis.samples import SampleSet
 from profviewer.analysis.threads import ThreadChoice, choose_threads
@@ -28,7 +30,7 @@ from profviewer.analysis.weights.kinds import select_samples
 from profviewer.errors import ProfileError
 from profviewer.model.forest import nearest
 from profviewer.model.profile import Profile
-from profviewer.model.table import Bools, Ints, follow, gather
+from profviewer.model.table import NONE, Bools, Ints, follow, gather
 
 T = TypeVar("T")
 
@@ -154,12 +156,15 @@ class Engine:
 
     def _filtered(self, query: Query) -> StackRows:
         rows = self._unfiltered(query)
-        shown = gather(self.funcs.shown_by(query.only), rows.func)
-        if query.only != MINE:
-            return rows.without(~shown)
+        if query.only == MINE:
+            return self._given_to_mine(rows)
+        return rows.without(gather(~self.funcs.shown_by(query.only), rows.func))
+
+    def _given_to_mine(self, rows: StackRows) -> StackRows:
         if self.profile.lacks_stacks:
             raise ProfileError(NO_CALLERS)
-        return rows.given_to(shown, outside_func(self.profile))
+        is_mine = gather(self.funcs.shown_by(MINE), rows.func)
+        return rows.given_to(is_mine, outside_func(self.profile))
 
     def _unfiltered(self, query: Query) -> StackRows:
         query = _before_filter(query)
@@ -183,16 +188,19 @@ class Engine:
         if self.profile.lacks_stacks:
             raise ProfileError(NO_TRANSFORMS)
         before = query.replace(transforms=query.transforms[:-1])
-        rows = self._unfiltered(before)
-        step = Step(
-            query.transforms[-1],
-            rows,
-            lambda: self.nodes(before) if before.only == "all" else self._index(rows),
-            self.samples(query),
-            self.profile,
-            self.funcs,
-        )
-        return TRANSFORMS[step.transform.kind].apply(step)
+        transform, rows = query.transforms[-1], self._unfiltered(before)
+
+        def applied(to: StackRows) -> StackRows:
+            is_cached = to is rows and before.only == "all"
+            nodes = partial(self.nodes, before) if is_cached else partial(self._index, to)
+            step = Step(transform, to, nodes, self.samples(query), self.profile, self.funcs)
+            return TRANSFORMS[transform.kind].apply(step)
+
+        if all(key.name != OUTSIDE_NAME for key in transform.funcs):
+            return applied(rows)
+        # Only the filter makes that function, so a transform of it can just choose among samples.
+        is_kept = applied(self._given_to_mine(rows)).of_sample >= 0
+        return rows.replace(of_sample=np.where(is_kept, rows.of_sample, NONE)).reached()
 
     def _index(self, rows: StackRows) -> CallNodes:
         inlined, default = self.inlined(rows), self.profile.default_category

@@ -6,10 +6,11 @@ from collections import Counter
 import pytest
 
 import profviewer
+from profviewer.analysis.lists.own_caller import nearest_own_caller
 from profviewer.analysis.owners import rules
-from profviewer.analysis.owners.callers import nearest_own_caller
 from profviewer.analysis.owners.coloring import coloring
 from profviewer.analysis.owners.ownership import OUTSIDE_NAME, ownership
+from profviewer.analysis.query import FuncKey, Transform
 from profviewer.errors import ProfileError
 from profviewer.formats.read import read_profile
 from profviewer.model.builder import ProfileBuilder
@@ -82,6 +83,17 @@ def test_every_sample_goes_to_its_last_own_frame():
         wanted[own[-1] if own else OUTSIDE_NAME] += weight
     profile = profile_from_stacks(*(f"{';'.join(s)} {n}" for n, s in enumerate(stacks, 1)))
     assert wanted[OUTSIDE_NAME] and selfs(profile, only="mine") == wanted
+
+
+def test_the_samples_outside_can_be_dropped_or_looked_into():
+    start = "start@libc.so.6"
+    profile = profile_from_stacks(f"{start} 1", f"{start};main@app 2", "load@ld.so 4")
+    drop, focus = (
+        (Transform(kind, (FuncKey(OUTSIDE_NAME),), only="mine"),)
+        for kind in ("drop-function", "focus-subtree")
+    )
+    assert selfs(profile, only="mine", transforms=drop) == {"main": 2}
+    assert selfs(profile, transforms=focus) == {"start": 1, "load": 4}
 
 
 def test_own_code_inlined_into_a_library_survives_folding():

@@ -10,6 +10,7 @@ import numpy as np
 from profviewer.analysis.tree.labels import Weights
 from profviewer.analysis.weighted_stacks import WeightedStacks
 from profviewer.model.table import NONE, Bools, Floats, Ints
+from profviewer.symbols.disassembly.instruction import Flow
 from profviewer.symbols.disassembly.skid import skid_causes
 from profviewer.workspace.code.disassembly import disassembly, frames_of
 from profviewer.workspace.code.listings import AssemblyListing, Compilation, Disassembly
@@ -39,6 +40,10 @@ def assembly_listing(
         loop_totals.update(zip(found.label.tolist(), found.total.tolist(), strict=True))
     is_late = view.metric.method == "sampled" and not code.problem  # exact counts have no skid
     skid = skid_causes(code.instructions, selfs.tolist()) if is_late else {}
+    # Where filters have removed callees, a call's self weight is theirs.
+    skid = {
+        row: cause for row, cause in skid.items() if code.instructions[row].flow is not Flow.CALL
+    }
     own = _own_rows(view, funcs, code, frames, rows)
     blocks = np.arange(len(code.blocks) - 1)
     _, block_totals = spread(weigh(blocks.repeat(np.diff(code.blocks))), blocks)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from PySide6.QtWidgets import QWidget
 
 from profviewer.analysis.frame_filters.mine import MINE
-from profviewer.analysis.owners.callers import nearest_own_caller
+from profviewer.analysis.lists.own_caller import nearest_own_caller
 from profviewer.analysis.owners.ownership import ownership
 from profviewer.analysis.query import FuncKey
 from profviewer.gui.panes.code.content import CodeContent
