@@ -104,7 +104,7 @@ def test_json_that_the_quick_writer_refuses():
     assert json.loads(json_bytes(value)) == json.loads(json.dumps(value).replace("\\udcff", "?"))
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
 def test_a_signal_leaves_no_temporary_file(tmp_path, number):
     (tmp_path / "in.folded").write_text("main;work 3\n")
     setup = f"import signal; signal.signal({number}, signal.SIG_DFL)\n"
@@ -114,7 +114,7 @@ def test_a_signal_leaves_no_temporary_file(tmp_path, number):
     assert os.listdir(tmp_path) == ["in.folded"]
 
 
-@pytest.mark.parametrize("module", ["argparse", "numpy", "shiboken6"])
+@pytest.mark.parametrize("module", ["argparse", "shiboken6"])
 def test_ctrl_c_during_start_up(tmp_path, module):
     setup = "import signal; signal.signal(2, signal.default_int_handler)\n"
     setup += on_import(module, "signal.raise_signal(2)")

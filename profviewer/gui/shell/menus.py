@@ -48,9 +48,11 @@ class MenuBar(QMenuBar):
         found, menus = [], list(self._menus)
         for menu in menus:
             menu.aboutToShow.emit()
+            # Not `QAction.menu`, after which older PySide takes the menu for deleted.
+            submenus = {each.menuAction(): each for each in menu.findChildren(QMenu)}
             for action in menu.actions():
-                if isinstance(inner := action.menu(), QMenu):
-                    menus.append(inner)
+                if action in submenus:
+                    menus.append(submenus[action])
                 elif action.isEnabled() and action.isVisible() and action.text():
                     found.append((menu.title(), action))
         self._enable_all()

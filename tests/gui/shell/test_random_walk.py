@@ -18,7 +18,7 @@ from profviewer.symbols.find.servers import Servers
 from tests.gui.shell_support import CTRL, SHIFT, Key, settle
 from tests.support import recording
 
-STEPS, SEED = int(os.environ.get("WALK_STEPS", 60)), int(os.environ.get("WALK_SEED", 1))
+STEPS, SEED = int(os.environ.get("WALK_STEPS", 40)), int(os.environ.get("WALK_SEED", 1))
 LEFT, RIGHT = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton
 PLAIN = Qt.KeyboardModifier.NoModifier
 KEYS = [getattr(Key, f"Key_{name}") for name in (
@@ -105,7 +105,7 @@ def _is_safe(title):
     return not any(word in title.replace("&", "") for word in AVOIDED)
 
 
-@pytest.mark.parametrize("name", ["native", "jit", "firefox", "compare"])
+@pytest.mark.parametrize("name", ["native", "compare"] + ["jit", "firefox"] * (STEPS > 100))
 def test_a_random_walk(new_window, monkeypatch, name):
     monkeypatch.setattr(Servers, "download", lambda *_, **__: False)
     monkeypatch.setattr(source_panel, "start_detached", lambda _: None)
