@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import functools
 import os
 from collections.abc import Iterable
 from pathlib import Path
@@ -101,8 +100,9 @@ class Finder:
 
     def _fetch(self, servers: Servers, offer: Offer, entry: cache.KeptBuild) -> None:
         # A file that is there has been tried already, and did not hold all that we want.
-        fetch = functools.partial(servers.download, offer, progress=self._host.progress)
-        if (target := entry.download(offer.url, fetch)) is None:
+        progress = self._host.progress
+        target = entry.download(offer.url, lambda to: servers.download(offer, to, progress))
+        if target is None:
             return
         self._tried.discard(target)
         self.try_paths([target], "server", entry=entry)

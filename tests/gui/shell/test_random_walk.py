@@ -107,7 +107,7 @@ def _is_safe(title):
 
 @pytest.mark.parametrize("name", ["native", "compare"] + ["jit", "firefox"] * (STEPS > 100))
 def test_a_random_walk(new_window, monkeypatch, name):
-    monkeypatch.setattr(Servers, "download", lambda *_, **__: False)
+    monkeypatch.setattr(Servers, "download", lambda *_: False)
     monkeypatch.setattr(source_panel, "start_detached", lambda _: None)
     monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: ("", ""))
     window = new_window()
