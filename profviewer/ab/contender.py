@@ -78,17 +78,21 @@ class Contender:
         """Open the run, with its names. Its files last until the take is over."""
         if not take.file.exists():
             raise ProfileError(f"{self.plan.recorder.name} wrote no recording of {name}")
-        self._profile = profile = read_file(take.file, self._options.read, False, progress).profile
+        self._profile = profile = self._recorded(take, progress)
         notable = (warning for warning in profile.warnings if not _FEW_LOST.search(warning))
         profile = profile.replace(warnings=(*take.warnings, *notable))
         session = Session(profile, Path(name), self._options, self._symbolizer)
         session.symbolicate(progress)
         return session
 
+    def _recorded(self, take: Take, progress: Progress) -> Profile:
+        read, shared = self._options.read, self._options.symbols.shared
+        return read_file(take.file, read, False, progress, shared).profile
+
     def _unread(self, take: Take) -> Profile | None:
         """A run that failed or was cut short still tells which processes it started."""
         try:
-            return read_file(take.file, self._options.read, False, Progress()).profile
+            return self._recorded(take, Progress())
         except ProfileError:
             return None
 

@@ -58,6 +58,7 @@ class Runner:
         self.spent = 0.0  # seconds, from the end of the warm-up to that of the last pair
         self.cores: list[int] = []
         self.is_timed_alone = True  # or the wall time includes the recorder's start and end
+        options = options.for_many_runs()
         self._design, self._options, self._judge = design, options, judge
         self._facts: tuple[list[RunFacts], list[RunFacts]] = [], []
         self._sessions: tuple[list[Session], list[Session]] = [], []

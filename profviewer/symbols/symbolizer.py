@@ -22,7 +22,7 @@ from profviewer.runtimes.registry import is_generated
 from profviewer.symbols.apply.frames import Found, apply_symbols
 from profviewer.symbols.apply.inlined_names import with_full_names
 from profviewer.symbols.base import Code, Datum, LibStatus, Lookup, Symbol, SymbolOptions
-from profviewer.symbols.binary.base import skipping_damage
+from profviewer.symbols.binary.base import PinnedFile, skipping_damage
 from profviewer.symbols.context import Context
 from profviewer.symbols.find.finder import Finder, has_weak_id
 from profviewer.symbols.find.name_check import ADDRESS_KIND, RecordedSymbols, rebased
@@ -229,13 +229,15 @@ class Symbolizer:
         """Store what a symbolicated profile needs, for when its binaries are rebuilt or deleted."""
         if not self._context.options.use_cache:
             return
-        written = False
+        written, shared = False, self.options.shared
+        copied = shared.once("copied", (), set[PinnedFile]) if shared else set()
         with self._context.host.watching(progress):
             for index, library in self._with_symbols(profile, "Keeping", progress):
                 if not self.options.shared:  # runs that share their builds do it once, on closing
                     library.store_answers()
                 try:
-                    written |= has_id(library.lib) and _keep(library, profile, index, progress)
+                    if has_id(library.lib):
+                        written |= _keep(library, profile, index, progress, copied)
                 except ProfileError as error:
                     library.note(f"it was not kept for after a rebuild: {error}")
         if written or self._context.servers:
@@ -310,13 +312,17 @@ def _hottest_first(profile: Profile, lib: int) -> list[int]:
     return addresses[np.argsort(-np.bincount(rows, hits[frames]), kind="stable")].tolist()
 
 
-def _keep(library: Library, profile: Profile, index: int, progress: Progress) -> bool:
-    """Returns whether anything was written."""
+def _keep(
+    library: Library, profile: Profile, index: int, progress: Progress, copied: set[PinnedFile]
+) -> bool:
+    """Returns whether anything was written. `copied` has the files that other runs saw to."""
     entry = cache.KeptBuild(library.lib)
     files = [match.file for match in library.finder.matches if match.origin == "file"]
     small = [file for file in files if file.size <= cache.MAX_COPY_BYTES]
     is_damaged = bool(library.binary and library.binary.problems)
-    written = sum(entry.keep_copy(file, is_damaged=is_damaged) for file in small) > 0
+    new = [file for file in small if file not in copied]
+    copied.update(new)
+    written = sum(entry.keep_copy(file, is_damaged=is_damaged) for file in new) > 0
     lines = library.binary and library.binary.lines
     if small == files and (not lines or lines.is_self_contained):
         return written

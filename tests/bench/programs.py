@@ -1,5 +1,6 @@
 """`top`, `asm`, `diff` and the window on real programs, each beside what it is held against."""
 
+import itertools
 import os
 import shutil
 import sys
@@ -31,13 +32,13 @@ def programs(lua, python):
     )
 
 
-def recorded(folder, samply, program, count, stacks="dwarf"):
+def recorded(folder, samply, program, count):
     """Return the names, without suffix, of so many recordings. Earlier ones are used again."""
-    stems = [folder / f"{program.name}-{stacks}-{number}" for number in range(count)]
+    stems = [folder / f"{program.name}-{number}" for number in range(count)]
     for stem in stems:
         if not Path(f"{stem}.json.gz").exists():
             note(f"Recording {stem.name}")
-            options = ("-N", "-q", "-e", "cpu-clock", "-F", program.rate, "--call-graph", stacks)
+            options = ("-N", "-q", "-e", "cpu-clock", "-F", program.rate, "--call-graph", "dwarf")
             run("perf", "record", *options, "-o", f"{stem}.data", *program.command, weigh=False)
             run(samply, "import", f"{stem}.data", "--save-only", "-o", f"{stem}.json.gz")
     return stems
@@ -114,7 +115,7 @@ def compare_diffs(stems, small):
             row(f"{name}, again", again.seconds, top, 4),
             row(f"{name}, memory", max(unseen.peak_mb, again.peak_mb), MOST_MB, 1, "MB"),
         ]
-    peak = diff_of(small, ".data").peak_mb
+    peak = diff_of(small, ".json.gz").peak_mb
     return [*rows, row(f"`diff`, {SMALL_RUNS} small runs a side, memory", peak, MOST_MB, 1, "MB")]
 
 
@@ -140,7 +141,9 @@ def compare(folder, samply, lua, python):
     lua, cpython, rustc = programs(lua, python)
     counts = {lua: 2, cpython: 2 * RUNS, rustc: 2}
     recordings = {each: recorded(folder, samply, each, count) for each, count in counts.items()}
-    small = recorded(folder, samply, lua, 2 * SMALL_RUNS, stacks="fp")
+    small = [folder / f"small-{number}" for number in range(2 * SMALL_RUNS)]
+    for stem, original in zip(small, itertools.cycle(recordings[lua])):
+        shutil.copyfile(f"{original}.json.gz", f"{stem}.json.gz")
     compare_commands(recordings)
     rows = [*compare_diffs(recordings[cpython], small), *compare_window(recordings)]
     print_table(("Real programs", "Ours", "Other", "Ratio", "Limit"), rows)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import bisect
 import contextlib
 import functools
+import struct
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
@@ -111,10 +112,8 @@ class DwarfReader:
             cursor.take(2)
             unit, size = cursor.number(offset_size), cursor.take(2)[0]
             cursor.take((start - cursor.at) % (2 * size))
-            pairs = [
-                (cursor.number(size), cursor.number(size))
-                for _ in range((end - cursor.at) // (2 * size))
-            ]
+            layout = self._sections.elf.order + {4: "II", 8: "QQ"}[size]
+            pairs = struct.iter_unpack(layout, cursor.take((end - cursor.at) & -2 * size))
             yield unit, [(low, low + length) for low, length in pairs if low > 1 and length]
             offset += end - start
 

@@ -141,6 +141,8 @@ class _Walk:
         while len(left) and len(rounds) < _MOST_FRAMES:
             address = registers[names.pc][left]
             rule, image = self._rules.find(moment[left], address - ~is_exact)
+            if len(self._rules.followed) != len(followed):
+                break
             step = self._rules.table.step[rule]
             # A handler returns to the first instruction of the signal's trampoline.
             rounds.append(_Round(left, address, is_exact | (step == _SIGNAL)))
