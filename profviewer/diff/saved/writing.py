@@ -13,7 +13,7 @@ from typing import Any
 import orjson
 
 from profviewer.diff.causes.changes import CodeChanges
-from profviewer.diff.causes.files import Version
+from profviewer.diff.causes.versions import Version
 from profviewer.diff.comparison import Comparison
 from profviewer.diff.experiment import Experiment
 from profviewer.diff.saved.choices import Choices
