@@ -92,6 +92,8 @@ def _holds_the_name(name: str, at: int) -> bool:
 def plain_number(value: float) -> int | float:
     """Return a weight for JSON: whole numbers as integers, without the noise of float sums."""
     value = float(value)
+    if value.is_integer() and abs(value) < 2**53:
+        return int(value)  # most are, and rounding is slow
     # What is left of a sum that cancels has only a few bits. A tiny weight has many, and counts.
     is_tiny = abs(value) < 1e-6 and not (math.frexp(value)[0] * 2**16).is_integer()
     value = float(f"{value:.6e}") if is_tiny else round(value, 9)

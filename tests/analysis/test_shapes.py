@@ -111,16 +111,41 @@ def test_a_limit_keeps_the_heaviest_rows():
     assert flat.omitted == 1
 
 
-@pytest.mark.parametrize("seed", range(10))
-def test_an_inverted_tree_lists_the_same_rows_by_chains_as_by_levels(seed, monkeypatch):
+@pytest.mark.parametrize("seed", range(30))
+def test_an_inverted_tree_made_at_once_equals_one_made_by_levels(seed, monkeypatch):
     def rows():
-        profile = reference.random_profile(seed)
+        profile = reference.random_profile(seed, funcs=2 + seed % 5, stacks=200)
         tree = View(Engine(profile), Query(threads=(0, 1), range=(10, 80), invert=True)).tree
-        flat = flatten(tree)
-        columns = (tree.nodes.func[flat.node], flat.depth, tree.totals(flat.node))
-        return np.column_stack(columns).tolist()
+        flatten(tree, tree.children().item(0), depth=4)  # some nodes are there already
+        flat, nodes = flatten(tree), tree.nodes
+        columns = (nodes.func, nodes.depth, nodes.category, nodes.inlined)
+        return [
+            (
+                depth,
+                total,
+                *(c[node] for c in columns),
+                sorted(tree.tips(node)),
+                len(tree.children(node)),
+            )
+            for node, depth, total in zip(
+                flat.node, flat.depth, tree.totals(flat.node), strict=True
+            )
+        ]
 
     by_levels = rows()
-    monkeypatch.setattr("profviewer.analysis.tree.flatten._DEEP", 0)
-    monkeypatch.setattr("profviewer.analysis.tree.flatten._FEW", 1000)
+    monkeypatch.setattr("profviewer.analysis.tree.flatten._DEEP", seed % 3)
+    monkeypatch.setattr("profviewer.analysis.tree.inverted._MOST_PASSES", 0)
     assert rows() == by_levels != []
+
+
+def test_a_recursion_that_is_sampled_at_each_of_100_000_depths_inverts():
+    builder = ProfileBuilder()
+    main, again = (builder.frame(builder.func(name)) for name in ("main", "again"))
+    stacks = Stacks(frame=[main] + [again] * DEEP, parent=np.arange(DEEP + 1) - 1)
+    thread = Thread(name="t", samples=Samples(time=np.arange(DEEP), stack=np.arange(DEEP) + 1))
+    tree = View(Engine(builder.build(stacks=stacks, threads=(thread,))), MAIN).inverted_tree
+    flat = flatten(tree)
+    totals, is_main = tree.totals(flat.node), tree.nodes.func[flat.node] == 0
+    assert totals[~is_main].tolist() == list(range(DEEP, 0, -1))
+    assert totals[is_main].tolist() == [1] * DEEP
+    assert sorted(flat.depth[is_main]) == list(range(1, DEEP + 1))

@@ -1,8 +1,11 @@
 """Awkward inputs, each at two sizes ten times apart. No time may grow faster than its input."""
 
+import itertools
 import random
+import string
 import struct
 import sysconfig
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -53,18 +56,38 @@ def markers(folder, count):
     return window(save(folder, builder, [thread]), "markers")
 
 
-def threads(folder, count):
+def with_threads(folder, count, samples, name="profile.json"):
     builder = ProfileBuilder()
-    stacks = [named_stack(builder, ["main", f"job{index % 50}"]) for index in range(1000)]
-    every = [sampled(stacks, f"worker {index}", tid=index) for index in range(count)]
-    path = save(folder, builder, every, meta=Meta(visible_threads=tuple(range(count))))
-    return (*window(path), "--thread", "all")
+    stacks = [named_stack(builder, ["main", f"job{index % 50}"]) for index in range(samples)]
+    # Threads whose names differ only in a number would be compared as one pool.
+    names = map("".join, itertools.product(string.ascii_lowercase, repeat=3))
+    every = [sampled(stacks, next(names), tid=index) for index in range(count)]
+    return save(folder, builder, every, name, meta=Meta(visible_threads=tuple(range(count))))
+
+
+def threads(folder, count):
+    return (*window(with_threads(folder, count, 1000)), "--thread", "all")
+
+
+def compared_threads(folder, count):
+    return ("diff", *(with_threads(folder, count, n, f"{n}.json") for n in (100, 110)))
 
 
 def deep(folder, count):
     builder = ProfileBuilder()
     stack = named_stack(builder, (f"f{index % 1000}" for index in range(count)))
     return window(save(folder, builder, [sampled([stack] * 10)]))
+
+
+def inverted(folder, count, *, recursive=False):
+    """Each sampled depth of distinct functions is a branch of its own, so those get only four."""
+    builder = ProfileBuilder()
+    stacks = [named_stack(builder, ["main"])]
+    for index in range(count):
+        frame = builder.frame(builder.func("f" if recursive else f"f{index}"))
+        stacks.append(builder.stack(stacks[-1], frame))
+    thread = sampled(stacks if recursive else stacks[:: count // 4])
+    return ("tree", save(folder, builder, [thread]), "--invert")
 
 
 def wide(folder, count):
@@ -180,18 +203,27 @@ def jitdump(folder, count):
     return ("asm", path, "f7")
 
 
+def instruction(rng):
+    """Three bytes: add, or, and, sub, xor, cmp or mov between two registers."""
+    return bytes([0x48, rng.choice(b"\x01\x09\x21\x29\x31\x39\x89"), 0xC0 + rng.randrange(64)])
+
+
+def long_function(folder, count):
+    """Every tenth instruction is sampled, and one in ten is a short jump, forwards or back."""
+    rng = random.Random(1)
+    jumps = [b"\x3e\x75" + struct.pack("b", 3 * distance) for distance in range(-20, 40)]
+    codes = [rng.choice(jumps) if rng.random() < 0.1 else instruction(rng) for _ in range(count)]
+    lib = write_jitdump(folder, 1, [("kernel", b"".join(codes))])
+    return (*window(in_lib(folder, lib, range(0, count * 3, 30))), "--select", "kernel")
+
+
 def alignment(folder, count):
     rng = random.Random(1)
-
-    def instruction():
-        """Three bytes: add, or, and, sub, xor, cmp or mov between two registers."""
-        return bytes([0x48, rng.choice(b"\x01\x09\x21\x29\x31\x39\x89"), 0xC0 + rng.randrange(64)])
-
-    base = [instruction() for _ in range(count)]
+    base = [instruction(rng) for _ in range(count)]
     new = [
         code
         for old in base
-        for code in rng.choices([[old], [], [old, instruction()]], [94, 3, 3])[0]
+        for code in rng.choices([[old], [], [old, instruction(rng)]], [94, 3, 3])[0]
     ]
     paths = []
     for pid, codes in enumerate((base, new), 1):
@@ -203,6 +235,13 @@ def alignment(folder, count):
 SHAPES = {
     "markers": (markers, 1_000_000, "Markers, in the window"),
     "threads": (threads, 1000, "Threads of 1,000 samples, all selected, in the window"),
+    "compared-threads": (compared_threads, 3000, "Threads a side, in `diff`"),
+    "inverted": (inverted, 100_000, "Depth of `tree --invert`"),
+    "recursive": (
+        partial(inverted, recursive=True),
+        100_000,
+        "The same, a recursion sampled at each depth",
+    ),
     "deep": (deep, 100_000, "Frames in one stack, in the window"),
     "wide": (wide, 100_000, "Children of one node, in the window"),
     "indented": (indented, 500_000, "Samples in indented JSON"),
@@ -210,6 +249,7 @@ SHAPES = {
     "perf": (perf_script, 300_000, "Samples in `perf script` text"),
     "addresses": (addresses, 100_000, "Addresses in a binary with DWARF"),
     "jitdump": (jitdump, 100_000, "Sampled functions in a jitdump"),
+    "long-function": (long_function, 100_000, "Instructions of one function, in the window"),
     "alignment": (alignment, 20_000, "Instructions a side to align"),
 }
 

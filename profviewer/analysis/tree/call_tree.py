@@ -188,9 +188,7 @@ class InvertedTree(_Tree[InvertedNodes]):
         sums = np.empty(len(nodes))
         sums[is_root] = of_roots[nodes[is_root]]
         if not is_root.all():
-            deeper = nodes[~is_root]
-            owner, tips = self.nodes.tips(deeper)
-            sums[~is_root] = sum_by(owner, tip_values.take(tips), len(deeper))
+            sums[~is_root] = self.nodes.sums(nodes[~is_root], tip_values)
         return sums
 
 

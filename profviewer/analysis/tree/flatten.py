@@ -13,7 +13,7 @@ from profviewer.analysis.tree.nodes import ROOT
 from profviewer.model.forest import depths, with_ancestors
 from profviewer.model.table import NONE, Ints, follow, renumber
 
-_DEEP, _FEW, _LONGEST_CHAIN = 300, 16, 1 << 16
+_DEEP = 300  # levels of an inverted tree, after which the rest is made at once
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,17 +62,12 @@ def _by_levels(tree: Tree, root: int, depth: int | None) -> tuple[Ints, Ints]:
         nodes.append(level.copy())
         parents.append(places[owner])
         places, count = count + np.arange(len(level)), count + len(level)
-        # A very deep stack is mostly unbranched, and a level costs as much as hundreds of rows.
-        if (
-            isinstance(tree, InvertedTree)
-            and depth is None
-            and step >= _DEEP
-            and len(level) <= _FEW
-        ):
-            for at, node in enumerate(level.tolist()):
-                if chain := tree.nodes.chain(node, _LONGEST_CHAIN):
-                    nodes.append(np.array(chain))
-                    parents.append(np.append(places[at], count + np.arange(len(chain) - 1)))
-                    count += len(chain)
-                    level[at], places[at] = chain[-1], count - 1
+        if isinstance(tree, InvertedTree) and depth is None and step >= _DEEP:
+            rest = tree.nodes.descendants(level)
+            rest = rest[tree.magnitudes(rest) > 0]
+            place_of = np.empty(len(tree.nodes.parent), np.intp)
+            place_of[level], place_of[rest] = places, count + np.arange(len(rest))
+            nodes.append(rest)
+            parents.append(place_of[tree.nodes.parent[rest]])
+            break
     return np.concatenate(nodes), np.concatenate(parents)

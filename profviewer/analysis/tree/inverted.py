@@ -6,11 +6,23 @@ import threading
 
 import numpy as np
 
-from profviewer.analysis.arrays import run_starts, sort_keys, spread_ranges
+from profviewer.analysis.arrays import RangeSums, run_starts, sort_keys, spread_ranges, sum_by
+from profviewer.analysis.tree.grouping import group_paths, preorder
 from profviewer.analysis.tree.nodes import PARTLY_INLINED, ROOT, CallNodes, agreed_in_runs
-from profviewer.model.table import NONE, Ints, distinct_values
+from profviewer.analysis.tree.reversal import reverse_paths
+from profviewer.model.forest import nearest, with_ancestors
+from profviewer.model.table import (
+    NONE,
+    Floats,
+    Ints,
+    distinct_rows,
+    distinct_values,
+    follow,
+    renumber,
+)
 
 _RUN_ROWS = 1 << 20
+_MOST_PASSES = 100  # over the tips, before one running sum of them takes their place
 
 
 class InvertedNodes:
@@ -41,8 +53,9 @@ class InvertedNodes:
         # For each listed tip: its forward node at the depth of its deepest inverted node so far.
         self._cursor = forward.tip_node.take(self._tips)
         starts = run_starts(keys)
-        places = np.arange(len(keys))
-        self.root_count = self._add(places, starts, np.full(starts.sum(), ROOT), 0)
+        self.root_count = int(starts.sum())
+        ranges = _ranges(np.arange(len(keys)), starts)
+        self._add(self._cursor, starts, np.full(self.root_count, ROOT), 0, ranges)
 
     def expand(self, nodes: Ints) -> tuple[Ints, Ints]:
         """Return all children of the nodes: for each, its parent's place in `nodes`, and itself."""
@@ -60,6 +73,28 @@ class InvertedNodes:
         with self._lock:
             owner, places = spread_ranges(self._start[nodes], self._stop[nodes])
             return owner, self._tips.take(places)
+
+    def sums(self, nodes: Ints, tip_values: Floats) -> Floats:
+        """Add up the values of each node's tips."""
+        with self._lock:
+            start, stop = self._start[nodes], self._stop[nodes]
+            if (stop - start).sum() > _MOST_PASSES * len(self._tips):
+                return RangeSums(tip_values.take(self._tips))(start, stop)
+        owner, tips = self.tips(nodes)
+        return sum_by(owner, tip_values.take(tips), len(nodes))
+
+    def descendants(self, nodes: Ints) -> Ints:
+        """Return all that lies below the nodes, parents first, without going level by level."""
+
+        def under() -> np.ndarray:
+            flagged = np.zeros(self._count, np.bool_)
+            flagged[nodes] = True
+            return nearest(self.parent[: self._count], flagged) != NONE
+
+        with self._lock:
+            if len(fresh := np.flatnonzero(under() & (self._child[: self._count] == NONE))):
+                self._complete(fresh)
+            return np.flatnonzero(follow(under(), self.parent[: self._count], False))
 
     def chain(self, node: int, most: int) -> list[int]:
         """Return up to `most` descendants in a row, as far as every tip follows the same one.
@@ -95,9 +130,49 @@ class InvertedNodes:
             np.arange(len(run) * len(places)) % len(places) == 0,
         )
         depths = self.depth[node] + 1 + np.arange(len(run))
-        self._add(np.tile(places, len(run)), starts, parents, depths, np.concatenate(run))
+        self._add(np.concatenate(run), starts, parents, depths, (places[0], places[-1] + 1))
         self._cursor[places], self._child[parents], self._children[parents] = run[-1], made, 1
         return made.tolist()
+
+    def _complete(self, nodes: Ints) -> None:
+        """Add all descendants of nodes that have not been expanded."""
+        forward = self.forward
+        owner, places = spread_ranges(self._start[nodes], self._stop[nodes])
+        ends = self._cursor.take(places)
+        reached = with_ancestors(forward.parent, ends)
+        kept, numbers = np.flatnonzero(reached), renumber(reached)
+        # Paths stay apart where any trait differs, so that each node below sees all of its own.
+        traits = distinct_rows(forward.func[kept], forward.category[kept], forward.inlined[kept])[1]
+        parent, source, last = reverse_paths(
+            follow(numbers, forward.parent[kept]), traits, numbers[ends], owner
+        )
+        source, label = kept[source], forward.func[kept[source]]
+        # The roots are the given nodes: each has the rows that its paths start from.
+        roots = nearest(parent, parent == NONE)
+        label[roots[last]] = owner
+        grouped = group_paths(parent, label)
+        end_node = grouped.of_row[last]
+        ending = np.bincount(end_node, minlength=len(grouped.parent)).astype(np.int32)
+        start, stop = preorder(grouped.parent, own=ending)
+        self._tips[places] = self._tips.take(places.take(sort_keys(start[end_node])[1]))
+
+        made = slice(len(nodes), None)
+        number = np.append(nodes, self._count + np.arange(len(grouped.parent) - len(nodes)))
+        root = nearest(grouped.parent, grouped.parent == NONE)
+        level = np.repeat(np.arange(len(grouped.level_sizes)), grouped.level_sizes)
+        by_node, rows = (
+            each[np.count_nonzero(parent == NONE) :] for each in sort_keys(grouped.of_row)
+        )
+        self._add(
+            source[rows],
+            run_starts(by_node),
+            number[grouped.parent[made]],
+            (self.depth[nodes[root]] + level)[made],
+            (places[start[made]], places[stop[made] - 1] + 1),
+        )
+        first = grouped.parent.searchsorted(np.arange(len(number) + 1, dtype=np.int32))
+        self._child[number] = first[:-1] + (self._count - len(number))
+        self._children[number] = np.diff(first)
 
     def _split(self, nodes: Ints) -> None:
         owner, places = spread_ranges(self._start[nodes], self._stop[nodes])
@@ -113,19 +188,20 @@ class InvertedNodes:
         owner = owner[going][starts]
         counts = np.bincount(owner, minlength=len(nodes))
         first = self._count + np.cumsum(counts) - counts
-        self._add(places[going], starts, nodes[owner], self.depth[nodes[owner]] + 1)
+        ranges = _ranges(places[going], starts)
+        self._add(cursor[going], starts, nodes[owner], self.depth[nodes[owner]] + 1, ranges)
         self._child[nodes], self._children[nodes] = first, counts
 
     def _add(
         self,
-        places: Ints,
+        cursor: Ints,
         starts: np.ndarray,
         parent: Ints,
         depth: Ints | int,
-        cursor: Ints | None = None,
-    ) -> int:
-        """Add a node for each run of places in the list of tips. Returns how many."""
-        forward, cursor = self.forward, self._cursor.take(places) if cursor is None else cursor
+        tips: tuple[Ints, Ints],
+    ) -> None:
+        """Add a node for each run of forward nodes. `tips` has their ranges of the list of tips."""
+        forward = self.forward
         new = slice(self._count, self._count + len(parent))
         if new.stop > len(self.parent):
             for name in InvertedNodes.__annotations__:
@@ -136,7 +212,10 @@ class InvertedNodes:
             forward.category.take(cursor), starts, forward.default_category
         )
         self.inlined[new] = agreed_in_runs(forward.inlined.take(cursor), starts, PARTLY_INLINED)
-        self._start[new] = places[starts]
-        self._stop[new] = places[np.roll(starts, -1)] + 1
+        self._start[new], self._stop[new] = tips
         self._count = new.stop
-        return len(parent)
+
+
+def _ranges(places: Ints, starts: np.ndarray) -> tuple[Ints, Ints]:
+    """Return where each run of consecutive places starts and stops."""
+    return places[starts], places[np.roll(starts, -1)] + 1
