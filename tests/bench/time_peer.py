@@ -178,13 +178,12 @@ def measure(peer: Peer, args: argparse.Namespace, report: Json) -> None:
         raise PeerError(f"thread {args.thread} has no samples")
     hottest = functions[0]["functionHandle"]
     report["hottest"] = functions[:3]
-    seconds = (status["rootRange"]["end"] - status["rootRange"]["start"]) / 1000
-    peer.step("zoom", ["zoom", "push", f"{seconds * 0.25:.6f},{seconds * 0.75:.6f}"], tree)
-    peer.run("zoom", "clear")
     peer.step("search", [*tree, "--search", args.search])
     peer.step("focus", [*tree, "--root-at", hottest])
-    # Last, because the daemon can die here on the huge file.
     peer.step("merge", [*tree, "--merge", hottest])
+    # Last, because profiler-cli 0.10.0 goes on applying a zoom after it is cleared.
+    seconds = (status["rootRange"]["end"] - status["rootRange"]["start"]) / 1000
+    peer.step("zoom", ["zoom", "push", f"{seconds * 0.25:.6f},{seconds * 0.75:.6f}"], tree)
 
 
 def main() -> int:
