@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -36,12 +36,9 @@ class SampleSet(Record):
     @staticmethod
     def join(profile: Profile, by_thread: Mapping[int, Samples]) -> SampleSet:
         """Put a table of each thread end to end. Counts of unlike periods add up as amounts."""
-        tables = list(by_thread.values())
+        tables = _alike(profile, list(by_thread.values()))
         metrics = _metrics(tables)
-        if len({metric.replace(summed=False) for metric in metrics}) > 1:
-            tables = [table.in_amounts(profile.meta.interval) for table in tables]
-            metrics = _metrics(tables)
-        if not all(one.agrees(other) for one, other in itertools.combinations(metrics, 2)):
+        if not _agree(metrics):
             labels = sorted(
                 {metric.unit if metric.name == "samples" else metric.label for metric in metrics}
             )
@@ -84,6 +81,28 @@ class SampleSet(Record):
         start, end = span or (-np.inf, np.inf)
         inside = (self.time >= start) & (self.time < end)
         return inside if self.freed is None else inside & (self.freed >= end)
+
+
+def addable_groups(profile: Profile, threads: Sequence[int]) -> list[tuple[int, ...]]:
+    """Return the threads as one group, or as one for each unit if their samples cannot be added."""
+    tables = _alike(profile, [profile.threads[at].samples for at in threads])
+    if _agree(_metrics(tables)):
+        return [tuple(threads)]
+    by_unit: dict[str, list[int]] = {}
+    for at, table in zip(threads, tables, strict=True):
+        if len(table):
+            by_unit.setdefault(table.unit, []).append(at)
+    return list(map(tuple, by_unit.values())) or [tuple(threads)]
+
+
+def _alike(profile: Profile, tables: list[Samples]) -> list[Samples]:
+    if len({metric.replace(summed=False) for metric in _metrics(tables)}) > 1:
+        return [table.in_amounts(profile.meta.interval) for table in tables]
+    return tables
+
+
+def _agree(metrics: list[Metric]) -> bool:
+    return all(one.agrees(other) for one, other in itertools.combinations(metrics, 2))
 
 
 def _metrics(tables: list[Samples]) -> list[Metric]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from profviewer.analysis.query import TimeRange
+from profviewer.analysis.samples import addable_groups
 from profviewer.model.categories import idle_category, stack_categories
 from profviewer.model.profile import Profile, Thread
 from profviewer.model.table import NONE, follow
@@ -89,6 +90,8 @@ def choose_threads(profile: Profile) -> ThreadChoice:
         _existing(profile, profile.meta.visible_threads) or _busy(threads, scores, boosted)
     )
     selected = _existing(profile, profile.meta.selected_threads)
+    if len(selected) > 1:  # unlike files may have been merged
+        selected = addable_groups(profile, selected)[0]
     if visible and not selected:
         tabs = [
             i for i in visible if (threads[i].name, threads[i].process_type) == ("GeckoMain", "tab")

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from profviewer.analysis.query import Query
+from profviewer.analysis.samples import addable_groups
+from profviewer.analysis.view import View
 from profviewer.analysis.weights.kinds import metrics_of, select_samples
 from profviewer.model.profile import Json, Lib
 from profviewer.report.page import Report, TextPage
@@ -69,11 +71,15 @@ def _metrics(session: Session) -> list[Report]:
     for index in weighted[: 1 if profile.format == "dhat" else None]:
         for metric in metrics_of(profile, (index,)).items():
             threads_of.setdefault(metric, []).append(index)
-    found: dict[str, Report] = {}
+    found: dict[str, list[View]] = {}
     for (name, weight), threads in threads_of.items():
-        view = session.view(Query(tuple(threads), weight))
-        found.setdefault(name, {"name": name, "unit": view.unit, "total": plain_number(view.total)})
-    return list(found.values())
+        groups = addable_groups(profile, threads) if weight == "samples" else [tuple(threads)]
+        found.setdefault(name, [session.view(Query(group, weight)) for group in groups])
+    return [
+        {"name": name, "unit": view.unit, "total": plain_number(view.total)}
+        for name, views in found.items()
+        for view in views
+    ]
 
 
 def write_info(

@@ -112,7 +112,7 @@ def test_the_content_filter_keeps_only_page_scripts():
     builder.func("loaded", source=chained, is_js=True)
     builder.func("native", source=builder.source("/src/x.c"))
     shown = Engine(builder.build()).funcs.shown_by("content")
-    assert shown.tolist() == [*scripts.values(), False, False]
+    assert shown.nonzero()[0].tolist() == [at for at, kept in enumerate(scripts.values()) if kept]
 
 
 def test_a_regular_expression_is_one_term():

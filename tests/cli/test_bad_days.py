@@ -84,6 +84,8 @@ def test_a_folder_whose_name_is_not_utf8(run, tmp_path):
     outputs = "--save", folder / "c.pvcmp"
     assert json.loads(run("diff", profile, profile, "--json", *outputs).out)
     assert "particles" in run("info", folder / "both.jslb").out
+    metrics = json.loads(run("info", folder / "both.jslb", "--json").out)["metrics"]
+    assert {"name": "samples", "unit": "samples", "total": 3} in metrics
 
 
 @pytest.mark.parametrize("name", ["out.json", "out.jslb"])

@@ -16,6 +16,7 @@ from profviewer.model.profile import Lib
 from profviewer.symbols import search
 from profviewer.symbols.base import SymbolOptions
 from profviewer.symbols.native import host
+from profviewer.symbols.providers.debug_lines import DebugLines
 from profviewer.symbols.symbolizer import Symbolizer
 from profviewer.system import child
 from profviewer.system.progress import Cancelled, Progress
@@ -160,12 +161,15 @@ def test_corrupt_sidecar_is_reported(tmp_path, content):
 def test_worker_process_gives_the_same_answers(tmp_path, monkeypatch):
     (tmp_path / "json.py").write_text("raise SystemExit")
     monkeypatch.chdir(tmp_path)
-    want = sample_names(opened(A / "run1.json.gz")[0])
+    want = sample_names(opened(A / "run1.json.gz", use_cache=False)[0])
     monkeypatch.setitem(sys.modules, "profviewer.symbols.native.lines", None)
+    # Our own reader is left only what symbolic cannot read, such as the system's dwz files.
+    fill = DebugLines._fill
+    monkeypatch.setattr(DebugLines, "_prefers_ours", lambda *_: False)
     monkeypatch.setattr(
-        "profviewer.symbols.providers.debug_lines.DebugLines._fill", lambda *_: None
+        DebugLines, "_fill", lambda self, *rest: self._use_symbolic or fill(self, *rest)
     )
-    profile, symbolizer = opened(A / "run1.json.gz", isolated=True)
+    profile, symbolizer = opened(A / "run1.json.gz", isolated=True, use_cache=False)
     symbolizer.close()
     assert sample_names(profile) == want
 

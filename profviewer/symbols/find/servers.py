@@ -48,11 +48,12 @@ class DownloadLimits(NamedTuple):
             text = os.environ.get(f"DEBUGINFOD_{name}", "").strip()
             return max(int(text), 0) if re.fullmatch(r"[-+]?[0-9]{1,18}", text) else default
 
+        usual = cls()
         return cls(
-            number("TIMEOUT", cls.silence) or math.inf,
-            number("MAXTIME", cls.seconds) or math.inf,
-            number("MAXSIZE", cls.size) or math.inf,
-            int(number("RETRY_LIMIT", cls.retries)),
+            number("TIMEOUT", usual.silence) or math.inf,
+            number("MAXTIME", usual.seconds) or math.inf,
+            number("MAXSIZE", usual.size) or math.inf,
+            int(number("RETRY_LIMIT", usual.retries)),
         )
 
 

@@ -90,7 +90,7 @@ def test_hot_addresses_and_callers(folder, name, facts):
     for hit in [*facts["hotAddresses"], *facts.get("callerAddresses", ())]:
         listing, row, _ = listing_at(session, view, hit["lib"], hit["address"])
         instruction = listing.code.instructions[row]
-        assert places(map(vars, listing.code.chains[row])) == places(hit["frames"])
+        assert places(f._asdict() for f in listing.code.chains[row]) == places(hit["frames"])
         if call := hit.get("instruction"):
             assert instruction[:2] == (call["address"], call["size"])
             assert instruction.flow is Flow.CALL and listing.total[row] > listing.self[row]
