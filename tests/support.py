@@ -28,9 +28,6 @@ _FROM_DEMOS = {
     "native-two-builds/a": "native/a",
     "native-two-builds/b": "native/b",
     "native-two-builds/sidecar/run1.json.gz": "native/a/run1.json.gz",
-    "jit/hot.js": "jit/hot.js",
-    "jit/run1/run1.json.gz": "jit/run1.json.gz",
-    "jit/run1/jit-19889.dump": "jit/jit-19889.dump",
 }
 
 
@@ -55,6 +52,13 @@ def _unpacked():
 def recording(*parts):
     """Return the path of a file or folder of `tests/data/recordings`, named without `.xz`."""
     return _unpacked().joinpath(*parts).resolve(strict=True)
+
+
+def copy_of_jit_run(folder):
+    """Put a recording of Node, its jitdump and its script into one new folder."""
+    shutil.copytree(recording("jit/run1"), folder)
+    shutil.copy2(recording("jit/hot.js"), folder)
+    return folder
 
 
 def expected(folder):

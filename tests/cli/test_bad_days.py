@@ -17,7 +17,7 @@ from profviewer.system.json_text import json_bytes
 from profviewer.system.paths import cache_dir
 from profviewer.system.storage import atomic_write
 from profviewer.system.temporary import TemporaryPath, temporary_folder
-from tests.support import DEMOS
+from tests.support import DEMOS, recording
 
 BUILD = DEMOS / "native" / "a"
 RUN = BUILD / "run1.json.gz"
@@ -46,7 +46,7 @@ def on_import(module, action):
 
 @pytest.mark.parametrize(
     "arguments",
-    [("source", RUN, "checksum"), ("diff", RUN, RUN), ("top", DEMOS / "jit" / "run1.json.gz")],
+    [("source", RUN, "checksum"), ("diff", RUN, RUN), ("top", recording("jit/run1/run1.json.gz"))],
     ids=lambda arguments: arguments[0],
 )
 def test_a_cache_that_cannot_be_written_stops_nothing(run, arguments):

@@ -13,7 +13,7 @@ from profviewer.formats.read import read_profile
 from profviewer.formats.write import write_profile
 from profviewer.model.builder import ProfileBuilder
 from profviewer.system.paths import cache_dir
-from tests.support import DEMOS
+from tests.support import DEMOS, copy_of_jit_run
 from tests.symbols.maps.building import mappings, write_cpuprofile
 
 SECRET = "function hidden() { return 'hunter2'; }\n"
@@ -108,7 +108,8 @@ def test_a_map_cannot_name_a_file_either(run, tmp_path):
 
 @pytest.mark.parametrize(("demo", "source"), [("native/a", "main.c"), ("jit", "hot.js")])
 def test_what_a_build_names_is_packed_from_anywhere(run, tmp_path, demo, source):
-    build = shutil.copytree(DEMOS / demo, tmp_path / ".hidden")
+    build = tmp_path / ".hidden"
+    copy_of_jit_run(build) if demo == "jit" else shutil.copytree(DEMOS / demo, build)
     (tmp_path / "in").mkdir()
     profile = shutil.move(build / "run1.json.gz", tmp_path / "in")
     answer = run("convert", profile, "--pack", "-o", tmp_path / "out.json", "--symbols", build)

@@ -12,7 +12,7 @@ from profviewer.errors import ProfileError
 from profviewer.formats.read import read_profile
 from profviewer.formats.write import SUFFIXES, write_profile
 from tests.formats.documents import COUNTS, counts, described, document, names_of, read, table
-from tests.support import DEMOS, public, recording
+from tests.support import public, recording
 
 SAVED = Path(__file__).parents[1] / "data" / "saved"
 
@@ -50,7 +50,7 @@ def test_reference_recordings_reopen_the_same(locate, name, suffix, tmp_path):
 
 
 def test_a_real_recording_reopens_the_same(tmp_path):
-    profile = read_profile(DEMOS / "jit" / "run1.json.gz")
+    profile = read_profile(recording("jit/run1/run1.json.gz"))
     assert described(reopened(profile, tmp_path / "p.jslb.gz")) == described(profile)
 
 

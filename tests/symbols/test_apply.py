@@ -230,9 +230,9 @@ def test_real_perf_script_output(name):
 
 
 def test_jit_tiers_fold_without_the_jitdump(tmp_path):
-    (tmp_path / "run.json.gz").write_bytes((DEMOS / "jit" / "run1.json.gz").read_bytes())
+    (tmp_path / "run.json.gz").write_bytes((recording("jit/run1/run1.json.gz")).read_bytes())
     profile, symbolizer = opened(tmp_path / "run.json.gz")
-    assert sample_names(profile) == sample_names(opened(DEMOS / "jit" / "run1.json.gz")[0])
+    assert sample_names(profile) == sample_names(opened(recording("jit/run1/run1.json.gz"))[0])
     assert not any(name.startswith("JS:*") for names in sample_names(profile) for name in names)
     assert "--perf-prof" in symbolizer.status(lib_named(profile, "jit-19889.dump")).why
 

@@ -20,7 +20,7 @@ from profviewer.symbols.providers.debug_lines import DebugLines
 from profviewer.symbols.symbolizer import Symbolizer
 from profviewer.system import child
 from profviewer.system.progress import Cancelled, Progress
-from tests.support import DEMOS
+from tests.support import DEMOS, copy_of_jit_run
 from tests.symbols.helpers import (
     bare_profile,
     lib_named,
@@ -204,7 +204,7 @@ def test_the_program_can_be_its_own_worker(monkeypatch):
 
 
 def test_jitdump_cut_short_gives_what_it_has(tmp_path):
-    folder = shutil.copytree(DEMOS / "jit", tmp_path / "jit")
+    folder = copy_of_jit_run(tmp_path / "jit")
     dump = next(folder.glob("*.dump"))
     os.truncate(dump, dump.stat().st_size // 2 + 1)
     profile, symbolizer = opened(folder / "run1.json.gz")

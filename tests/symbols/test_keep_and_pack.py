@@ -11,7 +11,7 @@ from profviewer.symbols.disassembly.decode import decode
 from profviewer.symbols.store import cache
 from profviewer.symbols.symbolizer import Symbolizer
 from profviewer.system.paths import cache_dir
-from tests.support import DEMOS
+from tests.support import DEMOS, copy_of_jit_run, recording
 from tests.symbols.helpers import (
     bare_profile,
     chains,
@@ -129,7 +129,7 @@ def test_an_extract_grows_with_each_run(native, monkeypatch):
 
 
 def test_kept_jitdump(tmp_path, either_form):
-    folder = shutil.copytree(DEMOS / "jit", tmp_path / "jit")
+    folder = copy_of_jit_run(tmp_path / "jit")
     profile, symbolizer = opened(folder / "run1.json.gz")
     before = shown(profile, symbolizer, "jit-")
     symbolizer.keep(profile)
@@ -183,9 +183,11 @@ def test_unwritable_cache_costs_nothing_else(native, monkeypatch, tmp_path):
     assert "not kept" in status.why
 
 
-@pytest.mark.parametrize(("demo", "names"), [("native/a", NATIVE), ("jit", ("jit-",))])
+@pytest.mark.parametrize(
+    ("demo", "names"), [("native-two-builds/a", NATIVE), ("jit/run1", ("jit-",))]
+)
 def test_packed_file_needs_no_binaries(tmp_path, demo, names):
-    profile, symbolizer = opened(DEMOS / demo / "run1.json.gz")
+    profile, symbolizer = opened(recording(demo, "run1.json.gz"))
     before = shown(profile, symbolizer, *names)
     write_profile(symbolizer.pack(profile), tmp_path / "packed.json.gz")
     profile, symbolizer = opened(tmp_path / "packed.json.gz")

@@ -16,7 +16,7 @@ from profviewer.system.progress import Cancelled
 from profviewer.workspace import loading, snapshot_cache
 from profviewer.workspace.loading import PendingLoad, load_profile
 from tests.formats.documents import COUNTS, counts, described, document, encode, read
-from tests.support import DEMOS
+from tests.support import recording
 
 OPTIONS = ReadOptions()
 
@@ -42,7 +42,7 @@ def use_worker(monkeypatch, script):
 
 @pytest.mark.parametrize("use_cache", [False, True])
 def test_the_child_process_gives_the_same_profile(path, use_cache, monkeypatch):
-    shutil.copy(DEMOS / "jit" / "run1.json.gz", path)
+    shutil.copy(recording("jit/run1/run1.json.gz"), path)
     forbid_reading_here(monkeypatch)
     pending = PendingLoad(path, OPTIONS, use_cache=use_cache)
     profile = pending.result()

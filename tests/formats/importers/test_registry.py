@@ -6,7 +6,7 @@ from profviewer.errors import ProfileError
 from profviewer.formats.read import read_profile
 from tests.formats.importers.reading import read
 from tests.formats.importers.specimens import message
-from tests.support import DEMOS
+from tests.support import DEMOS, recording
 
 
 @pytest.mark.parametrize(
@@ -32,7 +32,7 @@ def test_known_format_is_named(content, words):
 def test_real_files_that_are_no_profiles_are_named():
     for path, words in [
         (DEMOS / "native/a/particles", "ELF binary"),
-        (next(DEMOS.glob("jit/*.dump")), "jitdump"),
+        (recording("jit/run1/jit-19889.dump"), "jitdump"),
     ]:
         with pytest.raises(ProfileError, match=words):
             read_profile(path)

@@ -9,10 +9,10 @@ from profviewer.errors import ProfileError
 from profviewer.symbols.base import Symbol
 from profviewer.symbols.jit import lines
 from profviewer.symbols.jit.dump import JitDump
-from tests.support import DEMOS, expected, recording
+from tests.support import expected, recording
 from tests.symbols.jit.dumps import NOP4, dump, load, record, v8_load
 
-DEMO = DEMOS / "jit" / "jit-19889.dump"
+DEMO = recording("jit/run1/jit-19889.dump")
 
 
 @pytest.fixture

@@ -11,7 +11,8 @@ from profviewer.runtimes.registry import parse_name
 from profviewer.symbols.base import Lookup, SourceFrame, Symbol
 from profviewer.symbols.jit.apply import apply_jit
 from profviewer.symbols.jit.fold import fold_tiers
-from tests.support import DEMOS, profile_from_stacks
+from tests import support
+from tests.support import profile_from_stacks
 
 
 @pytest.mark.parametrize(
@@ -128,7 +129,7 @@ def test_folded_stacks_without_addresses_fold_too():
 
 
 def test_the_demo_keeps_one_frame_for_each_piece_of_code():
-    recorded = read_profile(DEMOS / "jit" / "run1.json.gz")
+    recorded = read_profile(support.recording("jit/run1/run1.json.gz"))
     folded = validate(fold_tiers(recorded))
     is_label = recorded.funcs.is_js[recorded.frames.func]
     addresses = [recorded.frames.address[s][~is_label[s]].tolist() for s in stacks_of(recorded)]

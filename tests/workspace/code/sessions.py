@@ -8,10 +8,10 @@ from profviewer.symbols.base import SymbolOptions
 from profviewer.workspace.filters import find_functions
 from profviewer.workspace.options import OpenOptions
 from profviewer.workspace.session import Session
-from tests.support import DEMOS
+from tests.support import DEMOS, recording
 
 NATIVE = DEMOS / "native" / "a" / "run1.json.gz"
-JIT = DEMOS / "jit" / "run1.json.gz"
+JIT = recording("jit/run1/run1.json.gz")
 
 
 def open_file(path, *, symbolicate=True, **symbols):

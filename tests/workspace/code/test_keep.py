@@ -79,14 +79,14 @@ def test_the_compilers_checksum_notices_an_edit_that_keeps_its_date(tmp_path):
 
 def test_a_packed_profile_needs_nothing_else(tmp_path):
     for path, name, file in (
-        (NATIVE, "Grid::neighbours", "geom.cpp"),
-        (JIT, "mandelbrot", "hot.js"),
+        (NATIVE, "Grid::neighbours", NATIVE.parent / "src/geom.cpp"),
+        (JIT, "mandelbrot", JIT.parents[1] / "hot.js"),
     ):
         session = open_file(path, use_cache=False)
         packed = pack(session)
         write_profile(packed.profile, tmp_path / "packed.json")
         assert code_of(open_file(tmp_path / "packed.json"), name) == code_of(session, name)
-        assert str(next(path.parent.rglob(file))) in packed.source_files
+        assert str(file) in packed.source_files
 
 
 def test_a_doubt_travels_with_packed_text(tmp_path):

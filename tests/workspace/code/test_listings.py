@@ -13,7 +13,7 @@ from profviewer.workspace.code.extent import function_rows
 from profviewer.workspace.code.source import source_listing
 from profviewer.workspace.code.wording import chain_text
 from profviewer.workspace.session import Session
-from tests.support import DEMOS, profile_from_stacks
+from tests.support import profile_from_stacks, recording
 from tests.workspace.code.sessions import JIT, NATIVE, assembly_of, open_file, source_of
 
 
@@ -128,8 +128,8 @@ def test_js_lines_have_their_weights_and_what_has_none_is_told():
 
 
 def test_without_the_jitdump_the_source_opens_at_the_declaration_and_counts_stay(tmp_path):
-    for name in ("run1.json.gz", "hot.js"):
-        shutil.copy(DEMOS / "jit" / name, tmp_path)
+    for name in ("run1/run1.json.gz", "hot.js"):
+        shutil.copy(recording("jit", name), tmp_path)
     session = open_file(tmp_path / "run1.json.gz")
     source, assembly = source_of(session, "mandelbrot"), assembly_of(session, "mandelbrot")[0]
     assert source.numbers[source.hottest_row()] == 27 and "No line is known" in source.note

@@ -23,7 +23,7 @@ from profviewer.model.metric import Metric
 from profviewer.model.profile import Thread
 from profviewer.model.tables import Samples
 from profviewer.workspace.session import Session
-from tests.support import DEMOS, profile_from_stacks
+from tests.support import DEMOS, profile_from_stacks, recording
 from tests.workspace.code.sessions import JIT, NATIVE, copy_build, open_file
 from tests.workspace.code.test_listings import script_session
 
@@ -276,7 +276,7 @@ def test_locating_a_missing_jitdump_and_source(drive, tmp_path, monkeypatch):
     assert title.startswith("No assembly without jit-19889.dump") and "% of the self" in title
     assert "290" in ui.texts(ui.source, "Self") and "28" in ui.texts(ui.assembly, "Self")
 
-    locate(assembly, JIT.with_name("hot.js"))
+    locate(assembly, recording("jit/hot.js"))
     assert assembly.complaint.isVisible() and "not a jitdump" in assembly.complaint.label.text()
     locate(assembly, dump)
     assert not assembly.banner.isVisible() and not assembly.complaint.isVisible()
@@ -284,7 +284,7 @@ def test_locating_a_missing_jitdump_and_source(drive, tmp_path, monkeypatch):
     assert assembly.width() == ui.pane.width() and source.height() < 50
     ui.push(source.banner.buttons[-1])
     assert ui.source.isVisible() and 0.4 < assembly.width() / ui.pane.width() < 0.6
-    locate(source, JIT.with_name("hot.js"))
+    locate(source, recording("jit/hot.js"))
     assert ui.texts(ui.source, "Source")[ui.source.current_row].startswith("  while (i < 200")
 
 
@@ -338,7 +338,7 @@ def test_open_in_editor(drive, tmp_path, monkeypatch):
     ui = drive(JIT)
     ui.press(ui.source, "e")
     ui.qtbot.waitUntil((tmp_path / "said").exists)
-    assert (tmp_path / "said").read_text() == f"{DEMOS / 'jit' / 'hot.js'}:18\n"
+    assert (tmp_path / "said").read_text() == f"{recording('jit/hot.js')}:18\n"
 
 
 def test_every_control_has_an_accessible_name(drive):

@@ -22,7 +22,7 @@ from tests.gui.shell_support import (
     settle,
     show_pane,
 )
-from tests.support import DEMOS, profile_from_stacks
+from tests.support import DEMOS, profile_from_stacks, recording
 
 STACKS = ("main;parse@app;lex@app 6", "main;parse@app 1", "main;draw;fill;blit 3", "main;idle 2")
 LEFT = Qt.MouseButton.LeftButton
@@ -306,10 +306,10 @@ def test_columns_that_come_and_go_are_not_taken_for_the_users_widths(qtbot):
 
 
 def test_script_function_shows_its_position():
-    path = DEMOS / "jit/run1.json.gz"
+    path = recording("jit/run1/run1.json.gz")
     session = Session(read_profile(path), path)
     session.symbolicate()
-    profile, source = session.profile, (DEMOS / "jit/hot.js").read_text().splitlines()
+    profile, source = session.profile, (recording("jit/hot.js")).read_text().splitlines()
     func = next(
         f
         for f in range(len(profile.funcs))
