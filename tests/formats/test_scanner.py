@@ -7,7 +7,7 @@ import numpy as np
 import orjson
 import pytest
 
-from profviewer.formats.json.numbers import Numbers
+from profviewer.formats.json.numbers import Numbers, _short_numbers
 from profviewer.formats.json.scanner import ColumnScanner
 from profviewer.formats.json.text import JsonText, NotJson
 from profviewer.formats.options import ReadOptions
@@ -63,10 +63,10 @@ def test_random_documents(chunk):
 
 def test_damaged_numbers_are_judged_as_orjson_judges_them():
     rng, refused = random.Random(1), 0
-    for _ in range(1500):
-        items = [
-            rng.choice(rng.choice([KINDS[:1], KINDS[:2], KINDS[1:6:4]]))(rng) for _ in range(30)
-        ]
+    fractions = [lambda r: round(r.uniform(0.01, 10 ** r.randint(0, 9)), r.randint(1, 9))]
+    mixes = [KINDS[:1], KINDS[:2], KINDS[1:6:4], fractions, fractions + KINDS[1:6:4]]
+    for _ in range(3000):
+        items = [rng.choice(rng.choice(mixes))(rng) for _ in range(30)]
         data = bytearray(orjson.dumps({"a": items}))
         at = rng.randrange(6, len(data))
         data[at : at + rng.randrange(2)] = rng.choice([b"", *(bytes([b]) for b in b"0,-.e n]:/+")])
@@ -78,7 +78,38 @@ def test_damaged_numbers_are_judged_as_orjson_judges_them():
                 scan(bytes(data), 16, stride=4, piece=32)
         else:
             assert scan(bytes(data), 16, stride=4, piece=32)[0] == wanted
-    assert 300 < refused < 1400
+    assert 600 < refused < 2800
+
+
+def test_short_numbers_are_exactly_those_of_orjson():
+    rng = random.Random(1)
+    pieces = [
+        "0",
+        "00",
+        "1",
+        "7",
+        "90",
+        "1234",
+        "99999999",
+        "null",
+        "nul",
+        "l",
+        ".",
+        ".",
+        ",",
+        ",",
+        ",",
+    ]
+    accepted = 0
+    for _ in range(30_000):
+        text = "".join([*rng.choices(pieces, k=rng.randint(1, 6)), ","]).encode()
+        if (numbers := _short_numbers(text)) is not None:
+            accepted += 1
+            assert numbers.tolist() == orjson.loads(b"[%b]" % text[:-1]) != []
+    assert accepted > 3000
+    texts = [f"{rng.randrange(10**7)}.{rng.randrange(10**8):08}" for _ in range(30_000)]
+    numbers = _short_numbers(",".join([*texts, ""]).encode())
+    assert numbers.values.tolist() == list(map(float, texts))
 
 
 def test_only_columns_of_tables_stay_arrays():

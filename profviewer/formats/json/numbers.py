@@ -10,7 +10,8 @@ import numpy as np
 import orjson
 from numpy.typing import NDArray
 
-_COMMA, _ZERO = b",0"
+_COMMA, _POINT, _ZERO = b",.0"
+_GROWTH = 6
 _EXACT = 2**53  # floats hold every integer below this
 
 
@@ -47,24 +48,29 @@ class NumbersBuilder:
     """Joins pieces in the narrowest type that holds them all, without keeping them twice."""
 
     def __init__(self) -> None:
-        self._bytes = bytearray()
-        self._dtype: np.dtype[Any] = np.dtype(np.int8)
+        self._values: NDArray[Any] = np.empty(0, np.int8)
+        self._count = 0
         self._nulls = self._negatives = False
 
     def add(self, piece: Numbers) -> None:
-        dtype = np.promote_types(self._dtype, piece.values.dtype)
+        dtype = np.promote_types(self._values.dtype, piece.values.dtype)
         nulls = self._nulls or piece.minus_one_is_null
         if dtype.kind != "f" and not piece.minus_one_is_null:
             self._negatives = self._negatives or piece.values.min() < 0
         if nulls and self._negatives:
             dtype = np.dtype(np.float64)
-        if dtype != self._dtype:
-            self._bytes = bytearray(_as(self.build(), dtype).data)
-        self._bytes += _as(piece, dtype).data
-        self._dtype, self._nulls = dtype, nulls and dtype.kind != "f"
+        stop = self._count + len(piece)
+        if dtype != self._values.dtype or stop > len(self._values):
+            # Room that is never written costs no memory, and numpy asks for huge pages for it.
+            held = _as(Numbers(self._values[: self._count], self._nulls), dtype)
+            self._values = np.empty(_GROWTH * stop, dtype)
+            self._values[: self._count] = held
+        self._values[self._count : stop] = _as(piece, dtype)
+        self._count, self._nulls = stop, nulls and dtype.kind != "f"
 
     def build(self) -> Numbers:
-        return Numbers(np.frombuffer(self._bytes, self._dtype), self._nulls)
+        self._values.resize(self._count, refcheck=False)
+        return Numbers(self._values, self._nulls)
 
 
 def _as(numbers: Numbers, dtype: np.dtype[Any]) -> NDArray[Any]:
@@ -73,7 +79,7 @@ def _as(numbers: Numbers, dtype: np.dtype[Any]) -> NDArray[Any]:
 
 def parse_numbers(text: bytes) -> Numbers | None:
     """Parse items that each end in a comma. None unless all are null or numbers that fit."""
-    return _digits(text) or _nulls(text) or _short_integers(text) or _any_numbers(text)
+    return _digits(text) or _nulls(text) or _short_numbers(text) or _any_numbers(text)
 
 
 def from_list(items: list[Any]) -> Numbers | None:
@@ -103,46 +109,82 @@ def _nulls(text: bytes) -> Numbers | None:
     return None
 
 
-# By an item's size with its comma: which of the 8 bytes before the comma are the item's, and the
-# least value that it can have without a leading zero.
-_MASKS = np.array([0] + [(1 << 64) - (1 << 64 - 8 * digits) for digits in range(9)], np.uint64)
-_LEAST = np.array([0, 1, 0] + [10**digits for digits in range(1, 8)], np.int32)
-_ZEROS = np.uint64(0x3030303030303030)
-_NULL = np.uint64(int.from_bytes(b"0000null", "little")) ^ _ZEROS
+_MOST_DIGITS = 8
+_POWERS = 10.0 ** np.arange(_MOST_DIGITS + 1)
 
 
-def _short_integers(text: bytes) -> Numbers | None:
-    """Parse nulls and unsigned integers of up to 8 digits, each as one 64-bit word."""
-    if b"." in text or b" " in text or b"-" in text:
+def _short_numbers(text: bytes) -> Numbers | None:
+    """Parse nulls, and unsigned numbers with up to 8 digits on each side of any point."""
+    if b" " in text or b"-" in text:
         return None
-    ends = np.flatnonzero(np.frombuffer(text, np.uint8) == _COMMA)
-    sizes = np.empty_like(ends)
-    sizes[0] = ends[0] + 1
-    np.subtract(ends[1:], ends[:-1], out=sizes[1:])
-    if sizes.max() > 9:
-        return None
-    words = np.ndarray(len(text), "<u8", bytes(8) + text, strides=(1,))[ends]
-    words ^= _ZEROS
-    words &= _MASKS.take(sizes, mode="clip")
-    nulls = np.flatnonzero(words == _NULL) if b"n" in text else ends[:0]
-    nulls = nulls[sizes[nulls] == 5]
-    words[nulls] = sizes[nulls] = 0
-    if words.view(np.uint8).max() > 9:
-        return None
-    # Each step joins neighbouring groups: digits into pairs, pairs into fours, fours into one.
-    words *= np.uint64(10 << 8 | 1)
-    words >>= np.uint64(8)
-    words &= np.uint64(0x00FF00FF00FF00FF)
-    words *= np.uint64(100 << 16 | 1)
-    words >>= np.uint64(16)
-    words &= np.uint64(0x0000FFFF0000FFFF)
-    words *= np.uint64(10000 << 32 | 1)
-    words >>= np.uint64(32)
-    values = words.astype(np.int32)
-    if (values < _LEAST.take(sizes, mode="clip")).any():
-        return None
+    padded = np.frombuffer(b"0," * (_MOST_DIGITS // 2) + text, np.uint8)
+    digits = padded - np.uint8(_ZERO)
+    is_digit, is_comma, has_points = digits < 10, padded == _COMMA, b"." in text
+    # A group of digits, or a null, ends at a comma or a point.
+    is_end = is_comma | (padded == _POINT) if has_points else is_comma
+    ends = is_end[_MOST_DIGITS:].nonzero()[0]
+    nulls = ends[:0]
+    if b"n" in text:
+        nulls = (~is_digit[_MOST_DIGITS - 1 :].take(ends)).nonzero()[0]
+        if (padded[ends[nulls, None] + np.arange(3, 9)] != list(b",null,")).any():
+            return None
+    if (
+        np.count_nonzero(is_digit[_MOST_DIGITS:]) + len(ends) + 4 * len(nulls) != len(text)
+        or np.count_nonzero(is_end[:-1] & is_end[1:])
+        or np.count_nonzero(
+            is_comma[_MOST_DIGITS - 1 : -2]
+            & (digits[_MOST_DIGITS:-1] == 0)
+            & is_digit[_MOST_DIGITS + 1 :]
+        )
+        or (values := _groups(digits, is_digit, ends)) is None
+    ):
+        return None  # another character, an empty group, a leading zero or too many digits
     values[nulls] = -1
+    if has_points:
+        return _with_points(values, ends, padded[_MOST_DIGITS:].take(ends) == _POINT)
     return Numbers(values, minus_one_is_null=len(nulls) > 0)
+
+
+def _groups(
+    digits: NDArray[Any], is_digit: NDArray[Any], ends: NDArray[Any]
+) -> NDArray[Any] | None:
+    """Return the value of the digits before each end. None if there are too many."""
+    # Each place gets the value of its last two digits, then four, and whether it has so many.
+    one = digits * is_digit.view(np.uint8)
+    two = one[:-1] * is_digit[1:].view(np.uint8)
+    two *= np.uint8(10)
+    two += one[1:]
+    has_two = is_digit[1:] & is_digit[:-1]
+    four = (two[:-2] * has_two[2:].view(np.uint8)).astype(np.uint16)
+    four *= np.uint16(100)
+    four += two[2:]
+    has_four = has_two[2:] & has_two[:-2]
+    has_five = has_four[4:] & is_digit[3:-4]
+    values = four[4:].take(ends, mode="clip").astype(np.int32)
+    if has_five.any():
+        if np.count_nonzero(has_five[1:] & has_four[:-5]):
+            return None
+        higher = four.take(ends, mode="clip") * has_five.take(ends, mode="clip")
+        values += higher * np.int32(10_000)
+    return values
+
+
+def _with_points(
+    groups: NDArray[Any], ends: NDArray[Any], is_point: NDArray[Any]
+) -> Numbers | None:
+    """Join whole parts and fractions. One division of exact integers rounds as a parser must."""
+    if np.count_nonzero(is_point[1:] & is_point[:-1]):
+        return None
+    points = is_point.nonzero()[0]
+    scale = _POWERS.take((ends[1:] - ends[:-1]).take(points) - 1)
+    scaled = groups.take(points) * scale + groups[1:].take(points)
+    if scaled.max() >= _EXACT:
+        return None
+    if 2 * len(points) == len(groups):
+        return Numbers(scaled / scale)
+    values = Numbers(groups, minus_one_is_null=True).floats()
+    values[points] = scaled / scale
+    return Numbers(values.compress(np.append(True, ~is_point[:-1])))
 
 
 def _any_numbers(text: bytes) -> Numbers | None:
