@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 
@@ -28,25 +29,30 @@ class ShortNames:
     """Shortens a profile's names when asked, each with the few that could be mistaken for it."""
 
     def __init__(self, names: Iterable[str]) -> None:
-        self._by_head: defaultdict[str, list[str]] = defaultdict(list)
-        for name in {name for name in names if len(name) > _FITS}:
-            self._by_head[_head(name)].append(name)
+        self._sorted = sorted(name for name in names if len(name) > _FITS)
         self._known: dict[str, str] = {}
 
     def __call__(self, name: str) -> str:
         if len(name) > _FITS and name not in self._known:
             plain = short_name(name)
             word = match[0] if (match := _LAST_WORD.search(plain[-200:])) else ""
-            near = (other for other in self._by_head.get(_head(name), ()) if word in other)
+            near = (other for other in self._with_head(_head(name)) if word in other)
             alike = sorted({name, *(other for other in near if short_name(other) == plain)})
             self._known.update(zip(alike, _told_apart(alike), strict=True))
         return self._known.get(name, name)
 
+    def _with_head(self, head: str) -> set[str]:
+        names, found = self._sorted, set()
+        for first, beyond in (("", "\0"), ("(", ")"), ("<", "=")):
+            found.update(
+                names[bisect_left(names, head + first) : bisect_left(names, head + beyond)]
+            )
+        return found
+
 
 def terminal_names(profile: Profile, *, whole: bool = False) -> Callable[[str], str]:
     """Return what shortens a name for a line of text, where nothing else limits its length."""
-    shorten = short_names(profile)
-    return lambda name: name if whole or len(name) <= _FITS_A_LINE else shorten(name)
+    return lambda name: name if whole or len(name) <= _FITS_A_LINE else short_names(profile)(name)
 
 
 @per_profile

@@ -15,7 +15,6 @@ from PySide6.QtGui import QFileOpenEvent, QFontDatabase, QIcon
 from PySide6.QtWidgets import QApplication
 
 from profviewer.errors import ProfileError
-from profviewer.gui.runtime.heap import keep_one_heap
 from profviewer.gui.runtime.imports import remove_pyside_import_hook
 from profviewer.gui.runtime.memory import Collector
 from profviewer.gui.settings.store import settings
@@ -24,6 +23,7 @@ from profviewer.gui.start.launch import Launch
 from profviewer.gui.start.request import Request
 from profviewer.gui.start.system import NO_FONTS
 from profviewer.gui.widgets.appearance import appearance
+from profviewer.system.heap import keep_one_heap
 from profviewer.system.leaving import leave
 from profviewer.system.paths import resource_path
 from profviewer.workspace.options import OpenOptions

@@ -1,4 +1,4 @@
-"""How the window's process uses glibc's heap. Elsewhere these do nothing. Imports no Qt."""
+"""How our own processes use glibc's heap. Elsewhere these do nothing."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ _TRIM_DELAY = 0.02
 
 
 def keep_one_heap() -> None:
-    """Reuse freed memory, until `trim_soon`. Call it before Qt starts its threads.
+    """Reuse freed memory, until `trim_soon`. Call it before any thread starts.
 
     By default each array over 32 MB gets fresh pages, and the kernel's clearing them is a sixth of
     a huge profile's query. And with an arena for each thread, much of a closed profile's memory

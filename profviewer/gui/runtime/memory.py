@@ -6,8 +6,8 @@ import gc
 
 from PySide6.QtCore import QCoreApplication, QObject, QTimer
 
-from profviewer.gui.runtime.heap import trim_soon
 from profviewer.gui.runtime.jobs import any_job_busy
+from profviewer.system.heap import trim_soon
 
 _TICK_MS = 200
 _YOUNG_OBJECTS = 2000
