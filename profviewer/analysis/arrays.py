@@ -6,30 +6,30 @@ import numpy as np
 
 from profviewer.model.table import Bools, Floats, Ints, gather, repeat
 
+_FEW_KEYS, _LONG_STRETCH = 256, 32
+
 
 def sort_keys(keys: Ints) -> tuple[Ints, Ints]:
     """Sort non-negative keys stably. Returns them sorted, and their old positions."""
-    return sort_pairs(keys.astype(np.int64), np.arange(len(keys)), len(keys))
-
-
-def sort_pairs(major: Ints, minor: Ints, minor_limit: int) -> tuple[Ints, Ints]:
-    """Sort pairs of non-negative integers. `major` is 64 bits wide, and is used up."""
-    bits = minor_limit.bit_length()
-    if int(major.max(initial=0)).bit_length() + bits > 63:
-        order = np.lexsort((minor, major))
-        return major[order], minor[order]
-    # Sorting plain integers is several times faster than argsort or lexsort.
-    major <<= bits
-    major |= minor
-    major.sort()
-    minor = major.astype(minor.dtype) & ((1 << bits) - 1)
-    major >>= bits
-    return major, minor
+    bits = len(keys).bit_length()
+    if len(keys) < _FEW_KEYS or int(keys.max()).bit_length() + bits > 63:
+        order = keys.argsort(kind="stable")
+        return keys.take(order).astype(np.int64, copy=False), order
+    # Sorting plain integers is several times faster than argsort.
+    packed = np.left_shift(keys, bits, dtype=np.int64)
+    packed |= np.arange(len(keys))
+    # The stable sort merges the stretches that are in order, and so is quick if they are long.
+    descents = np.count_nonzero(packed[1:] < packed[:-1])
+    packed.sort(kind="stable" if descents * _LONG_STRETCH < len(keys) else None)
+    order = packed & ((1 << bits) - 1)
+    packed >>= bits
+    return packed, order
 
 
 def run_starts(values: Ints) -> Bools:
     """Mark the values that differ from the one before."""
-    starts = np.ones(len(values), np.bool_)
+    starts = np.empty(len(values), np.bool_)
+    starts[:1] = True
     np.not_equal(values[1:], values[:-1], out=starts[1:])
     return starts
 

@@ -71,6 +71,11 @@ class StageCache:
             with self._lock:
                 self._computing.pop(key, None)
 
+    def peek(self, key: Hashable) -> Any:
+        """Return a result if it is there already, or else None."""
+        with self._lock:
+            return self._entries.get(key, (None,))[0]
+
     def _store(self, key: Hashable, value: Any) -> None:
         with self._lock:
             self._entries[key] = (value, _size(value))

@@ -18,13 +18,13 @@ from profviewer.analysis.funcs import (
 )
 from profviewer.analysis.own_language import is_hidden_by_runtime
 from profviewer.analysis.owners.ownership import OUTSIDE_NAME
-from profviewer.analysis.query import Query, TimeRange
+from profviewer.analysis.query import Query, TimeRange, Transform
 from profviewer.analysis.samples import SampleSet
 from profviewer.analysis.threads import ThreadChoice, choose_threads
 from profviewer.analysis.transforms.base import Step
 from profviewer.analysis.transforms.kinds import TRANSFORMS
 from profviewer.analysis.tree.labels import frame_positions, generated_positions
-from profviewer.analysis.tree.nodes import CallNodes
+from profviewer.analysis.tree.nodes import CallNodes, RegroupedNodes
 from profviewer.analysis.tree.stacks import StackRows, cut_stacks, reach_stacks
 from profviewer.analysis.weights.kinds import select_samples
 from profviewer.errors import ProfileError
@@ -59,6 +59,10 @@ def structure_of(query: Query) -> Query:
 def _before_filter(query: Query) -> Query:
     """Return the query of the rows that the frame filter is given. Only folding looks ahead."""
     return query if query.fold_inlines and query.only == MINE else query.replace(only="all")
+
+
+def _names_outside(transform: Transform) -> bool:
+    return any(key.name == OUTSIDE_NAME for key in transform.funcs)
 
 
 class Engine:
@@ -134,7 +138,8 @@ class Engine:
         return self._unfiltered(query)
 
     def nodes(self, query: Query) -> CallNodes:
-        return self.cached(("nodes", structure_of(query)), lambda: self._index(self.rows(query)))
+        query = structure_of(query)
+        return self.cached(("nodes", query), lambda: self._nodes(query))
 
     def top_nodes(self, query: Query, depth: int) -> CallNodes:
         """Quickly build nodes that are right to this depth, if the query changes no stack."""
@@ -149,6 +154,21 @@ class Engine:
     def inlined(self, rows: StackRows) -> Bools:
         inlined = gather(self.profile.frames.inline_depth > 0, rows.frame)
         return np.logical_and(inlined, rows.func < first_collapsed_func(self.profile), out=inlined)
+
+    def _nodes(self, query: Query) -> CallNodes:
+        """Start from the nodes before the last transform if they are at hand and will serve."""
+        if query.transforms and query.only == "all" and not self.profile.lacks_stacks:
+            transform, before = (
+                query.transforms[-1],
+                query.replace(transforms=query.transforms[:-1]),
+            )
+            kind, old = TRANSFORMS[transform.kind], self._cache.peek(("nodes", before))
+            if old is not None and kind.by_path and not _names_outside(transform):
+                rows, own = old.as_rows()
+                samples = self.samples(query)
+                step = Step(transform, rows, lambda: own, samples, self.profile, self.funcs)
+                return RegroupedNodes(old, kind.apply(step))
+        return self._index(self.rows(query))
 
     def _reached(self, query: Query) -> tuple[StackRows, Ints]:
         key = ("reached", query.threads, query.weight)
@@ -196,7 +216,7 @@ class Engine:
             step = Step(transform, to, nodes, self.samples(query), self.profile, self.funcs)
             return TRANSFORMS[transform.kind].apply(step)
 
-        if all(key.name != OUTSIDE_NAME for key in transform.funcs):
+        if not _names_outside(transform):
             return applied(rows)
         # Only the filter makes that function, so a transform of it can just choose among samples.
         is_kept = applied(self._given_to_mine(rows)).of_sample >= 0

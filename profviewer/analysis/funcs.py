@@ -13,7 +13,7 @@ from profviewer.analysis.owners.ownership import OUTSIDE_NAME
 from profviewer.analysis.query import FuncKey
 from profviewer.errors import ProfileError
 from profviewer.model.profile import Profile
-from profviewer.model.table import Bools, follow
+from profviewer.model.table import Bools, Ints, follow
 from profviewer.model.tables import Funcs, ResourceKind
 
 
@@ -56,16 +56,11 @@ class FuncIndex:
         return self._profile.texts(self._profile.funcs.name)
 
     @lazy
-    def _by_name(self) -> tuple[dict[str, int], dict[int, list[int]]]:
-        """Each name's last function, and the earlier namesakes of the few that have some."""
-        names = self.names
-        last = dict(zip(names, range(len(names)), strict=True))
-        earlier: dict[int, list[int]] = {}
-        if len(last) < len(names):
-            latest = np.fromiter(map(last.__getitem__, names), np.intp, len(names))
-            for func in np.flatnonzero(latest != np.arange(len(names))).tolist():
-                earlier.setdefault(latest.item(func), []).append(func)
-        return last, earlier
+    def _by_name(self) -> tuple[Ints, Ints]:
+        """The names' hashes in order, and their functions. A dictionary takes longer to fill."""
+        hashes = np.fromiter(map(hash, self.names), np.int64, len(self.names))
+        order = hashes.argsort()
+        return hashes[order], order
 
     def key(self, func: int) -> FuncKey:
         if func not in self._keys:
@@ -91,8 +86,9 @@ class FuncIndex:
         return self._found[key]
 
     def named(self, name: str) -> list[int]:
-        last, earlier = self._by_name
-        return [*earlier.get(last[name], ()), last[name]] if name in last else []
+        hashes, funcs = self._by_name
+        alike = funcs[hashes.searchsorted(hash(name)) : hashes.searchsorted(hash(name), "right")]
+        return [func for func in sorted(alike.tolist()) if self.names[func] == name]
 
     def mask(self, keys: Iterable[FuncKey]) -> Bools:
         mask = np.zeros(len(self._profile.funcs), np.bool_)

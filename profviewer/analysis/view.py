@@ -175,7 +175,10 @@ class View(WeightedStacks):
 
     def _passing(self) -> Bools:
         query = self.query
-        passing = (self.rows.of_sample if query.changes_stacks else self.samples.stack) >= 0
+        if query.transforms:
+            passing = self.nodes.of_sample >= 0  # the nodes may not need the rows
+        else:
+            passing = (self.rows.of_sample if query.changes_stacks else self.samples.stack) >= 0
         if not query.idle:
             passing &= self.sample_categories != idle_category(self.profile)
         for matches in self.search_matches:

@@ -7,6 +7,7 @@ from profviewer.analysis.engine import Engine
 from profviewer.analysis.query import Query
 from profviewer.analysis.transforms.kinds import TRANSFORMS
 from profviewer.analysis.tree.flatten import flatten
+from profviewer.analysis.tree.nodes import RegroupedNodes
 from profviewer.analysis.view import View
 from profviewer.workspace.code.assembly import assembly_listing
 from profviewer.workspace.code.compilations import compilations
@@ -84,8 +85,8 @@ def test_filters(seed):
 
 @pytest.mark.parametrize("seed", range(10))
 def test_no_filter_in_small_pieces(seed, monkeypatch):
-    for module in ("model.forest", "analysis.tree.ranges"):
-        monkeypatch.setattr(f"profviewer.{module}.BLOCK", 3)
+    monkeypatch.setattr("profviewer.model.forest.BLOCK", 3)
+    monkeypatch.setattr("profviewer.analysis.tree.ranges._PIECE_BITS", 2)
     monkeypatch.setattr("profviewer.model.table._PIECE", 3)
     check(reference.random_profile(seed), Query(threads=(0, 2), range=(10, 80)))
 
@@ -100,6 +101,21 @@ def test_each_transform(kind):
         changed += reference.filtered_samples(profile, query) not in (before, [])
         check(profile, query)
     assert changed >= 4
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_nodes_are_the_same_whether_or_not_those_before_a_transform_were_at_hand(kind):
+    for seed in range(20):
+        rng, profile = random.Random(seed), reference.random_profile(seed)
+        query, stepwise = Query(threads=(0, 1), fold_inlines=seed % 3 == 0), Engine(profile)
+        for step in (rng.choice(KINDS), kind):
+            stepwise.nodes(query)
+            samples = reference.filtered_samples(profile, query)
+            query = query.transformed(random_transform(rng, step, samples))
+        found, wanted = stepwise.nodes(query), Engine(profile).nodes(query)
+        assert isinstance(found, RegroupedNodes) == TRANSFORMS[kind].by_path
+        for column in ("parent", "func", "category", "inlined", "of_row", "of_sample"):
+            assert getattr(found, column).tolist() == getattr(wanted, column).tolist()
 
 
 @pytest.mark.parametrize("seed", range(60))

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from profviewer.analysis.arrays import sort_pairs
+from profviewer.analysis.arrays import sort_keys
 from profviewer.analysis.engine import Engine
 from profviewer.analysis.query import FuncKey, Query, Transform
 from profviewer.analysis.transforms.kinds import TRANSFORMS
@@ -57,9 +57,10 @@ def test_hashing_groups_rows_as_levels_do(seed):
     ]
 
 
-def test_pairs_too_wide_to_pack_still_sort():
-    major, minor = sort_pairs(np.array([2**62, 1, 2**62]), np.array([9, 5, 3]), 10)
-    assert list(zip(major, minor, strict=True)) == [(1, 5), (2**62, 3), (2**62, 9)]
+@pytest.mark.parametrize("keys", [[3, 1, 3], [2**62, 1] * 200, [7, 2] * 200, [*range(900), 5]])
+def test_keys_sort_stably_however_few_wide_or_ordered(keys):
+    found = zip(*sort_keys(np.array(keys)), strict=True)
+    assert list(found) == sorted((key, at) for at, key in enumerate(keys))
 
 
 def test_a_tiny_weight_survives_beside_a_huge_one():

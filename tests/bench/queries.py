@@ -15,8 +15,8 @@ from profviewer.analysis.query import Query, Transform
 from profviewer.analysis.selection import hottest
 from profviewer.analysis.transforms.base import Argument
 from profviewer.analysis.transforms.kinds import TRANSFORMS
-from profviewer.gui.runtime.heap import keep_one_heap
 from profviewer.symbols.base import SymbolOptions
+from profviewer.system.heap import keep_one_heap
 from profviewer.workspace.opening import open_session
 from profviewer.workspace.options import OpenOptions
 
@@ -45,14 +45,14 @@ def main(path, everything, window):
     timed("bottom_up", lambda: show(query.replace(invert=True)))
     functions = timed("functions", lambda: session.view(query).functions.by_self())
     key = session.engine.funcs.key(functions.label.item(0))
+    timed("search", lambda: show(query.replace(search=SEARCH)))
+    timed("focus", lambda: show(query.transformed(Transform("focus-function", (key,)))))
+    timed("merge", lambda: show(query.transformed(Transform("merge-function", (key,)))))
     start, end = session.engine.full_range
     timed(
         "zoom",
         lambda: show(query.replace(range=(0.75 * start + 0.25 * end, 0.25 * start + 0.75 * end))),
     )
-    timed("search", lambda: show(query.replace(search=SEARCH)))
-    timed("focus", lambda: show(query.transformed(Transform("focus-function", (key,)))))
-    timed("merge", lambda: show(query.transformed(Transform("merge-function", (key,)))))
     if everything:
         path = hottest(session.view(query)).path
         texts = {"focus-category": "User", "collapse-resource": "app"}

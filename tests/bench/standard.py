@@ -20,9 +20,9 @@ QUERIES = {
     "zoom": ("New range", 0.15),
     "bottom_up": ("Invert", 0.15),
     "search": ("Search", 0.33),
-    "focus": ("Focus", 0.33),
-    "merge": ("Merge", 0.33),
-    "functions": ("Function list", 0.33),
+    "focus": ("Focus", 0.15),
+    "merge": ("Merge", 0.15),
+    "functions": ("Function list", 0.15),
 }
 COMPARING = ["Large files", "Comparing two", "Opening one", "Ratio", "Limit"]
 FIRST_TREE = ("tree", "--depth", "3")
@@ -140,8 +140,8 @@ def compare_large(folder, cli):
     new = medians([large_round(folder, cli) for _ in range(REPEATS)])
     old = medians([first_trees(generate(folder, "large49"), cli) for _ in range(REPEATS)])
     rows = [
-        row("First tree, large, version 70", new["s"], new["peer_s"], "s", 0.33),
-        row("First tree, large, version 49", old["s"], old["peer_s"], "s", 0.33),
+        row("First tree, large, version 70", new["s"], new["peer_s"], "s", 0.18),
+        row("First tree, large, version 49", old["s"], old["peer_s"], "s", 0.18),
         row("Peak memory, version 70", new["mb"], new["peer_mb"], "MB", 0.5),
         row("Peak memory, version 49", old["mb"], old["peer_mb"], "MB", 0.5),
         *(

@@ -44,6 +44,8 @@ class TransformKind:
     menu: str = ""  # in a call node's menu; without it, the window does not offer the kind
     key: str = ""  # the letter that applies it to the selected node
     group: str = ""  # the menu has a separator between groups
+    # It only keeps or removes rows, by their paths of functions, so call nodes can stand for them.
+    by_path: bool = False
 
 
 @dataclass(frozen=True)

@@ -55,6 +55,7 @@ KINDS = (
         "Collapse subtree",
         "Collapse Function",
         "c",
+        by_path=True,
     ),
     _kind("collapse-resource", Argument.RESOURCE, _resource, "Collapse", "Collapse Resource", "C"),
     _kind(

@@ -54,8 +54,16 @@ _kind = functools.partial(TransformKind, group="focus")
 _SUBTREE = "Focus on This Subtree Only"
 
 KINDS = (
-    _kind("focus-function", Argument.FUNCTION, _function, "Focus", "Focus on Function", "f"),
-    _kind("focus-subtree", Argument.PATH, _subtree, "Focus node", _SUBTREE, "F"),
+    _kind(
+        "focus-function",
+        Argument.FUNCTION,
+        _function,
+        "Focus",
+        "Focus on Function",
+        "f",
+        by_path=True,
+    ),
+    _kind("focus-subtree", Argument.PATH, _subtree, "Focus node", _SUBTREE, "F", by_path=True),
     _kind(
         "focus-subtree-inverted",
         Argument.INVERTED_PATH,
@@ -64,7 +72,15 @@ KINDS = (
         _SUBTREE,
         "F",
     ),
-    _kind("focus-self", Argument.FUNCTION, _self, "Focus self", "Focus on Self Time", "S"),
+    _kind(
+        "focus-self",
+        Argument.FUNCTION,
+        _self,
+        "Focus self",
+        "Focus on Self Time",
+        "S",
+        by_path=True,
+    ),
     _kind(
         "focus-category", Argument.CATEGORY, _category, "Focus category", "Focus on Category", "g"
     ),

@@ -65,6 +65,7 @@ KINDS = (
         "Drop",
         "Drop Samples with Function",
         "d",
+        by_path=True,
     ),
     _kind(
         "filter-samples",

@@ -17,7 +17,7 @@ def _node(step: Step) -> StackRows:
     return step.rows.without(step.nodes_at_path()[step.get_nodes().of_row])
 
 
-_kind = functools.partial(TransformKind, group="merge")
+_kind = functools.partial(TransformKind, group="merge", by_path=True)
 
 KINDS = (
     _kind(

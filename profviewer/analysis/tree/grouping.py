@@ -18,7 +18,7 @@ _ALWAYS_BY_LEVEL = 300
 
 @dataclass(frozen=True, eq=False)
 class Grouped:
-    """Nodes are numbered level by level, so `parent` is sorted and siblings are adjacent."""
+    """Nodes are numbered by level, parent and label, so the order of the rows has no say."""
 
     parent: Ints
     label: Ints
@@ -52,8 +52,8 @@ def group_by_level(parent: Ints, label: Ints, depth: Ints) -> Grouped:
         keys |= label.take(rows)
         keys, order = sort_keys(keys)
         rows, starts = rows.take(order), run_starts(keys)
-        of_row[rows] = np.cumsum(starts, dtype=np.int32) + (count - 1)
-        firsts = np.flatnonzero(starts)
+        of_row[rows] = starts.cumsum(dtype=np.int32) + (count - 1)
+        firsts = starts.nonzero()[0]
         new = slice(count, count + len(firsts))
         keys = keys.take(firsts)
         node_parent[new], node_label[new] = (keys >> bits) + above, keys & ((1 << bits) - 1)
@@ -75,7 +75,7 @@ def group_by_hash(parent: Ints, label: Ints, depth: Ints) -> Grouped:
         if np.array_equal(above, above[first]) and np.array_equal(label, label[first]):
             break
     node_parent = above[first_row]
-    position, _ = preorder(node_parent, np.argsort(node_parent, kind="stable"))
+    position, _ = preorder(node_parent, np.lexsort((label[first_row], node_parent)))
     order = np.lexsort((position, depth[first_row]))
     number = np.empty(len(order), np.int32)
     number[order] = np.arange(len(order))

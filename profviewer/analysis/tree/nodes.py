@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import copy
+from typing import Self
+
 import numpy as np
 
 from profviewer.analysis.arrays import covered, run_starts, spread_ranges
 from profviewer.analysis.cache import lazy
 from profviewer.analysis.tree.grouping import group_paths, preorder
 from profviewer.analysis.tree.ranges import TipIndex
+from profviewer.analysis.tree.stacks import StackRows
 from profviewer.model.table import NONE, Bools, Ints, follow, gather, scatter
 
 ROOT = NONE
@@ -23,9 +27,8 @@ class PathIndex(TipIndex):
         grouped = group_paths(parent, label)
         self.parent, self.of_row = grouped.parent, grouped.of_row
         self._level_sizes = grouped.level_sizes
-        self.start, self.stop = preorder(self.parent)
         self.of_sample = follow(self.of_row, sample_rows)
-        super().__init__(grouped.label, self.start, self.stop, self.of_sample)
+        super().__init__(grouped.label, *preorder(self.parent), self.of_sample)
 
     def expand(self, nodes: Ints) -> tuple[Ints, Ints]:
         """Return all children of the nodes: for each, its parent's place in `nodes`, and itself."""
@@ -52,27 +55,53 @@ class CallNodes(PathIndex):
         func: Ints,
         sample_rows: Ints,
         category: Ints,
-        inlined: Bools,
+        inlined: Bools | Ints,
         default: int,
     ) -> None:
         super().__init__(parent, func, sample_rows)
         self.func = self.label
         self.default_category = default
         # Category and inlining share a byte if they fit, which halves the random memory accesses.
-        traits: Ints = category.astype(np.min_scalar_type(2 * int(category.max(initial=0)) + 1))
-        traits <<= 1
-        traits |= inlined
+        traits: Ints = category.astype(np.min_scalar_type(4 * int(category.max(initial=0)) + 3))
+        traits <<= 2
+        traits |= inlined.view(np.uint8)
         agreed = np.empty(len(self), traits.dtype)
         scatter(agreed, self.of_row, traits)
         traits ^= gather(agreed, self.of_row)
         rows = np.flatnonzero(traits)
         nodes, differing = self.of_row.take(rows), traits.take(rows)
         self.category, self.inlined = (
-            (agreed >> 1).astype(category.dtype),
-            (agreed & 1).astype(np.int8),
+            (agreed >> 2).astype(category.dtype),
+            (agreed & 3).astype(np.int8),
         )
-        self.category[nodes[differing > 1]] = default
-        self.inlined[nodes[differing & 1 > 0]] = PARTLY_INLINED
+        self.category[nodes[differing > 3]] = default
+        self.inlined[nodes[differing & 3 > 0]] = PARTLY_INLINED
+
+    def as_rows(self) -> tuple[StackRows, Self]:
+        """Return a stack row for each node, with the node as its frame, and those rows' nodes."""
+        own = copy.copy(self)
+        own.of_row = np.arange(len(self), dtype=np.int32)
+        return StackRows(self.parent, own.of_row, self.func, self.category, self.of_sample), own
+
+
+class RegroupedNodes(CallNodes):
+    """The call nodes of what a transform kept of `old.as_rows()`.
+
+    They equal those of what it keeps of the real stack rows, of which there are more.
+    """
+
+    def __init__(self, old: CallNodes, kept: StackRows) -> None:
+        inlined, default = gather(old.inlined, kept.frame), old.default_category
+        super().__init__(kept.parent, kept.func, kept.of_sample, kept.category, inlined, default)
+        self._origin = len(old), old.of_row, kept.frame, vars(self).pop("of_row")
+
+    @lazy
+    def of_row(self) -> Ints:
+        count, old_of_row, kept, of_kept = self._origin
+        of_old = np.full(count, NONE, np.int32)
+        scatter(of_old, kept, of_kept)
+        nodes = gather(of_old, old_of_row)
+        return nodes[nodes != NONE]
 
 
 def agreed_in_runs(values: Ints, starts: Bools, otherwise: int) -> Ints:

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import numpy as np
 
-from profviewer.analysis.arrays import RangeSums, covered, run_starts, sort_keys, sort_pairs, sum_by
+from profviewer.analysis.arrays import RangeSums, covered, run_starts, sort_keys, sum_by
 from profviewer.analysis.cache import lazy
 from profviewer.analysis.tree.grouping import preorder
-from profviewer.model.forest import BLOCK, Runs
+from profviewer.model.forest import Runs
 from profviewer.model.table import Bools, Floats, Ints, follow, gather, repeat
+
+_PIECE_BITS = 16
 
 
 class TipIndex:
@@ -20,11 +22,11 @@ class TipIndex:
 
     def __init__(self, label: Ints, start: Ints, stop: Ints, of_sample: Ints) -> None:
         """`start` and `stop` are the nodes' `preorder`."""
-        self.label = label
+        self.label, self.start, self.stop = label, start, stop
         sampled = np.zeros(len(self) + 1, np.bool_)
         sampled[of_sample] = True
         tips = np.flatnonzero(sampled[:-1])
-        tips_before = np.zeros(len(self) + 1, np.int32)
+        self._tips_before = tips_before = np.zeros(len(self) + 1, np.int32)
         tips_before[start.take(tips) + 1] = 1
         np.cumsum(tips_before, out=tips_before)
         self.first_tip, self.last_tip = gather(tips_before, start), gather(tips_before, stop)
@@ -57,22 +59,35 @@ class TipIndex:
 
         A piece has its labels, where each label's nodes start, and the nodes' ranges of tips.
         """
-        tips = len(self.tip_node)
-        bits = tips.bit_length()
-        # Within a label, by first tip and then widest first, so that ancestors come before.
-        keys = np.left_shift(self.label, bits, dtype=np.int64)
-        keys |= self.first_tip
-        keys, shortfall = sort_pairs(keys, tips - self.last_tip, tips + 1)
+        labels = int(self.label.max(initial=0)) + 1
+        # A label and a place in the piece must fit 32 bits, which sort twice as fast as 64.
+        bits = min(_PIECE_BITS, 32 - (labels - 1).bit_length())
+        size, places = 1 << bits, np.arange(min(1 << bits, len(self)), dtype=np.uint32)
+        # Depth first, each node's label and the place after its subtree, as one number.
+        ends = np.empty(len(self), np.int64)
+        for at in range(0, len(self), size):
+            end = self.label[at : at + size].astype(np.int64)
+            end <<= 32
+            end |= self.stop[at : at + size]
+            ends[self.start[at : at + size].astype(np.intp)] = end
+        reached = np.zeros(labels, np.int64)  # each label's furthest end in the earlier pieces
         pieces: list[tuple[Ints, Ints, Ints, Ints]] = []
-        reached = 0
-        for at in range(0, len(keys), BLOCK):
-            key, last = keys[at : at + BLOCK], tips - shortfall[at : at + BLOCK]
-            first = key.astype(np.int32) & ((1 << bits) - 1)
-            reach = np.maximum.accumulate(np.append(reached, key + (last - first)))
-            outer, reached = np.flatnonzero(key >= reach[:-1]), reach[-1]
-            label = key.take(outer) >> bits
-            starts = np.flatnonzero(run_starts(label))
-            pieces.append((label.take(starts), starts, first.take(outer), last.take(outer)))
+        for at in range(0, len(self), size):
+            end = ends[at : at + size]
+            # By label, and then depth first, so that ancestors come before.
+            keys = (end >> 32).astype(np.uint32) << bits | places[: len(end)]
+            keys.sort()
+            place, label = (keys & size - 1).astype(np.intp), (keys >> bits).astype(np.intp)
+            end, reach = end.take(place), reached.take(label)
+            np.maximum(reach[1:], np.maximum.accumulate(end[:-1]), out=reach[1:])
+            # Subtrees nest, so one that ends after all the earlier ones lies in none of them.
+            outer = (end > reach).nonzero()[0]
+            label, end = label.take(outer), end.take(outer)
+            starts = run_starts(label).nonzero()[0]
+            label = label.take(starts)
+            reached[label] = np.append(end.take(starts[1:] - 1), end[-1:])
+            first = self._tips_before[at:].take(place.take(outer))
+            pieces.append((label, starts, first, self._tips_before.take(end & 0xFFFFFFFF)))
         return pieces
 
 
