@@ -15,6 +15,9 @@ from profviewer.errors import ProfileError
 from profviewer.model.profile import Profile
 from profviewer.model.table import Bools, Ints, follow
 from profviewer.model.tables import Funcs, ResourceKind
+from profviewer.runtimes.base import Varies
+from profviewer.runtimes.numbers import split_numbers
+from profviewer.runtimes.registry import is_generated, parse_name
 
 
 def with_collapsed_funcs(profile: Profile) -> Profile:
@@ -79,11 +82,44 @@ class FuncIndex:
         """Return the functions of that name which agree best with the rest of the key."""
         if key not in self._found:
             found = self.named(key.name)
+            if not any(self._profile.func_file(func) == key.file for func in found):
+                found = self.formerly(key) or found
             for field in ("resource", "file", "line", "column"):
                 wanted = getattr(key, field)
                 found = [f for f in found if getattr(self.key(f), field) == wanted] or found
             self._found[key] = tuple(found)
         return self._found[key]
+
+    def formerly(self, key: FuncKey) -> list[int]:
+        """Return the functions that have this key as recorded, before they get their own names.
+
+        A view has such keys if it was stored by a release that left those names as they were.
+        """
+        return self._mapped_from(key) or self._compiled_as(key)
+
+    def _mapped_from(self, key: FuncKey) -> list[int]:
+        profile, generated = self._profile, self._profile.funcs.generated
+        if key.line is None or key.column is None:
+            return []
+        source, line, column = (
+            follow(getattr(profile.locations, name), generated)
+            for name in ("source", "line", "column")
+        )
+        there = np.flatnonzero((line == key.line) & (column == key.column)).tolist()
+        return [func for func in there if profile.source_path(source.item(func)) == key.file]
+
+    def _compiled_as(self, key: FuncKey) -> list[int]:
+        jit = parse_name(key.name, generated=is_generated(key.resource or ""))
+        name = jit.function.name if jit else key.name
+        bare, _ = split_numbers(name, Varies.COMPILATION, Varies.BUILD)
+        found = next((self.named(n) for n in (name, bare) if n != key.name and self.named(n)), [])
+        if len(found) < 2:
+            return found
+        # Only the name of its code tells one of Julia's methods from another.
+        frames, symbols = self._profile.frames, self._profile.native_symbols
+        is_named = np.array([each == key.name for each in self._profile.texts(symbols.name)], bool)
+        compiled = set(frames.func[follow(is_named, frames.native_symbol, False)].tolist())
+        return [func for func in found if func in compiled] or found
 
     def named(self, name: str) -> list[int]:
         hashes, funcs = self._by_name

@@ -104,8 +104,8 @@ def broken_root(tree: Tree, funcs: FuncIndex) -> int:
 
 def translate(old: Engine, new: Engine, key: FuncKey) -> tuple[FuncKey, ...]:
     """Return what a function became through symbolication: its inline chain, outermost first."""
-    if new.funcs.find(key):
-        return (key,)
+    if found := new.funcs.find(key):
+        return (key if new.funcs.names[found[0]] == key.name else new.funcs.key(found[0]),)
     before, after = old.profile.frames, new.profile.frames
     frames = np.flatnonzero(old.funcs.mask([key])[before.func] & (before.lib >= 0))
     if not len(frames):

@@ -162,7 +162,7 @@ def find_functions(engine: Engine, text: str, ranking: Ranking | None = None) ->
         placed := [f for f in find_functions(engine, name) if _is_at(funcs.key(f), place)]
     ):
         return placed
-    if compiled := _compiled_as(engine.profile, text):
+    if compiled := _compiled_as(engine.profile, text) or funcs.formerly(FuncKey(text)):
         return compiled
     raise ProfileError(f"no function matches '{text}'")
 

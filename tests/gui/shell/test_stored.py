@@ -10,7 +10,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QDialogButtonBox
 
 from profviewer.analysis.query import FuncKey, Query, Transform
-from profviewer.analysis.selection import Selection
+from profviewer.analysis.selection import Selection, locate
 from profviewer.formats.read import read_profile
 from profviewer.gui.profile.save_dialog import SaveDialog
 from profviewer.gui.profile.saved_view import SavedView, recall, store
@@ -18,8 +18,10 @@ from profviewer.gui.settings.store import Settings, settings
 from profviewer.gui.shell.files import recent_files
 from profviewer.gui.widgets.theme import theme
 from profviewer.system.paths import config_dir
+from profviewer.workspace.filters import find_functions
 from tests.gui.shell_support import ALT, CTRL, Key, activate, lines, press, selected, settle
-from tests.support import DEMOS
+from tests.support import DEMOS, recording
+from tests.workspace.code.sessions import open_file
 
 STORED = Path(__file__).parents[2] / "data" / "stored"
 PARSE = FuncKey("parse", "app", "src/parse.c", 12, None)
@@ -164,3 +166,29 @@ def test_save_as_lists_the_source_and_never_writes_over_the_input(new_window, tm
     assert "exists" in dialog.status.text() and (tmp_path / "packed.jslb").stat().st_size == size
     save(dialog, tmp_path / "packed.jslb")
     assert not read_profile(tmp_path / "packed.jslb").packed
+
+
+@pytest.mark.parametrize(
+    ("stored", "path", "name", "samples"),
+    [
+        ("jvm", "runtimes/jvm/a.json.gz", "Work.countOdd(int[], int)", 146),
+        ("dotnet", "runtimes/dotnet/a.json.gz", "Work::CountOdd(int32[],int32)", 145),
+        ("julia", "runtimes/julia/a.json.gz", "count_odd", 100),
+        ("ruby", "runtimes/ruby/a.json.gz", "block (2 levels) in count_odd", 68),
+        ("bun", "runtimes/bun/a.json.gz", "countOdd", 225),
+        ("wasm", "runtimes/node-wasm/b.json.gz", "count_odd", 284),
+        ("minified", "source-maps/node-ts/a.cpuprofile", "checksum", 2677),
+    ],
+)
+def test_a_view_finds_a_function_that_has_since_been_renamed(stored, path, name, samples):
+    """The release stored each, focused on one function, and counted these samples there."""
+    session = open_file(recording(path))
+    saved = recall(STORED / f"release-0.1.0-runtimes/{stored}.json", len(session.profile.threads))
+    view = session.view(saved.query)
+    func = view.tree.nodes.func.item(locate(view, saved.selection))
+    assert view.profile.func_name(func) == name != saved.selection.func.name
+    total = view.functions.by_self().self.sum()
+    # The release kept Bun's tiers apart, and left half of Ruby's code at bare addresses.
+    assert samples <= total <= 2.1 * samples if stored in ("bun", "ruby") else total == samples
+    if stored != "minified":
+        assert find_functions(session.engine, saved.selection.func.name) == [func]
