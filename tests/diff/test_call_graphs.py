@@ -91,3 +91,18 @@ def test_counts_that_vary_within_a_side_get_an_interval(tmp_path):
 def test_one_more_call_is_found(tmp_path):
     runs = written(tmp_path, specimens.cprofile(calls=30), specimens.cprofile(calls=31))
     assert changes(profviewer.compare(*runs, metric="calls")) == {"f": "slower"}
+
+
+def test_a_run_without_addresses_is_not_said_to_lack_the_program(capsys):
+    runs = [str(recording("callgrind", name)) for name in ("a.out", "tripled.out")]
+    for sides in (runs, runs[::-1]):  # only the first was recorded with --dump-instr
+        main(["diff", *sides])
+        assert "Only the" not in capsys.readouterr().out
+
+
+def test_a_library_that_one_side_never_ran_is_a_cause(tmp_path, capsys):
+    start = "positions: instr\nevents: Ir\nob=/opt/app\nfn=main\n0x10 500000\n"
+    call = "cob=/opt/libz.so\ncfn=pack\ncalls=1 0x20\n0x14 900000\n"
+    library = "ob=/opt/libz.so\nfn=pack\n0x20 900000\n"
+    main(["diff", *map(str, written(tmp_path, start, start + call + library))])
+    assert "Only the new side ran libz.so" in capsys.readouterr().out

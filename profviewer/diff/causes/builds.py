@@ -104,6 +104,13 @@ class Builds:
         other = self.partners.get((side, lib))
         return other is not None and has_id(lib) and other.key == lib.key
 
+    def is_one_sided(self, side: int, lib: Lib) -> bool:
+        """Whether the other side ran none of its functions, not even without addresses."""
+        funcs = self.funcs_in([each == (side, lib) for each in self.libs])
+        engines, joined = self.comparison.engines, self.comparison.joined.matching.funcs
+        others = (joined[run][engines[run].profile.frames.func] for run in self.runs[1 - side])
+        return not any(funcs[ran].any() for ran in others)
+
     def funcs_in(self, chosen: Sequence[bool]) -> Bools:
         """Mark the funcs that have code in the chosen rows of `libs`."""
         marked = np.zeros(self.count, np.bool_)

@@ -94,7 +94,8 @@ def library_causes(inquiry: Inquiry, accounted: set[int]) -> Iterator[Cause]:
         if base is None or new is None:
             only, who = (new, "new side") if new else (base, "base")
             # A library that is merely rare may have had no sample on the other side.
-            if only and any(e.is_clear and e.func in funcs for e in inquiry.effects.each):
+            is_clear = any(e.is_clear and e.func in funcs for e in inquiry.effects.each)
+            if only and is_clear and builds.is_one_sided(int(base is None), only):
                 touches = dict.fromkeys(funcs, Touch(_UNREADABLE_BUILD, f"is in {only.name}"))
                 yield Cause("library", f"Only the {who} ran {only.name}", touches=touches)
         elif has_id(base) and has_id(new) and accounted.isdisjoint(funcs):
