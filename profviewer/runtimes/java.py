@@ -12,7 +12,8 @@ _HOTSPOT = re.compile(r"[\w.$\[\]]++ (([\w.$/+]+)\.[\w$<>-]++\([^()]*+\))")
 # `La/B;::f` from perf-map-agent, and `La/B;f([I)I` from perf's own agent.
 _AGENT = re.compile(r"L([\w$/.]++);(?:::)?([\w$<>-]++(?:\([^()]*+\))?)[\w$/;\[]*+")
 _HIDDEN = re.compile(r"[/.+](?:0x[0-9a-f]++|\d++)$")
-_PARAMETER = r"(?:[^,()<>]|<(?:[^<>()]|<[^<>()]*+>)*+>)++"
+_BEFORE_TYPE = r"\s*+(?:(?:final|@[\w.]++)\s++)*+(?:\w++\.(?!\.))*+"
+_GENERICS = r"(?:\s*+<(?:[^<>()]|<(?:[^<>()]|<[^<>()]*+>)*+>)*+>)?"
 _ADDRESS = r"[/.+](?:0x[0-9a-f]++|\d++)"
 
 
@@ -38,14 +39,21 @@ def _declaration(name: str) -> list[str]:
     holder, _, method = qualified.rpartition(".")
     classes = holder.rpartition(".")[2].split("$")
     method = re.escape(classes[-1] if method == "<init>" else method)
-    # Overloads are told apart by their number of parameters alone.
-    count = parameters.count(",") + (parameters != ")")
-    listed = ",".join([_PARAMETER] * count) if count else r"\s*"
+    types = parameters.removesuffix(")").replace(",", " ").split()
+    listed = ",".join(map(_parameter, types)) or r"\s*"
     return [
         *(rf"[\w\s@]*\b(?:class|interface|enum|record)\s+{re.escape(c)}\b" for c in classes),
         rf"\s*+(?!return\b|new\b|else\b|throw\b)[\w\s<>\[\],.?@]*(?<![\w.]){method}\s*"
         rf"\((?:{listed}\)[\w\s,.]*(?:\{{|$)|[^()]*$)",
     ]
+
+
+def _parameter(erased: str) -> str:
+    """Return a pattern for a parameter of this type. A class may stand for a type variable."""
+    own = re.split(r"[.$]", erased.rstrip("[]"))[-1]
+    spelt = re.escape(own) + ("" if own.islower() else r"|[A-Z][A-Z\d_]*+")
+    array = r"(?:\[\]|\.\.\.)[\w\s$]*+" * erased.count("[")
+    return rf"{_BEFORE_TYPE}(?:{spelt})\b{_GENERICS}[\w\s$]*+{array}"
 
 
 def _settings(run: Invocation) -> RuntimeSettings:

@@ -88,6 +88,10 @@ JAVA = """public class A {
     static class B {
         void f(int n) {}
     }
+    void h(final int n[]) {}
+    void h(int[][] n) {}
+    void h(@Nullable Map.Entry<K, List<V>> e) {}
+    <T> void h(T... all) {}
 }""".splitlines()
 
 
@@ -96,7 +100,9 @@ JAVA = """public class A {
     [
         (python, PYTHON, {"step": 0, "A.step.<locals>.inner": 3, "B.step": 5, "twice": None}),
         (java, JAVA, {"p.A.<init>(int)": 1, "A.f(int)": 4, "A.f(int, Map)": 7, "A$B.f(int)": 12}),
-        (java, JAVA, {"A.g(int)": None, "A.lambda$f$0()": None}),
+        (java, JAVA, {"A.g(int)": 9, "A.g(long)": 10, "A.g(char)": None, "A.lambda$f$0()": None}),
+        (java, JAVA, {"A.h(int[])": 14, "A.h(int[][])": 15, "A.h(java.util.Map$Entry)": 16}),
+        (java, JAVA, {"A.h(java.lang.Object[])": 17, "A.h(int)": None}),
     ],
 )
 def test_a_declaration_is_found_by_name_only_if_it_is_clear(module, lines, rows):

@@ -10,7 +10,7 @@ TYPES = {
     "java.lang.String": "",
     "jdk.types.Symbol": "string:3",
     "java.lang.Class": "name:4*",
-    "jdk.types.Method": "type:5* name:4*",
+    "jdk.types.Method": "type:5* name:4* descriptor:4*",
     "jdk.types.FrameType": "description:3",
     "jdk.types.StackFrame": "method:6* lineNumber:1 type:7*",
     "jdk.types.StackTrace": "truncated:2 frames:8[",
@@ -58,12 +58,12 @@ def metadata():
     return event(pack(0, 0, 0, 0, len(strings), *strings) + root)
 
 
-def chunk(second=0, period="10 ms", owner="app/Main$Inner"):
+def chunk(second=0, period="10 ms", owner="app/Main$Inner", descriptor="()V"):
     """Two samples in `run`, at line 7, from that second on."""
     pools = [
-        pack(FIRST_ID + 4, 2, 1, owner, 2, "run"),
+        pack(FIRST_ID + 4, 3, 1, owner, 2, "run", 3, descriptor),
         pack(FIRST_ID + 5, 1, 1, 1),
-        pack(FIRST_ID + 6, 1, 1, 1, 2),
+        pack(FIRST_ID + 6, 1, 1, 1, 2, 3),
         pack(FIRST_ID + 7, 1, 1, "Inlined"),
         pack(FIRST_ID + 9, 1, 1, 0, 1, 1, 7, 1),
         pack(FIRST_ID + 10, 1, 1, "java", 9, "main"),

@@ -31,11 +31,11 @@ def test_samples_are_those_of_jfr_print(file):
             *_, leaf = path = frames_of(profile, stack)
             names.update(profile.func_name(frames.func[frame]) for frame in path)
             kind = profile.categories[frames.category[leaf]].subcategories[frames.subcategory[leaf]]
-            name = profile.func_name(frames.func[leaf])
+            name = profile.func_name(frames.func[leaf]).partition("(")[0]
             leaves[f"{thread.name} {name}:{frames.line[leaf]} {kind}"] += 1
     assert (totals, leaves) == (figures["totals"], figures["leaves"])
     assert (names.pop(TRUNCATED), names.total()) == (figures["truncated"], figures["frames"])
-    assert "demo.Work$$Lambda.applyAsInt" in names
+    assert "demo.Work$$Lambda.applyAsInt(int)" in names
     periods = {table.metric.name: table.metric.period for table in profile.threads[1].sampled}
     assert periods == {"samples": 10, "native": 20}  # as in samples.jfc
     assert ["stackdepth" in warning for warning in profile.warnings] == [True]
@@ -69,14 +69,14 @@ def test_a_cut_recording_keeps_its_whole_chunks():
 def test_a_tripled_method_is_slower_alone():
     report = profviewer.compare(recording("jfr/jdk21.jfr"), recording("jfr/jdk21-tripled.jfr"))
     changed = {f["name"]: f["verdict"] for f in report["functions"] if f["verdict"] != "same"}
-    assert changed == {"demo.Work$Counter.countOdd": "slower"}
+    assert changed == {"demo.Work$Counter.countOdd(int)": "slower"}
 
 
 def test_each_chunk_has_its_own_clock_constants_and_period():
     profile = read(chunk() + chunk(2, "20 ms", "app/Main$$Lambda$7+0x00007f12.345"))
     samples = profile.threads[0].samples
     assert (samples.time.tolist(), samples.unit) == ([100, 200, 2100, 2200], "ms")
-    assert folded(profile) == {"app.Main$Inner.run": 20, "app.Main$$Lambda.run": 40}
+    assert folded(profile) == {"app.Main$Inner.run()": 20, "app.Main$$Lambda.run()": 40}
 
 
 def test_source_is_found_in_a_maven_project(tmp_path):
@@ -85,3 +85,10 @@ def test_source_is_found_in_a_maven_project(tmp_path):
     (tmp_path / "out.jfr").write_bytes(chunk())
     with profviewer.load(tmp_path / "out.jfr") as opened:
         assert opened.source("run")["lines"][6].items() >= {"text": "line 7", "self": 2}.items()
+
+
+def test_overloads_are_functions_of_their_own():
+    overloads = {"(J[[Z)I": "long, boolean[][]", "([La/B$C;BLD;)La/E;": "a.B$C[], byte, D"}
+    chunks = (chunk(at, descriptor=descriptor) for at, descriptor in enumerate(overloads))
+    names = [f"app.Main$Inner.run({parameters})" for parameters in overloads.values()]
+    assert folded(read(b"".join(chunks))) == dict.fromkeys(names, 2)

@@ -28,6 +28,10 @@ _KINDS |= {"Native": (2, 0), "C++": (2, 0), "Kernel": (3, 0)}
 # The JVM numbers the classes that it generates, anew in each run.
 _GENERATED = re.compile(r"(?:(?<=\$\$Lambda)\$\d+)?[+./](?:0x[0-9a-f]+(?:[./]\d+)?|\d+)$")
 _LIBRARY = re.compile(r".*\.(?:so(?:\.\d+)*|dylib)|\[.*\]")
+_TYPE = re.compile(r"(\[*+)(?:L([^;]*+);|([BCDFIJSZ]))")
+_PRIMITIVES = {"J": "long", "Z": "boolean"} | {
+    name[0].upper(): name for name in ("byte", "char", "double", "float", "int", "short")
+}
 
 
 class ChunkStacks:
@@ -71,7 +75,7 @@ class ChunkStacks:
         return self._frames[key]
 
     def _func(self, method: Any) -> int:
-        """Overloads are one function, so that a name does not depend on what else was sampled."""
+        """Name a method with its parameters, as HotSpot's perf map does."""
         builder, chunk = self._builder, self._chunk
         name = chunk.symbol(method, "name") or "(unknown method)"
         owner = chunk.symbol(chunk.follow(method, "type", "Class"), "name")
@@ -81,8 +85,20 @@ class ChunkStacks:
         package, _, simple = stable.replace("/", ".").rpartition(".")
         # The recording names no file. A class is in that of its outermost class, by convention.
         path = "/".join([*filter(None, package.split(".")), f"{simple.partition('$')[0]}.java"])
+        parameters = _parameters(chunk.symbol(method, "descriptor"))
         return builder.func(
-            ".".join(filter(None, (package, simple, name))),
+            ".".join(filter(None, (package, simple, name))) + parameters,
             resource=builder.resource(package, ResourceKind.UNKNOWN) if package else NONE,
             source=builder.source(path) if stable == owner else NONE,
         )
+
+
+def _parameters(descriptor: str) -> str:
+    """Return `(int[], java.lang.String)` for `([ILjava/lang/String;)V`."""
+    if not descriptor.startswith("("):
+        return ""
+    types = (
+        _PRIMITIVES.get(letter, name.replace("/", ".")) + "[]" * len(arrays)
+        for arrays, name, letter in _TYPE.findall(descriptor.partition(")")[0])
+    )
+    return f"({', '.join(types)})"
