@@ -8,6 +8,7 @@ from profviewer.model.forest import nearest
 from profviewer.model.profile import Profile
 from profviewer.model.runtime_code import runtimes_in
 from profviewer.model.table import Floats, Ints, follow, gather
+from profviewer.runtimes.base import Runtime
 from profviewer.runtimes.registry import owner_of
 
 _LEAST_RIVAL = 0.25  # of the hottest function's weight
@@ -58,7 +59,7 @@ def unnamed_code_note(profile: Profile) -> str | None:
     if not (runtimes := runtimes_in(profile)):
         return None
     names = profile.texts(profile.resources.name)
-    in_memory = np.array([name.startswith(("memfd:", "anon")) for name in names], np.bool_)
+    in_memory = np.array(list(map(is_memory, names)), np.bool_)
     unnamed = follow(in_memory, profile.funcs.resource, True)
     rows = np.flatnonzero(unnamed).tolist()
     unnamed[rows] = [profile.func_name(row).startswith(("0x", "[unknown]")) for row in rows]
@@ -66,7 +67,15 @@ def unnamed_code_note(profile: Profile) -> str | None:
     leaves = profile.frames.func[profile.stacks.frame[stacks]]
     if weights[unnamed[leaves]].sum() <= _LEAST_UNNAMED * weights.sum():
         return None
-    runtime = runtimes[0]
+    return naming_advice(runtimes[0])
+
+
+def is_memory(resource: str) -> bool:
+    """Tell whether this names a mapping that no file is behind."""
+    return resource.startswith(("memfd:", "anon"))
+
+
+def naming_advice(runtime: Runtime) -> str:
     return (
         f"To name its generated code, {runtime.title} needs {runtime.by_hand}. "
         "Keep the jitdump or perf map that it then writes beside the profile."

@@ -197,10 +197,12 @@ def _answer(comparison: Comparison, difference: Difference, arguments: argparse.
     else:
         page = MarkdownPage() if arguments.markdown else TextPage()
         style = {"changed_code": only, "whole_names": arguments.full_names}
-        write_difference(page, comparison, difference, arguments.limit, **style)
         if in_language:
+            # First, since the interpreter's own functions seldom show what changed.
             page.heading(f"By {comparison.hidden_language} function (--only js)")
             write_difference(page, comparison, in_language, arguments.limit, **style)
+            page.heading("By all frames")
+        write_difference(page, comparison, difference, arguments.limit, **style)
         write_causes(
             page, in_language or difference, explain(comparison, in_language or difference)
         )

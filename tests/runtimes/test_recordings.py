@@ -2,8 +2,10 @@
 
 import shutil
 
+import numpy as np
 import pytest
 
+from profviewer.analysis.owners.ownership import ownership
 from profviewer.analysis.selection import hottest
 from profviewer.cli.main import main
 from profviewer.formats.read import read_profile
@@ -130,3 +132,18 @@ def test_the_window_turns_to_python_unless_a_view_was_given(qapp, is_given, only
     settle()
     assert controller.query.only == only
     controller.close()
+
+
+def test_the_panes_of_unnamed_generated_code_say_what_the_runtime_lacked(opened):
+    session, view, funcs = opened("dotnet/default.json.gz")
+    assembly = function_assembly(session, view, funcs)[0]
+    for problem in (source_listing(session, view, funcs).problem, assembly.code.problem):
+        assert "EnableWriteXorExecute=0" in problem.detail and not problem.can_locate
+    mine = np.flatnonzero(ownership(view.profile).is_mine).tolist()
+    assert "libcoreclr.so" not in map(view.profile.func_resource, mine)
+
+
+def test_a_comparison_of_python_starts_with_its_functions(capsys):
+    main(["diff", *(str(recording(f"runtimes/cpython/jit-{side}.json.gz")) for side in "ab")])
+    first, _, _ = capsys.readouterr().out.partition("By all frames")
+    assert "1 slower, 0 faster" in first and "Could not tell" not in first

@@ -14,6 +14,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from profviewer.analysis.cache import per_profile
+from profviewer.analysis.own_language import is_memory
 from profviewer.analysis.owners import rules
 from profviewer.analysis.owners.rules import CodeOwner, OwnerKind
 from profviewer.model.builder import Interner
@@ -67,6 +68,8 @@ class _Judge:
         runtimes = runtimes_in(profile)
         self._runtime = CodeOwner(OwnerKind.RUNTIME, runtimes[0].title) if runtimes else None
         self._resources = profile.texts(profile.resources.name)
+        # The program of a runtime that did not name its code is there, but cannot be told.
+        self._hides_program = bool(runtimes) and any(map(is_memory, self._resources))
         paths = {lib.name: lib.path for lib in profile.libs if lib.path}
         self._binaries = [paths.get(name, name) for name in self._resources]
         # What is installed with a runtime, such as its LLVM or zlib, is not the user's either.
@@ -111,7 +114,8 @@ class _Judge:
             owner = rules.library_owner(path)
         is_program = owner and owner.kind in (OwnerKind.LIBRARY, OwnerKind.RUNTIME)
         if programs_are_mine and owner and is_program:
-            return owner if rules.is_shared_library(path) and owner != self._runtime else None
+            is_mine = not rules.is_shared_library(path) or owner == self._runtime
+            return None if is_mine and not self._hides_program else owner
         return owner or rules.file_owner(path)
 
     def _mark_kernel(self, owner: Ints) -> None:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from profviewer.analysis.own_language import is_memory, naming_advice
 from profviewer.model.profile import Profile
-from profviewer.model.runtime_code import runtime_of_function
+from profviewer.model.runtime_code import runtime_of_function, runtimes_in
 from profviewer.model.table import NONE, Ints
 from profviewer.runtimes.registry import is_generated, owner_of, parse_name
 from profviewer.symbols.base import Code
@@ -13,6 +14,8 @@ from profviewer.workspace.code.listings import Problem
 def why_no_file(profile: Profile, func: int, frames: Ints) -> Problem:
     lib = profile.frames.lib[frames].max(initial=NONE)
     name = profile.libs[lib].name if lib >= 0 else profile.func_resource(func) or ""
+    if unnamed := why_unnamed(profile, name):
+        return unnamed
     if name.startswith("jitted-"):
         detail = (
             "The lines that `perf inject` writes are not read. Open the file that it was given."
@@ -33,6 +36,12 @@ def why_no_file(profile: Profile, func: int, frames: Ints) -> Problem:
         return Problem("No source file", "The profile names no file for this function.")
     advice = f"No debug information was found for this part of {name}. Build it with -g."
     return Problem("No debug information", advice)
+
+
+def why_unnamed(profile: Profile, lib: str) -> Problem | None:
+    """Say what a runtime lacked, if this is the memory that it wrote code to."""
+    runtimes = runtimes_in(profile) if is_memory(lib) else []
+    return Problem("Generated code without names", naming_advice(runtimes[0])) if runtimes else None
 
 
 def why_no_line(profile: Profile, func: int, frames: Ints) -> str:

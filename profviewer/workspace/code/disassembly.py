@@ -16,7 +16,7 @@ from profviewer.symbols.disassembly.loops import find_loops, target_rows
 from profviewer.symbols.disassembly.references import name_data
 from profviewer.symbols.jit.dump import is_jitdump
 from profviewer.symbols.providers.perf_map import is_perf_map
-from profviewer.workspace.code.advice import why_not_its_code
+from profviewer.workspace.code.advice import why_not_its_code, why_unnamed
 from profviewer.workspace.code.callees import name_callees
 from profviewer.workspace.code.listings import Chain, Compilation, Disassembly, Problem
 from profviewer.workspace.session import Session
@@ -150,6 +150,8 @@ def _why_no_code(session: Session, compilation: Compilation, status: LibStatus) 
         return Problem(
             "No symbol covers these addresses", f"They lie between the functions of {name}."
         )
+    if unnamed := why_unnamed(session.profile, name):
+        return unnamed
     if is_perf_map(compilation.lib):
         return Problem("No assembly", "The runtime wrote a perf map, which has names but no code.")
     if name.endswith(".wasm"):
