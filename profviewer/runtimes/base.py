@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+from pathlib import Path
 from typing import NamedTuple
 
 from profviewer.runtimes.launch import Launcher
@@ -73,6 +74,7 @@ class Runtime:
     parse_generated: Parser = lambda name: None
     numberings: tuple[Numbering, ...] = ()
     spell_script: Callable[[str], str] = str
+    transpiled: Callable[[str], Path | None] = lambda script: None  # where it keeps what it ran
     has_overloads: bool = False  # namesakes whose code starts on different lines are different
 
     # Where a name has a file but no line: patterns for the lines that open each scope down to it.

@@ -2,6 +2,11 @@
 
 from __future__ import annotations
 
+import os
+import posixpath
+from pathlib import Path
+from urllib.parse import unquote
+
 from profviewer.runtimes.base import Runtime
 from profviewer.runtimes.launch import SCRATCH, Invocation, Launcher, RuntimeSettings
 from profviewer.runtimes.node import FLAGS, REFUSED, new_flags
@@ -17,10 +22,26 @@ def _settings(run: Invocation) -> RuntimeSettings:
     return REFUSED
 
 
+def is_transpiled(script: str) -> bool:
+    return script.endswith((".ts", ".mts", ".cts", ".tsx", ".jsx"))
+
+
+def _transpiled(script: str) -> Path | None:
+    """Deno keeps each TypeScript file's JavaScript, with an inline map, under the file's path."""
+    import platformdirs
+
+    if not script.startswith("file:///") or "\0" in (path := unquote(script[len("file:///") :])):
+        return None
+    cache = os.environ.get("DENO_DIR") or platformdirs.user_cache_dir("deno", False, opinion=False)
+    inside = posixpath.normpath("/" + path.replace("\\", "/").replace(":", "")).lstrip("/")
+    return Path(cache, "gen", "file", f"{inside}.js")
+
+
 RUNTIME = Runtime(
     title="Deno",
     language="JavaScript",
     libraries="deno",
     by_hand=f"--v8-flags={','.join(FLAGS)}",
     launcher=Launcher("deno", _settings, keeps_frame_pointers=False),
+    transpiled=_transpiled,
 )

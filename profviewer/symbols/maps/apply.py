@@ -7,7 +7,7 @@ their `original` locations, as the Firefox Profiler does. The views get `on_orig
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -39,13 +39,18 @@ def script_functions(profile: Profile, rows: Ints) -> list[ScriptFunction]:
     ]
 
 
-def with_origins(profile: Profile, origins: Mapping[int, Origins]) -> Profile:
-    """Apply what is known of these rows of the sources. What has an original keeps it."""
+def with_origins(
+    profile: Profile, origins: Mapping[int, Origins], in_place: Sequence[int] = ()
+) -> Profile:
+    """Apply what is known of these rows of the sources. What has an original keeps it.
+
+    The scripts `in_place` were transpiled under the names of their originals.
+    """
     if not origins:
         return profile
     additions = Additions(profile)
     funcs = _mapped_funcs(profile, origins, additions)
-    frames = _mapped_frames(profile, origins, additions)
+    frames = _mapped_frames(profile, origins, in_place, additions)
     return drop_unused(additions.applied().replace(funcs=funcs, frames=frames), "locations")
 
 
@@ -68,7 +73,7 @@ def _mapped_funcs(profile: Profile, origins: Mapping[int, Origins], additions: A
 
 
 def _mapped_frames(
-    profile: Profile, origins: Mapping[int, Origins], additions: Additions
+    profile: Profile, origins: Mapping[int, Origins], in_place: Sequence[int], additions: Additions
 ) -> Frames:
     frames, funcs, locations = profile.frames, profile.funcs, profile.locations
     # Code that was inlined from another script has its generated position as a location.
@@ -82,8 +87,12 @@ def _mapped_frames(
     )
     # The line that a function starts on may hold other functions too, or all of them.
     on_first_line = (column < 1) & (frames.original < 0) & (line == funcs.line[frames.func])
+    is_in_place = np.isin(source, in_place)
+    on_first_line &= ~is_in_place
+    # There, only its function tells a location that was saved from one that has yet to be mapped.
+    is_done = is_in_place & (frames.original >= 0) & (funcs.original[frames.func] >= 0)
     original = frames.original.copy()
-    wanted = np.isin(source, list(origins)) & (line > 0)
+    wanted = np.isin(source, list(origins)) & (line > 0) & ~is_done
     for script, rows in rows_by_source(source, wanted).items():
         first, group = distinct_rows(line[rows], column[rows])
         found = origins[script].positions(line[rows[first]], column[rows[first]])
@@ -96,6 +105,21 @@ def _mapped_frames(
 def _location(additions: Additions, file: str, line: int | None, column: int | None) -> int:
     source = additions.source(file)
     return additions.row("locations", source=source, line=line or NONE, column=column or NONE)
+
+
+def without_lines_above(profile: Profile, scripts: Sequence[int], mapped: bool = False) -> Profile:
+    """Forget V8's lines above their functions: those are of callees, perhaps in other files."""
+    if not scripts:
+        return profile
+    frames, funcs = profile.frames, profile.funcs
+    line = follow(profile.locations.line, frames.original) if mapped else frames.line
+    is_above = (line > 0) & (line < funcs.line[frames.func]) & (frames.lib < 0)
+    is_above &= np.isin(funcs.source, scripts)[frames.func] & (mapped | (frames.original < 0))
+    if not is_above.any():
+        return profile
+    names = ("line", "column", "original")
+    cleared = {name: np.where(is_above, NONE, getattr(frames, name)) for name in names}
+    return profile.replace(frames=frames.replace(**cleared))
 
 
 def with_package_resources(profile: Profile) -> Profile:

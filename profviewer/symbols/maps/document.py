@@ -31,9 +31,12 @@ _MAP = {**_PLAIN, "sections": [{"offset": {"line": int, "column": int}, "map": _
 # Servers put this line first, so that no page can load the map as a script.
 _PREAMBLE = re.compile(rb"(?:\xef\xbb\xbf)?(?:\)\]\}[^\n{]*)?")
 _ROOT = re.compile(r"[A-Za-z][\w+.-]+://[^/]*|[A-Za-z]:(?=/)")
+_COLUMN = 0xFFFFFFFF
 _MAX_JOINED_LINES = 8
 _LONGEST_SEGMENT = 200
 _HEADER_SEGMENTS = 4
+_PRELUDE_LINES = 5  # between a function's header, its state machine and its first statement
+_FILLER_STEP = 12  # segments
 
 
 class SourceMap:
@@ -83,7 +86,7 @@ class SourceMap:
         rows = starts.searchsorted(wanted, side="right") - 1
         # What a bundler adds may have no segment to end the one before it.
         is_near = wanted - follow(starts, rows) <= _LONGEST_SEGMENT
-        return np.where(is_near & self._known(rows), rows, NONE)
+        return np.where(is_near & self._known(rows) & ~self._is_filler(rows), rows, NONE)
 
     def body_below(self, line: int, column: int) -> int:
         """Return the next segment if it is indented on the next line, or else NONE."""
@@ -92,12 +95,30 @@ class SourceMap:
         is_below = row[0] < len(starts) and line << 32 < starts[row[0]] < line + 1 << 32
         return row.item() if is_below and self._known(row).all() else NONE
 
+    def starts_around(self, line: int) -> list[int]:
+        """Return the first segments of the lines that may open the block around one without any.
+
+        They are less indented than the next line that has a segment, and the nearest comes first.
+        """
+        starts, rows = self.segments.start, []
+        after = int(starts.searchsorted(line - 1 << 32))
+        if after == len(starts) or not line <= starts.item(after) >> 32 < line + _PRELUDE_LINES:
+            return []
+        for above in reversed(range(max(line - 1 - _PRELUDE_LINES, 0), line - 1)):
+            row = int(starts.searchsorted(above << 32))
+            start, source = starts.item(row), self.segments.source
+            is_outside = start >> 32 == above and start & _COLUMN < starts.item(after) & _COLUMN
+            if is_outside and source[row] == source[after] != NONE:
+                rows.append(row)
+        return rows
+
     def of_lines(self, lines: Ints) -> Ints:
         """Return a segment for each whole line; NONE if the line has too much in it to tell."""
         distinct, index = np.unique(lines, return_inverse=True)
         starts, stops = self.segments.start.searchsorted(place(distinct + np.c_[[-1, 0]], 0))
         found = list(map(self._of_line, starts.tolist(), stops.tolist()))
-        return np.array(found, np.intp)[index]
+        rows = np.array(found, np.intp)
+        return np.where(self._is_filler(rows), NONE, rows)[index]
 
     def names_before(self, line: int, column: int) -> Iterator[tuple[str, int]]:
         """Yield the original spelling of the last few identifiers, and how far back each starts."""
@@ -111,6 +132,21 @@ class SourceMap:
         segments = self.segments
         columns = (segments.source, segments.line, segments.column)
         return np.logical_and.reduce([follow(values, rows) >= 0 for values in columns])
+
+    def _is_filler(self, rows: Ints) -> Bools:
+        """Babel maps every word of its helpers to the place that it happened to write last."""
+        segments = self.segments
+        if not len(segments.start):
+            return np.zeros(len(rows), np.bool_)
+
+        def repeats(step: int) -> Bools:
+            other = np.clip(rows + step, 0, len(segments.start) - 1)
+            alike = [v[other] == v[rows] for v in (segments.source, segments.line, segments.column)]
+            in_line = segments.start[other] >> 32 == segments.start[rows] >> 32
+            return np.logical_and.reduce([*alike, in_line, other == rows + step])
+
+        ahead, behind = (repeats(n) & repeats(2 * n) for n in (_FILLER_STEP, -_FILLER_STEP))
+        return ahead | behind | (repeats(_FILLER_STEP) & repeats(-_FILLER_STEP))
 
     def _of_line(self, start: int, stop: int) -> int:
         """A compiler puts a statement of a few lines on one. A minifier puts everything there."""

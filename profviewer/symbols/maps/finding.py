@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -14,8 +15,11 @@ import numpy as np
 
 from profviewer.errors import ProfileError
 from profviewer.runtimes.base import ANONYMOUS, ScriptFunction
+from profviewer.runtimes.deno import is_transpiled
+from profviewer.runtimes.registry import RUNTIMES
 from profviewer.symbols.maps.document import MAX_BYTES, SourceMap, resolve
 from profviewer.symbols.maps.scripts import (
+    HalfMapped,
     Mapped,
     Origins,
     Renamed,
@@ -46,6 +50,8 @@ class Script:
     mapped_lines: Mapping[ScriptFunction, int]  # the others, with their original lines
     content: str | None = None
     map_url: str | None = None
+    has_only_lines: bool = False  # its samples have no columns and no machine code
+    ran_in_deno: bool = False  # known to, which a short recording may not show
 
 
 class FoundOrigins(NamedTuple):
@@ -81,10 +87,14 @@ class MapSearch:
 
     def on_disk(self) -> FoundOrigins:
         script, unfit = self._script, None
+        if not script.has_only_lines and (transpiled := self._as_transpiled()):
+            return transpiled
         for found in self._texts():
             text = ScriptText(found.text or "")
             link = script.map_url or _link(found.text or "")
             if self._ran(text):
+                if not link and self._is_half_mapped(text):
+                    return self._half_mapped(found)
                 result = self._with_map(link, found, text)
                 # Even without a map, it is not the first file that should be shown.
                 return result._replace(text=found) if unfit else result
@@ -94,6 +104,8 @@ class MapSearch:
             # A package's `index.js` is not the project's.
             if _in_package(script.url) == _in_package(str(found.path or script.url)):
                 unfit = unfit or (found, text, link)
+        if transpiled := self._as_transpiled():
+            return transpiled
         if unfit is None:
             return self._with_map(script.map_url, None, None)
         found, text, link = unfit
@@ -103,6 +115,41 @@ class MapSearch:
         # The file may be the original of a script of the same name, whose map is somewhere.
         other = self._with_map(script.map_url, None, None)
         return other if other.origins else other._replace(origins=Transpiled(script.url, text))
+
+    @functools.cached_property
+    def _transpiled(self) -> tuple[str, ScriptText] | None:
+        """The inline map and the text that a runtime made of the script, if it kept those."""
+        for path in filter(None, (runtime.transpiled(self._script.url) for runtime in RUNTIMES)):
+            try:
+                text = read_regular(path, MAX_BYTES).decode(errors="replace")
+            except (OSError, ProfileError):
+                continue  # most scripts never ran there
+            if (link := _link(text) or "").startswith("data:"):
+                return link, ScriptText(text)
+        return None
+
+    def _as_transpiled(self) -> FoundOrigins | None:
+        """Return the map of that text, if the functions are in their places there."""
+        if self._transpiled is None or not any(map(has_own_text, self._script.functions)):
+            return None
+        link, text = self._transpiled
+        found = self._with_map(link, None, text) if self._ran(text) else FoundOrigins()
+        return found if found.origins else None
+
+    def _is_half_mapped(self, text: ScriptText) -> bool:
+        """Deno's own profiler maps functions, to their names, but leaves their samples' lines."""
+        script = self._script
+        if not (script.has_only_lines and is_transpiled(script.url)):
+            return False
+        places = ((f.name, f.line or 0, f.column or 0) for f in script.functions)
+        return script.ran_in_deno or any(text.starts_name(*place) for place in places)
+
+    def _half_mapped(self, original: SourceText) -> FoundOrigins:
+        url = self._script.url
+        source_map = self._inline(self._transpiled[0]) if self._transpiled else None
+        is_current = source_map and source_map.contents.get(url) == original.text
+        lines = self._mapped(source_map) if source_map and is_current else None
+        return FoundOrigins(HalfMapped(url, lines))
 
     def _texts(self) -> Iterator[SourceText]:
         script = self._script

@@ -12,12 +12,13 @@ import numpy as np
 from profviewer.model.profile import Profile
 from profviewer.model.table import NONE, Ints, follow
 from profviewer.runtimes.base import ScriptFunction
+from profviewer.runtimes.deno import is_transpiled
 from profviewer.symbols.base import SourceFrame
 from profviewer.symbols.identity import has_id
 from profviewer.symbols.jit.additions import Additions
 from profviewer.symbols.maps import apply
 from profviewer.symbols.maps.finding import FoundOrigins, MapSearch, Script, kept_name
-from profviewer.symbols.maps.scripts import Mapped, Origins, Renamed, Transpiled
+from profviewer.symbols.maps.scripts import HalfMapped, Mapped, Origins, Renamed, Transpiled
 from profviewer.symbols.sources.build import Build
 from profviewer.symbols.sources.finder import SourceFinder, SourceText
 from profviewer.system.progress import Progress
@@ -25,7 +26,7 @@ from profviewer.system.progress import Progress
 T = TypeVar("T")
 
 _MAX_WARNINGS = 3
-_NO_FILES = ("node:", "wasm:", "self-hosted")
+_NO_FILES = ("node:", "ext:", "wasm:", "self-hosted")
 
 
 class SourceMaps:
@@ -50,7 +51,15 @@ class SourceMaps:
         self._linked = {script.url for script in scripts.values() if not script.map_url}
 
         origins: dict[int, Origins] = {**self._of(Mapped), **self._of(Renamed)}
-        self.profile = apply.with_package_resources(apply.with_origins(profile, origins))
+        origins |= (half := self._of(HalfMapped))
+        unchecked = [row for row, script in scripts.items() if is_transpiled(script.url)]
+        profile = apply.without_lines_above(profile, [row for row in unchecked if row not in half])
+        in_place = [
+            row for row, of in self._of(Mapped).items() if scripts[row].url in of.map.sources
+        ]
+        profile = apply.with_origins(profile, origins, [*in_place, *half])
+        profile = apply.without_lines_above(profile, list(half), mapped=True)
+        self.profile = apply.with_package_resources(profile)
         """With original names and locations, to be saved."""
 
     def shown(self, profile: Profile) -> Profile:
@@ -150,8 +159,15 @@ def _scripts(profile: Profile) -> dict[int, Script]:
     # The positions in a page's inline script count from the start of the page.
     is_whole = follow((sources.start_line <= 1) & (sources.start_column <= 1), funcs.source, False)
     wanted = funcs.is_js & (funcs.column > 0) & (funcs.line > 0) & is_whole
+    is_exact = np.zeros(len(sources) + 1, np.bool_)
+    is_exact[funcs.source[frames.func[(frames.column > 0) | (frames.lib >= 0)]]] = True
+    in_deno = any(path.startswith("ext:") for path in profile.texts(sources.path))
     return {
-        row: _script(profile, row, rows, lib.item(row))
+        row: dataclasses.replace(
+            _script(profile, row, rows, lib.item(row)),
+            has_only_lines=not is_exact[row],
+            ran_in_deno=in_deno,
+        )
         for row, rows in apply.rows_by_source(funcs.source, wanted).items()
         if not (profile.source_path(row) or "").startswith(_NO_FILES)
     }

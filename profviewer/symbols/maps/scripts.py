@@ -88,10 +88,26 @@ class Mapped:
             # For an old target, tsc moves an async function's body into one that has no segment.
             below = self.map.body_below(function.line or 0, function.column or 0)
             (body,) = self._positions_of(np.array([below]))
-            return (self._around(body) or ScriptFunction(function.name, *body)) if body else None
+            if found := (self._around(body) if body else None) or self._state_machine(function):
+                return found
+            return ScriptFunction(function.name, *body) if body else None
         text = self._text(at.file)
         around = self._around(at) if text and text.starts_block(at.line, at.column) else None
-        return around or ScriptFunction(self._name(function, at) or function.name, *at)
+        name = None if around else self._name(function, at)
+        # Babel maps a generator's state machine to the end of the generator's parameters.
+        if text and not name and function.name == ANONYMOUS and text.closes(at.line, at.column):
+            around = self._around(at)
+        return around or ScriptFunction(name or function.name, *at)
+
+    def _state_machine(self, function: ScriptFunction) -> ScriptFunction | None:
+        """For ES5, a generator's or async function's body is in a function some lines inside it."""
+        if function.name != ANONYMOUS:
+            return None
+        rows = np.array(self.map.starts_around(function.line or 0), np.intp)
+        for at in filter(None, self._positions_of(rows)):
+            if name := self._name_in_text(at):
+                return ScriptFunction(name, *at)
+        return None
 
     def _around(self, body: Position) -> ScriptFunction | None:
         text = self._text(body.file)
@@ -150,6 +166,19 @@ class Renamed:
         text, at = self._text, (function.line or 0, function.column or 0)
         around = text.function_around(*at) if text.starts_block(*at) else None
         return around[0] if around else text.function_name(*at)
+
+
+class HalfMapped:
+    """An original whose runtime applied the map to functions but not to lines, as Deno does."""
+
+    def __init__(self, script: str, lines: Mapped | None) -> None:
+        self._script, self._lines = script, lines
+
+    def functions(self, generated: Sequence[ScriptFunction]) -> list[ScriptFunction | None]:
+        return [function._replace(script=self._script) for function in generated]
+
+    def positions(self, line: Ints, column: Ints) -> list[Position | None]:
+        return self._lines.positions(line, column) if self._lines else [None] * len(line)
 
 
 class Transpiled:

@@ -30,10 +30,17 @@ _UNNAMED = re.compile(
     rf"{_MODIFIERS}(?:function\b\s*+\*?\s*+{_GENERICS}\(|{_NAME}\s*+=>"
     rf"|(?:async)?{_GENERICS}(?P<parameters>\())"
 )
+_KEYED_METHOD = re.compile(
+    rf"(?:^|[{{}},;])\s*+(?P<start>{_MODIFIERS})\*?\s*+"
+    rf"""(?:(\[[\w$.]++\])|"([^"\n]++)"|'([^'\n]++)')\s*+{_GENERICS}\(""",
+    re.MULTILINE,
+)
 _CLASS = re.compile(rf"\bclass\s++(?!extends\b)({_NAME})\s*+(?:[{{<]|extends\b|implements\b)")
 _KEYWORDS = frozenset(("function", "async", "return", "default", "yield", "await", "else", "if"))
 _BODY = re.compile(r"\s*+(?:[{:]|=>)")
 _REST_OF_HEADER = re.compile(r"[^;{}]*+(?:\{\s*+(?://.*\s*+)*+)?")
+# What follows the name of one of TypeScript's overloads or abstract methods, which have no body.
+_SIGNATURE = re.compile(rf"\s*+{_GENERICS}\([^()]{{0,400}}\)[^;{{}}\n]{{0,160}};")
 _BRACKET = re.compile(r"[()]")
 _DECLARATION = re.compile(
     rf"\bfunction\b[\s*+]*({_NAME})\s*+[(<]|\bclass\s++({_NAME})"
@@ -52,12 +59,13 @@ _TARGET_BEFORE = re.compile(
     r"=[^;\n]*?:\s*+([\w$]++)\s++(?:tsnoc|tel|rav)\b"  # const f: Type =
     r"|=[^;\n(]*?:[?!]?([\w$]++\#?)(?:[ \t]+[a-z]+)*[ \t]*\n"  # a field, f: Type =
     r"|=\s*+([\w$.#]++)"
-    r"|:\s*+[\"']?([\w$]++)[\"']?(?:\s*+[{,]|[ \t]*\n)"  # a property
+    r"""|:\s*+(?:([\w$]++|\][\w$.]++\[)|"([^"\n]++)"|'([^'\n]++)')"""  # a property
+    r"(?:\s*+[{,]|[ \t]*\n)"
 )
 _CLASS_TARGET_BEFORE = re.compile(r"\s*+=\s*+([\w$]++)")
 _MEMBER_BEFORE = re.compile(r"\s*+[{;}]|[ \t]++\n")
 _WORD_BEFORE = re.compile(r"[\w$]*+\#?")
-_START = re.compile(rf"\(|async\b|class\b|function\b|{_NAME}\s*+=>")
+_START = re.compile(rf"{_GENERICS}\(|async\b|class\b|function\b|{_NAME}\s*+=>")
 
 
 class ScriptText:
@@ -85,6 +93,10 @@ class ScriptText:
         at = self.offset(line, column)
         return at is not None and self._text[at : at + 1] == "{"
 
+    def closes(self, line: int, column: int) -> bool:
+        at = self.offset(line, column)
+        return at is not None and self._text[at : at + 1] == ")"
+
     def has_function(self, name: str, line: int, column: int) -> bool:
         """Tell whether an engine could have placed a function of this name here."""
         at = self.offset(line, column)
@@ -96,17 +108,24 @@ class ScriptText:
             word = self._match_before(_WORD_BEFORE, at)
             spelt = word[0][::-1] if word else ""
             return spelt in _KEYWORDS or spelt == "constructor" or spelt in name
-        if name == ANONYMOUS:  # a jitdump does not name what sets a class's fields
-            return self._match_before(_MEMBER_BEFORE, at) is not None
+        # What sets a class's fields has no name in a jitdump, and the class's in newer V8s.
+        is_member = self._match_before(_MEMBER_BEFORE, at) is not None
+        if name == ANONYMOUS or (is_member and self._class_around(at) == name):
+            return is_member
         # Some runtimes point at the name, or at a keyword before it.
         return own_name(name) in self._text[at : min(at + 40 + len(name), self._starts[line])]
+
+    def starts_name(self, name: str, line: int, column: int) -> bool:
+        """Tell whether this is the name before a function's parameters, where V8 places none."""
+        at, own = self.offset(line, column), own_name(name)
+        return at is not None and self._text.startswith((f"{own}(", f"{own}<"), at)
 
     def function_name(self, line: int, column: int) -> str | None:
         """Return the name of the function that starts about here, if one does."""
         at = self.offset(line, column)
         if at is None:
             return None
-        if (found := self._name_at(at)) is not None:
+        if (found := self._key_at(at) or self._name_at(at)) is not None:
             return found
         opening = self._match_before(_OPENING_BEFORE, at)
         return self._name_at(at - opening.end()) if opening else None
@@ -132,8 +151,16 @@ class ScriptText:
         found: dict[str, list[int]] = {}
         for match in _DECLARATION.finditer(self._text):
             group = match.lastindex or 0
-            found.setdefault(match[group], []).append(match.start(group))
+            if not _SIGNATURE.match(self._text, match.end(group)):
+                found.setdefault(match[group], []).append(match.start(group))
         return found
+
+    def _key_at(self, at: int) -> str | None:
+        """Name a method such as `[Symbol.iterator](` or `"on-load"(`, from anywhere in that."""
+        for method in _KEYED_METHOD.finditer(self._text, max(at - _NEAR, 0), at + _NEAR):
+            if method.start("start") <= at <= method.end() and self._has_body(method.end()):
+                return method[method.lastindex or 0]
+        return None
 
     def _name_at(self, at: int) -> str | None:
         text = self._text

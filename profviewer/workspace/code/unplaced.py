@@ -76,12 +76,16 @@ def _why(profile: Profile, func: int, lineless: Ints) -> str:
     """Explain the lines that a profile does have, but that lead to none of this file."""
     if profile.funcs.generated[func] == NONE:
         return f" {why_no_line(profile, func, lineless)}".rstrip()
+    frames = profile.frames
     if (script := generated_script(profile, func)) is None:
+        # Deno's transpiled text has its original's name, and a map.
+        in_file = profile.funcs.source[frames.func] == profile.funcs.source[func]
+        if (frames.original[in_file] != NONE).any():
+            return ""
         return (
             " Its positions are those of transpiled text for which there is no source map, "
             "or of the file before an edit."
         )
-    frames = profile.frames
     if ((frames.line[lineless] > 0) & (frames.column[lineless] == NONE)).any():
         return f" The profile has lines of {file_name(script)}, but no columns."
     return ""

@@ -120,6 +120,13 @@ def test_a_damaged_map_is_refused_with_the_reason(document, reason):
         ("  static set ^size(to) {", "set size"),
         ("Tree.prototype.insert = function ^(key) {", "Tree.insert"),
         ("x = { a: 1, 'go': ^() => 2 }", "go"),
+        ('x = {\n  "on-load": ^function (e) {', "on-load"),
+        ("x = { [Kind.A]: ^() => 2 }", "[Kind.A]"),
+        ("class A {\n  ^*[Symbol.iterator]() {", "[Symbol.iterator]"),
+        ("x = { a, [^Symbol.iterator](n) {", "[Symbol.iterator]"),
+        ("x = { a, async 'on-load'^(n) {", "on-load"),
+        ("x = { a, [key](^n) {", "[key]"),
+        ("f(a, all[^at](n))", None),
         ("x = flag ? other : ^() => 2", "(anonymous)"),
         ("const all = list.map((^x) => x + 1);", "(anonymous)"),
         ("const all = list.^map((x) => x + 1);", None),
@@ -131,3 +138,11 @@ def test_a_function_is_named_from_its_original_text(marked, name):
     lines = marked.partition("^")[0].splitlines() or [""]
     column = len(lines[-1].encode("utf-16-le")) // 2 + 1
     assert ScriptText(marked.replace("^", "")).function_name(len(lines), column) == name
+
+
+def test_a_signature_without_a_body_is_no_declaration():
+    text = ScriptText(
+        "function f(a: string): void;\nfunction f(a: any): void {}\n"
+        "abstract class A {\n  g(): number;\n  g(a?: any): number { return 1; }\n}"
+    )
+    assert (text.declaration("f"), text.declaration("g")) == (2, 5)

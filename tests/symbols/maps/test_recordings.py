@@ -290,3 +290,76 @@ def test_what_v8_makes_up_for_a_class_does_not_make_its_script_look_rebuilt(tmp_
     functions = [("u", 0, text.index("class")), ("", 0, text.index("total"))]
     session = open_file(write_cpuprofile(tmp_path / "a.cpuprofile", script.as_uri(), functions))
     assert (session.engine.funcs.names[:2], session.warnings) == (["Counter", "(anonymous)"], [])
+
+
+def places(script, pattern):
+    """Return the line and column, from 0, of the first group of each match."""
+    return [
+        (number, match.start(1))
+        for number, line in enumerate(script.read_text().splitlines())
+        for match in re.finditer(pattern, line)
+    ]
+
+
+@pytest.mark.parametrize("compiler", ["tsc", "swc", "babel"])
+def test_a_state_machine_is_its_generator_and_a_helper_is_not(compiler, tmp_path):
+    script = recording("source-maps/es5", compiler, "work.js")
+    machines = places(script, r"\bfunction ?(\()_(?:a|state|context\d*)\) \{$")
+    helper = r"(?:function (?:asyncGeneratorStep)|__awaiter\) \|\| function )(\()"
+    name = "__awaiter" if compiler == "tsc" else "asyncGeneratorStep"
+    functions = [*(("", *at) for at in machines), (name, *places(script, helper)[0])]
+    session = open_file(write_cpuprofile(tmp_path / "a.json", script.as_uri(), functions))
+    keys = map(session.engine.funcs.key, range(3))
+    assert {(key.name, Path(key.file).name) for key in keys} == {
+        ("later", "work.ts"),
+        ("steps", "work.ts"),
+        (name, "work.js"),
+    }
+
+
+@pytest.fixture
+def deno(monkeypatch, tmp_path):
+    folder = copy("deno", tmp_path)
+    monkeypatch.setenv("DENO_DIR", str(folder / "cache"))
+    return folder
+
+
+def test_denos_profiler_gives_lines_of_the_text_in_its_cache(deno):
+    nodes = json.loads((deno / "a.cpuprofile").read_text())["nodes"]
+    (node,) = (n for n in nodes if n["callFrame"]["functionName"] == "checksum")
+    ticks = sum(each["ticks"] for each in node["positionTicks"] if each["line"] == 6)
+    listing = source_of(open_file(deno / "a.cpuprofile"), "checksum")
+    assert listing.lines[14].endswith("// HOT checksum")
+    assert weights(listing)[15] == pytest.approx(ticks, abs=2)
+    assert not weights(listing).keys() & {11, 12}  # the top level's lines there
+
+
+@pytest.mark.parametrize("fault", ["no cache", "edited"])
+def test_denos_lines_are_not_used_without_that_text(deno, fault):
+    if fault == "edited":
+        (deno / "work.ts").write_text((deno / "work.ts").read_text() + "// more\n")
+    else:
+        shutil.rmtree(deno / "cache")
+    listing = source_of(open_file(deno / "a.cpuprofile"), "checksum")
+    assert weights(listing).keys() == {10} and "transpiled text" in listing.note
+
+
+def test_a_script_with_its_originals_name_is_mapped_once(deno):
+    """As in Deno's jitdump, all is placed in the transpiled text, and V8 names a field's setter."""
+    functions = [("checksum", 3, 10), ("Hasher", 2, 2)]
+    path = write_cpuprofile(deno / "b.cpuprofile", "file:///tmp/rec/deno/work.ts", functions)
+    document = json.loads(path.read_text())
+    document["nodes"][0]["positionTicks"] = [{"line": 6, "ticks": 1}]
+    path.write_text(json.dumps(document))
+    assert main(["convert", str(path), "--pack", "-o", str(deno / "packed.json")]) == 0
+    for each in (path, deno / "packed.json"):
+        assert weights(source_of(open_file(each), "checksum")) == {15: 1}
+
+
+def test_a_typescript_line_above_its_function_is_not_its_own(tmp_path):
+    (script := tmp_path / "a.ts").write_text("const g = () => 1;\nfunction f() { g(); }\n")
+    path = write_cpuprofile(tmp_path / "a.json", script.as_uri(), [("f", 1, 10)])
+    document = json.loads(path.read_text())
+    document["nodes"][0]["positionTicks"] = [{"line": 1, "ticks": 1}]
+    path.write_text(json.dumps(document))
+    assert weights(source_of(open_file(path), "f")) == {2: 1}

@@ -13,6 +13,7 @@ from profviewer.formats.importers import values
 from profviewer.model.builder import ProfileBuilder
 from profviewer.model.profile import Category
 from profviewer.model.table import NONE, Ints, distinct_rows
+from profviewer.runtimes.deno import is_transpiled
 from profviewer.system.shapes import EMPTY, SCALAR, check, checked_lazily
 
 CATEGORIES = (
@@ -127,7 +128,8 @@ class NodeTree:
         )
         frame = builder.frame(func, category=_JAVASCRIPT)
         if url and line > 0:
-            self._scripted[frame] = func, line
+            # Deno's lines are of other text than its functions' places. Source maps sort that out.
+            self._scripted[frame] = func, 1 if is_transpiled(url) else line
         return frame
 
 
