@@ -1,11 +1,12 @@
-"""Run `profviewer demo NAME` with no display, and fail unless it shows source and assembly."""
+"""Run `profviewer demo NAME`, and fail unless it shows source and assembly."""
 
 from __future__ import annotations
 
 import os
 import sys
 
-os.environ["QT_QPA_PLATFORM"] = "offscreen"
+if sys.platform != "win32":  # where the offscreen platform has no fonts
+    os.environ["QT_QPA_PLATFORM"] = "offscreen"
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication, QTableView
