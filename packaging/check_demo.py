@@ -9,7 +9,7 @@ if sys.platform != "win32":  # where the offscreen platform has no fonts
     os.environ["QT_QPA_PLATFORM"] = "offscreen"
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QApplication, QTableView
+from PySide6.QtWidgets import QAbstractButton, QApplication, QTableView
 
 from profviewer.cli.main import main
 from profviewer.gui.app import application
@@ -38,6 +38,12 @@ def check(name: str) -> int:
 
     def look() -> None:
         try:
+            settle()
+            # A low window shows only one listing of a comparison.
+            for widget in QApplication.allWidgets():
+                is_toggle = isinstance(widget, QAbstractButton) and widget.text() == "Assembly"
+                if is_toggle and not widget.isChecked():
+                    widget.click()
             settle()
             text = shown_text()
             missing[:] = [wanted for wanted in missing if wanted not in text]
