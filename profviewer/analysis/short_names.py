@@ -12,6 +12,7 @@ from profviewer.model.profile import Profile
 from profviewer.text import bracketed_spans, short_name
 
 _FITS, _FITS_A_LINE = 40, 72
+_LONGEST_IN_PROSE = 44
 _HEAD = re.compile(r".?[^<(]*", re.DOTALL)
 _LAST_WORD = re.compile(r"\w+(?=\W*$)")
 # A lambda's number, a type with the marks that follow it, or a lone bracket or comma.
@@ -75,6 +76,12 @@ def narrower_forms(short: str) -> list[str]:
         forms.append(name)
     forms.append(_BESIDE_A_PART.sub("", forms[-1]))
     return list(dict.fromkeys(forms))
+
+
+def name_in_prose(name: str) -> str:
+    """Return a name that leaves room for the sentence around it."""
+    forms = narrower_forms(short_name(name, _LONGEST_IN_PROSE))
+    return next((form for form in forms if len(form) <= _LONGEST_IN_PROSE), forms[-1])
 
 
 def _head(name: str) -> str:

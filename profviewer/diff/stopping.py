@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from profviewer.analysis.short_names import name_in_prose
 from profviewer.diff.difference import Difference
 from profviewer.diff.gate import Gate
 from profviewer.diff.stats.noise import Intervals
 from profviewer.diff.stats.verdicts import Judgement, Verdict
 from profviewer.model.table import Bools
-from profviewer.text import format_percent, short_name
+from profviewer.text import format_percent
 
 _LEAST_PAIRS = 6
 _UNLOCATED_PAIRS = 30  # by then, a change of the total that no function shows is spread thinly
@@ -19,7 +20,6 @@ _UNLOCATED_PAIRS = 30  # by then, a change of the total that no function shows i
 _OF_FUNCTION, _FUNCTION_OF_TOTAL, _OF_TOTAL = 0.02, 0.004, 0.01
 _NOTABLE = 0.005  # of the total
 _PRECISE = 0.8  # of a change: stopping as soon as it shows would overstate it
-_LONGEST_NAME = 30
 
 
 class Standing(NamedTuple):
@@ -82,7 +82,7 @@ def _text(difference: Difference) -> str:
     judgement, changed = difference.judgement, difference.changed()[:1].tolist()
     named = [("total", judgement.total)]
     for func in changed:
-        name = short_name(difference.view.profile.func_name(func), _LONGEST_NAME)
+        name = name_in_prose(difference.view.profile.func_name(func))
         named.append((name, judgement.rows.take(np.array([func]))))
     return "; ".join(
         f"{name} "

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from profviewer.analysis.short_names import name_in_prose
 from profviewer.diff.causes.cause import Cause
 from profviewer.diff.causes.changes import code_changes
 from profviewer.diff.causes.matching import CodeChange
@@ -13,7 +14,7 @@ from profviewer.diff.difference import Difference
 from profviewer.model.table import Ints
 from profviewer.report.page import Report, TextPage
 from profviewer.report.summary import figure
-from profviewer.text import cut_end, plain_number, short_name
+from profviewer.text import cut_end, plain_number
 
 CODE_LABELS = {
     CodeChange.UNKNOWN: "?",
@@ -93,7 +94,7 @@ def effects_text(difference: Difference, funcs: list[int]) -> str:
 
 
 def bystander_text(difference: Difference, each: Bystander) -> str:
-    name = short_name(difference.view.profile.func_name(each.func))
+    name = name_in_prose(difference.view.profile.func_name(each.func))
     said = f"{name} is slower, but its code is unchanged"
     if each.host_changed:
         said += ", though that of the function around it is not"
@@ -129,5 +130,5 @@ def write_causes(page: TextPage, difference: Difference, found: Explanation) -> 
 
 
 def _with_change(difference: Difference, func: int, delta: float) -> str:
-    name, unit = short_name(difference.view.profile.func_name(func)), difference.unit
+    name, unit = name_in_prose(difference.view.profile.func_name(func)), difference.unit
     return f"{name} ({figure(delta, unit, signed=True)} {unit})"

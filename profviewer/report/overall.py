@@ -61,6 +61,7 @@ class Measure:
         """For the window, which has the total's weights elsewhere."""
         base, new, _, interval, shown, label = self.cells()
         if self.key == "overall":
+            label = label.partition(" (")[0]  # a note says how many more runs it needs
             return f"{self.title}: {interval}, {label}; a change of {shown} would show."
         return f"{self.title}: {base} → {new}, {label}."
 

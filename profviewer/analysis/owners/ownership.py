@@ -42,6 +42,9 @@ class Ownership:
     def is_mine(self) -> Bools:
         return self.of_func == _USERS
 
+    def is_of(self, kind: OwnerKind) -> Bools:
+        return np.array([owner.kind == kind for owner in self.owners])[self.of_func]
+
     def owner(self, func: int) -> CodeOwner:
         return self.owners[self.of_func.item(func)]
 

@@ -8,6 +8,7 @@ import struct
 from dataclasses import dataclass
 
 from profviewer.analysis.cache import lazy
+from profviewer.analysis.short_names import name_in_prose
 from profviewer.diff.match.names import split_ordinals, without_clone_suffix
 from profviewer.errors import ProfileError
 from profviewer.model.profile import Lib
@@ -15,7 +16,6 @@ from profviewer.symbols.base import Code, Datum, SourceFrame, Symbol
 from profviewer.symbols.demangle import split_folded
 from profviewer.symbols.disassembly.decode import decode, effects
 from profviewer.symbols.disassembly.instruction import Instruction
-from profviewer.text import short_name
 from profviewer.workspace.session import Session
 
 _MAX_BYTES = 4 << 20
@@ -78,7 +78,7 @@ class Body:
 
     @property
     def short_name(self) -> str:
-        return short_name(without_clone_suffix(self.symbol.name))
+        return name_in_prose(without_clone_suffix(self.symbol.name))
 
     @lazy
     def chains(self) -> list[tuple[SourceFrame, ...]]:

@@ -129,7 +129,7 @@ class SourceEdits:
                     if any(a - _NEAR_LINES <= line <= b + _NEAR_LINES for a, b in spans)
                 )
                 shares.append(min(3 * near / (sum(weights.values()) or 1), 1))
-        return _COLD_LINES + (1 - _COLD_LINES) * max(shares, default=1)
+        return _COLD_LINES + (1 - _COLD_LINES) * max(shares, default=0)
 
     def _around(self, holder: int, strength: float) -> dict[int, Touch]:
         """The function itself, and the others in a machine function that it is inlined into."""
@@ -137,10 +137,14 @@ class SourceEdits:
         hosts = {copy.body for side in builds.placed(holder) for copy in side if copy.depth}
         touches = {}
         for func in self._inquiry.suspects if hosts else ():
-            for copy in (copy for side in builds.placed(func) for copy in side):
-                if copy.body in hosts:
-                    how = f"{'shares a host with' if copy.depth else 'holds the inlined'} {name}"
-                    touches[func] = Touch(strength * _SAME_HOST * (0.8 if copy.depth else 1), how)
+            copies = [copy for side in builds.placed(func) for copy in side]
+            depths = [copy.depth for copy in copies if copy.body in hosts]
+            if 0 in depths:
+                touches[func] = Touch(strength * _SAME_HOST, f"holds the inlined {name}")
+            elif depths:
+                # Its copies elsewhere are untouched. What it calls is reached through the host.
+                part = 0.8 * _SAME_HOST * len(depths) / len(copies)
+                touches[func] = Touch(strength * part, f"shares a host with {name}", False)
         return touches | {holder: Touch(strength)}
 
     def _spread(self, uses: dict[str, _Use]) -> dict[str, _Use]:

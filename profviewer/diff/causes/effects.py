@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from profviewer.analysis.arrays import sum_by
+from profviewer.analysis.owners.ownership import ownership
+from profviewer.analysis.owners.rules import OwnerKind
 from profviewer.diff.difference import Difference
 from profviewer.diff.stats.verdicts import Verdict
 from profviewer.model.table import Bools, Floats, Ints, distinct_rows
@@ -37,7 +39,7 @@ class Effect:
     weight: float  # how much it matters that a cause explains it
     is_clear: bool  # beyond noise
     through: dict[int, Passage] = field(default_factory=dict)
-    callers: list[tuple[int, float]] = field(default_factory=list)  # of its machine function
+    callers: list[tuple[int, float]] = field(default_factory=list)  # each with its part of `delta`
 
 
 class TracedEffects(NamedTuple):
@@ -97,7 +99,10 @@ def _trace(
         if (share := change / effects[at].delta) >= _LEAST_SHARE:
             base_share = was / before[at] if before[at] else 0.0
             effects[at].through[above] = Passage(min(share, 1.0), base_share, steps / total)
+    # "Through operator new" says nothing of malloc, so such callers are the last resort.
     called = np.flatnonzero(calls > 0)
+    is_standard = ownership(view.profile).is_of(OwnerKind.STANDARD)[func[called]]
+    called = called[np.argsort(is_standard, kind="stable")]
     direct = called[np.unique(leaf[called], return_index=True)[1]]
     sums = _sums((effect[direct], func[direct]), (new - base)[leaf[direct]])
     for at, above, change in sorted(sums, key=lambda row: -row[2] * effects[row[0]].delta):

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from profviewer.analysis.cache import lazy
+from profviewer.analysis.short_names import name_in_prose
 from profviewer.diff.causes.bodies import Body, stable_name
 from profviewer.diff.causes.changes import CodeChanges
 from profviewer.diff.causes.matching import CodeChange
@@ -15,7 +16,7 @@ from profviewer.model.table import NONE
 from profviewer.symbols.disassembly.decode import effects
 from profviewer.symbols.disassembly.instruction import SIZELESS, Flow, StackUse
 from profviewer.symbols.disassembly.loops import find_loops
-from profviewer.text import counted, short_name
+from profviewer.text import counted
 
 _NUMBER = re.compile(r"(?<![\w*])-?(?:0x[0-9a-f]+|\d+)\b")
 _ATOMIC = re.compile(r"lock|mfence|cas|ld(?:add|a?x)|swp|dmb")
@@ -57,7 +58,7 @@ def describe_code(changes: CodeChanges, func: int) -> str | None:
             f"{count:,} of {counted(sizes[1], 'instruction')} {'differ' + 's' * (count == 1)}"
         )
     name = changes.builds.comparison.joined.profile.func_name(func)
-    where = now.body.short_name if now.is_whole else short_name(name)
+    where = now.body.short_name if now.is_whole else name_in_prose(name)
     return f"In {where}, {'; '.join(findings)}."
 
 
@@ -161,7 +162,7 @@ def _calls(old: _Code, new: _Code) -> Iterator[str]:
             "the calls to {} are gone",
         ),
     ):
-        names = [short_name(code.callees[key]) for key in keys]
+        names = [name_in_prose(code.callees[key]) for key in keys]
         if len(names) > _MOST_NAMED:
             names = [", ".join(names[:_MOST_NAMED]), f"{len(names) - _MOST_NAMED} more"]
         if names:

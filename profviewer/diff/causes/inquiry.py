@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 
 from profviewer.analysis.cache import lazy
+from profviewer.analysis.short_names import name_in_prose
 from profviewer.diff.causes.bodies import Body
 from profviewer.diff.causes.cause import Cause
 from profviewer.diff.causes.changes import CodeChanges
@@ -15,11 +16,9 @@ from profviewer.diff.difference import Difference
 from profviewer.model.function_names import bare_name
 from profviewer.model.profile import Lib
 from profviewer.system.progress import Progress
-from profviewer.text import short_name
 
 UNCHANGED = (CodeChange.SAME, CodeChange.REALIGNED)
 _MOST_SUSPECTS = 150
-_LONGEST_NAME = 50
 
 
 class Inquiry:
@@ -47,7 +46,7 @@ class Inquiry:
         return [func for func in ranked if func < self.builds.count][:_MOST_SUSPECTS]
 
     def name(self, func: int) -> str:
-        return short_name(self.difference.view.profile.func_name(func), _LONGEST_NAME)
+        return name_in_prose(self.difference.view.profile.func_name(func))
 
     def identifier(self, func: int) -> str:
         """The word by which the source calls a function."""

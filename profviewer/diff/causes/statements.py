@@ -29,6 +29,7 @@ _DECLARED = re.compile(
 )
 _SCOPE = re.compile(r"\s*(?:pub\S* |export |public |final )*(?:namespace|class|impl|mod|extern)\b")
 _FIELD_SET = re.compile(r"(?:->|\.)(\w{4,})\s*=(?!=)")  # shorter names are everyone's
+_BARE_SET = re.compile(r"\s+(\w{4,})\s*=(?!=)")
 _NO_HEADER = re.compile(r"\s*(?:#|\w+\s*:\s*$|\)|where\b)")  # a directive, a label, a continuation
 _NOT_A_NAME = re.compile(
     "if|else|for|while|switch|case|do|return|sizeof|static|const|int|void|char|long|unsigned|struct"
@@ -115,7 +116,14 @@ class Statements:
         return names[:1] if "(" in line else [*names[:1], *re.findall(r"[,{]\s*(\w+)\s*=", line)]
 
     def fields_set(self, row: int) -> list[str]:
-        return _FIELD_SET.findall(self.bare[row][:500])
+        """Also a member or a global that a statement sets by its bare name."""
+        line = self.bare[row][:500]
+        found = _FIELD_SET.findall(line)
+        if self._style == "//" and (match := _BARE_SET.match(line)) and self.is_function(row):
+            before = " ".join(self.keys[self._header(row) : row])
+            if not re.search(rf"(?:\w|[*&>,]) {match[1]} [=;,):]", before):
+                found.append(match[1])
+        return found
 
     def owners(self, row: int) -> list[str]:
         """The name of the definition that a row is part of, after any that the row gives itself."""

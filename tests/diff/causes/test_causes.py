@@ -7,8 +7,9 @@ import pytest
 
 import profviewer
 from profviewer.cli.main import main
+from profviewer.diff.causes.effects import find_effects
 from profviewer.formats.write import write_profile
-from tests.diff.builds import BUILD_A, BUILD_B, STEADY, report, run
+from tests.diff.builds import BUILD_A, BUILD_B, STEADY, comparison, report, run
 from tests.diff.causes.built import build, compare, record
 
 DECOYS = [("long enough", "long indeed"), ("0.75", "0.76"), ("the first slot", "a slot")]
@@ -178,3 +179,12 @@ def test_the_text_and_markdown_say_why_and_can_list_only_changed_code(capsys):
     assert "a square root appeared" in why
     main([*sides, "--markdown"])
     assert "```diff\n- for (size_t j = i + 1;" in capsys.readouterr().out
+
+
+def test_the_callers_of_extra_time_are_outside_the_standard_library():
+    stack = "main;load;operator new@libstdc++.so.6;malloc@libc.so.6"
+    both = comparison(STEADY | {stack: 500}, STEADY | {stack: 1500})
+    difference = both.difference()
+    (effect,) = find_effects(difference, builds_differ=True).each
+    name = difference.view.profile.func_name
+    assert [(name(func), delta) for func, delta in effect.callers] == [("load", 1000)]

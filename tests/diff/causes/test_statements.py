@@ -55,3 +55,11 @@ def test_comments_and_layout_are_no_edits(file, base, new, lines):
 )
 def test_where_an_included_file_may_be(file, text, path):
     assert any(path in candidates for candidates in included_by(file, text, []))
+
+
+@pytest.mark.parametrize(
+    ("before", "fields"), [("", ["buffer"]), ("int buffer;", []), ("char *buffer = 0;", [])]
+)
+def test_a_bare_name_that_is_set_is_a_field_unless_it_is_local(before, fields):
+    code = Statements("a.cpp", f"void reset() {{\n    {before}\n    buffer = 0;\n}}\n")
+    assert code.fields_set(2) == fields
