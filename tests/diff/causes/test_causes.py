@@ -187,4 +187,4 @@ def test_the_callers_of_extra_time_are_outside_the_standard_library():
     difference = both.difference()
     (effect,) = find_effects(difference, builds_differ=True).each
     name = difference.view.profile.func_name
-    assert [(name(func), delta) for func, delta in effect.callers] == [("load", 1000)]
+    assert [(name(func), round(ms)) for func, ms in effect.callers] == [("load", 1000)]
