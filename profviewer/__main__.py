@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import gc
 import importlib
 import os
@@ -14,6 +15,21 @@ _WORKERS = {
 }
 _CANNOT_RUN = 2
 _INTERNAL_ERROR = 70  # EX_SOFTWARE
+
+
+def program() -> int:
+    """Run `main`, and end without freeing each module and object, which takes 30 ms."""
+    statuses: list[int] = []
+    atexit.register(_end, statuses)  # the first to be registered is the last to run
+    statuses.append(main())
+    return statuses[0]
+
+
+def _end(statuses: list[int]) -> None:
+    if statuses:
+        for stream in filter(None, (sys.stdout, sys.stderr)):
+            stream.flush()  # if this raises, the interpreter goes on to end as usual
+        os._exit(statuses[0])
 
 
 def main() -> int:
@@ -60,4 +76,4 @@ def _report_crash(error: Exception) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(program())
