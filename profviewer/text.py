@@ -36,10 +36,10 @@ def spreadsheet_text(text: str) -> str:
 
 def aligned_lines(rows: Iterable[Sequence[str]], align: str) -> list[str]:
     """Pad printable cells into columns. `align` has a `<` or `>` for each."""
-    cells = [[printable(cell) for cell in row] for row in rows]
+    cells = [row if "".join(row).isprintable() else list(map(printable, row)) for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    formats = [f"{side}{width}" for side, width in zip(align, widths, strict=True)]
-    return ["  ".join(map(format, row, formats)).rstrip() for row in cells]
+    line = "  ".join(f"{{:{side}{width}}}" for side, width in zip(align, widths, strict=True))
+    return [line.format(*row).rstrip() for row in cells]
 
 
 def counted(count: int, noun: str) -> str:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import io
 import itertools
-import mmap
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -33,12 +32,6 @@ def decode(chunks: Iterator[bytes], options: ReadOptions, progress: Progress) ->
     else:
         unknown = ProfileError("it is not a profile in any format that profviewer reads")
         profile = _import(_joined(chunks), unknown, options, progress)
-    progress("Checking")
-    return validate(profile)
-
-
-def decode_mapped(file: mmap.mmap, options: ReadOptions, progress: Progress) -> Profile:
-    profile = _import(file, ProfileError("it changed while it was being read"), options, progress)
     progress("Checking")
     return validate(profile)
 

@@ -77,9 +77,7 @@ def _cut_trace(file: IO[bytes], options: ReadOptions, progress: Progress) -> Pro
 
 def _decoded(file: IO[bytes], options: ReadOptions, progress: Progress) -> Profile:
     if (mapped := _mapped(file)) is not None:
-        from profviewer.formats.decode import decode_mapped
-
-        return decode_mapped(mapped, options, progress)
+        return _imported(mapped, options, progress)
     content = UnpackedFile(file, options)
     pieces = content.chunks()
     # A small file is unpacked in less time than a thread pool takes to import.
@@ -89,6 +87,16 @@ def _decoded(file: IO[bytes], options: ReadOptions, progress: Progress) -> Profi
         from profviewer.formats.decode import decode
 
         return decode(_reported(unpacked, progress), options, progress)
+
+
+def _imported(file: mmap.mmap, options: ReadOptions, progress: Progress) -> Profile:
+    from profviewer.formats.importers.registry import import_profile
+    from profviewer.model.validate import validate
+
+    if (profile := import_profile(file, options, progress)) is None:
+        raise ProfileError("it changed while it was being read")
+    progress("Checking")
+    return validate(profile)
 
 
 def _mapped(file: IO[bytes]) -> mmap.mmap | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 
 from profviewer.runtimes.base import Varies
@@ -24,6 +25,7 @@ def _without_brackets(name: str) -> str:
     return name
 
 
+@functools.lru_cache(maxsize=1 << 14)
 def bare_name(name: str) -> str:
     """Return `f` for `void ns::Type<int>::f<T>(int) const`, as debug information may spell it."""
     words = _without_brackets(name).rpartition("::")[2].removesuffix(" const").split()

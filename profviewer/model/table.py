@@ -182,6 +182,17 @@ def distinct_values(values: Ints) -> Ints:
     return ordered[np.append(True, ordered[1:] != ordered[:-1])[: len(ordered)]]
 
 
+def is_among(values: Ints, chosen: Ints) -> Bools:
+    """Return `np.isin(values, chosen)`, which for far-apart numbers imports `numpy.ma` as well."""
+    ordered = np.sort(chosen)
+    return ordered.searchsorted(values, "right") > ordered.searchsorted(values)
+
+
+def median(values: NDArray[Any]) -> float:
+    """Return `np.median(values)` for one or more numbers, none NaN, without `numpy.ma`."""
+    return float(np.sort(values)[(len(values) - 1) // 2 : len(values) // 2 + 1].mean())
+
+
 def distinct_rows(*columns: NDArray[Any]) -> tuple[Ints, Ints]:
     """Group equal rows. Returns each group's first row, ascending, and each row's group."""
     count = len(columns[0])

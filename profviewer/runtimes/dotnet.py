@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import re
-
 from profviewer.runtimes.base import JitName, Numbering, Runtime, ScriptFunction, Varies
 from profviewer.runtimes.launch import SCRATCH, Invocation, Launcher, RuntimeSettings, unset
+from profviewer.system.patterns import lazy_pattern
 
-_TIER = re.compile(
+_TIER = lazy_pattern(
     r"\[(QuickJitted|MinOptJitted|Optimized(?:Tier1(?:OSR)?)?|Tier[01](?:OSR)?|PreJIT|ReadyToRun"
     r"|InstrumentedTier(?:Optimized)?)\]$"
 )
 # In `instance int32 [app] N.C::F(int32)`, a return type's own assembly has no space after it.
-_ASSEMBLY = re.compile(r" \[([^\s\[\]]++)\] ")
+_ASSEMBLY = lazy_pattern(r" \[([^\s\[\]]++)\] ")
 
 
 def _parse(name: str) -> JitName | None:

@@ -14,6 +14,7 @@ from profviewer.runtimes.base import (
     split_position,
 )
 from profviewer.runtimes.launch import Invocation, Launcher, RuntimeSettings, given
+from profviewer.system.patterns import lazy_pattern
 
 FLAGS = ("--perf-prof", "--interpreted-frames-native-stack")
 REFUSED = RuntimeSettings(lack="this version refuses --perf-prof, so JavaScript has no names")
@@ -21,10 +22,10 @@ REFUSED = RuntimeSettings(lack="this version refuses --perf-prof, so JavaScript 
 _KINDS = ("JS:", "LazyCompile:", "Function:", "InterpretedFunction:", "Script:", "Eval:")
 _TIERS = {"~": "Interpreter", "^": "Baseline", "+": "Maglev", "*": "Turbofan"}
 # An apostrophe marks code specialised for one closure, and `o` an entry in the middle of a loop.
-_MARKER = re.compile(rf"(?:{'|'.join(_KINDS)})(o?[+*]|[~^?])?('?)")
+_MARKER = lazy_pattern(rf"(?:{'|'.join(_KINDS)})(o?[+*]|[~^?])?('?)")
 # Tools that fold V8's stacks may leave only the tier of its prefix.
-_BARE = re.compile(r"([~*^+])(.*\.[cm]?[jt]sx?:\d++(?::\d++)?)")
-_SCRIPT_START = re.compile(r" (?=/|[A-Za-z][\w+.-]{0,20}:\S|\[(?:eval|stdin))")
+_BARE = lazy_pattern(r"([~*^+])(.*\.[cm]?[jt]sx?:\d++(?::\d++)?)")
+_SCRIPT_START = lazy_pattern(r" (?=/|[A-Za-z][\w+.-]{0,20}:\S|\[(?:eval|stdin))")
 
 
 def _parse(name: str) -> JitName | None:

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import re
-
 from profviewer.runtimes.base import JitName, Numbering, Runtime, ScriptFunction, Varies
+from profviewer.system.patterns import lazy_pattern
 
-INDEX = re.compile(r" \(WASM:(\d{1,9})\)$")
+INDEX = lazy_pattern(r" \(WASM:(\d{1,9})\)$")
 """A function's place in its module, as samply and `parse` spell it."""
-STUB = re.compile(r"^(?:wasm|signatures|component)\[|trampoline|^wasmtime_builtin_|^0x")
+STUB = lazy_pattern(r"^(?:wasm|signatures|component)\[|trampoline|^wasmtime_builtin_|^0x")
 """Code that Wasmtime adds to a module's own."""
 
-_V8 = re.compile(r"-(\d++)-(liftoff|turbofan)$")
-_WASMTIME = re.compile(r"wasm\[\d++\]::function\[(\d++)\](?:::(.+))?")
+_V8 = lazy_pattern(r"-(\d++)-(liftoff|turbofan)$")
+_WASMTIME = lazy_pattern(r"wasm\[\d++\]::function\[(\d++)\](?:::(.+))?")
 
 
 def _parse(name: str) -> JitName | None:

@@ -3,25 +3,26 @@
 from __future__ import annotations
 
 import functools
-import re
 from collections.abc import Sequence
 from typing import Any
 
+from profviewer.system.patterns import lazy_pattern
+
 # What compilers append to the copies and pieces that they make of one function.
-_CLONE = re.compile(
+_CLONE = lazy_pattern(
     r"(?:\.(?:cold|part|isra|constprop|lto_priv|llvm|localalias|__uniq)(?:\.\d+)?)+$"
 )
 MANGLED_STARTS = ("_Z", "__Z", "_R", "__R", "?", "$s", "$S", "_$s", "_$S", "_D")
-_D_NAME = re.compile(r"_D\d")
-_RUST_LEGACY = re.compile(r"_?_ZN(.*)17(h[0-9a-f]{16})E(?:\.[\w.]*+)?")
+_D_NAME = lazy_pattern(r"_D\d")
+_RUST_LEGACY = lazy_pattern(r"_?_ZN(.*)17(h[0-9a-f]{16})E(?:\.[\w.]*+)?")
 # What a demangler for C++ makes of such a name.
-_RUST_AS_CPP = re.compile(r"(.+)::(h[0-9a-f]{16})(?: \(\.llvm\.\d++\)|\.llvm\.\d++)?")
-_RUST_HASH = re.compile(r"::h[0-9a-f]{16}$")
+_RUST_AS_CPP = lazy_pattern(r"(.+)::(h[0-9a-f]{16})(?: \(\.llvm\.\d++\)|\.llvm\.\d++)?")
+_RUST_HASH = lazy_pattern(r"::h[0-9a-f]{16}$")
 _FOLDED = " [folded with "
 _MOST_FOLDED = 2  # that are named
-_EMPTY_PACK = re.compile(r", (?=[,>)])|(?<=[<(]), ")
+_EMPTY_PACK = lazy_pattern(r", (?=[,>)])|(?<=[<(]), ")
 _MOST_PACKS = 3
-_BRACKET = re.compile(r"->|[<>()]")
+_BRACKET = lazy_pattern(r"->|[<>()]")
 
 
 @functools.lru_cache(maxsize=1 << 16)
@@ -114,6 +115,7 @@ def without_rust_hash(name: str) -> str:
     return _RUST_HASH.sub("", name) if "::h" in name else name
 
 
+@functools.lru_cache(maxsize=1 << 14)
 def bare_name(name: str) -> str:
     """Reduce `ns::Type<int>::run<T>(int) const` to `run`."""
     name = without_rust_hash(split_folded(name)[0])

@@ -48,7 +48,7 @@ def status_of(path: Path) -> os.stat_result | None:
         return None
 
 
-def names_in(folder: Path) -> list[str]:
+def names_in(folder: Path | str) -> list[str]:
     """Return the names in a folder, sorted. One that cannot be listed has none."""
     try:
         return sorted(os.listdir(folder))

@@ -22,6 +22,8 @@ WORKERS = max(2, min(os.cpu_count() or 2, 6))
 
 def in_parallel(work: Callable[[A], B], items: Sequence[A]) -> list[B]:
     """Do the same numpy work on several items at once. numpy lets go of the GIL."""
+    if len(items) == 1:
+        return [work(items[0])]
     from concurrent.futures import ThreadPoolExecutor
 
     with ThreadPoolExecutor(WORKERS) as pool:

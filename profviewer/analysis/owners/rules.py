@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from profviewer.model.function_names import base_name
 from profviewer.runtimes.registry import owner_of
+from profviewer.system.patterns import lazy_pattern
 
 
 class OwnerKind(IntEnum):
@@ -38,29 +39,29 @@ UNKNOWN = CodeOwner(OwnerKind.UNKNOWN, "Other")
 SOME_RUNTIME = CodeOwner(OwnerKind.RUNTIME, "Runtime")
 
 _LONGEST_PATH = 1000  # the patterns take quadratic time on a made-up path
-_KERNEL_BINARY = re.compile(
+_KERNEL_BINARY = lazy_pattern(
     r"\[(?:guest\.)?kernel.*|vmlinu[xz].*|.*\.ko(?:\.\w+)?|\[?(?:linux-)?vdso.*|\[vsyscall\]"
     r"|ntoskrnl\.exe|.*\.sys|kernel\.release.*"
 )
-_STANDARD_BINARY = re.compile(
+_STANDARD_BINARY = lazy_pattern(
     r"(?:lib(?:c|m|mvec|dl|rt|pthread|gcc_s|stdc\+\+|c\+\+(?:abi)?|gfortran|atomic|std-\w+)"
     r"|ld(?:64)?|ld-(?:linux|musl)[\w-]*)(?:-[\d.]+)?(?:\.\d+)?\.(?:so|dylib).*"
     r"|dyld|libsystem_.*|libdyld\.dylib|libobjc.*|libswift.*"
     r"|(?:ntdll|kernel32|kernelbase|ucrtbased?|msvc[pr]\w*|vcruntime\w*)\.dll",
     re.IGNORECASE,
 )
-_NO_BINARY = re.compile(r"\[.*\]|//anon.*|anon|/?memfd:.*|")
-_SHARED = re.compile(
+_NO_BINARY = lazy_pattern(r"\[.*\]|//anon.*|anon|/?memfd:.*|")
+_SHARED = lazy_pattern(
     r"(?:(?:\.cpython-[\w-]+|\.abi3)?\.so(?:\.\w+)*|(?:\.\d+)*\.dylib|\.dll|\.pyd|\.node)$"
 )
-_INSTALLED = re.compile(
+_INSTALLED = lazy_pattern(
     r"/(?:usr/(?:local/)?)?(?:lib\w*|s?bin)/|/(?:System|Library|nix/store|snap|system|apex|vendor)/"
     r"|/opt/(?:homebrew|rocm|intel|nvidia)|/usr/local/cuda|[A-Za-z]:/(?i:windows)/"
     r"|.*/(?:\.rustup|\w*conda\d?|miniforge\d?|micromamba)/"
 )
 
 # The group is the package's name. The last such folder of a path counts.
-_PACKAGE = re.compile(
+_PACKAGE = lazy_pattern(
     r"(?:.*/)?(?:node_modules/((?:@[^/]+/)?[^/.][^/]*)/"
     r"|(?:site|dist)-packages/([^/.]+)"
     r"|(?:registry/src/[^/]+|gems)/([\w-]+?)-\d+\.\d+[^/]*/"
@@ -72,7 +73,7 @@ _PACKAGE = re.compile(
     r"|cargo:[^:]+:([\w-]+?)-\d+\.\d+"
     r"|(?:npm|jsr):/?((?:@[^/]+/)?[^/@]+)"
 )
-_STANDARD_FILE = re.compile(
+_STANDARD_FILE = lazy_pattern(
     r"(?:^|/)rustc[/-][^/]+/|/rustlib/src/|^/rust/deps/|^git:github\.com/rust-lang/rust:"
     r"|^library/(?:core|alloc|std)/"
     r"|/include/(?:[\w-]+/)?c\+\+/|/lib(?:64)?/(?:gcc|clang|llvm-\d+)/|/libstdc\+\+-v3/|/libgcc/"
@@ -83,14 +84,14 @@ _STANDARD_FILE = re.compile(
     r"|/Python\d+/Lib/|/lib/ruby/\d|/share/julia/|/julia/stdlib/|^\./[\w/]+\.jl$"
     r"|(?:^\$GOROOT|/(?:local|lib|opt|sdk)/go(?:lang|-?1[\d.]+)?)/src/"
 )
-_OTHERS_FILE = re.compile(
+_OTHERS_FILE = lazy_pattern(
     r"^/(?:usr|usr/local|opt/homebrew)/include/(?:[\w-]+-linux-\w+/)?([^/.]+)"
     r"|(?:^|/)(?:third[_-]?party|3rd[_-]?party|vendor)/(?:\w+\.\w+/[^/]+/)?([^/.]+?)(?:-\d[^/]*)?[/.]"
 )
-_BROWSER_SCRIPT = re.compile(r"(?:chrome|resource|moz-src)://|self-hosted|native ")
-_EXTENSION = re.compile(r"(?:moz|chrome)-extension://|jar:file:")
+_BROWSER_SCRIPT = lazy_pattern(r"(?:chrome|resource|moz-src)://|self-hosted|native ")
+_EXTENSION = lazy_pattern(r"(?:moz|chrome)-extension://|jar:file:")
 
-_STANDARD_NAME = re.compile(
+_STANDARD_NAME = lazy_pattern(
     # Rust's `<T as Trait>::f` is the trait's, if T is plain.
     r"(?:std|__gnu_cxx|__cxxabiv1)::|(?:core|alloc|hashbrown)::[a-z]\w*::(?!.*\)(?: const)?$)"
     r"|<(?:&|mut |\*const |dyn )*(?:(?:std|core|alloc|hashbrown)::"
@@ -104,13 +105,13 @@ _STANDARD_NAME = re.compile(
     r"|(?:_start|start_thread|_*clone3?|malloc|calloc|realloc|c?free|mem(?:cpy|move|set|cmp|chr)"
     r"|str(?:len|n?cmp|chr))$|[^@]*@plt$"
 )
-_MAY_BE_STANDARD_CPP = re.compile(r"(?:[\w:*& ]+ |[^(]*>[\w:*& ]* )?(?:std|__gnu_cxx)::")
-_KNOWN_JAVA_LIBRARY = re.compile(
+_MAY_BE_STANDARD_CPP = lazy_pattern(r"(?:[\w:*& ]+ |[^(]*>[\w:*& ]* )?(?:std|__gnu_cxx)::")
+_KNOWN_JAVA_LIBRARY = lazy_pattern(
     r"(?:org[./](?=apache|springframework|hibernate|eclipse|slf4j|junit|openjdk)"
     r"|com[./](?=fasterxml|google[./](?:common|gson|protobuf))|io[./](?=netty|grpc))(\w+)"
 )
-_RUNTIME_NAME = re.compile(r"\((?:program|garbage collector)\)$|Builtins?[_:]|v8::|node::")
-_NO_NAME = re.compile(r"\((?:root|idle|[\w ]+ stacks?)\)$|\[unknown\]$")
+_RUNTIME_NAME = lazy_pattern(r"\((?:program|garbage collector)\)$|Builtins?[_:]|v8::|node::")
+_NO_NAME = lazy_pattern(r"\((?:root|idle|[\w ]+ stacks?)\)$|\[unknown\]$")
 
 
 def binary_owner(path: str) -> CodeOwner | None:

@@ -7,10 +7,11 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from profviewer.model.tables import ResourceKind
+from profviewer.system.patterns import lazy_pattern
 
-_NATIVE_END = re.compile(r"([^)]*)\)(?: \+ \d+| \(.*:.*\))?", re.DOTALL)
-_POSITION = re.compile(r":(\d{1,9})(?::(\d{1,9}))?(\)?)(?:\[(\d{1,9})\])?\Z", re.ASCII)
-_DOM_CALL = re.compile(r"(?:[gs]et )?\w+(?:\.\w+| constructor)", re.ASCII)
+_NATIVE_END = lazy_pattern(r"([^)]*)\)(?: \+ \d+| \(.*:.*\))?", re.DOTALL)
+_POSITION = lazy_pattern(r":(\d{1,9})(?::(\d{1,9}))?(\)?)(?:\[(\d{1,9})\])?\Z", re.ASCII)
+_DOM_CALL = lazy_pattern(r"(?:[gs]et )?\w+(?:\.\w+| constructor)", re.ASCII)
 _DEFAULT_PORTS = {"http": ":80", "https": ":443", "moz-extension": ""}
 
 

@@ -11,20 +11,21 @@ import numpy as np
 from profviewer.formats.importers import values
 from profviewer.model.table import Ints
 from profviewer.model.tables import Samples
+from profviewer.system.patterns import lazy_pattern
 
 CLOCKS = ("cpu-clock", "task-clock")
 """The events that count nanoseconds."""
 UNNAMED = "samples"
 
 _CPU_EVENTS = ("cycles", "cpu-cycles", *CLOCKS)
-_MODIFIERS = re.compile(r"(?::|(?<=/))[ukhIGHpPSDWebR]{1,12}$")  # such as :u, for user space only
+_MODIFIERS = lazy_pattern(r"(?::|(?<=/))[ukhIGHpPSDWebR]{1,12}$")  # such as :u, for user space only
 # A CPU with two kinds of core records one event under two names.
-_OF_A_CORE = re.compile(
+_OF_A_CORE = lazy_pattern(
     r"(?:cpu_core|cpu_atom|armv\d\w*|apple_\w+)/([^/]+)/.*|cpu/([\w.-]+)(?:,(?!\w*mask|edge|inv)"
     r"[\w=-]+)*/"
 )
 # These terms say how an event is sampled, not which one it is.
-_SAMPLING_TERMS = re.compile(
+_SAMPLING_TERMS = lazy_pattern(
     r"(?<=\w)/(?:(?:period|freq|call-graph|stack-size|max-stack|time)=\w+,?)*/$"
 )
 

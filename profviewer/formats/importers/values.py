@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from profviewer.errors import ProfileError
-from profviewer.model.table import NONE, Floats, Ints, distinct_rows
+from profviewer.model.table import NONE, Floats, Ints, distinct_rows, median
 from profviewer.system.shapes import SCALAR, checked_lazily
 
 _LARGEST_INDEX = 2**31 - 1
@@ -64,7 +64,7 @@ def typical_gap(times: Sequence[Floats]) -> float:
     """Return the sampling interval that these threads' times suggest; 1 ms if there are no gaps."""
     gaps = np.concatenate([np.diff(np.sort(each)) for each in times] or [np.zeros(0)])
     gaps = gaps[(gaps > 0) & np.isfinite(gaps)]
-    return float(f"{np.median(gaps):.3g}") if len(gaps) else 1.0
+    return float(f"{median(gaps):.3g}") if len(gaps) else 1.0
 
 
 def offset(references: Ints, by: int) -> Ints:
@@ -73,5 +73,7 @@ def offset(references: Ints, by: int) -> Ints:
 
 def rows_by_key(keys: Ints) -> Sequence[Ints]:
     """Return the rows of each distinct key, in order of the keys' first appearance."""
+    if len(keys) and (keys == keys[0]).all():
+        return [np.arange(len(keys))]
     group = distinct_rows(keys)[1]
     return np.split(np.argsort(group, kind="stable"), np.cumsum(np.bincount(group)))[:-1]

@@ -11,7 +11,7 @@ from profviewer.errors import ProfileError
 from profviewer.formats.importers.events import UNNAMED, is_clock
 from profviewer.formats.importers.stacks import counts_within
 from profviewer.model.metric import SAMPLES, Metric
-from profviewer.model.table import Floats, Ints
+from profviewer.model.table import Floats, Ints, median
 from profviewer.model.tables import Samples
 
 # The names that pprof knows, in the singular. speedscope's are among them.
@@ -61,7 +61,7 @@ def by_period(event: str, time: Floats, stack: Ints, period: Floats) -> Samples:
         # An event that is not named may be a clock or not.
         metric = Metric(event, "samples", known.item(0), "" if event == UNNAMED else unit)
     else:
-        weight = np.nan_to_num(period / per_unit, nan=np.median(known).item())
+        weight = np.nan_to_num(period / per_unit, nan=median(known))
         name = "periods" if event == UNNAMED else event
         metric = Metric(name, unit, period_unit=unit)
         return Samples(time=time, stack=stack, weight=weight, metric=metric)

@@ -144,6 +144,8 @@ class _Edit:
 
     def complete(self, found: Found, frames: Ints, results: Ints) -> None:
         """Give lines and files to frames that came with names only, as those of `perf script`."""
+        if not len(frames):
+            return
         profile = self._profile
         funcs, depths = profile.frames.func[frames], profile.frames.inline_depth[frames]
         first, group = distinct_rows(results, funcs, depths)
@@ -188,14 +190,17 @@ class _Edit:
         files = function_files(found.lookups)
         used, rows = np.unique(results, return_inverse=True)
         starts = []
+        links: dict[tuple[SourceFrame, str | None], tuple[int, int, int]] = {}
         for result in used.tolist():
             lookup = found.lookups[result]
             assert lookup is not None
             starts.append(len(self._links))
             for depth, frame in enumerate(lookup.frames[::-1] or [SourceFrame(lookup.symbol.name)]):
-                func_source = self._source(files.get((result, depth), frame.file))
-                func = self._func(frame.function, resource, func_source)
-                self._links.append((func, *self._position(frame, func_source)))
+                file = files.get((result, depth), frame.file)
+                if (link := links.get((frame, file))) is None:
+                    func = self._func(frame.function, resource, source := self._source(file))
+                    link = links[frame, file] = func, *self._position(frame, source)
+                self._links.append(link)
         bounds = np.array([*starts, len(self._links)])
         self._first[frames] = bounds[rows]
         self._length[frames] = np.diff(bounds)[rows]

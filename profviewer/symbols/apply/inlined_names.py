@@ -17,7 +17,7 @@ _PROBES = 256  # addresses looked up in an out-of-line copy, to learn its range 
 
 def with_full_names(lookups: Sequence[Lookup | None], source: SymbolSource) -> list[Lookup | None]:
     """A short name can stand for several functions of one file, so the line decides."""
-    outer = {(item.symbol, *_key(item.frames[-1])) for item in lookups if item and item.frames}
+    outer = {(item.symbol, *item.frames[-1][:2]) for item in lookups if item and item.frames}
     out_of_line: dict[tuple[str, str | None], list[Symbol]] = defaultdict(list)
     for symbol, name, file in outer:
         if (bare := bare_name(name)) != name:
@@ -48,10 +48,6 @@ def with_full_names(lookups: Sequence[Lookup | None], source: SymbolSource) -> l
         else item
         for item in lookups
     ]
-
-
-def _key(frame: SourceFrame) -> tuple[str, str | None]:
-    return frame.function, frame.file
 
 
 def _own_lines(symbol: Symbol, file: str | None, source: SymbolSource) -> tuple[str, range]:

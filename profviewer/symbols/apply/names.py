@@ -21,23 +21,24 @@ from profviewer.runtimes.numbers import numbered, split_numbers
 from profviewer.runtimes.registry import is_generated, owner_of
 from profviewer.symbols.demangle import MANGLED_STARTS, demangle_with_hash, split_folded
 from profviewer.symbols.jit.additions import Additions
+from profviewer.system.patterns import lazy_pattern
 
 _KERNEL_MARK = "_[k]"
 _TIER_MARKS = ("_[j]", "_[i]", "_[0]", "_[1]")  # async-profiler's: C2, inlined, interpreted, C1
 # The kernel adds the function's size, and bpftrace may add the place in the source.
-_OFFSET = re.compile(
+_OFFSET = lazy_pattern(
     r"\+(?:(?P<hex>0x[0-9a-fA-F]++)(?:/0x[0-9a-f]++)?|[0-9]++)"
     r"(?:@(?P<file>[^+]+):(?P<line>[0-9]{1,9}))?$"
 )
 # An offset from one of these is all that tells its functions apart.
-_NO_FUNCTION = re.compile(
+_NO_FUNCTION = lazy_pattern(
     r"(?:\.(?:so(?:\.\d++){0,4}|dll|exe|dylib|sys|ko|node|bin)|^0x\w++|^\[[^\]]*+\]|^\?++|`|\s|^)$",
     re.IGNORECASE,
 )
 _LINE = r"(?P<line>[0-9]{1,9})"
 _LINE_FORMS = tuple(
     map(
-        re.compile,
+        lazy_pattern,
         (
             # py-spy, whose native frames have lines too. In JavaScript, it is the declaration's.
             rf"(?P<name>(?>.+? (?=\()))\((?P<file>.+\.(?:py[xwi]?|px[di]|[ch](?:pp|c|xx)?|rs)"
@@ -51,13 +52,13 @@ _LINE_FORMS = tuple(
         ),
     )
 )
-_JAVA_LINE = re.compile(rf"(?P<name>[^\s:]++):{_LINE}")
+_JAVA_LINE = lazy_pattern(rf"(?P<name>[^\s:]++):{_LINE}")
 # Python calls all of these alike, so only the line tells them apart.
 _ANONYMOUS = ("<lambda>", "<genexpr>", "<listcomp>", "<dictcomp>", "<setcomp>")
 _DIGITS = frozenset("0123456789")
 _HEX_DIGITS = _DIGITS | frozenset("abcdefABCDEF")
 _BRACKETED_ENDS = frozenset([*(f"{c})" for c in "0123456789yw"), *(f"{c}]" for c in "01ijk")])
-_RUST_HASH = re.compile(r"::h[0-9a-f]{16}")
+_RUST_HASH = lazy_pattern(r"::h[0-9a-f]{16}")
 
 
 class _Parts(NamedTuple):

@@ -73,6 +73,7 @@ class Elf:
         self.wide = header[4] == 2
         self.order = "<" if header[5] == 1 else ">"
         self.word = "Q" if self.wide else "I"
+        self._packing = struct.Struct(self.order + ("I4xQ8x" if self.wide else "II4x"))
         self.machine, self.entry, programs, sections, program_count, count, names = (
             struct.unpack_from(f"{self.order}18xH4x3{self.word}8xH2xHH", header)
         )
@@ -120,9 +121,14 @@ class Elf:
         data = b"" if section.kind == NOBITS else self.read(section.offset, section.size)
         if not data or not section.flags & COMPRESSED:
             return data
-        header = struct.Struct(self.order + ("I4xQ8x" if self.wide else "II4x"))
-        method, size = header.unpack_from(data)
-        return _unpack(method, data[header.size :], size)
+        method, size = self._packing.unpack_from(data)
+        return _unpack(method, data[self._packing.size :], size)
+
+    def unpacked_size(self, name: str) -> int:
+        """Return what the first section of this name says that it holds; 0 if there is none."""
+        if (section := self.named.get(name)) is None or not section.flags & COMPRESSED:
+            return section.size if section else 0
+        return self._packing.unpack(self.read(section.offset, self._packing.size))[1]
 
     def build_id(self) -> bytes:
         places = [(s.offset, s.size) for s in self.sections if s.kind == NOTE]

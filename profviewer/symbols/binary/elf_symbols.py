@@ -47,10 +47,9 @@ def function_table(elf: Elf, name: str, base: int) -> SymbolTable:
     kinds = rows["info"] & 15
     # Assembly routines are often plain labels; `$x` and `.L` labels only annotate code.
     initials = np.frombuffer(strings, np.uint8)[rows["name"]]
-    labels = (kinds == _LABEL) & ~np.isin(initials, tuple(b"\0$."))
-    wanted = np.flatnonzero(
-        (labels | np.isin(kinds, (_FUNCTION, _INDIRECT_FUNCTION))) & (limits > 0)
-    )
+    labels = (kinds == _LABEL) & (initials != 0) & (initials != ord("$")) & (initials != ord("."))
+    is_code = labels | (kinds == _FUNCTION) | (kinds == _INDIRECT_FUNCTION)
+    wanted = np.flatnonzero(is_code & (limits > 0))
     # Among aliases: current names, then global ones, then the last, as in LLVM.
     not_global = rows["info"][wanted] >> 4 != 1
     wanted = wanted[

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from profviewer.model.table import is_among
 from profviewer.symbols.binary.elf_sections import Elf, Section, c_string
 from profviewer.symbols.binary.elf_symbols import read_symbols
 from profviewer.symbols.binary.table import SymbolTable
@@ -56,7 +57,7 @@ def slot_names(elf: Elf, slots: list[int]) -> tuple[dict[int, str], dict[int, in
     names, own = {}, {}
     for section in (".dyn", ".plt"):
         rows = relocations(elf, section)
-        for slot, info, *addend in rows[np.isin(rows[:, 0], np.array(slots, np.uint64))].tolist():
+        for slot, info, *addend in rows[is_among(rows[:, 0], np.array(slots, np.uint64))].tolist():
             if symbol := info >> (32 if elf.wide else 8):
                 names[slot] = c_string(strings, symbols["name"].item(symbol))
             elif addend and info == _X86_64_RELATIVE:

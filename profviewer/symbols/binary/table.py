@@ -74,6 +74,8 @@ def infer_ends(starts: Ints, ends: Ints, limits: Ints) -> tuple[Ints, Bools]:
     One without a size counts only outside those that have one.
     """
     sized = ends > starts
-    kept = sized | (SymbolTable(starts[sized], ends[sized]).find(starts) < 0)
-    ends = np.where(sized, np.minimum(ends, limits), ends_by_successor(starts, limits, starts))
-    return ends, kept
+    bare, kept, inferred = np.flatnonzero(~sized), sized.copy(), np.minimum(ends, limits)
+    if len(bare):
+        kept[bare] = SymbolTable(starts[sized], ends[sized]).find(starts[bare]) < 0
+        inferred[bare] = ends_by_successor(starts[bare], limits[bare], starts)
+    return inferred, kept

@@ -29,6 +29,7 @@ class Row(NamedTuple):
 
 _ADVANCE, _OFFSET, _RESTORE = 1, 2, 3  # in an instruction's top two bits
 _ADVANCE_SIZES = {0x02: 1, 0x03: 2, 0x04: 4}
+_CFA_OFFSET = 0x0E
 _MOST_REGISTERS = 128
 
 
@@ -64,6 +65,8 @@ class _Machine:
                 self._set(code & 63, self._slot(cursor.unsigned()))
             elif code >> 6 == _RESTORE:
                 self._restore(code & 63, self.initial)
+            elif code == _CFA_OFFSET:  # by far the commonest of the others
+                self._move_cfa(offset=cursor.unsigned())
             elif code and not self._other(code, cursor):
                 self._cfa = None
                 return
@@ -80,16 +83,16 @@ class _Machine:
         if register in source:
             self.registers[register] = source[register]
 
-    def _move_cfa(self, **changes: int) -> None:
+    def _move_cfa(self, base: int | None = None, offset: int | None = None) -> None:
         cfa = self._cfa if isinstance(self._cfa, Value) else Value(0, 0)
-        self._cfa = Value(changes.get("base", cfa.base), changes.get("offset", cfa.offset))
+        self._cfa = Value(
+            cfa.base if base is None else base, cfa.offset if offset is None else offset
+        )
 
     def _other(self, code: int, cursor: Cursor) -> bool:
         """Carry out a `DW_CFA_*` that has its operands after it. False if it is unknown."""
         unsigned, signed, factor = cursor.unsigned, cursor.signed, self._common.data_factor
         match code:
-            case 0x0E:  # def_cfa_offset
-                self._move_cfa(offset=unsigned())
             case 0x0A:  # remember_state
                 self._remembered.append((self._cfa, self.registers))
             case 0x0B:  # restore_state

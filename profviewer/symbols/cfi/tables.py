@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import bisect
 import functools
+import operator
 from typing import NamedTuple
 
 import numpy as np
@@ -21,12 +22,14 @@ from profviewer.symbols.cfi.program import Expression, Row, Rule, rows_of
 _USUAL_INDEX = bytes.fromhex("011b033b")
 _PC_REGISTERS = {"x86_64": 16, "aarch64": 32}
 _LARGEST_OFFSET = 1 << 40
+_ADDRESS = operator.attrgetter("address")
 
 
 class _Function(NamedTuple):
     end: int
     common: Common
     rows: list[Row]
+    rules: dict[int, UnwindRule | None]  # of the rows that are the same at all their addresses
 
 
 class _Index:
@@ -47,7 +50,7 @@ class _Index:
             return None
         if at not in self._read:
             start, size, common, program = self._section.function(self._offsets.item(at))
-            self._read[at] = _Function(start + size, common, rows_of(start, common, program))
+            self._read[at] = _Function(start + size, common, rows_of(start, common, program), {})
         function = self._read[at]
         return function if function.rows[0].address <= address < function.end else None
 
@@ -86,15 +89,24 @@ class UnwindTables:
         return _Index.scanned(FrameSection(self._file.elf, ".debug_frame"))
 
     def _in(self, function: _Function, address: int) -> UnwindRule | None:
-        rows, column = function.rows, function.common.return_register
-        row = rows[bisect.bisect_right(rows, address, key=lambda row: row.address) - 1]
+        at = bisect.bisect_right(function.rows, address, key=_ADDRESS) - 1
+        if at in function.rules:
+            return function.rules[at]
+        row = function.rows[at]
+        rule = self._of_row(row, function.common, address)
+        if Expression not in map(type, (row.cfa, *row.registers.values())):
+            function.rules[at] = rule
+        return rule
+
+    def _of_row(self, row: Row, common: Common, address: int) -> UnwindRule | None:
+        column = common.return_register
         returns = row.registers.get(column, Value(column, 0))
         cfa, return_address = self._value(row.cfa, address, []), self._value(returns, address)
         if cfa is None or (returns is not None and return_address is None):
             return None
         values = ((number, self._value(rule, address)) for number, rule in row.registers.items())
         saved = tuple((number, value) for number, value in values if value and number != self._pc)
-        return UnwindRule(cfa, return_address, saved, function.common.is_signal)
+        return UnwindRule(cfa, return_address, saved, common.is_signal)
 
     def _value(self, rule: Rule, address: int, start: list[Term] | None = None) -> Value | None:
         if isinstance(rule, Expression):

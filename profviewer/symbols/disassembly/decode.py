@@ -10,6 +10,7 @@ from profviewer.symbols.disassembly.instruction import Effects, Instruction
 
 SYNTAXES = ("intel", "att")
 _X86_BITS = {"x86": 32, "x86_64": 64}
+_NEAR = frozenset({0x0F, *range(0x70, 0x80), 0xE8, 0xE9, 0xEB})  # a direct branch's first byte
 
 
 def has_syntaxes(arch: str) -> bool:
@@ -52,7 +53,12 @@ def effects(instruction: Instruction, arch: str) -> Effects:
     if instruction.mnemonic in ("", ".byte"):
         return Effects()
     if arch in _X86_BITS:
-        return _x86_effects(instruction.encoding, _X86_BITS[arch])
+        encoding = instruction.encoding
+        if instruction.target is not None and encoding[0] in _NEAR:
+            # Where a branch leads makes no difference, and without that most are alike.
+            kept = 2 if encoding[0] == 0x0F else 1
+            encoding = encoding[:kept].ljust(len(encoding), b"\0")
+        return _x86_effects(encoding, _X86_BITS[arch])
     from profviewer.symbols.disassembly import arm
 
     return arm.effects(instruction, arch)

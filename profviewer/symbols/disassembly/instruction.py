@@ -40,8 +40,9 @@ class Instruction(NamedTuple):
     @property
     def destination(self) -> int | None:
         """The target, or the slot that the loader fills with it, as for most calls in Rust."""
-        is_indirect = self.target is None and self.flow in (Flow.CALL, Flow.JUMP)
-        return self.refers_to if is_indirect else self.target
+        if self.target is not None or self.refers_to is None:
+            return self.target
+        return self.refers_to if self.flow in (Flow.CALL, Flow.JUMP) else None
 
     @property
     def is_padding(self) -> bool:

@@ -11,6 +11,9 @@ from typing import NamedTuple
 from profviewer.model.table import NONE
 from profviewer.symbols.disassembly.instruction import Flow, Instruction
 
+# Looking a member up in its class takes longer than all else that is done for a row.
+_CALL, _JUMP, _ENDS = Flow.CALL, Flow.JUMP, (Flow.JUMP, Flow.STOP)
+
 
 class Loop(NamedTuple):
     """One loop of a function, given as rows of its instruction listing."""
@@ -23,7 +26,7 @@ class Loop(NamedTuple):
 def target_rows(instructions: Sequence[Instruction]) -> list[int]:
     """Return the row that each branch or jump leads to; NONE if it is not in this symbol."""
     rows: dict[int | None, int] = {i.address: row for row, i in enumerate(instructions)}
-    return [NONE if i.flow is Flow.CALL else rows.get(i.target, NONE) for i in instructions]
+    return [NONE if i.flow is _CALL else rows.get(i.target, NONE) for i in instructions]
 
 
 def find_loops(instructions: Sequence[Instruction]) -> tuple[list[Loop], list[int]]:
@@ -39,6 +42,8 @@ def find_loops(instructions: Sequence[Instruction]) -> tuple[list[Loop], list[in
     innermost = [NONE] * len(successors)
     merged = list(range(len(successors)))  # a union-find forest, from rows to loop headers
     for header in reversed(order):
+        if header and len(predecessors[header]) == 1:  # only the row that it was entered from
+            continue
         below = range(entered[header], left[header])
         latches = [row for row in predecessors[header] if entered[row] in below]
         if not latches:
@@ -76,12 +81,12 @@ def successors_of(instructions: Sequence[Instruction]) -> list[list[int]]:
     reached = {0}
     for row, (this, target) in enumerate(zip(instructions, target_rows(instructions), strict=True)):
         after = [] if target == NONE else [target]
-        if this.flow not in (Flow.JUMP, Flow.STOP) and row + 1 < count:
+        if this.flow not in _ENDS and row + 1 < count:
             after.append(row + 1)
         # Padding runs into the code after it, but nothing runs into the padding.
         if row in reached or not this.is_padding:
             reached.update(after)
-        if this.flow is Flow.JUMP and this.target is None:
+        if this.flow is _JUMP and this.target is None:
             after.append(count)
         successors.append(after)
     cases = [r for r in range(count) if r not in reached and not instructions[r].is_padding]
@@ -95,14 +100,15 @@ def _depth_first(successors: list[list[int]]) -> tuple[list[int], list[int], lis
     entered[0] = 0
     while path:
         row, rest = path[-1]
-        child = next((child for child in rest if entered[child] == NONE), None)
-        if child is None:
+        for child in rest:
+            if entered[child] == NONE:
+                entered[child] = len(order)
+                order.append(child)
+                path.append((child, iter(successors[child])))
+                break
+        else:
             left[row] = len(order)
             path.pop()
-        else:
-            entered[child] = len(order)
-            order.append(child)
-            path.append((child, iter(successors[child])))
     return order, entered, left
 
 

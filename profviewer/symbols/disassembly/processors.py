@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Container
 from pathlib import Path
+
+from profviewer.system.patterns import lazy_pattern
 
 _Line = dict[str, Container[int]]
 """A line of designs, oldest first, with the ids of each."""
@@ -42,9 +43,9 @@ _ARM_CORES: _Line = {
     "neoverse-n2": (0xD49,),
     "neoverse-v2": (0xD4F,),
 }
-_X86_ID = re.compile(r"(GenuineIntel|AuthenticAMD),(\d{1,3}),(\d{1,3})")
-_ARM_ID = re.compile(r"0x0*41..([0-9a-f]{3}).")
-_OWN_ID = re.compile(r"vendor_id\s*: (\w+)\ncpu family\s*: (\d+)\nmodel\s*: (\d+)")
+_X86_ID = lazy_pattern(r"(GenuineIntel|AuthenticAMD),(\d{1,3}),(\d{1,3})")
+_ARM_ID = lazy_pattern(r"0x0*41..([0-9a-f]{3}).")
+_OWN_ID = lazy_pattern(r"vendor_id\s*: (\w+)\ncpu family\s*: (\d+)\nmodel\s*: (\d+)")
 
 
 def llvm_names(processor_id: str, arch: str) -> list[str]:

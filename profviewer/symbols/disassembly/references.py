@@ -16,6 +16,7 @@ from profviewer.symbols.disassembly.instruction import Effects, Flow, Instructio
 
 _TEXT = re.compile(r"[^\0-\x06\x0e-\x1a\x1c-\x1f\x7f\ufffd]*")
 _FLOATS = {"f16": "<f2", "f32": "<f4", "f64": "<f8"}
+_IMMEDIATE = re.compile(r"(?:^|\$|, )(-?0x[0-9a-f]+)(?=$|,)")
 _INDEXED = re.compile(r"\*[248]|, [248]\)")
 _SMALL_NUMBER = re.compile(r", #?(0x[0-9a-f]{1,2}|\d)$|^\$(0x[0-9a-f]{1,2}|\d),")
 _SHORTEST_UNENDED_TEXT = 4
@@ -75,7 +76,7 @@ def _is_jump_table(datum: Datum, address: int, base: int, starts: set[int]) -> b
 
 def _name(instruction: Instruction, arch: str, datum: Datum, value: int) -> DataName | None:
     place = datum.name + (f"+{datum.offset:#x}" if datum.offset else "")
-    is_immediate = bool(re.search(rf"(?:^|\$|, ){value:#x}(?:$|,)", instruction.operands))
+    is_immediate = f"{value:#x}" in _IMMEDIATE.findall(instruction.operands)
     if datum.is_symbol:
         # A plain number can fall inside a symbol, but seldom on a field or a function's start.
         is_chance = is_immediate and datum.offset and (datum.is_code or value % 4)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from collections.abc import Iterable
 from typing import Any
@@ -73,10 +74,15 @@ def effects(encoding: bytes, bits: int) -> Effects:
 
 
 def _registers(registers: Iterable[Any]) -> frozenset[str]:
-    names = (whole_register(_NAMES.format_register(each), "x86") for each in registers)
-    return frozenset(filter(None, names))
+    return frozenset(filter(None, map(_whole_register, registers)))
 
 
+@functools.cache
+def _whole_register(register: Any) -> str | None:
+    return whole_register(_NAMES.format_register(register), "x86")
+
+
+@functools.cache
 def _element(size: Any) -> str:
     element = MemorySizeExt.element_type(size)
     width = MemorySizeExt.size(element)

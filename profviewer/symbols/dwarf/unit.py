@@ -11,11 +11,16 @@ from profviewer.symbols.binary.cursor import Cursor
 from profviewer.symbols.dwarf import forms
 from profviewer.symbols.dwarf.forms import Value, read_value
 from profviewer.symbols.dwarf.sections import Sections
+from profviewer.system.patterns import lazy_pattern
 
 Attributes = dict[int, Value]
 _SKELETON, _SPLIT = 4, 5
 _MOST_MATCHES = 16
 _TYPE_UNITS = (2, 6)
+# A code, a tag, a flag, and pairs of attribute and form, of which one form has a value after it.
+_ABBREVIATION = lazy_pattern(
+    rb"(?s)(?!\0)NN.(?:(?!\0\0)N(?:\x21N|N))*+\0\0".replace(b"N", rb"[\x80-\xff]*+[\0-\x7f]")
+)
 
 
 class _Abbreviation(NamedTuple):
@@ -62,6 +67,7 @@ class Unit:
             raise ValueError("a DWARF unit has a bad address size")
         self._first = cursor.at - start
         self._abbreviations: dict[int, _Abbreviation] = {}
+        self._abbreviation_starts: dict[int, int] = {}
 
     @functools.cached_property
     def _sizes(self) -> dict[int, int]:
@@ -72,20 +78,27 @@ class Unit:
         return self.sections.cursor("abbrev", self._abbreviations_at)
 
     def _abbreviation(self, code: int) -> _Abbreviation:
-        # Read only as far as needed: most units are opened just for their root.
-        while code not in self._abbreviations:
-            cursor = self._abbreviation_cursor
-            if not (number := cursor.unsigned()):
-                cursor.at -= 1  # the next unit's abbreviations follow
-                raise ValueError("a DWARF entry has an unknown abbreviation")
+        if code not in self._abbreviations:
+            cursor = self._abbreviation_at(code)
             tag, children, fields = cursor.unsigned(), cursor.number(1), []
             while (pair := (cursor.unsigned(), cursor.unsigned())) != (0, 0):
                 implicit = cursor.signed() if pair[1] == forms.IMPLICIT_CONST else 0
                 fields.append((forms.STANDARD_NAMES.get(pair[0], pair[0]), pair[1], implicit))
             sizes = [self._sizes.get(form, -1) for _, form, _ in fields]
             size = None if -1 in sizes else sum(sizes)
-            self._abbreviations[number] = _Abbreviation(tag, bool(children), fields, size)
+            self._abbreviations[code] = _Abbreviation(tag, bool(children), fields, size)
         return self._abbreviations[code]
+
+    def _abbreviation_at(self, code: int) -> Cursor:
+        # Others are only skipped, and only as far as needed: most units are opened for their root.
+        cursor, starts = self._abbreviation_cursor, self._abbreviation_starts
+        while code not in starts:
+            skipped = _ABBREVIATION.match(cursor.data, cursor.at)
+            if skipped is None:  # the next unit's abbreviations follow
+                raise ValueError("a DWARF entry has an unknown abbreviation")
+            number = cursor.unsigned()
+            starts[number], cursor.at = cursor.at, skipped.end()
+        return Cursor(cursor.data, starts[code], self.sections.elf.order)
 
     def _read(self, cursor: Cursor, abbreviation: _Abbreviation) -> Attributes:
         sizes = self._sizes

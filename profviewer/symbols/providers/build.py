@@ -46,7 +46,7 @@ class BinarySource:
         self._data = self.code_file and BuildData(self.code_file, files, self._with_aliases)
         self._index = NameIndex(files)
         self._failed: dict[tuple[Path, Rank], str] = {}
-        self._frames: dict[tuple[str, str | None, int | None], SourceFrame] = {}
+        self._frames: dict[tuple[SymbolTable, object], SourceFrame] = {}
         self._lookups: dict[int, Lookup | None] = {}
 
     @property
@@ -98,9 +98,12 @@ class BinarySource:
         if self.lines is None or not asked:
             return results
         chains = self.lines.chains([addresses[index] for index, _ in asked])
+        made: dict[tuple[object, ...], Lookup] = {}  # most lines have several instructions
         for (index, function), chain in zip(asked, chains, strict=True):
-            frames = self._source_frames(function, chain, names[function])
-            results[index] = Lookup(symbols[function], frames)
+            if (found := made.get(key := (function, *chain))) is None:
+                frames = self._source_frames(function, chain, names[function])
+                found = made[key] = Lookup(symbols[function], frames)
+            results[index] = found
         return results
 
     def _name(self, function: Function) -> str | None:
@@ -144,11 +147,13 @@ class BinarySource:
         if function.rank != Rank.UNWIND or not chain[-1][0]:
             # The symbol has the full name, where debug information may have only its last part.
             chain = [*chain[:-1], (name or function.aliases[0], *chain[-1][1:])]
-        chain = [(self._inlined_name(function.table, link[0]), *link[1:]) for link in chain]
+        frames, table = [], function.table
         for link in chain:
-            if link not in self._frames:
-                self._frames[link] = SourceFrame(source_name(link[0] or "(unnamed)"), *link[1:])
-        return tuple(self._frames[link] for link in chain)
+            if (frame := self._frames.get((table, link))) is None:
+                shown = source_name(self._inlined_name(table, link[0]) or "(unnamed)")
+                frame = self._frames[table, link] = SourceFrame(shown, *link[1:])
+            frames.append(frame)
+        return tuple(frames)
 
     def code(self, address: int, size: int) -> Code | None:
         if self.code_file is None:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import bisect
 import functools
 import itertools
-import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -18,11 +17,12 @@ from profviewer.symbols.demangle import (
     without_clone_suffix,
     without_rust_hash,
 )
+from profviewer.system.patterns import lazy_pattern
 
-_CLONE_NOTE = re.compile(r" ?\[clone [^\]]*\]| \(\.[\w.]+\)$")
-_WORD = re.compile(r"[A-Za-z_]\w*")
+_CLONE_NOTE = lazy_pattern(r" ?\[clone [^\]]*\]| \(\.[\w.]+\)$")
+_WORD = lazy_pattern(r"[A-Za-z_]\w*")
 # C++ mangling abbreviates these.
-_NOT_SPELT = re.compile(r"std|operator|new|delete|allocator|basic_string|(?:basic_)?i?o?stream")
+_NOT_SPELT = lazy_pattern(r"std|operator|new|delete|allocator|basic_string|(?:basic_)?i?o?stream")
 
 
 class NameIndex:

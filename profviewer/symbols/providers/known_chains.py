@@ -25,6 +25,7 @@ class KnownChains:
         self._texts: list[Any] = texts
         self._rows: list[list[list[Any]]] = rows  # a link: the numbers of two texts, and a line
         self._stored: dict[int, int] = dict(zip(addresses, numbers, strict=True))
+        self._read: dict[int, Chain] = {}  # by row
         self._new: dict[int, Chain] = {}
 
     def lacking(self, addresses: Iterable[int]) -> list[int]:
@@ -37,8 +38,10 @@ class KnownChains:
     def at(self, address: int) -> Chain:
         if (row := self._stored.get(address)) is None:
             return self._new[address]
-        texts = self._texts
-        return [(texts[name], texts[file], line) for name, file, line in self._rows[row]]
+        if (chain := self._read.get(row)) is None:
+            texts = self._texts
+            chain = self._read[row] = [(texts[n], texts[f], line) for n, f, line in self._rows[row]]
+        return chain
 
     def store(self) -> None:
         if not (self._entry and self._has_grown):

@@ -22,6 +22,13 @@ from profviewer.system.storage import names_in
 
 _ABSENT = (errno.ENOENT, errno.ENOTDIR, errno.ENAMETOOLONG)
 
+Listed = Callable[[str], frozenset[str]]
+
+
+def folder_lister() -> Listed:
+    """Return what gives the names in a folder, in lower case, and lists each folder only once."""
+    return functools.cache(lambda folder: frozenset(map(str.casefold, names_in(folder))))
+
 
 @dataclass(frozen=True)
 class SourceText:
@@ -91,20 +98,21 @@ class SourceFinder:
             kept.store(key, name, kept.Kept(text, ""))
         return key is not None
 
-    def reach(self, build: Build) -> Callable[[str], bool]:
+    def reach(self, build: Build, listed: Listed | None = None) -> Callable[[str], bool]:
         """Return a test of whether `find` may find a file on disk. It searches once per folder."""
         folders = self._folders()
         renamed = {remap.recorded for remap in (*folders.located, *folders.remembered)}
-        names: dict[str, set[str]] = {}
-        listed = functools.cache(lambda folder: {name.casefold() for name in names_in(folder)})
+        names: dict[str, list[frozenset[str]]] = {}
+        listed = listed or folder_lister()
 
         def is_within(file: str) -> bool:
             path = parse_path(file)
             folder = file.removesuffix(path.name)
             if folder not in names:
-                parents = (place.path.parent for place in places(path, build, folders))
-                names[folder] = set().union(*map(listed, parents))
-            return path.name.casefold() in names[folder] or path.parts in renamed
+                parents = (os.path.dirname(place.path) for place in places(path, build, folders))
+                names[folder] = list(filter(None, map(listed, parents)))
+            name = path.name.casefold()
+            return any(name in each for each in names[folder]) or path.parts in renamed
 
         return is_within
 

@@ -7,15 +7,16 @@ import re
 from collections.abc import Iterator, Sequence
 
 from profviewer.symbols.sources.recorded import parse_path
+from profviewer.system.patterns import lazy_pattern
 
-_INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]{1,200})[">]', re.MULTILINE)
-_SCRIPT = re.compile(r"""\b(?:from|import|require)\s*\(?\s*["'](\.[^"'\n]{0,200})["']""")
-_PYTHON = re.compile(
+_INCLUDE = lazy_pattern(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]{1,200})[">]', re.MULTILINE)
+_SCRIPT = lazy_pattern(r"""\b(?:from|import|require)\s*\(?\s*["'](\.[^"'\n]{0,200})["']""")
+_PYTHON = lazy_pattern(
     r"^[ \t]*(?:from +(\.*)([\w.]*) +import +\(?\s*(\w*)|import +([\w.]+))", re.MULTILINE
 )
-_RUST = re.compile(r"\bmod (\w+);|\b(?:crate|super)::\{?([a-z_]\w*)")
+_RUST = lazy_pattern(r"\bmod (\w+);|\b(?:crate|super)::\{?([a-z_]\w*)")
 _SCRIPT_SUFFIXES = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
-_INSTALLED = re.compile(
+_INSTALLED = lazy_pattern(
     r"^/usr/(?!src/app)|/(?:node_modules|(?:site|dist)-packages|lib/python3[^/]*)/"
 )
 _LEVELS_UP = 2

@@ -8,17 +8,18 @@ import json
 import re
 from pathlib import Path
 
+from profviewer.system.patterns import lazy_pattern
 from profviewer.system.storage import read_regular
 
 MAX_BYTES = 32 << 20
 
 _AS_WINDOWS_1252 = "profviewer.windows-1252"
-_PRIVATE_KEY = re.compile(
+_PRIVATE_KEY = lazy_pattern(
     rb"^(?:-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----\r?$|PuTTY-User-Key-File)",
     re.MULTILINE,
 )
-_LINE_BREAK = re.compile(r"\r\n?|\n")
-_SOURCE_SUFFIX = re.compile(
+_LINE_BREAK = lazy_pattern(r"\r\n?|\n")
+_SOURCE_SUFFIX = lazy_pattern(
     r"\.(?:[ch](?:c|h|pp|xx|\+\+)?|cppm|[it](?:pp|xx)|tcc|inc|inl|def|cuh?|cl|ispc|[gh]lsl|metal|mm?"
     r"|s|asm|wat|ll?|yy?|rs|go|zig|d|nim|odin|v|vala|swift|cr|mojo|ad[bs]|pas|f(?:or|\d\d)?"
     r"|[cm]?[jt]s|[jt]sx|jsm|html?|vue|svelte|dart|py[ix]?|px[di]|rb|lua|php|p[lm]|r|jl"

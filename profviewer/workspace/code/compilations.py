@@ -8,7 +8,7 @@ import numpy as np
 
 from profviewer.analysis.weighted_stacks import WeightedStacks
 from profviewer.model.profile import Profile
-from profviewer.model.table import NONE, Ints, distinct_rows
+from profviewer.model.table import NONE, Ints, distinct_rows, is_among
 from profviewer.runtimes.registry import parse_name
 from profviewer.text import short_name
 from profviewer.workspace.code.listings import Compilation
@@ -34,7 +34,7 @@ def _label_frames(profile: Profile, funcs: Sequence[int]) -> tuple[Ints, Ints]:
     """Return a frame of each compilation, and the compilation of every frame at those addresses."""
     frames = profile.frames
     is_ours = np.isin(frames.func, funcs) & (frames.lib >= 0) & (frames.address >= 0)
-    near = np.flatnonzero(np.isin(frames.address, frames.address[is_ours]))
+    near = np.flatnonzero(is_among(frames.address, frames.address[is_ours]))
     _, site = distinct_rows(frames.lib[near], frames.native_symbol[near], frames.address[near])
     inside = near[np.isin(site, site[is_ours[near]])]
     inside = inside[np.argsort(~is_ours[inside], kind="stable")]

@@ -8,7 +8,7 @@ from profviewer.analysis.engine import Engine
 from profviewer.model.profile import Profile
 from profviewer.model.table import NONE
 from profviewer.symbols.sources.build import Build, Doubt
-from profviewer.symbols.sources.finder import SourceText
+from profviewer.symbols.sources.finder import SourceText, folder_lister
 from profviewer.symbols.sources.includes import is_installed
 from profviewer.system.progress import SILENT, Progress
 from profviewer.workspace.code.related import RELATED, RelatedFiles, packed_related
@@ -48,10 +48,12 @@ def keep(session: Session, progress: Progress = SILENT) -> None:
         for row in {*libs} or {NONE}:
             by_lib.setdefault(row, []).append(file)
     has_own = grew  # some new file is the project's, and so may lead to more
+    shared = session.options.symbols.shared
+    listed = shared.once("listed", (), folder_lister) if shared else folder_lister()
     for done, (row, files) in enumerate(by_lib.items()):
         lib = None if row == NONE else index.profile.libs[row]
         base = lib_build(session, index, lib)
-        for file in filter(session.sources.reach(base), _untried(session, base, files)):
+        for file in filter(session.sources.reach(base, listed), _untried(session, base, files)):
             progress("Keeping source", done / len(by_lib))
             build = for_file(session, base, lib, file)
             if not all(map(index.embedded, index.rows[file])) and not session.sources.is_kept(

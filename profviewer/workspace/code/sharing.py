@@ -10,9 +10,8 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
-
 from profviewer.analysis.cache import lazy
+from profviewer.model.table import distinct_values
 from profviewer.runtimes.registry import is_generated
 from profviewer.symbols.find.placement import frames_in
 from profviewer.symbols.sources.finder import SourceText
@@ -88,7 +87,7 @@ class Sharing:
     def _read_names(self, row: int) -> set[Parts]:
         """Return the files that a lib's binary, jitdump or perf map names for the sampled code."""
         session, profile = self._session, self._session.profile
-        addresses = np.unique(profile.frames.address[frames_in(profile, row)]).tolist()
+        addresses = distinct_values(profile.frames.address[frames_in(profile, row)]).tolist()
         lookups = session.symbolizer.lookup_in_files(profile.libs[row], addresses)
         frames = tuple({frame for lookup in lookups for frame in lookup.frames})
         frames += session.maps.chains([frames])[0] if session.maps else ()

@@ -27,7 +27,7 @@ from profviewer.formats.importers.perf_data.unwind import needs_unwinding, unwin
 from profviewer.formats.options import ReadOptions
 from profviewer.model.builder import ProfileBuilder
 from profviewer.model.profile import Meta, Profile, Thread
-from profviewer.model.table import Floats, Ints
+from profviewer.model.table import Floats, Ints, median
 from profviewer.system.progress import Progress
 
 
@@ -132,7 +132,7 @@ def _span(*times: Ints) -> tuple[int, int]:
 def _interval(event: str, period: Floats, made: Sequence[Thread]) -> float:
     stated = period[period > 0]
     if events.is_clock(event) and len(stated):
-        return float(np.median(stated)) / 1e6
+        return median(stated) / 1e6
     return values.typical_gap([thread.samples.time for thread in made])
 
 

@@ -7,20 +7,16 @@ import struct
 import sys
 from collections.abc import Iterator
 from enum import IntEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from profviewer.formats.importers.perf_data.attributes import Has
 from profviewer.formats.importers.perf_data.fields import Data, damaged, numbers
 from profviewer.formats.importers.perf_data.header import FileHeader
 from profviewer.formats.unpack import too_large
 from profviewer.model.table import Ints
 from profviewer.system.progress import Progress
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 
 class RecordKind(IntEnum):
@@ -83,7 +79,8 @@ def blocks(
 ) -> Iterator[RecordBlock]:
     """Yield all records, compressed ones too. Marks the header if the last is cut short."""
     packed = _Compressed(max(max_bytes // 8, len(data) * _MOST_GROWTH), len(data))
-    at, size, is_last = header.start, BLOCK_BYTES, False
+    has_stacks = any(event.has(Has.STACK) for event in header.events.all)
+    at, size, is_last = header.start, BLOCK_BYTES * (_LARGE_BLOCK if has_stacks else 1), False
     while not is_last:
         progress(phase, at / len(data))
         first, stop = at, at + size
@@ -166,11 +163,13 @@ class _Compressed:
     def __init__(self, max_bytes: int, file_size: int) -> None:
         self._max_bytes = self._bytes_left = max_bytes
         self._records_left = _SPARE_RECORDS + _MOST_RECORDS_A_BYTE * file_size
-        self._stream = zstd.ZstdDecompressor()
+        self._stream: Any = None
         self.rest = b""  # the start of a record
 
     def blocks(self, outer: RecordBlock, progress: Progress) -> Iterator[RecordBlock]:
         rows = outer.rows(RecordKind.COMPRESSED, RecordKind.COMPRESSED2).tolist()
+        if not rows:
+            return
         pieces = (_payload(outer.kind.item(row), outer.body(row)) for row in rows)
         for chunk in self._unpacked(b"".join(pieces)):
             progress.check()
@@ -186,6 +185,12 @@ class _Compressed:
             yield block
 
     def _unpacked(self, packed: bytes) -> Iterator[bytes]:
+        if sys.version_info >= (3, 14):
+            from compression import zstd
+        else:
+            from backports import zstd
+
+        self._stream = self._stream or zstd.ZstdDecompressor()
         # The decompressor copies the input that is left at each frame's end, so it gets little.
         step, gathered = 1 << 16, bytearray()
         for at in range(0, len(packed), step):

@@ -198,7 +198,7 @@ class _Walk:
         above (1) the copy of the stack."""
         base, offset, is_loaded, addend = parts
         value = registers.ravel()[base[rule] * registers.shape[1] + rows] + offset[rule]
-        if not (loads := is_loaded[rule]).any():
+        if not np.count_nonzero(loads := is_loaded[rule]):
             return value, loads
         into = value - self._bottom[rows]
         place = np.where(into < 0, -1, into > self._size[rows] - 8) * loads
