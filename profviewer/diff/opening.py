@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import threading
+from collections import deque
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from profviewer.errors import ProfileError
+from profviewer.symbols import indexes
 from profviewer.system.progress import SILENT, Cancelled, Progress
 from profviewer.system.threads import WORKERS
-from profviewer.workspace.loading import PendingLoad, is_quick_to_read
-from profviewer.workspace.opening import open_session
+from profviewer.workspace.loading import PendingLoad, is_quick_to_read, with_second_reader
+from profviewer.workspace.opening import finish_opening, open_session, read_session
 from profviewer.workspace.options import OpenOptions
 
 if TYPE_CHECKING:
@@ -52,42 +53,67 @@ def _open_all(
     paths: Sequence[Path], options: OpenOptions, progress: Progress, started: Sequence[PendingLoad]
 ) -> list[Session]:
     failed = threading.Event()
-    opened: list[Session] = []
+    opened: dict[int, Session] = {}
+    # With no window to keep live, this process reads a file rather than wait for a child.
+    may_wait = not options.symbols.isolated
+    quick = [
+        at for at in range(len(started), len(paths)) if may_wait and is_quick_to_read(paths[at])
+    ]
 
-    def open_one(path: Path, load: PendingLoad | None, here: bool) -> Session:
+    def progress_of(at: int) -> Progress:
         # It also stops when another run has failed.
-        own = Progress(
-            lambda phase, done: progress(f"{path.name}: {phase}", done), failed, progress
-        )
+        name = paths[at].name
+        return Progress(lambda phase, done: progress(f"{name}: {phase}", done), failed, progress)
+
+    def open_one(at: int) -> None:
+        load, own = started[at] if at < len(started) else None, progress_of(at)
         try:
             own.check()
-            if load is None and not here:
-                load = PendingLoad(path, options.read, use_cache=options.use_cache)
-            opened.append(session := open_session(path, options, own, load))
+            if load is None and not (may_wait and at == 1):
+                load = PendingLoad(paths[at], options.read, use_cache=options.use_cache)
+            opened[at] = open_session(paths[at], options, own, load)
         except BaseException:
             failed.set()
             if load is not None:
                 load.cancel()
             raise
-        return session
+
+    def open_quick() -> None:
+        """One after another: such work holds the GIL, so threads would only hinder each other."""
+        files, unnamed = [paths[at] for at in quick], deque[int]()
+        order = with_second_reader(files, options.read, use_cache=options.use_cache)
+        try:
+            for at in map(quick.__getitem__, order):
+                (own := progress_of(at)).check()
+                opened[at] = session = read_session(paths[at], options, own)
+                unnamed.append(at)
+                if options.symbolicate:
+                    session.symbolizer.index_ahead(session.recorded, own)
+                # Rather than wait for a new build's index, read on.
+                while unnamed and not indexes.under_way:
+                    at = unnamed.popleft()
+                    finish_opening(opened[at], progress_of(at))
+            for at in unnamed:
+                finish_opening(opened[at], progress_of(at))
+        except BaseException:
+            failed.set()
+            raise
+        finally:
+            order.close()
 
     with ThreadPoolExecutor(WORKERS) as pool:
-        # With no window to keep live, this process reads one file rather than wait for a child.
-        may_wait = not options.symbols.isolated
-        futures = [
-            pool.submit(open_one, path, load, may_wait and (at == 1 or is_quick_to_read(path)))
-            for at, (path, load) in enumerate(zip_longest(paths, started))
-        ]
+        futures = [pool.submit(open_one, at) for at in range(len(paths)) if at not in quick]
+        futures.append(pool.submit(open_quick))
         try:
             errors = [error for future in futures if (error := future.exception()) is not None]
         except BaseException:
             failed.set()
             raise
     if errors:
-        _close(opened)
+        _close(list(opened.values()))
         # The runs that were stopped for another's fault have nothing to say.
         raise min(errors, key=lambda error: isinstance(error, Cancelled))
-    return [future.result() for future in futures]
+    return [opened[at] for at in range(len(paths))]
 
 
 def _close(sessions: Sequence[Session]) -> None:

@@ -55,12 +55,30 @@ class Context:
     def renew(self) -> None:
         """Forget which folders were listed, which servers failed and what builds lacked."""
         self.shared.forget("build")
+        self.shared.forget("found")
         self._start_searching()
 
     def build(self, lib: Lib, files: Sequence[ObjectFile]) -> BinarySource:
         """Other runs may have the same one, so use it under `lock_of` the lib."""
         key = lib.key, *((file.file, file.debug_id) for file in files), *self.search.folders
         return self.shared.once("build", key, lambda: BinarySource(files, self.host, self.search))
+
+    def find(self, finder: Finder, lib: Lib) -> None:
+        """Search the folders. Files that gave another run all it needed are checked first."""
+        known = self.shared.once("found", (lib, *self.search.folders), list[Path])
+        finder.try_paths(tuple(known))
+        finder.search(self.search)
+        is_clear = lib.code_id and not (finder.mismatches or finder.problems)
+        if is_clear and finder.is_complete and all(file.code_id for file in finder.objects):
+            known[:] = (file.path for file in finder.objects)
+
+    def index_if_new(self, lib: Lib) -> None:
+        """Start indexing a build of which nothing is kept, if its debug information is here."""
+        if has_id(lib) and not os.path.exists(cache.KeptBuild(lib).folder):
+            finder = Finder(lib, RecordedSymbols(), self.host)
+            finder.search(self.search)
+            if finder.objects and (lines := self.build(lib, finder.objects).lines):
+                lines.index_ahead()
 
     def lock_of(self, lib: Lib) -> threading.RLock:
         return self.shared.once("lock", lib.key, threading.RLock)

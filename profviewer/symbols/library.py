@@ -59,6 +59,11 @@ class Library:
             if self.binary and self.binary.lines:
                 self.binary.lines.store()
 
+    def index_ahead(self) -> None:
+        with self.lock:
+            if self.providers() and self.binary and self.binary.lines:
+                self.binary.lines.index_ahead()
+
     def note(self, problem: str) -> None:
         if problem not in self._notes:
             self._notes.append(problem)
@@ -89,7 +94,7 @@ class Library:
             return []  # without an id no file can be verified, so the packed data is safer
         if located := context.located.file(lib):
             finder.try_paths([located], chosen=True)
-        finder.search(context.search)
+        context.find(finder, lib)
         if is_vdso(lib):
             finder.try_paths(context.vdso)
         if not finder.is_complete:

@@ -68,6 +68,15 @@ class Symbolizer:
                 self._libraries[lib.key] = Library(lib, self._context)
             return self._libraries[lib.key]
 
+    def index_ahead(self, profile: Profile, progress: Progress = SILENT) -> None:
+        """Find the sampled builds, and have other threads index those that are new."""
+        sampled = set(distinct_values(profile.frames.lib).tolist())
+        with self._context.host.watching(progress):
+            for index, lib in enumerate(profile.libs):
+                if index in sampled and has_id(lib) and ADDRESS_KIND not in lib.extra:
+                    progress(f"Reading symbols of {lib.name}", 0.0)
+                    self._library(lib).index_ahead()
+
     def symbolicate(self, profile: Profile, progress: Progress = SILENT) -> Profile:
         """Return the profile with names, lines and inline frames, and its JIT tiers folded.
 
@@ -76,6 +85,7 @@ class Symbolizer:
         self._context.runtimes = runtimes_in(profile)
         profile = fold_tiers(profile)
         found = []
+        self.index_ahead(profile, progress)
         with self._context.host.watching(progress):
             for index, lib in enumerate(profile.libs):
                 progress(f"Reading symbols of {lib.name}", index / len(profile.libs))

@@ -32,7 +32,7 @@ class LoadProcess:
         self._discard = weakref.finalize(self, _discard, self._output, entry)
         self._child = ChildProcess(load_worker.FLAG, self._output)
         self.pid = self._child.process.pid
-        self._child.send(str(path), dataclasses.asdict(options), entry is not None)
+        self._child.send("load", str(path), dataclasses.asdict(options), entry is not None)
 
     def result(self, progress: Progress) -> Profile | None:
         """Wait for the profile. None if the child could not run or answer, as on a full disk."""

@@ -1,16 +1,23 @@
-"""The process that parses a big file, and writes a snapshot of it to standard output."""
+"""The process that parses a big file, and writes a snapshot of it to standard output.
+
+It can also read many files into the cache, ahead of a parent that will ask for them all.
+"""
 
 from __future__ import annotations
 
+import contextlib
 import gc
+import os
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from profviewer.errors import ProfileError
 from profviewer.formats.options import ChoiceNeeded, ReadOptions
+from profviewer.symbols.shared import SharedWork
 from profviewer.system.child import Send, serve_requests
-from profviewer.system.progress import Progress
+from profviewer.system.progress import SILENT, Progress
 from profviewer.workspace.reading import read_file
 
 FLAG = "--load-worker"
@@ -20,7 +27,24 @@ _REPORT_SECONDS = 0.1
 
 def serve() -> int:
     gc.disable()  # parsing makes millions of objects and no cycles
-    return serve_requests(_load)
+    return serve_requests(lambda send, kind, *request: _REQUESTS[kind](send, *request))
+
+
+def _fill_cache(send: Send, paths: list[str], options: dict[str, Any]) -> None:
+    """Stop at a file that the parent has read, or that it must read for itself."""
+    from profviewer.workspace.snapshot_cache import CachedSnapshot
+
+    read, shared = ReadOptions(**options), SharedWork()
+    with contextlib.suppress(ProfileError):  # the parent meets the fault too, and reports it
+        for path in map(Path, paths):
+            if (entry := CachedSnapshot(path, read)).exists():
+                break
+            profile, is_final = read_file(path, read, True, SILENT, shared)
+            if is_final:
+                entry.store(profile)
+            if not entry.exists():
+                break
+    os._exit(0)
 
 
 def _load(send: Send, path: str, options: dict[str, Any], use_cache: bool) -> None:
@@ -48,3 +72,6 @@ def _load(send: Send, path: str, options: dict[str, Any], use_cache: bool) -> No
     except (OSError, MemoryError, ProfileError):
         return send("unwritten")
     return send("done", is_final)
+
+
+_REQUESTS: dict[str, Callable[..., None]] = {"load": _load, "fill cache": _fill_cache}

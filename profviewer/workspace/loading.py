@@ -6,8 +6,11 @@ Imports nothing heavy, so a load can start before numpy and Qt are imported.
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 import os
 import threading
+from collections import deque
+from collections.abc import Generator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -27,6 +30,7 @@ if TYPE_CHECKING:
 BIG_BYTES = 512 << 10
 """A smaller file is read faster than a process starts, and without stalling the window."""
 _QUICK_PERF_BYTES = 64 << 20  # most of a perf.data file is copies of the stack
+_FEWEST_FOR_TWO_READERS = 8  # a process takes as long to start as four files to read
 
 
 def load_profile(
@@ -36,12 +40,13 @@ def load_profile(
     use_cache: bool,
     progress: Progress = SILENT,
     shared: SharedWork | None = None,
+    index_ahead: bool = False,
 ) -> Profile:
-    """Load in this process."""
+    """Load in this process. `index_ahead` is for a caller that will look up symbols in it too."""
     entry = _cache_entry(path, options, use_cache)
     profile = entry.load() if entry else None
     if profile is None:
-        profile, is_final = read_file(path, options, use_cache, progress, shared)
+        profile, is_final = read_file(path, options, use_cache, progress, shared, index_ahead)
         if entry and is_final:
             entry.store(profile)
     return profile
@@ -100,6 +105,31 @@ class PendingLoad:
             # Without a process or room for its answer, `result` reads the file itself.
             with contextlib.suppress(OSError):
                 self._process = LoadProcess(self._path, self._options, self._entry)
+
+
+def with_second_reader(
+    paths: Sequence[Path], options: ReadOptions, *, use_cache: bool
+) -> Generator[int, None, None]:
+    """Yield the files' places in the order in which to load them, as a child reads some too.
+
+    The child fills the cache from the first file on. While it has none ready, the last comes next.
+    """
+    entries = dict(enumerate(_cache_entry(path, options, use_cache) for path in paths))
+    unread = {at: entry for at, entry in entries.items() if entry and not entry.exists()}
+    if len(unread) < _FEWEST_FOR_TWO_READERS:
+        yield from entries
+        return
+    from profviewer.system.child import ChildProcess
+    from profviewer.workspace.load_worker import FLAG
+
+    with contextlib.ExitStack() as stack:
+        with contextlib.suppress(OSError):  # then every file is read here
+            stack.callback((child := ChildProcess(FLAG)).close)
+            child.send("fill cache", [str(paths[at]) for at in unread], dataclasses.asdict(options))
+        yield from (at for at in entries if at not in unread)
+        left = deque(unread)
+        while left:
+            yield left.popleft() if unread[left[0]].exists() else left.pop()
 
 
 def is_quick_to_read(path: Path) -> bool:

@@ -24,13 +24,18 @@ def open_session(
 ) -> Session:
     """Take all three steps. The window takes them one by one, and draws between them."""
     session = read_session(path, options or OpenOptions(), progress, pending)
+    finish_opening(session, progress)
+    return session
+
+
+def finish_opening(session: Session, progress: Progress = SILENT) -> None:
+    """Take the last two steps, or else close the session."""
     try:
         session.symbolicate(progress)
         keep_session(session, progress)
     except BaseException:
         session.close()
         raise
-    return session
 
 
 def read_session(
@@ -41,9 +46,13 @@ def read_session(
 ) -> Session:
     """Read the file here, or wait for a `pending` load of it. No symbols are looked up yet."""
     if pending is None:
-        use_cache, shared = options.use_cache, options.symbols.shared
         profile = load_profile(
-            path, options.read, use_cache=use_cache, progress=progress, shared=shared
+            path,
+            options.read,
+            use_cache=options.use_cache,
+            progress=progress,
+            shared=options.symbols.shared,
+            index_ahead=options.symbolicate and not options.symbols.isolated,
         )
     else:
         profile = pending.result(progress)

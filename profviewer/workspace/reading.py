@@ -33,6 +33,7 @@ def read_file(
     use_cache: bool,
     progress: Progress,
     shared: SharedWork | None = None,
+    index_ahead: bool = False,
 ) -> Reading:
     opened: list[RecordedFiles] = []
     with contextlib.ExitStack() as stack:
@@ -46,7 +47,7 @@ def read_file(
                 debuginfod=options.debuginfod,
             )
             on_disk = None if path == STDIN else path
-            opened.append(RecordedFiles(on_disk, machine, symbols, shared))
+            opened.append(RecordedFiles(on_disk, machine, symbols, shared, index_ahead))
             return stack.enter_context(contextlib.closing(opened[-1]))
 
         profile = read_profile(path, dataclasses.replace(options, code_files=code_files), progress)

@@ -2,10 +2,13 @@
 
 import os
 import shutil
+import threading
 
 import pytest
 
+from profviewer.symbols import indexes
 from profviewer.symbols.base import SymbolOptions
+from profviewer.symbols.context import Context
 from profviewer.symbols.dwarf.reader import DwarfReader
 from profviewer.symbols.providers import debug_lines
 from profviewer.symbols.shared import SharedWork
@@ -106,3 +109,31 @@ def test_runs_share_a_build_only_where_they_find_the_same_files(app, tmp_path, m
     stripped = elf_lib(app.path, tmp_path / "bare")
     app.path.unlink()
     assert not any(chains(Symbolizer(None, options), stripped, app.addresses))
+
+
+@pytest.mark.parametrize("is_writable", [True, False])
+def test_a_lookup_waits_for_the_index_that_is_under_way(app, monkeypatch, is_writable):
+    lines = pytest.importorskip("profviewer.symbols.native.lines")
+    monkeypatch.setattr(debug_lines, "QUICK_BYTES", 0)
+    if not is_writable:
+        monkeypatch.setattr(indexes, "store", lambda *_: None)
+    builders, asked, built = [], threading.Event(), lines._built
+
+    class Watched(dict):
+        def get(self, name):
+            found = super().get(name)
+            asked.set()
+            return found
+
+    def build_late(*arguments):
+        builders.append(threading.current_thread())
+        asked.wait(60)
+        return built(*arguments)
+
+    monkeypatch.setattr(indexes, "under_way", Watched())
+    monkeypatch.setattr(lines, "_built", build_late)
+    Context(None, SymbolOptions(), {}).index_if_new(app.lib)
+    assert app.chains() == app.expected
+    assert len(builders) == 1
+    assert builders[0] is not threading.current_thread()
+    assert not indexes.under_way

@@ -170,7 +170,8 @@ def test_cache_is_capped_and_optional(native, monkeypatch):
     monkeypatch.setattr(cache, "MAX_BYTES", 40_000)
     profile, symbolizer = opened(native / "run1.json.gz")
     symbolizer.keep(profile)
-    assert 0 < sum(path.stat().st_size for path in cache_files()) <= 40_000
+    kept = [path for path in cache_files() if path.parent.name != "indexes"]  # with its own cap
+    assert 0 < sum(path.stat().st_size for path in kept) <= 40_000
 
 
 def test_unwritable_cache_costs_nothing_else(native, monkeypatch, tmp_path):

@@ -178,3 +178,31 @@ def test_a_cache_that_cannot_be_written_is_done_without(path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(path))
     assert counts(load_profile(path, OPTIONS, use_cache=True)) == COUNTS
     assert counts(PendingLoad(path, OPTIONS, use_cache=True).result()) == COUNTS
+
+
+@pytest.fixture
+def runs(path):
+    return [shutil.copy(path, path.with_name(f"{number}.json")) for number in range(9)]
+
+
+def test_a_second_reader_leaves_nothing_to_read_here(runs, monkeypatch, tmp_path):
+    children, start = [], child.ChildProcess
+    monkeypatch.setattr(
+        child, "ChildProcess", lambda flag: children.append(start(flag)) or children[0]
+    )
+    options = ReadOptions(symbol_dirs=(str(tmp_path),))
+    load_profile(runs[-1], options, use_cache=True)
+    order = loading.with_second_reader(runs, options, use_cache=True)
+    assert next(order) == 8
+    assert children[0].process.wait(120) == 0
+    forbid_reading_here(monkeypatch)
+    assert list(order) == list(range(8))
+    assert all(counts(load_profile(run, options, use_cache=True)) == COUNTS for run in runs)
+
+
+def test_without_the_second_reader_each_file_still_comes_once(runs, monkeypatch):
+    use_worker(monkeypatch, "raise SystemExit(1)")
+    for use_cache in (True, False):
+        order = loading.with_second_reader(runs, OPTIONS, use_cache=use_cache)
+        assert sorted(order) == list(range(9))
+    assert not entries()

@@ -76,7 +76,7 @@ class Finder:
         self.try_paths(search.candidates(lib))
         if self._lib != lib:  # a file has given it an id, which leads to more
             self.try_paths(search.candidates(self._lib))
-        for file in list(self.objects):
+        for file in [] if self.is_complete else list(self.objects):
             links = []
             with skipping_damage(file.path, self.problems.append):
                 links = file.debug_links()

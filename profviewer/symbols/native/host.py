@@ -28,7 +28,7 @@ class ParserHost:
     def __init__(self, *, isolated: bool, use_cache: bool = False) -> None:
         self.use_cache = use_cache  # whether indexes of debug information may be kept on disk
         self.opened = SharedWork()  # files, so that each one's tables are read once
-        self._isolated = isolated
+        self.is_isolated = isolated
         self._local = Parsers()
         self._worker: ChildProcess | None = None
         self._lock = threading.Lock()
@@ -50,7 +50,7 @@ class ParserHost:
     def call(self, request: str, path: Path, *arguments: Any, is_safe: bool = False) -> Any:
         """A request that `is_safe` parses no binary, and so is not worth starting the worker."""
         with self._lock:
-            is_apart = self._isolated and not (is_safe and self._worker is None)
+            is_apart = self.is_isolated and not (is_safe and self._worker is None)
             # LIEF is C++, so a corrupt file can crash it; symbolic is Rust, and reports errors.
             if is_apart or request == "describe":
                 kind, value = self._ask_worker(request, [str(path), *arguments])

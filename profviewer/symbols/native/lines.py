@@ -24,6 +24,10 @@ class Indexes:
     def identify(self, path: str) -> list[str]:
         return [breakpad_id(item.debug_id) for item in Archive.open(path).iter_objects()]
 
+    def index_ahead(self, path: str, debug_id: str, entry: str) -> None:
+        """Start on a cache entry, and return at once. symbolic lets go of the GIL."""
+        indexes.start(entry, lambda: _built(path, debug_id, entry))
+
     def _index(self, path: str, version: str, debug_id: str, entry: str | None = None) -> SymCache:
         key = path, version, debug_id
         if key not in self._caches:
@@ -68,6 +72,8 @@ class Indexes:
 
 
 def _loaded(entry: str | None) -> SymCache | None:
+    if started := indexes.under_way.get(entry):
+        return started.result()
     if entry and (data := indexes.load(entry)):
         with contextlib.suppress(SymbolicError):  # another release of symbolic wrote it
             return SymCache.from_bytes(data)

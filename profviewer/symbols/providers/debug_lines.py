@@ -18,8 +18,9 @@ from profviewer.symbols.providers.known_chains import KnownChains
 from profviewer.symbols.search import Search
 
 # symbolic indexes a whole file; our reader parses only the units that are hit, but more slowly.
-QUICK_BYTES = 100_000  # what ours reads in the time that symbolic takes to start
+QUICK_BYTES = 100_000  # what ours reads in the time that symbolic's worker takes to start
 SLOWER = 10
+ALWAYS_INDEXED_BYTES = 16 << 20  # half a second, once, spares every later run our reader
 
 
 class DebugLines:
@@ -68,6 +69,22 @@ class DebugLines:
         if self._has_answered and not self.problems and not is_split:
             self._known.store()
 
+    def index_ahead(self) -> None:
+        """If lookups would have the file indexed, let that begin on another core."""
+        entry = self._entry("symcache")
+        if entry and self._is_always_indexed and not (self._is_indexed or indexes.exists(entry)):
+            self._is_indexed = True
+            with contextlib.suppress(ProfileError):  # `chains` meets the fault again
+                self._host.call("index_ahead", self.file.path, self.file.debug_id, entry)
+
+    @functools.cached_property
+    def _is_always_indexed(self) -> bool:
+        if isinstance(file := self.file, ElfFile) and self._use_symbolic and self._host.use_cache:
+            with contextlib.suppress(ProfileError), reading(file.path):
+                least = QUICK_BYTES if self._host.is_isolated else QUICK_BYTES // 4
+                return least < file.elf.unpacked_size(".debug_info") <= ALWAYS_INDEXED_BYTES
+        return False
+
     def chains(self, addresses: list[int]) -> list[Chain]:
         if lacking := self._known.lacking(addresses):
             self._known.add(lacking, self._read_chains(lacking))
@@ -78,9 +95,8 @@ class DebugLines:
     def _read_chains(self, addresses: list[int]) -> list[Chain]:
         """A reader that meets damage is not used again; the other stands in for it if it can."""
         chains: list[Chain] = [[] for _ in addresses]
-        ours_first = not (self._is_indexed or self._has_cached_index()) and self._prefers_ours(
-            addresses
-        )
+        has_index = self._is_indexed or self._is_always_indexed or self._has_cached_index()
+        ours_first = not has_index and self._prefers_ours(addresses)
         if not ours_first:
             self._ask_symbolic(addresses, chains)
         if self._dwarf is not None:

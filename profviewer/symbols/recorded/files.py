@@ -20,7 +20,10 @@ from profviewer.symbols.store.cache import KeptBuild
 
 
 class RecordedFiles:
-    """`path` is the recording's, if it has one. Close this when the reading is over."""
+    """`path` is the recording's, if it has one. Close this when the reading is over.
+
+    With `index_ahead`, the debug information of new builds is indexed while the reading goes on.
+    """
 
     def __init__(
         self,
@@ -28,9 +31,12 @@ class RecordedFiles:
         machine: Machine,
         options: SymbolOptions,
         shared: SharedWork | None = None,
+        index_ahead: bool = False,
     ) -> None:
+        self._index_ahead = index_ahead and options.use_cache
         self._shared = shared or SharedWork()
         self._context, self._machine = Context(path, options, {}), machine
+        self._context.host.opened = self._shared.once("opened", (), SharedWork)
         self._known = KnownIds(machine.recording) if options.use_cache else None
         self._binaries = Binaries(self._context, machine, self._known, self._shared)
         self.had_all = True
@@ -40,6 +46,10 @@ class RecordedFiles:
         with self._noting_lack():
             binary = self._binaries.find(file, sampled, download)
         self.had_all &= binary.is_certain
+        if self._index_ahead:
+            name, (debug_id, code_id) = file.path.rpartition("/")[2], binary.ids
+            lib = Lib(name, file.path, name, file.path, debug_id=debug_id, code_id=code_id)
+            self._shared.once("indexing", lib.key, lambda: self._context.index_if_new(lib))
         return binary
 
     def jitdump(self, file: MappedFile, fits: Callable[[JitCode], bool]) -> JitCode:
@@ -57,7 +67,8 @@ class RecordedFiles:
             return generated.find_code(path, generated.read_perf_map, fits, self._context.search)
 
     def kernel_symbols(self) -> KernelSymbols:
-        key = self._machine._replace(recording="", last_time=0), tuple(self._context.search.folders)
+        machine, context = self._machine._replace(recording="", last_time=0), self._context
+        key = machine, tuple(context.search.folders), context.options.use_cache
         with self._noting_lack():
             return self._shared.once("kernel", key, lambda: kernel.kernel_symbols(*key))
 

@@ -9,35 +9,45 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
+from isal.isal_zlib import crc32
 
 from profviewer.errors import ProfileError
 from profviewer.model.code_files import Machine
 from profviewer.model.table import Ints
+from profviewer.symbols import indexes
 from profviewer.symbols.identity import is_id
 from profviewer.system.storage import open_regular, read_regular
 
 KALLSYMS, NOTES, MODULES = Path("/proc/kallsyms"), Path("/sys/kernel/notes"), Path("/proc/modules")
+BOOT_ID = Path("/proc/sys/kernel/random/boot_id")
 
 _MAX_BYTES = 256 << 20
+_HEAD_BYTES = 16 << 10
 _DIGITS = 16
 _BUILD_ID_NOTE = re.compile(rb"\x04\0\0\0\x14\0\0\0\x03\0\0\0GNU\0(.{20})", re.DOTALL)
 _LONGEST_FUNCTION = 1 << 17
 
 
+def _index_of(text: bytes) -> bytes:
+    """Return the functions' addresses, ascending, and then where their lines start."""
+    raw = np.frombuffer(text, np.uint8)
+    starts = np.append(0, np.flatnonzero(raw == ord("\n")) + 1)
+    starts = starts[starts + _DIGITS + 3 < len(raw)]
+    starts = starts[(raw[starts + _DIGITS] == ord(" "))]
+    starts = starts[np.isin(raw[starts + _DIGITS + 1], list(b"tTwW"))]
+    digits = np.ndarray((max(len(raw) - _DIGITS, 0),), f"V{_DIGITS}", text, 0, (1,))[starts]
+    addresses = np.frombuffer(bytes.fromhex(digits.tobytes().decode()), ">u8").astype("<u8")
+    order = np.argsort(addresses, kind="stable")
+    return addresses[order].tobytes() + starts[order].astype("<u8").tobytes()
+
+
 class Kallsyms:
     """Lines of `ADDRESS TYPE NAME [MODULE]`. Only those that are hit are decoded."""
 
-    def __init__(self, text: bytes) -> None:
-        self._text = text
-        raw = np.frombuffer(text, np.uint8)
-        starts = np.append(0, np.flatnonzero(raw == ord("\n")) + 1)
-        starts = starts[starts + _DIGITS + 3 < len(raw)]
-        starts = starts[(raw[starts + _DIGITS] == ord(" "))]
-        starts = starts[np.isin(raw[starts + _DIGITS + 1], list(b"tTwW"))]
-        digits = np.ndarray((max(len(raw) - _DIGITS, 0),), f"V{_DIGITS}", text, 0, (1,))[starts]
-        addresses = np.frombuffer(bytes.fromhex(digits.tobytes().decode()), ">u8").astype(np.uint64)
-        order = np.argsort(addresses, kind="stable")
-        self._addresses, self._starts = addresses[order], starts[order]
+    def __init__(self, text: bytes, index: bytes | None = None) -> None:
+        """`index` is what `_index_of` gave for this text."""
+        self._text, index = text, index or _index_of(text)
+        self._addresses, self._starts = np.frombuffer(index, "<u8").reshape(2, -1)
         self.shift = 0  # from a recorded address to one here; each boot moves the kernel
         self.core = range(0)  # the recorded addresses of the kernel itself
         self.modules: set[str] = set()  # those that are where they were
@@ -64,7 +74,7 @@ class Kallsyms:
         return (start - shift, name, module) if is_placed else None
 
 
-def kernel_symbols(machine: Machine, folders: Sequence[Path]) -> Kallsyms:
+def kernel_symbols(machine: Machine, folders: Sequence[Path], use_cache: bool) -> Kallsyms:
     """Raises ProfileError, which says why, if the names cannot be had."""
     if not machine.anchor_address:
         raise ProfileError("perf was not allowed to see the kernel's addresses (kptr_restrict)")
@@ -75,7 +85,7 @@ def kernel_symbols(machine: Machine, folders: Sequence[Path]) -> Kallsyms:
         why = "/proc/kallsyms cannot be read, and ~/.debug has no copy of it"
     for path in _lists(machine, folders):
         with contextlib.suppress(OSError, ValueError):
-            symbols = Kallsyms(_read_special(path) if path == KALLSYMS else _read(path))
+            symbols = _running(use_cache) if path == KALLSYMS else Kallsyms(_read(path))
             if not (anchor := symbols.address_of(machine.anchor)):
                 why = "/proc/kallsyms hides the kernel's addresses from this user (kptr_restrict)"
                 continue
@@ -89,6 +99,24 @@ def kernel_symbols(machine: Machine, folders: Sequence[Path]) -> Kallsyms:
                 symbols.modules = {name for name, _ in _loaded_modules() & set(machine.modules)}
             return symbols
     raise ProfileError(why)
+
+
+def _running(use_cache: bool) -> Kallsyms:
+    """The kernel takes a twentieth of a second to list its symbols, so the list is kept."""
+    if not use_cache or (state := _state()) is None:
+        return Kallsyms(_read_special(KALLSYMS))
+    if (text := indexes.load(entry := indexes.entry_name("kallsyms", *state))) is None:
+        indexes.store(entry, text := _read_special(KALLSYMS))
+    if (index := indexes.load(entry := indexes.entry_name("rows", len(text), crc32(text)))) is None:
+        indexes.store(entry, index := _index_of(text))
+    return Kallsyms(text, index)
+
+
+def _state() -> tuple[object, ...] | None:
+    """Return what changes with each boot, with modules, and when addresses are hidden."""
+    with contextlib.suppress(OSError), open_regular(KALLSYMS, _MAX_BYTES) as file:
+        return _read_special(BOOT_ID), sorted(_loaded_modules()), file.read(_HEAD_BYTES)
+    return None
 
 
 def is_running(machine: Machine) -> bool:

@@ -231,3 +231,34 @@ def test_the_kernel_is_named_only_by_its_own_symbols(
     ]
     features = {2: writing.build_id("[kernel.kallsyms]", misc=1)}
     assert stacks(opened(tmp_path, [E], records, features=features)) == expected
+
+
+@pytest.mark.parametrize("change", ["nothing", "BOOT_ID", "MODULES", "hidden", "no cache"])
+def test_the_kernels_list_is_kept_while_it_holds(tmp_path, monkeypatch, change):
+    def write(name, text):
+        (tmp_path / name).write_text(text)
+        monkeypatch.setattr(kernel, name, tmp_path / name)
+
+    def list_symbols(name, first=TEXT):
+        filler = f"{TEXT + 1:016x} d data\n" * 1000
+        write("KALLSYMS", f"{first:016x} T _text\n{filler}{TEXT + 64:016x} t {name}\n")
+
+    def name(use_cache=True):
+        machine = Machine(
+            "", anchor="_text", anchor_address=TEXT, kernel_end=TEXT + 99, release="6"
+        )
+        return kernel.kernel_symbols(machine, (), use_cache).find(np.array([TEXT + 70], "u8"))[0][1]
+
+    monkeypatch.setattr(kernel, "is_running", lambda _: True)
+    write("BOOT_ID", "first")
+    write("MODULES", "")
+    list_symbols("before")
+    assert name() == "before"
+    list_symbols("after", 0 if change == "hidden" else TEXT)
+    if change.isupper():
+        write(change, "my_fs 1 0 - Live 0xffffffffa0000000")
+    if change == "hidden":
+        with pytest.raises(ProfileError, match="hides"):
+            name()
+    else:
+        assert name(change != "no cache") == ("before" if change == "nothing" else "after")
