@@ -81,7 +81,9 @@ def narrower_forms(short: str) -> list[str]:
 def name_in_prose(name: str) -> str:
     """Return a name that leaves room for the sentence around it."""
     forms = narrower_forms(short_name(name, _LONGEST_IN_PROSE))
-    return next((form for form in forms if len(form) <= _LONGEST_IN_PROSE), forms[-1])
+    # Once scopes must go, the class or module says enough.
+    fitting = (f for f in forms if not f.startswith("…") or f.count("::") <= 2)
+    return next((form for form in fitting if len(form) <= _LONGEST_IN_PROSE), forms[-1])
 
 
 def _head(name: str) -> str:
