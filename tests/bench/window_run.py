@@ -56,6 +56,13 @@ def beside_empty_window(display, path):
     return {"empty_s": empty, "assembly_s": ours["assembly_s"]}
 
 
+def longest_pause(display, *paths):
+    """Open a recording, or compare two, with an empty cache, and show each view. Returns ms."""
+    script = "compare" if len(paths) > 1 else "recording"
+    figures = _run(display, "-m", __spec__.name, "--child", script, *paths)
+    return max(value for name, value in figures.items() if name.startswith("stall_"))
+
+
 def measure(large, other, repeats=3):
     """Return the figures as a flat dictionary."""
     from tests.bench.measure import medians
@@ -125,7 +132,7 @@ if __name__ == "__main__":
     parser.add_argument("files", type=Path, nargs="+", help="the large file, and its other build")
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument(
-        "--child", choices=("tree", "code", "all", "compare"), help=argparse.SUPPRESS
+        "--child", choices=("tree", "code", "all", "compare", "recording"), help=argparse.SUPPRESS
     )
     arguments = parser.parse_args()
     if arguments.child:

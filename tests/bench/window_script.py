@@ -32,12 +32,13 @@ def attach(script):
 class Driver:
     def __init__(self, window, script):
         self.window, self.figures = window, {}
-        self.phase = "comparing" if script == "compare" else "loading"
+        self.phase = {"compare": "comparing", "recording": "recording"}.get(script, "loading")
         self.steps = {
             "all": self.everything,
             "code": self.until_assembly,
             "tree": self.until_tree,
             "compare": self.compare,
+            "recording": self.recording,
         }[script]()
         self.last = None
         self.timer = QTimer(window, timerType=Qt.TimerType.PreciseTimer)
@@ -133,6 +134,19 @@ class Driver:
         yield from self.until(lambda: self.page.code.shown)
         yield from self.idle()
         self.note("compared_s")
+        self.phase = "each_view_of_a_comparison"
+        yield from self.each_view()
+
+    def recording(self):
+        yield from self.until_assembly()
+        yield from self.idle()
+        yield from self.each_view()
+
+    def each_view(self):
+        for name in self.page.views.offered():
+            self.page.show_view(name)
+            yield from self.pause(0.1)
+            yield from self.idle()
 
     def drag(self):
         canvas = self.page.timeline.canvas
