@@ -55,6 +55,8 @@ def application() -> QApplication:
         app = (_MacApplication if sys.platform == "darwin" else QApplication)(["profviewer"])
         app.setApplicationName("profviewer")
         app.setDesktopFileName("profviewer")
+        # Qt would probe thousands of the desktop's files for a search box's cross, for 50 ms.
+        QIcon.setThemeSearchPaths([":/icons"])
         app.setWindowIcon(QIcon(str(resource_path("icons", "profviewer.svg"))))
         Collector(app)
         # Half a second of imports, faster now that the hook and Python's collector are off.

@@ -132,6 +132,11 @@ def compare_window(recordings):
                 found = medians(rounds)
                 name = f"The window's hot instruction, {program.name}, to an empty window"
                 rows.append(row(name, found["assembly_s"], found["empty_s"], 2.5))
+                for doing, count in (("opening", 1), ("comparing", 2)):
+                    paths = [f"{stem}.data" for stem in stems[:count]]
+                    pause = max(window_run.longest_pause(display, *paths) for _ in range(REPEATS))
+                    name = f"The window's longest pause in any run, {doing} {program.name}"
+                    rows.append(row(name, pause, 50, 1, "ms"))
     return rows
 
 
