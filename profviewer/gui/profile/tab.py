@@ -27,6 +27,7 @@ from profviewer.workspace.filters import Filters
 from profviewer.workspace.loading import BIG_BYTES
 
 _WATCH_MS = 1000
+_BIG_ROWS = 20_000  # about what any other file of BIG_BYTES holds
 _OTHER_JSON = (
     "A file manager cannot see inside a .json.gz file, so it sends all of them here. Your file is "
     "unchanged. To read it, right-click it and open it with an archive manager, or use zcat."
@@ -112,6 +113,9 @@ class FileTab(Tab):
         self._filters = self._before = None
         stamp = self._request.stamp
         big = stamp is not None and stamp[0] >= BIG_BYTES
+        if (profile := opened.session.profile).format == "perf-data":  # mostly copies of the stack
+            rows = len(profile.stacks) + sum(len(thread.samples) for thread in profile.threads)
+            big = big and rows >= _BIG_ROWS
         page = ProfilePage(opened.session, opened.start, self, big=big)
         page.set_commands(PROFILE_COMMANDS)
         page.reload_requested.connect(self._reload_with)

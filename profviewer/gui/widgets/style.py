@@ -48,6 +48,8 @@ QScrollBar::add-page, QScrollBar::sub-page { background: none; }
 QLineEdit, QComboBox, QPushButton {
   background: $base; border: 1px solid $outline; border-radius: 4px; padding: 2px 4px;
 }
+/* Looking for the desktop's own icon holds the window up for 50 ms. */
+QLineEdit { lineedit-clear-button-icon: url("$icons/close.svg"); }
 QPushButton { padding: 4px 12px; }
 QComboBox { padding: 2px 6px; combobox-popup: 0; }
 QComboBox::drop-down { border: none; width: 18px; }
