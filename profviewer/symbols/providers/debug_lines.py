@@ -97,6 +97,8 @@ class DebugLines:
         chains: list[Chain] = [[] for _ in addresses]
         has_index = self._is_indexed or self._is_always_indexed or self._has_cached_index()
         ours_first = not has_index and self._prefers_ours(addresses)
+        if self._entry("symcache") in indexes.under_way:
+            self._share_needed(addresses)  # instead of waiting: `_fill` will need the units' ranges
         if not ours_first:
             self._ask_symbolic(addresses, chains)
         if self._dwarf is not None:
@@ -114,12 +116,15 @@ class DebugLines:
         return entry is not None and indexes.exists(entry)
 
     def _prefers_ours(self, addresses: list[int]) -> bool:
+        share = self._share_needed(addresses)
+        return share is not None and share[0] < QUICK_BYTES + share[1] // SLOWER
+
+    def _share_needed(self, addresses: list[int]) -> tuple[int, int] | None:
         if self._dwarf is not None:
             # `_fill` reports any damage, if symbolic has no answers either.
             with contextlib.suppress(ProfileError), reading(self.file.path):
-                needed, whole = self._dwarf.share_needed([at + self.file.base for at in addresses])
-                return needed < QUICK_BYTES + whole // SLOWER
-        return False
+                return self._dwarf.share_needed([at + self.file.base for at in addresses])
+        return None
 
     def _ask_symbolic(self, addresses: list[int], chains: list[Chain]) -> None:
         try:
