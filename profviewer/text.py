@@ -36,10 +36,10 @@ def spreadsheet_text(text: str) -> str:
 
 def aligned_lines(rows: Iterable[Sequence[str]], align: str) -> list[str]:
     """Pad printable cells into columns. `align` has a `<` or `>` for each."""
-    cells = [row if "".join(row).isprintable() else list(map(printable, row)) for row in rows]
+    cells = [tuple(row if "".join(row).isprintable() else map(printable, row)) for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    line = "  ".join(f"{{:{side}{width}}}" for side, width in zip(align, widths, strict=True))
-    return [line.format(*row).rstrip() for row in cells]
+    line = "  ".join(f"%{'-' * (s == '<')}{width}s" for s, width in zip(align, widths, strict=True))
+    return [(line % row).rstrip() for row in cells]
 
 
 def counted(count: int, noun: str) -> str:

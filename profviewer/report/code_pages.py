@@ -66,6 +66,9 @@ def _write_instructions(
     unfolded, fold_at = unfolded_rows(len(listing), folds).tolist(), {f.start: f for f in folds}
     rows = shown_rows(listing, unfolded, limit)
 
+    totals, selfs = listing.total.tolist(), listing.self.tolist()
+
+    @functools.cache
     def weight(value: float) -> str:
         if style.percent and value:
             return format_percent(value, listing.symbol_total)
@@ -75,9 +78,9 @@ def _write_instructions(
         if row in fold_at:
             return "", "", "⋮", fold_text(listing, fold_at[row]), "", ""
         return (
-            weight(listing.total.item(row)),
-            weight(listing.self.item(row)),
-            f"{code.instructions[row].address + shift:#x}",
+            weight(totals[row]),
+            weight(selfs[row]),
+            hex(code.instructions[row].address + shift),
             instruction_text(code, row, shift)[0],
             place(code.chains[row]),
             hints.get(row, ""),

@@ -51,6 +51,6 @@ def traits_of(instructions: Sequence[Instruction], arch: str) -> Traits:
         sum(each.loads for each in does),
         sum(each.stores for each in does),
         sum(each.divides for each in does),
-        sum(each.flow is Flow.CALL for each in instructions),
-        sum(each.stack in (StackUse.SPILL, StackUse.RELOAD) for each in does),
+        [each.flow for each in instructions].count(Flow.CALL),
+        sum(map([each.stack for each in does].count, (StackUse.SPILL, StackUse.RELOAD))),
     )

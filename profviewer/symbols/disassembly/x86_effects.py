@@ -17,6 +17,7 @@ _READS = (OpAccess.READ, OpAccess.COND_READ, OpAccess.READ_WRITE, OpAccess.READ_
 _WRITES = (OpAccess.WRITE, OpAccess.COND_WRITE, OpAccess.READ_WRITE, OpAccess.READ_COND_WRITE)
 _STACK_POINTERS = (Register.RSP, Register.ESP)
 _FRAME_POINTERS = (Register.RBP, Register.EBP)
+_X87 = frozenset(range(Register.ST0, Register.ST7 + 1))
 _FLOATS = {
     MemorySize.FLOAT16: "f16",
     MemorySize.BFLOAT16: "bf16",
@@ -53,11 +54,9 @@ def effects(encoding: bytes, bits: int) -> Effects:
     kinds = [instruction.op_kind(n) for n in range(instruction.op_count)]
     operands = [instruction.op_register(n) for n, k in enumerate(kinds) if k == OpKind.REGISTER]
     widths = [RegisterExt.size(each) for each in operands if RegisterExt.is_vector_register(each)]
-    # The register's width does not tell packed from scalar; the opcode's memory form does.
-    form = instruction.op_code().memory_size
-    is_x87 = any(RegisterExt.is_st(register) for register, _ in used)
-    is_packed = MemorySizeExt.is_packed(form) or MemorySizeExt.size(form) >= 16
-    is_packed |= form == MemorySize.UNKNOWN or instruction.is_vsib
+    form, is_packed = _memory_form(instruction.code)
+    is_x87 = not _X87.isdisjoint(register for register, _ in used)
+    is_packed |= instruction.is_vsib
     has_operand = OpKind.MEMORY in kinds and (loads or stores)
     return Effects(
         _registers(register for register, access in used if access in _READS),
@@ -71,6 +70,14 @@ def effects(encoding: bytes, bits: int) -> Effects:
         _element(form) if widths or has_operand else "",
         MemorySizeExt.size(instruction.memory_size) * has_operand,
     )
+
+
+@functools.cache
+def _memory_form(opcode: Any) -> tuple[Any, bool]:
+    """The register's width does not tell packed from scalar; the opcode's memory form does."""
+    form = iced.OpCodeInfo(opcode).memory_size
+    is_wide = MemorySizeExt.size(form) >= 16
+    return form, MemorySizeExt.is_packed(form) or is_wide or form == MemorySize.UNKNOWN
 
 
 def _registers(registers: Iterable[Any]) -> frozenset[str]:

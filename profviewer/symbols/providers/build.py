@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from profviewer.errors import ProfileError
+from profviewer.model.table import Ints
 from profviewer.symbols.base import Code, Datum, Lookup, SourceFrame, Symbol
 from profviewer.symbols.binary.base import Chain, ObjectFile, Rank, reading
 from profviewer.symbols.binary.table import SymbolTable
@@ -60,6 +61,8 @@ class BinarySource:
         for rank, file in ((rank, file) for rank in Rank for file in self.files):
             if not len(pending) or (file.path, rank) in self._failed:
                 continue
+            if rank is Rank.UNWIND and self._are_all_data(wanted[pending]):
+                break  # this table is slow to make
             try:
                 with reading(file.path):
                     if (table := file.symbols(rank, wanted[pending])) is None:
@@ -74,6 +77,12 @@ class BinarySource:
                 found[index] = made[row]
             pending = pending[~hit]
         return found
+
+    def _are_all_data(self, addresses: Ints) -> bool:
+        return self.code_file is not None and not any(
+            ((addresses >= start) & (addresses < start + size)).any()
+            for start, _, size in self.code_file.segments
+        )
 
     def lookup(self, addresses: Sequence[int]) -> list[Lookup | None]:
         if new := [address for address in addresses if address not in self._lookups]:

@@ -49,7 +49,8 @@ def shifted_operands(code: Disassembly, row: int, shift: int) -> str:
 def instruction_text(code: Disassembly, row: int, shift: int = 0) -> tuple[str, int]:
     """Return an instruction with its callee or data named, and where in the text that starts."""
     instruction, callee = code.instructions[row], code.callees.get(row)
-    text = f"{instruction.mnemonic:{MNEMONIC_WIDTH}} {shifted_operands(code, row, shift)}".rstrip()
+    operands = shifted_operands(code, row, shift) if shift else instruction.operands
+    text = f"{instruction.mnemonic.ljust(MNEMONIC_WIDTH)} {operands}".rstrip()
     if data := code.data.get(row):
         name = short_name(data.text) if data.kind is DataKind.SYMBOL else data.text
         return f"{text}  # {cut_end(name, _LONGEST_DATA)}", len(text) + 2
@@ -77,7 +78,9 @@ def chain_text(chain: Chain, fits: int = 60) -> str:
         return ""
     names = [own_name(frame.function) for frame in reversed(chain[:-1])]
     line = f":{chain[0].line}" if chain[0].line else ""
-    spellings = [names, [names[0], "…", names[-1]]] if len(names) > 2 else [names]
+    if len(whole := "›".join(names) + line) <= fits:
+        return whole
+    spellings = [[names[0], "…", names[-1]]] if len(names) > 2 else []
     texts = ("›".join(links) + line for links in (*spellings, ["…", *names[-1:]]))
     # A name is known by its start.
     shortest = cut_end("".join(names[-1:]), max(fits - len(line), 2)) + line
