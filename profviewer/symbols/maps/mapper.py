@@ -88,13 +88,14 @@ class SourceMaps:
         found = self._by_url.get(script)
         return found.path if found else None, script in self._linked
 
-    def text(self, file: str, build: Build) -> SourceText | None:
+    def text(self, file: str, build: Build, may_be_on_disk: bool = True) -> SourceText | None:
         """Return an original's text from its map, or the text of a script that a map fits."""
         if (own := self._by_url.get(file)) and own.text:
             return dataclasses.replace(own.text, is_proven=True, doubt=None, why=None)
         if (text := self.original_text(file)) is None:
             return None
-        on_disk = [found for found in self._sources.versions(file, build) if not found.is_kept]
+        versions = self._sources.versions(file, build) if may_be_on_disk else ()
+        on_disk = [found for found in versions if not found.is_kept]
         same = next((found for found in on_disk if found.text == text), None)
         path = next((found.path for found in filter(None, (same, *on_disk))), None)
         return SourceText(text, path, is_kept=bool(on_disk) and same is None, is_proven=True)

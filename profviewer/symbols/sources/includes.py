@@ -10,7 +10,10 @@ from profviewer.symbols.sources.recorded import parse_path
 from profviewer.system.patterns import lazy_pattern
 
 _INCLUDE = lazy_pattern(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]{1,200})[">]', re.MULTILINE)
-_SCRIPT = lazy_pattern(r"""\b(?:from|import|require)\s*\(?\s*["'](\.[^"'\n]{0,200})["']""")
+# Quotes are much quicker to search for than words, and a bundle has megabytes of originals.
+_RELATIVE = lazy_pattern(r"""["'](\.[^"'\n]{0,200})["']""")
+_IMPORTING = lazy_pattern(r"\b(?:from|import|require)\s*+\(?\s*+\Z")
+_LOOK_BACK = 80  # characters
 _PYTHON = lazy_pattern(
     r"^[ \t]*(?:from +(\.*)([\w.]*) +import +\(?\s*(\w*)|import +([\w.]+))", re.MULTILINE
 )
@@ -35,8 +38,10 @@ def included_by(path: str, text: str, folders: Sequence[str]) -> Iterator[list[s
     folder, (stem, suffix) = posixpath.dirname(path), posixpath.splitext(path)
     above = [posixpath.join(folder, *[".."] * level) for level in range(_LEVELS_UP + 1)]
     if suffix in _SCRIPT_SUFFIXES:
-        for name in _SCRIPT.findall(text):
-            bare = name.removesuffix(".js")
+        for quoted in _RELATIVE.finditer(text):
+            if not _IMPORTING.search(text, max(quoted.start() - _LOOK_BACK, 0), quoted.start()):
+                continue
+            name, bare = quoted[1], quoted[1].removesuffix(".js")
             yield _within([folder], name, bare + suffix, f"{bare}.js", f"{name}/index{suffix}")
     elif suffix == ".py":
         for dots, module, first, plain in _PYTHON.findall(text):

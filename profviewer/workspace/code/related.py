@@ -92,9 +92,12 @@ class RelatedFiles:
         lib = next((index.profile.libs[row] for row in index.libs.get(nearest, ())), None)
         build = for_file(session, self._lib_build(lib), lib, path)
         # Most paths are wrong guesses at where an included file is.
-        if not (session.maps or self._reach(lib)(path) or session.sources.kept_text(path, build)):
+        if self._reach(lib)(path) or session.sources.kept_text(path, build):
+            found = find_text(session, index, path, build)
+        elif session.maps and (held := session.maps.text(path, build, may_be_on_disk=False)):
+            found = held
+        else:
             return None
-        found = find_text(session, index, path, build)
         # Only the text of another file named it, so it must at least look like source.
         if found.text is None or (found.path and why_not_shareable(found.path)):
             return None

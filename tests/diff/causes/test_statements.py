@@ -63,3 +63,8 @@ def test_where_an_included_file_may_be(file, text, path):
 def test_a_bare_name_that_is_set_is_a_field_unless_it_is_local(before, fields):
     code = Statements("a.cpp", f"void reset() {{\n    {before}\n    buffer = 0;\n}}\n")
     assert code.fields_set(2) == fields
+
+
+def test_only_a_relative_path_that_is_imported_is_followed():
+    text = """import { x } from "./b"; s.split("."); const y = require( '../c.js'); open("./d")"""
+    assert [paths[0] for paths in included_by("/p/a.ts", text, [])] == ["/p/b", "/c.js"]
