@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 
-from profviewer.analysis.arrays import sort_keys
 from profviewer.analysis.engine import Engine
 from profviewer.analysis.query import FuncKey, Query, Transform
 from profviewer.analysis.transforms.kinds import TRANSFORMS
@@ -14,6 +13,7 @@ from profviewer.analysis.view import View
 from profviewer.model.builder import ProfileBuilder
 from profviewer.model.forest import depths
 from profviewer.model.profile import Thread
+from profviewer.model.table import sort_keys
 from profviewer.model.tables import Samples, Stacks
 from tests.analysis import reference
 from tests.support import profile_from_stacks

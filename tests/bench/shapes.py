@@ -73,6 +73,15 @@ def compared_threads(folder, count):
     return ("diff", *(with_threads(folder, count, n, f"{n}.json") for n in (100, 110)))
 
 
+def compared_tables(folder, count):
+    """As samply writes them, each thread has tables of its own."""
+    for variant in "ab":
+        document = make_profile(20 * count, count, 1, 49, variant, 5000)
+        text = orjson.dumps(document, option=orjson.OPT_SERIALIZE_NUMPY)
+        (folder / f"{variant}.json").write_bytes(text)
+    return ("diff", folder / "a.json", folder / "b.json")
+
+
 def deep(folder, count):
     builder = ProfileBuilder()
     stack = named_stack(builder, (f"f{index % 1000}" for index in range(count)))
@@ -209,12 +218,16 @@ def instruction(rng):
 
 
 def long_function(folder, count):
-    """Every tenth instruction is sampled, and one in ten is a short jump, forwards or back."""
+    """Every tenth instruction is sampled. A fifth may jump anywhere, which nests loops deeply."""
     rng = random.Random(1)
-    jumps = [b"\x3e\x75" + struct.pack("b", 3 * distance) for distance in range(-20, 40)]
-    codes = [rng.choice(jumps) if rng.random() < 0.1 else instruction(rng) for _ in range(count)]
+    codes = [
+        b"\x0f\x85" + struct.pack("<i", 6 * (rng.randrange(count) - row - 1))
+        if rng.random() < 0.2
+        else b"\x81\xc1" + rng.randbytes(4)
+        for row in range(count)
+    ]
     lib = write_jitdump(folder, 1, [("kernel", b"".join(codes))])
-    return (*window(in_lib(folder, lib, range(0, count * 3, 30))), "--select", "kernel")
+    return (*window(in_lib(folder, lib, range(0, count * 6, 60))), "--select", "kernel")
 
 
 def alignment(folder, count):
@@ -236,6 +249,7 @@ SHAPES = {
     "markers": (markers, 1_000_000, "Markers, in the window"),
     "threads": (threads, 1000, "Threads of 1,000 samples, all selected, in the window"),
     "compared-threads": (compared_threads, 3000, "Threads a side, in `diff`"),
+    "compared-tables": (compared_tables, 3000, "The same, with tables for each thread"),
     "inverted": (inverted, 100_000, "Depth of `tree --invert`"),
     "recursive": (
         partial(inverted, recursive=True),

@@ -62,18 +62,20 @@ def spread(weights: Weights, labels: Ints) -> tuple[Floats, Floats]:
 
 def _loops_by_depth(code: Disassembly, sampled: Ints) -> list[Ints]:
     """For each depth of nesting that has samples, return every row's loop at that depth."""
-    depth = [0] * len(code.loops)
+    # Goto-heavy code nests thousands of loops. A row too deep counts for the deepest one weighed.
+    depth, weighed = [0] * len(code.loops), [*range(len(code.loops)), NONE]
     for loop in reversed(range(len(code.loops))):
         parent = code.loops[loop].parent
         depth[loop] = 0 if parent == NONE else depth[parent] + 1
+        if depth[loop] >= _MAX_LOOP_DEPTH:
+            weighed[loop] = weighed[parent]
     depths = np.array([*depth, NONE])
     parents = np.array([*(loop.parent for loop in code.loops), NONE])
-    loop_of = np.array(code.loop_of, np.intp)
+    loop_of = np.array(weighed)[np.array(code.loop_of, np.intp)]
     levels: list[Ints] = []
     for level in range(depths[loop_of[sampled[sampled >= 0]]].max(initial=NONE), NONE, -1):
         at_level = depths[loop_of] == level
-        if level < _MAX_LOOP_DEPTH:
-            levels.append(np.where(at_level, loop_of, NONE))
+        levels.append(np.where(at_level, loop_of, NONE))
         loop_of = np.where(at_level, parents[loop_of], loop_of)
     return levels[::-1]
 

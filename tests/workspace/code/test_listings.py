@@ -1,4 +1,5 @@
 import shutil
+import struct
 from collections import Counter
 
 import pytest
@@ -13,6 +14,7 @@ from profviewer.workspace.code.extent import function_rows
 from profviewer.workspace.code.source import source_listing
 from profviewer.workspace.code.wording import chain_text
 from profviewer.workspace.session import Session
+from tests.bench.shapes import in_lib, write_jitdump
 from tests.support import profile_from_stacks, recording
 from tests.workspace.code.sessions import JIT, NATIVE, assembly_of, open_file, source_of
 
@@ -38,6 +40,17 @@ def naive_weights(profile, labels_of):
 
 def nonzero(labels, weights):
     return {label: weight for label, weight in zip(labels, weights.tolist(), strict=True) if weight}
+
+
+def test_of_thousands_of_nested_loops_the_outer_ones_weigh_all_within_them(tmp_path):
+    # So many six-byte additions, and then a jump back to each, the last one first.
+    count = 5000
+    jumps = (b"\x0f\x85" + struct.pack("<i", -12 * (at + 1)) for at in range(count))
+    code = b"\x81\xc1\x01\x02\x03\x04" * count + b"".join(jumps) + b"\xc3"
+    lib = write_jitdump(tmp_path, 1, [("nest", code)])
+    (listing,) = assembly_of(open_file(in_lib(tmp_path, lib, range(0, 12 * count, 6))), "nest")
+    by_header = {listing.code.loops[n].header: total for n, total in listing.loop_totals.items()}
+    assert by_header == {depth: 2 * (count - depth) for depth in range(12)}
 
 
 @pytest.mark.parametrize(
