@@ -6,25 +6,6 @@ import numpy as np
 
 from profviewer.model.table import Bools, Floats, Ints, gather, repeat
 
-_FEW_KEYS, _LONG_STRETCH = 256, 32
-
-
-def sort_keys(keys: Ints) -> tuple[Ints, Ints]:
-    """Sort non-negative keys stably. Returns them sorted, and their old positions."""
-    bits = len(keys).bit_length()
-    if len(keys) < _FEW_KEYS or int(keys.max()).bit_length() + bits > 63:
-        order = keys.argsort(kind="stable")
-        return keys.take(order).astype(np.int64, copy=False), order
-    # Sorting plain integers is several times faster than argsort.
-    packed = np.left_shift(keys, bits, dtype=np.int64)
-    packed |= np.arange(len(keys))
-    # The stable sort merges the stretches that are in order, and so is quick if they are long.
-    descents = np.count_nonzero(packed[1:] < packed[:-1])
-    packed.sort(kind="stable" if descents * _LONG_STRETCH < len(keys) else None)
-    order = packed & ((1 << bits) - 1)
-    packed >>= bits
-    return packed, order
-
 
 def run_starts(values: Ints) -> Bools:
     """Mark the values that differ from the one before."""

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from profviewer.analysis.cache import lazy
 from profviewer.analysis.query import TimeRange
 from profviewer.errors import ProfileError
 from profviewer.model.metric import SAMPLES, Metric
@@ -71,8 +72,12 @@ class SampleSet(Record):
     def unit(self) -> str:
         return self.metric.unit
 
+    @lazy
+    def _place_of(self) -> dict[int, int]:
+        return {thread: at for at, thread in enumerate(self.threads)}
+
     def rows_of(self, thread: int) -> slice:
-        at = self.threads.index(thread)
+        at = self._place_of[thread]
         return slice(self.offsets.item(at), self.offsets.item(at + 1))
 
     def within(self, span: TimeRange | None) -> Bools:

@@ -173,7 +173,7 @@ class Difference:
     @lazy
     def function_totals(self) -> tuple[Floats, Floats]:
         """Each side's total weight by func."""
-        table, stacks = self._stacks
+        table, stacks = self.stacks
         count = len(self.view.profile.funcs)
         # Each run's stacks follow those of the run before.
         stops = np.maximum.accumulate(
@@ -275,7 +275,7 @@ class Difference:
         return found
 
     @lazy
-    def _stacks(self) -> tuple[StackTable, Ints]:
+    def stacks(self) -> tuple[StackTable, Ints]:
         """The stacks as the query leaves them, and each sample's."""
         view, query, profile = self.view, self.view.query, self.view.profile
         if query.changes_stacks:
@@ -291,7 +291,7 @@ class Difference:
 
     @lazy
     def _costs(self) -> Costs:
-        (table, stack), samples = self._stacks, []
+        (table, stack), samples = self.stacks, []
         for run in self.run_order:
             calls = self.call_costs(run) if self.view.profile.lacks_stacks else None
             weights = self.run_weights(run) if calls is None else calls.shared_among_callers()

@@ -47,6 +47,8 @@ def map_tables(profile: Profile, change: Callable[[Any], Table]) -> Profile:
 
 def redirect(table: T, old_to_new: Mapping[str, Ints | int]) -> T:
     """Renumber a table's references. For each target, give a map or an offset to add."""
+    if not len(table):
+        return table
     changes = {}
     for name, spec in table.columns().items():
         change, values = old_to_new.get(spec.refers or "", 0), getattr(table, name)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import functools
 from collections.abc import Mapping, Sequence
@@ -22,6 +23,7 @@ NONE = -1
 """The only spelling of "none" in an integer column. Float columns use NaN."""
 
 _PIECE = 1 << 15
+_FEW_KEYS, _LONG_STRETCH = 256, 32
 
 
 class Column(NamedTuple):
@@ -59,11 +61,15 @@ class Table(Record):
         length = len(next((v for n in columns if (v := getattr(self, n)) is not None), ()))
         for name, spec in columns.items():
             values = getattr(self, name)
-            label = f"the {type(self).__name__} column '{name}'"
             if values is None and spec.optional:
                 continue
             if values is None:
                 values = () if spec.fill is None else np.full(length, spec.fill, spec.dtype)
+            # Most columns come from another table.
+            is_right = type(values) is np.ndarray and values.dtype == spec.dtype
+            if is_right and values.shape == (length,) and not values.flags.writeable:
+                continue
+            label = f"the {type(self).__name__} column '{name}'"
             array = _convert(values, spec.dtype, label)
             if len(array) != length:
                 raise ProfileError(
@@ -109,11 +115,9 @@ class Table(Record):
 
 
 def _convert(values: Any, dtype: np.dtype[Any], label: str) -> NDArray[Any]:
-    # Most columns come from another table, or are right already.
     if type(values) is np.ndarray and values.dtype == dtype and values.ndim == 1:
-        if values.flags.writeable:
-            values = values.view()
-            values.flags.writeable = False
+        values = values.view()
+        values.flags.writeable = False
         return values
     try:
         given = np.asarray(values)
@@ -121,13 +125,11 @@ def _convert(values: Any, dtype: np.dtype[Any], label: str) -> NDArray[Any]:
         raise ProfileError(f"{label} is not a list of numbers") from error
     if given.ndim != 1 or given.dtype.kind not in "biuf":
         raise ProfileError(f"{label} is not a list of numbers")
-    with np.errstate(invalid="ignore"):
+    # Silencing numpy takes longer than converting a short column, and a file may have 100,000.
+    with np.errstate(invalid="ignore") if given.dtype.kind == "f" else contextlib.nullcontext():
         array = given.astype(dtype, copy=False).view()
-    if (
-        dtype.kind != "f"
-        and not np.can_cast(given.dtype, dtype)
-        and (wrong := array != given).any()
-    ):
+    may_lose = dtype.kind != "f" and not np.can_cast(given.dtype, dtype)
+    if may_lose and np.count_nonzero(wrong := array != given):
         raise ProfileError(f"{label} holds {given[wrong.argmax()]}, which is out of range")
     array.flags.writeable = False
     return array
@@ -176,6 +178,23 @@ def renumber(kept: Bools) -> Ints:
     return numbers
 
 
+def sort_keys(keys: Ints, *, stable: bool = True) -> tuple[Ints, Ints]:
+    """Sort non-negative keys. Returns them sorted, and their old positions."""
+    bits = len(keys).bit_length()
+    if len(keys) < _FEW_KEYS or int(keys.max()).bit_length() + bits > 63:
+        order = keys.argsort(stable=stable)
+        return keys.take(order).astype(np.int64, copy=False), order
+    # Sorting plain integers is several times faster than argsort.
+    packed = np.left_shift(keys, bits, dtype=np.int64)
+    packed |= np.arange(len(keys))
+    # The stable sort merges the stretches that are in order, and so is quick if they are long.
+    descents = np.count_nonzero(packed[1:] < packed[:-1])
+    packed.sort(kind="stable" if descents * _LONG_STRETCH < len(keys) else None)
+    order = packed & ((1 << bits) - 1)
+    packed >>= bits
+    return packed, order
+
+
 def distinct_values(values: Ints) -> Ints:
     """Return `np.unique(values)`. That is slower, and its first call imports `numpy.ma`."""
     ordered = np.sort(values)
@@ -211,11 +230,10 @@ def distinct_rows(*columns: NDArray[Any]) -> tuple[Ints, Ints]:
         key = key * (high - low + 1) + (values.astype(np.int64) - low)
         size *= high - low + 1
     # np.unique would use a stable sort, which takes several times as long.
-    rows = np.argsort(key)
-    key = key[rows]
-    starts = np.flatnonzero(np.append(True, key[1:] != key[:-1]))
+    ordered, rows = sort_keys(key, stable=False)
+    starts = np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1]))
     first = np.minimum.reduceat(rows, starts)
-    order = np.argsort(first)
+    order = sort_keys(first)[1]
     rank, group = np.empty(len(first), np.int32), np.empty(count, np.int32)
     rank[order] = np.arange(len(first))
     group[rows] = np.repeat(rank, np.diff(starts, append=count))

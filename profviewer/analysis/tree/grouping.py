@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from profviewer.analysis.arrays import run_starts, sort_keys
+from profviewer.analysis.arrays import run_starts
 from profviewer.model.forest import depths, sum_down, sum_up
-from profviewer.model.table import NONE, Ints, distinct_rows, follow, repeat
+from profviewer.model.table import NONE, Ints, distinct_rows, follow, repeat, sort_keys
 
 # A level costs about as much as this many rows, so deep, thin forests are hashed instead.
 _ROWS_PER_LEVEL = 200

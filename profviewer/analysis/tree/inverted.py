@@ -6,7 +6,7 @@ import threading
 
 import numpy as np
 
-from profviewer.analysis.arrays import RangeSums, run_starts, sort_keys, spread_ranges, sum_by
+from profviewer.analysis.arrays import RangeSums, run_starts, spread_ranges, sum_by
 from profviewer.analysis.tree.grouping import group_paths, preorder
 from profviewer.analysis.tree.nodes import PARTLY_INLINED, ROOT, CallNodes, agreed_in_runs
 from profviewer.analysis.tree.reversal import reverse_paths
@@ -19,6 +19,7 @@ from profviewer.model.table import (
     distinct_values,
     follow,
     renumber,
+    sort_keys,
 )
 
 _RUN_ROWS = 1 << 20

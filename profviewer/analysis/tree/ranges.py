@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from profviewer.analysis.arrays import RangeSums, covered, run_starts, sort_keys, sum_by
+from profviewer.analysis.arrays import RangeSums, covered, run_starts, sum_by
 from profviewer.analysis.cache import lazy
 from profviewer.analysis.tree.grouping import preorder
 from profviewer.model.forest import Runs
-from profviewer.model.table import Bools, Floats, Ints, follow, gather, repeat
+from profviewer.model.table import Bools, Floats, Ints, follow, gather, repeat, sort_keys
 
 _PIECE_BITS = 16
 

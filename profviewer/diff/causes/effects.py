@@ -12,8 +12,9 @@ from profviewer.analysis.arrays import sum_by
 from profviewer.analysis.owners.ownership import ownership
 from profviewer.analysis.owners.rules import OwnerKind
 from profviewer.diff.difference import Difference
+from profviewer.diff.stats.costs import StackTable
 from profviewer.diff.stats.verdicts import Verdict
-from profviewer.model.table import Bools, Floats, Ints, distinct_rows
+from profviewer.model.table import Floats, Ints, distinct_rows, follow
 
 _MOST_EFFECTS = 32
 _MOST_STEPS = 3_000_000  # up all the stacks together; the outermost callers are left out past it
@@ -77,22 +78,24 @@ def _trace(
     difference: Difference, effects: list[Effect]
 ) -> dict[tuple[int, int], dict[int, float]]:
     """Fill in each effect's callers. Returns the weights of the lines on the way."""
-    view, rows = difference.view, difference.view.rows
+    view, (table, stacks) = difference.view, difference.stacks
     effect_of = np.full(len(view.profile.funcs), -1)
     effect_of[[effect.func for effect in effects]] = np.arange(len(effects))
-    samples = np.flatnonzero(rows.of_sample >= 0)
-    samples = samples[effect_of[rows.func[rows.of_sample[samples]]] >= 0]
-    leaves, leaf_of = np.unique(rows.of_sample[samples], return_inverse=True)
+    samples = np.flatnonzero(
+        follow(follow(effect_of, table.func), follow(table.frame, stacks)) >= 0
+    )
+    leaves, leaf_of = np.unique(stacks[samples], return_inverse=True)
+    of_leaf = effect_of[table.func[table.frame[leaves]]]
     base, new = (
         sum_by(leaf_of, difference.mean_weights(difference.runs_of(side))[samples], len(leaves))
         for side in (0, 1)
     )
-    leaf, row, calls = _climb(rows.parent, view.engine.inlined(rows), leaves)
-    first = np.sort(distinct_rows(leaf, rows.func[row])[0])  # a recursive function counts once
-    leaf, row, calls = leaf[first], row[first], calls[first]
-    effect, func = effect_of[rows.func[leaves[leaf]]], rows.func[row]
+    leaf, frame, calls = _climb(table, leaves)
+    first = distinct_rows(leaf, table.func[frame])[0]  # a recursive function counts once
+    leaf, frame, calls = leaf[first], frame[first], calls[first]
+    effect, func = of_leaf[leaf], table.func[frame]
     size = (np.abs(base) + np.abs(new))[leaf]
-    before = np.bincount(effect_of[rows.func[leaves]], base, len(effects))
+    before = np.bincount(of_leaf, base, len(effects))
     for at, above, change, was, total, steps in _sums(
         (effect, func), (new - base)[leaf], base[leaf], size, size * calls
     ):
@@ -108,22 +111,26 @@ def _trace(
     for at, above, change in sorted(sums, key=lambda row: -row[2] * effects[row[0]].delta):
         effects[at].callers.append((above, change))
     lines: dict[tuple[int, int], dict[int, float]] = {}
-    line, side = view.engine.positions[1][rows.frame[row]], (new[leaf] != 0).astype(np.int8)
+    if view.query.changes_stacks:
+        frame = view.rows.frame[frame]  # the table's frames are these rows
+    line, side = view.engine.positions[1][frame], (new[leaf] != 0).astype(np.int8)
     for at, owner, number, weight in _sums((side, func, line), size):
         lines.setdefault((at, owner), {})[number] = weight
     return lines
 
 
-def _climb(parent: Ints, inlined: Bools, leaves: Ints) -> tuple[Ints, Ints, Ints]:
-    """Return every row at or above each leaf, nearest first: leaf, row, and the calls between."""
+def _climb(table: StackTable, leaves: Ints) -> tuple[Ints, Ints, Ints]:
+    """Return every row at or above each leaf, nearest first: leaf, frame, and the calls between."""
     leaf, row, calls = np.arange(len(leaves)), leaves, np.zeros(len(leaves), np.int32)
-    steps, count = [(leaf, row, calls)], 0
+    frame = table.frame[row]
+    steps, count = [(leaf, frame, calls)], 0
     while len(leaf) and (count := count + len(leaf) + 100) < _MOST_STEPS:
-        goes_on = parent[row] >= 0
-        leaf, calls, row = leaf[goes_on], (calls + ~inlined[row])[goes_on], parent[row[goes_on]]
-        steps.append((leaf, row, calls))
-    leaf, row, calls = (np.concatenate(column) for column in zip(*steps, strict=True))
-    return leaf, row, calls
+        row = table.parent[row]
+        goes_on = row >= 0
+        leaf, calls, row = leaf[goes_on], (calls + ~table.inlined[frame])[goes_on], row[goes_on]
+        steps.append((leaf, frame := table.frame[row], calls))
+    leaf, frame, calls = (np.concatenate(column) for column in zip(*steps, strict=True))
+    return leaf, frame, calls
 
 
 def _sums(keys: tuple[Ints, ...], *values: Floats) -> Iterator[tuple[Any, ...]]:

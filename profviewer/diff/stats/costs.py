@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from profviewer.analysis.arrays import run_starts, sort_keys, sum_by
-from profviewer.model.table import Bools, Floats, Ints, distinct_rows, follow, gather
+from profviewer.analysis.arrays import run_starts, sum_by
+from profviewer.model.table import Bools, Floats, Ints, distinct_rows, follow, gather, sort_keys
 from profviewer.system.threads import in_parallel
 
 _ODD = np.array([0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9], np.uint64)

@@ -85,6 +85,8 @@ def parse_numbers(text: bytes) -> Numbers | None:
 def from_list(items: list[Any]) -> Numbers | None:
     """Convert numbers, booleans and nulls. None if there is anything else."""
     kinds = set(map(type, items))
+    if kinds == {type(None)}:
+        return _all_null(len(items))
     if kinds <= {int, bool}:
         try:
             return Numbers(np.fromiter(items, np.int64, len(items)))
@@ -105,8 +107,12 @@ def _digits(text: bytes) -> Numbers | None:
 def _nulls(text: bytes) -> Numbers | None:
     count = len(text) // 5
     if text.startswith(b"null,") and text == b"null," * count:
-        return Numbers(np.full(count, -1, np.int8), minus_one_is_null=True)
+        return _all_null(count)
     return None
+
+
+def _all_null(count: int) -> Numbers:
+    return Numbers(np.full(count, -1, np.int8), minus_one_is_null=True)
 
 
 _MOST_DIGITS = 8
