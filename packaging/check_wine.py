@@ -61,10 +61,8 @@ class Wine:
 
 def neutral(answer: Path) -> str:
     """Return an answer with its paths as Linux spells them, less the folder that it is in."""
-    text = re.sub(
-        r'Z:[\\/][^"\s]*', lambda m: re.sub(r"\\+", "/", m[0][2:]), answer.read_text("utf-8")
-    )
-    return text.replace("\\\\", "/").replace(str(answer.parent), "")
+    text = re.sub(r"\\+", "/", answer.read_text("utf-8")).replace("Z:/", "/")
+    return text.replace(str(answer.parent), "")
 
 
 def check_answers(wine: Wine, out: Path) -> None:
