@@ -1,5 +1,6 @@
 """Each parser that we wrote: sound inputs, and a function that parses one and uses the result."""
 
+import contextlib
 import functools
 import gzip
 import io
@@ -18,6 +19,7 @@ import orjson
 from profviewer.analysis.engine import Engine
 from profviewer.analysis.query import Query
 from profviewer.analysis.view import View
+from profviewer.diff.saved.reading import open_saved
 from profviewer.errors import ProfileError
 from profviewer.formats.json.scanner import ColumnScanner
 from profviewer.formats.json.text import JsonText
@@ -26,6 +28,8 @@ from profviewer.formats.read import read_bytes
 from profviewer.formats.snapshot import read_snapshot, write_snapshot
 from profviewer.formats.write import write_profile
 from profviewer.model.profile import Lib
+from profviewer.report.comparison import diff_report
+from profviewer.symbols.base import SymbolOptions
 from profviewer.symbols.binary.base import PinnedFile, Rank, reading
 from profviewer.symbols.binary.elf import ElfFile
 from profviewer.symbols.binary.foreign import BreakpadFile
@@ -45,6 +49,8 @@ from profviewer.symbols.recorded.generated import read_jitdump
 from profviewer.symbols.recorded.kernel import Kallsyms
 from profviewer.symbols.search import Search
 from profviewer.system.progress import SILENT
+from profviewer.workspace.opening import open_session
+from profviewer.workspace.options import OpenOptions
 from profviewer.workspace.reading import read_file
 from tests.formats.importers import jfr_writing, specimens
 from tests.formats.importers.perf_data import writing
@@ -374,6 +380,34 @@ EXTRACT = {
 }
 
 
+def _beside(folder, profile, name):
+    """The damaged file takes the place of `name`, in a copy of a recording's folder."""
+
+    def parse(data, file):
+        if not (copy := file.with_name(folder.replace("/", "-"))).exists():
+            shutil.copytree(recording(folder), copy)
+        (copy / name).write_bytes(data)
+        options = OpenOptions(symbols=SymbolOptions(use_cache=False))
+        with contextlib.closing(open_session(copy / profile, options)) as session:
+            _use(session.profile)
+
+    return Target(lambda: [recording(folder, name).read_bytes()], parse)
+
+
+def _saved_part(name):
+    """The damaged part goes into a sound archive, so that the damage reaches its reader."""
+    saved = Path(__file__).parents[1] / "data/saved/version-1.pvcmp"
+
+    def parse(data, file):
+        with zipfile.ZipFile(saved) as sound, zipfile.ZipFile(file, "w") as damaged:
+            for member in sound.namelist():
+                damaged.writestr(member, data if member == name else sound.read(member))
+        comparison = open_saved(file, OpenOptions()).comparison
+        diff_report(comparison, comparison.difference())
+
+    return Target(lambda: [zipfile.Path(saved, name).read_bytes()], parse)
+
+
 def _profiles(*seeds):
     return Target(lambda: [seed() if callable(seed) else seed for seed in seeds], _profile)
 
@@ -416,4 +450,8 @@ TARGETS = {
     "sidecar": Target(lambda: [SIDECAR], _from_file(_sidecar)),
     "perf-map": Target(lambda: ["1000 20 JS:*f a.js:1\n0x1100 0x40 g\n"], _from_file(_perf_map)),
     "packed-symbols": Target(lambda: [EXTRACT], _extract),
+    "source-map": _beside("source-maps/node-ts", "a.cpuprofile", "dist/app.js.map"),
+    "wasm": _beside("runtimes/node-wasm", "a.cpuprofile", "work.wasm"),
+    "comparison-index": _saved_part("profviewer-comparison.json"),
+    "comparison-code": _saved_part("code.json"),
 }
