@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
@@ -25,12 +26,13 @@ _INSTALLED = lazy_pattern(
 _LEVELS_UP = 2
 
 
+@functools.lru_cache(maxsize=4096)
 def is_installed(path: str) -> bool:
     """Whether it belongs to the system or to a package, rather than to the user's project."""
     return parse_path(path).published or bool(_INSTALLED.search(path))
 
 
-def included_by(path: str, text: str, folders: Sequence[str]) -> Iterator[list[str]]:
+def included_by(path: str, text: str, folders: Sequence[str]) -> Iterator[Sequence[str]]:
     """Yield, for each file that it names, the paths at which that may be, likeliest first.
 
     `folders` are those of the project's other files, which stand in for the compiler's `-I`.
@@ -54,11 +56,17 @@ def included_by(path: str, text: str, folders: Sequence[str]) -> Iterator[list[s
         if re.search(r"\b(?:crate|super)::", text):
             yield _within(above, "lib.rs", "main.rs")
     else:
-        roots = [folder, *folders, *above, *(posixpath.join(each, "include") for each in above)]
+        places = (folder, *folders, *above, *(posixpath.join(each, "include") for each in above))
         for name in _INCLUDE.findall(text):
-            yield _within(roots, name)
+            yield _header_paths(places, name)
         if suffix in (".h", ".hh", ".hpp"):  # what it declares may be set there
             yield [stem + each for each in (".c", ".cpp", ".cc")]
+
+
+@functools.lru_cache(maxsize=1024)
+def _header_paths(folders: tuple[str, ...], name: str) -> Sequence[str]:
+    """Most files of a folder include the same headers."""
+    return _within(folders, name)
 
 
 def _within(folders: Sequence[str], *names: str) -> list[str]:

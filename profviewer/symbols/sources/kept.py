@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import hashlib
+import os
 import zlib
 from typing import NamedTuple
 
@@ -29,10 +30,10 @@ class Kept(NamedTuple):
 
 def load(build_id: str, recorded: str) -> Kept | None:
     """Return what was kept. A damaged entry is as good as none, and is written again."""
-    with (
-        contextlib.suppress(*UNUSABLE, zlib.error),
-        cache().read(_name(build_id, recorded)) as file,
-    ):
+    entries, name = cache(), _name(build_id, recorded)
+    if not os.path.exists(os.path.join(entries.folder, name)):  # as for most guessed paths
+        return None
+    with contextlib.suppress(*UNUSABLE, zlib.error), entries.read(name) as file:
         data = zlib.decompressobj(wbits=31).decompress(file.read(MAX_BYTES), 8 * MAX_BYTES)
         entry = check(orjson.loads(data), {"text": str, "path": str}, "")
         if entry["version"] == _VERSION:

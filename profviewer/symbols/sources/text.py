@@ -18,7 +18,6 @@ _PRIVATE_KEY = lazy_pattern(
     rb"^(?:-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----\r?$|PuTTY-User-Key-File)",
     re.MULTILINE,
 )
-_LINE_BREAK = lazy_pattern(r"\r\n?|\n")
 _SOURCE_SUFFIX = lazy_pattern(
     r"\.(?:[ch](?:c|h|pp|xx|\+\+)?|cppm|[it](?:pp|xx)|tcc|inc|inl|def|cuh?|cl|ispc|[gh]lsl|metal|mm?"
     r"|s|asm|wat|ll?|yy?|rs|go|zig|d|nim|odin|v|vala|swift|cr|mojo|ad[bs]|pas|f(?:or|\d\d)?"
@@ -56,7 +55,7 @@ codecs.register_error(_AS_WINDOWS_1252, _as_windows_1252)
 
 def split_lines(text: str) -> list[str]:
     """Split as compilers count lines. `str.splitlines` would also split at a form feed."""
-    lines = _LINE_BREAK.split(text)
+    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
     return lines[:-1] if lines[-1] == "" else lines
 
 

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from profviewer.model.profile import Profile
 from profviewer.symbols.sources.build import Build
-from profviewer.symbols.sources.finder import SourceText
+from profviewer.symbols.sources.finder import SourceText, folder_lister
 from profviewer.symbols.sources.includes import included_by, is_installed
 from profviewer.symbols.sources.text import why_not_shareable
 from profviewer.workspace.code.texts import SourceIndex, find_text, for_file, lib_build
@@ -54,7 +54,8 @@ class RelatedFiles:
         self._sampled = {path: index for index in reversed(indexes) for path in index.libs}
         self._own = sorted(path for path in self._index.libs if not is_installed(path))
         self._lib_build = functools.cache(lambda lib: lib_build(session, self._index, lib))
-        self._reach = functools.cache(lambda lib: session.sources.reach(self._lib_build(lib)))
+        listed = folder_lister()
+        self._reach = functools.cache(lambda of: session.sources.reach(self._lib_build(of), listed))
         self.find = functools.cache(self._find)
 
     def all(self) -> dict[str, RelatedFile]:
