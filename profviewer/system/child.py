@@ -26,6 +26,7 @@ from profviewer.system.progress import POLL_SECONDS, Progress
 Send = Callable[..., None]
 """Sends its arguments to the parent as one message. The first is a word that tells its kind."""
 
+_ENDING_SECONDS = 1.0
 _START = (
     "import sys; sys.path.append(sys.argv.pop(1));"
     "from profviewer.__main__ import main; sys.exit(main())"
@@ -69,6 +70,12 @@ class ChildProcess:
         with contextlib.suppress(OSError, ValueError):  # the child is gone, as `receive` will tell
             self.process.stdin.write(json.dumps(request).encode() + b"\n")
             self.process.stdin.flush()
+
+    def ask_to_end(self) -> None:
+        """Give a child that handles signals a moment to clean up, before `close` kills it."""
+        self.process.terminate()
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self.process.wait(_ENDING_SECONDS)
 
     def receive(self, progress: Progress, seconds: float = math.inf) -> list[Any]:
         """Wait for a message. Raises ChildEnded, TimeoutError, or RuntimeError for a bug in it."""

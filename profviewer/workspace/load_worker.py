@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import contextlib
 import gc
-import os
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -17,6 +16,7 @@ from profviewer.errors import ProfileError
 from profviewer.formats.options import ChoiceNeeded, ReadOptions
 from profviewer.symbols.shared import SharedWork
 from profviewer.system.child import Send, serve_requests
+from profviewer.system.leaving import leave, leave_on_signals
 from profviewer.system.progress import SILENT, Progress
 from profviewer.workspace.reading import read_file
 
@@ -34,6 +34,7 @@ def _fill_cache(send: Send, paths: list[str], options: dict[str, Any]) -> None:
     """Stop at a file that the parent has read, or that it must read for itself."""
     from profviewer.workspace.snapshot_cache import CachedSnapshot
 
+    leave_on_signals()
     read, shared = ReadOptions(**options), SharedWork()
     with contextlib.suppress(ProfileError):  # the parent meets the fault too, and reports it
         for path in map(Path, paths):
@@ -44,7 +45,7 @@ def _fill_cache(send: Send, paths: list[str], options: dict[str, Any]) -> None:
                 entry.store(profile)
             if not entry.exists():
                 break
-    os._exit(0)
+    leave(0)
 
 
 def _load(send: Send, path: str, options: dict[str, Any], use_cache: bool) -> None:

@@ -125,6 +125,7 @@ def with_second_reader(
     with contextlib.ExitStack() as stack:
         with contextlib.suppress(OSError):  # then every file is read here
             stack.callback((child := ChildProcess(FLAG)).close)
+            stack.callback(child.ask_to_end)  # so that it leaves no draft in the cache
             child.send("fill cache", [str(paths[at]) for at in unread], dataclasses.asdict(options))
         yield from (at for at in entries if at not in unread)
         left = deque(unread)

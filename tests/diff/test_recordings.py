@@ -1,5 +1,6 @@
 """`profviewer diff` on real recordings: the bundled two builds, and the reference ones."""
 
+import contextlib
 import itertools
 import json
 import shutil
@@ -7,8 +8,12 @@ import shutil
 import pytest
 
 from profviewer.cli.main import main
+from profviewer.diff import opening
 from profviewer.diff.comparison import Comparison
+from profviewer.errors import ProfileError
 from profviewer.formats.write import write_profile
+from profviewer.system.paths import cache_dir
+from profviewer.workspace import loading
 from profviewer.workspace.opening import open_session
 from tests.diff.builds import BUILD_A, BUILD_B, STEADY, run, verdicts
 from tests.support import DEMOS, expected, recording
@@ -169,3 +174,19 @@ def test_text_and_markdown_keep_names_as_text(diff, tmp_path):
 )
 def test_bad_usage_is_explained(diff, words, message):
     assert message in diff(*words, status=2).err
+
+
+def test_many_runs_keep_their_places_whichever_process_reads_them(tmp_path, monkeypatch):
+    monkeypatch.setattr(loading, "BIG_BYTES", 1)
+    monkeypatch.setattr(opening, "is_quick_to_read", lambda _: True)
+    paths = [tmp_path / f"{number}.folded" for number in range(12)]
+    for number, path in enumerate(paths):
+        path.write_text(f"main;run{number} 5\n")
+    comparison = opening.open_comparison(paths[:6], paths[6:])
+    with contextlib.closing(comparison):
+        for number, session in enumerate(comparison.runs):
+            assert f"run{number}" in session.profile.strings
+    assert [entry.suffix for entry in cache_dir("profiles").iterdir()] == [".snapshot"] * 12
+    paths[7].write_bytes(b"\0\1")
+    with pytest.raises(ProfileError, match=r"7\.folded"):
+        opening.open_comparison(paths[:6], paths[6:])
