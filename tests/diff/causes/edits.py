@@ -46,6 +46,45 @@ PROGRAMS = {
         "{0}/deflate",
         [("deflate.rs", '"{} {}"', '"{} from {}"'), ("adler/algo.rs", "5552", "5548")],
     ),
+    "lz4": Program(
+        "cc -O2 -g -DWITH_LZ4 {flags} squeeze.c lz4.c lz4hc.c -o squeeze",
+        "{0}/squeeze 4000000 6",
+        [
+            ("squeeze.c", "%zu bytes", "%zu packed"),
+            ("lz4.c", "LZ4_skipTrigger = 6", "LZ4_skipTrigger = 7"),
+            ("lz4hc.c", r"(    hc4->nextToUpdate = target;)", r"    if (!target) return;\n\1"),
+        ],
+    ),
+    "brotli": Program(
+        "cc -O2 -g -Iinclude {flags} squeeze.c common/*.c enc/*.c -o squeeze -lm",
+        "{0}/squeeze 200000 10",
+        [
+            ("squeeze.c", "%zu bytes", "%zu packed"),
+            ("enc/block_splitter_inc.h", "0.77 ", "0.78 "),
+            ("enc/quality.h", "(HQ_CONTEXT_MODELING) 7", r"\1 8"),
+        ],
+    ),
+    "json": Program(
+        "ln -s . nlohmann && c++ -O2 -g -I. {flags} records.cpp -o records",
+        "{0}/records",
+        [
+            ("records.cpp", " records", " parsed"),
+            ("detail/input/lexer.hpp", "missing closing quote", "no closing quote"),
+            ("detail/output/serializer.hpp", "indent_string.512", "indent_string(600"),
+        ],
+    ),
+    "marked": Program(
+        "sed -i /sourceMappingURL/d lib/marked.cjs && rm lib/*.map",  # the edits outdate it
+        "node {0}/render.cjs",
+        [
+            ("lib/marked.cjs", "Infinite loop on byte", "No progress at byte"),
+            (
+                "lib/marked.cjs",
+                r"(    inlineTokens\(src.*)",
+                r"\1\n        if (!src) return tokens;",
+            ),
+        ],
+    ),
     "acorn": Program(
         "true",
         "node {0}/parse.js",
@@ -97,5 +136,85 @@ EDITS = {
             )
         ],
         "Object.keys",
+    ),
+}
+
+# These were first run once the ranking was settled.
+HELD_OUT = {
+    "hash size": ReplayedEdit("lz4", [("lz4hc.h", "HASH_LOG 15", "HASH_LOG 7")], "HASH_LOG 7"),
+    "hash macro": ReplayedEdit(
+        "lz4", [("lz4hc.c", r"\(i\) \* 2654435761U\)", "(i) * 3U)")], "* 3U"
+    ),
+    "search depth": ReplayedEdit("lz4", [("lz4hc.c", "    32, 16", "    96, 16")], "96, 16"),
+    "lost inline": ReplayedEdit(
+        "lz4",
+        [
+            (
+                "lz4.c",
+                r"LZ4_FORCE_INLINE(\sunsigned LZ4_count)",
+                r"static __attribute__((noinline))\1",
+            )
+        ],
+        "noinline",
+    ),
+    "stack protector": ReplayedEdit(
+        "json", [], "-fstack-protector-all", "-fstack-protector-all -fno-inline-functions", "flags"
+    ),
+    "buffer freed": ReplayedEdit(
+        "json",
+        [
+            (
+                "detail/input/lexer.hpp",
+                r"token_string.clear\(\);",
+                "token_string = {}; token_string.shrink_to_fit();",
+            )
+        ],
+        "shrink_to_fit",
+    ),
+    "looked up twice": ReplayedEdit(
+        "json",
+        [
+            (
+                "detail/input/json_sax.hpp",
+                r"(        object_element = &\(ref_stack.back)",
+                r"        for (int i = 0; i < 4; i++) ref_stack.back()->erase(val), (*ref_stack.back())[val];\n\1",
+            )
+        ],
+        "erase(val)",
+    ),
+    "bytewise match": ReplayedEdit(
+        "brotli",
+        [("enc/find_match_length.h", "; limit >= 8; ", "; limit >= 1 << 30; ")],
+        "1 << 30",
+    ),
+    "table unused": ReplayedEdit(
+        "brotli", [("enc/fast_log.h", "v < BROTLI_LOG2_TABLE_SIZE", "v < 1")], "v < 1"
+    ),
+    "lost vectorisation": ReplayedEdit(
+        "brotli",
+        [("enc/histogram_inc.h", r"(self->data_\[i\] \+= v)", r"if (v->data_[i]) \1")],
+        "if (v->data_[i])",
+    ),
+    "regex rebuilt": ReplayedEdit(
+        "marked",
+        [
+            (
+                "lib/marked.cjs",
+                r"this.rules.inline.text.exec",
+                "new RegExp(this.rules.inline.text.source + '').exec",
+            )
+        ],
+        "new RegExp",
+    ),
+    "escaped by hand": ReplayedEdit(
+        "marked",
+        [
+            (
+                "lib/marked.cjs",
+                r"if \(escapeTestNoEncode.test\(html\)\)",
+                "if ([...html].filter((c) => '<>&\\\\'\"'.includes(c)).length)",
+            )
+        ],
+        "[...html]",
     ),
 }

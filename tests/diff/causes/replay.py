@@ -1,22 +1,22 @@
-"""Makes each edit of `edits.py`, records both builds, and ranks its true cause.
+"""Makes each edit of `edits.py`, runs an experiment on both builds, and ranks its true cause.
 
-    python -m tests.diff.causes.replay WORK_FOLDER lua=DIR stb=DIR miniz=DIR acorn=DIR
+    python -m tests.diff.causes.replay WORK_FOLDER PROGRAM=DIR...
 
-docs/causes.md says where to get the programs. It needs perf. An edit whose runs are already
+docs/causes.md says where to get the programs. It needs perf. An edit whose experiment is already
 in WORK_FOLDER is only judged again.
 """
 
+import json
 import re
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
-import profviewer
-from tests.diff.causes.edits import EDITS, PROGRAMS
+from tests.diff.causes.edits import EDITS, HELD_OUT, PROGRAMS
 
 WORKLOADS = Path(__file__).parent / "workloads"
-RUNS = 3
+PROFVIEWER = sys.executable, "-m", "profviewer"
 
 
 def build(sources, folder, program, changes=(), flags=""):
@@ -30,27 +30,26 @@ def build(sources, folder, program, changes=(), flags=""):
     subprocess.run(program.build.format(flags=flags), shell=True, check=True, cwd=folder)
 
 
-def recorded(sources, folder, program, changes=(), flags=""):
-    runs = [folder.with_name(f"{folder.name}-{run}.json.gz") for run in range(RUNS)]
-    if not runs[-1].exists():
-        build(sources, folder, program, changes, flags)
-        record = [sys.executable, "-m", "profviewer", "record", "--no-open", "--rate", "999", "-o"]
-        for run in runs:
-            command = program.run.format(folder).split()
-            subprocess.run([*record, run, "--", *command], check=True, stdout=subprocess.DEVNULL)
-    return runs
+def experiment(sources, work, name, edit):
+    file, program = work / f"{name}.pvcmp", PROGRAMS[edit.program]
+    if not file.exists():
+        base, new = work / edit.program, work / name
+        if not base.exists():
+            build(sources, base, program)
+        build(sources, new, program, [*program.decoys, *edit.changes], edit.flags)
+        commands = map(program.run.format, (base, new))
+        words = [*PROFVIEWER, "ab", *commands, "--duet", "--pairs", "8", "--no-open", "-o", file]
+        subprocess.run(words, check=True, capture_output=True)
+    return json.loads(subprocess.check_output([*PROFVIEWER, "diff", file, "--json"]))
 
 
 def main(work, *folders):
     work, sources = Path(work).resolve(), dict(each.split("=", 1) for each in folders)
-    for title, edit in EDITS.items():
+    for title, edit in [*EDITS.items(), *HELD_OUT.items()]:
         if edit.program not in sources:
             continue
-        name, program = f"{edit.program}-{title.replace(' ', '-')}", PROGRAMS[edit.program]
-        base = recorded(sources[edit.program], work / edit.program, program)
-        changes = [*program.decoys, *edit.changes]
-        new = recorded(sources[edit.program], work / name, program, changes, edit.flags)
-        report = profviewer.compare(base, new, limit=1)
+        name = f"{edit.program}-{title.replace(' ', '-')}"
+        report = experiment(sources[edit.program], work, name, edit)
         causes = report["causes"]
         is_true = [cause["kind"] == edit.kind and edit.answer in cause["text"] for cause in causes]
         rank = is_true.index(True) + 1 if any(is_true) else None
