@@ -85,7 +85,8 @@ def _experiment_notes(difference: Difference) -> list[str]:
     if pairing is None or (made := pairing.experiment) is None:
         return []
     wall, total = run_measures(difference).get("wall_time"), difference.judgement.total
-    if wall is not None and wall.sign.item() > 0 >= total.sign.item():
+    is_steady = total.decided.item() and total.sign.item() <= 0
+    if wall is not None and wall.sign.item() > 0 and is_steady:
         said.append(
             "The wall time grew, but not what was sampled: the program may wait longer, "
             "which the gate does not see."

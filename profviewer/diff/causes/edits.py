@@ -79,7 +79,8 @@ class SourceEdits:
                 cause.evidence.append(
                     f"It leaves the machine code of {inquiry.name(holder)} as it was."
                 )
-            cause.touches = self._around(holder, strength * self._heat(holder, hunks))
+            cause.touches = self._around(holder, strength * self._heat(pair, holder, hunks))
+            cause.touches |= self._jit_hosts(pair, holder, hunks)
             uses = {
                 inquiry.identifier(holder): _Use(strength * _STEPS["function"], "function", False)
             }
@@ -110,26 +111,45 @@ class SourceEdits:
         self, extents: list[tuple[int, range, range]], hunk: Hunk, names: tuple[str, ...]
     ) -> int:
         """The innermost sampled function that the hunk lies in, or is an attribute of."""
-        for func, *sides in extents:
-            if any(
-                row in side for side, rows in zip(sides, hunk.rows, strict=True) for row in rows
-            ):
-                return func
+        around = [
+            (func, sides)
+            for func, *sides in extents
+            if any(row in side for side, rows in zip(sides, hunk.rows, strict=True) for row in rows)
+        ]
+        # A closure that the edit itself wrote is part of the edit.
+        older = (func for func, sides in around if sides[0] or sides[1].start not in hunk.rows[1])
+        if around:
+            return next(older, around[0][0])
         return next((func for func, *_ in extents if self._inquiry.identifier(func) in names), NONE)
 
-    def _heat(self, holder: int, hunks: list[Hunk]) -> float:
+    def _heat(self, pair: FilePair, func: int, hunks: list[Hunk]) -> float:
         """From 1, for an edit beside the function's hottest lines, down to `_COLD_LINES`."""
         shares = []
         for side in (0, 1):
-            if weights := self._inquiry.effects.lines.get((side, holder)):
-                spans = [(h.at[side] + 1, max(h.rows[side], default=h.at[side]) + 1) for h in hunks]
-                near = sum(
-                    weight
-                    for line, weight in weights.items()
-                    if any(a - _NEAR_LINES <= line <= b + _NEAR_LINES for a, b in spans)
-                )
-                shares.append(min(3 * near / (sum(weights.values()) or 1), 1))
-        return _COLD_LINES + (1 - _COLD_LINES) * max(shares, default=0)
+            weights = dict(self._inquiry.effects.lines.get((side, func), {}))
+            if not self._inquiry.changes.is_compiled[func]:
+                # A script's samples with no line are counted on the function's first.
+                weights.pop(self._files.extent(pair, side, func).start + 1, None)
+            spans = [(h.at[side] + 1, max(h.rows[side], default=h.at[side]) + 1) for h in hunks]
+            near = sum(
+                weight
+                for line, weight in weights.items()
+                if any(a - _NEAR_LINES <= line <= b + _NEAR_LINES for a, b in spans)
+            )
+            shares.append(min(3 * near / (sum(weights.values()) or 1), 1))
+        return _COLD_LINES + (1 - _COLD_LINES) * max(shares)
+
+    def _jit_hosts(self, pair: FilePair, holder: int, hunks: list[Hunk]) -> dict[int, Touch]:
+        """A function that a JIT inlined has no frame, but its host has samples on its lines."""
+        inquiry, rows = self._inquiry, self._files.extent(pair, 1, holder)
+        if inquiry.changes.is_compiled[holder]:
+            return {}
+        return {
+            func: Touch(self._heat(pair, func, hunks), f"holds the inlined {inquiry.name(holder)}")
+            for func in set(inquiry.suspects).intersection(self._files.funcs_in(pair)) - {holder}
+            if self._files.extent(pair, 1, func).start not in rows
+            and any(line - 1 in rows for line in inquiry.effects.lines.get((1, func), ()))
+        }
 
     def _around(self, holder: int, strength: float) -> dict[int, Touch]:
         """The function itself, and the others in a machine function that it is inlined into."""

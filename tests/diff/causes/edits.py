@@ -177,7 +177,8 @@ HELD_OUT = {
             (
                 "detail/input/json_sax.hpp",
                 r"(        object_element = &\(ref_stack.back)",
-                r"        for (int i = 0; i < 4; i++) ref_stack.back()->erase(val), (*ref_stack.back())[val];\n\1",
+                r"        for (int i = 0; i < 4; i++) "
+                r"ref_stack.back()->erase(val), (*ref_stack.back())[val];\n\1",
             )
         ],
         "erase(val)",

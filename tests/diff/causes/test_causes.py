@@ -188,3 +188,29 @@ def test_the_callers_of_extra_time_are_outside_the_standard_library():
     (effect,) = find_effects(difference, builds_differ=True).each
     name = difference.view.profile.func_name
     assert [(name(func), round(ms)) for func, ms in effect.callers] == [("load", 1000)]
+
+
+@pytest.mark.parametrize(
+    "more",
+    [{"walk": 1500}, {"walk;trim": 1500, "walk;trim;closure": 200}],
+    ids=["inlined by the JIT", "with a new closure"],
+)
+def test_a_scripts_edit_outranks_one_in_its_caller(tmp_path, more):
+    script = "function trim(text) {\n  return text.trim();\n}\n" + "\n" * 9
+    script += "function walk(all) {\n  if (!all) return;\n  all.map(trim);\n}\n"
+    edited = script.replace("text.trim()", "[...text].filter((c) => c > ' ')")
+    edited, starts = edited.replace("!all", "!all.length"), {"walk": 13, "trim": 1, "closure": 2}
+    sides = []
+    for name, text, extra in (("a", script, {}), ("b", edited, more)):
+        (folder := tmp_path / name).mkdir()
+        (folder / "app.js").write_text(text)
+        frame = {f: f"{f}@app.js|{folder}/app.js:{line}" for f, line in starts.items()}
+        counts = {"walk": 300, "walk;trim": 300} | extra
+        stacks = {";".join(map(frame.get, k.split(";"))): n for k, n in counts.items()}
+        profile = run(STEADY | stacks)
+        on_trims_line = profile.frames.replace(line=profile.frames.line + 1)
+        write_profile(profile.replace(frames=on_trims_line), folder / "run.json")
+        sides.append([folder / "run.json"] * 3)
+    first, second = profviewer.compare(*sides)["causes"]
+    assert first["text"].startswith("Edit in trim at app.js:2") and first["likelihood"] == "likely"
+    assert second["likelihood"] != "likely"
