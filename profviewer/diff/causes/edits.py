@@ -79,6 +79,9 @@ class SourceEdits:
                 cause.evidence.append(
                     f"It leaves the machine code of {inquiry.name(holder)} as it was."
                 )
+            elif self._is_idle_text(pair, holder, hunks):
+                strength, cause.background = _UNTOUCHED, 0.0
+                cause.evidence.append("It only rewords a message, on a line that has no samples.")
             cause.touches = self._around(holder, strength * self._heat(pair, holder, hunks))
             cause.touches |= self._jit_hosts(pair, holder, hunks)
             uses = {
@@ -121,6 +124,17 @@ class SourceEdits:
         if around:
             return next(older, around[0][0])
         return next((func for func, *_ in extents if self._inquiry.identifier(func) in names), NONE)
+
+    def _is_idle_text(self, pair: FilePair, holder: int, hunks: list[Hunk]) -> bool:
+        """Whether only messages differ, in code that was not seen to run."""
+        shapes = []
+        for side, version in enumerate(pair.sides):
+            rows = [row for hunk in hunks for row in hunk.rows[side]]
+            sampled = self._inquiry.effects.lines.get((side, holder), {})
+            if version is None or any(row + 1 in sampled for row in rows) or NONE in sampled:
+                return False
+            shapes.append([version.code.without_messages(row) for row in rows])
+        return shapes[0] == shapes[1]
 
     def _heat(self, pair: FilePair, func: int, hunks: list[Hunk]) -> float:
         """From 1, for an edit beside the function's hottest lines, down to `_COLD_LINES`."""

@@ -21,6 +21,7 @@ _STYLES = dict.fromkeys(("py", "pyx", "rb", "jl", "r", "pl", "pm", "ex", "exs", 
 _STYLES |= dict.fromkeys(("lua", "hs", "lean"), "--")
 _WORD = re.compile(r"[A-Za-z_$][\w$]*")
 _TOKEN = re.compile(rf"{_STRING}|[\w$]+|\S")
+_PROSE = re.compile(r"[a-z']{2} [a-z']{2}")
 _MACRO = re.compile(r"\s*#\s*(?:define|undef)\s+(\w+)")
 _TYPE = re.compile(r"\b(?:struct|class|enum|union|interface|trait|type)\s+(?:class\s+)?(\w+)")
 _DECLARED = re.compile(
@@ -64,6 +65,10 @@ class Statements:
             else ""
             for line in self.bare
         ]
+
+    def without_messages(self, row: int) -> str:
+        """A line's key, less its strings of several words. Others may be patterns or settings."""
+        return re.sub(_STRING, lambda m: "''" if _PROSE.search(m[0]) else m[0], self.keys[row])
 
     def within(self, rows: range) -> list[str]:
         return list(filter(None, self.keys[rows.start : rows.stop]))

@@ -139,8 +139,8 @@ EDITS = {
     ),
 }
 
-# These were first run once the ranking was settled.
-HELD_OUT = {
+# The edits of the table in docs/causes.md.
+TRIAL = {
     "hash size": ReplayedEdit("lz4", [("lz4hc.h", "HASH_LOG 15", "HASH_LOG 7")], "HASH_LOG 7"),
     "hash macro": ReplayedEdit(
         "lz4", [("lz4hc.c", r"\(i\) \* 2654435761U\)", "(i) * 3U)")], "* 3U"

@@ -13,7 +13,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.diff.causes.edits import EDITS, HELD_OUT, PROGRAMS
+from tests.diff.causes.edits import EDITS, PROGRAMS, TRIAL
 
 WORKLOADS = Path(__file__).parent / "workloads"
 PROFVIEWER = sys.executable, "-m", "profviewer"
@@ -45,7 +45,7 @@ def experiment(sources, work, name, edit):
 
 def main(work, *folders):
     work, sources = Path(work).resolve(), dict(each.split("=", 1) for each in folders)
-    for title, edit in [*EDITS.items(), *HELD_OUT.items()]:
+    for title, edit in [*EDITS.items(), *TRIAL.items()]:
         if edit.program not in sources:
             continue
         name = f"{edit.program}-{title.replace(' ', '-')}"

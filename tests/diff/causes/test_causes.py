@@ -214,3 +214,15 @@ def test_a_scripts_edit_outranks_one_in_its_caller(tmp_path, more):
     first, second = profviewer.compare(*sides)["causes"]
     assert first["text"].startswith("Edit in trim at app.js:2") and first["likelihood"] == "likely"
     assert second["likelihood"] != "likely"
+
+
+@pytest.mark.parametrize(("text", "is_linked"), [("no such item", False), ("^(a+)+$", True)])
+def test_a_reworded_message_explains_nothing(tmp_path, text, is_linked):
+    sides = []
+    for name, string, count in (("a", "not found", 300), ("b", text, 1500)):
+        (script := tmp_path / name / "app.js").parent.mkdir()
+        script.write_text(f"function find(all) {{\n  use('{string}');\n}}\n")
+        write_profile(run(STEADY | {f"find@app.js|{script}:1": count}), tmp_path / f"{name}.json")
+        sides.append([tmp_path / f"{name}.json"] * 3)
+    (cause,) = profviewer.compare(*sides)["causes"]
+    assert (cause["likelihood"] == "likely") == is_linked
