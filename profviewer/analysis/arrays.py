@@ -35,6 +35,9 @@ def covered(starts: Ints, stops: Ints, length: int) -> Bools:
 
 def sum_by(groups: Ints, weights: Floats, count: int) -> Floats:
     """Sum the weights of each group in [0, count); those of group NONE are left out."""
+    if 4 * np.count_nonzero(kept := groups >= 0) < len(groups):
+        # Adding to one sum over and over is slow, since each step waits for the one before.
+        groups, weights = groups.take(rows := kept.nonzero()[0]), weights.take(rows)
     return np.bincount(np.add(groups, 1, dtype=np.intp), weights, count + 1)[1:].astype(
         np.float64, copy=False
     )

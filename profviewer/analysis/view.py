@@ -176,7 +176,7 @@ class View(WeightedStacks):
     def _passing(self) -> Bools:
         query = self.query
         if query.transforms:
-            passing = self.nodes.of_sample >= 0  # the nodes may not need the rows
+            passing = self.nodes.tip_of_sample >= 0  # the nodes may not need the rows
         else:
             passing = (self.rows.of_sample if query.changes_stacks else self.samples.stack) >= 0
         if not query.idle:

@@ -16,6 +16,7 @@ from profviewer.errors import ProfileError
 from profviewer.formats.options import ChoiceNeeded, ReadOptions
 from profviewer.symbols.shared import SharedWork
 from profviewer.system.child import Send, serve_requests
+from profviewer.system.heap import keep_one_heap
 from profviewer.system.leaving import leave, leave_on_signals
 from profviewer.system.progress import SILENT, Progress
 from profviewer.workspace.reading import read_file
@@ -27,6 +28,7 @@ _REPORT_SECONDS = 0.1
 
 def serve() -> int:
     gc.disable()  # parsing makes millions of objects and no cycles
+    keep_one_heap()
     return serve_requests(lambda send, kind, *request: _REQUESTS[kind](send, *request))
 
 

@@ -27,8 +27,7 @@ class PathIndex(TipIndex):
         grouped = group_paths(parent, label)
         self.parent, self.of_row = grouped.parent, grouped.of_row
         self._level_sizes = grouped.level_sizes
-        self.of_sample = follow(self.of_row, sample_rows)
-        super().__init__(grouped.label, *preorder(self.parent), self.of_sample)
+        super().__init__(grouped.label, *preorder(self.parent), follow(self.of_row, sample_rows))
 
     def expand(self, nodes: Ints) -> tuple[Ints, Ints]:
         """Return all children of the nodes: for each, its parent's place in `nodes`, and itself."""
@@ -40,6 +39,10 @@ class PathIndex(TipIndex):
         nodes = np.flatnonzero(flagged)
         in_preorder = covered(self.start[nodes], self.stop[nodes], len(self))
         return gather(gather(in_preorder, self.start), self.of_row)
+
+    @lazy
+    def of_sample(self) -> Ints:
+        return follow(self.tip_node, self.tip_of_sample)
 
     @lazy
     def depth(self) -> Ints:
@@ -78,10 +81,10 @@ class CallNodes(PathIndex):
         self.inlined[nodes[differing & 3 > 0]] = PARTLY_INLINED
 
     def as_rows(self) -> tuple[StackRows, Self]:
-        """Return a stack row for each node, with the node as its frame, and those rows' nodes."""
+        """Return stack rows whose frames are the nodes and samples the tips, and their nodes."""
         own = copy.copy(self)
         own.of_row = np.arange(len(self), dtype=np.int32)
-        return StackRows(self.parent, own.of_row, self.func, self.category, self.of_sample), own
+        return StackRows(self.parent, own.of_row, self.func, self.category, self.tip_node), own
 
 
 class RegroupedNodes(CallNodes):
@@ -93,6 +96,7 @@ class RegroupedNodes(CallNodes):
     def __init__(self, old: CallNodes, kept: StackRows) -> None:
         inlined, default = gather(old.inlined, kept.frame), old.default_category
         super().__init__(kept.parent, kept.func, kept.of_sample, kept.category, inlined, default)
+        self.tip_of_sample = follow(self.tip_of_sample, old.tip_of_sample)
         self._origin = len(old), old.of_row, kept.frame, vars(self).pop("of_row")
 
     @lazy

@@ -11,7 +11,7 @@ from profviewer.formats.json import placeholders
 from profviewer.formats.json.numbers import Numbers, NumbersBuilder, parse_numbers
 from profviewer.formats.json.text import JsonText
 
-_PIECE = 1 << 17  # small enough for the parser's arrays to stay in the CPU's cache
+_PIECE = 1 << 18  # small enough for the parser's arrays to stay in the CPU's cache
 _LOOK_BACK = 256
 _NUMERIC = re.compile(rb"[-+.,0-9eEnul \t\r\n]*")
 # A quote that follows a brace or a comma is not escaped, so this is never inside a string.

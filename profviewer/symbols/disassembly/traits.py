@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from profviewer.symbols.disassembly.decode import effects
-from profviewer.symbols.disassembly.instruction import Flow, Instruction, StackUse
+from profviewer.symbols.disassembly.instruction import Effects, Flow, Instruction, StackUse
 
 _VECTOR_SHARE = 0.1  # of the instructions; a few packed ones do not make a big loop a vector loop
 
@@ -26,8 +26,12 @@ class Traits(NamedTuple):
     spills: int  # those of the loads and stores that only move a register to or from the stack
 
 
-def traits_of(instructions: Sequence[Instruction], arch: str) -> Traits:
-    does = [effects(each, arch) for each in instructions if not each.is_padding]
+def traits_of(
+    instructions: Sequence[Instruction],
+    arch: str,
+    effects_of: Callable[[Instruction, str], Effects] = effects,
+) -> Traits:
+    does = [effects_of(each, arch) for each in instructions if not each.is_padding]
     packed = [each for each in does if each.vector_bits]
     packed_sums = [each for each in packed if each.computes]
     scalar_sums = [each for each in does if each.computes and not each.vector_bits]

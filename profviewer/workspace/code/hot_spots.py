@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import graphlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -10,6 +11,7 @@ import numpy as np
 
 from profviewer.model.profile import Profile
 from profviewer.model.table import NONE, Floats, Ints
+from profviewer.symbols.disassembly.decode import effects
 from profviewer.symbols.disassembly.instruction import Flow
 from profviewer.symbols.disassembly.mca import LoopModel, mca_program, model_loop
 from profviewer.symbols.disassembly.processors import llvm_names, own_processor_id
@@ -46,8 +48,10 @@ def hot_spots(listing: AssemblyListing) -> list[HotSpot]:
     if code.problem or not least:
         return []
 
+    effects_of = functools.cache(effects)  # nested loops share most of their rows
+
     def spot(is_loop: bool, rows: Ints, start: int, total: float, inner: int = 0) -> HotSpot:
-        traits = traits_of([code.instructions[row] for row in rows.tolist()], code.arch)
+        traits = traits_of([code.instructions[row] for row in rows.tolist()], code.arch, effects_of)
         hottest, own = rows.item(totals[rows].argmax()), float(listing.self[rows].sum())
         return HotSpot(is_loop, rows, start, hottest, own, total, traits, inner)
 
