@@ -151,10 +151,10 @@ def opened(
     arguments: argparse.Namespace, *, all_threads: bool = False
 ) -> Iterator[tuple[Session, View]]:
     """Open FILE under the shared options. Errors raised inside are given the file's name."""
-    from profviewer.system.heap import keep_one_heap
+    from profviewer.system.heap import keep_one_heap_of_huge_pages
     from profviewer.workspace.opening import open_session
 
-    keep_one_heap()
+    keep_one_heap_of_huge_pages()
     with terminal_progress() as progress:
         session = open_session(arguments.file, open_options(arguments), progress)
     try:

@@ -7,7 +7,9 @@ import sys
 import threading
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8
+_MADV_HUGEPAGE = 14
 _TRIM_DELAY = 0.02
+_HUGE_BYTES = 400 << 20
 
 
 def keep_one_heap() -> None:
@@ -19,6 +21,21 @@ def keep_one_heap() -> None:
     """
     for option, value in ((_M_ARENA_MAX, 1), (_M_MMAP_MAX, 0), (_M_TRIM_THRESHOLD, -1)):
         _call_glibc("mallopt", option, value)
+
+
+def keep_one_heap_of_huge_pages() -> None:
+    """The same, for a process that reads a file and ends. A window must not wait for huge pages.
+
+    Most of a page's cost is the fault that first touches it: a tenth of the time that a big file
+    takes. The block that is marked here costs no memory until the heap hands it out again.
+    """
+    keep_one_heap()
+    if sys.platform == "linux":
+        libc = ctypes.CDLL(None)
+        libc.valloc.restype = ctypes.c_void_p
+        block = ctypes.c_void_p(libc.valloc(_HUGE_BYTES))
+        libc.madvise(block, _HUGE_BYTES, _MADV_HUGEPAGE)  # only advice, so it may fail
+        libc.free(block)
 
 
 def trim_soon() -> None:

@@ -11,7 +11,7 @@ import orjson
 from numpy.typing import NDArray
 
 _COMMA, _POINT, _ZERO = b",.0"
-_GROWTH = 6
+_GROWTH = 4
 _EXACT = 2**53  # floats hold every integer below this
 
 
