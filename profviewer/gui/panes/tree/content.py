@@ -81,7 +81,6 @@ class TreeContent:
 def content_of(view: View, tree: Tree | None = None, figures: Sequence[Figure] = ()) -> TreeContent:
     """Return the usual columns for a view: total, its share, and self; then the figures."""
     tree, metric, whole = tree or view.tree, view.metric, view.denominator
-    short_names(view.profile)  # here on a worker, or else the first painting would sort all names
 
     def describe(node: int) -> list[str]:
         nodes = np.array([node])

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from profviewer.analysis.short_names import short_names
 from profviewer.analysis.tree.nodes import ROOT
 from profviewer.gui.panes.tree.content import BY_TOTAL, TreeContent
 from profviewer.gui.widgets.table.columns import SortOrder
@@ -61,6 +62,7 @@ class Outline:
         self.nodes, self.depths = self.rows_under(ROOT, -1)
         # While still on the worker, since an inverted node's numbers take a pass over its stacks.
         self.prefetch(self.nodes[:ROW_BUDGET])
+        short_names(content.profile)  # or else the first painting would sort all names
 
     def row_of(self, node: int) -> int | None:
         try:
