@@ -70,7 +70,7 @@ class Arrangement:
     def move(self, track: Track, target: Track) -> None:
         """Put a track in the place of another of its process; else move the whole process."""
         same = track.pid == target.pid
-        if same and (track.leads or target.leads):
+        if same and (track.leads or target.leads or track.key == target.key):
             return
         moved = [track] if same else [t for t in self.tracks if t.pid == track.pid]
         passed = [target] if same else [t for t in self.tracks if t.pid == target.pid]

@@ -1,3 +1,4 @@
+import itertools
 import json
 
 import pytest
@@ -48,6 +49,15 @@ def test_a_track_moves_within_its_process_and_otherwise_takes_it_along(tracks):
     tracks.move(named(tracks, "gc"), named(tracks, "app"))
     tracks.move(named(tracks, "app"), named(tracks, "helper"))
     assert labels(tracks) == ["helper", "pool", "app", "Memory", "gc", "pool"]
+
+
+def test_any_row_can_be_dropped_on_any_and_on_itself_changes_nothing(tracks):
+    default = labels(tracks)
+    for track, target in itertools.product(tracks.rows(), repeat=2):
+        tracks.reset()
+        tracks.move(track, target)
+        assert sorted(labels(tracks)) == sorted(default)
+        assert labels(tracks) == default or track is not target
 
 
 def test_merging_and_splitting(tracks):

@@ -121,6 +121,7 @@ class Canvas(pg.GraphicsView):
         keys = [track.key for track in rows]
         old = self.rows[self.current].key if self.rows else None
         self.current = keys.index(old) if old in keys else min(self.current, max(len(keys) - 1, 0))
+        self.drop_row = None  # a key can change the rows in the middle of a drag
         self.rows, line = rows, self.fontMetrics().height()
         self._tops = [0, *itertools.accumulate(track_height(track, line) for track in rows)]
         self.refresh()

@@ -204,6 +204,14 @@ def test_tracks_reorder_by_key_and_by_drag(show):
     assert [track.threads for track in pane.canvas.rows] == [(0,), (1,), (2,)]
 
 
+def test_a_drag_ends_quietly_if_its_target_has_gone(show):
+    pane = show()
+    drag(pane, at(pane, 0), end := at(pane, 2), release=False)
+    press(Key.Key_Delete)
+    QTest.mouseRelease(pane.canvas.viewport(), LEFT, PLAIN, end)
+    assert [track.threads for track in pane.canvas.rows] == [(1,), (2,)]
+
+
 def test_hiding_deselects_and_the_last_thread_stays(show):
     pane = show()
     press(*[Key.Key_Delete] * 4)
