@@ -33,13 +33,12 @@ def standing(difference: Difference, fail_over: float | None = None) -> Standing
     judgement = difference.judgement
     if difference.obstacles:
         return Standing(len(difference.runs_of(0)) >= _LEAST_PAIRS, "the sides cannot be judged")
-    done = has_answer(judgement)
-    if fail_over is not None:
-        done = done and not Gate.of(judgement, fail_over).is_undecided
-    return Standing(done, _text(difference))
+    return Standing(has_answer(judgement, fail_over), _text(difference))
 
 
-def has_answer(judgement: Judgement) -> bool:
+def has_answer(judgement: Judgement, fail_over: float | None = None) -> bool:
+    if fail_over is not None and Gate.of(judgement, fail_over).is_undecided:
+        return False
     pairs = judgement.noise.runs.base_count
     located = _is_located(judgement) or pairs >= _UNLOCATED_PAIRS
     return pairs >= _LEAST_PAIRS and located and (_is_settled(judgement) or _has_finding(judgement))

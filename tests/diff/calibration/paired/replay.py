@@ -58,11 +58,11 @@ class Pool:
             lambda hosts: paired_noise(hosts, quanta, sequential=sequential, duet=self.duet),
         )
 
-    def looks(self):
+    def looks(self, fail_over=None):
         """The judgement after each pair, until `ab` would stop or the pairs run out."""
         for pairs in range(3, self.count + 1):
             yield (judgement := self.judged(pairs, sequential=True))
-            if has_answer(judgement):
+            if has_answer(judgement, fail_over):
                 return
 
 

@@ -1,6 +1,6 @@
 -- Sorts, joins, matches and measures some text.
 --
---   lua text.lua EXTRA ALL    percent more work in utf8_decode (a fifth of the time), and in all
+--   lua text.lua EXTRA ALL    percent more work in utflen and utf8_decode, and in all
 local extra, all = 1 + arg[1] / 100, 1 + arg[2] / 100
 local text = ("naïve café, Größe 42; "):rep(100000)
 local ends = utf8.offset(text, 0, math.floor(1100000 * extra * all)) - 1
