@@ -83,6 +83,9 @@ def _check_table(profile: Profile, label: str, table: Table) -> None:
 
 def _sorted_thread(thread: Thread, index: int) -> Thread:
     labels = {id(table): label for label, table in thread_tables(thread, index)}
+    for table in thread.weighted():
+        if table.metric.period is not None and not 0 < table.metric.period < math.inf:
+            raise ProfileError(f"{labels[id(table)]} has a period that is not above zero")
     return thread.map_weighted(lambda table: _in_time_order(table, labels[id(table)]))
 
 

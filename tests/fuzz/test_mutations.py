@@ -7,6 +7,8 @@ import pytest
 from profviewer.errors import ProfileError
 from profviewer.symbols.dwarf import forms
 from profviewer.symbols.dwarf.unit import Unit
+from tests.formats.importers import specimens
+from tests.formats.importers.reading import read
 from tests.fuzz.mutations import mutate
 from tests.fuzz.targets import TARGETS
 
@@ -22,6 +24,11 @@ def test_damaged_input_gives_a_result_or_our_own_error(name, tmp_path):
             target.parse(mutate(rng, rng.choice(seeds)), file)
         except ProfileError as error:
             assert str(error).strip()
+
+
+def test_a_period_that_rounds_to_zero_is_refused():
+    with pytest.raises(ProfileError, match="period that is not above zero"):
+        read(specimens.stackprof() | {"mode": "cpu", "interval": 5e-324})
 
 
 @pytest.mark.parametrize("wrong", [(forms.STRING, "x"), (0x0A, b"x")], ids=["text", "block"])

@@ -7,7 +7,6 @@ another key of our own. Other viewers ignore both.
 from __future__ import annotations
 
 import dataclasses
-import math
 import zlib
 from typing import Any
 
@@ -50,8 +49,6 @@ def read_metric(table: Columns, usual_type: str) -> Metric:
         raise ProfileError(f"{own.label} has an unknown method")
     if metric.unit not in UNITS or metric.period_unit not in ("", *UNITS[1:]):
         raise ProfileError(f"{own.label} has an unknown unit")
-    if metric.period is not None and not 0 < metric.period < math.inf:
-        raise ProfileError(f"{own.label} has a period that is not above zero")
     return metric
 
 
