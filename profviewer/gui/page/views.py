@@ -63,5 +63,5 @@ class ViewStack(QStackedWidget):
 
     def _follow_bar(self, index: int) -> None:
         self.show_view(list(self._kinds)[index])
-        if not self.bar.hasFocus():
+        if self.isVisible() and not self.bar.hasFocus():
             self.setFocus()

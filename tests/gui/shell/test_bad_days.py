@@ -35,6 +35,23 @@ def test_reload_keeps_the_old_profile_until_the_new_one_has_loaded(new_window, f
     assert lines(window.page.pane.tree)[0] == "main 9 —" and window.tab.banner.isHidden()
 
 
+def test_a_page_that_is_being_built_does_not_take_the_keys(new_window, folded):
+    window = new_window(folded())
+    window.page.show_view("flame")
+    settle()
+    first, kept = window.page, []
+
+    def note(_, focused):
+        if window.tab.page is first and first.isVisible():
+            kept.append(first.isAncestorOf(focused))
+
+    QApplication.instance().focusChanged.connect(note)
+    window.tab.reload()
+    settle()
+    QApplication.instance().focusChanged.disconnect(note)
+    assert all(kept) and window.page is not first and window.page.holds_focus(window.page.views)
+
+
 def test_a_reload_can_be_cancelled_or_repeated(new_window, folded):
     window = new_window(folded())
     first = window.page
