@@ -7,6 +7,7 @@ import pytest
 from profviewer.errors import ProfileError
 from profviewer.symbols.dwarf import forms
 from profviewer.symbols.dwarf.unit import Unit
+from profviewer.symbols.native.images import describe
 from tests.formats.importers import specimens
 from tests.formats.importers.reading import read
 from tests.fuzz.mutations import mutate
@@ -24,6 +25,13 @@ def test_damaged_input_gives_a_result_or_our_own_error(name, tmp_path):
             target.parse(mutate(rng, rng.choice(seeds)), file)
         except ProfileError as error:
             assert str(error).strip()
+
+
+def test_a_pe_file_may_have_an_old_kind_of_debug_record(tmp_path):
+    seed = next(seed for seed in TARGETS["mach-o-and-pe"].inputs() if b"RSDS" in seed)
+    (path := tmp_path / "app.exe").write_bytes(seed.replace(b"RSDS", b"NB10"))
+    (image,) = describe(str(path))
+    assert image["debug_id"] == "" and "hot" in [name for *_, name in image["EXPORTS"]]
 
 
 def test_a_period_that_rounds_to_zero_is_refused():

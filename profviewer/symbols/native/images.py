@@ -97,7 +97,8 @@ def _pe(binary: Any) -> dict[str, Any]:
     sections = list(binary.sections)
     executable = [s for s in sections if s.characteristics & _PE_EXECUTABLE]
     code = [(s.virtual_address, s.virtual_address + s.virtual_size) for s in executable]
-    record = binary.codeview_pdb
+    # Older kinds of record name no GUID.
+    record = next((each for each in binary.debug if isinstance(each, lief.PE.CodeViewPDB)), None)
     # MinGW leaves a COFF symbol table, in which functions have type 0x20.
     named = [
         (sections[s.section_idx - 1].virtual_address + s.value, _text(s.name))
