@@ -110,4 +110,4 @@ def test_wall_time_and_peak_memory_stand_beside_the_total():
     assert "may wait longer" in " ".join(found["notes"])
     for page in (TextPage(), MarkdownPage()):
         write_difference(page, both, both.difference())
-        assert all(words in page.text() for words in ("Wall time", "1.5 s", "▲ larger"))
+        assert all(words in page.text() for words in ("wall time slower", "1.5 s", "▲ larger"))

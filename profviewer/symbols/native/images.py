@@ -98,7 +98,8 @@ def _pe(binary: Any) -> dict[str, Any]:
     executable = [s for s in sections if s.characteristics & _PE_EXECUTABLE]
     code = [(s.virtual_address, s.virtual_address + s.virtual_size) for s in executable]
     # Older kinds of record name no GUID.
-    record = next((each for each in binary.debug if isinstance(each, lief.PE.CodeViewPDB)), None)
+    records = (each for each in binary.debug if isinstance(each, lief.PE.CodeViewPDB))
+    record = next((each for each in records if each.cv_signature.name == "PDB_70"), None)
     # MinGW leaves a COFF symbol table, in which functions have type 0x20.
     named = [
         (sections[s.section_idx - 1].virtual_address + s.value, _text(s.name))
