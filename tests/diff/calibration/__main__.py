@@ -1,4 +1,4 @@
-"""Prints the calibration tables of docs/compare.md.
+"""Prints the calibration tables of docs/verdicts.md.
 
 python -m tests.diff.calibration [TRIALS]   simulated runs
 python -m tests.diff.calibration DIR        the runs that record.sh left in DIR
