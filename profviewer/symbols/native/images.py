@@ -109,7 +109,7 @@ def _pe(binary: Any) -> dict[str, Any]:
     exports = binary.get_export().entries if binary.has_exports else []
     guid = uuid.UUID(bytes_le=bytes(record.signature)) if record else None
     return {
-        "debug_id": f"{guid.hex.upper()}{record.age:X}" if guid else "",
+        "debug_id": f"{guid.hex.upper()}{record.age:X}" if guid and record else "",
         "code_id": f"{binary.header.time_date_stamps:08X}{binary.optional_header.sizeof_image:x}",
         "arch": _PE_ARCHES.get(_number(binary.header.machine), "unknown"),
         "has_lines": any(s.coff_string and s.coff_string.string == ".debug_info" for s in sections),
