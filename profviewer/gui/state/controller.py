@@ -23,6 +23,7 @@ from profviewer.analysis.tree.nodes import ROOT
 from profviewer.analysis.view import View
 from profviewer.errors import ProfileError
 from profviewer.gui.runtime.jobs import Job
+from profviewer.gui.runtime.pacing import when_quiet
 from profviewer.gui.state.base import BaseController
 from profviewer.gui.state.history import History
 from profviewer.model.table import Ints
@@ -201,6 +202,9 @@ class Controller(BaseController):
             self._refresh()
         self.status_changed.emit("")
         self.symbols_changed.emit()
+        when_quiet(self._keep_job, self._keep)
+
+    def _keep(self) -> None:
         self._keep_job.start(lambda progress: keep_session(self.session, progress), lambda _: None)
 
     def _symbols_failed(self, error: ProfileError) -> None:

@@ -10,9 +10,8 @@ from PySide6.QtCore import QObject
 from profviewer.gui.panes.code.highlight import Highlighter
 from profviewer.gui.panes.code.table import CodeTable
 from profviewer.gui.runtime.jobs import Job
+from profviewer.gui.runtime.pacing import after_painting
 from profviewer.model.table import Ints
-
-_PAINT_SECONDS = 0.03
 
 
 class ScrollLexer(QObject):
@@ -51,5 +50,4 @@ class ScrollLexer(QObject):
             self._lex_visible_rows()
 
         if not all(text.is_ready(rows) for text, rows in wanted):
-            # Lexing is all Python, and would fight the painting of these rows for the GIL.
-            self._job.after(_PAINT_SECONDS, lambda: self._job.start(work, done))
+            after_painting(self._job, work, done)

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QComboBox, QSizePolicy, QWidget
 
 from profviewer.gui.commands.command import Command
 from profviewer.gui.runtime.jobs import Job
+from profviewer.gui.runtime.pacing import after_painting
 from profviewer.gui.widgets import controls
 from profviewer.gui.widgets.controls import ElidedLabel
 from profviewer.gui.widgets.labels import tooltip
@@ -56,7 +57,8 @@ class SpotBar(QWidget):
             self.model_strip.hide()
         self._listing = listing
         self.setVisible(bool(listing.symbol_total) and not listing.code.problem)
-        self._job.start(
+        after_painting(
+            self._job,
             lambda _: with_models(hot_spots(listing), listing, profile),
             lambda spots: self._show(listing, spots),
         )
