@@ -158,10 +158,8 @@ class Engine:
     def _nodes(self, query: Query) -> CallNodes:
         """Start from the nodes before the last transform if they are at hand and will serve."""
         if query.transforms and query.only == "all" and not self.profile.lacks_stacks:
-            transform, before = (
-                query.transforms[-1],
-                query.replace(transforms=query.transforms[:-1]),
-            )
+            transform = query.transforms[-1]
+            before = query.replace(transforms=query.transforms[:-1])
             kind, old = TRANSFORMS[transform.kind], self._cache.peek(("nodes", before))
             if old is not None and kind.by_path and not _names_outside(transform):
                 rows, own = old.as_rows()

@@ -37,3 +37,9 @@ def run_measures(difference: Difference) -> dict[str, Intervals]:
             is_trivial = is_memory & (np.abs(change.delta) < _TRIVIAL * change.size)
             found[name] = change.including_zero(is_trivial)
     return found
+
+
+def only_wall_time_grew(difference: Difference) -> bool:
+    """Whether the wall time is slower, and the sampled total is not."""
+    wall = run_measures(difference).get("wall_time")
+    return wall is not None and wall.sign.item() > 0 >= difference.judgement.total.sign.item()

@@ -102,9 +102,8 @@ def sum_down(parent: Ints, values: NDArray[Any]) -> NDArray[Any]:
 def depths(parent: Ints) -> Ints:
     """Return each row's number of ancestors."""
     last = parent[-BLOCK:]
-    if 4 * np.count_nonzero(last == np.arange(len(parent) - len(last), len(parent)) - 1) < len(
-        last
-    ):
+    continues_run = last == np.arange(len(parent) - len(last), len(parent)) - 1
+    if 4 * np.count_nonzero(continues_run) < len(last):
         return sum_down(parent, (parent >= 0).astype(np.int32))  # the runs are too short to help
     runs = Runs(parent)
     depth = repeat(runs.depths() - runs.start, runs.length)

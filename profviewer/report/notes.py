@@ -7,7 +7,7 @@ import math
 import numpy as np
 
 from profviewer.diff.difference import Difference
-from profviewer.diff.measures import run_measures
+from profviewer.diff.measures import only_wall_time_grew
 from profviewer.diff.stats.drift import Drift
 from profviewer.diff.stats.paired import PairedNoise
 from profviewer.diff.stats.planning import MOST_RUNS, more_runs, pairs_needed
@@ -84,9 +84,7 @@ def _experiment_notes(difference: Difference) -> list[str]:
     pairing, said = difference.pairing, []
     if pairing is None or (made := pairing.experiment) is None:
         return []
-    wall, total = run_measures(difference).get("wall_time"), difference.judgement.total
-    is_steady = total.decided.item() and total.sign.item() <= 0
-    if wall is not None and wall.sign.item() > 0 and is_steady:
+    if only_wall_time_grew(difference) and difference.judgement.total.decided.item():
         said.append(
             "The wall time grew, but not what was sampled: the program may wait longer, "
             "which the gate does not see."

@@ -9,7 +9,7 @@ import numpy as np
 
 from profviewer.diff.difference import Difference
 from profviewer.diff.gate import Gate
-from profviewer.diff.measures import run_measures
+from profviewer.diff.measures import only_wall_time_grew
 from profviewer.diff.stats.noise import Intervals
 from profviewer.diff.stats.planning import more_runs
 from profviewer.diff.stats.verdicts import Verdict
@@ -153,9 +153,7 @@ def pairing_text(difference: Difference) -> str:
 
 def tally(difference: Difference) -> str:
     """Waiting has no samples, so a longer wall time is said too."""
-    wall, total = run_measures(difference).get("wall_time"), difference.judgement.total
-    waits = wall is not None and wall.sign.item() > 0 >= total.sign.item()
-    return _sampled_tally(difference) + "; wall time slower" * waits
+    return _sampled_tally(difference) + "; wall time slower" * only_wall_time_grew(difference)
 
 
 def _sampled_tally(difference: Difference) -> str:

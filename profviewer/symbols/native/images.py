@@ -97,9 +97,6 @@ def _pe(binary: Any) -> dict[str, Any]:
     sections = list(binary.sections)
     executable = [s for s in sections if s.characteristics & _PE_EXECUTABLE]
     code = [(s.virtual_address, s.virtual_address + s.virtual_size) for s in executable]
-    # Older kinds of record name no GUID.
-    records = (each for each in binary.debug if isinstance(each, lief.PE.CodeViewPDB))
-    record = next((each for each in records if each.cv_signature.name == "PDB_70"), None)
     # MinGW leaves a COFF symbol table, in which functions have type 0x20.
     named = [
         (sections[s.section_idx - 1].virtual_address + s.value, _text(s.name))
@@ -107,9 +104,8 @@ def _pe(binary: Any) -> dict[str, Any]:
         if 0 < s.section_idx <= len(sections) and s.type & 0x20
     ]
     exports = binary.get_export().entries if binary.has_exports else []
-    guid = uuid.UUID(bytes_le=bytes(record.signature)) if record else None
     return {
-        "debug_id": f"{guid.hex.upper()}{record.age:X}" if guid and record else "",
+        "debug_id": _pdb_id(binary),
         "code_id": f"{binary.header.time_date_stamps:08X}{binary.optional_header.sizeof_image:x}",
         "arch": _PE_ARCHES.get(_number(binary.header.machine), "unknown"),
         "has_lines": any(s.coff_string and s.coff_string.string == ".debug_info" for s in sections),
@@ -120,3 +116,11 @@ def _pe(binary: Any) -> dict[str, Any]:
         "EXPORTS": _bounded([(e.address, _text(e.name)) for e in exports if e.name], code),
         "UNWIND": [(f.address, f.address + f.size, "") for f in binary.exception_functions],
     }
+
+
+def _pdb_id(binary: Any) -> str:
+    """Older kinds of debug record name no GUID, and so give no id."""
+    for record in binary.debug:
+        if isinstance(record, lief.PE.CodeViewPDB) and record.cv_signature.name == "PDB_70":
+            return f"{uuid.UUID(bytes_le=bytes(record.signature)).hex.upper()}{record.age:X}"
+    return ""
