@@ -9,7 +9,7 @@ import os
 import random
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Literal
 
 from profviewer.ab.contender import Contender
@@ -20,6 +20,7 @@ from profviewer.diff.saved.reading import stored_profile
 from profviewer.diff.saved.writing import ComparisonWriter
 from profviewer.diff.stopping import Standing
 from profviewer.errors import ProfileError
+from profviewer.frozen import frozen
 from profviewer.record.measuring import Take, Usage, measure
 from profviewer.record.plan import RecordRequest, make_plans
 from profviewer.symbols.symbolizer import Symbolizer
@@ -35,7 +36,7 @@ _USUAL_PAIRS, _USUAL_SECONDS = 30, (120, 300)
 Ended = Literal["decided", "budget", "pairs", "interrupted"]
 
 
-@dataclass(frozen=True)
+@frozen()
 class Design:
     """What to run, and for how long."""
 

@@ -5,8 +5,6 @@ Their stacks do not say who called, or not from which line, so totals cannot com
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from profviewer.analysis.arrays import sum_by
@@ -15,6 +13,7 @@ from profviewer.analysis.samples import SampleSet
 from profviewer.analysis.tree.labels import Weights
 from profviewer.analysis.tree.ranges import RowIndex
 from profviewer.analysis.tree.stacks import StackRows
+from profviewer.frozen import frozen
 from profviewer.model.table import NONE, Floats, Ints, distinct_rows, follow
 
 NO_STACKS = (
@@ -23,7 +22,7 @@ NO_STACKS = (
 )
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class CallCosts:
     """The columns of `Samples` with these names, and the weights. A row that is left out has 0."""
 

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
+from profviewer.frozen import frozen
 from profviewer.model.record import Record
 
 TimeRange = tuple[float, float]
 """Half-open, in milliseconds on the profile's own clock."""
 
 
-@dataclass(frozen=True)
+@frozen()
 class FuncKey:
     """Names a function across symbolication, reloads and builds, where row numbers change."""
 
@@ -21,7 +20,7 @@ class FuncKey:
     column: int | None = None
 
 
-@dataclass(frozen=True)
+@frozen()
 class Transform:
     """One step that changes the stacks: a kind, and what it was given."""
 
@@ -35,7 +34,7 @@ class Transform:
         return self.funcs[-1].name if self.funcs else self.text
 
 
-@dataclass(frozen=True)
+@frozen()
 class Query(Record):
     """The threads, weight, range and filters of a view. Frozen, so results are cached by it."""
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from profviewer.analysis.cache import lazy
 from profviewer.analysis.query import TimeRange
 from profviewer.errors import ProfileError
+from profviewer.frozen import frozen
 from profviewer.model.metric import SAMPLES, Metric
 from profviewer.model.profile import Profile
 from profviewer.model.record import Record
@@ -18,7 +18,7 @@ from profviewer.model.table import Bools, Floats, Ints
 from profviewer.model.tables import Samples
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class SampleSet(Record):
     """The threads' rows end to end, each thread's in order of time."""
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -16,13 +15,14 @@ from profviewer.analysis.query import FuncKey
 from profviewer.analysis.tree.call_tree import CallTree, Tree
 from profviewer.analysis.tree.nodes import ROOT
 from profviewer.analysis.view import View
+from profviewer.frozen import frozen
 from profviewer.model.categories import idle_category
 from profviewer.model.table import NONE, Ints, follow
 
 _CANDIDATES = 32
 
 
-@dataclass(frozen=True)
+@frozen()
 class Selection:
     """A call node, named by its path, so that it outlives the tree in which it was chosen."""
 

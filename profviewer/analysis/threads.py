@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
 
 import numpy as np
 
 from profviewer.analysis.query import TimeRange
 from profviewer.analysis.samples import addable_groups
+from profviewer.frozen import frozen
 from profviewer.model.categories import idle_category, stack_categories
 from profviewer.model.profile import Profile, Thread
 from profviewer.model.table import NONE, follow
@@ -21,7 +21,7 @@ _LEAST_SHARE = 0.05
 _IDLE_SHARE = 0.02  # of its life
 
 
-@dataclass(frozen=True)
+@frozen()
 class ThreadChoice:
     """The threads that a profile opens with: how they are grouped, shown and selected."""
 

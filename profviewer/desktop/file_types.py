@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import sys
-from dataclasses import dataclass
 from pathlib import Path
+
+from profviewer.frozen import frozen
 
 APP_ID = "org.profviewer.profviewer"
 
 
-@dataclass(frozen=True)
+@frozen()
 class FileType:
     """A kind of profile file that the desktop associates with profviewer."""
 

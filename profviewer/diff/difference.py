@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -35,6 +34,7 @@ from profviewer.diff.stats.precision import Quantum, quantum_of
 from profviewer.diff.stats.regions import Inlining
 from profviewer.diff.stats.unpaired import UnpairedNoise
 from profviewer.diff.stats.verdicts import Judgement, Verdict, judge
+from profviewer.frozen import frozen
 from profviewer.model.metric import Metric
 from profviewer.model.record import Record
 from profviewer.model.table import NONE, Bools, Floats, Ints, distinct_rows, follow, gather
@@ -43,7 +43,7 @@ from profviewer.system.threads import in_parallel
 _STEADY_EVENTS = re.compile(r"faults$|^instructions$|^branches$|_objects$")
 
 
-@dataclass(frozen=True)
+@frozen()
 class Scope(Record):
     """What a comparison chooses besides the query, which both sides share."""
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Literal
 
+from profviewer.frozen import frozen
 
-@dataclass(frozen=True)
+
+@frozen()
 class RunFacts:
     """What the system measured of one run of the program."""
 
@@ -16,7 +17,7 @@ class RunFacts:
     peak_bytes: int | None = None
 
 
-@dataclass(frozen=True)
+@frozen()
 class Experiment:
     """Run i of the base was made beside run i of the new side, in random order or at once."""
 

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import dataclasses
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 import numpy as np
 
 from profviewer.diff.stats.verdicts import Judgement, Verdict
+from profviewer.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen()
 class Gate:
     """The lists hold funcs, the largest change first."""
 

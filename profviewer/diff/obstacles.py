@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from profviewer.diff.match.names import lacks_symbol
 from profviewer.diff.match.scripts import Unpaired
 from profviewer.diff.stats.costs import sum_rows
+from profviewer.frozen import frozen
 from profviewer.model.metric import Metric
 from profviewer.model.profile import Profile
 from profviewer.model.table import NONE, Bools, Floats
@@ -19,7 +19,7 @@ _NO_EVENT = ("samples", "wall")
 _ABSENT = 0.1  # of the other run's share: a few addresses lie outside every symbol
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Obstacle:
     """Why some functions get no verdict."""
 

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from profviewer.diff.experiment import Experiment
+from profviewer.frozen import frozen
 from profviewer.model.profile import Profile
 
 LEAST_PAIRS = 3
@@ -15,7 +15,7 @@ LEAST_PAIRS = 3
 _MACHINE_KEYS = ("oscpu", "CPUName", "logicalCPUs")
 
 
-@dataclass(frozen=True)
+@frozen()
 class RunPairs:
     """The runs of each side, in the order of their pairs. They are numbered from the base's."""
 

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import TYPE_CHECKING
 
 from profviewer.errors import ProfileError
+from profviewer.frozen import frozen
 
 if TYPE_CHECKING:
     from profviewer.model.code_files import CodeFiles, Machine
 
 
-@dataclass(frozen=True)
+@frozen()
 class ReadOptions:
     """Which profile to take from a file, and the limits on reading it."""
 

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import time
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QBuffer, QCoreApplication, QEvent, QEventLoop, Qt, QTimer
 from PySide6.QtWidgets import QApplication, QWidget
 
 from profviewer.errors import ProfileError
+from profviewer.frozen import frozen
 from profviewer.gui.app import main_window
 from profviewer.gui.runtime.jobs import any_job_busy
 from profviewer.gui.settings.store import Settings, use_settings
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 _QUIET_SECONDS = 0.15
 
 
-@dataclass(frozen=True)
+@frozen()
 class Shot:
     """What a screenshot shows, and at what size."""
 

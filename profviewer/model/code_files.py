@@ -7,9 +7,10 @@ binaries' help. `formats` asks, `symbols` answers, and `workspace` brings the tw
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import NamedTuple, Protocol
 
+from profviewer.frozen import frozen
 from profviewer.model.profile import Lib
 from profviewer.model.table import Ints
 
@@ -38,7 +39,7 @@ class UnwindRule(NamedTuple):
     is_signal: bool = False  # the caller was interrupted, and made no call
 
 
-@dataclass(frozen=True)
+@frozen()
 class MappedFile:
     """A file as a process mapped it. What the recording does not say is 0 or empty."""
 

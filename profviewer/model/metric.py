@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
+from profviewer.frozen import frozen
 from profviewer.model.record import Record
 
 UNITS = ("samples", "ms", "bytes", "events")
@@ -19,7 +18,7 @@ _SYNONYMS = (
 _UNNAMED = {("samples", "samples"), ("bytes", "bytes")}  # name and unit: these may be anything
 
 
-@dataclass(frozen=True)
+@frozen()
 class Metric(Record):
     """The name and unit of a column of weights, and what one sample stands for."""
 

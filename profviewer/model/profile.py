@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
 import numpy as np
 
+from profviewer.frozen import frozen
 from profviewer.model.record import Record
 from profviewer.model.table import Ints
 from profviewer.model.tables import (
@@ -32,13 +33,13 @@ LINES_NOTE = "profviewerLinesNote"
 Json = Mapping[str, Any]
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@frozen(eq=False, kw_only=True)
 class _Extensible(Record):
     extra: Json = field(default_factory=dict)
     """Keys of the processed format that we do not interpret, under their names there."""
 
 
-@dataclass(frozen=True)
+@frozen()
 class Lib:
     """One build of a binary, or one jitdump. Missing text is empty."""
 
@@ -58,7 +59,7 @@ class Lib:
         return f"{self.debug_name or self.name}/{identity}"
 
 
-@dataclass(frozen=True)
+@frozen()
 class Category(Record):
     """A kind of work, such as Layout or Kernel, which colours the frames that have it."""
 
@@ -68,7 +69,7 @@ class Category(Record):
     extra: Json = field(default_factory=dict, compare=False)
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@frozen(eq=False, kw_only=True)
 class Meta(_Extensible):
     """What holds for the whole recording."""
 
@@ -85,7 +86,7 @@ class Meta(_Extensible):
     marker_schemas: Sequence[Json] = ()  # shaped as in the newest processed format
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@frozen(eq=False, kw_only=True)
 class Thread(_Extensible):
     """One thread's samples, allocations and markers. Its stacks are the profile's."""
 
@@ -126,7 +127,7 @@ class Thread(_Extensible):
         )
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@frozen(eq=False, kw_only=True)
 class Counter(_Extensible):
     """A quantity of one process over time, such as its memory."""
 
@@ -139,7 +140,7 @@ class Counter(_Extensible):
     samples: CounterSamples = field(default_factory=CounterSamples)
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@frozen(eq=False, kw_only=True)
 class Profile(_Extensible):
     """Immutable: symbolication and every other change make a new one that shares arrays."""
 

@@ -5,8 +5,10 @@ from __future__ import annotations
 import dataclasses
 from typing import Any, Self
 
+from profviewer.frozen import frozen
 
-@dataclasses.dataclass(frozen=True, eq=False)
+
+@frozen(eq=False)
 class Record:
     """Gives a frozen dataclass `replace`."""
 

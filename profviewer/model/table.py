@@ -6,13 +6,14 @@ import contextlib
 import dataclasses
 import functools
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from profviewer.errors import ProfileError
+from profviewer.frozen import frozen
 from profviewer.model.record import Record
 
 Ints = NDArray[np.integer[Any]]
@@ -49,7 +50,7 @@ def _columns(table: Any) -> dict[str, Column]:
     return {f.name: f.metadata["column"] for f in dataclasses.fields(table) if f.metadata}
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@frozen(eq=False, kw_only=True)
 class Table(Record):
     """Takes lists or arrays, converts them without loss, and fills the columns left out."""
 

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from enum import IntEnum
 from typing import Self
 
 import numpy as np
 
+from profviewer.frozen import frozen
 from profviewer.model.metric import SAMPLES, Metric
 from profviewer.model.payloads import Payloads
 from profviewer.model.table import NONE, Bools, Floats, Ints, Table, column
@@ -34,7 +34,7 @@ class Phase(IntEnum):
     END = 3
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@frozen(eq=False, kw_only=True)
 class Resources(Table):
     """What functions are grouped by: a library's name, a script, a host. Never a lib."""
 
@@ -43,7 +43,7 @@ class Resources(Table):
     host: Ints = column(fill=NONE, refers="strings")
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@frozen(eq=False, kw_only=True)
 class Sources(Table):
     """Source files and scripts."""
 
@@ -55,7 +55,7 @@ class Sources(Table):
     map_url: Ints = column(fill=NONE, refers="strings")
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@frozen(eq=False, kw_only=True)
 class Locations(Table):
     """Positions in original sources, found through source maps."""
 
@@ -64,7 +64,7 @@ class Locations(Table):
     column: Ints = column(fill=NONE)
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@frozen(eq=False, kw_only=True)
 class NativeSymbols(Table):
     """Machine functions: one for each compilation, however much is inlined into it."""
 
@@ -74,7 +74,7 @@ class NativeSymbols(Table):
     size: Ints = column(np.int64, NONE)
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@frozen(eq=False, kw_only=True)
 class Funcs(Table):
     """Source functions. One may have frames in many libs and at many addresses."""
 
@@ -89,7 +89,7 @@ class Funcs(Table):
     column: Ints = column(fill=NONE)
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@frozen(eq=False, kw_only=True)
 class Frames(Table):
     """Assembly follows `lib`; source and grouping follow `func`."""
 
@@ -106,7 +106,7 @@ class Frames(Table):
     column: Ints = column(fill=NONE)
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@frozen(eq=False, kw_only=True)
 class Stacks(Table):
     """A forest of frames: a stack is a frame, and the stack that called it."""
 
@@ -114,7 +114,7 @@ class Stacks(Table):
     parent: Ints = column(fill=NONE, refers="stacks")  # always an earlier row
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@frozen(eq=False, kw_only=True)
 class Samples(Table):
     """Samples or allocations, in order of time."""
 
@@ -162,7 +162,7 @@ class Samples(Table):
         return float(len(self) if self.weight is None else self.weight.sum())
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@frozen(eq=False, kw_only=True)
 class Markers(Table):
     """Rows as recorded: starts and ends are not paired yet."""
 
@@ -174,7 +174,7 @@ class Markers(Table):
     type: Ints = column(fill=NONE, refers="strings")  # the payload's "type", which picks a schema
     stack: Ints = column(fill=NONE, refers="stacks")  # moved out of the payload's "cause"
     payload: Ints = column(fill=NONE)  # an item of `payloads`
-    payloads: Payloads = Payloads()  # noqa: RUF009 (immutable)
+    payloads: Payloads = Payloads()
 
     @classmethod
     def concat(cls, tables: Sequence[Self]) -> Self:
@@ -186,7 +186,7 @@ class Markers(Table):
         return super().concat(shifted).replace(payloads=Payloads.join([t.payloads for t in tables]))
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@frozen(eq=False, kw_only=True)
 class CounterSamples(Table):
     """A counter's readings, in order of time."""
 

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import shlex
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import partial
 from pathlib import Path
 
 from profviewer.errors import ProfileError
+from profviewer.frozen import frozen
 from profviewer.record.environment import check_can_record, user_environment
 from profviewer.record.processes import executable_of, is_running
 from profviewer.record.program import Program, programs_of
@@ -21,7 +22,7 @@ from profviewer.runtimes.launch import SCRATCH, RuntimeSettings
 from profviewer.system.storage import is_same_file
 
 
-@dataclass(frozen=True)
+@frozen()
 class RecordRequest:
     """What the user asked for. With a `pid`, a command only sets how long it is recorded."""
 
@@ -36,7 +37,7 @@ class RecordRequest:
     add_settings: bool = True
 
 
-@dataclass(frozen=True)
+@frozen()
 class Plan:
     """A recording that is ready to be made, any number of times."""
 

@@ -6,11 +6,12 @@ import os
 import re
 import shlex
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from profviewer.errors import ProfileError
+from profviewer.frozen import frozen
 from profviewer.system.storage import open_regular
 
 NOT_RUNNABLE, NOT_FOUND = 126, 127
@@ -49,7 +50,7 @@ _WRAPPERS = {
 }
 
 
-@dataclass(frozen=True)
+@frozen()
 class Program:
     """One reading of a command: `words[at]` is the program, and what comes before only starts it.
 

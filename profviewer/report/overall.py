@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from profviewer.diff.difference import Difference
@@ -11,6 +9,7 @@ from profviewer.diff.measures import run_measures
 from profviewer.diff.stats.noise import Intervals
 from profviewer.diff.stats.planning import more_runs
 from profviewer.diff.stats.verdicts import Verdict
+from profviewer.frozen import frozen
 from profviewer.report import summary
 from profviewer.report.page import Report, TextPage
 from profviewer.text import format_bytes, format_duration, format_percent, plain_number
@@ -18,7 +17,7 @@ from profviewer.text import format_bytes, format_duration, format_percent, plain
 _MEMORY_LABELS = {Verdict.SLOWER: "▲ larger", Verdict.FASTER: "▼ smaller"}
 
 
-@dataclass(frozen=True)
+@frozen()
 class Measure:
     """One figure for whole runs."""
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
 from typing import NamedTuple
 
+from profviewer.frozen import frozen
 from profviewer.runtimes.launch import Launcher
 
 ANONYMOUS = "(anonymous)"
@@ -55,7 +55,7 @@ class Numbering(NamedTuple):
 Parser = Callable[[str], JitName | None]
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@frozen(eq=False, kw_only=True)
 class Runtime:
     """How a runtime is recorded, how it names code, and what to say of what it leaves out."""
 

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import NamedTuple, Protocol
+
+from profviewer.frozen import frozen
 
 SCRATCH = "<scratch>"
 """In a variable's value, a folder that each run makes for itself."""
 
 
-@dataclass(frozen=True)
+@frozen()
 class RuntimeSettings:
     """What to add to a command."""
 

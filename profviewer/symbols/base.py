@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
+from profviewer.frozen import frozen
 from profviewer.symbols.shared import SharedWork
 
 
-@dataclass(frozen=True)
+@frozen()
 class SymbolOptions:
     """Where to look for binaries and source, and whether to use the cache and the network."""
 
@@ -75,7 +76,7 @@ class Datum(NamedTuple):
     other_names: tuple[tuple[str, int], ...] = ()  # with offsets: aliases, and variables beside it
 
 
-@dataclass(frozen=True)
+@frozen()
 class LibStatus:
     """Where a lib's symbols came from, or why there are none."""
 

@@ -6,11 +6,11 @@ import contextlib
 import os
 import stat
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
 from profviewer.errors import ProfileError
+from profviewer.frozen import frozen
 from profviewer.system.storage import atomic_write, open_regular
 from profviewer.system.temporary import TemporaryPath, discard, is_temporary, sweep
 
@@ -18,7 +18,7 @@ UNUSABLE = (OSError, ValueError, LookupError, ProfileError)
 """What reading a missing or damaged entry raises."""
 
 
-@dataclass(frozen=True)
+@frozen()
 class DiskCache:
     """A folder of entries under a size cap, named by relative path. Processes may share it."""
 

@@ -7,10 +7,10 @@ import json
 import os
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from profviewer.frozen import frozen
 from profviewer.system.shapes import check
 from profviewer.system.storage import atomic_write, is_writable_folder, read_regular
 
@@ -19,7 +19,7 @@ Document = dict[str, Any]
 _MAX_BYTES = 16 << 20
 
 
-@dataclass(frozen=True)
+@frozen()
 class StoredJson:
     """A JSON file with a "version" key. A later release's file is read too, if its shape fits."""
 

@@ -7,7 +7,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
@@ -22,6 +22,7 @@ from profviewer.analysis.transforms.kinds import TRANSFORMS
 from profviewer.analysis.view import View
 from profviewer.analysis.weights.kinds import WEIGHTS, available_weights, metrics_of
 from profviewer.errors import ProfileError
+from profviewer.frozen import frozen
 from profviewer.model.profile import Profile
 from profviewer.model.table import Ints
 from profviewer.runtimes.registry import parse_name
@@ -35,7 +36,7 @@ _LONGEST_LIST = 1000
 _RANK = re.compile(r"(#?)([0-9]{1,9})")
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Filters:
     """The command line's shared options, and the Python API's keyword arguments."""
 

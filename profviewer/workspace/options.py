@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from profviewer.formats.options import ReadOptions
+from profviewer.frozen import frozen
 from profviewer.symbols.base import SymbolOptions
 from profviewer.symbols.shared import SharedWork
 
 
-@dataclass(frozen=True)
+@frozen()
 class OpenOptions:
     """How to read a file, and where to look for its symbols and sources."""
 

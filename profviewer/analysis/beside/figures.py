@@ -8,7 +8,6 @@ from __future__ import annotations
 import contextlib
 import functools
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -17,6 +16,7 @@ from profviewer.analysis.tree.labels import Weights
 from profviewer.analysis.view import View
 from profviewer.analysis.weights.recorded import PREFIX, other_metric_names
 from profviewer.errors import ProfileError
+from profviewer.frozen import frozen
 from profviewer.model.metric import CALLS, Metric
 from profviewer.model.table import Floats, Ints
 
@@ -24,7 +24,7 @@ Weigher = Callable[[Ints], Weights]
 """Gives the weights of a table's items, in their order."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Figure:
     """The total or the self of another metric, or the ratio of two."""
 
@@ -47,7 +47,7 @@ class Figure:
         return f"{self.part.title()} ({self.name if self.ratio else self.view.metric.label})"
 
 
-@dataclass(frozen=True)
+@frozen()
 class FigureChoice:
     """Which figures one kind of table shows."""
 
@@ -62,7 +62,7 @@ class FigureChoice:
         return [figure for figure in figures if self.chosen.get(figure.key, figure in usual)]
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class WeighedFigure:
     """A figure, with its value for any items of one table. A ratio is NaN where it is unsure."""
 

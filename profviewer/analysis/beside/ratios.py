@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+from profviewer.frozen import frozen
 
 LEAST_SAMPLES = 25
 """Of each event. With this many, the standard error of a ratio is just under 30%."""
 
 
-@dataclass(frozen=True)
+@frozen()
 class Ratio:
     """One event over another. Each goes by any of several names."""
 

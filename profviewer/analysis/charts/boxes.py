@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from profviewer.frozen import frozen
 from profviewer.model.table import NONE, Bools, Floats, Ints
 from profviewer.system.progress import SILENT, Progress
 
@@ -32,7 +32,7 @@ class Box(NamedTuple):
     node: int  # NONE for several boxes that are too narrow to tell apart
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Boxes:
     """Boxes as columns, sorted by row and then from left to right. They do not overlap."""
 

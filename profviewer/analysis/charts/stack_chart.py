@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from profviewer.analysis.axis import is_timed
@@ -11,11 +9,12 @@ from profviewer.analysis.charts.boxes import Box, Boxes, Window
 from profviewer.analysis.engine import structure_of
 from profviewer.analysis.tree.nodes import CallNodes
 from profviewer.analysis.view import View
+from profviewer.frozen import frozen
 from profviewer.model.table import NONE, Floats, Ints, follow
 from profviewer.system.progress import SILENT, Progress
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Lane:
     """One thread's rows. A sample lasts until the thread's next, and the last for one interval."""
 

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
+from profviewer.frozen import frozen
 from profviewer.model.profile import Profile
 from profviewer.model.table import Bools
 
 
-@dataclass(frozen=True)
+@frozen()
 class FrameFilter:
     """Removes frames from every stack, so that their self weight goes to a caller that stays."""
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from profviewer.analysis.arrays import sum_by
@@ -14,12 +12,13 @@ from profviewer.analysis.tree.labels import Weights
 from profviewer.analysis.view import View
 from profviewer.analysis.weights.kinds import available_weights
 from profviewer.analysis.weights.sampled import running_times
+from profviewer.frozen import frozen
 from profviewer.model.categories import idle_category
 from profviewer.model.forest import nearest
 from profviewer.model.table import Floats, Ints, follow
 
 
-@dataclass(frozen=True)
+@frozen()
 class CategoryShare:
     """The weight of some samples in one category."""
 
@@ -28,7 +27,7 @@ class CategoryShare:
     subcategories: list[tuple[int, float]]  # heaviest first
 
 
-@dataclass(frozen=True)
+@frozen()
 class Traced:
     """Milliseconds by real sample times: each lasts until the next, unless the thread waited."""
 
@@ -38,7 +37,7 @@ class Traced:
     on_cpu: bool  # waits are left out; False if the file does not show them
 
 
-@dataclass(frozen=True)
+@frozen()
 class NodeDetails:
     """What the sidebar shows for one call node."""
 

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from profviewer.analysis.funcs import first_collapsed_func
 from profviewer.analysis.owners.ownership import ownership
 from profviewer.analysis.tree.labels import Weights
 from profviewer.analysis.view import View
+from profviewer.frozen import frozen
 from profviewer.model.builder import Interner
 from profviewer.model.profile import Profile
 from profviewer.model.table import NONE, Ints
@@ -25,7 +24,7 @@ GROUPINGS = {
 UNGROUPED = "(none)"
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class _Grouping:
     names: list[str]
     group: Ints  # of each frame, category or function

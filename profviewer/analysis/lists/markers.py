@@ -5,7 +5,6 @@ from __future__ import annotations
 import dataclasses
 import heapq
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -16,13 +15,14 @@ from profviewer.analysis.markers.search import search_markers
 from profviewer.analysis.markers.store import MarkerStore, marker_store
 from profviewer.analysis.markers.table import MarkerList
 from profviewer.analysis.query import TimeRange
+from profviewer.frozen import frozen
 from profviewer.model.table import NONE, Bools, Ints
 from profviewer.system.progress import SILENT, Progress
 
 _MOST_SORTED_AT_ONCE = 20_000
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class MarkerListing:
     """The markers of some threads that pass a search and filters, in display order."""
 

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
 from profviewer.analysis.markers.kinds import IPC, JANK, NETWORK, SCREENSHOT
+from profviewer.frozen import frozen
 from profviewer.model.payloads import Payload
 from profviewer.model.profile import Json
 
@@ -18,7 +19,7 @@ _COMMON_KEYS = frozenset(
 )
 
 
-@dataclass(frozen=True)
+@frozen()
 class Field:
     """One key of a payload, with its label and format."""
 
@@ -28,7 +29,7 @@ class Field:
     hidden: bool = False
 
 
-@dataclass(frozen=True)
+@frozen()
 class Graph:
     """A payload key that the timeline draws as a graph."""
 
@@ -37,7 +38,7 @@ class Graph:
     color: str = "blue"
 
 
-@dataclass(frozen=True)
+@frozen()
 class Schema:
     """How the markers of one payload type are shown."""
 

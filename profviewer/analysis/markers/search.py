@@ -5,7 +5,6 @@ from __future__ import annotations
 import itertools
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ import orjson
 from profviewer.analysis.markers.kinds import IPC, distinct
 from profviewer.analysis.markers.store import MarkerStore, marker_store
 from profviewer.analysis.markers.table import MarkerList
+from profviewer.frozen import frozen
 from profviewer.model.payloads import Payload, Payloads
 from profviewer.model.profile import Profile
 from profviewer.model.table import Bools, Floats, follow
@@ -24,7 +24,7 @@ _KEYED = re.compile(r"(-?)(\w+):(.+)", re.DOTALL)
 _SAME_IN_JSON = re.compile(r"[ !#-\[\]-~]+")
 
 
-@dataclass(frozen=True)
+@frozen()
 class _Term:
     text: str  # in lower case
     key: str | None = None  # None: any

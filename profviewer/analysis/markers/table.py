@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from profviewer.analysis.query import TimeRange
+from profviewer.frozen import frozen
 from profviewer.model.table import NONE, Bools, Floats, Ints, Table, column
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@frozen(eq=False, kw_only=True)
 class MarkerList(Table):
     """Markers as columns, with the start and end of each joined in one row.
 

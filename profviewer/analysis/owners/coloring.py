@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from profviewer.analysis.cache import per_profile
 from profviewer.analysis.owners.ownership import ownership
 from profviewer.analysis.owners.rules import OwnerKind
+from profviewer.frozen import frozen
 from profviewer.model.profile import Category, Profile
 from profviewer.model.table import Ints
 
@@ -34,7 +34,7 @@ _PLAIN_CATEGORIES = {
 }
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Coloring:
     """The entries of a legend, each with a name and a colour, and which code has which."""
 

@@ -9,7 +9,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -17,6 +16,7 @@ from profviewer.analysis.cache import per_profile
 from profviewer.analysis.own_language import is_memory
 from profviewer.analysis.owners import rules
 from profviewer.analysis.owners.rules import CodeOwner, OwnerKind
+from profviewer.frozen import frozen
 from profviewer.model.builder import Interner
 from profviewer.model.profile import Profile
 from profviewer.model.runtime_code import runtimes_in
@@ -31,7 +31,7 @@ _JVM_FILES = (".java", ".kt", ".scala")
 _INSTALLATION = re.compile(r"(.+?)/(?:lib|bin)/")
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Ownership:
     """The owners of a profile's code, the user first, and the place of each function's."""
 

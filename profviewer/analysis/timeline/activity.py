@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from profviewer.analysis.threads import cpu_per_ms, has_cpu
 from profviewer.analysis.timeline.binning import mean_heights, to_pixels
 from profviewer.analysis.tree.nodes import ROOT
 from profviewer.analysis.view import View
+from profviewer.frozen import frozen
 from profviewer.model.categories import stack_categories
 from profviewer.model.forest import FEW_STEPS
 from profviewer.model.profile import Profile, Thread
@@ -28,7 +29,7 @@ SELECTED, PLAIN, FILTERED = range(3)
 _PIECE = 1 << 15
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Activity:
     """One thread's activity graph, with an item for each sample.
 
@@ -123,7 +124,7 @@ def _categories(engine: Engine, stacks: Ints) -> Ints:
     return follow(engine.cached("stack categories", lambda: stack_categories(profile)), stacks)
 
 
-@dataclass(frozen=True)
+@frozen()
 class Placement:
     """Where a profile's threads and times lie in a profile that joins it with others."""
 

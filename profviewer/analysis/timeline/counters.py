@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from profviewer.analysis.markers.values import format_number
 from profviewer.analysis.query import TimeRange
 from profviewer.analysis.threads import cpu_per_ms
+from profviewer.frozen import frozen
 from profviewer.model.profile import Counter, Profile
 from profviewer.model.table import NONE, Floats
 from profviewer.text import format_bytes, format_duration
@@ -16,7 +15,7 @@ from profviewer.text import format_bytes, format_duration
 _WATTS = 1e-12 * 3600 * 1000  # of one picowatt-hour each millisecond
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class CounterGraph:
     """The rows of one counter in a range, with one more on each side."""
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter as Tally
 from collections.abc import Iterator
-from dataclasses import dataclass
 from enum import Enum
 
 import numpy as np
@@ -13,6 +12,7 @@ from profviewer.analysis.markers import kinds
 from profviewer.analysis.markers.pairing import number, window_of
 from profviewer.analysis.markers.store import MarkerStore, marker_store
 from profviewer.analysis.threads import ThreadChoice
+from profviewer.frozen import frozen
 from profviewer.model.profile import Profile, Thread
 
 STRIP_PLACES = ("timeline-overview", "timeline-fileio")
@@ -35,7 +35,7 @@ class Kind(Enum):
 SAMPLED_KINDS = (Kind.ALL, Kind.THREAD)
 
 
-@dataclass(frozen=True)
+@frozen()
 class Track:
     """One row of the timeline."""
 

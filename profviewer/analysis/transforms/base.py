@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from enum import Enum, auto
 
 import numpy as np
@@ -14,6 +13,7 @@ from profviewer.analysis.query import FuncKey, Transform
 from profviewer.analysis.samples import SampleSet
 from profviewer.analysis.tree.nodes import ROOT, CallNodes
 from profviewer.analysis.tree.stacks import StackRows
+from profviewer.frozen import frozen
 from profviewer.model.profile import Profile
 from profviewer.model.table import Bools, Ints, gather
 
@@ -33,7 +33,7 @@ class Argument(Enum):
         return self not in (Argument.FUNCTION, Argument.PATH, Argument.INVERTED_PATH)
 
 
-@dataclass(frozen=True)
+@frozen()
 class TransformKind:
     """All that the engine, the command line and the window know about one kind of transform."""
 
@@ -48,7 +48,7 @@ class TransformKind:
     by_path: bool = False
 
 
-@dataclass(frozen=True)
+@frozen()
 class Step:
     """One transform and the stack rows that it is to change."""
 

@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 import itertools
-from dataclasses import dataclass
 
 import numpy as np
 
 from profviewer.analysis.tree.call_tree import CallTree, InvertedTree, Tree
 from profviewer.analysis.tree.grouping import preorder
 from profviewer.analysis.tree.nodes import ROOT
+from profviewer.frozen import frozen
 from profviewer.model.forest import depths, with_ancestors
 from profviewer.model.table import NONE, Ints, follow, renumber
 
 _DEEP = 300  # levels of an inverted tree, after which the rest is made at once
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class FlatTree:
     """A tree's rows in reading order."""
 

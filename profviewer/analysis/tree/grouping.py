@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import itertools
-from dataclasses import dataclass
 
 import numpy as np
 
 from profviewer.analysis.arrays import run_starts
+from profviewer.frozen import frozen
 from profviewer.model.forest import depths, sum_down, sum_up
 from profviewer.model.table import NONE, Ints, distinct_rows, follow, repeat, sort_keys
 
@@ -16,7 +16,7 @@ _ROWS_PER_LEVEL = 200
 _ALWAYS_BY_LEVEL = 300
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Grouped:
     """Nodes are numbered by level, parent and label, so the order of the rows has no say."""
 

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from profviewer.analysis.arrays import sum_by
 from profviewer.analysis.tree.nodes import PathIndex
 from profviewer.analysis.tree.stacks import StackRows
+from profviewer.frozen import frozen
 from profviewer.model.profile import Profile
 from profviewer.model.table import NONE, Bools, Floats, Ints, follow
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Weights:
     """Self and total weight of each label that has any, by label. A total counts a sample once."""
 

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from profviewer.analysis.cache import lazy
+from profviewer.frozen import frozen
 from profviewer.model.categories import category_frames
 from profviewer.model.forest import Runs, nearest, with_ancestors
 from profviewer.model.profile import Profile
@@ -14,7 +13,7 @@ from profviewer.model.record import Record
 from profviewer.model.table import NONE, Bools, Ints, follow, gather, renumber
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class StackRows(Record):
     """A stack table that transforms rewrite: each row is a frame and the row that called it."""
 

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 from profviewer.analysis.samples import SampleSet
+from profviewer.frozen import frozen
 from profviewer.model.profile import Profile, Thread
 
 
-@dataclass(frozen=True)
+@frozen()
 class WeightKind:
     """One way to weigh the stacks of some threads."""
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 import functools
 import re
 import struct
-from dataclasses import dataclass
 
 from profviewer.analysis.cache import lazy
 from profviewer.analysis.short_names import name_in_prose
 from profviewer.diff.match.names import split_ordinals, without_clone_suffix
 from profviewer.errors import ProfileError
+from profviewer.frozen import frozen
 from profviewer.model.profile import Lib
 from profviewer.symbols.base import Code, Datum, SourceFrame, Symbol
 from profviewer.symbols.demangle import split_folded
@@ -45,7 +45,7 @@ def is_text(content: bytes) -> bool:
     return bool((text := _TEXT.match(content)) and len(text[0]) > 3 and text[0].isascii())
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Body:
     """One machine function of one build. Rows count its instructions without the padding."""
 

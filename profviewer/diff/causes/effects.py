@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from profviewer.analysis.owners.rules import OwnerKind
 from profviewer.diff.difference import Difference
 from profviewer.diff.stats.costs import StackTable
 from profviewer.diff.stats.verdicts import Verdict
+from profviewer.frozen import frozen
 from profviewer.model.table import Floats, Ints, distinct_rows, follow
 
 _MOST_EFFECTS = 32
@@ -31,7 +32,7 @@ class Passage(NamedTuple):
     calls: float  # between the two, on average; 0 if it is the function or a host of it
 
 
-@dataclass(frozen=True)
+@frozen()
 class Effect:
     """The change in one function's self weight."""
 

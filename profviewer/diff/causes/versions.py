@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from profviewer.analysis.cache import lazy
 from profviewer.diff.causes.statements import Statements
+from profviewer.frozen import frozen
 from profviewer.symbols.sources.finder import SourceText
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Version:
     """One build's text of a file."""
 
@@ -21,7 +22,7 @@ class Version:
         return Statements(self.path, self.found.text or "")
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class FilePair:
     """A file in both builds. A side is None if its text is missing, or is known to be wrong."""
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
 from enum import IntEnum
 from typing import Generic, TypeVar
 
@@ -15,6 +14,7 @@ from profviewer.diff.code.blocks import BlockMatch
 from profviewer.diff.code.surroundings import Surroundings
 from profviewer.diff.stats.distributions import normal_bound
 from profviewer.diff.stats.noise import FALSE_ALARMS
+from profviewer.frozen import frozen
 from profviewer.model.table import NONE, Bools, Floats, Ints, follow
 from profviewer.workspace.code.folding import folds_around
 from profviewer.workspace.code.listings import Listing
@@ -44,7 +44,7 @@ class Edit(IntEnum):
         return " ≈~−+ "[self]
 
 
-@dataclass(frozen=True)
+@frozen()
 class Side(Generic[L]):
     listing: L  # its weights are the mean of the runs that had this very code
     runs: int
@@ -54,7 +54,7 @@ class Side(Generic[L]):
     """Weighs groups of rows, given each row's group or NONE, counting a sample once a group."""
 
 
-@dataclass(frozen=True)
+@frozen()
 class Block:
     """A stretch of changed code. Its weights hold what the code calls."""
 
@@ -65,7 +65,7 @@ class Block:
     beyond_noise: bool
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Aligned(Generic[L]):
     """Arrays have an item for each row of the table. A side is None if the build lacks the code."""
 

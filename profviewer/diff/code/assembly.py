@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import dataclasses
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from profviewer.diff.code.aligned import Aligned, Side, align_sides, mean_totals
 from profviewer.diff.code.blocks import MachineCode, match_blocks
 from profviewer.diff.code.keys import instruction_keys
 from profviewer.diff.code.runs import Run
+from profviewer.frozen import frozen
 from profviewer.model.table import NONE, Floats, Ints
 from profviewer.runtimes.registry import parse_name
 from profviewer.symbols.jit.dump import is_jitdump
@@ -21,7 +21,7 @@ from profviewer.workspace.code.disassembly import frames_of
 from profviewer.workspace.code.listings import AssemblyListing, Compilation, Disassembly
 
 
-@dataclass(frozen=True)
+@frozen()
 class Copy:
     """One machine function, in every run of a side that has that very code."""
 

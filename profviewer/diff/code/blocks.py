@@ -9,7 +9,6 @@ from __future__ import annotations
 import itertools
 from collections import Counter
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +16,7 @@ import numpy as np
 from profviewer.diff.code.alignment import Pair, align, unique_runs_in_both
 from profviewer.diff.code.likeness import MatchedRows, StretchMatcher
 from profviewer.diff.code.places import number_places
+from profviewer.frozen import frozen
 from profviewer.model.builder import Interner
 from profviewer.model.table import NONE, Floats, Ints
 from profviewer.workspace.code.listings import Disassembly
@@ -33,7 +33,7 @@ class MachineCode(NamedTuple):
     weights: Floats
 
 
-@dataclass(frozen=True)
+@frozen()
 class BlockMatch:
     """The rows that pair, and the groups within which cost can shift without having changed."""
 

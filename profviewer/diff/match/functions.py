@@ -12,6 +12,7 @@ from typing import TypeVar
 import numpy as np
 
 from profviewer.diff.match import names
+from profviewer.frozen import frozen
 from profviewer.model.builder import Interner
 from profviewer.model.function_names import bare_name, base_name
 from profviewer.model.profile import Profile
@@ -24,7 +25,7 @@ Place = tuple[int, ...]
 """What tells namesakes in one file apart: lambda numbers, then a script's line and column."""
 
 
-@dataclass(frozen=True)
+@frozen()
 class Matching:
     """Numbers that the runs share. `funcs[run][func]` is that func's match."""
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from profviewer.analysis.threads import cpu_per_ms
 from profviewer.diff.match.functions import Matching, match_functions
 from profviewer.diff.match.metrics import RunMetrics, addable, in_common_metric
 from profviewer.diff.match.scripts import Unpaired, unpaired_scripts
+from profviewer.frozen import frozen
 from profviewer.model.merge import concatenate
 from profviewer.model.profile import Profile, Thread
 from profviewer.model.table import NONE, Floats, Ints, follow
@@ -19,7 +19,7 @@ from profviewer.model.tables import Resources, Samples
 from profviewer.system.threads import both
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Joined:
     """The base's runs come first. They lie end to end in time, so no marker reaches another run.
 

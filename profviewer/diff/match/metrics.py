@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from profviewer.analysis.weights.recorded import PREFIX
 from profviewer.errors import ProfileError
+from profviewer.frozen import frozen
 from profviewer.model.metric import BYTES, SAMPLES, WALL_TIME, Metric
 from profviewer.model.profile import Profile, Thread
 from profviewer.model.tables import Samples
 
 
-@dataclass(frozen=True)
+@frozen()
 class RunMetrics:
     """What one run measures, after `in_common_metric`."""
 

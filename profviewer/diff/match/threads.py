@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from profviewer.diff.match.names import pool_name
+from profviewer.frozen import frozen
 from profviewer.model.profile import Profile, Thread
 
 
@@ -30,7 +31,7 @@ class Pool:
         )
 
 
-@dataclass(frozen=True)
+@frozen()
 class ThreadPair:
     """A pool that one side lacks is paired with None. It still counts: its work is gone, or new."""
 

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import dataclasses
 import re
-from dataclasses import dataclass, field
+from dataclasses import field
 from types import NoneType
 from typing import Any
 
 from profviewer.errors import ProfileError
+from profviewer.frozen import frozen
 from profviewer.system.shapes import check
 from profviewer.workspace.filters import Filters, Seconds
 
@@ -25,7 +26,7 @@ _SHAPES: dict[str, Any] = {
 _MAY_BACKTRACK = re.compile(r"\)[*+{]|(?:[*+?{][^*+?{]*){4}|(?:\([^(]*){9}")
 
 
-@dataclass(frozen=True)
+@frozen()
 class Choices:
     """The arguments of `report.comparison.select`."""
 

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from profviewer.analysis.arrays import run_starts, sum_by
+from profviewer.frozen import frozen
 from profviewer.model.table import Bools, Floats, Ints, distinct_rows, follow, gather, sort_keys
 from profviewer.system.threads import in_parallel
 
@@ -15,7 +15,7 @@ _ODD = np.array([0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9], np.uint64)
 _PIECE = 1 << 15  # stacks whose callers stay in the CPU's cache between one step up and the next
 
 
-@dataclass(frozen=True)
+@frozen()
 class Costs:
     """A row for each distinct combination of the four funcs."""
 
@@ -35,7 +35,7 @@ def sum_rows(weights: Floats, group: Ints, count: int) -> Floats:
     return np.stack(columns, axis=1).astype(np.float64, copy=False)
 
 
-@dataclass(frozen=True)
+@frozen()
 class StackTable:
     """Just enough of some stacks to find the machine function and callers of each."""
 

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from profviewer.diff.stats.distributions import student_bound
 from profviewer.diff.stats.noise import FALSE_ALARMS, Intervals
 from profviewer.diff.stats.runs import RunSet
+from profviewer.frozen import frozen
 from profviewer.model.table import Floats
 
 # Another folder or environment variable moves the stack, and costs the loader some instructions.
@@ -17,7 +16,7 @@ _TRIVIAL_EVENTS = 1000
 _RISK = 0.001
 
 
-@dataclass(frozen=True)
+@frozen()
 class CountedNoise:
     """An interval is the change itself, widened only if the runs of a side disagree."""
 

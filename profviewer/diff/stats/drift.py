@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
 from profviewer.diff.stats.distributions import student_bound
 from profviewer.diff.stats.runs import RunSet
+from profviewer.frozen import frozen
 from profviewer.model.table import Floats
 
 DRIFT = 0.25
@@ -29,7 +29,7 @@ _ENOUGH_SAMPLES = 5
 _MANY_SAMPLES = 50
 
 
-@dataclass(frozen=True)
+@frozen()
 class Drift:
     runs: RunSet
     common: float  # the log of the factor by which the bulk of the functions changed

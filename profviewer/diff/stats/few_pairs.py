@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 import dataclasses
-from dataclasses import dataclass
 
 import numpy as np
 
 from profviewer.diff.stats.noise import Intervals
 from profviewer.diff.stats.paired import PairedNoise
 from profviewer.diff.stats.unpaired import UnpairedNoise
+from profviewer.frozen import frozen
 from profviewer.model.table import Floats
 
 MOST_PAIRS = 5
 _AGREEMENT_RISK = 0.05
 
 
-@dataclass(frozen=True)
+@frozen()
 class FewPairsNoise(PairedNoise):
     """A change that is past the floor of unpaired runs counts too, if the pairs agree on it."""
 

@@ -6,14 +6,13 @@ the same in both builds. The latter are its *guests*. Every rule here treats bot
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from profviewer.analysis.arrays import sum_by
 from profviewer.diff.stats.costs import Costs, sum_rows
 from profviewer.diff.stats.noise import TOLERANCE, Intervals, Noise
 from profviewer.diff.stats.regions import Inlining, Regions, find_regions, one_sided
+from profviewer.frozen import frozen
 from profviewer.model.table import NONE, Bools, Floats, Ints, distinct_rows, follow
 
 _REGION_RISK = 0.02
@@ -22,13 +21,13 @@ _MOST = 0.5  # this much is enough, where the remainder is within noise
 _MOST_RENAMES = 200
 
 
-@dataclass(frozen=True)
+@frozen()
 class Moves:
     moved: Bools  # by func
     partner: Ints  # by func: where most of a moved cost went to or came from, or NONE
 
 
-@dataclass(frozen=True)
+@frozen()
 class _Cells:
     """Each function's self weight within each region."""
 

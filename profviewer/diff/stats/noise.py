@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import dataclasses
-from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
 
 from profviewer.diff.stats.runs import RunSet
+from profviewer.frozen import frozen
 from profviewer.model.table import Bools, Floats, Ints
 
 FALSE_ALARMS = 0.045
@@ -17,7 +17,7 @@ TOLERANCE = 0.05
 """Weight counts as unchanged only if its interval lies within this fraction of it."""
 
 
-@dataclass(frozen=True)
+@frozen()
 class Intervals:
     """One item for each row of weights. All are means per run."""
 

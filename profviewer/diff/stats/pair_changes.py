@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from profviewer.diff.stats.runs import RunSet
+from profviewer.frozen import frozen
 from profviewer.model.table import Floats
 
 PRIOR_FREEDOM = 4  # the pairs' worth of belief that a function varies as the others do
@@ -14,7 +13,7 @@ _UNSEEN_SPREAD = 0.12  # over the number of pairs: a few of them can all agree b
 _FEW_SAMPLES = 10  # up to here, a count is never steadier than chance
 
 
-@dataclass(frozen=True)
+@frozen()
 class PairChanges:
     """Each row's relative difference in each pair, and the variance that sampling gives it."""
 
@@ -24,7 +23,7 @@ class PairChanges:
     floor: Floats  # however evenly they fall
 
 
-@dataclass(frozen=True)
+@frozen()
 class MeanChange:
     """Each row's mean relative change."""
 
@@ -33,7 +32,7 @@ class MeanChange:
     freedom: Floats
 
 
-@dataclass(frozen=True)
+@frozen()
 class Typical:
     """A typical function's variance between pairs is `calm` times sampling, plus `spread`."""
 

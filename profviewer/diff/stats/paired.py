@@ -9,7 +9,6 @@ from __future__ import annotations
 
 import dataclasses
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -26,6 +25,7 @@ from profviewer.diff.stats.pair_changes import (
 )
 from profviewer.diff.stats.reference import SpeedReference, corrected_change, find_reference
 from profviewer.diff.stats.runs import RunSet
+from profviewer.frozen import frozen
 from profviewer.model.table import Floats
 
 TOTAL_RISK = 0.01
@@ -36,7 +36,7 @@ _UNSEEN_IN_TURNS = 0.3
 _VOTERS = 300
 
 
-@dataclass(frozen=True)
+@frozen()
 class PairedNoise:
     runs: RunSet
     sequential: bool  # the results decided when to stop

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from profviewer.diff.stats.pair_changes import (
     mean_change,
     typical_spread,
 )
+from profviewer.frozen import frozen
 from profviewer.model.table import Bools, Floats
 
 _SLOPE_SPREAD = 0.5  # how much more or less than the others a function may feel the machine
@@ -21,7 +21,7 @@ _LARGEST_VOTE = 0.35
 _SUSPECT = 2.0  # standard errors from the others, past which a function loses its vote
 
 
-@dataclass(frozen=True)
+@frozen()
 class SpeedReference:
     """The functions that did not change, as a measure of the machine's speed."""
 

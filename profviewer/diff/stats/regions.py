@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from profviewer.analysis.arrays import sum_by
 from profviewer.diff.stats.costs import Costs
 from profviewer.diff.stats.noise import Intervals, Noise
+from profviewer.frozen import frozen
 from profviewer.model.table import NONE, Bools, Floats, Ints
 
 _ABSENT = 0.05  # of the other side's weight: a cold call may stay out of line
 _MOST_GUESSES = 200
 
 
-@dataclass(frozen=True)
+@frozen()
 class Inlining:
     """What debug information says, whether or not inlined frames are being shown."""
 
@@ -24,7 +23,7 @@ class Inlining:
     rebuilt: Bools  # by func; within one build, no code can have moved
 
 
-@dataclass(frozen=True)
+@frozen()
 class Regions:
     """For each row of costs, the machine function with which it is counted."""
 

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 
+from profviewer.frozen import frozen
 from profviewer.model.table import Floats
 
 
-@dataclass(frozen=True)
+@frozen()
 class RunSet:
     """What is known of every run. Weights are matrices: a row a function, a column a run."""
 

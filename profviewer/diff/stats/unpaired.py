@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import dataclasses
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from profviewer.diff.stats.distributions import normal_bound
 from profviewer.diff.stats.drift import SENSITIVITIES, Drift, sensitivity
 from profviewer.diff.stats.noise import FALSE_ALARMS, Intervals
 from profviewer.diff.stats.runs import RunSet
+from profviewer.frozen import frozen
 from profviewer.model.table import Floats
 
 _TOTAL_RISK = 0.005
@@ -20,7 +20,7 @@ _PLAUSIBLE = 0.1
 _RESTLESS = 6
 
 
-@dataclass(frozen=True)
+@frozen()
 class UnpairedNoise:
     drift: Drift
     false_alarms = FALSE_ALARMS

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from enum import IntEnum
 
 import numpy as np
@@ -12,6 +11,7 @@ from profviewer.diff.stats.costs import Costs
 from profviewer.diff.stats.moves import find_moves
 from profviewer.diff.stats.noise import Intervals, Noise, share_out
 from profviewer.diff.stats.regions import Inlining
+from profviewer.frozen import frozen
 from profviewer.model.table import NONE, Bools, Floats, Ints, distinct_rows
 
 _INLINEE_RISK = 0.1
@@ -33,7 +33,7 @@ class Verdict(IntEnum):
         return cls.SLOWER if sign > 0 else cls.FASTER if sign < 0 else cls.SAME
 
 
-@dataclass(frozen=True)
+@frozen()
 class Judgement:
     """Arrays are by func."""
 

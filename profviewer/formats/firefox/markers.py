@@ -5,7 +5,6 @@ from __future__ import annotations
 import itertools
 import operator
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ from profviewer.formats.firefox import old_payloads
 from profviewer.formats.firefox.fields import Columns, Fields, check_rows, whole
 from profviewer.formats.firefox.schemas import indexed_fields
 from profviewer.formats.json.numbers import Numbers
+from profviewer.frozen import frozen
 from profviewer.model.payloads import CHUNK, Payload, Payloads
 from profviewer.model.profile import Json
 from profviewer.model.table import NONE, Floats, Ints, renumber
@@ -22,7 +22,7 @@ from profviewer.model.tables import Markers, Phase
 from profviewer.system.shapes import check
 
 
-@dataclass(frozen=True)
+@frozen()
 class MarkerContext:
     """What reading a marker table needs to know about its thread and file."""
 

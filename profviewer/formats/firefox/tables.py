@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -20,6 +19,7 @@ from profviewer.formats.firefox.flags import (
     LONE_LIB,
     RELEVANT,
 )
+from profviewer.frozen import frozen
 from profviewer.model.forest import depths
 from profviewer.model.profile import Profile
 from profviewer.model.table import NONE, Ints, follow
@@ -40,7 +40,7 @@ _NAMES = ("stackTable", "frameTable", "funcTable", "resourceTable", "nativeSymbo
 _BLOCK = 1 << 16
 
 
-@dataclass(frozen=True)
+@frozen()
 class _Gate:
     """Reads the columns that hold filler wherever their bit of `flags` is clear."""
 

@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import orjson
 from numpy.typing import NDArray
 
+from profviewer.frozen import frozen
+
 _COMMA, _POINT, _ZERO = b",.0"
 _GROWTH = 4
 _EXACT = 2**53  # floats hold every integer below this
 
 
-@dataclass(frozen=True)
+@frozen()
 class Numbers:
     """A JSON array of numbers and nulls. Among floats, NaN is null."""
 

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY
 from functools import partial
 from typing import Generic, ParamSpec, TypeVar
+
+from profviewer.frozen import frozen
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
+@frozen()
 class Command(Generic[P]):
     """A title, keys, and functions of what the command acts on: a window, a page, a node.
 
@@ -51,7 +53,7 @@ class Command(Generic[P]):
         return all(test(*args, **kwargs) for test in (self.shown, self.enabled) if test)
 
 
-@dataclass(frozen=True)
+@frozen()
 class CommandList(Generic[P]):
     """Bound commands that are only known when a menu opens, such as the recent files."""
 

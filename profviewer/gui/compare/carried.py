@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from profviewer.analysis.query import Query
 from profviewer.analysis.selection import Selection
 from profviewer.analysis.weights.kinds import available_weights
 from profviewer.diff.comparison import Comparison
 from profviewer.diff.difference import Scope
 from profviewer.diff.match.threads import Pool
+from profviewer.frozen import frozen
 from profviewer.gui.compare.page import ComparePage
 
 
-@dataclass(frozen=True)
+@frozen()
 class CarriedView:
     """A page's filters, sides, selection and view, in terms that fit other recordings too."""
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +12,7 @@ from profviewer.diff.code.aligned import Aligned, table_rows
 from profviewer.diff.code.function import FunctionCode
 from profviewer.diff.comparison import Comparison
 from profviewer.diff.difference import Difference
+from profviewer.frozen import frozen
 from profviewer.gui.panes.code.arrows import Arrows
 from profviewer.gui.panes.code.content import RowsByLine, rows_by_line
 from profviewer.gui.panes.code.highlight import Highlighter
@@ -24,7 +24,7 @@ from profviewer.workspace.code.listings import AssemblyListing, SourceListing
 from profviewer.workspace.code.wording import text_widths
 
 
-@dataclass(frozen=True)
+@frozen()
 class AlignedContent:
     """A function's two sources and the two assemblies of one compilation."""
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -16,6 +16,7 @@ from profviewer.diff.comparison import Comparison
 from profviewer.diff.difference import Difference, Scope
 from profviewer.diff.match.threads import ThreadPair
 from profviewer.diff.stats.verdicts import Verdict
+from profviewer.frozen import frozen
 from profviewer.gui.compare.side import SideController
 from profviewer.gui.panes.tree.preview import MANY_STACKS
 from profviewer.gui.runtime.jobs import Job
@@ -26,7 +27,7 @@ from profviewer.report.overall import Measure, shown_measures
 from profviewer.system.progress import Progress
 
 
-@dataclass(frozen=True)
+@frozen()
 class RankedDifference:
     """A difference, with all that the GUI thread would otherwise have to compute."""
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from profviewer.diff.causes.changes import CodeChanges, code_changes
 from profviewer.diff.causes.matching import CodeChange
 from profviewer.diff.difference import Difference
 from profviewer.diff.trees import TreePair
+from profviewer.frozen import frozen
 from profviewer.gui.compare.code_column import code_column
 from profviewer.gui.compare.columns import BY_CHANGE, BY_VERDICT, TreeColumns
 from profviewer.gui.compare.controller import CompareController
@@ -31,7 +32,7 @@ from profviewer.model.table import NONE
 from profviewer.system.progress import Progress
 
 
-@dataclass(frozen=True)
+@frozen()
 class _Shown:
     difference: Difference
     tree: Tree

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 
 from PySide6.QtCore import Qt
@@ -14,6 +13,7 @@ from profviewer.analysis.transforms.base import Argument, TransformKind
 from profviewer.analysis.transforms.kinds import TRANSFORMS
 from profviewer.analysis.tree.nodes import ROOT
 from profviewer.analysis.view import View
+from profviewer.frozen import frozen
 from profviewer.gui.commands.command import Command
 from profviewer.gui.runtime.jobs import Job
 from profviewer.gui.state.controller import Controller
@@ -21,7 +21,7 @@ from profviewer.gui.widgets.clipboard import copy_names
 from profviewer.text import short_name
 
 
-@dataclass(frozen=True)
+@frozen()
 class NodeTarget:
     """What a node's command acts on."""
 

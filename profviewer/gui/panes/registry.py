@@ -8,14 +8,14 @@ from __future__ import annotations
 
 import pkgutil
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 from profviewer.analysis.markers.kinds import has_network
+from profviewer.frozen import frozen
 from profviewer.model.profile import Profile
 
 
-@dataclass(frozen=True)
+@frozen()
 class PaneKind:
     """How a page names and makes one of its views."""
 

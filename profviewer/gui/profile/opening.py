@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from profviewer.analysis.query import FuncKey, Query
 from profviewer.analysis.view import View
 from profviewer.analysis.weights.kinds import available_weights
 from profviewer.errors import ProfileError
+from profviewer.frozen import frozen
 from profviewer.gui.panes.tree.preview import preview
 from profviewer.gui.profile.saved_view import SavedView, place_of, recall
 from profviewer.gui.start.request import Request
@@ -25,7 +25,7 @@ from profviewer.workspace.opening import read_session
 from profviewer.workspace.session import Session
 
 
-@dataclass(frozen=True)
+@frozen()
 class Opened:
     """A file that has been read, and the view that its page starts at."""
 

@@ -8,7 +8,7 @@ import hashlib
 import json
 import os
 import typing
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from types import UnionType
 from typing import Any
@@ -18,6 +18,7 @@ from profviewer.analysis.query import FuncKey, Query, Transform
 from profviewer.analysis.selection import Selection
 from profviewer.analysis.transforms.kinds import TRANSFORMS
 from profviewer.analysis.weights.kinds import is_weight
+from profviewer.frozen import frozen
 from profviewer.gui.settings.store import settings
 from profviewer.gui.start.request import Request
 from profviewer.system.cache import DiskCache
@@ -28,7 +29,7 @@ _MAX_BYTES = 16 << 20
 _LONGEST_SELECTION = 2000
 
 
-@dataclass(frozen=True)
+@frozen()
 class SavedView:
     """What a profile's page shows, to be restored when the file is opened again."""
 

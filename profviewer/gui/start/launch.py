@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
 
 from profviewer.diff.saved.kind import is_saved_comparison
+from profviewer.frozen import frozen
 from profviewer.system.paths import resource_path
 
 STDIN = Path("-")
 
 
-@dataclass(frozen=True)
+@frozen()
 class Launch:
     """The files to open, from a command line, a drop, a menu or another process."""
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import dataclasses
 import os
-from dataclasses import dataclass
 from pathlib import Path
 
+from profviewer.frozen import frozen
 from profviewer.gui.settings.servers import with_stored_servers
 from profviewer.workspace.loading import PendingLoad
 from profviewer.workspace.options import OpenOptions
@@ -14,7 +14,7 @@ from profviewer.workspace.options import OpenOptions
 Stamp = tuple[int, int]
 
 
-@dataclass(frozen=True)
+@frozen()
 class Request:
     """A file whose reading has begun, for a tab to wait on."""
 

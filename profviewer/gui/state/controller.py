@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import threading
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
@@ -22,6 +22,7 @@ from profviewer.analysis.transforms.kinds import TRANSFORMS
 from profviewer.analysis.tree.nodes import ROOT
 from profviewer.analysis.view import View
 from profviewer.errors import ProfileError
+from profviewer.frozen import frozen
 from profviewer.gui.runtime.jobs import Job
 from profviewer.gui.runtime.pacing import when_quiet
 from profviewer.gui.state.base import BaseController
@@ -32,7 +33,7 @@ from profviewer.workspace.opening import keep_session
 from profviewer.workspace.session import Session
 
 
-@dataclass(frozen=True)
+@frozen()
 class _ReadyView:
     """A view whose tree is ready, with the selection found in it."""
 

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import functools
-from dataclasses import dataclass
 
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QPalette
 from PySide6.QtWidgets import QApplication
+
+from profviewer.frozen import frozen
 
 _CATEGORIES = {
     "yellow": "#ffe129",
@@ -35,7 +36,7 @@ _CATEGORIES = {
 _DARK_CATEGORIES = {"yellow": "#be9b00", "purple": "#8a00eb", "green": "#058b00", "grey": "#7c7c85"}
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Theme:
     """Every text colour keeps 4.5:1 contrast on `base`, `window`, `selection` and any heat."""
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from profviewer.errors import ProfileError
+from profviewer.frozen import frozen
 from profviewer.record.stacks import StackWalk
 from profviewer.text import cut_end
 
@@ -36,7 +36,7 @@ class RecorderLaunch(NamedTuple):
     """Given the pid of the ended recorder: the program's return code, where its own is not that."""
 
 
-@dataclass(frozen=True)
+@frozen()
 class Setup:
     """Options that a recorder has accepted on this machine."""
 
@@ -45,7 +45,7 @@ class Setup:
     has_control: bool = False  # it takes perf's `--control`, and so can say when it has attached
 
 
-@dataclass(frozen=True)
+@frozen()
 class Recorder:
     """A program that samples another."""
 

@@ -6,13 +6,13 @@ import base64
 import hashlib
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from profviewer.diff.causes.ranking import explain
 from profviewer.diff.comparison import Comparison
 from profviewer.diff.difference import Difference
 from profviewer.diff.run_warnings import merged_warnings
+from profviewer.frozen import frozen
 from profviewer.report.causes import write_causes
 from profviewer.report.comparison_pages import write_difference
 from profviewer.report.html.code import MOST_FUNCTIONS, CodeSection, changed_functions
@@ -30,7 +30,7 @@ MOST_LISTED = 200
 _MOST_WARNINGS = 10
 
 
-@dataclass(frozen=True)
+@frozen()
 class HtmlReport:
     """A comparison to hand over. Making the page reads code, so do it on a worker."""
 

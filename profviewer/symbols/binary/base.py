@@ -6,7 +6,6 @@ import contextlib
 import os
 import struct
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from enum import IntEnum
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +13,7 @@ from typing import NamedTuple
 from isal import isal_zlib
 
 from profviewer.errors import ProfileError
+from profviewer.frozen import frozen
 from profviewer.model.table import Ints
 from profviewer.symbols.base import Code, Datum
 from profviewer.symbols.binary.table import SymbolTable
@@ -75,7 +75,7 @@ def skipping_damage(path: Path | str, note: Callable[[str], object]) -> Iterator
         note(str(error))
 
 
-@dataclass(frozen=True)
+@frozen()
 class PinnedFile:
     """One version of a file. Builds overwrite binaries, so every read checks that it is the same.
 

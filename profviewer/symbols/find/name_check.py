@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
+from profviewer.frozen import frozen
 from profviewer.model.profile import Profile
 from profviewer.model.table import Ints, distinct_rows
 from profviewer.symbols.apply.frames import ADDRESS_NAME
@@ -23,7 +24,7 @@ _PAGE = 4096
 _GO_DETAIL = re.compile(r"\.abi(?:0|internal)$|(?<=\.)\(\*|\)(?=\.)|\[.*\]")
 
 
-@dataclass(frozen=True)
+@frozen()
 class RecordedSymbols:
     """The names and addresses that a recording has for one lib, to check a file against."""
 

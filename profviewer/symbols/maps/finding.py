@@ -6,7 +6,6 @@ import functools
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -14,6 +13,7 @@ from urllib.parse import unquote
 import numpy as np
 
 from profviewer.errors import ProfileError
+from profviewer.frozen import frozen
 from profviewer.runtimes.base import ANONYMOUS, ScriptFunction
 from profviewer.runtimes.deno import is_transpiled
 from profviewer.runtimes.registry import RUNTIMES
@@ -40,7 +40,7 @@ _TOLERATED = 0.02  # of a script's functions, or of a map's segments, may fit no
 _SEGMENTS_CHECKED = 500
 
 
-@dataclass(frozen=True)
+@frozen()
 class Script:
     """What a profile says of one script."""
 

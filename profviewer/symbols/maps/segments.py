@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 import string
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
 from profviewer.errors import ProfileError
+from profviewer.frozen import frozen
 from profviewer.model.table import NONE, Bools, Ints, Table, column
 
 _BASE64 = string.ascii_uppercase + string.ascii_lowercase + string.digits + "+/"
@@ -22,7 +22,7 @@ _PIECE = 1 << 18  # characters; small enough for the processor's cache
 _MAX_DIGITS = 7  # which hold 32 bits
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@frozen(eq=False, kw_only=True)
 class Segments(Table):
     """Stretches of generated text, in order, and where each came from. All count from 0."""
 

@@ -11,16 +11,17 @@ from __future__ import annotations
 
 import base64
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
+from profviewer.frozen import frozen
 from profviewer.symbols.base import Datum, Symbol
 from profviewer.system.shapes import check, natural, optional
 
 _SHAPE = {key: [list] for key in ("data", "producers", "named")}
 
 
-@dataclass(frozen=True)
+@frozen()
 class BuildFacts:
     """Stored answers to `SymbolSource.data`, `producer` and `named`."""
 

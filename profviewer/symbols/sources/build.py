@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Callable
-from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
 
+from profviewer.frozen import frozen
 from profviewer.system.paths import resource_path
 from profviewer.system.storage import open_regular, status_of
 
@@ -22,7 +22,7 @@ class Doubt(Enum):
     MAY_HAVE_CHANGED = "may have changed"
 
 
-@dataclass(frozen=True)
+@frozen()
 class Build:
     """What is known of the code whose line numbers the profile holds."""
 

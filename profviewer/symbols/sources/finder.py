@@ -8,10 +8,10 @@ import errno
 import functools
 import os
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 from profviewer.errors import ProfileError
+from profviewer.frozen import frozen
 from profviewer.symbols.base import SymbolOptions
 from profviewer.symbols.sources import kept, remaps
 from profviewer.symbols.sources.build import Build, Doubt, checksum_matches, doubt_by_date
@@ -30,7 +30,7 @@ def folder_lister() -> Listed:
     return functools.cache(lambda folder: frozenset(map(str.casefold, names_in(folder))))
 
 
-@dataclass(frozen=True)
+@frozen()
 class SourceText:
     """A source file's text and how far it can be trusted, or why there is none."""
 

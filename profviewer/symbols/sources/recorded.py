@@ -7,10 +7,10 @@ import itertools
 import operator
 import posixpath
 import re
-from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
 
+from profviewer.frozen import frozen
 from profviewer.symbols.search import local_path
 
 _MAX_PARTS = 64
@@ -21,7 +21,7 @@ _RUST_DEPENDENCY = re.compile(r"^/rust/deps/(.+)")
 _URL = re.compile(r"([a-zA-Z][\w+.-]+)://[^/]*(/[^?#]*)?")
 
 
-@dataclass(frozen=True)
+@frozen()
 class RecordedPath:
     """A source path from a profile, split into parts and classified."""
 

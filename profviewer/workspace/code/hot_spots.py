@@ -5,10 +5,11 @@ from __future__ import annotations
 import functools
 import graphlib
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
+from profviewer.frozen import frozen
 from profviewer.model.profile import Profile
 from profviewer.model.table import NONE, Floats, Ints
 from profviewer.symbols.disassembly.decode import effects
@@ -25,7 +26,7 @@ _WRAPPER_SHARE = 0.95  # a long loop with this much of its weight in one inner l
 _RARE = 0.1  # of a loop's mean weight a row; a cooler block is taken to be off its usual path
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class HotSpot:
     """A loop or a basic block with much of the weight."""
 

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from profviewer.analysis.engine import Engine
+from profviewer.frozen import frozen
 from profviewer.model.profile import Profile
 from profviewer.model.table import NONE
 from profviewer.symbols.sources.build import Build, Doubt
@@ -27,7 +26,7 @@ FoundTexts = dict[tuple[str, frozenset[str]], list[SourceText]]
 """By a file's recorded path and the keys of the libs that it is compiled into."""
 
 
-@dataclass(frozen=True)
+@frozen()
 class Packed:
     """Show both lists before the profile is shared: it is the profile that named these files."""
 

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import dataclasses
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import NamedTuple
 
 import numpy as np
 
 from profviewer.analysis.cache import lazy
 from profviewer.analysis.query import FuncKey
+from profviewer.frozen import frozen
 from profviewer.model.profile import Lib
 from profviewer.model.table import NONE, Bools, Floats, Ints
 from profviewer.symbols.base import SourceFrame, Symbol
@@ -24,7 +25,7 @@ Chain = tuple[SourceFrame, ...]
 """Innermost first."""
 
 
-@dataclass(frozen=True)
+@frozen()
 class Problem:
     """Why there is no text or machine code to show."""
 
@@ -37,7 +38,7 @@ class Problem:
         return f"{self.title}. {self.detail}".strip()
 
 
-@dataclass(frozen=True)
+@frozen()
 class Compilation:
     """A machine function that holds a function: its own, a host it is inlined into, or a tier."""
 
@@ -60,7 +61,7 @@ class Callee(NamedTuple):
     sampled: bool = False  # known only from the stacks, as for an indirect call
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Disassembly:
     """With a `problem`, the rows are the sampled addresses, as instructions without text."""
 
@@ -84,7 +85,7 @@ class Disassembly:
         return block_edges(self.instructions, self.jumps)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Listing:
     """The rows of a source file or a machine function, with their weights."""
 
@@ -106,7 +107,7 @@ class Listing:
         return NONE if not len(heat) else int(heat.argmax() if heat.any() else self.own.argmax())
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class AssemblyListing(Listing):
     """One compilation's instructions, with their weights."""
 
@@ -118,7 +119,7 @@ class AssemblyListing(Listing):
     block_totals: Floats  # of each basic block, callees included
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class SourceListing(Listing):
     """A file's lines. Those of the function have its own weight, even if others share them.
 

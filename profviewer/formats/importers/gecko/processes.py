@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import orjson
 
 from profviewer.formats.firefox.fields import whole
 from profviewer.formats.importers.values import optional_float
+from profviewer.frozen import frozen
 from profviewer.model.profile import Thread
 from profviewer.system.shapes import EMPTY, NUMERIC, check
 
@@ -28,7 +28,7 @@ _PROCESS = {
 _OLD_PROCESS_TYPES = {"Content": "tab", "Plugin": "plugin"}
 
 
-@dataclass(frozen=True)
+@frozen()
 class Process:
     """One process of a Gecko profile, without its subprocesses."""
 

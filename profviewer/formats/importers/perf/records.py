@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from profviewer.formats.importers.text import first_lines
+from profviewer.frozen import frozen
 from profviewer.model.builder import Interner
 from profviewer.system.progress import Progress
 
@@ -49,7 +50,7 @@ _SPACED_FRAME = re.compile(rb"\n ++([0-9a-f]{1,16}+ )(?=\S)")
 _CHUNK = 1 << 22
 
 
-@dataclass(frozen=True)
+@frozen()
 class Task:
     name: str
     pid: int | None

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -28,6 +27,7 @@ from profviewer.analysis.charts.boxes import (
     step_sideways,
     step_vertically,
 )
+from profviewer.frozen import frozen
 from profviewer.gui.commands.command import BoundCommand, Command
 from profviewer.gui.panes.charts.colors import merged_color
 from profviewer.gui.panes.charts.painting import Scene, box_rect, draw_scene, is_vector
@@ -41,7 +41,7 @@ _SPARE_ROWS, _SPARE_WIDTH = 4, 0.25
 _FAR_ROWS = 500
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class ChartContent:
     """What a chart shows. Contents with the same `nodes` number their nodes alike."""
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QImage, QPaintEngine, QPainter
 
 from profviewer.analysis.charts.boxes import Box, Boxes
+from profviewer.frozen import frozen
 from profviewer.gui.panes.charts.colors import ink, packed
 from profviewer.gui.panes.charts.viewport import Geometry
 from profviewer.gui.widgets.names import fitted_name
@@ -24,7 +24,7 @@ _LETTERS_FROM = 4
 _MOST_LABELS = 900
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Scene:
     """The boxes in sight, with their colours and labels."""
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from dataclasses import dataclass
 
 from PySide6.QtWidgets import QWidget
 
@@ -12,6 +11,7 @@ from profviewer.analysis.selection import Selection, locate, selection_of
 from profviewer.analysis.tree.nodes import ROOT
 from profviewer.analysis.view import View
 from profviewer.analysis.weights.recorded import PREFIX
+from profviewer.frozen import frozen
 from profviewer.gui.panes.charts.chart_pane import ChartPane
 from profviewer.gui.panes.charts.range_link import RangeLink
 from profviewer.gui.panes.charts.stack_chart import StackChart
@@ -20,7 +20,7 @@ from profviewer.gui.state.controller import Controller
 from profviewer.system.progress import Progress
 
 
-@dataclass(frozen=True)
+@frozen()
 class _LaidOut:
     key: Hashable  # what `layout` depends on
     view: View

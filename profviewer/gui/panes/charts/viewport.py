@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from typing import TypeVar
 
@@ -19,6 +18,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QAbstractScrollArea, QApplication, QFrame, QToolTip, QWidget
 
+from profviewer.frozen import frozen
 from profviewer.gui.commands.command import BoundCommand, Command
 from profviewer.gui.commands.keys import KeyFilter
 from profviewer.gui.widgets.theme import theme
@@ -31,7 +31,7 @@ _KEY_ZOOM, _WHEEL_ZOOM, _KEY_PAN = 1.4, 1.3, 0.1
 _NARROWEST = 1e-9  # the deepest zoom, as a share of the extent
 
 
-@dataclass(frozen=True)
+@frozen()
 class Geometry:
     """Where positions and rows lie in the viewport at one moment. Safe to hand to a worker."""
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from profviewer.analysis.beside.figures import Figure, WeighedFigure
 from profviewer.analysis.query import FuncKey
 from profviewer.analysis.tree.nodes import ROOT
 from profviewer.analysis.view import View
+from profviewer.frozen import frozen
 from profviewer.gui.panes.code.arrows import Arrows
 from profviewer.gui.panes.code.highlight import Highlighter
 from profviewer.model.profile import Lib
@@ -33,7 +33,7 @@ RowsByLine = Mapping[tuple[str | None, int | None], Sequence[int]]
 """The rows of an assembly, by the file and line that they were compiled from."""
 
 
-@dataclass(frozen=True)
+@frozen()
 class CodeRequest:
     """Which function to show, and which of its compilations and files."""
 
@@ -43,7 +43,7 @@ class CodeRequest:
     files: tuple[str, ...] = ()  # to show in place of the function's: the first that is found
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Assembly:
     """One compilation's listing, with what is drawn beside it."""
 
@@ -55,7 +55,7 @@ class Assembly:
     folds: Sequence[range]
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class CodeContent:
     """The answer to a CodeRequest."""
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -21,6 +20,7 @@ from profviewer.analysis.owners.coloring import coloring
 from profviewer.analysis.query import FuncKey
 from profviewer.analysis.tree.nodes import ROOT
 from profviewer.analysis.view import View
+from profviewer.frozen import frozen
 from profviewer.gui.panes.functions.listing import func_colors
 from profviewer.gui.panes.tree.content import shown_function, whereabouts
 from profviewer.gui.widgets.amounts import share_text
@@ -38,7 +38,7 @@ from profviewer.text import (
 _HOTTEST, _THREADS, _LONGEST_LABEL = 5, 8, 22
 
 
-@dataclass(frozen=True)
+@frozen()
 class Fact:
     """One line of the sidebar."""
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import dataclasses
 import functools
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from profviewer.analysis.lists.groups import GROUPINGS, group_weights
 from profviewer.analysis.owners.coloring import COLORINGS, coloring
 from profviewer.analysis.tree.labels import Weights
 from profviewer.analysis.view import View
+from profviewer.frozen import frozen
 from profviewer.gui.panes.tree.content import matched_funcs, origin, shown_function, whereabouts
 from profviewer.gui.panes.tree.painting import shown_name
 from profviewer.gui.widgets.amounts import share_text
@@ -31,7 +31,7 @@ TOTAL, TOTAL_SHARE, SELF, SELF_SHARE, NAME = "total", "total share", "self", "se
 _CALLS = "calls"
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class WeightListing:
     """Functions or groups with their weights. The items of its table are the weights' labels."""
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from profviewer.analysis.charts.boxes import Boxes, Window
@@ -11,6 +9,7 @@ from profviewer.analysis.charts.marker_lanes import Lanes
 from profviewer.analysis.markers.kinds import NETWORK, distinct
 from profviewer.analysis.markers.marker import Marker
 from profviewer.analysis.markers.network import request_phases
+from profviewer.frozen import frozen
 from profviewer.gui.panes.charts.colors import packed
 from profviewer.gui.panes.charts.painting import Scene
 from profviewer.gui.widgets.theme import Theme, blend
@@ -21,7 +20,7 @@ _TINT_FROM, _LABEL_FROM = 4, 24  # pixels
 _LONGEST = 300
 
 
-@dataclass(frozen=True)
+@frozen()
 class Title:
     """What is written left of a row."""
 
@@ -30,7 +29,7 @@ class Title:
     note: str = ""  # written after the row's last box
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Drawing:
     """The boxes and row titles in sight, and the lanes that they were made from."""
 

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from profviewer.analysis.view import View
+from profviewer.frozen import frozen
 from profviewer.model.profile import Lib
 from profviewer.symbols.base import LibStatus
 from profviewer.symbols.symbolizer import Symbolizer
@@ -21,7 +20,7 @@ _ORIGINS = {
 }
 
 
-@dataclass(frozen=True)
+@frozen()
 class LibRow:
     lib: Lib
     self_weight: float

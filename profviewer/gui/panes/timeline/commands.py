@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from functools import partial
 
 from profviewer.analysis.query import TimeRange
 from profviewer.analysis.timeline.tracks import Kind, Track, repeated_names
+from profviewer.frozen import frozen
 from profviewer.gui.commands.command import BoundCommand, Command
 from profviewer.gui.panes.timeline.actions import TrackActions, select_range, slide_range
 from profviewer.gui.state.base import BaseController
@@ -15,7 +15,7 @@ STEPS = 50  # key presses that cross the timeline
 _GROWTH = 40  # pixels for each key press
 
 
-@dataclass(frozen=True)
+@frozen()
 class TimelineTarget:
     """What is under the pointer, or at the keyboard's cursor."""
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from profviewer.analysis.axis import axis_unit
 from profviewer.analysis.charts.ticks import position_text
@@ -14,6 +13,7 @@ from profviewer.analysis.owners.coloring import AUTOMATIC
 from profviewer.analysis.query import TimeRange
 from profviewer.analysis.timeline.binning import to_pixels
 from profviewer.analysis.timeline.tracks import Kind, Track
+from profviewer.frozen import frozen
 from profviewer.gui.panes.timeline.raster import Pixels
 from profviewer.gui.widgets.theme import Theme
 from profviewer.model.table import Floats
@@ -35,7 +35,7 @@ def track_height(track: Track, line_height: int) -> int:
     return max(_HEIGHTS.get(track.kind, 24) + STRIP_HEIGHT * track.strip, line_height + 1)
 
 
-@dataclass(frozen=True)
+@frozen()
 class PixelGrid:
     """How times map to pixels, with the profile and the theme: what all tracks are drawn from."""
 
@@ -67,7 +67,7 @@ class PixelGrid:
         return position_text(unit, time - zero, max((end - start) / self.width, 1e-6), end - zero)
 
 
-@dataclass(frozen=True)
+@frozen()
 class Spot:
     """A point in a track, for which a tooltip or a marker is wanted."""
 
@@ -76,7 +76,7 @@ class Spot:
     selected: TimeRange | None = None
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Picture:
     """A track's pixels, and what lies under a point of them."""
 

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
 
 from PySide6.QtCore import QObject, Signal
 
 from profviewer.analysis.timeline.activity import Emphasis
 from profviewer.analysis.timeline.tracks import SAMPLED_KINDS, Track
 from profviewer.analysis.tree.nodes import ROOT
+from profviewer.frozen import frozen
 from profviewer.gui.panes.timeline.graphs import draw_track
 from profviewer.gui.panes.timeline.picture import Picture, PixelGrid
 from profviewer.gui.runtime.jobs import Job
@@ -19,7 +19,7 @@ from profviewer.system.progress import Progress
 _MOST_KEPT = 64
 
 
-@dataclass(frozen=True)
+@frozen()
 class CachedPicture:
     grid: PixelGrid
     state: Hashable  # the track, its height, and the selection that is marked in it

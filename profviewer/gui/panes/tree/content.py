@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from profviewer.analysis.tree.call_tree import Tree
 from profviewer.analysis.tree.nodes import INLINED, PARTLY_INLINED
 from profviewer.analysis.tree.start_up import Chains, start_up_chains
 from profviewer.analysis.view import View
+from profviewer.frozen import frozen
 from profviewer.gui.widgets.labels import tooltip
 from profviewer.gui.widgets.table.columns import Cell, SortOrder, TableColumn, by_text
 from profviewer.gui.widgets.table.figures import figure_column
@@ -29,7 +30,7 @@ BY_TOTAL = SortOrder("total", descending=True)
 LONGEST_NAME = 400
 
 
-@dataclass(frozen=True)
+@frozen()
 class TreeContent:
     """A tree of call nodes, and the columns before its names. Their items are the nodes."""
 

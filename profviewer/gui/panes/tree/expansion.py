@@ -5,7 +5,6 @@ from __future__ import annotations
 import functools
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -14,11 +13,12 @@ from profviewer.analysis.query import FuncKey
 from profviewer.analysis.selection import broken_root
 from profviewer.analysis.tree.call_tree import Tree
 from profviewer.analysis.tree.nodes import ROOT
+from profviewer.frozen import frozen
 
 _MOST_NODES = 4000
 
 
-@dataclass(frozen=True)
+@frozen()
 class OpenPaths:
     """For each open node, parents first: its parent's place here, or -1, and its function."""
 

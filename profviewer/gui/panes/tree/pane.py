@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from PySide6.QtWidgets import QWidget
@@ -15,6 +14,7 @@ from profviewer.analysis.selection import translate
 from profviewer.analysis.tree.call_tree import InvertedTree, Tree
 from profviewer.analysis.tree.nodes import ROOT
 from profviewer.analysis.view import View
+from profviewer.frozen import frozen
 from profviewer.gui.panes.figure_choice import figure_choice, offer_figures
 from profviewer.gui.panes.tree.base import OutlinePane
 from profviewer.gui.panes.tree.content import TreeContent, content_of
@@ -31,7 +31,7 @@ _MATCHES_WEIGHED = 100_000
 _WIDTHS = "tree.widths"
 
 
-@dataclass(frozen=True)
+@frozen()
 class _Layout:
     view: View
     outline: Outline

@@ -8,13 +8,13 @@ from __future__ import annotations
 
 import dataclasses
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QRect
 from PySide6.QtGui import QColor, QPainter
 
+from profviewer.frozen import frozen
 from profviewer.gui.widgets.labels import tooltip as tooltip_text
 from profviewer.model.table import Floats, Ints
 from profviewer.text import cut_end, printable
@@ -49,7 +49,7 @@ class Cell(NamedTuple):
 EMPTY = Cell()
 
 
-@dataclass(frozen=True)
+@frozen()
 class TableColumn:
     """One column of any table. It holds no widget, so a worker can make it."""
 
