@@ -9,20 +9,21 @@ from collections.abc import Callable, Iterable, Sequence
 
 from profviewer.analysis.cache import per_profile
 from profviewer.model.profile import Profile
+from profviewer.system.patterns import lazy_pattern
 from profviewer.text import bracketed_spans, short_name
 
 _FITS, _FITS_A_LINE = 40, 72
 _LONGEST_IN_PROSE = 44
-_HEAD = re.compile(r".?[^<(]*", re.DOTALL)
-_LAST_WORD = re.compile(r"\w+(?=\W*$)")
+_HEAD = lazy_pattern(r".?[^<(]*", re.DOTALL)
+_LAST_WORD = lazy_pattern(r"\w+(?=\W*$)")
 # A lambda's number, a type with the marks that follow it, or a lone bracket or comma.
-_PART = re.compile(
+_PART = lazy_pattern(
     r"(?:\w+)?#\d+|(?:&(?:mut )?)?(?:(?:un)?signed |long )*\w+(?: const)?[*&]*|::|\S"
 )
-_RETURN_TYPE = re.compile(r"^(?:(?!operator)(?:[^ (<]|<[^<>]*+>)++ )+(?=[^ ]*::)")
+_RETURN_TYPE = lazy_pattern(r"^(?:(?!operator)(?:[^ (<]|<[^<>]*+>)++ )+(?=[^ ]*::)")
 _ANGLES = r"<(?:[^<>]|<(?:[^<>]|<[^<>]*+>)*+>)*+>"
-_SCOPE = re.compile(rf"[^:<(]*+(?:{_ANGLES}|\([^()]*+\))*+::")
-_BESIDE_A_PART = re.compile(r"(?<=[<(])…(?![>)])|(?<![<(])…(?=[>)])")
+_SCOPE = lazy_pattern(rf"[^:<(]*+(?:{_ANGLES}|\([^()]*+\))*+::")
+_BESIDE_A_PART = lazy_pattern(r"(?<=[<(])…(?![>)])|(?<![<(])…(?=[>)])")
 _MOST_PARTS = 3  # in one pair of brackets, beyond which a name stops being short
 
 

@@ -95,9 +95,9 @@ def run(arguments: argparse.Namespace) -> int:
     if output:
         _check_output(output, [saved] if saved else [*chain(*options.sides(arguments))])
     from profviewer.diff.opening import open_comparison
-    from profviewer.system.heap import keep_one_heap_of_huge_pages
+    from profviewer.system.heap import use_huge_pages
 
-    keep_one_heap_of_huge_pages()
+    use_huge_pages()
     if saved:
         comparison, chosen = _open_saved(saved, arguments, not arguments.ignore_saved_options)
     else:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import argparse
 import contextlib
 import math
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,6 +14,7 @@ from profviewer.diff.saved.kind import is_saved_comparison
 from profviewer.errors import ProfileError
 from profviewer.formats.options import ReadOptions
 from profviewer.symbols.base import SymbolOptions
+from profviewer.system.patterns import lazy_pattern
 from profviewer.workspace.options import OpenOptions
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from profviewer.workspace.filters import Filters
     from profviewer.workspace.session import Session
 
-_SIZE = re.compile(r"([0-9]{1,20}(?:\.[0-9]+)?) ?(?:([KMGT])I?)?B?")
+_SIZE = lazy_pattern(r"([0-9]{1,20}(?:\.[0-9]+)?) ?(?:([KMGT])I?)?B?")
 _SIZE_SHIFTS = {"K": 10, "M": 20, "G": 30, "T": 40}
 _LARGEST_COUNT = 2**31 - 1  # no table has more rows
 
@@ -151,10 +151,10 @@ def opened(
     arguments: argparse.Namespace, *, all_threads: bool = False
 ) -> Iterator[tuple[Session, View]]:
     """Open FILE under the shared options. Errors raised inside are given the file's name."""
-    from profviewer.system.heap import keep_one_heap_of_huge_pages
+    from profviewer.system.heap import use_huge_pages
     from profviewer.workspace.opening import open_session
 
-    keep_one_heap_of_huge_pages()
+    use_huge_pages()
     with terminal_progress() as progress:
         session = open_session(arguments.file, open_options(arguments), progress)
     try:

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import functools
-import re
 
 from profviewer.runtimes.base import Varies
 from profviewer.runtimes.numbers import split_numbers
+from profviewer.system.patterns import lazy_pattern
 
-_BRACKETS = re.compile(r"<[^<>]*>|\([^()]*\)")
+_BRACKETS = lazy_pattern(r"<[^<>]*>|\([^()]*\)")
 
 
 def base_name(name: str) -> str:

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import base64
 import binascii
-import re
 from urllib.parse import quote, unquote, unquote_to_bytes
 
 from profviewer.errors import ProfileError
+from profviewer.system.patterns import lazy_pattern
 
-_URL_PARAMETER = re.compile(r";url=([^;]*)")
+_URL_PARAMETER = lazy_pattern(r";url=([^;]*)")
 
 
 def map_data_url(text: str, url: str) -> str:

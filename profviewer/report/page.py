@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from profviewer.system.patterns import lazy_pattern
 from profviewer.text import aligned_lines, markdown_text, printable
 
 Report = dict[str, Any]
@@ -15,7 +16,7 @@ Cells = Iterable[Sequence[str]]
 """A table's rows, its header first."""
 
 # JSON allows these raw, but a terminal would obey them.
-_C1_CONTROLS = re.compile("[\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_C1_CONTROLS = lazy_pattern("[\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def json_text(value: Any) -> str:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Sequence
 from enum import Enum, auto
 from pathlib import Path
@@ -10,9 +9,10 @@ from typing import NamedTuple
 
 from profviewer.frozen import frozen
 from profviewer.runtimes.launch import Launcher
+from profviewer.system.patterns import lazy_pattern
 
 ANONYMOUS = "(anonymous)"
-_POSITION = re.compile(r":(\d{1,9})(?::(\d{1,9}))?$")
+_POSITION = lazy_pattern(r":(\d{1,9})(?::(\d{1,9}))?$")
 
 
 class ScriptFunction(NamedTuple):

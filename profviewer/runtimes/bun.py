@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-
 from profviewer.runtimes.base import (
     ANONYMOUS,
     JitName,
@@ -15,6 +13,7 @@ from profviewer.runtimes.base import (
 )
 from profviewer.runtimes.launch import SCRATCH, Invocation, Launcher, RuntimeSettings, unset
 from profviewer.runtimes.node import name_then_script
+from profviewer.system.patterns import lazy_pattern
 
 _TIERS = {
     "LLInt: ": "LLInt",
@@ -23,8 +22,8 @@ _TIERS = {
     "FTL B3 code for FTL: ": "FTL",
     **{f"JSC-{tier}: ": tier for tier in ("LLInt", "Baseline", "DFG", "FTL")},
 }
-_CALL_KIND = re.compile(r"\[(?:Call|Construct)[^\]]{0,80}\]")
-_HASH = re.compile(r"#([A-Za-z0-9]{6})(?::\[[^\]]{0,200}+\])?$")
+_CALL_KIND = lazy_pattern(r"\[(?:Call|Construct)[^\]]{0,80}\]")
+_HASH = lazy_pattern(r"#([A-Za-z0-9]{6})(?::\[[^\]]{0,200}+\])?$")
 
 
 def _parse(name: str) -> JitName:

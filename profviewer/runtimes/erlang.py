@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import re
-
 from profviewer.runtimes.base import JitName, Numbering, Runtime, ScriptFunction, Varies
 from profviewer.runtimes.launch import Invocation, Launcher, RuntimeSettings, given
+from profviewer.system.patterns import lazy_pattern
 
 _ATOM = r"(?:[a-z][\w@]*+|'[^']*+')"
-_FUNCTION = re.compile(rf"\$?(({_ATOM}):{_ATOM}/\d++)(-CodeInfoPrologue)?")
+_FUNCTION = lazy_pattern(rf"\$?(({_ATOM}):{_ATOM}/\d++)(-CodeInfoPrologue)?")
 
 
 def _parse_generated(name: str) -> JitName | None:

@@ -6,12 +6,13 @@ import re
 
 from profviewer.runtimes.base import JitName, Numbering, Runtime, ScriptFunction, Varies
 from profviewer.runtimes.launch import Invocation, Launcher, RuntimeSettings, given, version_in
+from profviewer.system.patterns import lazy_pattern
 
 # `int a.B.f(int[])`. The return type tells nothing apart but a bridge from its target.
 _HOTSPOT = re.compile(r"[\w.$\[\]]++ (([\w.$/+]+)\.[\w$<>-]++\([^()]*+\))")
 # `La/B;::f` from perf-map-agent, and `La/B;f([I)I` from perf's own agent.
-_AGENT = re.compile(r"L([\w$/.]++);(?:::)?([\w$<>-]++(?:\([^()]*+\))?)[\w$/;\[]*+")
-_HIDDEN = re.compile(r"[/.+](?:0x[0-9a-f]++|\d++)$")
+_AGENT = lazy_pattern(r"L([\w$/.]++);(?:::)?([\w$<>-]++(?:\([^()]*+\))?)[\w$/;\[]*+")
+_HIDDEN = lazy_pattern(r"[/.+](?:0x[0-9a-f]++|\d++)$")
 _BEFORE_TYPE = r"\s*+(?:(?:final|@[\w.]++)\s++)*+(?:\w++\.(?!\.))*+"
 _GENERICS = r"(?:\s*+<(?:[^<>()]|<(?:[^<>()]|<[^<>()]*+>)*+>)*+>)?"
 _ADDRESS = r"[/.+](?:0x[0-9a-f]++|\d++)"

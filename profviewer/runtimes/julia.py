@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import re
-
 from profviewer.runtimes.base import JitName, Numbering, Runtime, ScriptFunction, Varies
 from profviewer.runtimes.launch import SCRATCH, Invocation, Launcher, RuntimeSettings, unset
+from profviewer.system.patterns import lazy_pattern
 
 _SERIAL = r"_\d++(?:u\d++)?$"
 # `jfptr_f_2` only unpacks the arguments for `julia_f_1`, so it is not the function.
-_METHOD = re.compile(rf"(?:julia|japi[13])_(.+?){_SERIAL}")
+_METHOD = lazy_pattern(rf"(?:julia|japi[13])_(.+?){_SERIAL}")
 
 
 def _parse_generated(name: str) -> JitName | None:

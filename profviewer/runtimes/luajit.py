@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import posixpath
-import re
 
 from profviewer.runtimes.base import JitName, Runtime, ScriptFunction
+from profviewer.system.patterns import lazy_pattern
 
-_TRACE = re.compile(r"TRACE_\d++::(.+):(\d{1,9})")
+_TRACE = lazy_pattern(r"TRACE_\d++::(.+):(\d{1,9})")
 
 
 def _parse(name: str) -> JitName | None:

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import re
-
 from profviewer.runtimes.base import JitName, Runtime, ScriptFunction
 from profviewer.runtimes.launch import Invocation, Launcher, RuntimeSettings, given
+from profviewer.system.patterns import lazy_pattern
 
 # `JIT$f`, or `TRACE-1$f$4` for a trace from line 4. `JIT$$stub` is no function.
-_NAME = re.compile(r"JIT\$([^$].*)|TRACE-[\d-]++\$(.+)\$(\d++)")
-_CLOSURE = re.compile(r"\{closure:(/.+):(\d{1,9})\}")
+_NAME = lazy_pattern(r"JIT\$([^$].*)|TRACE-[\d-]++\$(.+)\$(\d++)")
+_CLOSURE = lazy_pattern(r"\{closure:(/.+):(\d{1,9})\}")
 _JITDUMP = 0x20
 
 

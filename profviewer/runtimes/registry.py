@@ -7,6 +7,7 @@ import re
 from collections.abc import Container, Iterable, Sequence
 
 from profviewer.runtimes.base import JitName, Runtime
+from profviewer.system.patterns import lazy_pattern
 
 _MODULES = (
     "wasm",
@@ -31,7 +32,7 @@ _STARTS = tuple(start for runtime in RUNTIMES for start in runtime.starts)
 _INITIALS = frozenset(start[0] for start in _STARTS)
 _ENDS = tuple(end for runtime in RUNTIMES for end in runtime.ends)
 _FINALS = frozenset(end[-1] for end in _ENDS)
-_GENERATED = re.compile(r"(?:^|/)(?:jit-\d+(?:-\w+)?\.dump|jitted-\d+-\d+\.so|perf-\d+\.map)$")
+_GENERATED = lazy_pattern(r"(?:^|/)(?:jit-\d+(?:-\w+)?\.dump|jitted-\d+-\d+\.so|perf-\d+\.map)$")
 
 
 def is_generated(library: str) -> bool:

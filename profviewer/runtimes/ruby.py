@@ -6,10 +6,11 @@ import re
 
 from profviewer.runtimes.base import JitName, Runtime, ScriptFunction, split_position
 from profviewer.runtimes.launch import Invocation, Launcher, RuntimeSettings, given, version_in
+from profviewer.system.patterns import lazy_pattern
 
 _TIERS = {"[JIT] ": "YJIT", "zjit::": "ZJIT", "ZJIT: ": "ZJIT"}
 # A method may be called `-@`, and a folder `ruby@3`.
-_BODY = re.compile(r"([^@]++@?)@(.+)")
+_BODY = lazy_pattern(r"([^@]++@?)@(.+)")
 
 
 def _parse(name: str) -> JitName | None:

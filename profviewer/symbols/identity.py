@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-import re
 from typing import TYPE_CHECKING
+
+from profviewer.system.patterns import lazy_pattern
 
 if TYPE_CHECKING:  # the worker process uses this module, and starts faster without numpy
     from profviewer.model.profile import Lib
 
-_HEX = re.compile(r"[0-9a-fA-F]{8,128}")
-_UNSAFE = re.compile(r"[/\\:\x00-\x1f\x7f\ud800-\udfff]")
+_HEX = lazy_pattern(r"[0-9a-fA-F]{8,128}")
+_UNSAFE = lazy_pattern(r"[/\\:\x00-\x1f\x7f\ud800-\udfff]")
 
 
 def elf_debug_id(build_id: bytes, *, little_endian: bool = True) -> str:

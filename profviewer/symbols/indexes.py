@@ -58,6 +58,15 @@ def store(name: str, data: bytes) -> None:
         _cache().trim()
 
 
+def kept(name: str | None, make: Callable[[], bytes]) -> bytes:
+    """Return an entry, made and stored if need be. With no name, it is only made."""
+    if name is None:
+        return make()
+    if (data := load(name)) is None:
+        store(name, data := make())
+    return data
+
+
 def start(name: str, make: Callable[[], object]) -> None:
     """Have `make` store an entry on another thread, unless it is there or under way."""
 

@@ -19,17 +19,25 @@ def keep_one_heap() -> None:
     a huge profile's query. And with an arena for each thread, much of a closed profile's memory
     could not be given back.
     """
-    for option, value in ((_M_ARENA_MAX, 1), (_M_MMAP_MAX, 0), (_M_TRIM_THRESHOLD, -1)):
-        _call_glibc("mallopt", option, value)
+    _call_glibc("mallopt", _M_ARENA_MAX, 1)
+    _keep_freed_memory()
 
 
-def keep_one_heap_of_huge_pages() -> None:
-    """The same, for a process that reads a file and ends. A window must not wait for huge pages.
+def _keep_freed_memory() -> None:
+    _call_glibc("mallopt", _M_MMAP_MAX, 0)
+    _call_glibc("mallopt", _M_TRIM_THRESHOLD, -1)
+
+
+def use_huge_pages() -> None:
+    """Reuse freed memory in a process that reads a file and ends. A window must not wait for these.
 
     Most of a page's cost is the fault that first touches it: a tenth of the time that a big file
     takes. The block that is marked here costs no memory until the heap hands it out again.
+
+    Other threads keep their own arenas. Indexing a build makes millions of small allocations, and
+    with one lock for all threads, both it and the reading beside it take half as long again.
     """
-    keep_one_heap()
+    _keep_freed_memory()
     if sys.platform == "linux":
         libc = ctypes.CDLL(None)
         libc.valloc.restype = ctypes.c_void_p

@@ -10,12 +10,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from profviewer.system.leaving import finalizer
+from profviewer.system.patterns import lazy_pattern
 
 if TYPE_CHECKING:
     from tempfile import TemporaryDirectory
 
 _MARK, _SUFFIX = ".profviewer-", ".tmp"
-_OUR_NAME = re.compile(rf".*{re.escape(_MARK)}\w{{8}}{re.escape(_SUFFIX)}", re.DOTALL)
+_OUR_NAME = lazy_pattern(rf".*{re.escape(_MARK)}\w{{8}}{re.escape(_SUFFIX)}", re.DOTALL)
 _STALE_FILE_SECONDS = 3600
 _STALE_FOLDER_SECONDS = 24 * 3600  # a folder serves a whole experiment, or an open window
 

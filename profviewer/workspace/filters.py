@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import itertools
 import math
-import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -26,6 +25,7 @@ from profviewer.frozen import frozen
 from profviewer.model.profile import Profile
 from profviewer.model.table import Ints
 from profviewer.runtimes.registry import parse_name
+from profviewer.system.patterns import lazy_pattern
 from profviewer.text import counted
 
 Seconds = tuple[float | None, float | None]
@@ -33,7 +33,7 @@ Ranking = Callable[[], Ints]
 """Lists the functions that ranks count, if a rank is given."""
 
 _LONGEST_LIST = 1000
-_RANK = re.compile(r"(#?)([0-9]{1,9})")
+_RANK = lazy_pattern(r"(#?)([0-9]{1,9})")
 
 
 @frozen(kw_only=True)

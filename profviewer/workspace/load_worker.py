@@ -16,7 +16,7 @@ from profviewer.errors import ProfileError
 from profviewer.formats.options import ChoiceNeeded, ReadOptions
 from profviewer.symbols.shared import SharedWork
 from profviewer.system.child import Send, serve_requests
-from profviewer.system.heap import keep_one_heap_of_huge_pages
+from profviewer.system.heap import use_huge_pages
 from profviewer.system.leaving import leave, leave_on_signals
 from profviewer.system.progress import SILENT, Progress
 from profviewer.workspace.reading import read_file
@@ -50,7 +50,7 @@ def _fill_cache(send: Send, paths: list[str], options: dict[str, Any]) -> None:
 
 
 def _load(send: Send, path: str, options: dict[str, Any], use_cache: bool) -> None:
-    keep_one_heap_of_huge_pages()
+    use_huge_pages()
     next_report = 0.0
 
     def report(phase: str, fraction: float | None) -> None:

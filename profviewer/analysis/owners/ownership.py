@@ -7,7 +7,6 @@ without a file is judged by its name.
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable
 
 import numpy as np
@@ -22,13 +21,14 @@ from profviewer.model.profile import Profile
 from profviewer.model.runtime_code import runtimes_in
 from profviewer.model.table import NONE, Bools, Ints, follow
 from profviewer.runtimes.registry import is_generated
+from profviewer.system.patterns import lazy_pattern
 
 OUTSIDE_NAME = "(outside my code)"
 """The function that takes the samples with none of the user's frames, under `--only mine`."""
 
 _USERS = 0  # the user's place in `Ownership.owners`
 _JVM_FILES = (".java", ".kt", ".scala")
-_INSTALLATION = re.compile(r"(.+?)/(?:lib|bin)/")
+_INSTALLATION = lazy_pattern(r"(.+?)/(?:lib|bin)/")
 
 
 @frozen(eq=False)

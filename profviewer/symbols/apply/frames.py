@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -24,8 +23,9 @@ from profviewer.model.tables import (
 from profviewer.symbols.apply.function_files import function_files
 from profviewer.symbols.base import Lookup, SourceFrame, Symbol
 from profviewer.symbols.demangle import bare_name, is_qualified
+from profviewer.system.patterns import lazy_pattern
 
-ADDRESS_NAME = re.compile(r"0x[0-9a-fA-F]+|\[unknown\]")
+ADDRESS_NAME = lazy_pattern(r"0x[0-9a-fA-F]+|\[unknown\]")
 """What a function is called before it is symbolicated."""
 _LAST_LINE = 2**31 - 1
 

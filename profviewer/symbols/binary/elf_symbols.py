@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from typing import Any
 
 import numpy as np
@@ -11,12 +10,13 @@ from numpy.typing import NDArray
 from profviewer.model.table import Bools
 from profviewer.symbols.binary.elf_sections import EXECUTABLE, Elf, c_string
 from profviewer.symbols.binary.table import SymbolTable, infer_ends
+from profviewer.system.patterns import lazy_pattern
 
 _WIDE = {"name": "u4", "info": "u1", "other": "u1", "section": "u2", "value": "u8", "size": "u8"}
 _NARROW = {"name": "u4", "value": "u4", "size": "u4", "info": "u1", "other": "u1", "section": "u2"}
 _LABEL, _OBJECT, _FUNCTION, _INDIRECT_FUNCTION = 0, 1, 2, 10
 _ARM = 40
-_OLD_VERSION = re.compile(rb"@(?<!@@)(?!@)")
+_OLD_VERSION = lazy_pattern(rb"@(?<!@@)(?!@)")
 
 
 def read_symbols(elf: Elf, name: str) -> tuple[NDArray[Any], bytes]:

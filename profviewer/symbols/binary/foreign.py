@@ -11,8 +11,9 @@ from profviewer.model.table import Ints
 from profviewer.symbols.binary.base import ObjectFile, PinnedFile, Rank, Segment
 from profviewer.symbols.binary.table import SymbolTable, ends_by_successor, infer_ends
 from profviewer.symbols.native.host import ParserHost
+from profviewer.system.patterns import lazy_pattern
 
-_BREAKPAD_SYMBOL = re.compile(
+_BREAKPAD_SYMBOL = lazy_pattern(
     rb"^(?:FUNC (?:m )?([0-9a-f]+) ([0-9a-f]+)|PUBLIC (?:m )?([0-9a-f]+)) [0-9a-f]+ ([^\r\n]*)",
     re.MULTILINE | re.IGNORECASE,
 )

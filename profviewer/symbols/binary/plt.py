@@ -13,9 +13,10 @@ from profviewer.model.table import is_among
 from profviewer.symbols.binary.elf_sections import Elf, Section, c_string
 from profviewer.symbols.binary.elf_symbols import read_symbols
 from profviewer.symbols.binary.table import SymbolTable
+from profviewer.system.patterns import lazy_pattern
 
 # An optional endbr and bnd prefix, then an indirect jump.
-_X86_STUB = re.compile(rb"(?:\xf3\x0f\x1e[\xfa\xfb])?\xf2?\xff([\x25\xa3])(....)", re.DOTALL)
+_X86_STUB = lazy_pattern(rb"(?:\xf3\x0f\x1e[\xfa\xfb])?\xf2?\xff([\x25\xa3])(....)", re.DOTALL)
 _X86_64_RELATIVE = 8
 _AARCH64_BTI = 0xD503245F
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import functools
 from typing import NamedTuple
 
 from profviewer.model.code_files import CFA, Value
@@ -19,13 +19,10 @@ Rule = Value | Expression | None
 """None means that the value is lost."""
 
 
-class Row(NamedTuple):
-    """The rules from one address on. A register that is not listed keeps its value."""
+Row = tuple[Rule, dict[int, Rule]]
+"""The rules of the CFA and of the registers. A register that is not listed keeps its value."""
 
-    address: int
-    cfa: Rule
-    registers: dict[int, Rule]
-
+_value = functools.lru_cache(1024)(Value)  # a few recur, and finding one beats making it
 
 _ADVANCE, _OFFSET, _RESTORE = 1, 2, 3  # in an instruction's top two bits
 _ADVANCE_SIZES = {0x02: 1, 0x03: 2, 0x04: 4}
@@ -33,12 +30,12 @@ _CFA_OFFSET = 0x0E
 _MOST_REGISTERS = 128
 
 
-def rows_of(start: int, common: Common, program: bytes) -> list[Row]:
-    """A row after an instruction that we do not know has no CFA."""
+def rows_of(start: int, common: Common, program: bytes) -> tuple[list[int], list[Row]]:
+    """Return where each row starts, and the rows. One after an unknown instruction has no CFA."""
     machine = _Machine(start, common)
-    list(machine.run(common.program))
+    machine.run(common.program)
     machine.initial = machine.registers
-    return [*machine.run(program), machine.row()]
+    return machine.run(program)
 
 
 class _Machine:
@@ -47,45 +44,46 @@ class _Machine:
         self._cfa: Rule = None
         self.registers: dict[int, Rule] = {}  # replaced and never changed, so rows share it
         self.initial = self.registers
-        self._remembered: list[tuple[Rule, dict[int, Rule]]] = []
+        self._remembered: list[Row] = []
 
-    def row(self) -> Row:
-        return Row(self._address, self._cfa, self.registers)
-
-    def run(self, program: bytes) -> Iterator[Row]:
-        cursor = Cursor(program, 0, "<")
+    def run(self, program: bytes) -> tuple[list[int], list[Row]]:
+        cursor, starts, rows = Cursor(program, 0, "<"), [self._address], []
         while cursor.at < len(program):
             code = program[cursor.at]
             cursor.at += 1
-            if code >> 6 == _ADVANCE or code in _ADVANCE_SIZES:
-                yield self.row()
-                steps = code & 63 if code >> 6 else cursor.number(_ADVANCE_SIZES[code])
+            kind = code >> 6
+            if kind == _ADVANCE or code in _ADVANCE_SIZES:
+                rows.append((self._cfa, self.registers))
+                steps = code & 63 if kind else cursor.number(_ADVANCE_SIZES[code])
                 self._address += steps * self._common.code_factor
-            elif code >> 6 == _OFFSET:
-                self._set(code & 63, self._slot(cursor.unsigned()))
-            elif code >> 6 == _RESTORE:
-                self._restore(code & 63, self.initial)
+                starts.append(self._address)
             elif code == _CFA_OFFSET:  # by far the commonest of the others
-                self._move_cfa(offset=cursor.unsigned())
+                self._move_cfa(None, cursor.unsigned())
+            elif kind == _OFFSET:
+                self._set(code & 63, self._slot(cursor.unsigned()))
+            elif kind == _RESTORE:
+                self._restore(code & 63, self.initial)
             elif code and not self._other(code, cursor):
                 self._cfa = None
-                return
+                break
+        return starts, [*rows, (self._cfa, self.registers)]
 
     def _slot(self, factored: int, *, is_loaded: bool = True) -> Value:
-        return Value(CFA, factored * self._common.data_factor, is_loaded)
+        return _value(CFA, factored * self._common.data_factor, is_loaded)
 
     def _set(self, register: int, rule: Rule) -> None:
         if register < _MOST_REGISTERS:
             self.registers = self.registers | {register: rule}
 
     def _restore(self, register: int, source: dict[int, Rule]) -> None:
-        self.registers = {key: rule for key, rule in self.registers.items() if key != register}
+        self.registers = self.registers.copy()
+        self.registers.pop(register, None)
         if register in source:
             self.registers[register] = source[register]
 
     def _move_cfa(self, base: int | None = None, offset: int | None = None) -> None:
         cfa = self._cfa if isinstance(self._cfa, Value) else Value(0, 0)
-        self._cfa = Value(
+        self._cfa = _value(
             cfa.base if base is None else base, cfa.offset if offset is None else offset
         )
 

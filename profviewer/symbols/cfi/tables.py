@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import bisect
 import functools
-import operator
 from typing import NamedTuple
 
 import numpy as np
@@ -22,12 +21,12 @@ from profviewer.symbols.cfi.program import Expression, Row, Rule, rows_of
 _USUAL_INDEX = bytes.fromhex("011b033b")
 _PC_REGISTERS = {"x86_64": 16, "aarch64": 32}
 _LARGEST_OFFSET = 1 << 40
-_ADDRESS = operator.attrgetter("address")
 
 
 class _Function(NamedTuple):
     end: int
     common: Common
+    starts: list[int]  # of the rows
     rows: list[Row]
     rules: dict[int, UnwindRule | None]  # of the rows that are the same at all their addresses
 
@@ -36,7 +35,8 @@ class _Index:
     """The functions of one section, by their starts."""
 
     def __init__(self, section: FrameSection, starts: Ints, offsets: Ints) -> None:
-        self._section, self._starts, self._offsets = section, starts, offsets
+        self._section, self._offsets = section, offsets
+        self._starts = starts.data  # `bisect` on this is quicker than a call to numpy
         self._read: dict[int, _Function] = {}
 
     @classmethod
@@ -45,14 +45,14 @@ class _Index:
         return cls(section, starts.copy(), offsets)
 
     def find(self, address: int) -> _Function | None:
-        at = int(self._starts.searchsorted(address, "right")) - 1
+        at = bisect.bisect_right(self._starts, address) - 1
         if at < 0:
             return None
         if at not in self._read:
             start, size, common, program = self._section.function(self._offsets.item(at))
-            self._read[at] = _Function(start + size, common, rows_of(start, common, program), {})
+            self._read[at] = _Function(start + size, common, *rows_of(start, common, program), {})
         function = self._read[at]
-        return function if function.rows[0].address <= address < function.end else None
+        return function if function.starts[0] <= address < function.end else None
 
 
 class UnwindTables:
@@ -61,6 +61,7 @@ class UnwindTables:
     def __init__(self, file: ElfFile) -> None:
         self._file = file
         self._pc = _PC_REGISTERS.get(file.arch, -1)
+        self._rules: dict[tuple[object, ...], UnwindRule | None] = {}
 
     def rule(self, address: int) -> UnwindRule | None:
         """Return the rule at a lib-relative address. Raises ProfileError for damaged tables."""
@@ -89,22 +90,26 @@ class UnwindTables:
         return _Index.scanned(FrameSection(self._file.elf, ".debug_frame"))
 
     def _in(self, function: _Function, address: int) -> UnwindRule | None:
-        at = bisect.bisect_right(function.rows, address, key=_ADDRESS) - 1
+        at = bisect.bisect_right(function.starts, address) - 1
         if at in function.rules:
             return function.rules[at]
-        row = function.rows[at]
-        rule = self._of_row(row, function.common, address)
-        if Expression not in map(type, (row.cfa, *row.registers.values())):
-            function.rules[at] = rule
+        (cfa, registers), common = function.rows[at], function.common
+        if Expression in map(type, (cfa, *registers.values())):
+            return self._of_row(function.rows[at], common, address)
+        # Most functions save the same few registers in the same order.
+        key = cfa, common.return_register, common.is_signal, *registers.items()
+        if key not in self._rules:
+            self._rules[key] = self._of_row(function.rows[at], common, address)
+        rule = function.rules[at] = self._rules[key]
         return rule
 
     def _of_row(self, row: Row, common: Common, address: int) -> UnwindRule | None:
-        column = common.return_register
-        returns = row.registers.get(column, Value(column, 0))
-        cfa, return_address = self._value(row.cfa, address, []), self._value(returns, address)
+        column, registers = common.return_register, row[1]
+        returns = registers.get(column, Value(column, 0))
+        cfa, return_address = self._value(row[0], address, []), self._value(returns, address)
         if cfa is None or (returns is not None and return_address is None):
             return None
-        values = ((number, self._value(rule, address)) for number, rule in row.registers.items())
+        values = ((number, self._value(rule, address)) for number, rule in registers.items())
         saved = tuple((number, value) for number, value in values if value and number != self._pc)
         return UnwindRule(cfa, return_address, saved, common.is_signal)
 

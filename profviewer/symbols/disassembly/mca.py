@@ -14,11 +14,12 @@ from typing import NamedTuple
 from profviewer.symbols.base import Code
 from profviewer.symbols.disassembly.decode import decode
 from profviewer.symbols.disassembly.instruction import Instruction
+from profviewer.system.patterns import lazy_pattern
 
 _TURNS = 200
 _SECONDS = 10
 _TRIPLES = {"x86_64": "x86_64", "x86": "i686", "aarch64": "aarch64"}
-_UNIT = re.compile(r"^  - (\w+) +\[ ([\d.]+)%", re.MULTILINE)
+_UNIT = lazy_pattern(r"^  - (\w+) +\[ ([\d.]+)%", re.MULTILINE)
 _PRESSING = 10  # percent of the cycles
 
 

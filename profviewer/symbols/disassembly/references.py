@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import struct
 from collections.abc import Callable, Sequence
 from enum import Enum
@@ -13,12 +12,13 @@ import numpy as np
 from profviewer.symbols.base import Datum
 from profviewer.symbols.disassembly.decode import effects
 from profviewer.symbols.disassembly.instruction import Effects, Flow, Instruction
+from profviewer.system.patterns import lazy_pattern
 
-_TEXT = re.compile(r"[^\0-\x06\x0e-\x1a\x1c-\x1f\x7f\ufffd]*")
+_TEXT = lazy_pattern(r"[^\0-\x06\x0e-\x1a\x1c-\x1f\x7f\ufffd]*")
 _FLOATS = {"f16": "<f2", "f32": "<f4", "f64": "<f8"}
-_IMMEDIATE = re.compile(r"(?:^|\$|, )(-?0x[0-9a-f]+)(?=$|,)")
-_INDEXED = re.compile(r"\*[248]|, [248]\)")
-_SMALL_NUMBER = re.compile(r", #?(0x[0-9a-f]{1,2}|\d)$|^\$(0x[0-9a-f]{1,2}|\d),")
+_IMMEDIATE = lazy_pattern(r"(?:^|\$|, )(-?0x[0-9a-f]+)(?=$|,)")
+_INDEXED = lazy_pattern(r"\*[248]|, [248]\)")
+_SMALL_NUMBER = lazy_pattern(r", #?(0x[0-9a-f]{1,2}|\d)$|^\$(0x[0-9a-f]{1,2}|\d),")
 _SHORTEST_UNENDED_TEXT = 4
 
 

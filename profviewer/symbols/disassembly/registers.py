@@ -6,7 +6,9 @@ import functools
 import re
 from collections.abc import Iterator
 
-_WORD = re.compile(r"\b[a-z][a-z0-9]*\b")
+from profviewer.system.patterns import lazy_pattern
+
+_WORD = lazy_pattern(r"\b[a-z][a-z0-9]*\b")
 _FAMILIES = {
     "x86": (
         (r"[re]?([abcd])x|([abcd])[lh]", "r{}x"),

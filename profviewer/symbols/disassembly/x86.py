@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import re
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -12,6 +11,7 @@ from iced_x86 import FlowControl, Mnemonic, OpKind, Register
 
 from profviewer.symbols.base import Code
 from profviewer.symbols.disassembly.instruction import Flow, Instruction
+from profviewer.system.patterns import lazy_pattern
 
 _FLOWS = {
     FlowControl.UNCONDITIONAL_BRANCH: Flow.JUMP,
@@ -32,7 +32,7 @@ _WIDE = (OpKind.IMMEDIATE32, OpKind.IMMEDIATE32TO64, OpKind.IMMEDIATE64)
 _BIT_PATTERNS = (Mnemonic.MOV, Mnemonic.AND, Mnemonic.OR, Mnemonic.XOR)
 _TAKE_ADDRESSES = (Mnemonic.MOV, Mnemonic.PUSH, Mnemonic.CMP, Mnemonic.ADD, Mnemonic.SUB)
 _MAX_IMAGE_BYTES = 1 << 30
-_DECORATOR = re.compile(r"(?<=\S)(?=\{(?:%?k|z))")
+_DECORATOR = lazy_pattern(r"(?<=\S)(?=\{(?:%?k|z))")
 
 _Respell = Callable[[iced.Instruction, str, str], tuple[str, str]]
 

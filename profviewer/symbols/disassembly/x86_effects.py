@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -12,6 +11,7 @@ from iced_x86 import MemorySize, MemorySizeExt, OpAccess, OpKind, Register, Regi
 
 from profviewer.symbols.disassembly.instruction import Effects, StackUse
 from profviewer.symbols.disassembly.registers import whole_register
+from profviewer.system.patterns import lazy_pattern
 
 _READS = (OpAccess.READ, OpAccess.COND_READ, OpAccess.READ_WRITE, OpAccess.READ_COND_WRITE)
 _WRITES = (OpAccess.WRITE, OpAccess.COND_WRITE, OpAccess.READ_WRITE, OpAccess.READ_COND_WRITE)
@@ -25,9 +25,9 @@ _FLOATS = {
     MemorySize.FLOAT64: "f64",
     MemorySize.FLOAT80: "f80",
 }
-_DIVISION = re.compile(r"(?:i|v|fi?)?div|fprem")
+_DIVISION = lazy_pattern(r"(?:i|v|fi?)?div|fprem")
 # Scalar code uses these on whole registers: to copy, clear, negate, select or put together.
-_NO_ARITHMETIC = re.compile(
+_NO_ARITHMETIC = lazy_pattern(
     r"v?(?:mov|lddqu|p?(?:xor|andn?|or)(?:p[sd]|[dq])?$|p?unpck|p?shuf|p?blend|p?broadcast"
     r"|pinsr|pextr|insert|extract|perm|zero|p?maskmov|p?gather|p?scatter|palignr|ps[lr]ldq)"
     r"|f(?:ld|st|xch|cmov|nst|ist|ild)"

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -16,12 +15,13 @@ from profviewer.symbols.binary.base import Rank
 from profviewer.symbols.demangle import bare_name, demangle, source_name
 from profviewer.symbols.find.placement import between_instructions, frames_in, leaf_addresses
 from profviewer.symbols.providers.build import BinarySource
+from profviewer.system.patterns import lazy_pattern
 
 ADDRESS_KIND = "addressKind"
 """In `Lib.extra`, from an importer: "fileOffset", "virtual" or "shifted" by a number of pages."""
 _PAGE = 4096
 # Go's symbols have an ABI, a wrapper's pointer receiver and type arguments, which pprof leaves out.
-_GO_DETAIL = re.compile(r"\.abi(?:0|internal)$|(?<=\.)\(\*|\)(?=\.)|\[.*\]")
+_GO_DETAIL = lazy_pattern(r"\.abi(?:0|internal)$|(?<=\.)\(\*|\)(?=\.)|\[.*\]")
 
 
 @frozen()

@@ -18,6 +18,7 @@ from profviewer.model.table import Ints, distinct_values
 from profviewer.symbols.base import Symbol
 from profviewer.symbols.binary.elf import ElfFile
 from profviewer.symbols.providers.build import BinarySource
+from profviewer.system.patterns import lazy_pattern
 
 _X86 = ("x86", "x86_64")
 _CHECKED_CODE_BYTES = 64 << 10
@@ -25,7 +26,7 @@ _CHECKED_ADDRESSES = 64
 _CONVINCING_CALLS = 4
 _CALL_BYTES = 7
 # `call rel32`, or `call r/m` with 0, 1, 2, 4 or 5 bytes after its ModR/M byte.
-_X86_CALL = re.compile(
+_X86_CALL = lazy_pattern(
     rb"(?:\xe8.{4}|\xff[\x10-\x17\x50-\x57\x90-\x97\xd0-\xd7](?:.{0,2}|.{4,5}))\Z", re.DOTALL
 )
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,11 +12,12 @@ from profviewer.symbols.base import Code, Lookup, Symbol, SymbolSource
 from profviewer.symbols.identity import elf_debug_id
 from profviewer.symbols.jit.records import DumpFile, Load
 from profviewer.symbols.ranges import row_covering
+from profviewer.system.patterns import lazy_pattern
 
 if TYPE_CHECKING:
     from profviewer.symbols.jit.lines import JitLines
 
-_DUMP_NAME = re.compile(r"jit-\d+(-\w+)?\.dump")
+_DUMP_NAME = lazy_pattern(r"jit-\d+(-\w+)?\.dump")
 
 
 def is_jitdump(lib: Lib) -> bool:

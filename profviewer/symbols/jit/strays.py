@@ -7,7 +7,6 @@ follow code that moves.
 from __future__ import annotations
 
 import bisect
-import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -17,8 +16,9 @@ from profviewer.model.profile import Profile
 from profviewer.model.table import NONE, distinct_values
 from profviewer.model.tables import ResourceKind
 from profviewer.symbols.jit.additions import Additions
+from profviewer.system.patterns import lazy_pattern
 
-_ADDRESS = re.compile(r"0x[0-9a-f]{1,16}")
+_ADDRESS = lazy_pattern(r"0x[0-9a-f]{1,16}")
 
 
 def stray_funcs(profile: Profile) -> dict[int, int]:

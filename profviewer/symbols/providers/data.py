@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import hashlib
-import re
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -13,8 +12,9 @@ from profviewer.symbols.base import Datum, Symbol
 from profviewer.symbols.binary.base import ObjectFile, reading
 from profviewer.symbols.binary.table import SymbolTable
 from profviewer.symbols.demangle import demangle
+from profviewer.system.patterns import lazy_pattern
 
-_MADE_UP_NAME = re.compile(r"\.L|anon\.|str\.|\.str|fun_")  # a compiler's, for a literal
+_MADE_UP_NAME = lazy_pattern(r"\.L|anon\.|str\.|\.str|fun_")  # a compiler's, for a literal
 _LITERAL_BYTES = 1024  # enough for a jump table of 256 cases
 _MOST_HASHED_BYTES = 1 << 20
 _NEAR_BYTES = 1024

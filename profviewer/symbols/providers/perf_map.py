@@ -13,10 +13,11 @@ from profviewer.model.profile import Lib
 from profviewer.symbols.base import Lookup, SymbolSource
 from profviewer.symbols.binary.base import reading
 from profviewer.symbols.binary.table import SymbolTable
+from profviewer.system.patterns import lazy_pattern
 from profviewer.system.storage import read_regular
 
 # HotSpot pads both numbers to 16 digits.
-_LINE = re.compile(
+_LINE = lazy_pattern(
     r"^(?:0x)?(0?[0-9a-fA-F]{1,15}) (?:0x)?(0{0,8}[0-9a-fA-F]{1,8}) ([^\r\n]+)", re.MULTILINE
 )
 _MAX_BYTES = 1 << 30

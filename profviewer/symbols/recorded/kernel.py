@@ -16,6 +16,7 @@ from profviewer.model.code_files import Machine
 from profviewer.model.table import Ints
 from profviewer.symbols import indexes
 from profviewer.symbols.identity import is_id
+from profviewer.system.patterns import lazy_pattern
 from profviewer.system.storage import open_regular, read_regular
 
 KALLSYMS, NOTES, MODULES = Path("/proc/kallsyms"), Path("/sys/kernel/notes"), Path("/proc/modules")
@@ -24,12 +25,13 @@ BOOT_ID = Path("/proc/sys/kernel/random/boot_id")
 _MAX_BYTES = 256 << 20
 _HEAD_BYTES = 16 << 10
 _DIGITS = 16
-_BUILD_ID_NOTE = re.compile(rb"\x04\0\0\0\x14\0\0\0\x03\0\0\0GNU\0(.{20})", re.DOTALL)
+_BUILD_ID_NOTE = lazy_pattern(rb"\x04\0\0\0\x14\0\0\0\x03\0\0\0GNU\0(.{20})", re.DOTALL)
 _LONGEST_FUNCTION = 1 << 17
+_ENDS = ("_etext", "_edata")
 
 
 def _index_of(text: bytes) -> bytes:
-    """Return the functions' addresses, ascending, and then where their lines start."""
+    """Return the addresses of `_ENDS`, those of the functions, and where their lines start."""
     raw = np.frombuffer(text, np.uint8)
     starts = np.append(0, np.flatnonzero(raw == ord("\n")) + 1)
     starts = starts[starts + _DIGITS + 3 < len(raw)]
@@ -38,24 +40,32 @@ def _index_of(text: bytes) -> bytes:
     digits = np.ndarray((max(len(raw) - _DIGITS, 0),), f"V{_DIGITS}", text, 0, (1,))[starts]
     addresses = np.frombuffer(bytes.fromhex(digits.tobytes().decode()), ">u8").astype("<u8")
     order = np.argsort(addresses, kind="stable")
-    return addresses[order].tobytes() + starts[order].astype("<u8").tobytes()
+    ends = np.array([_address_in(text, name) for name in _ENDS], "<u8")
+    return np.concatenate([ends, addresses[order], starts[order].astype("<u8")]).tobytes()
+
+
+def _address_in(text: bytes, name: str) -> int:
+    at = text.find(f" {name}\n".encode(errors="replace"))
+    return int(text[at - _DIGITS - 2 : at - 2], 16) if at >= _DIGITS + 2 else 0
 
 
 class Kallsyms:
     """Lines of `ADDRESS TYPE NAME [MODULE]`. Only those that are hit are decoded."""
 
-    def __init__(self, text: bytes, index: bytes | None = None) -> None:
-        """`index` is what `_index_of` gave for this text."""
-        self._text, index = text, index or _index_of(text)
-        self._addresses, self._starts = np.frombuffer(index, "<u8").reshape(2, -1)
+    def __init__(self, text: bytes, *, use_cache: bool = False) -> None:
+        entry = indexes.entry_name("functions", len(text), crc32(text))
+        index = indexes.kept(entry if use_cache else None, lambda: _index_of(text))
+        numbers = np.frombuffer(index, "<u8")
+        self.ends: list[int] = numbers[: len(_ENDS)].tolist()  # 0 for one that is not listed
+        self._text = text
+        self._addresses, self._starts = numbers[len(_ENDS) :].reshape(2, -1)
         self.shift = 0  # from a recorded address to one here; each boot moves the kernel
         self.core = range(0)  # the recorded addresses of the kernel itself
         self.modules: set[str] = set()  # those that are where they were
 
     def address_of(self, name: str) -> int:
         """Return 0 if there is no such symbol, or its address is hidden."""
-        at = self._text.find(f" {name}\n".encode(errors="replace"))
-        return int(self._text[at - _DIGITS - 2 : at - 2], 16) if at >= _DIGITS + 2 else 0
+        return _address_in(self._text, name)
 
     def find(self, addresses: Ints) -> list[tuple[int, str, str] | None]:
         shifts = [self.shift * (address in self.core) for address in addresses.tolist()]
@@ -85,13 +95,14 @@ def kernel_symbols(machine: Machine, folders: Sequence[Path], use_cache: bool) -
         why = "/proc/kallsyms cannot be read, and ~/.debug has no copy of it"
     for path in _lists(machine, folders):
         with contextlib.suppress(OSError, ValueError):
-            symbols = _running(use_cache) if path == KALLSYMS else Kallsyms(_read(path))
+            text = _running(use_cache) if path == KALLSYMS else _read(path)
+            symbols = Kallsyms(text, use_cache=use_cache)
             if not (anchor := symbols.address_of(machine.anchor)):
                 why = "/proc/kallsyms hides the kernel's addresses from this user (kptr_restrict)"
                 continue
             symbols.shift = anchor - machine.anchor_address
             # Without an id, the same release or the same size must do.
-            ends = {symbols.address_of(name) - symbols.shift for name in ("_etext", "_edata")}
+            ends = {end - symbols.shift for end in symbols.ends}
             if not (machine.kernel_id or machine.release or machine.kernel_end in ends):
                 continue
             symbols.core = range(machine.anchor_address, max(machine.kernel_end, *ends))
@@ -101,15 +112,11 @@ def kernel_symbols(machine: Machine, folders: Sequence[Path], use_cache: bool) -
     raise ProfileError(why)
 
 
-def _running(use_cache: bool) -> Kallsyms:
+def _running(use_cache: bool) -> bytes:
     """The kernel takes a twentieth of a second to list its symbols, so the list is kept."""
-    if not use_cache or (state := _state()) is None:
-        return Kallsyms(_read_special(KALLSYMS))
-    if (text := indexes.load(entry := indexes.entry_name("kallsyms", *state))) is None:
-        indexes.store(entry, text := _read_special(KALLSYMS))
-    if (index := indexes.load(entry := indexes.entry_name("rows", len(text), crc32(text)))) is None:
-        indexes.store(entry, index := _index_of(text))
-    return Kallsyms(text, index)
+    state = _state() if use_cache else None
+    entry = indexes.entry_name("kallsyms", *state) if state else None
+    return indexes.kept(entry, lambda: _read_special(KALLSYMS))
 
 
 def _state() -> tuple[object, ...] | None:

@@ -12,13 +12,14 @@ from urllib.parse import unquote
 
 from profviewer.frozen import frozen
 from profviewer.symbols.search import local_path
+from profviewer.system.patterns import lazy_pattern
 
 _MAX_PARTS = 64
-_RUSTC = re.compile(r"(?:^|/)rustc/([0-9a-f]{40})/(.+)")
-_REGISTRY = re.compile(r"/registry/src/[^/]+/([^/]+-\d+\.\d+\.[^/]+/.+)")
-_CHECKOUT = re.compile(r"/git/checkouts/([^/]+-[0-9a-f]{16}/[0-9a-f]{7,}/.+)")
-_RUST_DEPENDENCY = re.compile(r"^/rust/deps/(.+)")
-_URL = re.compile(r"([a-zA-Z][\w+.-]+)://[^/]*(/[^?#]*)?")
+_RUSTC = lazy_pattern(r"(?:^|/)rustc/([0-9a-f]{40})/(.+)")
+_REGISTRY = lazy_pattern(r"/registry/src/[^/]+/([^/]+-\d+\.\d+\.[^/]+/.+)")
+_CHECKOUT = lazy_pattern(r"/git/checkouts/([^/]+-[0-9a-f]{16}/[0-9a-f]{7,}/.+)")
+_RUST_DEPENDENCY = lazy_pattern(r"^/rust/deps/(.+)")
+_URL = lazy_pattern(r"([a-zA-Z][\w+.-]+)://[^/]*(/[^?#]*)?")
 
 
 @frozen()

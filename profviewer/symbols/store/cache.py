@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import contextlib
 import os
-import re
 import zlib
 from collections.abc import Callable
 from pathlib import Path
@@ -23,6 +22,7 @@ from profviewer.symbols.identity import is_id
 from profviewer.system.cache import DiskCache, mark_used
 from profviewer.system.json_text import json_bytes
 from profviewer.system.paths import cache_dir
+from profviewer.system.patterns import lazy_pattern
 from profviewer.system.storage import is_writable_folder, names_in
 from profviewer.system.temporary import discard
 
@@ -30,8 +30,8 @@ MAX_BYTES = 4 << 30
 MAX_COPY_BYTES = 256 << 20
 WAS_CORRUPT = "was corrupt, and has been deleted"
 _ALWAYS_CHECKED_BYTES = 32 << 20  # a larger copy is checked only when it is needed
-_COPY_NAME = re.compile(r"copy-(\d+)-([0-9a-f]{8})(-damaged)?")
-_DOWNLOAD_NAME = re.compile(r"download-[0-9a-f]{8}-(\d+)-([0-9a-f]{8})")
+_COPY_NAME = lazy_pattern(r"copy-(\d+)-([0-9a-f]{8})(-damaged)?")
+_DOWNLOAD_NAME = lazy_pattern(r"download-[0-9a-f]{8}-(\d+)-([0-9a-f]{8})")
 
 
 def build_cache(folder: Path | None = None) -> DiskCache:

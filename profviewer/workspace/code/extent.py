@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
+from profviewer.system.patterns import lazy_pattern
 from profviewer.workspace.code.wording import own_name
 
 _LOOK_BACK = 2000
 _LONGEST_HEADER = 300
 _CONTINUES = ("{", ")", "#", "where", ":", "/", "*", "->")
-_LABEL = re.compile(r"\w+:\s*$")
+_LABEL = lazy_pattern(r"\w+:\s*$")
 
 
 def function_rows(

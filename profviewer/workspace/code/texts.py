@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import dataclasses
 import functools
-import re
 from pathlib import Path
 
 import numpy as np
@@ -17,12 +16,13 @@ from profviewer.symbols.sources.build import Build, Doubt, is_another_build
 from profviewer.symbols.sources.finder import SourceText
 from profviewer.symbols.sources.recorded import parse_path
 from profviewer.symbols.sources.text import split_lines
+from profviewer.system.patterns import lazy_pattern
 from profviewer.workspace.session import Session
 
 DOUBTS = "profviewerSourceDoubts"
 """A key of a packed profile: for each embedded file that may have changed, the reason."""
 
-_NO_CODE = re.compile(r"\s*(?:$|// )")
+_NO_CODE = lazy_pattern(r"\s*(?:$|// )")
 _YEAR_2000 = 946_684_800
 
 

@@ -11,14 +11,15 @@ from profviewer.symbols.base import SourceFrame
 from profviewer.symbols.disassembly.decode import retargeted
 from profviewer.symbols.disassembly.references import DataKind
 from profviewer.symbols.sources.recorded import file_name
+from profviewer.system.patterns import lazy_pattern
 from profviewer.text import cut_end, format_percent, short_name
 from profviewer.workspace.code.listings import AssemblyListing, Chain, Disassembly
 
 MNEMONIC_WIDTH = 7
 _LONGEST_DATA = 48
-_TRAILING = re.compile(r"(?:<…?>|\([^()]*\)| const|::)+$")
-_FILLER = re.compile(r" ptr\b| (?=[-+] )|(?<= [-+]) ")
-_FROM_RIP = re.compile(r"(?<=\[)rip[-+]\w+|-?\w+(?=\(%rip)")
+_TRAILING = lazy_pattern(r"(?:<…?>|\([^()]*\)| const|::)+$")
+_FILLER = lazy_pattern(r" ptr\b| (?=[-+] )|(?<= [-+]) ")
+_FROM_RIP = lazy_pattern(r"(?<=\[)rip[-+]\w+|-?\w+(?=\(%rip)")
 _widths: weakref.WeakKeyDictionary[Disassembly, tuple[int, int]] = weakref.WeakKeyDictionary()
 
 ADDRESS_STYLES = {

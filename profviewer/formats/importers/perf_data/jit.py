@@ -11,9 +11,10 @@ from profviewer.errors import ProfileError
 from profviewer.formats.importers.perf_data.side_band import Mapping
 from profviewer.formats.importers.perf_data.spaces import Space
 from profviewer.model.code_files import CodeFiles, JitCode, JitFunction
+from profviewer.system.patterns import lazy_pattern
 
-_DUMP = re.compile(r"(?:.*/)?jit-\d+(?:-\w+)?\.dump", re.DOTALL)
-_ANONYMOUS = re.compile(
+_DUMP = lazy_pattern(r"(?:.*/)?jit-\d+(?:-\w+)?\.dump", re.DOTALL)
+_ANONYMOUS = lazy_pattern(
     r"//anon|/dev/zero|/anon_hugepage|/memfd:|/SYSV|\[(?:heap|stack|anon)|[^/\[]|\Z"
 )
 _CREATION_NANOSECONDS = 60 * 10**9  # at most, from a dump's header to its mapping
