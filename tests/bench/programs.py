@@ -55,7 +55,12 @@ def seconds(*command):
 def row(name, ours, other, limit, unit="s"):
     digits, ratio = 2 if unit == "s" else 0, ours / other
     figures = (f"{value:.{digits}f} {unit}" for value in (ours, other))
-    return name, *figures, f"{ratio:.2f}" + " (missed)" * (ratio > limit), str(limit)
+    return (
+        name,
+        *figures,
+        f"{ratio:.2f}" + " (missed)" * (ratio > (limit or ratio)),
+        str(limit or ""),
+    )
 
 
 def time_command(program, command, stems):
@@ -132,6 +137,8 @@ def compare_window(recordings):
                 found = medians(rounds)
                 name = f"The window's hot instruction, {program.name}, to an empty window"
                 rows.append(row(name, found["assembly_s"], found["empty_s"], 2.5))
+                name = f"The timeline's graphs after it, {program.name}, to an empty window"
+                rows.append(row(name, found["timeline_s"], found["empty_s"], None))
                 for doing, count in (("opening", 1), ("comparing", 2)):
                     paths = [f"{stem}.data" for stem in stems[:count]]
                     pause = max(window_run.longest_pause(display, *paths) for _ in range(REPEATS))

@@ -18,6 +18,8 @@ from pathlib import Path
 
 from profviewer.gui.start.launch import demo
 
+_CHILD = ("-m", "tests.bench.window_child")
+
 _EMPTY_WINDOW = """
 import os, time
 import pyqtgraph
@@ -52,14 +54,14 @@ app.exec()
 def beside_empty_window(display, path):
     """Time a window with nothing in it, and ours until it shows assembly, with the cache as is."""
     empty = _run(display, "-c", _BARE_WINDOW)["ready_s"]
-    ours = _run(display, "-m", __spec__.name, "--child", "code", path, keeps_cache=True)
-    return {"empty_s": empty, "assembly_s": ours["assembly_s"]}
+    ours = _run(display, *_CHILD, "code", path, keeps_cache=True)
+    return {"empty_s": empty} | {name: ours[name] for name in ("assembly_s", "timeline_s")}
 
 
 def longest_pause(display, *paths):
     """Open a recording, or compare two, with an empty cache, and show each view. Returns ms."""
     script = "compare" if len(paths) > 1 else "recording"
-    figures = _run(display, "-m", __spec__.name, "--child", script, *paths)
+    figures = _run(display, *_CHILD, script, *paths)
     return max(value for name, value in figures.items() if name.startswith("stall_"))
 
 
@@ -67,7 +69,7 @@ def measure(large, other, repeats=3):
     """Return the figures as a flat dictionary."""
     from tests.bench.measure import medians
 
-    child, rounds = ("-m", __spec__.name, "--child"), []
+    child, rounds = _CHILD, []
     with xvfb() as display:
         # An installed program has its bytecode compiled, which the first run sees to.
         _run(display, *child, "code", demo("native").files[0])
@@ -109,32 +111,12 @@ def _run(display, *arguments, keeps_cache=False):
     return json.loads(done.output) | {"peak_mb": done.peak_mb}
 
 
-def _child(script, *paths):
-    """Run the program itself, and join in only once it has started loading and imports Qt."""
-    from profviewer.__main__ import main
-    from profviewer.cli import window
-
-    check_system = window.check_system
-
-    def join_in():
-        check_system()
-        from tests.bench.window_script import attach
-
-        attach(script)
-
-    window.check_system = join_in
-    sys.argv[1:] = [*["compare"] * (len(paths) - 1), *map(str, paths), "--new-window"]
-    return main()
-
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("files", type=Path, nargs="+", help="the large file, and its other build")
     parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument(
-        "--child", choices=("tree", "code", "all", "compare", "recording"), help=argparse.SUPPRESS
-    )
+    parser.add_argument("--child", choices=("tree", "code", "all", "compare", "recording"))
     arguments = parser.parse_args()
     if arguments.child:
-        sys.exit(_child(arguments.child, *arguments.files))
+        sys.exit(subprocess.call([sys.executable, *_CHILD, arguments.child, *arguments.files]))
     print(json.dumps(measure(*arguments.files, repeats=arguments.repeats), indent=1))

@@ -7,26 +7,31 @@ import time
 import traceback
 import weakref
 
-from PySide6.QtCore import QEvent, QPointF, Qt, QTimer
+from PySide6.QtCore import QEvent, QObject, QPointF, Qt, QTimer
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QApplication
 
 from profviewer.gui.runtime.jobs import any_job_busy
-from profviewer.gui.shell.main import MainWindow
-from tests.bench.measure import family, resident_kb
 
 _BEAT_MS = 2
 _NO_KEYS, _LEFT = Qt.KeyboardModifier.NoModifier, Qt.MouseButton.LeftButton
 
 
-def attach(script):
-    show = MainWindow.show
+class Painted(QObject):
+    """Becomes true once a table has been painted while a condition held."""
 
-    def show_and_drive(window):
-        show(window)
-        window.driver = Driver(window, script)
+    def __init__(self, table, condition):
+        super().__init__(table)
+        self.condition, self.seen = condition, False
+        table.viewport().installEventFilter(self)
+        if condition():  # it may have been painted already, but that cannot be known
+            table.viewport().update()
 
-    MainWindow.show = show_and_drive
+    def eventFilter(self, watched, event):
+        if event.type() == QEvent.Type.Paint and self.condition():
+            self.seen = True
+            watched.removeEventFilter(self)
+        return False
 
 
 class Driver:
@@ -72,11 +77,14 @@ class Driver:
     def note(self, name):
         self.figures[name] = time.time() - float(os.environ["STARTED"])
 
-    def until(self, condition):
+    def wait_for(self, condition):
         while not condition():
             if self.window.tabs and self.window.current_tab().error:
                 raise RuntimeError(self.window.current_tab().error)
             yield
+
+    def until(self, condition):
+        yield from self.wait_for(condition)
         # Whatever has just arrived is painted before the next beat but one.
         yield
         yield
@@ -101,11 +109,30 @@ class Driver:
         self.note("selected_s")
 
     def until_assembly(self):
-        yield from self.until_tree()
-        code = self.page.code
-        yield from self.until(lambda: code.shown and code.assembly.table.model().rowCount() > 20)
-        yield from self.until(lambda: not self.page.controller.symbolicating)
+        """A beat after a painting finds it on the screen, since Qt flushes it in the same turn."""
+        yield from self.wait_for(lambda: self.page)
+        controller, code, pane = self.page.controller, self.page.code, self.page.views.pane
+        canvas, listing = self.page.timeline.canvas, code.assembly.table
+
+        def is_named():
+            view = controller.view
+            return (
+                controller.symbolicated and view and view.base_engine is controller.session.engine
+            )
+
+        def has_tree():
+            return is_named() and pane.shown_tree is controller.view.tree and pane.tree.node >= 0
+
+        def has_assembly():
+            return (
+                is_named() and code.shown and listing.chosen_row >= 0 and listing.folds.count > 20
+            )
+
+        parts = Painted(pane.tree.rows, has_tree), Painted(listing, has_assembly)
+        yield from self.wait_for(lambda: all(part.seen for part in parts))
         self.note("assembly_s")
+        yield from self.until(lambda: canvas.pictures.get(canvas.rows[canvas.current]))
+        self.note("timeline_s")
 
     def everything(self):
         yield from self.until_tree()
@@ -203,6 +230,8 @@ class Driver:
 
 
 def _megabytes():
+    from tests.bench.measure import family, resident_kb
+
     return sum(map(resident_kb, family(os.getpid()))) * 1024 / 1e6 if sys.platform == "linux" else 0
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TypeVar
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QWidget
 
@@ -16,11 +16,13 @@ from profviewer.gui.page.messages import Loading, Message
 from profviewer.gui.page.page import Page
 from profviewer.gui.runtime.jobs import Job
 from profviewer.gui.runtime.memory import release_soon
-from profviewer.gui.runtime.pacing import paint_later, when_drawn
+from profviewer.gui.runtime.pacing import paint_later, when_quiet
+from profviewer.gui.runtime.plotting import plotting
 from profviewer.gui.widgets.controls import Banner, column, discard
 from profviewer.system.progress import Progress
 
 T = TypeVar("T")
+_SLOW_MS = 150
 
 
 class Tab(QWidget):
@@ -73,6 +75,7 @@ class Tab(QWidget):
         else:
             buttons = [("Cancel", self.stop_loading)]
             self.banner.say(f"Reloading {self.name}…", buttons, warning=False)
+        QTimer.singleShot(_SLOW_MS, self, self._use_wait)
         self._job.start(work, lambda result: self._build(make_page(result)))
 
     def stop_loading(self) -> None:
@@ -107,6 +110,10 @@ class Tab(QWidget):
             raise ProfileError(f"{self.name} is not open")
         return self.page
 
+    def _use_wait(self) -> None:
+        if self.page is None and self._unbuilt is None:
+            plotting().load_soon()
+
     def _build(self, page: Page) -> None:
         self._unbuilt = page
         self._job.step_through(page.build(), partial(self._show_page, page))
@@ -118,7 +125,7 @@ class Tab(QWidget):
         paint_later(self)
         self._set_body(page)
         if page.is_big:
-            when_drawn(page, page.start)
+            when_quiet(Job(page), lambda: page.start() if page is self.page else None)
         self.page_shown.emit()
 
     def _show_failure(self, error: ProfileError) -> None:

@@ -10,7 +10,7 @@ import threading
 import time
 import weakref
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import partial
 from typing import Any, TypeVar
 
@@ -18,6 +18,7 @@ import shiboken6
 from PySide6.QtCore import QCoreApplication, QObject, Qt, QTimer, Signal
 
 from profviewer.errors import ProfileError
+from profviewer.frozen import frozen
 from profviewer.gui.runtime import workers
 from profviewer.system.progress import Cancelled, Progress
 
@@ -31,7 +32,13 @@ def any_job_busy() -> bool:
     return any(map(shiboken6.isValid, _Dispatcher.get().busy_jobs))
 
 
-@dataclass
+def any_job_working() -> bool:
+    """The same, but for the jobs that only let some time pass."""
+    busy = _Dispatcher.get().busy_jobs
+    return any(shiboken6.isValid(job) and not job.pausing for job in busy)
+
+
+@frozen(eq=False)
 class _JobRequest:
     work: Callable[[Progress], Any] | float  # or seconds to wait
     done: Callable[[Any], None]
@@ -97,6 +104,11 @@ class Job(QObject):
     @property
     def busy(self) -> bool:
         return self._running is not None
+
+    @property
+    def pausing(self) -> bool:
+        work = self._running and self._running.work
+        return bool(work) and not callable(work)
 
     def start(
         self, work: Callable[[Progress], T], done: Callable[[T], None], *, interrupt: bool = True

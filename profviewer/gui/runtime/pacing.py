@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable
+from functools import partial
 from typing import TypeVar
 
-from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
-from profviewer.gui.runtime.jobs import Job, any_job_busy
+from profviewer.gui.runtime.jobs import Job, any_job_working
 from profviewer.system.progress import Progress
 
 T = TypeVar("T")
-_WAIT_MS, _MOST_WAITS = 30, 20
+_PAINTING, _LONGEST_WAIT = 0.03, 0.6  # seconds
 
 
 def paint_later(widget: QWidget) -> None:
@@ -29,31 +30,21 @@ def paint_later(widget: QWidget) -> None:
 
 def after_painting(job: Job, work: Callable[[Progress], T], done: Callable[[T], None]) -> None:
     """Start work that is all Python, and would fight a painting that is due for the GIL."""
-    job.after(_WAIT_MS / 1000, lambda: job.start(work, done))
+    job.after(_PAINTING, lambda: job.start(work, done))
 
 
-def when_drawn(page: QWidget, call: Callable[[], object], waits: int = _MOST_WAITS) -> None:
-    """Start slow work once the page's first picture is up, unless it has been closed by then.
+def when_quiet(job: Job, call: Callable[[], None]) -> None:
+    """Use `job` to wait until the other jobs are done and their results painted, or for a while.
 
-    Any sooner, the work and the painting would compete for the GIL, and both would be slower.
+    Slow work that began any sooner would compete with them for the GIL, and both would be slower.
     """
+    latest = time.monotonic() + _LONGEST_WAIT
 
-    def look() -> None:
-        if waits and any_job_busy():
-            when_drawn(page, call, waits - 1)
-        elif page.isVisibleTo(page.parentWidget() or page):
+    def look(was_quiet: bool) -> None:
+        is_quiet = not any_job_working()
+        if (was_quiet and is_quiet) or time.monotonic() > latest:
             call()
-
-    QTimer.singleShot(_WAIT_MS, page, look)
-
-
-def when_quiet(job: Job, call: Callable[[], None], waits: int = _MOST_WAITS) -> None:
-    """Use `job` to wait until the other jobs are done and their results painted, or for a while."""
-
-    def look() -> None:
-        if waits and any_job_busy():
-            when_quiet(job, call, waits - 1)
         else:
-            job.after(_WAIT_MS / 1000, call)
+            job.after(_PAINTING / 2, partial(look, is_quiet))
 
-    job.after(_WAIT_MS / 1000, look)
+    job.after(_PAINTING / 2, partial(look, False))

@@ -1,36 +1,40 @@
-"""The scene of the timeline: a ruler, and an image for each track that is on screen."""
+"""Where the timeline's tracks and times lie, and which pictures are on screen."""
 
 from __future__ import annotations
 
 import bisect
 import itertools
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, QRectF, QSignalBlocker, Qt, Signal
-from PySide6.QtGui import QFont, QResizeEvent, QShowEvent
-from PySide6.QtWidgets import QGraphicsItem, QGraphicsRectItem, QScrollBar, QWidget
+from PySide6.QtGui import QFont, QPainter, QResizeEvent, QShowEvent
+from PySide6.QtWidgets import QAbstractScrollArea, QScrollBar, QWidget
 
 from profviewer.analysis.axis import axis_unit
 from profviewer.analysis.timeline.tracks import Kind, Track
 from profviewer.gui.panes.timeline.picture import Picture, PixelGrid, Spot, track_height
 from profviewer.gui.panes.timeline.picture_cache import PictureCache
-from profviewer.gui.panes.timeline.ruler import Ruler
+from profviewer.gui.runtime.plotting import plotting
 from profviewer.gui.state.base import BaseController
 from profviewer.gui.widgets.theme import theme
+
+if TYPE_CHECKING:
+    from profviewer.gui.panes.timeline.plot import Plot
 
 _AHEAD = 60  # pixels beyond each edge whose tracks are drawn before they scroll in
 
 
-class Canvas(pg.GraphicsView):
-    """Scene coordinates are the widget's pixels. Input is handled by `Gestures` and `Keys`."""
+class Canvas(QAbstractScrollArea):
+    """Input is handled by `Gestures` and `Keys`. The ruler and graphs wait for pyqtgraph."""
 
     moved = Signal()  # times now lie at other pixels
 
     def __init__(self, controller: BaseController, parent: QWidget, *, compact: bool) -> None:
         self.rows: Sequence[Track] = ()
+        self.graphs: Plot | None = None
         self._ready = False
-        super().__init__(parent, background=None)
+        super().__init__(parent)
         self.controller, self.compact = controller, compact
         self.current = 0  # the row that keys act on
         self.time_cursor: float | None = None  # the moment that keys act on
@@ -41,18 +45,8 @@ class Canvas(pg.GraphicsView):
         self._tops = [0]
         self._following = False
         self._state: object = None
-        self._images: list[pg.ImageItem] = []
-        self._shown: list[Picture | None] = []
-        self._clip = QGraphicsRectItem()
-        self._clip.setPen(Qt.PenStyle.NoPen)
-        self._clip.setFlag(QGraphicsItem.GraphicsItemFlag.ItemClipsChildrenToShape)
-        self.ruler = Ruler(axis_unit(controller.session.profile))
-        self.addItem(self._clip)
-        self.addItem(self.ruler)
-        self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)
-        self.setCacheMode(self.CacheModeFlag.CacheNone)
+        self.setFrameShape(self.Shape.NoFrame)
         self.setAccessibleName("Timeline")
-        self.ruler.restyle(self.small_font)
         self._ready = True
         self.scrollbar.setAccessibleName("Scroll tracks")
         self.scrollbar.valueChanged.connect(self._scrolled)
@@ -63,6 +57,10 @@ class Canvas(pg.GraphicsView):
             controller.selection_changed,
         ):
             signal.connect(self._follow_controller)
+        plotting().loaded.connect(self.refresh)
+
+    def paint_over(self, painter: QPainter) -> None:
+        """Paint what lies over the graphs."""
 
     # Geometry
 
@@ -152,8 +150,7 @@ class Canvas(pg.GraphicsView):
     def refresh(self) -> None:
         if not self._ready or not self.isVisible():
             return
-        plot, controller = self.plot, self.controller
-        engine, span = controller.shown_engine, controller.zoomed_range
+        plot = self.plot
         hidden = max(self.content_height - int(plot.height()), 0)
         with QSignalBlocker(self.scrollbar):
             self.scrollbar.setRange(0, hidden)
@@ -167,21 +164,29 @@ class Canvas(pg.GraphicsView):
             if (parent := self.parentWidget()) and (layout := parent.layout()):
                 layout.activate()
             plot = self.plot
-        self._clip.setRect(plot)
-        zero = engine.full_range[0]
-        times = [span[0] - zero, span[1] - zero]
-        if self.ruler.range != times:
-            self.ruler.setRange(*times)
-        self.ruler.setHeight(plot.top() - 1)
-        self.ruler.setGeometry(QRectF(plot.left(), 0, plot.width(), plot.top() - 1))
+        if not plotting().is_loaded:
+            plotting().load_when_quiet()
+        else:
+            self._draw_graphs(plot)
+        self._place_images()
+        self.moved.emit()
+
+    def _draw_graphs(self, plot: QRectF) -> None:
+        engine, span = self.controller.shown_engine, self.controller.zoomed_range
+        if self.graphs is None:
+            from profviewer.gui.panes.timeline.plot import Plot
+
+            self.graphs = Plot(self.viewport(), axis_unit(engine.profile), self.paint_over)
+            self.graphs.ruler.restyle(self.small_font)
+            self.graphs.show()
+        self.graphs.setGeometry(self.viewport().rect())
+        self.graphs.show_times(plot, [time - engine.full_range[0] for time in span])
         scale = self.devicePixelRatioF()
         width = max(round(plot.width() * scale), 1)
         grid = PixelGrid(engine, span, width, scale, theme(), self.controller.query.colors)
         rows = [r for r in self.rows_on_screen(_AHEAD) if self.rows[r].kind is not Kind.PROCESS]
         sizes = [(self.rows[row], grid.size(self.row_rect(row).height() - 1)) for row in rows]
         self.pictures.request(grid, sizes)
-        self._place_images()
-        self.moved.emit()
 
     def _follow_controller(self) -> None:
         """A drag changes only the range, which is painted over the pictures."""
@@ -196,22 +201,16 @@ class Canvas(pg.GraphicsView):
             self.moved.emit()
 
     def _place_images(self) -> None:
-        pictures = [(row, self.pictures.get(self.rows[row])) for row in self.rows_on_screen()]
-        while len(self._images) < len(pictures):
-            self._images.append(pg.ImageItem(axisOrder="row-major"))
-            self._images[-1].setParentItem(self._clip)
-            self._shown.append(None)
-        for at, image in enumerate(self._images):
-            row, drawn = pictures[at] if at < len(pictures) else (0, None)
-            # Until its successor arrives, a picture of another zoom is stretched into place.
-            left, right = map(self.x_of, drawn.grid.span) if drawn else (0, 0)
-            image.setVisible(0 < right - left < 100 * self.width())
-            if drawn is not None and image.isVisible():
-                if self._shown[at] is not drawn.picture:
-                    image.setImage(drawn.picture.pixels, autoLevels=False, levels=None)
-                    self._shown[at] = drawn.picture
-                rect = self.row_rect(row)
-                image.setRect(QRectF(left, rect.top(), right - left, rect.height() - 1))
+        placed = []
+        for row in self.rows_on_screen():
+            if drawn := self.pictures.get(self.rows[row]):
+                # Until its successor arrives, a picture of another zoom is stretched into place.
+                (left, right), rect = map(self.x_of, drawn.grid.span), self.row_rect(row)
+                if 0 < right - left < 100 * self.width():
+                    place = QRectF(left, rect.top(), right - left, rect.height() - 1)
+                    placed.append((drawn.picture, place))
+        if self.graphs is not None:
+            self.graphs.show_pictures(placed)
         self.viewport().update()
 
     # Qt
@@ -227,5 +226,6 @@ class Canvas(pg.GraphicsView):
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
         if self._ready and event.type() in (QEvent.Type.PaletteChange, QEvent.Type.FontChange):
-            self.ruler.restyle(self.small_font)
+            if self.graphs is not None:
+                self.graphs.ruler.restyle(self.small_font)
             self.set_rows(self.rows)

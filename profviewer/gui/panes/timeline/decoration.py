@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPen
+from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPaintEvent, QPen
 
 from profviewer.analysis.timeline.tracks import SAMPLED_KINDS, Kind, Track
 from profviewer.gui.panes.timeline.canvas import Canvas
@@ -15,13 +15,14 @@ from profviewer.text import printable
 class DecoratedCanvas(Canvas):
     """The canvas with its labels, selected range and cursors."""
 
-    def drawBackground(self, painter: QPainter, _: QRectF) -> None:
-        if self._ready:
+    def paintEvent(self, _: QPaintEvent) -> None:
+        with QPainter(self.viewport()) as painter:
             _paint_rows(painter, self)
+            if self.graphs is None:
+                self.paint_over(painter)
 
-    def drawForeground(self, painter: QPainter, _: QRectF) -> None:
-        if self._ready:
-            _paint_selection(painter, self)
+    def paint_over(self, painter: QPainter) -> None:
+        _paint_selection(painter, self)
 
 
 def _paint_rows(painter: QPainter, canvas: Canvas) -> None:
