@@ -49,10 +49,10 @@ class RangeSums:
     def __init__(self, values: Floats) -> None:
         # Whole numbers add exactly. Fractions get the extra digits that differences use up.
         whole = np.array_equal(values, np.rint(values))
-        self._running = np.zeros(len(values) + 1, np.float64 if whole else np.longdouble)
-        np.cumsum(values, dtype=self._running.dtype, out=self._running[1:])
+        self.running = np.zeros(len(values) + 1, np.float64 if whole else np.longdouble)
+        np.cumsum(values, dtype=self.running.dtype, out=self.running[1:])
 
     def __call__(self, starts: Ints, stops: Ints) -> Floats:
-        sums = gather(self._running, stops)
-        sums -= gather(self._running, starts)
+        sums = gather(self.running, stops)
+        sums -= gather(self.running, starts)
         return sums.astype(np.float64, copy=False)

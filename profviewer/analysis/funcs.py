@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import itertools
 import re
 from collections.abc import Callable, Iterable
 
@@ -18,6 +20,8 @@ from profviewer.model.tables import Funcs, ResourceKind
 from profviewer.runtimes.base import Varies
 from profviewer.runtimes.numbers import split_numbers
 from profviewer.runtimes.registry import is_generated, parse_name
+
+_FEW_LOOKUPS = 4  # read all names in less time than indexing them takes
 
 
 def with_collapsed_funcs(profile: Profile) -> Profile:
@@ -46,6 +50,14 @@ def outside_func(profile: Profile) -> int:
     return len(profile.funcs) - 1
 
 
+def _places(names: list[str], name: str) -> list[int]:
+    places = [-1]
+    with contextlib.suppress(ValueError):
+        while True:
+            places.append(names.index(name, places[-1] + 1))
+    return places[1:]
+
+
 class FuncIndex:
     """Turns names, keys and searches into rows of a profile's table of functions."""
 
@@ -53,6 +65,7 @@ class FuncIndex:
         self._profile = profile
         self._keys: dict[int, FuncKey] = {}
         self._found: dict[FuncKey, tuple[int, ...]] = {}
+        self._lookups = itertools.count()
 
     @lazy
     def names(self) -> list[str]:
@@ -122,6 +135,8 @@ class FuncIndex:
         return [func for func in found if func in compiled] or found
 
     def named(self, name: str) -> list[int]:
+        if next(self._lookups) < _FEW_LOOKUPS:
+            return _places(self.names, name)
         hashes, funcs = self._by_name
         alike = funcs[hashes.searchsorted(hash(name)) : hashes.searchsorted(hash(name), "right")]
         return [func for func in sorted(alike.tolist()) if self.names[func] == name]

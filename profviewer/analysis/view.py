@@ -81,9 +81,7 @@ class View(WeightedStacks):
     @lazy
     def passing(self) -> Bools:
         """The samples that keep a stack through every filter but the time range."""
-        query = self.query
-        key = ("passing", structure_of(query), query.idle, query.search, query.regex)
-        return self.engine.cached(key, self._passing)
+        return self.engine.cached(("passing", self._passing_key), self._passing)
 
     @lazy
     def counted(self) -> Bools:
@@ -128,7 +126,13 @@ class View(WeightedStacks):
 
     @lazy
     def tip_weights(self) -> Floats:
-        return self.nodes.tip_weights(self.sample_weights)
+        def weigh() -> Floats:
+            return self.nodes.tip_weights(self.sample_weights)
+
+        # Other weights are for one view only, and dragging a range would flood the cache.
+        if self._weights is not None or self.query.selected_range:
+            return weigh()
+        return self.engine.cached(("tip weights", self._passing_key), weigh)
 
     @lazy
     def call_tree(self) -> CallTree:
@@ -172,6 +176,11 @@ class View(WeightedStacks):
 
     def cached_index(self, key: Hashable, build: Callable[[], LabelIndex]) -> LabelIndex:
         return self.engine.cached(("labels", structure_of(self.query), key), build)
+
+    @property
+    def _passing_key(self) -> Hashable:
+        query = self.query
+        return structure_of(query), query.idle, query.search, query.regex
 
     def _passing(self) -> Bools:
         query = self.query

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from profviewer.model.forest import nearest
+from profviewer.model.forest import first_above
 from profviewer.model.profile import Profile
 from profviewer.model.table import NONE, Ints, follow, gather
 
@@ -30,12 +30,7 @@ def _inheriting(profile: Profile, parent: Ints, frame: Ints) -> tuple[Ints, Ints
     """Return the rows whose frames have no category, and the frames that they get one from."""
     lacking = gather(profile.frames.category < 0, frame)
     rows = np.flatnonzero(lacking)
-    # Only chains of such rows need a walk: up to the top of the chain.
-    above = parent[rows]
-    within = np.full(len(rows), NONE, np.int32)
-    chained = np.flatnonzero(follow(lacking, above, False))
-    within[chained] = rows.searchsorted(above[chained])
-    return rows, follow(frame, above[nearest(within, within == NONE)])
+    return rows, follow(frame, first_above(parent, lacking, rows))
 
 
 def idle_category(profile: Profile) -> int:

@@ -84,6 +84,18 @@ def nearest(parent: Ints, flagged: Bools) -> Ints:
     return found[:-1]
 
 
+def first_above(parent: Ints, skipped: Bools, rows: Ints) -> Ints:
+    """For each of `rows`, which are all the skipped ones, return the first ancestor that is not.
+
+    Only chains of skipped rows need a walk, so this is quick if they are few.
+    """
+    above = parent[rows]
+    within = np.full(len(rows), NONE, np.int32)
+    chained = np.flatnonzero(follow(skipped, above, False))
+    within[chained] = rows.searchsorted(above[chained])
+    return above[nearest(within, within == NONE)]
+
+
 def sum_down(parent: Ints, values: NDArray[Any]) -> NDArray[Any]:
     """Return each row's value plus those of its ancestors."""
     total = np.zeros(len(parent) + 1, values.dtype)

@@ -165,8 +165,9 @@ def repeat(values: NDArray[Any], counts: Ints) -> NDArray[Any]:
 
 def follow(values: NDArray[Any], rows: Ints, missing: Any = NONE) -> NDArray[Any]:
     """Return `values[rows]`, with `missing` where a row is NONE (numpy would read the last)."""
-    if not len(values):
-        values = np.array([missing], values.dtype)
+    if 2 * len(values) <= len(rows):
+        # Copying the values is quicker than finding the rows that are NONE.
+        return gather(np.concatenate((values, np.array([missing], values.dtype))), rows)
     followed = gather(values, rows)
     np.copyto(followed, np.array(missing, values.dtype), where=rows < 0)
     return followed
@@ -179,10 +180,13 @@ def renumber(kept: Bools) -> Ints:
     return numbers
 
 
-def sort_keys(keys: Ints, *, stable: bool = True) -> tuple[Ints, Ints]:
-    """Sort non-negative keys. Returns them sorted, and their old positions."""
+def sort_keys(keys: Ints, *, stable: bool = True, limit: int = 0) -> tuple[Ints, Ints]:
+    """Sort non-negative keys. Returns them sorted, and their old positions.
+
+    `limit` is a number that no key is above, if one is known.
+    """
     bits = len(keys).bit_length()
-    if len(keys) < _FEW_KEYS or int(keys.max()).bit_length() + bits > 63:
+    if len(keys) < _FEW_KEYS or (limit or int(keys.max())).bit_length() + bits > 63:
         order = keys.argsort(stable=stable)
         return keys.take(order).astype(np.int64, copy=False), order
     # Sorting plain integers is several times faster than argsort.

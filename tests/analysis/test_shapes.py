@@ -7,7 +7,8 @@ from profviewer.analysis.engine import Engine
 from profviewer.analysis.query import FuncKey, Query, Transform
 from profviewer.analysis.transforms.kinds import TRANSFORMS
 from profviewer.analysis.tree.flatten import flatten
-from profviewer.analysis.tree.grouping import group_by_hash, group_by_level
+from profviewer.analysis.tree.grouping import _by_depth, group_by_hash, group_by_level
+from profviewer.analysis.tree.labels import Weights
 from profviewer.analysis.tree.nodes import INLINED, NOT_INLINED, PARTLY_INLINED
 from profviewer.analysis.view import View
 from profviewer.model.builder import ProfileBuilder
@@ -150,3 +151,31 @@ def test_a_recursion_that_is_sampled_at_each_of_100_000_depths_inverts():
     assert totals[~is_main].tolist() == list(range(DEEP, 0, -1))
     assert totals[is_main].tolist() == [1] * DEEP
     assert sorted(flat.depth[is_main]) == list(range(1, DEEP + 1))
+
+
+@pytest.mark.parametrize(("count", "levels"), [(0, 1), (1, 1), (500, 7), (1 << 16, 1 << 16)])
+def test_rows_are_listed_by_depth_whether_or_not_both_fit_one_number(count, levels):
+    depth = np.random.default_rng(count).permutation(count) % levels
+    rows, ends = _by_depth(depth.astype(np.uint16))
+    assert rows.tolist() == sorted(range(count), key=depth.item)
+    assert ends == np.bincount(depth).cumsum().tolist()
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_numbering_by_levels_is_depth_first(seed):
+    rng = np.random.default_rng(seed)
+    parent = np.array([rng.integers(max(row - 9, -1), row) for row in range(200)], np.int32)
+    grouped = group_by_level(parent, rng.integers(0, 4, 200), depths(parent))
+    paths = []
+    for node, above in enumerate(grouped.parent.tolist()):
+        paths.append((*(paths[above] if above >= 0 else ()), node))
+    start = [sorted(paths).index(path) for path in paths]
+    stop = [start[node] + sum(node in path for path in paths) for node in range(len(paths))]
+    assert [each.tolist() for each in grouped.preorder()] == [start, stop]
+
+
+@pytest.mark.parametrize("scale", [1, 0.25, 2**40])
+def test_functions_are_ordered_by_self_then_total_then_label(scale):
+    own, total = np.random.default_rng(0).integers(-5, 6, (2, 600)) * float(scale)
+    wanted = sorted(range(600), key=lambda at: (-abs(own[at]), -abs(total[at])))
+    assert Weights(np.arange(600), own, total).by_self().label.tolist() == wanted

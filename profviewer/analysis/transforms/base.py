@@ -63,13 +63,18 @@ class Step:
         """Mark the functions that the transform names."""
         return self.funcs.mask(self.transform.funcs)
 
+    def among_chosen(self, funcs: Ints) -> Bools:
+        """Return `chosen()[funcs]`. Mostly one is chosen, and comparing is quicker."""
+        chosen = self.chosen()
+        return funcs == int(chosen.argmax()) if chosen.sum() == 1 else gather(chosen, funcs)
+
     def visible(self) -> Bools:
         """Mark the functions that the frame filter showed when the transform was made."""
         return self.funcs.shown_by(self.transform.only)
 
     def rows_under_chosen(self) -> Bools:
         nodes = self.get_nodes()
-        return nodes.rows_under(gather(self.chosen(), nodes.func))
+        return nodes.rows_under(self.among_chosen(nodes.func))
 
     def rows_under_path(self) -> Bools:
         return self.get_nodes().rows_under(self.nodes_at_path())

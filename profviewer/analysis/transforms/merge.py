@@ -6,11 +6,10 @@ import functools
 
 from profviewer.analysis.transforms.base import Argument, Step, TransformKind
 from profviewer.analysis.tree.stacks import StackRows
-from profviewer.model.table import gather
 
 
 def _function(step: Step) -> StackRows:
-    return step.rows.without(gather(step.chosen(), step.rows.func))
+    return step.rows.without(step.among_chosen(step.rows.func))
 
 
 def _node(step: Step) -> StackRows:

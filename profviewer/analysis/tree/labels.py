@@ -9,7 +9,7 @@ from profviewer.analysis.tree.nodes import PathIndex
 from profviewer.analysis.tree.stacks import StackRows
 from profviewer.frozen import frozen
 from profviewer.model.profile import Profile
-from profviewer.model.table import NONE, Bools, Floats, Ints, follow
+from profviewer.model.table import NONE, Bools, Floats, Ints, follow, sort_keys
 
 
 @frozen(eq=False)
@@ -32,7 +32,13 @@ class Weights:
         return Weights(labels, np.append(self.self, 0)[rows], np.append(self.total, 0)[rows])
 
     def by_self(self) -> Weights:
-        return self.take(np.lexsort((-np.abs(self.total), -np.abs(self.self))))
+        own, total = np.abs(self.self), np.abs(self.total)
+        size = max(own.max(initial=0), total.max(initial=0)) + 1
+        if size < 2**31 and all(np.array_equal(each, np.rint(each)) for each in (own, total)):
+            # Counts make one key, which sorts several times faster than two.
+            own, total = ((size - 1 - each).astype(np.int64) for each in (own, total))
+            return self.take(sort_keys(own * int(size) + total)[1])
+        return self.take(np.lexsort((-total, -own)))
 
     def as_dict(self) -> dict[int, tuple[float, float]]:
         """Return {label: (self, total)}."""

@@ -9,7 +9,7 @@ import numpy as np
 
 from profviewer.analysis.arrays import covered, run_starts, spread_ranges
 from profviewer.analysis.cache import lazy
-from profviewer.analysis.tree.grouping import group_paths, preorder
+from profviewer.analysis.tree.grouping import group_paths
 from profviewer.analysis.tree.ranges import TipIndex
 from profviewer.analysis.tree.stacks import StackRows
 from profviewer.model.table import NONE, Bools, Ints, follow, gather, scatter
@@ -23,11 +23,13 @@ NOT_INLINED, INLINED, PARTLY_INLINED = 0, 1, 2
 class PathIndex(TipIndex):
     """The distinct label paths of a forest."""
 
+    _rows_are_nodes = False
+
     def __init__(self, parent: Ints, label: Ints, sample_rows: Ints) -> None:
         grouped = group_paths(parent, label)
         self.parent, self.of_row = grouped.parent, grouped.of_row
         self._level_sizes = grouped.level_sizes
-        super().__init__(grouped.label, *preorder(self.parent), follow(self.of_row, sample_rows))
+        super().__init__(grouped.label, *grouped.preorder(), follow(self.of_row, sample_rows))
 
     def expand(self, nodes: Ints) -> tuple[Ints, Ints]:
         """Return all children of the nodes: for each, its parent's place in `nodes`, and itself."""
@@ -38,7 +40,8 @@ class PathIndex(TipIndex):
         """Mark the rows of the flagged nodes and of everything below them."""
         nodes = np.flatnonzero(flagged)
         in_preorder = covered(self.start[nodes], self.stop[nodes], len(self))
-        return gather(gather(in_preorder, self.start), self.of_row)
+        under = gather(in_preorder, self.start)
+        return under if self._rows_are_nodes else gather(under, self.of_row)
 
     @lazy
     def of_sample(self) -> Ints:
@@ -83,7 +86,7 @@ class CallNodes(PathIndex):
     def as_rows(self) -> tuple[StackRows, Self]:
         """Return stack rows whose frames are the nodes and samples the tips, and their nodes."""
         own = copy.copy(self)
-        own.of_row = np.arange(len(self), dtype=np.int32)
+        own.of_row, own._rows_are_nodes = np.arange(len(self), dtype=np.int32), True
         return StackRows(self.parent, own.of_row, self.func, self.category, self.tip_node), own
 
 
@@ -95,8 +98,12 @@ class RegroupedNodes(CallNodes):
 
     def __init__(self, old: CallNodes, kept: StackRows) -> None:
         inlined, default = gather(old.inlined, kept.frame), old.default_category
-        super().__init__(kept.parent, kept.func, kept.of_sample, kept.category, inlined, default)
-        self.tip_of_sample = follow(self.tip_of_sample, old.tip_of_sample)
+        is_left = kept.of_sample >= 0
+        ends = kept.of_sample.compress(is_left)
+        super().__init__(kept.parent, kept.func, ends, kept.category, inlined, default)
+        of_old_tip = np.full(len(is_left), NONE, np.int32)
+        of_old_tip[is_left] = self.tip_of_sample
+        self.tip_of_sample = follow(of_old_tip, old.tip_of_sample)
         self._origin = len(old), old.of_row, kept.frame, vars(self).pop("of_row")
 
     @lazy

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import numpy as np
 
-from profviewer.analysis.arrays import RangeSums, covered, run_starts, sum_by
+from profviewer.analysis.arrays import RangeSums, covered, sum_by
 from profviewer.analysis.cache import lazy
 from profviewer.analysis.tree.grouping import preorder
 from profviewer.model.forest import Runs
 from profviewer.model.table import Bools, Floats, Ints, follow, gather, repeat, sort_keys
+from profviewer.system.threads import in_parallel
 
 _PIECE_BITS = 16
+_FEW_PIECES = 2  # are not worth a thread
+_LOW_HALF = 0xFFFFFFFF
 
 
 class TipIndex:
@@ -48,47 +51,81 @@ class TipIndex:
 
     def label_totals(self, tip_weights: Floats, labels: int) -> Floats:
         """Return each label's weight, counting a sample once however often the label recurs."""
-        sums, totals = RangeSums(tip_weights), np.zeros(labels)
-        for label, starts, first, last in self._outermost:
-            totals[label] += np.add.reduceat(sums(first, last), starts)
-        return totals
+        running, ends = RangeSums(tip_weights).running, self._counted_ends
+
+        def weigh(share: list[slice]) -> Floats:
+            totals = np.zeros(labels, running.dtype)
+            for piece in share:
+                weights = running.take(ends[piece] & _LOW_HALF)
+                weights -= running.take(self._tips_before[piece])
+                np.add.at(totals, ends[piece] >> 32, weights)
+            return totals
+
+        totals = np.sum(in_parallel(weigh, _shares(len(self), 1 << _PIECE_BITS)), axis=0)
+        return totals.astype(np.float64, copy=False)
 
     @lazy
-    def _outermost(self) -> list[tuple[Ints, Ints, Ints, Ints]]:
-        """The nodes with no ancestor of their own label, in pieces that fit the CPU's cache.
-
-        A piece has its labels, where each label's nodes start, and the nodes' ranges of tips.
-        """
+    def _counted_ends(self) -> Ints:
+        """The `_ends` depth first, where a node below one of its own label is left with no tips."""
         labels = int(self.label.max(initial=0)) + 1
         # A label and a place in the piece must fit 32 bits, which sort twice as fast as 64.
         bits = min(_PIECE_BITS, 32 - (labels - 1).bit_length())
-        size, places = 1 << bits, np.arange(min(1 << bits, len(self)), dtype=np.uint32)
-        # Depth first, each node's label and the place after its subtree, as one number.
         ends = np.empty(len(self), np.int64)
-        for at in range(0, len(self), size):
-            end = self.label[at : at + size].astype(np.int64)
-            end <<= 32
-            end |= self.stop[at : at + size]
-            ends[self.start[at : at + size].astype(np.intp)] = end
-        reached = np.zeros(labels, np.int64)  # each label's furthest end in the earlier pieces
-        pieces: list[tuple[Ints, Ints, Ints, Ints]] = []
-        for at in range(0, len(self), size):
-            end = ends[at : at + size]
-            # By label, and then depth first, so that ancestors come before.
-            keys = (end >> 32).astype(np.uint32) << bits | places[: len(end)]
-            keys.sort()
-            place, label = (keys & size - 1).astype(np.intp), (keys >> bits).astype(np.intp)
-            end, reach = end.take(place), reached.take(label)
-            np.maximum(reach[1:], np.maximum.accumulate(end[:-1]), out=reach[1:])
-            # Subtrees nest, so one that ends after all the earlier ones lies in none of them.
-            outer = (end > reach).nonzero()[0]
-            label, end = label.take(outer), end.take(outer)
-            starts = run_starts(label).nonzero()[0]
-            label = label.take(starts)
-            reached[label] = np.append(end.take(starts[1:] - 1), end[-1:])
-            first = self._tips_before[at:].take(place.take(outer))
-            pieces.append((label, starts, first, self._tips_before.take(end & 0xFFFFFFFF)))
-        return pieces
+
+        def place(share: list[slice]) -> None:
+            for piece in share:
+                ends[self.start[piece].astype(np.intp)] = self._ends(piece)
+
+        def empty_the_inner(share: list[slice]) -> None:
+            reached = np.zeros(labels, np.int64)  # each label's furthest end before the piece
+            if share and (at := share[0].start):
+                above = np.flatnonzero((self.start < at) & (self.stop > at))
+                np.maximum.at(reached, self.label[above], self._ends(above))
+            for piece in share:
+                own = ends[piece]
+                inner = _inner(own, reached, bits)
+                going_on = own[own.astype(np.int32) > self._tips_before[piece.stop]]
+                np.maximum.at(reached, going_on >> 32, going_on)
+                own[inner] = own.take(inner) & ~_LOW_HALF | self._tips_before[piece].take(inner)
+
+        shares = _shares(len(self), 1 << bits)
+        in_parallel(place, shares)
+        in_parallel(empty_the_inner, shares)
+        return ends
+
+    def _ends(self, nodes: slice | Ints) -> Ints:
+        """Return each node's label and `last_tip`, as the halves of one number."""
+        ends = np.left_shift(self.label[nodes], 32, dtype=np.int64)
+        ends |= self.last_tip[nodes]
+        return ends
+
+
+def _shares(count: int, size: int) -> list[list[slice]]:
+    """Cut the nodes into pieces that fit the CPU's cache, and give each of two threads a half.
+
+    It is two on any machine, so that fractions are always added in the same order.
+    """
+    pieces = [slice(at, min(at + size, count)) for at in range(0, count, size)]
+    half = len(pieces) // 2
+    return [pieces] if half < _FEW_PIECES else [pieces[:half], pieces[half:]]
+
+
+def _inner(ends: Ints, reached: Ints, bits: int) -> Ints:
+    """Return the places of the nodes that end no later than an earlier one of their label.
+
+    Subtrees nest, so those lie below it.
+    """
+    label = ends >> 32
+    is_inner = ends <= reached.take(label)
+    keys = label.astype(np.uint32)
+    keys <<= bits
+    keys |= np.arange(len(keys), dtype=np.uint32)
+    keys.sort()
+    keys &= (1 << bits) - 1
+    places = keys.astype(np.intp)  # by label, and then depth first
+    ends = ends.take(places)
+    is_inner[places[1:].compress(ends[1:] <= np.maximum.accumulate(ends[:-1]))] = True
+    return is_inner.nonzero()[0]
 
 
 class RowIndex(TipIndex):

@@ -7,7 +7,7 @@ import numpy as np
 from profviewer.analysis.cache import lazy
 from profviewer.frozen import frozen
 from profviewer.model.categories import category_frames
-from profviewer.model.forest import Runs, nearest, with_ancestors
+from profviewer.model.forest import Runs, first_above, nearest, with_ancestors
 from profviewer.model.profile import Profile
 from profviewer.model.record import Record
 from profviewer.model.table import NONE, Bools, Ints, follow, gather, renumber
@@ -29,13 +29,23 @@ class StackRows(Record):
 
     def only(self, kept: Bools) -> StackRows:
         """Keep these rows. Other rows' samples are dropped, and their children become roots."""
-        return self._rebuilt(kept, renumber(kept))
+        if 2 * np.count_nonzero(kept) > len(kept):
+            return self._rebuilt(kept, renumber(kept))
+        rows = np.flatnonzero(kept)  # for a few, their numbers are quicker than the mask
+        numbers = np.full(len(kept), NONE, np.int32)
+        numbers[rows] = np.arange(len(rows), dtype=np.int32)
+        return self._rebuilt(rows, numbers)
 
     def without(self, removed: Bools) -> StackRows:
         """Splice these rows out. Their samples and children go to the nearest kept ancestor."""
         if not removed.any():
             return self
-        return self._rebuilt(~removed, follow(renumber(~removed), nearest(self.parent, ~removed)))
+        kept, gone = ~removed, np.flatnonzero(removed)
+        numbers = renumber(kept)
+        if 8 * len(gone) > len(kept):
+            return self._rebuilt(np.flatnonzero(kept), follow(numbers, nearest(self.parent, kept)))
+        numbers[gone] = follow(numbers, first_above(self.parent, removed, gone))
+        return self._rebuilt(kept, numbers)
 
     def given_to(self, kept: Bools, otherwise: int) -> StackRows:
         """Like `without` the other rows, but no sample is dropped.
@@ -60,9 +70,7 @@ class StackRows(Record):
         """Keep only the rows that some sample leads to."""
         return self.only(with_ancestors(self.parent, self.of_sample))
 
-    def _rebuilt(self, kept: Bools, old_to_new: Ints) -> StackRows:
-        # Row numbers are quicker for a few rows, and the mask itself for most.
-        rows = np.flatnonzero(kept) if np.count_nonzero(kept) < len(kept) // 2 else kept
+    def _rebuilt(self, rows: Bools | Ints, old_to_new: Ints) -> StackRows:
         return StackRows(
             follow(old_to_new, self.parent[rows]),
             self.frame[rows],
