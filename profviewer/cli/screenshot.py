@@ -14,6 +14,7 @@ from profviewer.diff.saved.kind import is_saved_comparison
 from profviewer.errors import ProfileError
 from profviewer.gui.panes.registry import COMPARISON_VIEWS, PROFILE_VIEWS
 from profviewer.gui.start.launch import Launch, absolute
+from profviewer.gui.start.pyside import import_pyside
 from profviewer.gui.start.system import check_system
 from profviewer.system.storage import atomic_write, is_same_file
 
@@ -47,6 +48,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise ProfileError(f"--view {arguments.view} needs two profiles to compare")
     os.environ["QT_QPA_PLATFORM"] = _PLATFORM
     check_system()
+    import_pyside()
     from profviewer.gui.screenshot import Shot, take
 
     launch = Launch(files) if len(files) == 1 else Launch(base=files[:1], new=files[1:])

@@ -12,6 +12,7 @@ from profviewer.cli import options as shared
 from profviewer.errors import ProfileError
 from profviewer.gui.start import handover
 from profviewer.gui.start.launch import DEMOS, STDIN, Launch, absolute, demo
+from profviewer.gui.start.pyside import import_pyside
 from profviewer.gui.start.request import for_window, request
 from profviewer.gui.start.system import check_system
 from profviewer.workspace.options import OpenOptions
@@ -50,6 +51,7 @@ def run(arguments: argparse.Namespace) -> int:
     requests = [request(path, for_window(options)) for path in first]
     try:
         check_system()
+        import_pyside()
         from profviewer.gui.app import run_window
 
         return run_window(launch, requests, options, given_filters(arguments), address)

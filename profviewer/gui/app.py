@@ -15,10 +15,9 @@ from PySide6.QtGui import QFileOpenEvent, QFontDatabase, QIcon
 from PySide6.QtWidgets import QApplication
 
 from profviewer.errors import ProfileError
-from profviewer.gui.runtime.imports import remove_pyside_import_hook
+from profviewer.gui.runtime.jobs import Job, Stage
 from profviewer.gui.runtime.memory import Collector
 from profviewer.gui.settings.store import settings
-from profviewer.gui.shell.listener import Listener
 from profviewer.gui.start.launch import Launch
 from profviewer.gui.start.request import Request
 from profviewer.gui.start.system import NO_FONTS
@@ -49,17 +48,14 @@ def application() -> QApplication:
     """Return the application, made and styled if need be."""
     app = QApplication.instance()
     if not isinstance(app, QApplication):
-        remove_pyside_import_hook()
         keep_one_heap()
         qInstallMessageHandler(_report)
         app = (_MacApplication if sys.platform == "darwin" else QApplication)(["profviewer"])
         app.setApplicationName("profviewer")
         app.setDesktopFileName("profviewer")
-        # Qt would probe thousands of the desktop's files for a search box's cross, for 50 ms.
-        QIcon.setThemeSearchPaths([":/icons"])
         app.setWindowIcon(QIcon(str(resource_path("icons", "profviewer.svg"))))
         Collector(app)
-        # Half a second of imports, faster now that the hook and Python's collector are off.
+        # Imports are faster now that Python's collector is off.
         importlib.import_module("profviewer.gui.shell.main")
         # Later collections skip all that exists now, which makes them several times shorter.
         gc.freeze()
@@ -86,7 +82,7 @@ def run_window(
     """Show the window until it is closed. `requests` are the launch's files that are loading."""
     app, window = application(), main_window(options)
     if address is not None:
-        Listener(address, window).launched.connect(window.receive)
+        Job(window).when_quiet(Stage.DETAILS, lambda: _listen(address, window))
     if isinstance(app, _MacApplication):
         app.file_opened.connect(window.receive)
     if launch.base:
@@ -102,6 +98,12 @@ def run_window(
     status = app.exec()
     settings().save()
     return status
+
+
+def _listen(address: str, window: MainWindow) -> None:
+    from profviewer.gui.shell.listener import Listener
+
+    Listener(address, window).launched.connect(window.receive)
 
 
 def _report(kind: QtMsgType, _: QMessageLogContext, message: str) -> None:

@@ -84,8 +84,9 @@ class ComparePage(Page):
             self.banner.say(" ".join(warnings))
 
     def start(self) -> None:
-        self.controller.start()
-        self.code.invalidate()  # the code does not wait for the call nodes
+        if self.is_big:
+            self.controller.start()
+            self.code.invalidate()  # the code does not wait for the call nodes
 
     def stop(self) -> None:
         self.compare.close()

@@ -34,7 +34,7 @@ class Page(QWidget):
     controller: Controller
     views: ViewStack
     filter_bar: FilterBar
-    is_big = False  # if so, slow work waits for `start`, so that a first picture shows sooner
+    is_big = False  # if so, `start` waits for a first picture that needs little work
 
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
@@ -53,7 +53,7 @@ class Page(QWidget):
         raise NotImplementedError
 
     def start(self) -> None:
-        """Set a big page's slow work going."""
+        """Set the slow work going, once the page is shown."""
         raise NotImplementedError
 
     def stop(self) -> None:

@@ -14,9 +14,9 @@ from profviewer.errors import ProfileError
 from profviewer.formats.options import ChoiceNeeded
 from profviewer.gui.page.messages import Loading, Message
 from profviewer.gui.page.page import Page
-from profviewer.gui.runtime.jobs import Job
+from profviewer.gui.runtime.jobs import Job, Stage
 from profviewer.gui.runtime.memory import release_soon
-from profviewer.gui.runtime.pacing import paint_later, when_quiet
+from profviewer.gui.runtime.pacing import paint_later
 from profviewer.gui.runtime.plotting import plotting
 from profviewer.gui.widgets.controls import Banner, column, discard
 from profviewer.system.progress import Progress
@@ -124,8 +124,8 @@ class Tab(QWidget):
         self.page, self._unbuilt = page, None
         paint_later(self)
         self._set_body(page)
-        if page.is_big:
-            when_quiet(Job(page), lambda: page.start() if page is self.page else None)
+        stage = Stage.DETAILS if page.is_big else Stage.TREE
+        Job(page).when_quiet(stage, lambda: page.start() if page is self.page else None)
         self.page_shown.emit()
 
     def _show_failure(self, error: ProfileError) -> None:

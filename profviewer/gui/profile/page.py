@@ -43,9 +43,6 @@ class ProfilePage(Page):
         self._stacks_note: str | None = None  # the last one shown
         self.controller = Controller(session, self, start.query, start.selection, started=False)
         self.node_menu = NodeMenu(self.controller, self, keys=False)
-        # A small file's tree and symbols are on their way while the panes are being built.
-        if not big:
-            self.start()
 
     def make_parts(self) -> Iterator[None]:
         controller, start = self.controller, self._start
@@ -83,8 +80,11 @@ class ProfilePage(Page):
         self.code.ensurePolished()
 
     def start(self) -> None:
-        self.controller.start()
-        self.controller.symbolicate()
+        if self.is_big:
+            self.controller.start()
+            self.controller.symbolicate()
+        else:
+            self.controller.start_with_symbols()
 
     def stop(self) -> None:
         self.controller.close()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import collections
 import contextlib
+import enum
 import math
 import sys
 import threading
@@ -25,6 +26,7 @@ from profviewer.system.progress import Cancelled, Progress
 T = TypeVar("T")
 
 _DELIVERY_SECONDS = 0.001
+_LONGEST_WAIT = 0.6
 
 
 def any_job_busy() -> bool:
@@ -32,16 +34,24 @@ def any_job_busy() -> bool:
     return any(map(shiboken6.isValid, _Dispatcher.get().busy_jobs))
 
 
-def any_job_working() -> bool:
-    """The same, but for the jobs that only let some time pass."""
-    busy = _Dispatcher.get().busy_jobs
-    return any(shiboken6.isValid(job) and not job.pausing for job in busy)
+class Stage(enum.IntEnum):
+    """The order of the slow work that fills a page.
+
+    Threads that run Python at once are slower than one after another, and slow each painting.
+    """
+
+    TREE = enum.auto()  # with its symbols
+    LISTING = enum.auto()  # the first source and assembly
+    GRAPHS = enum.auto()  # of the timeline
+    DETAILS = enum.auto()  # syntax colours, hot loops, a big profile's whole tree
+    KEEPING = enum.auto()  # copying builds into the cache
 
 
 @frozen(eq=False)
 class _JobRequest:
     work: Callable[[Progress], Any] | float  # or seconds to wait
     done: Callable[[Any], None]
+    stage: Stage | None = None  # of a wait that ends once the other jobs are done
     cancel: threading.Event = field(default_factory=threading.Event)
 
 
@@ -76,7 +86,10 @@ class _Dispatcher(QObject):
             self.posted.emit()
 
     def _deliver(self) -> None:
-        if not self._calls or self._rest.isActive():
+        if self._rest.isActive():
+            return
+        if not self._calls:  # and the event loop has turned since the last, so it is painted
+            self._end_a_wait()
             return
         end = time.monotonic() + _DELIVERY_SECONDS
         try:
@@ -85,6 +98,12 @@ class _Dispatcher(QObject):
                 self._calls.popleft()()
         finally:
             self._rest.start()
+
+    def _end_a_wait(self) -> None:
+        jobs = [job for job in self.busy_jobs if shiboken6.isValid(job)]
+        waiting = {job: job.stage for job in jobs if job.stage}
+        if waiting and not any(job.working for job in jobs):
+            min(waiting, key=waiting.__getitem__).end_pause()
 
 
 class Job(QObject):
@@ -106,9 +125,13 @@ class Job(QObject):
         return self._running is not None
 
     @property
-    def pausing(self) -> bool:
-        work = self._running and self._running.work
-        return bool(work) and not callable(work)
+    def working(self) -> bool:
+        """Whether a busy job does more than let time pass."""
+        return self._running is None or callable(self._running.work) or not self._running.work
+
+    @property
+    def stage(self) -> Stage | None:
+        return self._running.stage if self._running else None
 
     def start(
         self, work: Callable[[Progress], T], done: Callable[[T], None], *, interrupt: bool = True
@@ -129,6 +152,18 @@ class Job(QObject):
         self._waiting = _JobRequest(seconds, lambda _: call())
         self._start_waiting()
 
+    def when_quiet(
+        self, stage: Stage, call: Callable[[], None], longest: float = _LONGEST_WAIT
+    ) -> None:
+        """Like `after`, but only until other jobs and earlier stages are done and painted."""
+        self.cancel()
+        self._waiting = _JobRequest(longest, lambda _: call(), stage)
+        self._start_waiting()
+
+    def end_pause(self) -> None:
+        if (request := self._running) is not None and not callable(request.work):
+            self._dispatcher.post(partial(self._finish, request, None, None))
+
     def step_through(self, steps: Iterator[None], done: Callable[[], None]) -> None:
         """Run work that needs the GUI thread, letting the event loop turn at each `yield`."""
 
@@ -144,6 +179,7 @@ class Job(QObject):
         self._waiting = None
         if self._running is not None:
             self._running.cancel.set()
+            self.end_pause()
 
     def _start_waiting(self) -> None:
         if self._running is not None or self._waiting is None:
@@ -156,6 +192,8 @@ class Job(QObject):
         else:
             finish = partial(self._finish, request, None, None)
             QTimer.singleShot(math.ceil(1000 * request.work), self, lambda: dispatcher.post(finish))
+            if request.stage:
+                dispatcher.post(lambda: None)  # all may be quiet already
 
     def _run(self, request: _JobRequest, work: Callable[[Progress], Any]) -> None:
         dispatcher = self._dispatcher
@@ -182,13 +220,17 @@ class Job(QObject):
         return shiboken6.isValid(self) and not request.cancel.is_set()
 
     def _finish(self, request: _JobRequest, result: Any, failure: ProfileError | None) -> None:
+        if request is not self._running:  # a pause that was ended early
+            return
         self._running = None
-        self._dispatcher.busy_jobs.discard(self)
         try:
             if self._wanted(request) and failure is None:
                 request.done(result)
             elif self._wanted(request):
                 self.failed.emit(failure)
         finally:
+            # Only now, since `done` may be slow work that turns the event loop.
+            if self._running is None:
+                self._dispatcher.busy_jobs.discard(self)
             if shiboken6.isValid(self):
                 self._start_waiting()

@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Callable
-from functools import partial
 from typing import TypeVar
 
 from PySide6.QtWidgets import QWidget
 
-from profviewer.gui.runtime.jobs import Job, any_job_working
+from profviewer.gui.runtime.jobs import Job, Stage
 from profviewer.system.progress import Progress
 
 T = TypeVar("T")
-_PAINTING, _LONGEST_WAIT = 0.03, 0.6  # seconds
 
 
 def paint_later(widget: QWidget) -> None:
@@ -29,22 +26,5 @@ def paint_later(widget: QWidget) -> None:
 
 
 def after_painting(job: Job, work: Callable[[Progress], T], done: Callable[[T], None]) -> None:
-    """Start work that is all Python, and would fight a painting that is due for the GIL."""
-    job.after(_PAINTING, lambda: job.start(work, done))
-
-
-def when_quiet(job: Job, call: Callable[[], None]) -> None:
-    """Use `job` to wait until the other jobs are done and their results painted, or for a while.
-
-    Slow work that began any sooner would compete with them for the GIL, and both would be slower.
-    """
-    latest = time.monotonic() + _LONGEST_WAIT
-
-    def look(was_quiet: bool) -> None:
-        is_quiet = not any_job_working()
-        if (was_quiet and is_quiet) or time.monotonic() > latest:
-            call()
-        else:
-            job.after(_PAINTING / 2, partial(look, is_quiet))
-
-    job.after(_PAINTING / 2, partial(look, False))
+    """Start work that is all Python, and would fight other jobs and paintings for the GIL."""
+    job.when_quiet(Stage.DETAILS, lambda: job.start(work, done))

@@ -12,8 +12,7 @@ from typing import Any
 from PySide6 import QtCore, QtGui, QtWidgets
 from PySide6.QtCore import QCoreApplication, QObject, Qt, Signal
 
-from profviewer.gui.runtime.jobs import Job
-from profviewer.gui.runtime.pacing import when_quiet
+from profviewer.gui.runtime.jobs import Job, Stage
 
 _SLICE_SECONDS = 0.004
 
@@ -33,7 +32,7 @@ class Plotting(QObject):
 
     def load_when_quiet(self) -> None:
         if not self._job.busy:
-            when_quiet(self._job, self._load)
+            self._job.when_quiet(Stage.GRAPHS, self._load)
 
     def _load(self) -> None:
         if not self._has_begun:
@@ -51,7 +50,7 @@ def plotting() -> Plotting:
 
 
 def _import_pyqtgraph() -> None:
-    """Turn the event loop between its modules: a worker may not import them (see `imports`)."""
+    """Turn the event loop between its modules: a worker may not import them (see `workers`)."""
     plain_import, due = builtins.__import__, 0.0
 
     def turn() -> None:

@@ -1,4 +1,8 @@
-"""The threads that jobs run on, kept out of the way of the GUI thread."""
+"""The threads that jobs run on, kept out of the way of the GUI thread.
+
+They must import no module with Qt classes. PySide looks up a QObject's type in a table without
+holding the GIL. Such an import changes that table, and now and then crashes a painting.
+"""
 
 from __future__ import annotations
 

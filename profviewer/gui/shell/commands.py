@@ -9,7 +9,6 @@ from profviewer.gui.commands.command import BoundCommand, Command, CommandList, 
 from profviewer.gui.page.page import Page
 from profviewer.gui.profile.page import ProfilePage
 from profviewer.gui.shell import files
-from profviewer.gui.shell.palette import Palette
 from profviewer.gui.shell.titles import distinct_names
 from profviewer.gui.shell.window import TabbedWindow
 from profviewer.gui.start.launch import DEMOS, Launch, demo
@@ -53,6 +52,12 @@ def _themes(_: TabbedWindow) -> list[BoundCommand]:
 
 def _grow_text(steps: int, _: TabbedWindow) -> None:
     appearance().choose_text_step(appearance().text_step + steps)
+
+
+def _show_palette(window: TabbedWindow) -> None:
+    from profviewer.gui.shell.palette import Palette
+
+    Palette(window, window.menus.commands()).open()
 
 
 def _show_shortcuts(window: TabbedWindow) -> None:
@@ -102,7 +107,7 @@ EDIT_MENU: list[MenuEntry[[TabbedWindow]]] = [
     _of_page("&Find", "Ctrl+F", lambda page: page.focus_search(), "find"),
 ]
 VIEW_MENU: list[MenuEntry[[TabbedWindow]]] = [
-    Command("Command &Palette…", "Ctrl+Shift+P", lambda w: Palette(w, w.menus.commands()).open()),
+    Command("Command &Palette…", "Ctrl+Shift+P", _show_palette),
     _of_page("&Next Pane", "F6", lambda page: page.focus_next_pane(), "go"),
     Command("Next &Tab", "Ctrl+Tab", lambda w: w.step_tab(1), "go"),
     Command("Pre&vious Tab", "Ctrl+Shift+Tab", lambda w: w.step_tab(-1), "go"),

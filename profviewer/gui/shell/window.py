@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QByteArray, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
@@ -18,7 +19,6 @@ from profviewer.gui.runtime.memory import release_soon
 from profviewer.gui.settings.store import settings
 from profviewer.gui.shell import files
 from profviewer.gui.shell.menus import MenuBar
-from profviewer.gui.shell.start_page import StartPage
 from profviewer.gui.shell.titles import distinct_names
 from profviewer.gui.start.launch import STDIN, Launch
 from profviewer.gui.start.request import Request, for_window, request
@@ -27,6 +27,9 @@ from profviewer.gui.widgets.labels import button_text, tooltip
 from profviewer.text import printable
 from profviewer.workspace.filters import Filters
 from profviewer.workspace.options import OpenOptions
+
+if TYPE_CHECKING:
+    from profviewer.gui.shell.start_page import StartPage
 
 _FIRST_SIZE = QSize(1400, 900)
 
@@ -211,6 +214,8 @@ class TabbedWindow(QMainWindow):
         return top
 
     def _make_start_page(self) -> StartPage:
+        from profviewer.gui.shell.start_page import StartPage
+
         page = StartPage(self)
         page.launched.connect(self.open)
         page.open_requested.connect(self.ask_to_open)

@@ -23,14 +23,15 @@ from profviewer.analysis.tree.nodes import ROOT
 from profviewer.analysis.view import View
 from profviewer.errors import ProfileError
 from profviewer.frozen import frozen
-from profviewer.gui.runtime.jobs import Job
-from profviewer.gui.runtime.pacing import when_quiet
+from profviewer.gui.runtime.jobs import Job, Stage
 from profviewer.gui.state.base import BaseController
 from profviewer.gui.state.history import History
 from profviewer.model.table import Ints
 from profviewer.system.progress import Progress
 from profviewer.workspace.opening import keep_session
 from profviewer.workspace.session import Session
+
+_SYMBOLS_WAIT, _KEEP_WAIT = 0.2, 1.0  # seconds
 
 
 @frozen()
@@ -87,6 +88,11 @@ class Controller(BaseController):
     def start(self) -> None:
         """Ask for the first view, if the constructor was told not to."""
         self._refresh()
+
+    def start_with_symbols(self) -> None:
+        """The same, but symbols that come at once save making a tree without names."""
+        self._view_job.after(_SYMBOLS_WAIT, self._refresh)
+        self.symbolicate()
 
     @property
     def busy(self) -> bool:
@@ -201,9 +207,11 @@ class Controller(BaseController):
                 self.query_changed.emit()
             self._rename_functions(old, new)
             self._refresh()
+        elif self.view is None:
+            self._view_job.end_pause()
         self.status_changed.emit("")
         self.symbols_changed.emit()
-        when_quiet(self._keep_job, self._keep)
+        self._keep_job.when_quiet(Stage.KEEPING, self._keep, _KEEP_WAIT)
 
     def _keep(self) -> None:
         self._keep_job.start(lambda progress: keep_session(self.session, progress), lambda _: None)

@@ -10,12 +10,9 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QPalette
 from PySide6.QtWidgets import (
     QBoxLayout,
-    QDialog,
-    QDialogButtonBox,
     QFrame,
     QHBoxLayout,
     QLabel,
-    QMessageBox,
     QPlainTextEdit,
     QPushButton,
     QSplitter,
@@ -115,6 +112,8 @@ def embolden(widget: QWidget, scale: float = 1) -> None:
 
 def tell(parent: QWidget, title: str, text: str) -> None:
     """Show a message, as plain text, without waiting for it to be read."""
+    from PySide6.QtWidgets import QMessageBox
+
     box = QMessageBox(parent)
     box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     box.setTextFormat(Qt.TextFormat.PlainText)
@@ -125,6 +124,8 @@ def tell(parent: QWidget, title: str, text: str) -> None:
 
 def show_panel(parent: QWidget, title: str, content: QWidget, size: tuple[int, int]) -> None:
     """Show content in a dialog that leaves the window usable."""
+    from PySide6.QtWidgets import QDialog, QDialogButtonBox
+
     dialog = QDialog(parent)
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     dialog.setWindowTitle(title)
@@ -166,13 +167,19 @@ class ElidedLabel(QLabel):
 class Banner(QWidget):
     """A strip above some content with news about it, and buttons. It is hidden until it has any."""
 
+    wraps = True
+
     def __init__(self, parent: QWidget | None = None, *, dismissable: bool = True) -> None:
         super().__init__(parent)
-        self.title, self.label = plain_label(wrap=True), plain_label(wrap=True)
-        embolden(self.title)
         self.buttons: list[QPushButton] = []
         self._actions: list[Callable[[], object]] = []
-        self._is_warning = True
+        self._is_warning, self._dismissable = True, dismissable
+        self.hide()
+
+    def _make_parts(self) -> None:
+        """Most banners never have any news."""
+        self.title, self.label = plain_label(wrap=self.wraps), plain_label(wrap=self.wraps)
+        embolden(self.title)
         self.places = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
         self.places.setAccessibleName("Where we looked")
         self.places.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
@@ -188,13 +195,12 @@ class Banner(QWidget):
         texts.setSpacing(2)
         self._row.setSpacing(6)
         self._row.addLayout(texts, 1)
-        if dismissable:
+        if self._dismissable:
             self._row.addWidget(flat_button("✕", "Dismiss", self.hide))
         layout.setContentsMargins(8, 4, 8, 4)
         layout.setSpacing(2)
         layout.addLayout(self._row)
         layout.addWidget(self.places)
-        self.hide()
 
     def say(
         self,
@@ -206,6 +212,10 @@ class Banner(QWidget):
         warning: bool = True,
     ) -> None:
         """`searched` lists where a missing file was looked for. With nothing to say, it hides."""
+        if self.layout() is None:
+            if not (title or text):
+                return
+            self._make_parts()
         self._is_warning = warning
         for label, words in ((self.title, title), (self.label, text)):
             label.setText(printable(words[:_LONGEST_NEWS]))

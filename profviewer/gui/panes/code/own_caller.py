@@ -21,12 +21,12 @@ _LONGEST_NAME = 48
 class OwnCallerOffer(Banner):
     """Hidden while there is source to read, or no caller to offer."""
 
+    # Wrapped, it would claim the height that it needs when narrowest, at the tree's expense.
+    wraps = False
+
     def __init__(self, controller: Controller, parent: QWidget) -> None:
         super().__init__(parent, dismissable=False)
         self._controller, self._job = controller, Job(self)
-        # Wrapped, it would claim the height that it needs when narrowest, at the tree's expense.
-        for label in (self.title, self.label):
-            label.setWordWrap(False)
 
     def consider(self, content: CodeContent) -> None:
         view = content.view

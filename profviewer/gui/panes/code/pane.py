@@ -27,6 +27,7 @@ from profviewer.gui.panes.code.panel import CodePanel
 from profviewer.gui.panes.code.source_panel import OPEN_IN_EDITOR, SourcePanel
 from profviewer.gui.panes.code.split import CodeSplit
 from profviewer.gui.panes.figure_choice import figure_choice, offer_figures
+from profviewer.gui.runtime.jobs import Job, Stage
 from profviewer.gui.runtime.pacing import paint_later
 from profviewer.gui.state.controller import Controller
 from profviewer.gui.widgets.controls import column
@@ -37,6 +38,8 @@ from profviewer.system.progress import Progress
 from profviewer.text import printable, short_name
 from profviewer.workspace.code.compilations import compilation_label
 from profviewer.workspace.code.listings import Callee, Compilation
+
+_TREE_WAIT = 0.1  # seconds
 
 
 class _Step(NamedTuple):
@@ -56,6 +59,7 @@ class CodePane(Pane):
         self.shown: CodeContent | None = None
         self._wanted: CodeRequest | None = None
         self._selection: Selection | None = None
+        self._first = Job(self)  # lets the tree be painted before the first listing is made
         self._followed: list[_Step] = []
         self._following = False
         self._return_row = NONE
@@ -77,7 +81,7 @@ class CodePane(Pane):
         column(self.content, self.splitter)
         self.setFocusProxy(self.source)
         self._connect()
-        self.show_notice("Select a function to see its source and assembly")
+        self.show_notice("")
 
     def _connect(self) -> None:
         controller, source, assembly = self.controller, self.source, self.assembly
@@ -155,7 +159,13 @@ class CodePane(Pane):
         def work(_: Progress) -> CodeContent:
             return load_content(*arguments, choice.among(figures_of(view)), whole_file=whole_file)
 
-        self.compute(work, self._show)
+        if self.shown is None:
+            self._first.when_quiet(
+                Stage.LISTING, partial(self.compute, work, self._show), _TREE_WAIT
+            )
+        else:
+            self._first.cancel()
+            self.compute(work, self._show)
 
     def _marked(self, view: View, selection: Selection) -> Selection:
         """Return what the other panes mark: a stand-in, if a filter removed the selection."""

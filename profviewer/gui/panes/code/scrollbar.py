@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
-from PySide6.QtWidgets import QScrollBar, QStyle, QStyleOptionSlider, QWidget
+from PySide6.QtWidgets import QScrollBar, QWidget
 
 from profviewer.gui.widgets.theme import theme
 from profviewer.model.table import Floats, Ints
@@ -29,11 +29,7 @@ class HeatScrollBar(QScrollBar):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
-        option = QStyleOptionSlider()
-        self.initStyleOption(option)
-        groove = self.style().subControlRect(
-            QStyle.ComplexControl.CC_ScrollBar, option, QStyle.SubControl.SC_ScrollBarGroove, self
-        )
+        groove = self.rect()  # our style sheet gives a scroll bar no arrows
         slots = groove.height() // _MARK_HEIGHT
         if not len(self._heat) or slots <= 0 or not self.maximum():
             return
@@ -47,6 +43,6 @@ class HeatScrollBar(QScrollBar):
                 width = round(3 + share * (groove.width() - 6))
                 top = groove.y() + slot * _MARK_HEIGHT
                 painter.fillRect(groove.right() - width, top, width, _MARK_HEIGHT, color)
-            for slot in np.unique(self._marked * slots // len(self._heat)).tolist():
+            for slot in set((self._marked * slots // len(self._heat)).tolist()):
                 top = groove.y() + slot * _MARK_HEIGHT
                 painter.fillRect(groove.x() + 1, top, 2, _MARK_HEIGHT, theme().accent)

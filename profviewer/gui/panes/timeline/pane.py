@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QEvent, QSize, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QToolButton, QVBoxLayout
 
 from profviewer.analysis.timeline.tracks import Kind, Track, list_tracks
 from profviewer.gui.panes.timeline.actions import TrackActions
-from profviewer.gui.panes.timeline.chooser import TrackChooser
 from profviewer.gui.panes.timeline.decoration import DecoratedCanvas
 from profviewer.gui.panes.timeline.gestures import Gestures
 from profviewer.gui.panes.timeline.keys import Keys
@@ -19,6 +18,9 @@ from profviewer.gui.runtime.jobs import Job
 from profviewer.gui.state.base import BaseController
 from profviewer.gui.widgets.controls import flat_button
 from profviewer.gui.widgets.theme import theme
+
+if TYPE_CHECKING:
+    from profviewer.gui.panes.timeline.chooser import TrackChooser
 
 _USUAL_HEIGHT = 168  # of the tracks, until the user drags the grip
 _LEAST_HEIGHT = 30
@@ -81,6 +83,8 @@ class TimelinePane(QWidget):
 
     def choose_tracks(self) -> None:
         if not self._compact:
+            from profviewer.gui.panes.timeline.chooser import TrackChooser
+
             self.chooser = self.chooser or TrackChooser(self.track_actions, self)
             self.chooser.open_below(self.tracks_button)
 

@@ -10,7 +10,6 @@ from profviewer.analysis.timeline.activity import Emphasis
 from profviewer.analysis.timeline.tracks import SAMPLED_KINDS, Track
 from profviewer.analysis.tree.nodes import ROOT
 from profviewer.frozen import frozen
-from profviewer.gui.panes.timeline.graphs import draw_track
 from profviewer.gui.panes.timeline.picture import Picture, PixelGrid
 from profviewer.gui.runtime.jobs import Job
 from profviewer.gui.state.base import BaseController
@@ -44,6 +43,8 @@ class PictureCache(QObject):
 
     def request(self, grid: PixelGrid, tracks: Sequence[tuple[Track, int]]) -> None:
         """Bring the pictures of these tracks, each with its height, up to date."""
+        from profviewer.gui.panes.timeline.graphs import draw_track  # not for the first picture
+
         view, node = self._controller.view, self._controller.node
         selection, marked_node = self._controller.selection, self._controller.marked_node
         selected, marks, placement = set[int](), None, self._controller.placement
