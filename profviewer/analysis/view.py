@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import weakref
 from collections.abc import Callable, Hashable
 
 import numpy as np
@@ -132,7 +133,9 @@ class View(WeightedStacks):
         # Other weights are for one view only, and dragging a range would flood the cache.
         if self._weights is not None or self.query.selected_range:
             return weigh()
-        return self.engine.cached(("tip weights", self._passing_key), weigh)
+        # One query can have several sets of nodes, each with its own tips: see `LeafView`.
+        key = ("tip weights", weakref.ref(self.nodes), self._passing_key)
+        return self.engine.cached(key, weigh)
 
     @lazy
     def call_tree(self) -> CallTree:
