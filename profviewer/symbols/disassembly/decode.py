@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Sequence
 
 from profviewer.errors import ProfileError
 from profviewer.symbols.base import Code
@@ -10,7 +11,6 @@ from profviewer.symbols.disassembly.instruction import Effects, Instruction
 
 SYNTAXES = ("intel", "att")
 _X86_BITS = {"x86": 32, "x86_64": 64}
-_NEAR = frozenset({0x0F, *range(0x70, 0x80), 0xE8, 0xE9, 0xEB})  # a direct branch's first byte
 
 
 def has_syntaxes(arch: str) -> bool:
@@ -53,15 +53,22 @@ def effects(instruction: Instruction, arch: str) -> Effects:
     if instruction.mnemonic in ("", ".byte"):
         return Effects()
     if arch in _X86_BITS:
-        encoding = instruction.encoding
-        if instruction.target is not None and encoding[0] in _NEAR:
-            # Where a branch leads makes no difference, and without that most are alike.
-            kept = 2 if encoding[0] == 0x0F else 1
-            encoding = encoding[:kept].ljust(len(encoding), b"\0")
-        return _x86_effects(encoding, _X86_BITS[arch])
+        return _x86_effects(instruction.encoding, _X86_BITS[arch])
     from profviewer.symbols.disassembly import arm
 
     return arm.effects(instruction, arch)
+
+
+def operations(instructions: Sequence[Instruction], arch: str) -> list[Effects]:
+    """The same for many, and quicker, for a caller that does not need their registers."""
+    if arch not in _X86_BITS:
+        return [effects(each, arch) for each in instructions]
+    from profviewer.symbols.disassembly.x86_effects import operation
+
+    # What could not be decoded has no encoding.
+    encodings, bits = [each.encoding for each in instructions], _X86_BITS[arch]
+    found = {each: operation(each, bits) if each else Effects() for each in set(encodings)}
+    return list(map(found.__getitem__, encodings))
 
 
 @functools.lru_cache(maxsize=1 << 14)

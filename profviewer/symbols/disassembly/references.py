@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from profviewer.symbols.base import Datum
-from profviewer.symbols.disassembly.decode import effects
+from profviewer.symbols.disassembly.decode import operations
 from profviewer.symbols.disassembly.instruction import Effects, Flow, Instruction
 from profviewer.system.patterns import lazy_pattern
 
@@ -82,7 +82,7 @@ def _name(instruction: Instruction, arch: str, datum: Datum, value: int) -> Data
         is_chance = is_immediate and datum.offset and (datum.is_code or value % 4)
         return None if is_chance else DataName(DataKind.SYMBOL, place)
     if datum.content and instruction.flow is Flow.NEXT:
-        does = effects(instruction, arch)
+        (does,) = operations([instruction], arch)
         if does.loads and not is_immediate:
             is_whole = 0 < does.memory_bytes <= len(datum.content)
             if is_whole and not _INDEXED.search(instruction.operands):

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from profviewer.symbols.disassembly.decode import effects
+from profviewer.symbols.disassembly.decode import operations
 from profviewer.symbols.disassembly.instruction import Effects, Flow, Instruction, StackUse
 
 _VECTOR_SHARE = 0.1  # of the instructions; a few packed ones do not make a big loop a vector loop
@@ -27,11 +27,11 @@ class Traits(NamedTuple):
 
 
 def traits_of(
-    instructions: Sequence[Instruction],
-    arch: str,
-    effects_of: Callable[[Instruction, str], Effects] = effects,
+    instructions: Sequence[Instruction], arch: str, known: Sequence[Effects] | None = None
 ) -> Traits:
-    does = [effects_of(each, arch) for each in instructions if not each.is_padding]
+    """`known` is their `operations`, if the caller has those."""
+    pairs = zip(instructions, known or operations(instructions, arch), strict=True)
+    does = [effects for each, effects in pairs if not each.is_padding]
     packed = [each for each in does if each.vector_bits]
     packed_sums = [each for each in packed if each.computes]
     scalar_sums = [each for each in does if each.computes and not each.vector_bits]

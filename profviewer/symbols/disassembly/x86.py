@@ -75,9 +75,8 @@ def decode(code: Code, start: int, bits: int, syntax: str) -> list[Instruction]:
             mnemonic, operands = respell(each, mnemonic, operands)
         size = each.len
         encoding = data[at : at + size]
-        found.append(
-            Instruction(start + at, size, mnemonic, operands, flow, target, refers_to, encoding)
-        )
+        fields = start + at, size, mnemonic, operands, flow, target, refers_to, encoding
+        found.append(tuple.__new__(Instruction, fields))  # a third of the constructor's time
         at += size
     return found
 

@@ -17,6 +17,7 @@ _READS = (OpAccess.READ, OpAccess.COND_READ, OpAccess.READ_WRITE, OpAccess.READ_
 _WRITES = (OpAccess.WRITE, OpAccess.COND_WRITE, OpAccess.READ_WRITE, OpAccess.READ_COND_WRITE)
 _STACK_POINTERS = (Register.RSP, Register.ESP)
 _FRAME_POINTERS = (Register.RBP, Register.EBP)
+_IDLE, _CALLS = ("nop", "vzeroupper"), ("call", "ret")
 _X87 = frozenset(range(Register.ST0, Register.ST7 + 1))
 _FLOATS = {
     MemorySize.FLOAT16: "f16",
@@ -37,18 +38,44 @@ _NAMES = iced.Formatter(iced.FormatterSyntax.NASM)
 _MNEMONICS = {
     number: name.lower() for name, number in vars(iced.Mnemonic).items() if name.isupper()
 }
+_operations: dict[tuple[object, ...], Effects] = {}
 
 
 def effects(encoding: bytes, bits: int) -> Effects:
     instruction = iced.Decoder(bits, encoding).decode()
+    used = _used_registers(instruction, _FACTORY.info(instruction))
+    return operation(encoding, bits)._replace(
+        reads=_registers(register for register, access in used if access in _READS),
+        writes=_registers(register for register, access in used if access in _WRITES),
+    )
+
+
+def operation(encoding: bytes, bits: int) -> Effects:
+    """Leave out the registers. The rest is the same for most instructions of one opcode."""
+    each = iced.Decoder(bits, encoding).decode()
+    key = (
+        *(each.code, each.op0_kind, each.op1_kind, each.op2_kind, each.op3_kind),
+        *(each.memory_size, each.memory_base, each.memory_index, each.memory_displacement < 2**31),
+        each.op1_kind == OpKind.IMMEDIATE8_2ND and each.immediate8_2nd,  # the depth of `enter`
+    )
+    if (found := _operations.get(key)) is None:
+        found = _operations[key] = _operation(each)
+    return found
+
+
+def _used_registers(instruction: iced.Instruction, info: Any) -> list[tuple[Any, Any]]:
+    name = _MNEMONICS[instruction.mnemonic]
+    used = [(each.register, each.access) for each in info.used_registers() if name not in _IDLE]
+    return [each for each in used if name not in _CALLS or each[0] not in _STACK_POINTERS]
+
+
+def _operation(instruction: iced.Instruction) -> Effects:
     name, info = _MNEMONICS[instruction.mnemonic], _FACTORY.info(instruction)
-    if name in ("nop", "vzeroupper"):
+    if name in _IDLE:
         return Effects()
-    used = [(each.register, each.access) for each in info.used_registers()]
-    memory = info.used_memory()
-    if name in ("call", "ret"):
+    used, memory = _used_registers(instruction, info), info.used_memory()
+    if name in _CALLS:
         memory = memory[:-1]  # the return address
-        used = [each for each in used if each[0] not in _STACK_POINTERS]
     loads = any(each.access in _READS for each in memory)
     stores = any(each.access in _WRITES for each in memory)
     kinds = [instruction.op_kind(n) for n in range(instruction.op_count)]
@@ -59,8 +86,8 @@ def effects(encoding: bytes, bits: int) -> Effects:
     is_packed |= instruction.is_vsib
     has_operand = OpKind.MEMORY in kinds and (loads or stores)
     return Effects(
-        _registers(register for register, access in used if access in _READS),
-        _registers(register for register, access in used if access in _WRITES),
+        frozenset(),
+        frozenset(),
         loads,
         stores,
         _stack_use(instruction, name, bool(operands), stores),

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import graphlib
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,8 +11,8 @@ import numpy as np
 from profviewer.frozen import frozen
 from profviewer.model.profile import Profile
 from profviewer.model.table import NONE, Floats, Ints
-from profviewer.symbols.disassembly.decode import effects
-from profviewer.symbols.disassembly.instruction import Flow
+from profviewer.symbols.disassembly.decode import operations
+from profviewer.symbols.disassembly.instruction import Effects, Flow
 from profviewer.symbols.disassembly.mca import LoopModel, mca_program, model_loop
 from profviewer.symbols.disassembly.processors import llvm_names, own_processor_id
 from profviewer.symbols.disassembly.traits import Traits, traits_of
@@ -49,10 +48,13 @@ def hot_spots(listing: AssemblyListing) -> list[HotSpot]:
     if code.problem or not least:
         return []
 
-    effects_of = functools.cache(effects)  # nested loops share most of their rows
+    known: dict[int, Effects] = {}  # by row, since nested loops share most of theirs
 
     def spot(is_loop: bool, rows: Ints, start: int, total: float, inner: int = 0) -> HotSpot:
-        traits = traits_of([code.instructions[row] for row in rows.tolist()], code.arch, effects_of)
+        listed, pick = rows.tolist(), code.instructions.__getitem__
+        new = [row for row in listed if row not in known]
+        known.update(zip(new, operations(list(map(pick, new)), code.arch), strict=True))
+        traits = traits_of(list(map(pick, listed)), code.arch, [known[row] for row in listed])
         hottest, own = rows.item(totals[rows].argmax()), float(listing.self[rows].sum())
         return HotSpot(is_loop, rows, start, hottest, own, total, traits, inner)
 

@@ -1,5 +1,9 @@
+import random
+
+import iced_x86 as iced
 import pytest
 
+from profviewer.symbols.disassembly import x86_effects
 from profviewer.symbols.disassembly.mca import model_loop
 from profviewer.symbols.disassembly.origins import find_origins
 from profviewer.symbols.disassembly.processors import llvm_names
@@ -61,3 +65,11 @@ def test_a_value_is_traced_along_every_path(tmp_path):
     assert origins(4, "rsi") == ([6], True)
     assert origins(6, "rax") == ([5], False)
     assert origins(1, "rdi") == ([], True)
+
+
+@pytest.mark.parametrize("bits", [32, 64])
+def test_instructions_share_an_answer_only_if_it_is_their_own(bits):
+    code = random.Random(bits).randbytes(60_000)
+    for each in filter(lambda each: each.code, iced.Decoder(bits, code)):
+        encoding = code[each.ip : each.next_ip]
+        assert x86_effects.operation(encoding, bits) == x86_effects._operation(each), each
