@@ -66,8 +66,8 @@ def fuzz(name, seconds, seed, folder, file):
     target, rng = TARGETS[name], random.Random(seed)
     seeds = target.inputs()
     pool, findings, runs, accepted = list(seeds), set(), 0, 0
-    deadline, began = time.monotonic() + seconds, time.process_time()
-    while time.monotonic() < deadline:
+    began = time.process_time()
+    while time.process_time() < began + seconds:
         data = mutate(rng, rng.choice(rng.choice((seeds, pool))))
         runs += 1
         try:
@@ -104,7 +104,7 @@ def main():
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("parsers", nargs="*", metavar="PARSER", help=", ".join(TARGETS))
-    parser.add_argument("--seconds", type=float, default=600, help="for each parser")
+    parser.add_argument("--seconds", type=float, default=600, help="of CPU, for each parser")
     parser.add_argument("--seed", type=int, default=random.randrange(10**6))
     parser.add_argument("--findings", type=Path, default=Path("build/fuzz"), help="where inputs go")
     parser.add_argument("--replay", type=Path, help="parse one saved input")
