@@ -50,6 +50,11 @@ def _columns(table: Any) -> dict[str, Column]:
     return {f.name: f.metadata["column"] for f in dataclasses.fields(table) if f.metadata}
 
 
+@functools.cache
+def _first_column(table: Any) -> str:
+    return next(iter(_columns(table)))
+
+
 @frozen(eq=False, kw_only=True)
 class Table(Record):
     """Takes lists or arrays, converts them without loss, and fills the columns left out."""
@@ -83,7 +88,7 @@ class Table(Record):
         return _columns(cls)  # type: ignore[arg-type]
 
     def __len__(self) -> int:
-        return len(getattr(self, next(iter(self.columns()))))
+        return len(getattr(self, _first_column(type(self))))  # type: ignore[arg-type]
 
     def take(self, rows: Ints) -> Self:
         """Return these rows, in this order. References are not renumbered."""

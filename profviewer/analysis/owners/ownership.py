@@ -7,6 +7,7 @@ without a file is judged by its name.
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterable
 
 import numpy as np
@@ -66,6 +67,7 @@ class _Judge:
 
     def __init__(self, profile: Profile) -> None:
         self._profile, self._funcs = profile, profile.funcs
+        self._file_owner = functools.cache(rules.file_owner)  # each run of a comparison lists them
         self.owners: Interner[CodeOwner] = Interner()
         self.owners.number_all([rules.USER])
         runtimes = runtimes_in(profile)
@@ -91,7 +93,7 @@ class _Judge:
             follow(of_binary, funcs.resource, _USERS),
         )
         files = profile.texts(profile.sources.path)
-        of_file = self._numbers(map(rules.file_owner, files))
+        of_file = self._numbers(map(self._file_owner, files))
         by_file = (funcs.source != NONE) & (owner == _USERS)
         # The JVM knows a file only by its package, which the function's name has too.
         has_folder = np.array([not file.endswith(_JVM_FILES) for file in files], np.bool_)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -96,7 +96,7 @@ class _Edit:
         self._frame_line = profile.frames.line.copy()
         self._frame_original = profile.frames.original.copy()
         # A newly named frame becomes `length` frames: the links from `first` on, outermost first.
-        self._links: list[tuple[int, int, int]] = []  # func, line, location
+        self._links = np.zeros((0, 3), np.int32)  # func, line, location
         self._first = np.full(len(profile.frames), NONE, np.int32)
         self._length = np.ones(len(profile.frames), np.int32)
 
@@ -123,7 +123,7 @@ class _Edit:
 
     def set_symbols(self, found: Found, frames: Ints, results: Ints, bare: Bools) -> None:
         old = self._profile.native_symbols
-        mine = np.flatnonzero(old.lib == found.lib)
+        count, mine = len(old), np.flatnonzero(old.lib == found.lib)
         rows = dict(zip(old.address[mine].tolist(), mine.tolist(), strict=True))
 
         def row_of(symbol: Symbol) -> int:
@@ -131,7 +131,7 @@ class _Edit:
             row = rows.get(symbol.address)
             if row is None or ADDRESS_NAME.fullmatch(self._profile.strings[old.name.item(row)]):
                 key = found.lib, symbol.address, self._string(symbol.name), size
-                return len(old) + self._symbols[key]
+                return count + self._symbols[key]
             if self._symbol_size[row] < 0:
                 self._symbol_size[row] = size
             return row
@@ -187,30 +187,32 @@ class _Edit:
         if not len(frames):
             return
         resource = self._resource(found.lib, frames)
-        files = function_files(found.lookups)
         used, rows = np.unique(results, return_inverse=True)
-        starts = []
-        links: dict[tuple[SourceFrame, str | None], tuple[int, int, int]] = {}
-        for result in used.tolist():
-            lookup = found.lookups[result]
-            assert lookup is not None
-            starts.append(len(self._links))
-            for depth, frame in enumerate(lookup.frames[::-1] or [SourceFrame(lookup.symbol.name)]):
-                file = files.get((result, depth), frame.file)
-                if (link := links.get((frame, file))) is None:
-                    func = self._func(frame.function, resource, source := self._source(file))
-                    link = links[frame, file] = func, *self._position(frame, source)
-                self._links.append(link)
-        bounds = np.array([*starts, len(self._links)])
-        self._first[frames] = bounds[rows]
-        self._length[frames] = np.diff(bounds)[rows]
+        lookups = cast("list[Lookup]", [found.lookups[result] for result in used.tolist()])
+        chains = [item.frames[::-1] or (SourceFrame(item.symbol.name),) for item in lookups]
+        lengths = _array(map(len, chains))
+        starts = np.cumsum(lengths) - lengths
+        # Each frame of each chain, with the file of its function.
+        links = [(frame, frame.file) for chain in chains for frame in chain]
+        start_of = dict(zip(used.tolist(), starts.tolist(), strict=True))
+        for (result, depth), file in function_files(found.lookups).items():
+            if (start := start_of.get(result)) is not None:
+                links[start + depth] = links[start + depth][0], file
+        distinct: Interner[tuple[SourceFrame, str | None]] = Interner()
+        numbers, made = distinct.number_all(links), list[int]()
+        for frame, path in distinct:
+            source = self._source(path)
+            made += self._func(frame.function, resource, source), *self._position(frame, source)
+        self._first[frames] = len(self._links) + starts[rows]
+        self._length[frames] = lengths[rows]
+        self._links = np.concatenate([self._links, _array(made).reshape(-1, 3)[numbers]])
 
     def _position(self, frame: SourceFrame, func_source: int) -> tuple[int, int]:
         """Return a line and a location: a line outside the function's file needs a location."""
         line = _line(frame) if frame.file else NONE
-        if line == NONE or self._source(frame.file) == func_source:
+        if line == NONE or (source := self._source(frame.file)) == func_source:
             return line, NONE
-        return NONE, len(self._profile.locations) + self._locations[self._source(frame.file), line]
+        return NONE, len(self._profile.locations) + self._locations[source, line]
 
     def finish(self) -> Profile:
         old = self._profile
@@ -253,7 +255,7 @@ class _Edit:
             line=self._frame_line,
             original=self._frame_original,
         ).take(rows)
-        funcs, lines, places = np.array(self._links, np.int32).reshape(-1, 3).T
+        funcs, lines, places = self._links.T
         named = self._first[rows] >= 0
         link = np.where(named, self._first[rows] + depth, NONE)
         return profile.replace(

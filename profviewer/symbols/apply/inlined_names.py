@@ -17,11 +17,12 @@ _PROBES = 256  # addresses looked up in an out-of-line copy, to learn its range 
 
 def with_full_names(lookups: Sequence[Lookup | None], source: SymbolSource) -> list[Lookup | None]:
     """A short name can stand for several functions of one file, so the line decides."""
-    outer = {(item.symbol, *item.frames[-1][:2]) for item in lookups if item and item.frames}
+    hosts = [(item.symbol, item.frames[-1]) for item in lookups if item and item.frames]
+    scoped = {name for name in {host.function for _, host in hosts} if bare_name(name) != name}
+    outer = {(symbol, *host[:2]) for symbol, host in hosts if host.function in scoped}
     out_of_line: dict[tuple[str, str | None], list[Symbol]] = defaultdict(list)
     for symbol, name, file in outer:
-        if (bare := bare_name(name)) != name:
-            out_of_line[bare, file].append(symbol)
+        out_of_line[bare_name(name), file].append(symbol)
     spans: dict[Symbol, tuple[str, range]] = {}
     renamed: dict[SourceFrame, SourceFrame] = {}
     for frame in (

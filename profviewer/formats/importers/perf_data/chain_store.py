@@ -13,9 +13,11 @@ from profviewer.formats.importers.perf_data.grouping import like_rows
 from profviewer.formats.importers.stacks import counts_within
 from profviewer.model.table import Ints
 
+_FEW = 2048
+
 
 class Chains:
-    """Chains by number. Equal chains that are added together share one."""
+    """Chains by number. Of many that are added together, the equal ones share one."""
 
     def __init__(self) -> None:
         self._words: Ints = np.zeros(0, "<u8")
@@ -24,6 +26,10 @@ class Chains:
 
     def add(self, data: Data, starts: Ints, lengths: Ints) -> Ints:
         """Return the numbers of the chains at these offsets, whose lengths are in words."""
+        if len(starts) <= _FEW:
+            # Looking for repeats among each length would take longer than they cost later.
+            words = numbers(data, np.repeat(starts, lengths) + 8 * counts_within(lengths))
+            return self._append(words, lengths) + np.arange(len(starts))
         found = np.empty(len(starts), np.int64)
         for rows in values.rows_by_key(lengths):
             width = lengths.item(rows[0])
@@ -31,8 +37,7 @@ class Chains:
             if width:
                 table = numbers(data, starts[rows], f"V{8 * width}").view("<u8").reshape(-1, width)
             first, group = like_rows(table)
-            found[rows] = self._count + group
-            self._append(table[first])
+            found[rows] = self._append(table[first].ravel(), np.full(len(first), width)) + group
         return found
 
     def add_texts(self, chains: Iterable[bytes]) -> Ints:
@@ -52,13 +57,13 @@ class Chains:
         ends = 8 * np.cumsum(lengths := self.lengths(chains))
         return list(slices(self.words(chains).tobytes(), ends - 8 * lengths, ends))
 
-    def _append(self, table: Ints) -> None:
-        count, width = table.shape
-        start = self._edges.item(self._count)
-        self._words = _written(self._words, start, table.ravel())
-        ends = start + width * np.arange(1, count + 1)
-        self._edges = _written(self._edges, self._count + 1, ends)
-        self._count += count
+    def _append(self, words: Ints, lengths: Ints) -> int:
+        """Return the number of the first."""
+        first, start = self._count, self._edges.item(self._count)
+        self._words = _written(self._words, start, words)
+        self._edges = _written(self._edges, first + 1, start + np.cumsum(lengths))
+        self._count += len(lengths)
+        return first
 
 
 def _written(array: Ints, at: int, more: Ints) -> Ints:

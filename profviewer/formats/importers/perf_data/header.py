@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+import contextlib
+import mmap
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from profviewer.errors import ProfileError
+from profviewer.formats.importers import libs
 from profviewer.formats.importers.perf_data.attributes import SMALLEST, Event, Events
 from profviewer.formats.importers.perf_data.features import Features, refuse_if_foreign
 from profviewer.formats.importers.perf_data.fields import Data, RecordFields, damaged
+from profviewer.model.profile import Lib
 
 _PIPE_HEADER, _FILE_HEADER = 16, 104
 _CONVERT = "Print it with `perf script -F +pid -i FILE > out.perf.txt`, and open that"
@@ -58,6 +63,18 @@ def read_header(data: Data) -> FileHeader:
     _read_events(data, _section(data, table, table_size), entry_size, header.events)
     header.lacks_features = not (is_whole and _read_features(data, header, present))
     return header
+
+
+def listed_builds(path: Path) -> list[Lib]:
+    """Return the binaries that perf lists as sampled. A fault is left for the reader to report."""
+    with (
+        contextlib.suppress(OSError, ValueError, LookupError, ProfileError),
+        open(path, "rb") as file,
+        mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data,
+    ):
+        ids = read_header(data).features.build_ids
+        return [libs.elf_lib(name, "", ids[name]) for name in ids if libs.is_binary(name)]
+    return []
 
 
 def _section(data: Data, offset: int, size: int) -> bytes:

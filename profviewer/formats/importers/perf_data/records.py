@@ -46,6 +46,7 @@ class RecordKind(IntEnum):
 
 
 BLOCK_BYTES = 8 << 20
+_KEPT_BYTES = 32 << 20  # a smaller file stays mapped, since a second pass may follow
 _LARGE_BLOCK = 4  # times that, where samples hold stacks, so that enough are unwound together
 _HEAD = struct.Struct("<I2xH")
 _SAMPLE = RecordKind.SAMPLE.value
@@ -152,7 +153,8 @@ def _unusual_size(data: Data, at: int, kind: int, size: int) -> int:
 
 def _release(data: Data, start: int, end: int) -> None:
     """Take pages that have been read out of this process's memory."""
-    if isinstance(data, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED") and start < end:
+    is_large = len(data) > _KEPT_BYTES and start < end
+    if is_large and isinstance(data, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
         start -= start % mmap.PAGESIZE
         data.madvise(mmap.MADV_DONTNEED, start, end - start)
 

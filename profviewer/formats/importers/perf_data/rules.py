@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import itertools
+from collections.abc import Iterable
 from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
 
 from profviewer.errors import ProfileError
-from profviewer.formats.importers import values
 from profviewer.formats.importers.perf_data.images import Images, relative
 from profviewer.model.builder import Interner
 from profviewer.model.code_files import CFA, UnwindRule, Value
@@ -50,7 +51,7 @@ class RuleTable(NamedTuple):
     changes: np.ndarray  # register, rule
 
 
-_OFFSET_BITS, _RECENT_BITS = 40, 18
+_OFFSET_BITS, _SPARE_BITS, _MOST_BITS = 40, 4, 18
 _FIXED = (UnwindStep.GUESS, UnwindStep.OUTERMOST, UnwindStep.NO_BINARY, UnwindStep.UNMAPPED)
 _GUESS, _OUTERMOST, _NO_BINARY, _UNMAPPED = range(len(_FIXED))
 
@@ -61,9 +62,10 @@ class Rules:
     def __init__(self, images: Images, registers: Registers) -> None:
         self._images, self._registers = images, registers
         self._numbers: Interner[UnwindRule] = Interner()
-        self._keys, self._rules = np.array([NONE]), np.array([_UNMAPPED])
+        self._by_key = {NONE: _UNMAPPED}  # a key is an image and an offset
         # A hash table of the last answers: address, moment, rule and image. 0 is never code.
-        self._recent = np.zeros((4, 1 << _RECENT_BITS), np.int64)
+        bits = min(len(images.moments).bit_length() + _SPARE_BITS, _MOST_BITS)
+        self._recent = np.zeros((4, 1 << bits), np.int64)
         self._recent[2:] = [[_UNMAPPED], [NONE]]
         self.followed = {registers.fp}
         """The registers that some rule's CFA or return address depends on, besides sp and pc."""
@@ -74,11 +76,13 @@ class Rules:
 
     def find(self, moment: Ints, address: Ints) -> tuple[Ints, Ints]:
         """Return each address's rule, and its image."""
-        slot = (address + (moment << 12)) * 0x2545F4914F6CDD1D >> 40 & (1 << _RECENT_BITS) - 1
-        addresses, moments, rule, image = (column[slot] for column in self._recent)
-        if len(new := np.flatnonzero((addresses != address) | (moments != moment))):
+        slot = (address + (moment << 12)) * 0x2545F4914F6CDD1D >> 40 & self._recent.shape[1] - 1
+        addresses, moments, rule, image = self._recent.take(slot, axis=1)
+        if len(new := ((addresses != address) | (moments != moment)).nonzero()[0]):
             rule[new], image[new] = self._search(moment[new], address[new].view(np.uint64))
-            new = new[np.unique(slot[new], return_index=True)[1]]
+            # Of the rows that fall on one slot, only the one that is left in it may fill it.
+            self._recent[0, slot[new]] = new
+            new = new[self._recent[0, slot[new]] == new]
             self._recent[:, slot[new]] = address[new], moment[new], rule[new], image[new]
         return rule, image
 
@@ -86,19 +90,15 @@ class Rules:
         image, offset = self._images.find(moment, address)
         low = (offset & (1 << _OFFSET_BITS) - 1).astype(np.int64)
         keys = np.where(image < 0, NONE, image << _OFFSET_BITS | low)
-        at = self._keys.searchsorted(keys).clip(max=len(self._keys) - 1)
-        if len(new := distinct_values(keys[self._keys[at] != keys])):
-            self._learn(new)
-            at = self._keys.searchsorted(keys)
-        return self._rules[at], image
+        listed = (distinct := distinct_values(keys)).tolist()
+        self._learn([key for key in listed if key not in self._by_key])
+        return np.array([self._by_key[key] for key in listed])[distinct.searchsorted(keys)], image
 
-    def _learn(self, keys: Ints) -> None:
-        known, rules = len(self._numbers), np.empty(len(keys), np.int64)
-        for rows in values.rows_by_key(keys >> _OFFSET_BITS):
-            image = keys.item(rows[0]) >> _OFFSET_BITS
-            rules[rows] = self._of_image(image, keys[rows] & (1 << _OFFSET_BITS) - 1)
-        at = self._keys.searchsorted(keys)
-        self._keys, self._rules = np.insert(self._keys, at, keys), np.insert(self._rules, at, rules)
+    def _learn(self, keys: list[int]) -> None:
+        known = len(self._numbers)
+        for image, own in itertools.groupby(keys, lambda key: key >> _OFFSET_BITS):
+            offsets = np.array(same := list(own)) & (1 << _OFFSET_BITS) - 1
+            self._by_key.update(zip(same, self._of_image(image, offsets), strict=False))
         if len(self._numbers) > known:
             more = self._table(list(self._numbers)[known:])
             pairs = zip(self.table, more, strict=True)
@@ -114,16 +114,16 @@ class Rules:
                 bases.update(table.values[register, 0, table.changes[register]].tolist())
             self.followed |= bases - {CFA, names.sp, names.pc}
 
-    def _of_image(self, image: int, offsets: Ints) -> list[int] | int:
+    def _of_image(self, image: int, offsets: Ints) -> Iterable[int]:
         if not self._images.is_binary(image):
-            return _GUESS
+            return itertools.repeat(_GUESS)
         if (binary := self._images.binary(image, download=True)) is None:
-            return _NO_BINARY
+            return itertools.repeat(_NO_BINARY)
         try:
             return [self._number(binary.unwind_rule(a)) for a in relative(binary, offsets).tolist()]
         except ProfileError as error:
             self._images.missing[image] = str(error)
-            return _NO_BINARY
+            return itertools.repeat(_NO_BINARY)
 
     def _number(self, rule: UnwindRule | None) -> int:
         count = len(self._registers.in_sample)

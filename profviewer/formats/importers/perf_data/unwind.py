@@ -196,15 +196,15 @@ class _Walk:
     def _evaluate(self, registers: Ints, rows: Ints, parts: Ints, rule: Ints) -> tuple[Ints, Ints]:
         """Return the values, and where each was to be loaded from: below (-1), inside (0) or
         above (1) the copy of the stack."""
-        base, offset, is_loaded, addend = parts
-        value = registers.ravel()[base[rule] * registers.shape[1] + rows] + offset[rule]
-        if not np.count_nonzero(loads := is_loaded[rule]):
+        base, offset, loads, addend = parts.take(rule, axis=1)
+        value = registers.take(base * registers.shape[1] + rows) + offset
+        if not np.count_nonzero(loads):
             return value, loads
         into = value - self._bottom[rows]
         place = np.where(into < 0, -1, into > self._size[rows] - 8) * loads
         is_inside = (place == 0) & (loads > 0)
         word = numbers(self._data, (self._start[rows] + into) * is_inside, "<i8")
-        return np.where(is_inside, word, value) + addend[rule], place
+        return np.where(is_inside, word, value) + addend, place
 
     def with_link(self, texts: list[bytes], moment: Ints) -> Iterable[bytes]:
         """On AArch64 a function that has made no frame has its caller only in the link register."""
