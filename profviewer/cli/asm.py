@@ -8,6 +8,8 @@ from profviewer.cli import source
 from profviewer.cli.options import filters, opened, row_limit
 from profviewer.cli.output import print_json, print_page
 
+_NEEDS = ("profviewer.report.code_pages", "profviewer.symbols.disassembly.x86_effects")
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     source.add_function_arguments(parser)
@@ -25,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    with opened(arguments, all_threads=True) as (session, view):
+    with opened(arguments, all_threads=True, needs=_NEEDS) as (session, view):
         from profviewer.report.code import describe_assembly, function_assembly
         from profviewer.report.code_pages import ListingStyle, write_assembly
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import contextlib
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -148,15 +148,15 @@ def filters(arguments: argparse.Namespace) -> Filters:
 
 @contextlib.contextmanager
 def opened(
-    arguments: argparse.Namespace, *, all_threads: bool = False
+    arguments: argparse.Namespace, *, all_threads: bool = False, needs: Sequence[str] = ()
 ) -> Iterator[tuple[Session, View]]:
     """Open FILE under the shared options. Errors raised inside are given the file's name."""
     from profviewer.system.heap import use_huge_pages
-    from profviewer.workspace.opening import open_session
+    from profviewer.workspace.command import open_for_command
 
     use_huge_pages()
     with terminal_progress() as progress:
-        session = open_session(arguments.file, open_options(arguments), progress)
+        session = open_for_command(arguments.file, open_options(arguments), progress, needs)
     try:
         for warning in session.warnings:
             warn(f"{session.name}: {warning}")

@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    with opened(arguments) as (_, view):
+    with opened(arguments, needs=["profviewer.report.top"]) as (_, view):
         note_coverage(arguments, view)
         from profviewer.analysis.lists.calls import call_pairs
         from profviewer.report.top import top_report, write_top

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from profviewer.errors import ProfileError
-from profviewer.symbols import indexes
 from profviewer.system.progress import SILENT, Cancelled, Progress
 from profviewer.system.threads import WORKERS
 from profviewer.workspace.loading import PendingLoad, is_quick_to_read, with_second_reader
@@ -89,8 +88,8 @@ def _open_all(
                 unnamed.append(at)
                 if options.symbolicate:
                     session.symbolizer.index_ahead(session.recorded, own)
-                # Rather than wait for a new build's index, read on.
-                while unnamed and not indexes.under_way:
+                # The first two are read together, so that both builds are indexed at once.
+                while unnamed and len(opened) > 1:
                     at = unnamed.popleft()
                     finish_opening(opened[at], progress_of(at))
             for at in unnamed:

@@ -10,13 +10,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from profviewer.errors import ProfileError
-from profviewer.model.profile import Json, Lib
+from profviewer.model.profile import Json, Lib, Profile
+from profviewer.model.table import distinct_values
 from profviewer.runtimes.base import Runtime
 from profviewer.symbols.base import SymbolOptions
 from profviewer.symbols.binary.base import ObjectFile
 from profviewer.symbols.find.finder import Finder
 from profviewer.symbols.find.located import Located
-from profviewer.symbols.find.name_check import RecordedSymbols
+from profviewer.symbols.find.name_check import ADDRESS_KIND, RecordedSymbols
 from profviewer.symbols.find.servers import Servers
 from profviewer.symbols.find.vdso import own_vdso
 from profviewer.symbols.identity import has_id
@@ -24,13 +25,29 @@ from profviewer.symbols.jit.dump import is_jitdump
 from profviewer.symbols.native.host import ParserHost
 from profviewer.symbols.providers.build import BinarySource
 from profviewer.symbols.providers.sidecar import Sidecar, sidecar_paths
-from profviewer.symbols.search import Search
+from profviewer.symbols.search import Search, local_path
 from profviewer.symbols.shared import SharedWork
 from profviewer.symbols.store import cache
+from profviewer.system.storage import status_of
 from profviewer.system.temporary import temporary_folder
 
 if TYPE_CHECKING:
     import tempfile
+
+
+def sampled_builds(profile: Profile) -> list[Lib]:
+    """Return the libs that have frames, and an id to find their files by."""
+    libs = (profile.libs[row] for row in distinct_values(profile.frames.lib).tolist() if row >= 0)
+    return [lib for lib in libs if has_id(lib) and ADDRESS_KIND not in lib.extra]
+
+
+def is_new(lib: Lib) -> bool:
+    return has_id(lib) and not os.path.exists(cache.KeptBuild(lib).folder)
+
+
+def _size_on_disk(lib: Lib) -> int:
+    status = (path := local_path(lib.path)) and status_of(path)
+    return status.st_size if status else 0
 
 
 class Context:
@@ -64,21 +81,35 @@ class Context:
         return self.shared.once("build", key, lambda: BinarySource(files, self.host, self.search))
 
     def find(self, finder: Finder, lib: Lib) -> None:
-        """Search the folders. Files that gave another run all it needed are checked first."""
-        known = self.shared.once("found", (lib, *self.search.folders), list[Path])
-        finder.try_paths(tuple(known))
-        finder.search(self.search)
-        is_clear = lib.code_id and not (finder.mismatches or finder.problems)
-        if is_clear and finder.is_complete and all(file.code_id for file in finder.objects):
-            known[:] = (file.path for file in finder.objects)
+        """Search the folders, or check what a search for another run found without a doubt."""
+        key = lib.key, lib.path, lib.debug_path, *self.search.folders
+        searches = self.shared.once("found", (), dict[object, list[Path]])
+        finder.try_paths(searches.get(key, ()))
+        if key not in searches or len(finder.objects) < len(searches[key]):
+            finder.search(self.search)
+        is_clear = lib.code_id and finder.objects and not (finder.mismatches or finder.problems)
+        if is_clear and all(file.code_id for file in finder.objects):
+            searches[key] = [file.path for file in finder.objects]
+
+    def open_ahead(self, libs: Sequence[Lib]) -> None:
+        """Open the builds that are in the folders, for the contexts that share this one's work."""
+        # The largest takes longest to index, so it starts first.
+        builds = list(map(self._indexed, sorted(libs, key=_size_on_disk, reverse=True)))
+        for build in filter(None, builds):
+            build.read_ahead()
 
     def index_if_new(self, lib: Lib) -> None:
         """Start indexing a build of which nothing is kept, if its debug information is here."""
-        if has_id(lib) and not os.path.exists(cache.KeptBuild(lib).folder):
-            finder = Finder(lib, RecordedSymbols(), self.host)
-            finder.search(self.search)
-            if finder.objects and (lines := self.build(lib, finder.objects).lines):
-                lines.index_ahead()
+        if is_new(lib):
+            self._indexed(lib)
+
+    def _indexed(self, lib: Lib) -> BinarySource | None:
+        self.find(finder := Finder(lib, RecordedSymbols(), self.host), lib)
+        finder.close()
+        build = self.build(lib, finder.objects) if finder.objects else None
+        if build and build.lines:
+            build.lines.index_ahead()
+        return build
 
     def lock_of(self, lib: Lib) -> threading.RLock:
         return self.shared.once("lock", lib.key, threading.RLock)
@@ -114,9 +145,12 @@ class Context:
     def _scratch(self) -> tempfile.TemporaryDirectory[str]:
         return temporary_folder("symbols")
 
-    @functools.cached_property
+    @property
     def vdso(self) -> list[Path]:
         """The running kernel's vDSO as a file, since the parsers take files."""
+        return self.shared.once("vdso", (), self._write_vdso)
+
+    def _write_vdso(self) -> list[Path]:
         try:
             if (data := own_vdso()) is None:
                 return []

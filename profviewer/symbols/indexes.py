@@ -7,6 +7,7 @@ debug information leave the id as it was.
 from __future__ import annotations
 
 import contextlib
+import functools
 import hashlib
 import os
 import threading
@@ -17,6 +18,7 @@ from isal.isal_zlib import crc32
 
 from profviewer.errors import ProfileError
 from profviewer.system.cache import UNUSABLE, DiskCache
+from profviewer.system.heap import use_huge_pages_in_thread
 from profviewer.system.paths import cache_dir
 from profviewer.system.threads import WORKERS, detached
 from profviewer.version import __version__
@@ -29,7 +31,8 @@ _VERSION = 1
 
 under_way: dict[str | None, Future[Any]] = {}
 """What other threads are making, by the name of the entry that each will store."""
-_lock, _turns = threading.Lock(), threading.Semaphore(WORKERS)
+_lock = threading.Lock()
+_turns = threading.Semaphore(WORKERS - 1)  # one core is left to the thread that starts them
 
 
 def entry_name(kind: str, *file_state: object) -> str:
@@ -73,6 +76,7 @@ def start(name: str, make: Callable[[], object]) -> None:
     def work() -> object:
         try:
             with _turns:
+                use_huge_pages_in_thread()
                 return make()
         finally:
             with _lock:
@@ -81,6 +85,17 @@ def start(name: str, make: Callable[[], object]) -> None:
     with _lock:
         if name not in under_way and not exists(name):
             under_way[name] = detached(work)
+
+
+def wait_for(started: Future[Any]) -> Any:
+    """Return what `start` is making. The core of this thread goes to the next in line."""
+    _lend_core()
+    return started.result()
+
+
+@functools.cache
+def _lend_core() -> None:
+    _turns.release()
 
 
 def _cache() -> DiskCache:

@@ -23,7 +23,7 @@ from profviewer.symbols.apply.frames import Found, apply_symbols
 from profviewer.symbols.apply.inlined_names import with_full_names
 from profviewer.symbols.base import Code, Datum, LibStatus, Lookup, Symbol, SymbolOptions
 from profviewer.symbols.binary.base import PinnedFile, skipping_damage
-from profviewer.symbols.context import Context
+from profviewer.symbols.context import Context, sampled_builds
 from profviewer.symbols.find.finder import Finder, has_weak_id
 from profviewer.symbols.find.name_check import ADDRESS_KIND, RecordedSymbols, rebased
 from profviewer.symbols.find.placement import frames_in, offset_error
@@ -70,12 +70,10 @@ class Symbolizer:
 
     def index_ahead(self, profile: Profile, progress: Progress = SILENT) -> None:
         """Find the sampled builds, and have other threads index those that are new."""
-        sampled = set(distinct_values(profile.frames.lib).tolist())
         with self._context.host.watching(progress):
-            for index, lib in enumerate(profile.libs):
-                if index in sampled and has_id(lib) and ADDRESS_KIND not in lib.extra:
-                    progress(f"Reading symbols of {lib.name}", 0.0)
-                    self._library(lib).index_ahead()
+            for lib in sampled_builds(profile):
+                progress(f"Reading symbols of {lib.name}", 0.0)
+                self._library(lib).index_ahead()
 
     def symbolicate(self, profile: Profile, progress: Progress = SILENT) -> Profile:
         """Return the profile with names, lines and inline frames, and its JIT tiers folded.

@@ -10,6 +10,9 @@ _M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8
 _MADV_HUGEPAGE = 14
 _TRIM_DELAY = 0.02
 _HUGE_BYTES = 400 << 20
+_ARENA_BYTES = 60 << 20  # a thread's heap holds 64 MB at most
+
+_may_use_huge_pages = threading.Event()
 
 
 def keep_one_heap() -> None:
@@ -38,11 +41,22 @@ def use_huge_pages() -> None:
     with one lock for all threads, both it and the reading beside it take half as long again.
     """
     _keep_freed_memory()
+    _may_use_huge_pages.set()
+    _mark_huge(_HUGE_BYTES)
+
+
+def use_huge_pages_in_thread() -> None:
+    """The same for the arena of this thread, if the process has chosen them."""
+    if _may_use_huge_pages.is_set():
+        _mark_huge(_ARENA_BYTES)
+
+
+def _mark_huge(size: int) -> None:
     if sys.platform == "linux":
         libc = ctypes.CDLL(None)
         libc.valloc.restype = ctypes.c_void_p
-        block = ctypes.c_void_p(libc.valloc(_HUGE_BYTES))
-        libc.madvise(block, _HUGE_BYTES, _MADV_HUGEPAGE)  # only advice, so it may fail
+        block = ctypes.c_void_p(libc.valloc(size))
+        libc.madvise(block, size, _MADV_HUGEPAGE)  # only advice, so it may fail
         libc.free(block)
 
 

@@ -13,6 +13,8 @@ from typing import Any, NoReturn
 _ENDING = [getattr(signal, n) for n in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, n)]
 
 _finalizers: set[Callable[[], object]] = set()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_finalizers.clear)  # they are the parent's to run
 
 
 def finalizer(owner: object, clean: Callable[..., object], *arguments: Any) -> Callable[[], object]:

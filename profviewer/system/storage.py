@@ -44,7 +44,7 @@ def status_of(path: Path) -> os.stat_result | None:
     """Return a file's `stat`, or None if it is missing or out of reach."""
     try:
         return path.stat()
-    except OSError:
+    except (OSError, ValueError):  # the second for a path with a NUL
         return None
 
 

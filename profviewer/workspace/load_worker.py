@@ -36,6 +36,7 @@ def _fill_cache(send: Send, paths: list[str], options: dict[str, Any]) -> None:
     from profviewer.workspace.snapshot_cache import CachedSnapshot
 
     leave_on_signals()
+    use_huge_pages()
     read, shared = ReadOptions(**options), SharedWork()
     with contextlib.suppress(ProfileError):  # the parent meets the fault too, and reports it
         for path in map(Path, paths):

@@ -112,12 +112,14 @@ def with_second_reader(
 ) -> Generator[int, None, None]:
     """Yield the files' places in the order in which to load them, as a child reads some too.
 
-    The child fills the cache from the first file on. While it has none ready, the last comes next.
+    The last and the first come first, since they are likely to be of different builds. The child
+    fills the cache from the second on. While it has none ready, the last that is left comes next.
     """
-    entries = dict(enumerate(_cache_entry(path, options, use_cache) for path in paths))
+    ends = dict.fromkeys([len(paths) - 1, 0] if paths else [])
+    entries = {at: _cache_entry(paths[at], options, use_cache) for at in range(1, len(paths) - 1)}
     unread = {at: entry for at, entry in entries.items() if entry and not entry.exists()}
-    if len(unread) < _FEWEST_FOR_TWO_READERS:
-        yield from entries
+    if len(unread) + len(ends) < _FEWEST_FOR_TWO_READERS:
+        yield from (*ends, *entries)
         return
     from profviewer.system.child import ChildProcess
     from profviewer.workspace.load_worker import FLAG
@@ -127,7 +129,7 @@ def with_second_reader(
             stack.callback((child := ChildProcess(FLAG)).close)
             stack.callback(child.ask_to_end)  # so that it leaves no draft in the cache
             child.send("fill cache", [str(paths[at]) for at in unread], dataclasses.asdict(options))
-        yield from (at for at in entries if at not in unread)
+        yield from (*ends, *(at for at in entries if at not in unread))
         left = deque(unread)
         while left:
             yield left.popleft() if unread[left[0]].exists() else left.pop()
@@ -135,11 +137,18 @@ def with_second_reader(
 
 def is_quick_to_read(path: Path) -> bool:
     """Whether reading takes less than starting a process, which can share nothing of a build."""
-    if not _is_big(path):
-        return True
-    with contextlib.suppress(OSError), open_regular(path, _QUICK_PERF_BYTES) as file:
-        return file.read(8) == b"PERFILE2"
+    return not _is_big(path) or is_quick_recording(path)
+
+
+def is_quick_recording(path: Path) -> bool:
+    if _is_big(path):
+        with contextlib.suppress(OSError), open_regular(path, _QUICK_PERF_BYTES) as file:
+            return file.read(8) == b"PERFILE2"
     return False
+
+
+def is_cached(path: Path, options: ReadOptions) -> bool:
+    return bool((entry := _cache_entry(path, options, True)) and entry.exists())
 
 
 def _is_big(path: Path) -> bool:

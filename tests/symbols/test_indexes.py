@@ -15,7 +15,7 @@ from profviewer.symbols.shared import SharedWork
 from profviewer.symbols.symbolizer import Symbolizer
 from profviewer.system.paths import cache_dir
 from tests.symbols.helpers import chains, llvm_chains, run
-from tests.symbols.programs import build, elf_lib, every_address, functions
+from tests.symbols.programs import build, elf_lib, every_address, functions, write_sources
 
 
 class App:
@@ -137,3 +137,18 @@ def test_a_lookup_waits_for_the_index_that_is_under_way(app, monkeypatch, is_wri
     assert len(builders) == 1
     assert builders[0] is not threading.current_thread()
     assert not indexes.under_way
+
+
+def test_clang_s_lines_without_entries_are_found_beside_gcc_s(tmp_path, monkeypatch):
+    """Only GCC lists its code in `.debug_aranges`, so that list does not cover a mixed program."""
+    pytest.importorskip("profviewer.symbols.native.lines")
+    monkeypatch.setattr(debug_lines, "QUICK_BYTES", -(10**12))
+    write_sources(tmp_path)
+    run("gcc -O1 -g -c one.c", tmp_path)
+    run("clang -O0 -gdwarf-4 -gline-tables-only -fno-inline -c two.c", tmp_path)
+    run("gcc -Wl,--build-id=sha1 one.o two.o -o app", tmp_path)
+    path = tmp_path / "app"
+    addresses = every_address(functions(path, 0))
+    found = chains(Symbolizer(None, SymbolOptions()), elf_lib(path), addresses)
+    assert found == llvm_chains(path, addresses)
+    assert "two.c" in str(found)

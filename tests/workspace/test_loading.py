@@ -191,7 +191,8 @@ def test_a_second_reader_leaves_nothing_to_read_here(runs, monkeypatch, tmp_path
         child, "ChildProcess", lambda flag: children.append(start(flag)) or children[0]
     )
     options = ReadOptions(symbol_dirs=(str(tmp_path),))
-    load_profile(runs[-1], options, use_cache=True)
+    for run in (runs[0], runs[-1]):  # which are never left to the child
+        load_profile(run, options, use_cache=True)
     order = loading.with_second_reader(runs, options, use_cache=True)
     assert next(order) == 8
     assert children[0].process.wait(120) == 0

@@ -117,6 +117,15 @@ class DwarfReader:
             yield unit, [(low, low + length) for low, length in pairs if low > 1 and length]
             offset += end - start
 
+    def may_describe(self, address: int) -> bool:
+        """Tell without unpacking the units. GCC lists all its code, and Clang by default none."""
+        return not self._is_all_by_gcc or self._listed[0].at(address) is not None
+
+    @functools.cached_property
+    def _is_all_by_gcc(self) -> bool:
+        signed = self._sections.elf.data(".comment").split(b"\0")
+        return {each[:4] for each in signed if each} == {b"GCC:"} and bool(self._listed[1])
+
     def share_needed(self, addresses: Sequence[int]) -> tuple[int, int]:
         """Estimate the bytes of units that these addresses lie in. Returns also those of all."""
         sample = addresses[:: len(addresses) // _SAMPLE + 1]

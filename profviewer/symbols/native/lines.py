@@ -73,7 +73,7 @@ class Indexes:
 
 def _loaded(entry: str | None) -> SymCache | None:
     if started := indexes.under_way.get(entry):
-        return started.result()
+        return indexes.wait_for(started)
     if entry and (data := indexes.load(entry)):
         with contextlib.suppress(SymbolicError):  # another release of symbolic wrote it
             return SymCache.from_bytes(data)

@@ -54,6 +54,14 @@ class BinarySource:
     def problems(self) -> list[str]:
         return [*self._failed.values(), *(self.lines.problems if self.lines else ())]
 
+    def read_ahead(self) -> None:
+        """Read the symbol tables and the index. A lookup meets any fault again, and notes it."""
+        for file in self.files:
+            with contextlib.suppress(ProfileError), reading(file.path):
+                file.symbols(Rank.FULL, np.zeros(0, np.int64))
+        if self.lines:
+            self.lines.read_ahead()
+
     def functions(self, addresses: Sequence[int]) -> list[Function | None]:
         wanted = np.array(addresses, np.int64)
         found: list[Function | None] = [None] * len(wanted)

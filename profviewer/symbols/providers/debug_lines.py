@@ -77,6 +77,15 @@ class DebugLines:
             with contextlib.suppress(ProfileError):  # `chains` meets the fault again
                 self._host.call("index_ahead", self.file.path, self.file.debug_id, entry)
 
+    def read_ahead(self) -> None:
+        self._known.lacking(())
+        if self._entry("symcache") in indexes.under_way:
+            with contextlib.suppress(ProfileError), reading(self.file.path):
+                self.checksum("")
+        elif self._has_cached_index():
+            with contextlib.suppress(ProfileError):  # `chains` meets the fault again
+                self._from_symbolic([])
+
     @functools.cached_property
     def _is_always_indexed(self) -> bool:
         if isinstance(file := self.file, ElfFile) and self._use_symbolic and self._host.use_cache:
@@ -97,13 +106,11 @@ class DebugLines:
         chains: list[Chain] = [[] for _ in addresses]
         has_index = self._is_indexed or self._is_always_indexed or self._has_cached_index()
         ours_first = not has_index and self._prefers_ours(addresses)
-        if self._entry("symcache") in indexes.under_way:
-            self._share_needed(addresses)  # instead of waiting: `_fill` will need the units' ranges
         if not ours_first:
             self._ask_symbolic(addresses, chains)
         if self._dwarf is not None:
             try:
-                self._fill(self._dwarf, addresses, chains)
+                self._fill(self._dwarf, addresses, chains, ours_first or not self._use_symbolic)
             except ProfileError as error:
                 self._dwarf = None
                 self._failures.append(str(error))
@@ -147,13 +154,16 @@ class DebugLines:
             [(texts[name], texts[path], line or None) for name, path, line in row] for row in rows
         ]
 
-    def _fill(self, dwarf: DwarfReader, addresses: list[int], chains: list[Chain]) -> None:
+    def _fill(
+        self, dwarf: DwarfReader, addresses: list[int], chains: list[Chain], is_alone: bool
+    ) -> None:
         """symbolic skips split units, and functions that have lines but no entry."""
         with reading(self.file.path):
             for row, address in enumerate(addresses):
-                if not chains[row]:
+                at = address + self.file.base
+                if not chains[row] and (is_alone or dwarf.may_describe(at)):
                     self._host.progress.check()
-                    chains[row] = dwarf.chain(address + self.file.base)
+                    chains[row] = dwarf.chain(at)
 
     def declared_name(self, address: int, symbol: str) -> str | None:
         """Return the name in the source, with any type arguments, of the function at an address."""

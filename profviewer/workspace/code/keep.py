@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from profviewer.analysis.engine import Engine
 from profviewer.frozen import frozen
-from profviewer.model.profile import Profile
+from profviewer.model.profile import Lib, Profile
 from profviewer.model.table import NONE
 from profviewer.symbols.sources.build import Build, Doubt
 from profviewer.symbols.sources.finder import SourceText, folder_lister
@@ -51,8 +51,10 @@ def keep(session: Session, progress: Progress = SILENT) -> None:
     listed = shared.once("listed", (), folder_lister) if shared else folder_lister()
     for done, (row, files) in enumerate(by_lib.items()):
         lib = None if row == NONE else index.profile.libs[row]
+        if not (files := _untried(session, lib, files)):
+            continue
         base = lib_build(session, index, lib)
-        for file in filter(session.sources.reach(base, listed), _untried(session, base, files)):
+        for file in filter(session.sources.reach(base, listed), files):
             progress("Keeping source", done / len(by_lib))
             build = for_file(session, base, lib, file)
             if not all(map(index.embedded, index.rows[file])) and not session.sources.is_kept(
@@ -71,11 +73,11 @@ def keep(session: Session, progress: Progress = SILENT) -> None:
         session.sources.trim()
 
 
-def _untried(session: Session, build: Build, files: list[str]) -> list[str]:
+def _untried(session: Session, lib: Lib | None, files: list[str]) -> list[str]:
     """Leave out what another run of the build has looked for in the same places."""
     if (shared := session.options.symbols.shared) is None:
         return files
-    key = build.id, build.binary, session.path and session.path.parent
+    key = lib and (lib.key, lib.path), session.path and session.path.parent
     tried = shared.once("kept sources", key, set[str])
     files = [file for file in files if file not in tried]
     tried.update(files)
