@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -36,7 +37,9 @@ def spreadsheet_text(text: str) -> str:
 
 def aligned_lines(rows: Iterable[Sequence[str]], align: str) -> list[str]:
     """Pad printable cells into columns. `align` has a `<` or `>` for each."""
-    cells = [tuple(row if "".join(row).isprintable() else map(printable, row)) for row in rows]
+    cells = list(map(tuple, rows))
+    if not "".join(itertools.chain.from_iterable(cells)).isprintable():
+        cells = [tuple(map(printable, row)) for row in cells]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     line = "  ".join(f"%{'-' * (s == '<')}{width}s" for s, width in zip(align, widths, strict=True))
     return [(line % row).rstrip() for row in cells]

@@ -64,9 +64,7 @@ def _write_instructions(
     shift, place = address_shift(code, style.addresses), functools.cache(chain_text)
     folds = cold_folds(listing) if style.brief else []
     unfolded, fold_at = unfolded_rows(len(listing), folds).tolist(), {f.start: f for f in folds}
-    rows = shown_rows(listing, unfolded, limit)
-
-    totals, selfs = listing.total.tolist(), listing.self.tolist()
+    rows = list(shown_rows(listing, unfolded, limit))
 
     @functools.cache
     def weight(value: float) -> str:
@@ -74,21 +72,21 @@ def _write_instructions(
             return format_percent(value, listing.symbol_total)
         return _weight_cell(value, metric.unit)
 
-    def cells(row: int) -> tuple[str, ...]:
-        if row in fold_at:
-            return "", "", "⋮", fold_text(listing, fold_at[row]), "", ""
-        return (
-            weight(totals[row]),
-            weight(selfs[row]),
-            hex(code.instructions[row].address + shift),
-            instruction_text(code, row, shift)[0],
-            place(code.chains[row]),
-            hints.get(row, ""),
-        )
-
+    columns = (
+        map(weight, listing.total[rows].tolist()),
+        map(weight, listing.self[rows].tolist()),
+        [hex(code.instructions[row].address + shift) for row in rows],
+        [instruction_text(code, row, shift)[0] for row in rows],
+        [place(code.chains[row]) for row in rows],
+        [hints.get(row, "") for row in rows],
+    )
+    cells = [
+        ("", "", "⋮", fold_text(listing, fold_at[row]), "", "") if row in fold_at else own
+        for row, own in zip(rows, zip(*columns, strict=True), strict=True)
+    ]
     label = "%" if style.percent else metric.label
     header = (f"Total ({label})", f"Self ({label})", "Address", "Instruction", "Line", "")
-    page.listing([header, *map(cells, rows)], ">>><<<")
+    page.listing([header, *cells], ">>><<<")
     page.omitted(len(unfolded) - len(rows))
 
 

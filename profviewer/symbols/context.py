@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import os
 import threading
@@ -12,9 +13,9 @@ from typing import TYPE_CHECKING
 from profviewer.errors import ProfileError
 from profviewer.model.profile import Json, Lib, Profile
 from profviewer.model.table import distinct_values
-from profviewer.runtimes.base import Runtime
+from profviewer.symbols import indexes
 from profviewer.symbols.base import SymbolOptions
-from profviewer.symbols.binary.base import ObjectFile
+from profviewer.symbols.binary.base import ObjectFile, PinnedFile
 from profviewer.symbols.find.finder import Finder
 from profviewer.symbols.find.located import Located
 from profviewer.symbols.find.name_check import ADDRESS_KIND, RecordedSymbols
@@ -34,6 +35,8 @@ from profviewer.system.temporary import temporary_folder
 if TYPE_CHECKING:
     import tempfile
 
+    from profviewer.runtimes.base import Runtime
+
 
 def sampled_builds(profile: Profile) -> list[Lib]:
     """Return the libs that have frames, and an id to find their files by."""
@@ -41,7 +44,7 @@ def sampled_builds(profile: Profile) -> list[Lib]:
     return [lib for lib in libs if has_id(lib) and ADDRESS_KIND not in lib.extra]
 
 
-def is_new(lib: Lib) -> bool:
+def _is_new(lib: Lib) -> bool:
     return has_id(lib) and not os.path.exists(cache.KeptBuild(lib).folder)
 
 
@@ -91,17 +94,29 @@ class Context:
         if is_clear and all(file.code_id for file in finder.objects):
             searches[key] = [file.path for file in finder.objects]
 
-    def open_ahead(self, libs: Sequence[Lib]) -> None:
-        """Open the builds that are in the folders, for the contexts that share this one's work."""
-        # The largest takes longest to index, so it starts first.
-        builds = list(map(self._indexed, sorted(libs, key=_size_on_disk, reverse=True)))
-        for build in filter(None, builds):
-            build.read_ahead()
-
-    def index_if_new(self, lib: Lib) -> None:
-        """Start indexing a build of which nothing is kept, if its debug information is here."""
-        if is_new(lib):
+    def index_new(self, libs: Sequence[Lib]) -> bool:
+        """Start indexing the builds of which nothing is kept. Returns whether any is under way."""
+        # The largest takes longest, so it starts first.
+        for lib in sorted(filter(_is_new, libs), key=_size_on_disk, reverse=True):
             self._indexed(lib)
+        return bool(indexes.under_way)
+
+    def read_ahead(self, libs: Sequence[Lib]) -> None:
+        """Open and keep the builds that are in the folders, for those who share this work."""
+        for lib in libs:
+            if build := self._indexed(lib):
+                build.read_ahead()
+                with contextlib.suppress(ProfileError):  # the symbolizer tries again, and notes it
+                    self.keep_copies(lib, [each.file for each in build.files], is_damaged=False)
+
+    def keep_copies(self, lib: Lib, files: Sequence[PinnedFile], *, is_damaged: bool) -> None:
+        """Copy those that are small enough into the cache, unless that has been seen to."""
+        seen = self.shared.once("copied", (), set[tuple[PinnedFile, bool]])
+        for file in files:
+            if file.size <= cache.MAX_COPY_BYTES and (file, is_damaged) not in seen:
+                if cache.KeptBuild(lib).keep_copy(file, is_damaged=is_damaged):
+                    cache.build_cache().trim()
+                seen.add((file, is_damaged))
 
     def _indexed(self, lib: Lib) -> BinarySource | None:
         self.find(finder := Finder(lib, RecordedSymbols(), self.host), lib)

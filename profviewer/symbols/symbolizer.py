@@ -22,7 +22,7 @@ from profviewer.runtimes.registry import is_generated
 from profviewer.symbols.apply.frames import Found, apply_symbols
 from profviewer.symbols.apply.inlined_names import with_full_names
 from profviewer.symbols.base import Code, Datum, LibStatus, Lookup, Symbol, SymbolOptions
-from profviewer.symbols.binary.base import PinnedFile, skipping_damage
+from profviewer.symbols.binary.base import skipping_damage
 from profviewer.symbols.context import Context, sampled_builds
 from profviewer.symbols.find.finder import Finder, has_weak_id
 from profviewer.symbols.find.name_check import ADDRESS_KIND, RecordedSymbols, rebased
@@ -82,11 +82,13 @@ class Symbolizer:
         """
         self._context.runtimes = runtimes_in(profile)
         profile = fold_tiers(profile)
-        found = []
+        libs = profile.libs
+        wanted: dict[int, Ints] = {}
+        found: dict[int, list[Lookup | None]] = {}
         self.index_ahead(profile, progress)
         with self._context.host.watching(progress):
-            for index, lib in enumerate(profile.libs):
-                progress(f"Reading symbols of {lib.name}", index / len(profile.libs))
+            for index, lib in enumerate(libs):
+                progress(f"Reading symbols of {lib.name}", 0.0)
                 profile = self._prepared(profile, index)
                 library = self._library(lib)
                 if not library.providers() or ADDRESS_KIND in profile.libs[index].extra:
@@ -94,15 +96,20 @@ class Symbolizer:
                 if is_generated(lib.name) and lib.debug_id and stray_funcs(profile):
                     profile = with_strays_in(profile, index, library.generated_functions())
                 distinct = distinct_values(profile.frames.address[frames_in(profile, index)])
-                lookups = library.lookup(distinct.tolist())
                 if is_jitdump(lib):
+                    lookups = library.lookup(distinct.tolist())
                     starts = sorted({lookup.symbol.address for lookup in lookups if lookup})
                     lookups += library.lookup(starts)
                     profile = apply_jit(profile, index, [*distinct.tolist(), *starts], lookups)
                 else:
-                    found.append((index, distinct, with_full_names(lookups, library)))
+                    wanted[index] = distinct
+            # The busiest comes last, since its index is the likeliest to be still under way.
+            for index in sorted(wanted, key=lambda index: len(wanted[index])):
+                library = self._library(lib := libs[index])
+                progress(f"Reading symbols of {lib.name}", len(found) / len(wanted))
+                found[index] = with_full_names(library.lookup(wanted[index].tolist()), library)
         progress("Applying symbols")
-        applied = apply_symbols(profile, [_found(profile, *item) for item in found])
+        applied = apply_symbols(profile, [_found(profile, i, wanted[i], found[i]) for i in wanted])
         profile = profile if applied is profile else fold_tiers(applied)
         names = profile.texts(profile.resources.name)
         if any(is_generated(name) or re.fullmatch(wasm.RUNTIME.modules, name) for name in names):
@@ -237,15 +244,14 @@ class Symbolizer:
         """Store what a symbolicated profile needs, for when its binaries are rebuilt or deleted."""
         if not self._context.options.use_cache:
             return
-        written, shared = False, self.options.shared
-        copied = shared.once("copied", (), set[PinnedFile]) if shared else set()
+        written = False
         with self._context.host.watching(progress):
             for index, library in self._with_symbols(profile, "Keeping", progress):
                 if not self.options.shared:  # runs that share their builds do it once, on closing
                     library.store_answers()
                 try:
                     if has_id(library.lib):
-                        written |= _keep(library, profile, index, progress, copied)
+                        written |= _keep(library, profile, index, progress, self._context)
                 except ProfileError as error:
                     library.note(f"it was not kept for after a rebuild: {error}")
         if written or self._context.servers:
@@ -321,21 +327,18 @@ def _hottest_first(profile: Profile, lib: int) -> list[int]:
 
 
 def _keep(
-    library: Library, profile: Profile, index: int, progress: Progress, copied: set[PinnedFile]
+    library: Library, profile: Profile, index: int, progress: Progress, context: Context
 ) -> bool:
-    """Returns whether anything was written. `copied` has the files that other runs saw to."""
-    entry = cache.KeptBuild(library.lib)
+    """Returns whether an extract was written."""
     files = [match.file for match in library.finder.matches if match.origin == "file"]
-    small = [file for file in files if file.size <= cache.MAX_COPY_BYTES]
     is_damaged = bool(library.binary and library.binary.problems)
-    new = [file for file in small if file not in copied]
-    copied.update(new)
-    written = sum(entry.keep_copy(file, is_damaged=is_damaged) for file in new) > 0
+    context.keep_copies(library.lib, files, is_damaged=is_damaged)
+    is_copied = all(file.size <= cache.MAX_COPY_BYTES for file in files)
     lines = library.binary and library.binary.lines
-    if small == files and (not lines or lines.is_self_contained):
-        return written
-    if library.was_shifted and small != files:
-        return written  # only the binary shows the shift, so an extract would give wrong names
+    if is_copied and (not lines or lines.is_self_contained):
+        return False
+    if library.was_shifted and not is_copied:
+        return False  # only the binary shows the shift, so an extract would give wrong names
     addresses, kept = _hottest_first(profile, index), library.kept
     if kept is not None and lines and lines.is_useful and not kept.has_lines:
         kept = None
@@ -343,11 +346,11 @@ def _keep(
         unknown = [address for address in addresses if not kept.covers(address)]
         addresses = list(itertools.compress(unknown, library.lookup(unknown)))
     if not addresses:
-        return written
+        return False
     from profviewer.symbols.store.gather import gather
 
     extract = gather(library, addresses, progress, ANNOTATED_BYTES)
     extract = extract if kept is None else kept.joined(extract)
-    entry.write_extract(extract.to_json())
+    cache.KeptBuild(library.lib).write_extract(extract.to_json())
     library.kept = extract
     return True

@@ -23,28 +23,28 @@ class Fork:
     """Runs `work` in a copy of this process. Only what it writes to files comes back."""
 
     def __init__(self, work: Callable[[], object]) -> None:
+        # A pipe tells of the end sooner than the exit does, which first frees all memory.
+        self._done, tell = os.pipe()
         if not (pid := os.fork()):
-            status = 1
             try:
                 work()
-                status = 0
+                os.write(tell, b"1")
             finally:
-                leave(status)
+                leave(0)
+        os.close(tell)
         self._running = [pid]
         # Also runs if this object is forgotten, or the program ends first.
-        self.close = finalizer(self, _stop, self._running)
+        self.close = finalizer(self, _stop, self._running, self._done)
 
     def wait(self) -> bool:
         """Return whether the work was done. If not, doing it here will show why."""
-        try:
-            return os.waitpid(self._running[0], 0)[1] == 0
-        except ChildProcessError:  # whoever started us has SIGCHLD ignored, so no status is kept
-            return False
-        finally:
-            self._running.clear()
+        is_done = os.read(self._done, 1) == b"1"
+        self._running.clear()
+        return is_done
 
 
-def _stop(running: list[int]) -> None:
+def _stop(running: list[int], pipe: int) -> None:
+    os.close(pipe)
     for pid in running:
         with contextlib.suppress(OSError):
             os.kill(pid, signal.SIGTERM)  # not SIGKILL, so that it deletes its temporary files

@@ -7,6 +7,7 @@ first while this one does the second, and imports what comes after.
 from __future__ import annotations
 
 import contextlib
+import functools
 import importlib
 import os
 from collections.abc import Callable, Sequence
@@ -22,6 +23,7 @@ from profviewer.workspace.options import OpenOptions
 
 if TYPE_CHECKING:
     from profviewer.model.profile import Lib, Profile
+    from profviewer.symbols.context import Context
     from profviewer.workspace.session import Session
 
 
@@ -32,24 +34,38 @@ def open_for_command(
     if not (options.symbolicate and options.use_cache) or options.read.debuginfod:
         return open_session(path, options, progress)
     options, profile = options.for_many_runs(), None
+
+    @functools.cache
+    def context() -> Context:
+        from profviewer.symbols.context import Context
+
+        return Context(None if path == STDIN else path, options.symbols, {})
+
+    def prepare(libs: Sequence[Lib]) -> None:
+        """Fill the wait for a reader or an index."""
+        context().read_ahead(libs)
+        for module in ("profviewer.workspace.code.keep", *needs):
+            importlib.import_module(module)
+
+    def while_reading() -> None:
+        from profviewer.formats.importers.perf_data.header import listed_builds
+
+        # An index takes longest of all, so it must not have to share its core with more.
+        if not context().index_new(libs := listed_builds(path)):
+            prepare(libs)
+
     if can_fork() and is_quick_recording(path) and not is_cached(path, options.read):
-
-        def meanwhile() -> None:
-            from profviewer.formats.importers.perf_data.header import listed_builds
-
-            _prepare(listed_builds(path), path, options, needs)
-
         progress("Reading")
-        profile = _load_apart(path, options, meanwhile)
+        profile = _load_apart(path, options, while_reading)
     if profile is None:
         shared = options.symbols.shared
         profile = load_profile(
             path, options.read, use_cache=True, progress=progress, shared=shared, index_ahead=True
         )
-        from profviewer.symbols.context import is_new, sampled_builds
+    from profviewer.symbols.context import sampled_builds
 
-        if new := list(filter(is_new, sampled_builds(profile))):
-            _prepare(new, path, options, needs)
+    if context().index_new(libs := sampled_builds(profile)):
+        prepare(libs)
     from profviewer.workspace.session import Session
 
     finish_opening(session := Session(profile, path, options), progress)
@@ -75,12 +91,3 @@ def _load_apart(path: Path, options: OpenOptions, meanwhile: Callable[[], None])
         from profviewer.formats.snapshot import read_snapshot
 
         return read_snapshot(file) if fork.wait() else None
-
-
-def _prepare(libs: Sequence[Lib], path: Path, options: OpenOptions, needs: Sequence[str]) -> None:
-    """Fill the wait for a reader or an index."""
-    from profviewer.symbols.context import Context
-
-    Context(None if path == STDIN else path, options.symbols, {}).open_ahead(libs)
-    for module in ("profviewer.workspace.code.keep", *needs):
-        importlib.import_module(module)

@@ -132,7 +132,7 @@ def test_a_lookup_waits_for_the_index_that_is_under_way(app, monkeypatch, is_wri
 
     monkeypatch.setattr(indexes, "under_way", Watched())
     monkeypatch.setattr(lines, "_built", build_late)
-    Context(None, SymbolOptions(), {}).index_if_new(app.lib)
+    Context(None, SymbolOptions(), {}).index_new([app.lib])
     assert app.chains() == app.expected
     assert len(builders) == 1
     assert builders[0] is not threading.current_thread()

@@ -16,11 +16,9 @@ def block_edges(instructions: Sequence[Instruction], jumps: Sequence[int]) -> In
     A call does not end a block, and padding belongs to the block before it.
     """
     edges = {0, len(instructions), *jumps} - {NONE}
-    has_ended = False
-    for row, instruction in enumerate(instructions):
-        if has_ended and not instruction.is_padding:
-            edges.add(row)
-            has_ended = False
-        if instruction.flow is not Flow.NEXT and instruction.flow is not Flow.CALL:
-            has_ended = True
+    ends = (Flow.BRANCH, Flow.JUMP, Flow.STOP)
+    for row in [row + 1 for row, each in enumerate(instructions) if each.flow in ends]:
+        while row < len(instructions) and instructions[row].is_padding:
+            row += 1
+        edges.add(row)
     return np.array(sorted(edges), np.intp)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from enum import Enum
 from typing import NamedTuple
 
@@ -46,7 +47,17 @@ class Instruction(NamedTuple):
 
     @property
     def is_padding(self) -> bool:
-        return "nop" in self.mnemonic or self.mnemonic == "int3"
+        return _is_padding(self.mnemonic)
+
+
+def padding_rows(instructions: Sequence[Instruction]) -> list[int]:
+    mnemonics = [each.mnemonic for each in instructions]
+    padding = set(filter(_is_padding, set(mnemonics)))
+    return [row for row, mnemonic in enumerate(mnemonics) if mnemonic in padding]
+
+
+def _is_padding(mnemonic: str) -> bool:
+    return "nop" in mnemonic or mnemonic == "int3"
 
 
 class StackUse(Enum):

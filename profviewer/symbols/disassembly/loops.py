@@ -9,10 +9,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from profviewer.model.table import NONE
-from profviewer.symbols.disassembly.instruction import Flow, Instruction
+from profviewer.symbols.disassembly.instruction import Flow, Instruction, padding_rows
 
 # Looking a member up in its class takes longer than all else that is done for a row.
-_CALL, _JUMP, _ENDS = Flow.CALL, Flow.JUMP, (Flow.JUMP, Flow.STOP)
+_NEXT, _CALL, _JUMP, _ENDS = Flow.NEXT, Flow.CALL, Flow.JUMP, (Flow.JUMP, Flow.STOP)
 
 
 class Loop(NamedTuple):
@@ -29,9 +29,11 @@ def target_rows(instructions: Sequence[Instruction]) -> list[int]:
     return [NONE if i.flow is _CALL else rows.get(i.target, NONE) for i in instructions]
 
 
-def find_loops(instructions: Sequence[Instruction]) -> tuple[list[Loop], list[int]]:
-    """Return the loops, inner ones first, and each row's innermost loop."""
-    successors = successors_of(instructions)
+def find_loops(
+    instructions: Sequence[Instruction], jumps: Sequence[int] | None = None
+) -> tuple[list[Loop], list[int]]:
+    """Return the loops, inner ones first, and each row's innermost. `jumps` is `target_rows`."""
+    successors = successors_of(instructions, jumps)
     order, entered, left = _depth_first(successors)
     predecessors: list[list[int]] = [[] for _ in successors]
     for row in order:
@@ -74,23 +76,27 @@ def _ends(
     return header, max(max(predecessors[table]) if row == table else row for row in latches)
 
 
-def successors_of(instructions: Sequence[Instruction]) -> list[list[int]]:
+def successors_of(
+    instructions: Sequence[Instruction], jumps: Sequence[int] | None = None
+) -> list[list[int]]:
     """List where each row can go. An extra last row stands for all jump tables."""
-    count = len(instructions)
-    successors: list[list[int]] = []
-    reached = {0}
-    for row, (this, target) in enumerate(zip(instructions, target_rows(instructions), strict=True)):
-        after = [] if target == NONE else [target]
-        if this.flow not in _ENDS and row + 1 < count:
-            after.append(row + 1)
-        # Padding runs into the code after it, but nothing runs into the padding.
-        if row in reached or not this.is_padding:
-            reached.update(after)
+    count, jumps = len(instructions), jumps or target_rows(instructions)
+    successors = [[row] for row in range(1, count)] + [[] for _ in instructions[-1:]]
+    for row in [row for row, this in enumerate(instructions) if this.flow is not _NEXT]:
+        this, after = instructions[row], successors[row]
+        if this.flow in _ENDS:
+            after.clear()
+        if jumps[row] != NONE:
+            after.insert(0, jumps[row])
         if this.flow is _JUMP and this.target is None:
             after.append(count)
-        successors.append(after)
-    cases = [r for r in range(count) if r not in reached and not instructions[r].is_padding]
-    return [*successors, cases]
+    # Padding runs into the code after it, but nothing runs into the padding.
+    padding, reached, start = padding_rows(instructions), {0}, 0
+    for row in padding:
+        reached.update(*successors[start:row])
+        start = row if row in reached else row + 1
+    reached.update(*successors[start:])
+    return [*successors, sorted(set(range(count)).difference(reached, padding))]
 
 
 def _depth_first(successors: list[list[int]]) -> tuple[list[int], list[int], list[int]]:

@@ -248,7 +248,8 @@ class DwarfReader:
     def checksums(self) -> dict[str, str]:
         """The MD5 of each source file, by path, where the compiler recorded it."""
         found: dict[str, str] = {}
-        for unit in self._units(self._sections) if has_checksums(self._sections) else ():
+        has_any = not self._is_all_by_gcc and has_checksums(self._sections)  # GCC writes none
+        for unit in self._units(self._sections) if has_any else ():
             if unit.version == 5 and forms.STMT_LIST in unit.root:
                 found |= LineTable(unit).checksums
         return found

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -48,6 +49,7 @@ class BinarySource:
         self._index = NameIndex(files)
         self._failed: dict[tuple[Path, Rank], str] = {}
         self._frames: dict[tuple[SymbolTable, object], SourceFrame] = {}
+        self._shown_name = functools.cache(self._source_name)
         self._lookups: dict[int, Lookup | None] = {}
 
     @property
@@ -129,11 +131,11 @@ class BinarySource:
             return self._naming.name(function.table, function.symbol.address, function.aliases)
         return None
 
-    def _inlined_name(self, table: SymbolTable, symbol: str) -> str:
+    def _source_name(self, table: SymbolTable, symbol: str) -> str:
         if symbol and "17h" in symbol:
             with contextlib.suppress(ProfileError), reading(self.files[0].path):
-                return self._naming.instance(table, symbol) or symbol
-        return symbol
+                symbol = self._naming.instance(table, symbol) or symbol
+        return source_name(symbol or "(unnamed)")
 
     def _slot_targets(self, addresses: list[int]) -> dict[int, Lookup]:
         if (file := self.code_file) is None:
@@ -167,8 +169,8 @@ class BinarySource:
         frames, table = [], function.table
         for link in chain:
             if (frame := self._frames.get((table, link))) is None:
-                shown = source_name(self._inlined_name(table, link[0]) or "(unnamed)")
-                frame = self._frames[table, link] = SourceFrame(shown, *link[1:])
+                frame = SourceFrame(self._shown_name(table, link[0]), link[1], link[2])
+                self._frames[table, link] = frame
             frames.append(frame)
         return tuple(frames)
 

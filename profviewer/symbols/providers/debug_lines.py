@@ -79,10 +79,7 @@ class DebugLines:
 
     def read_ahead(self) -> None:
         self._known.lacking(())
-        if self._entry("symcache") in indexes.under_way:
-            with contextlib.suppress(ProfileError), reading(self.file.path):
-                self.checksum("")
-        elif self._has_cached_index():
+        if self._entry("symcache") not in indexes.under_way and self._has_cached_index():
             with contextlib.suppress(ProfileError):  # `chains` meets the fault again
                 self._from_symbolic([])
 

@@ -49,7 +49,7 @@ class RecordedFiles:
         if self._index_ahead:
             name, (debug_id, code_id) = file.path.rpartition("/")[2], binary.ids
             lib = Lib(name, file.path, name, file.path, debug_id=debug_id, code_id=code_id)
-            self._shared.once("indexing", lib.key, lambda: self._context.index_if_new(lib))
+            self._shared.once("indexing", lib.key, lambda: self._context.index_new([lib]))
         return binary
 
     def jitdump(self, file: MappedFile, fits: Callable[[JitCode], bool]) -> JitCode:

@@ -15,14 +15,12 @@ from profviewer.frozen import frozen
 from profviewer.symbols.base import SymbolOptions
 from profviewer.symbols.sources import kept, remaps
 from profviewer.symbols.sources.build import Build, Doubt, checksum_matches, doubt_by_date
-from profviewer.symbols.sources.places import Folders, SourceCandidate, places
+from profviewer.symbols.sources.places import Folders, Listed, SourceCandidate, places
 from profviewer.symbols.sources.recorded import RecordedPath, parse_path, shared_tail
 from profviewer.symbols.sources.text import decode_source, read_source, why_not_shareable
 from profviewer.system.storage import names_in
 
 _ABSENT = (errno.ENOENT, errno.ENOTDIR, errno.ENAMETOOLONG)
-
-Listed = Callable[[str], frozenset[str]]
 
 
 def folder_lister() -> Listed:
@@ -100,10 +98,10 @@ class SourceFinder:
 
     def reach(self, build: Build, listed: Listed | None = None) -> Callable[[str], bool]:
         """Return a test of whether `find` may find a file on disk. It searches once per folder."""
-        folders = self._folders()
+        listed = listed or folder_lister()
+        folders = self._folders()._replace(listed=listed)
         renamed = {remap.recorded for remap in (*folders.located, *folders.remembered)}
         names: dict[str, list[frozenset[str]]] = {}
-        listed = listed or folder_lister()
 
         def is_within(file: str) -> bool:
             path = parse_path(file)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +13,9 @@ from profviewer.symbols.sources.remaps import Remap
 
 _MAX_LEVELS_UP = 3
 _JAVA_ROOTS = ("", "src/main/java", "src/test/java", "src")  # its paths start at the package
+
+Listed = Callable[[str], frozenset[str]]
+"""Gives the names in a folder, in lower case."""
 
 
 class SourceCandidate(NamedTuple):
@@ -30,11 +33,12 @@ class Folders(NamedTuple):
     given: Sequence[Path]
     located: Sequence[Remap]  # by the user, for this profile
     remembered: Sequence[Remap]
+    listed: Listed | None = None  # if given, guesses at subfolders that it lacks are left out
 
 
 def places(path: RecordedPath, build: Build, folders: Folders) -> Iterator[SourceCandidate]:
     yield from _remapped(path, folders.located)
-    yield from _with_suffixes(path, folders.given)
+    yield from _with_suffixes(path, folders.given, folders.listed)
     as_recorded = (
         [SourceCandidate(path.local, is_version=path.in_crate or None)] if path.local else []
     )
@@ -48,12 +52,12 @@ def places(path: RecordedPath, build: Build, folders: Folders) -> Iterator[Sourc
         dict.fromkeys(f for f in (build.binary and build.binary.parent, folders.profile) if f)
     )
     yield from _beside_binary(path, build, near)
-    yield from _with_suffixes(path, near)
+    yield from _with_suffixes(path, near, folders.listed)
     if moved:
         yield from as_recorded
     yield from _remapped(path, folders.remembered)
     if folders.profile:
-        yield from _with_suffixes(path, [folders.profile.parent], shortest=2)
+        yield from _with_suffixes(path, [folders.profile.parent], folders.listed, shortest=2)
     if path.in_crate:
         yield from (SourceCandidate(file, is_version=True) for file in rust.crate_files(path))
     if path.rust_commit:
@@ -70,11 +74,14 @@ def _remapped(path: RecordedPath, remaps: Sequence[Remap]) -> Iterator[SourceCan
 
 
 def _with_suffixes(
-    path: RecordedPath, folders: Sequence[Path], shortest: int = 1
+    path: RecordedPath, folders: Sequence[Path], listed: Listed | None, shortest: int = 1
 ) -> Iterator[SourceCandidate]:
     for suffix in path.suffixes(shortest):
         for folder in folders:
             for root in _JAVA_ROOTS if path.name.endswith(".java") else ("",):
+                is_below = len(suffix) > 1 and not root
+                if listed and is_below and suffix[0].casefold() not in listed(str(folder)):
+                    continue
                 yield SourceCandidate(folder.joinpath(root, *suffix), guessed=True)
 
 

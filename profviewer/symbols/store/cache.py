@@ -38,6 +38,13 @@ def build_cache(folder: Path | None = None) -> DiskCache:
     return DiskCache(folder or cache_dir("symbols-1"), MAX_BYTES)
 
 
+def _mark_damaged(copy: Path, file: PinnedFile) -> None:
+    """A file may have been copied before its damage was met."""
+    with reading(file.path):
+        if copy.name == f"copy-{file.size}-{file.crc():08x}":
+            copy.replace(f"{copy}-damaged")
+
+
 class KeptBuild:
     """The copies, downloads and extract that the cache holds of one lib, which must have an id."""
 
@@ -84,6 +91,8 @@ class KeptBuild:
             if path.name.startswith(f"copy-{file.size}-"):
                 if (is_damaged or not path.name.endswith("-damaged")) and self._is_intact(path):
                     mark_used(path)
+                    if is_damaged:
+                        _mark_damaged(path, file)
                     return False
                 discard(path)
         with reading(file.path):

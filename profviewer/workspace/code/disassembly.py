@@ -79,7 +79,7 @@ def _disassemble(
         chains,
         jumps,
         callees,
-        *find_loops(instructions),
+        *find_loops(instructions, jumps),
         note,
         data={row: name for row, name in data.items() if row not in callees},
         base=code.base if code.load_address is None else code.load_address - starts.item(0),

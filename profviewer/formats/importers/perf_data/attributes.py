@@ -61,7 +61,7 @@ _CACHES = ("L1-dcache", "L1-icache", "LLC", "dTLB", "iTLB", "branch", "node")
 _ACCESSES = ("loads", "stores", "prefetches"), ("load-misses", "store-misses", "prefetch-misses")
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Event:
     """One `perf_event_attr`."""
 

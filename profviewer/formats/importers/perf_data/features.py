@@ -22,7 +22,7 @@ _REFUSALS = {
 }
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Features:
     """The feature sections of one file. What it does not say is 0 or empty."""
 

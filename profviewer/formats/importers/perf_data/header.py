@@ -22,7 +22,7 @@ _OTHER_MAGIC = {
 }
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class FileHeader:
     """In pipe mode it starts empty, and records fill it in."""
 

@@ -34,7 +34,7 @@ _NEW_NAME = 2  # what an EVENT_UPDATE changes
 _DEFERRED = DEFERRED_MARK.to_bytes(8, "little")
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Scan:
     """A recording, in its own terms."""
 

@@ -77,7 +77,7 @@ class Switches(NamedTuple):
     is_preempted: Bools
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class SideBand:
     """What these records say, in the file's order."""
 

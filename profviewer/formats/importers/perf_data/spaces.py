@@ -16,7 +16,7 @@ from profviewer.model.table import NONE, Bools, Ints, follow
 _MOST_ANCESTORS = 256
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Space:
     """A process from its fork or exec to its next exec."""
 

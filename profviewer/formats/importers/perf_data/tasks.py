@@ -12,7 +12,7 @@ from profviewer.formats.importers.perf_data.timeline import Timeline
 from profviewer.model.table import NONE, Ints, distinct_rows
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class RecordedTask:
     pid: int
     tid: int

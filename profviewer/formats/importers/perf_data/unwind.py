@@ -31,7 +31,7 @@ _LARGEST_FRAME = 1 << 20
 _SIGNAL, _GUESS = UnwindStep.SIGNAL.value, UnwindStep.GUESS.value
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Outcome:
     """How many stacks were walked, and why some end early."""
 
