@@ -58,9 +58,11 @@ def _read_json(
 ) -> Profile:
     text = JsonText(options.max_nesting)
     scanner = ColumnScanner(text)
-    for chunk in chunks:
-        (scanner.feed if is_object else text.write)(chunk)
-    scanner.finish()
+    if is_object:
+        scanner.scan(chunks)
+    else:
+        for chunk in chunks:
+            text.write(chunk)
     progress("Parsing")
     try:
         document = text.parse(is_whole=not scanner.columns)

@@ -11,7 +11,7 @@ import io
 import json
 import re
 from collections.abc import Generator, Iterator
-from typing import IO, Any
+from typing import IO, Any, cast
 
 from profviewer.errors import ProfileError
 from profviewer.formats.options import ChoiceNeeded, ReadOptions
@@ -92,9 +92,8 @@ class UnpackedFile:
     def _measure(self) -> None:
         """Unpack everything and keep nothing, to meet the size limit before memory runs out."""
         position = self._file.tell()
-        scratch = bytearray(1 << 20)
         with self._open() as stream:
-            while stream.readinto(scratch):
+            while stream.read(1 << 20):
                 pass
         self._file.seek(position)
 
@@ -111,7 +110,7 @@ class UnpackedFile:
                 if inner is stream:
                     yield stream
                     return
-                stream = io.BufferedReader(_Layer(opened.enter_context(inner), self._limit))
+                stream = _Layer(opened.enter_context(inner), self._limit)
                 head = stream.peek(HEAD)
         raise ProfileError(f"it is compressed more than {_MAX_LAYERS} times over")
 
@@ -133,23 +132,39 @@ class UnpackedFile:
         return xopen(stream, "rb", threads=0, format="zst" if _SKIPPABLE_ZSTD.match(head) else None)
 
 
-class _Layer(io.RawIOBase):
-    """One decompressor's output, under the size limit and with its faults explained."""
+class _Layer(io.BufferedIOBase):
+    """One decompressor's output, under the size limit and with its faults explained.
+
+    The decompressor has a buffer, so a second one would only copy every byte again.
+    """
 
     def __init__(self, stream: Any, limit: int) -> None:
         self._stream, self._limit = stream, limit
         self._total = 0
+        self._peeked = b""
 
     def readable(self) -> bool:
         return True
 
-    def readinto(self, buffer: Any) -> int:
+    def peek(self, size: int = HEAD) -> bytes:
+        self._peeked += self._next(max(size - len(self._peeked), 0))
+        return self._peeked
+
+    def read(self, size: int | None = -1) -> bytes:
+        if size is None or size < 0:
+            return gather(cast("IO[bytes]", self), self._limit).getvalue()
+        peeked, self._peeked = self._peeked[:size], self._peeked[size:]
+        return peeked + self._next(size - len(peeked))
+
+    read1 = read
+
+    def _next(self, size: int) -> bytes:
         with decompressing():
-            count = self._stream.readinto(buffer)
-        self._total += count
+            chunk = self._stream.read(size)
+        self._total += len(chunk)
         if self._total > self._limit:
             raise too_large(self._limit)
-        return count
+        return chunk
 
 
 def gather(stream: IO[bytes], limit: int) -> io.BytesIO:

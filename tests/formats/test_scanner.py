@@ -1,5 +1,6 @@
 """The column scanner and its number parser agree with orjson, whatever the chunk size."""
 
+import itertools
 import json
 import random
 
@@ -7,7 +8,7 @@ import numpy as np
 import orjson
 import pytest
 
-from profviewer.formats.json.numbers import Numbers, _short_numbers
+from profviewer.formats.json.numbers import Numbers, _short_numbers, parse_numbers
 from profviewer.formats.json.scanner import ColumnScanner
 from profviewer.formats.json.text import JsonText, NotJson
 from profviewer.formats.options import ReadOptions
@@ -41,9 +42,7 @@ def random_text(rng):
 def scan(data, chunk, keep_arrays=False, **sizes):
     text = JsonText(100)
     scanner = ColumnScanner(text, **sizes)
-    for start in range(0, len(data), chunk):
-        scanner.feed(data[start : start + chunk])
-    scanner.finish()
+    scanner.scan(data[start : start + chunk] for start in range(0, len(data), chunk))
     lifted = sum(map(len, scanner.columns.values()))
     value = text.parse()
     scanner.restore(value, keep_arrays=keep_arrays)
@@ -103,13 +102,42 @@ def test_short_numbers_are_exactly_those_of_orjson():
     accepted = 0
     for _ in range(30_000):
         text = "".join([*rng.choices(pieces, k=rng.randint(1, 6)), ","]).encode()
-        if (numbers := _short_numbers(text)) is not None:
+        if (numbers := _short_numbers(b"," + text)) is not None:
             accepted += 1
             assert numbers.tolist() == orjson.loads(b"[%b]" % text[:-1]) != []
     assert accepted > 3000
     texts = [f"{rng.randrange(10**7)}.{rng.randrange(10**8):08}" for _ in range(30_000)]
-    numbers = _short_numbers(",".join([*texts, ""]).encode())
+    numbers = _short_numbers(",".join(["", *texts, ""]).encode())
     assert numbers.values.tolist() == list(map(float, texts))
+
+
+def test_any_one_wrong_byte_is_refused_or_read_as_json_reads_it():
+    sound = b",12345678,0,null,70.05,0.00000001,9,null,1,"
+    for at, byte in itertools.product(range(1, len(sound) - 1), range(256)):
+        for stop in at, at + 1:
+            text = sound[:at] + bytes([byte]) + sound[stop:]
+            if (numbers := parse_numbers(text)) is not None:
+                assert numbers.tolist() == json.loads(b"[%b]" % text[1:-1])
+
+
+@pytest.mark.parametrize("digits", [9, 255, 256, 257, 260, 513])
+def test_a_long_number_is_not_taken_for_a_short_one(digits):
+    for before in range(40):
+        assert _short_numbers(b",7" * before + b"," + b"1" * digits + b",7" * 9 + b",") is None
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_short_numbers_of_every_length_at_every_place(seed):
+    rng = random.Random(seed)
+
+    def item():
+        whole = str(rng.randrange(10 ** rng.randint(1, 7 if seed % 2 else 8)))
+        fraction = "." + "".join(rng.choices("0123456789", k=rng.randint(1, 8)))
+        return rng.choice([whole, whole + fraction * (seed % 2), "null" if seed > 1 else whole])
+
+    for count in [*range(1, 40), 20_000]:
+        text = ",".join(item() for _ in range(count))
+        assert _short_numbers(f",{text},".encode()).tolist() == json.loads(f"[{text}]")
 
 
 def test_only_columns_of_tables_stay_arrays():

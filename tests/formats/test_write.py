@@ -56,12 +56,11 @@ def test_a_real_recording_reopens_the_same(tmp_path):
 
 @pytest.mark.parametrize("count", [2, 3000, 40_000, 150_000])
 def test_a_file_read_by_two_threads_is_the_same(count, tmp_path, monkeypatch):
-    """The count moves the place where the JSON is halved."""
     long = document(75)
     long["meta"]["product"] = 'a],"b":[1,2,' * 5000
     long["threads"][0]["samples"] = table(stack=[1, None] * (count // 2), time=list(range(count)))
     alone = reopened(read(long), path := tmp_path / "p.jslb")
-    monkeypatch.setattr("profviewer.formats.json.jslb._WORTH_HALVING", 0)
+    monkeypatch.setattr("profviewer.formats.json.scanner._SHARE_OF_PIECE", 1 << 20)
     monkeypatch.setattr("profviewer.formats.firefox.processed._MANY_STRINGS", 0)
     together = read_profile(path)
     assert described(together) == described(alone)

@@ -93,9 +93,8 @@ def _scanned(data, file):
     """The scanner must agree with the JSON parser on every text that both accept."""
     text = JsonText(500)
     scanner = ColumnScanner(text, stride=8, piece=32)
-    for at in range(0, len(data), 1 + len(data) // 7):
-        scanner.feed(data[at : at + 1 + len(data) // 7])
-    scanner.finish()
+    size = 1 + len(data) // 7
+    scanner.scan(data[at : at + size] for at in range(0, len(data), size))
     document = text.parse(is_whole=not scanner.columns)
     scanner.restore(document, keep_arrays=False)
     if not text.warnings:

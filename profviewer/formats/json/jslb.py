@@ -16,7 +16,6 @@ from profviewer.formats.json.numbers import Numbers
 from profviewer.formats.json.scanner import ColumnScanner, resolve_column
 from profviewer.formats.json.text import JsonText
 from profviewer.formats.unpack import SLABS_MAGIC
-from profviewer.system.threads import both
 
 _VERSION = 1
 _HEADER = struct.Struct("<8sIII")  # magic, version, number of slabs, root slab
@@ -25,8 +24,6 @@ _TYPES = [np.dtype(f"<{code}") for code in "bBhHiIfdqQ"]
 _JSON = len(_TYPES)
 _KEY = "$s"
 _FEED = 1 << 20
-_WORTH_HALVING = 4 << 20
-_COLUMN_END = re.compile(rb"\]")
 _PAST_THE_END = "it is truncated: a JsonSlabs slab runs past the end of the file"
 
 
@@ -127,27 +124,11 @@ class _Decoder:
             return Numbers(np.frombuffer(self._slice(offset, size), _TYPES[kind]))
         self._parsed.add(index)
         text = JsonText(self._max_nesting)
-        content = self._slice(offset, size)
-        # A scanner can start anywhere, but would leave the rest of a column to the slower parser.
-        if size >= _WORTH_HALVING and (middle := _COLUMN_END.search(content, size // 2)):
-            halves = content[: middle.end()], content[middle.end() :]
-            rest = JsonText(self._max_nesting)
-            scans = both(lambda: _scan(halves[1], rest), lambda: _scan(halves[0], text))
-            self._text_columns |= scans[0] | scans[1]
-            text.extend(rest)
-        else:
-            self._text_columns |= _scan(content, text)
+        content, scanner = self._slice(offset, size), ColumnScanner(text)
+        scanner.scan(content[start : start + _FEED] for start in range(0, size, _FEED))
+        self._text_columns |= scanner.columns
         self._pending += text.count(b'"$s"')
         return text.parse(is_whole=False)
-
-
-def _scan(content: memoryview, text: JsonText) -> dict[str, Numbers]:
-    """Lift out the columns, and write the rest to `text`."""
-    scanner = ColumnScanner(text)
-    for start in range(0, len(content), _FEED):
-        scanner.feed(content[start : start + _FEED])
-    scanner.finish()
-    return scanner.columns
 
 
 class Encoder:

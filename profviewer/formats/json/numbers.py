@@ -9,11 +9,11 @@ import numpy as np
 import orjson
 from numpy.typing import NDArray
 
+from profviewer.formats.json.decimals import EXACT, short_numbers
 from profviewer.frozen import frozen
 
-_COMMA, _POINT, _ZERO = b",.0"
+_COMMA, _ZERO = b",0"
 _GROWTH = 4
-_EXACT = 2**53  # floats hold every integer below this
 
 
 @frozen()
@@ -40,7 +40,7 @@ class Numbers:
             return values
         # Whole numbers may be indexes, which must not come back as floats.
         return [
-            int(v) if v.is_integer() and abs(v) < _EXACT else None if math.isnan(v) else v
+            int(v) if v.is_integer() and abs(v) < EXACT else None if math.isnan(v) else v
             for v in values
         ]
 
@@ -79,7 +79,7 @@ def _as(numbers: Numbers, dtype: np.dtype[Any]) -> NDArray[Any]:
 
 
 def parse_numbers(text: bytes) -> Numbers | None:
-    """Parse items that each end in a comma. None unless all are null or numbers that fit."""
+    """Parse the items between commas. None unless all are null or numbers that fit."""
     return _digits(text) or _nulls(text) or _short_numbers(text) or _any_numbers(text)
 
 
@@ -99,15 +99,15 @@ def from_list(items: list[Any]) -> Numbers | None:
 
 
 def _digits(text: bytes) -> Numbers | None:
-    if len(text) % 2 or text[1:32:2].strip(b","):
+    if len(text) % 2 == 0 or text[:32:2].strip(b","):
         return None
-    values = np.frombuffer(text, "<u2") - np.uint16(_COMMA << 8 | _ZERO)
+    values = np.frombuffer(text, "<u2", offset=1) - np.uint16(_COMMA << 8 | _ZERO)
     return Numbers(values.astype(np.int8)) if values.max() < 10 else None
 
 
 def _nulls(text: bytes) -> Numbers | None:
     count = len(text) // 5
-    if text.startswith(b"null,") and text == b"null," * count:
+    if text.startswith(b",null,") and text == b",null" * count + b",":
         return _all_null(count)
     return None
 
@@ -116,82 +116,10 @@ def _all_null(count: int) -> Numbers:
     return Numbers(np.full(count, -1, np.int8), minus_one_is_null=True)
 
 
-_MOST_DIGITS = 8
-_POWERS = 10.0 ** np.arange(_MOST_DIGITS + 1)
-
-
 def _short_numbers(text: bytes) -> Numbers | None:
-    """Parse nulls, and unsigned numbers with up to 8 digits on each side of any point."""
-    if b" " in text or b"-" in text:
+    if (values := short_numbers(text)) is None:
         return None
-    padded = np.frombuffer(b"0," * (_MOST_DIGITS // 2) + text, np.uint8)
-    digits = padded - np.uint8(_ZERO)
-    is_digit, is_comma, has_points = digits < 10, padded == _COMMA, b"." in text
-    # A group of digits, or a null, ends at a comma or a point.
-    is_end = is_comma | (padded == _POINT) if has_points else is_comma
-    ends = is_end[_MOST_DIGITS:].nonzero()[0]
-    nulls = ends[:0]
-    if b"n" in text:
-        nulls = (~is_digit[_MOST_DIGITS - 1 :].take(ends)).nonzero()[0]
-        if (padded[ends[nulls, None] + np.arange(3, 9)] != list(b",null,")).any():
-            return None
-    if (
-        np.count_nonzero(is_digit[_MOST_DIGITS:]) + len(ends) + 4 * len(nulls) != len(text)
-        or np.count_nonzero(is_end[:-1] & is_end[1:])
-        or np.count_nonzero(
-            is_comma[_MOST_DIGITS - 1 : -2]
-            & (digits[_MOST_DIGITS:-1] == 0)
-            & is_digit[_MOST_DIGITS + 1 :]
-        )
-        or (values := _groups(digits, is_digit, ends)) is None
-    ):
-        return None  # another character, an empty group, a leading zero or too many digits
-    values[nulls] = -1
-    if has_points:
-        return _with_points(values, ends, padded[_MOST_DIGITS:].take(ends) == _POINT)
-    return Numbers(values, minus_one_is_null=len(nulls) > 0)
-
-
-def _groups(
-    digits: NDArray[Any], is_digit: NDArray[Any], ends: NDArray[Any]
-) -> NDArray[Any] | None:
-    """Return the value of the digits before each end. None if there are too many."""
-    # Each place gets the value of its last two digits, then four, and whether it has so many.
-    one = digits * is_digit.view(np.uint8)
-    two = one[:-1] * is_digit[1:].view(np.uint8)
-    two *= np.uint8(10)
-    two += one[1:]
-    has_two = is_digit[1:] & is_digit[:-1]
-    four = (two[:-2] * has_two[2:].view(np.uint8)).astype(np.uint16)
-    four *= np.uint16(100)
-    four += two[2:]
-    has_four = has_two[2:] & has_two[:-2]
-    has_five = has_four[4:] & is_digit[3:-4]
-    values = four[4:].take(ends, mode="clip").astype(np.int32)
-    if has_five.any():
-        if np.count_nonzero(has_five[1:] & has_four[:-5]):
-            return None
-        higher = four.take(ends, mode="clip") * has_five.take(ends, mode="clip")
-        values += higher * np.int32(10_000)
-    return values
-
-
-def _with_points(
-    groups: NDArray[Any], ends: NDArray[Any], is_point: NDArray[Any]
-) -> Numbers | None:
-    """Join whole parts and fractions. One division of exact integers rounds as a parser must."""
-    if np.count_nonzero(is_point[1:] & is_point[:-1]):
-        return None
-    points = is_point.nonzero()[0]
-    scale = _POWERS.take((ends[1:] - ends[:-1]).take(points) - 1)
-    scaled = groups.take(points) * scale + groups[1:].take(points)
-    if scaled.max() >= _EXACT:
-        return None
-    if 2 * len(points) == len(groups):
-        return Numbers(scaled / scale)
-    values = Numbers(groups, minus_one_is_null=True).floats()
-    values[points] = scaled / scale
-    return Numbers(values.compress(np.append(True, ~is_point[:-1])))
+    return Numbers(values, values.dtype.kind != "f" and b"n" in text)
 
 
 def _any_numbers(text: bytes) -> Numbers | None:
@@ -199,12 +127,12 @@ def _any_numbers(text: bytes) -> Numbers | None:
     if any(sign in text for sign in b'"[]{tf'):
         return None
     try:
-        items = orjson.loads(b"[%b0]" % text)
+        items = orjson.loads(b"[%b0]" % memoryview(text)[1:])
     except orjson.JSONDecodeError:
         return None
     values = np.fromiter(items, np.float64, len(items) - 1)
     largest = np.fmax.reduce(np.abs(values), initial=0)
-    if largest >= _EXACT:
+    if largest >= EXACT:
         return None
     if b"." in text or b"e" in text or b"E" in text:
         return Numbers(values)

@@ -5,17 +5,33 @@ from __future__ import annotations
 import functools
 import os
 import re
-from typing import Any
+from collections import deque
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from profviewer.formats.json import placeholders
 from profviewer.formats.json.numbers import Numbers, NumbersBuilder, parse_numbers
 from profviewer.formats.json.text import JsonText
 
-_PIECE = 1 << 18  # small enough for the parser's arrays to stay in the CPU's cache
+if TYPE_CHECKING:
+    from concurrent.futures import Future, ThreadPoolExecutor
+
+_PIECE = 1 << 19
+_SHARE_OF_PIECE = 8  # a shorter one than an eighth is not worth handing to another thread
+_PARSERS = 2
+_PIECES_AHEAD = 8
 _LOOK_BACK = 256
 _NUMERIC = re.compile(rb"[-+.,0-9eEnul \t\r\n]*")
 # A quote that follows a brace or a comma is not escaped, so this is never inside a string.
 _KEY = re.compile(rb'[{,]\s*"\w+"\s*:\s*\Z')
+
+
+class _Piece(NamedTuple):
+    """Some items of an array that seems to hold numbers."""
+
+    text: memoryview
+    is_last: bool  # or else a comma follows, which is not in `text`
+    numbers: Future[Numbers | None] | None  # if another thread parses them
 
 
 class ColumnScanner:
@@ -24,6 +40,8 @@ class ColumnScanner:
     There, each such array holds a placeholder string in place of the items that were lifted out.
     Any run of leading items can be lifted, so the scanner may stop wherever an array turns out to
     hold something other than numbers, and leave the judgement to the JSON parser.
+
+    Long pieces are parsed on other threads while the search goes on.
     """
 
     def __init__(self, text: JsonText, *, stride: int = 2048, piece: int = _PIECE) -> None:
@@ -32,79 +50,116 @@ class ColumnScanner:
         self._stride = stride  # arrays shorter than this may go unnoticed
         self._piece = piece
         self._token = os.urandom(8).hex()  # so that no file can hold a placeholder of its own
-        self._pending = bytearray()
-        self._searched = 0  # how much of `_pending` is known to start no column
-        self._column: NumbersBuilder | None = None
+        self._data = b""
+        self._start = 0  # of what is left of `_data`
+        self._searched = 0  # up to here, it is known to start no column
+        self._in_array = False
+        self._found: deque[memoryview | _Piece] = deque()  # cut from the data, but not yet written
+        self._parsing = 0  # how many of those went to other threads
+        self._pool: ThreadPoolExecutor | None = None
+        self._column: NumbersBuilder | None = NumbersBuilder()  # None if the array is given up
 
-    def feed(self, chunk: bytes | memoryview) -> None:
-        self._pending += chunk
-        while self._find_column() if self._column is None else self._read_piece():
-            pass
-
-    def finish(self) -> None:
-        if self._column is not None:
-            self._close(self._column, b",")
-        self._pass(len(self._pending))
+    def scan(self, chunks: Iterable[bytes | memoryview]) -> None:
+        try:
+            for chunk in chunks:
+                self._data = b"".join((memoryview(self._data)[self._start :], chunk))
+                self._start, self._searched = 0, max(self._searched - self._start, 0)
+                while self._cut_piece() if self._in_array else self._find_array():
+                    self._write(_PIECES_AHEAD)
+                self._write(_PIECES_AHEAD)
+            self._write(0)
+        finally:
+            if self._pool is not None:
+                self._pool.shutdown(cancel_futures=True)
+        self._close(b",")
+        self._text.write(self._cut(len(self._data)))
 
     def restore(self, document: Any, *, keep_arrays: bool) -> None:
         """Put the columns into the parsed text: as Numbers in tables, if `keep_arrays`."""
         resolve = functools.partial(resolve_column, columns=self.columns)
         placeholders.restore(document, resolve, self.columns.__len__, keep_arrays=keep_arrays)
 
-    def _find_column(self) -> bool:
-        """Probe the text at intervals for a run of numbers, and start a column at its bracket."""
-        pending, stride = self._pending, self._stride
+    def _find_array(self) -> bool:
+        """Probe the text at intervals for a run of numbers, and stop after its bracket."""
+        data, stride = self._data, self._stride
         probe = min(stride, 24)
-        while self._searched + stride + probe <= len(pending):
-            start, at = self._searched, self._searched + stride
-            self._searched = at
-            if not _NUMERIC.fullmatch(pending, at, at + probe):
-                continue
-            bracket = pending.rfind(b"[", start, at)
+        start = max(self._searched, self._start)
+        while (at := start + stride) + probe <= len(data):
             if (
-                bracket >= 0
-                and _NUMERIC.fullmatch(pending, bracket + 1, at)
-                and _KEY.search(pending, max(bracket - _LOOK_BACK, 0), bracket)
+                _NUMERIC.fullmatch(data, at, at + probe)
+                and (bracket := data.rfind(b"[", start, at)) >= 0
+                and _NUMERIC.fullmatch(data, bracket + 1, at)
+                and _KEY.search(data, max(bracket - _LOOK_BACK, self._start), bracket)
             ):
-                self._pass(bracket + 1)
-                self._searched = 0
-                self._column = NumbersBuilder()
+                self._found.append(self._cut(bracket + 1))
+                self._in_array = True
                 return True
-        self._pass(max(self._searched - _LOOK_BACK, 0))
+            start = at
+        self._searched = start
+        self._found.append(self._cut(max(start - _LOOK_BACK, self._start)))
         return False
 
-    def _read_piece(self) -> bool:
-        pending, column = self._pending, self._column
-        assert column is not None
-        end = pending.find(b"]", 0, self._piece)
-        is_last = end >= 0
-        if not is_last:
-            if len(pending) < self._piece:
+    def _cut_piece(self) -> bool:
+        data, limit = self._data, self._start + self._piece
+        end = data.find(b"]", self._start, limit)
+        if not (is_last := end >= 0):
+            if 2 * (len(data) - self._start) < self._piece:
                 return False
-            end = pending.rfind(b",", 0, self._piece)
-        with memoryview(pending) as view:
-            numbers = parse_numbers(b"".join((view[:end], b","))) if end > 0 else None
-        if numbers is None:
-            self._close(column, b",")
-            return True
-        column.add(numbers)
-        del pending[: end if is_last else end + 1]
-        if is_last:
-            self._close(column, b"")
+            end = data.rfind(b",", self._start, limit)
+        if end < 0:
+            # Nothing so long is a number. An empty piece ends the column before it.
+            end, is_last = self._start, True
+        text, numbers = self._cut(end), None
+        self._start += not is_last
+        if _SHARE_OF_PIECE * len(text) >= self._piece:
+            if self._pool is None:
+                from concurrent.futures import ThreadPoolExecutor
+
+                self._pool = ThreadPoolExecutor(_PARSERS, "numbers")
+            numbers = self._pool.submit(_parse, text)
+            self._parsing += 1
+        self._found.append(_Piece(text, is_last, numbers))
+        self._in_array = not is_last
         return True
 
-    def _close(self, column: NumbersBuilder, separator: bytes) -> None:
-        if len(numbers := column.build()):
+    def _cut(self, end: int) -> memoryview:
+        start, self._start = self._start, end
+        return memoryview(self._data)[start:end]
+
+    def _write(self, ahead: int) -> None:
+        """Take what was found, in order, but leave so many pieces to the other threads."""
+        while self._found and (self._parsing > ahead or not self._parsing):
+            found = self._found.popleft()
+            if isinstance(found, _Piece):
+                self._add(found)
+            else:
+                self._text.write(found)
+
+    def _add(self, piece: _Piece) -> None:
+        self._parsing -= piece.numbers is not None
+        numbers = None
+        if self._column is not None:
+            numbers = piece.numbers.result() if piece.numbers else _parse(piece.text)
+        if self._column is not None and numbers is not None:
+            self._column.add(numbers)
+        else:
+            self._close(b",")
+            self._text.write(piece.text)
+            self._text.write(b"" if piece.is_last else b",")
+        if piece.is_last:
+            self._close(b"")
+            self._column = NumbersBuilder()
+
+    def _close(self, separator: bytes) -> None:
+        if self._column is not None and len(numbers := self._column.build()):
             name = f"{self._token}{len(self.columns)}"
             self.columns[name] = numbers
             self._text.write(b'"%b"%b' % (name.encode(), separator))
         self._column = None
 
-    def _pass(self, count: int) -> None:
-        with memoryview(self._pending) as view:
-            self._text.write(view[:count])
-        del self._pending[:count]
-        self._searched = max(self._searched - count, 0)
+
+def _parse(items: memoryview) -> Numbers | None:
+    return parse_numbers(b"".join((b",", items, b","))) if items else None
 
 
 def resolve_column(value: Any, columns: dict[str, Numbers]) -> Any:

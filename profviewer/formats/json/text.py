@@ -28,46 +28,49 @@ class JsonText:
     def __init__(self, max_nesting: int) -> None:
         self._limit = min(max_nesting, _PARSER_DEPTH - 1)
         self._wrapping = _PARSER_DEPTH - self._limit
-        self._text = bytearray(b"[" * self._wrapping)
+        self._pieces: list[bytes] = []  # a growing buffer would be moved again and again
         self.warnings: tuple[str, ...] = ()
 
     def write(self, piece: bytes | bytearray | memoryview) -> None:
-        self._text += piece
+        if piece:
+            self._pieces.append(bytes(piece))
 
-    def extend(self, other: JsonText) -> None:
-        self.write(memoryview(other._text)[other._wrapping :])
-
-    def count(self, piece: bytes) -> int:
-        return self._text.count(piece)
+    def count(self, part: bytes) -> int:
+        return self._whole().count(part)
 
     def take(self) -> bytes:
         """Give up the text, after `parse` has failed."""
-        text, self._text = bytes(self._text), bytearray()
+        text, self._pieces = self._whole(), []
         return text
 
     def parse(self, *, is_whole: bool = True) -> Any:
         """Return the document. Unless the text is a whole file, faults have no line number."""
+        wrapped, self._pieces = self._wrapped(*self._pieces), []
         # Repairing every text first would double the time that one with many strings takes.
         try:
-            document = self._parse_wrapped(self._text)
+            return self._parse_wrapped(wrapped)
         except ValueError:
-            del self._text[: self._wrapping]
-            document = self._parse_repaired(is_whole)
-        self._text = bytearray()
+            self._pieces = [wrapped[self._wrapping : -self._wrapping]]
+        del wrapped
+        document = self._parse_repaired(is_whole)
+        self._pieces = []
         return document
 
-    def _parse_wrapped(self, text: bytearray) -> Any:
-        text += b"]" * self._wrapping
-        try:
-            document = orjson.loads(text)
-        finally:
-            del text[len(text) - self._wrapping :]
+    def _whole(self) -> bytes:
+        self._pieces = [b"".join(self._pieces)]
+        return self._pieces[0]
+
+    def _wrapped(self, *pieces: bytes) -> bytes:
+        return b"".join((b"[" * self._wrapping, *pieces, b"]" * self._wrapping))
+
+    def _parse_wrapped(self, text: bytes) -> Any:
+        document = orjson.loads(text)
         for _ in range(self._wrapping):
             (document,) = document
         return document
 
     def _parse_repaired(self, is_whole: bool) -> Any:
-        text: bytes | bytearray = self._text
+        text = self._whole()
         if not text.isascii():
             text = text.decode(errors="replace").encode()
         # JavaScript writes half of a surrogate pair when it cuts a string short.
@@ -75,7 +78,7 @@ class JsonText:
             text = _ESCAPES.sub(lambda escape: rb"\ufffd" if escape[1] else escape[0], text)
         try:
             orjson.loads(text)  # without the wrapping, so that a fault is told at its true place
-            document = self._parse_wrapped(bytearray(b"[" * self._wrapping) + text)
+            document = self._parse_wrapped(self._wrapped(text))
         except orjson.JSONDecodeError as error:
             raise self._explain(error, is_whole) from None
         self.warnings = ("Some text is not valid UTF-8; the bad characters are shown as \ufffd.",)
