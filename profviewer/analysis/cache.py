@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import threading
-import weakref
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from typing import Any, Generic, TypeVar
@@ -31,14 +30,15 @@ class lazy(Generic[T]):
 
 
 def per_profile(compute: Callable[[Profile], T]) -> Callable[[Profile], T]:
-    """Remember a result for as long as its profile lives. It must not refer to the profile."""
-    results: weakref.WeakKeyDictionary[Profile, T] = weakref.WeakKeyDictionary()
+    """Remember a result in its profile, so also in a pickle of it. It must not refer to that."""
+    name = f"{compute.__module__}.{compute.__name__}"
 
     @functools.wraps(compute)
     def remembered(profile: Profile) -> T:
-        if profile not in results:
-            results.setdefault(profile, compute(profile))
-        return results[profile]
+        results = vars(profile)
+        if name not in results:
+            results.setdefault(name, compute(profile))
+        return results[name]
 
     return remembered
 

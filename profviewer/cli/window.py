@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from profviewer.cli import options as shared
 from profviewer.errors import ProfileError
+from profviewer.gui.profile.head_start import request_with_head_start
 from profviewer.gui.start import handover
 from profviewer.gui.start.launch import DEMOS, STDIN, Launch, absolute, demo
 from profviewer.gui.start.pyside import import_pyside
@@ -48,7 +49,9 @@ def run(arguments: argparse.Namespace) -> int:
     if address is not None and handover.hand_over(launch, address):
         return 0
     first = launch.profiles if launch.files else named[:_STARTED_RUNS]
-    requests = [request(path, for_window(options)) for path in first]
+    is_alone = len(named) == 1 and not has_filters(arguments)
+    begin = request_with_head_start if is_alone else request
+    requests = [begin(path, for_window(options)) for path in first]
     try:
         check_system()
         import_pyside()

@@ -31,6 +31,9 @@ if TYPE_CHECKING:
     from profviewer.gui.shell.main import MainWindow
     from profviewer.workspace.filters import Filters
 
+# `setStyle` would have PySide make QStyle and its hundreds of constants, for 7 ms.
+_ARGUMENTS = ["profviewer", "-style", "Fusion"]
+
 
 class _MacApplication(QApplication):
     """The Finder sends files as events, not as arguments."""
@@ -50,7 +53,7 @@ def application() -> QApplication:
     if not isinstance(app, QApplication):
         keep_one_heap()
         qInstallMessageHandler(_report)
-        app = (_MacApplication if sys.platform == "darwin" else QApplication)(["profviewer"])
+        app = (_MacApplication if sys.platform == "darwin" else QApplication)(_ARGUMENTS)
         app.setApplicationName("profviewer")
         app.setDesktopFileName("profviewer")
         app.setWindowIcon(QIcon(str(resource_path("icons", "profviewer.svg"))))

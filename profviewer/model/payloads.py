@@ -40,6 +40,9 @@ class Payloads:
     def join(cls, parts: Sequence[Payloads]) -> Payloads:
         return cls([chunk for part in parts for chunk in part.chunks])
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Payloads, ([(count, bytes(text)) for count, text in self.chunks],)
+
     def __len__(self) -> int:
         return self._starts[-1]
 

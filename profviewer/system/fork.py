@@ -32,7 +32,7 @@ class Fork:
             finally:
                 leave(0)
         os.close(tell)
-        self._running = [pid]
+        self.pid, self._running = pid, [pid]
         # Also runs if this object is forgotten, or the program ends first.
         self.close = finalizer(self, _stop, self._running, self._done)
 

@@ -24,6 +24,7 @@ from profviewer.workspace.reading import read_file
 if TYPE_CHECKING:
     from profviewer.model.profile import Profile
     from profviewer.symbols.shared import SharedWork
+    from profviewer.system.results import ForkedResults
     from profviewer.workspace.load_process import LoadProcess
     from profviewer.workspace.snapshot_cache import CachedSnapshot
 
@@ -58,13 +59,21 @@ class PendingLoad:
     A big file is parsed by a child process, which can be killed and cannot stall the window.
     """
 
-    def __init__(self, path: Path, options: ReadOptions, *, use_cache: bool) -> None:
-        """Start loading, without waiting. Faults are raised by `result`."""
+    def __init__(
+        self,
+        path: Path,
+        options: ReadOptions,
+        *,
+        use_cache: bool,
+        ahead: ForkedResults | None = None,
+    ) -> None:
+        """Start loading, unless `ahead` has, without waiting. Faults are raised by `result`."""
+        self._ahead = ahead
         self._path, self._options, self._use_cache = path, options, use_cache
         self._entry = _cache_entry(path, options, use_cache)
         self._cancelled = threading.Event()
         self._process: LoadProcess | None = None
-        if not (self._entry and self._entry.exists()):
+        if not (ahead or (self._entry and self._entry.exists())):
             self._start_process()
 
     def result(self, progress: Progress = SILENT) -> Profile:
@@ -72,10 +81,10 @@ class PendingLoad:
         both = Progress(progress, self._cancelled, progress)
         try:
             both.check()
-            profile = None
-            if self._process is None and self._entry:
-                profile = self._entry.load()
-                if profile is None:
+            profile = self._ahead.get("profile", both) if self._ahead else None
+            if profile is None and self._process is None:
+                profile = self._entry.load() if self._entry else None
+                if profile is None and (self._entry or self._ahead):
                     self._start_process()
             if self._process is not None:
                 profile = self._process.result(both)

@@ -12,8 +12,6 @@ from profviewer.analysis.own_language import unnamed_code_note
 from profviewer.analysis.query import Query
 from profviewer.analysis.view import View
 from profviewer.model.profile import Profile
-from profviewer.symbols.apply.names import with_readable_names, without_frame_details
-from profviewer.symbols.symbolizer import Symbolizer
 from profviewer.system.progress import SILENT, Progress
 from profviewer.workspace.options import OpenOptions
 
@@ -21,6 +19,9 @@ if TYPE_CHECKING:
     from profviewer.symbols.maps.mapper import SourceMaps
     from profviewer.symbols.sources.download import SourceDownloads
     from profviewer.symbols.sources.finder import SourceFinder
+    from profviewer.symbols.symbolizer import Symbolizer
+
+Naming = tuple[Profile, Profile, str | None]
 
 
 class Session:
@@ -46,9 +47,14 @@ class Session:
         self.stacks_note: str | None = None  # how many stacks are broken, if many are
         self._names_note: str | None = None
         self._on_disk = None if symbolizer or path is None or str(path) == "-" else path
-        self.symbolizer = symbolizer or Symbolizer(
-            self._on_disk, self.options.symbols, packed=profile.packed
-        )
+        if symbolizer:
+            vars(self)["symbolizer"] = symbolizer
+
+    @lazy
+    def symbolizer(self) -> Symbolizer:
+        from profviewer.symbols.symbolizer import Symbolizer
+
+        return Symbolizer(self._on_disk, self.options.symbols, packed=self.recorded.packed)
 
     @lazy
     def sources(self) -> SourceFinder:
@@ -73,7 +79,8 @@ class Session:
         """What the reader skipped or repaired, and what the scripts and stacks lack."""
         of_maps = self.maps.warnings if self.maps else []
         notes = filter(None, [self._names_note, self.stacks_note])
-        return [*self.profile.warnings, *self.symbolizer.warnings, *of_maps, *notes]
+        of_symbols = self.symbolizer.warnings if "symbolizer" in vars(self) else []
+        return [*self.profile.warnings, *of_symbols, *of_maps, *notes]
 
     def view(self, query: Query | None = None) -> View:
         engine = self.engine
@@ -83,6 +90,8 @@ class Session:
         """Look up names, unless the options forbid it. Call it again after locating a lib."""
         if not self.options.symbolicate:
             return
+        from profviewer.symbols.apply.names import with_readable_names, without_frame_details
+
         # Files are checked against the recorded symbols, so those are demangled afterwards.
         profile = self.symbolizer.symbolicate(without_frame_details(self.recorded), progress)
         self.show(with_readable_names(profile), progress)
@@ -103,5 +112,15 @@ class Session:
         if shown is not self.profile:
             self.profile, self.engine = profile, Engine(shown)
 
+    def naming(self) -> Naming:
+        """Return what `symbolicate` has made of the profile."""
+        return self.profile, self.engine.profile, self.stacks_note
+
+    def preview(self, naming: Naming) -> None:
+        """Show what another session found. Listings need this one's own `symbolicate` first."""
+        self.profile, shown, self.stacks_note = naming
+        self.engine = Engine(shown)
+
     def close(self) -> None:
-        self.symbolizer.close()
+        if "symbolizer" in vars(self):
+            self.symbolizer.close()

@@ -116,9 +116,8 @@ class Driver:
 
         def is_named():
             view = controller.view
-            return (
-                controller.symbolicated and view and view.base_engine is controller.session.engine
-            )
+            has_names = controller.symbolicated or controller.ahead
+            return has_names and view and view.base_engine is controller.session.engine
 
         def has_tree():
             return is_named() and pane.shown_tree is controller.view.tree and pane.tree.node >= 0
@@ -133,6 +132,8 @@ class Driver:
         self.note("assembly_s")
         yield from self.until(lambda: canvas.pictures.get(canvas.rows[canvas.current]))
         self.note("timeline_s")
+        yield from self.wait_for(lambda: not any_job_busy())
+        self.note("settled_s")
 
     def everything(self):
         yield from self.until_tree()

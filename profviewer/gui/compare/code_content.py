@@ -14,8 +14,10 @@ from profviewer.diff.comparison import Comparison
 from profviewer.diff.difference import Difference
 from profviewer.frozen import frozen
 from profviewer.gui.panes.code.arrows import Arrows
-from profviewer.gui.panes.code.content import RowsByLine, rows_by_line
+from profviewer.gui.panes.code.content import RowsByLine
 from profviewer.gui.panes.code.highlight import Highlighter
+from profviewer.gui.panes.code.lanes import Lanes
+from profviewer.gui.panes.code.loading import rows_by_line
 from profviewer.model.table import NONE, follow
 from profviewer.report.aligned_words import problem_of
 from profviewer.symbols.sources.recorded import file_name
@@ -121,7 +123,7 @@ def load_content(
     by_line = [rows_by_line(side.listing.code) if side else {} for side in assembly.sides]
     name = difference.view.profile.func_name(func)
     arrows = [
-        Arrows(side.listing.code, table_rows(rows)) if side else None
+        Arrows(Lanes(side.listing.code, table_rows(rows))) if side else None
         for side, rows in zip(assembly.sides, assembly.rows, strict=True)
     ]
     return AlignedContent(code, name, index, source, texts, assembly, by_line, arrows)

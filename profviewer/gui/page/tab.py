@@ -16,13 +16,13 @@ from profviewer.gui.page.messages import Loading, Message
 from profviewer.gui.page.page import Page
 from profviewer.gui.runtime.jobs import Job, Stage
 from profviewer.gui.runtime.memory import release_soon
-from profviewer.gui.runtime.pacing import paint_later
+from profviewer.gui.runtime.pacing import paint_when_filled
 from profviewer.gui.runtime.plotting import plotting
 from profviewer.gui.widgets.controls import Banner, column, discard
 from profviewer.system.progress import Progress
 
 T = TypeVar("T")
-_SLOW_MS = 150
+_SLOW_MS = 100  # a quicker load shows no progress, which would only flicker
 
 
 class Tab(QWidget):
@@ -41,6 +41,10 @@ class Tab(QWidget):
         self._failure: str | None = None
         self._job = Job(self)
         self._job.failed.connect(self._show_failure)
+        self._job.progressed.connect(self._show_progress)
+        self._phase: tuple[str, float | None] = ("", None)
+        self._slow = QTimer(self, singleShot=True, interval=_SLOW_MS)
+        self._slow.timeout.connect(self._show_loading)
 
     @property
     def error(self) -> str | None:
@@ -69,17 +73,17 @@ class Tab(QWidget):
         """
         self._failure = None
         if self.page is None:
-            loading = Loading(self.name, self.close_requested.emit)
-            self._job.progressed.connect(loading.show_progress)
-            self._set_body(loading)
+            self._phase = ("Reading", 0.0)
+            self._set_body(QWidget())
+            self._slow.start()
         else:
             buttons = [("Cancel", self.stop_loading)]
             self.banner.say(f"Reloading {self.name}…", buttons, warning=False)
-        QTimer.singleShot(_SLOW_MS, self, self._use_wait)
         self._job.start(work, lambda result: self._build(make_page(result)))
 
     def stop_loading(self) -> None:
         self._job.cancel()
+        self._slow.stop()
         self.banner.hide()
         if self._unbuilt is not None:
             self._unbuilt.stop()
@@ -110,11 +114,18 @@ class Tab(QWidget):
             raise ProfileError(f"{self.name} is not open")
         return self.page
 
-    def _use_wait(self) -> None:
-        if self.page is None and self._unbuilt is None:
-            plotting().load_soon()
+    def _show_loading(self) -> None:
+        self._set_body(Loading(self.name, self.close_requested.emit))
+        self._show_progress(*self._phase)
+        plotting().load_soon()  # there is time for it now
+
+    def _show_progress(self, phase: str, fraction: float | None) -> None:
+        self._phase = phase, fraction
+        if isinstance(self.body, Loading):
+            self.body.show_progress(phase, fraction)
 
     def _build(self, page: Page) -> None:
+        self._slow.stop()
         self._unbuilt = page
         self._job.step_through(page.build(), partial(self._show_page, page))
 
@@ -122,7 +133,7 @@ class Tab(QWidget):
         self._stop_page()
         self.banner.hide()
         self.page, self._unbuilt = page, None
-        paint_later(self)
+        paint_when_filled(self)
         self._set_body(page)
         stage = Stage.DETAILS if page.is_big else Stage.TREE
         Job(page).when_quiet(stage, lambda: page.start() if page is self.page else None)

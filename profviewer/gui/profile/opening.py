@@ -76,7 +76,8 @@ def _start(
     before: SavedView | None,
     progress: Progress,
 ) -> SavedView:
-    default, place = session.engine.window_query(), place_of(request)
+    default = session.engine.window_query()
+    place = place_of(request.path, request.options.read, request.stamp)
     if filters is not None:
         if filters.transforms:
             session.symbolicate(progress)

@@ -25,6 +25,7 @@ from profviewer.gui.profile.status_bar import StatusBar
 from profviewer.gui.settings.store import settings
 from profviewer.gui.state.controller import Controller
 from profviewer.gui.widgets.controls import column, flat_button, rule, show_panel, splitter
+from profviewer.system.results import ForkedResults
 from profviewer.workspace.session import Session
 
 _LINES_FOR_SIDEBAR = 60  # a narrower window, in line heights, needs its width for the tree
@@ -37,9 +38,17 @@ class ProfilePage(Page):
 
     noun, view_names = "profile", PROFILE_VIEWS
 
-    def __init__(self, session: Session, start: SavedView, parent: QWidget, *, big: bool) -> None:
+    def __init__(
+        self,
+        session: Session,
+        start: SavedView,
+        parent: QWidget,
+        *,
+        big: bool,
+        ahead: ForkedResults | None = None,
+    ) -> None:
         super().__init__(parent)
-        self._start, self.is_big = start, big
+        self._start, self.is_big, self._ahead = start, big, ahead
         self._stacks_note: str | None = None  # the last one shown
         self.controller = Controller(session, self, start.query, start.selection, started=False)
         self.node_menu = NodeMenu(self.controller, self, keys=False)
@@ -84,7 +93,7 @@ class ProfilePage(Page):
             self.controller.start()
             self.controller.symbolicate()
         else:
-            self.controller.start_with_symbols()
+            self.controller.start_with_symbols(self._ahead)
 
     def stop(self) -> None:
         self.controller.close()
@@ -171,6 +180,7 @@ class ProfilePage(Page):
         controller.query_changed.connect(self.banner.hide)
         controller.failed.connect(self.show_failure)
         controller.symbols_changed.connect(self._show_stacks_note)
+        controller.view_changed.connect(self._show_stacks_note)
         controller.view_changed.connect(self._offer_columns)
         self._offer_columns()
         self._show_history()

@@ -18,9 +18,10 @@ from profviewer.analysis.query import FuncKey, Query, Transform
 from profviewer.analysis.selection import Selection
 from profviewer.analysis.transforms.kinds import TRANSFORMS
 from profviewer.analysis.weights.kinds import is_weight
+from profviewer.formats.options import ReadOptions
 from profviewer.frozen import frozen
 from profviewer.gui.settings.store import settings
-from profviewer.gui.start.request import Request
+from profviewer.gui.start.request import Stamp
 from profviewer.system.cache import DiskCache
 from profviewer.system.shapes import NUMBER, check
 from profviewer.system.stored import StoredJson
@@ -70,12 +71,12 @@ STORED_NAMES: dict[type, dict[str, str]] = {
 }
 
 
-def place_of(request: Request) -> Path | None:
+def place_of(path: Path, read: ReadOptions, stamp: Stamp | None) -> Path | None:
     """Return where a file's view is kept. Another recording under the same name gets another."""
-    stored, read = settings().path, request.options.read
-    if stored is None or request.stamp is None:
+    stored = settings().path
+    if stored is None or stamp is None:
         return None
-    identity = [os.path.realpath(request.path), request.stamp, read.member, read.sample_type]
+    identity = [os.path.realpath(path), stamp, read.member, read.sample_type]
     name = hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:32]
     return stored.parent / "views" / f"{name}.json"
 

@@ -92,6 +92,8 @@ class FileTab(Tab):
     def stop_loading(self) -> None:
         super().stop_loading()
         self._request.pending.cancel()
+        if self._request.ahead is not None:
+            self._request.ahead.close()
 
     def _open(self, loading: Request) -> None:
         filters, before, place = self._filters, self._before, self._place
@@ -106,17 +108,19 @@ class FileTab(Tab):
         self.load(work, self._make_page)
 
     def _follow_file(self) -> None:
-        self._place, self._is_piped = place_of(self._request), self._request.stamp is None
+        stamp = self._request.stamp
+        self._place = place_of(self.path, self._request.options.read, stamp)
+        self._is_piped = stamp is None
         self._watch.start()
 
     def _make_page(self, opened: Opened) -> ProfilePage:
         self._filters = self._before = None
-        stamp = self._request.stamp
-        big = stamp is not None and stamp[0] >= BIG_BYTES
+        stamp, ahead = self._request.stamp, self._request.ahead
+        big = stamp is not None and stamp[0] >= BIG_BYTES and ahead is None
         if (profile := opened.session.profile).format == "perf-data":  # mostly copies of the stack
             rows = len(profile.stacks) + sum(len(thread.samples) for thread in profile.threads)
             big = big and rows >= _BIG_ROWS
-        page = ProfilePage(opened.session, opened.start, self, big=big)
+        page = ProfilePage(opened.session, opened.start, self, big=big, ahead=ahead)
         page.set_commands(PROFILE_COMMANDS)
         page.reload_requested.connect(self._reload_with)
         return page

@@ -16,11 +16,12 @@ from functools import partial
 from typing import Any, TypeVar
 
 import shiboken6
-from PySide6.QtCore import QCoreApplication, QObject, Qt, QTimer, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from profviewer.errors import ProfileError
 from profviewer.frozen import frozen
 from profviewer.gui.runtime import workers
+from profviewer.gui.runtime.single import of_application
 from profviewer.system.progress import Cancelled, Progress
 
 T = TypeVar("T")
@@ -41,8 +42,10 @@ class Stage(enum.IntEnum):
     """
 
     TREE = enum.auto()  # with its symbols
+    PAINTING = enum.auto()  # the page, for the first time
     LISTING = enum.auto()  # the first source and assembly
     GRAPHS = enum.auto()  # of the timeline
+    SYMBOLS = enum.auto()  # the window's own, after those of a head start
     DETAILS = enum.auto()  # syntax colours, hot loops, a big profile's whole tree
     KEEPING = enum.auto()  # copying builds into the cache
 
@@ -75,9 +78,7 @@ class _Dispatcher(QObject):
 
     @classmethod
     def get(cls) -> _Dispatcher:
-        app = QCoreApplication.instance()
-        assert app is not None
-        return app.findChild(cls, options=Qt.FindChildOption.FindDirectChildrenOnly) or cls(app)
+        return of_application(cls)
 
     def post(self, call: Callable[[], object]) -> None:
         # The application may have quit while the work ran.

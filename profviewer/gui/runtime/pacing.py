@@ -11,18 +11,29 @@ from profviewer.gui.runtime.jobs import Job, Stage
 from profviewer.system.progress import Progress
 
 T = TypeVar("T")
+_FILLING_SECONDS = 0.06
 
 
 def paint_later(widget: QWidget) -> None:
     """Let the event loop turn between filling a widget and painting it, when both are slow."""
+    pause, resume = _stop_painting(widget)
+    pause.after(0, resume)
 
+
+def paint_when_filled(widget: QWidget) -> None:
+    """Paint a new page once, if its panes are quick, rather than again as each one fills."""
+    pause, resume = _stop_painting(widget)
+    pause.when_quiet(Stage.PAINTING, resume, _FILLING_SECONDS)
+
+
+def _stop_painting(widget: QWidget) -> tuple[Job, Callable[[], None]]:
     def resume() -> None:
         widget.setUpdatesEnabled(True)
         pause.deleteLater()
 
     widget.setUpdatesEnabled(False)
     pause = Job(widget)
-    pause.after(0, resume)
+    return pause, resume
 
 
 def after_painting(job: Job, work: Callable[[Progress], T], done: Callable[[T], None]) -> None:

@@ -10,9 +10,10 @@ import time
 from typing import Any
 
 from PySide6 import QtCore, QtGui, QtWidgets
-from PySide6.QtCore import QCoreApplication, QObject, Qt, Signal
+from PySide6.QtCore import QCoreApplication, QObject, Signal
 
 from profviewer.gui.runtime.jobs import Job, Stage
+from profviewer.gui.runtime.single import of_application
 
 _SLICE_SECONDS = 0.004
 
@@ -43,10 +44,7 @@ class Plotting(QObject):
 
 
 def plotting() -> Plotting:
-    app = QCoreApplication.instance()
-    assert app is not None
-    found = app.findChild(Plotting, options=Qt.FindChildOption.FindDirectChildrenOnly)
-    return found or Plotting(app)
+    return of_application(Plotting)
 
 
 def _import_pyqtgraph() -> None:
@@ -69,7 +67,7 @@ def _import_pyqtgraph() -> None:
         for name in dir(module):
             getattr(module, name)
             turn()
-    builtins.__import__ = turn_and_import  # type: ignore[assignment]
+    builtins.__import__ = turn_and_import
     try:
         import pyqtgraph  # noqa: F401
     finally:

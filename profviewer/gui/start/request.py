@@ -5,11 +5,15 @@ from __future__ import annotations
 import dataclasses
 import os
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from profviewer.frozen import frozen
 from profviewer.gui.settings.servers import with_stored_servers
 from profviewer.workspace.loading import PendingLoad
 from profviewer.workspace.options import OpenOptions
+
+if TYPE_CHECKING:
+    from profviewer.system.results import ForkedResults
 
 Stamp = tuple[int, int]
 
@@ -22,6 +26,7 @@ class Request:
     options: OpenOptions
     stamp: Stamp | None  # of the file just before it was read
     pending: PendingLoad
+    ahead: ForkedResults | None = None  # see `profile.head_start`
 
 
 def request(path: Path, options: OpenOptions) -> Request:

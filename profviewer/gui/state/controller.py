@@ -28,6 +28,7 @@ from profviewer.gui.state.base import BaseController
 from profviewer.gui.state.history import History
 from profviewer.model.table import Ints
 from profviewer.system.progress import Progress
+from profviewer.system.results import ForkedResults
 from profviewer.workspace.opening import keep_session
 from profviewer.workspace.session import Session
 
@@ -71,6 +72,7 @@ class Controller(BaseController):
         self.selection = selection
         self.figures: Sequence[Figure] = ()  # what can stand beside the weights of `view`
         self.symbolicating = self.symbolicated = False
+        self.ahead: ForkedResults | None = None  # while its symbols stand in for our own
         self.failure: str | None = None  # the last thing that `failed` reported
         self.history: History[tuple[Query, Selection | None]] = History((self.query, selection))
         self._engine = session.engine
@@ -89,10 +91,38 @@ class Controller(BaseController):
         """Ask for the first view, if the constructor was told not to."""
         self._refresh()
 
-    def start_with_symbols(self) -> None:
+    def start_with_symbols(self, ahead: ForkedResults | None = None) -> None:
         """The same, but symbols that come at once save making a tree without names."""
+        session = self.session
+
+        def preview(progress: Progress) -> bool:
+            if ahead is None or (naming := ahead.get("symbols", progress)) is None:
+                return False
+            session.preview(naming)
+            session.engine.window_query()
+            return True
+
+        def previewed(is_named: bool) -> None:
+            if not is_named:
+                self.symbolicate()
+                return
+            self.ahead = ahead
+            self.status_changed.emit("")
+            self._take_engine()
+            self._symbols_job.when_quiet(Stage.SYMBOLS, self.symbolicate)
+
         self._view_job.after(_SYMBOLS_WAIT, self._refresh)
-        self.symbolicate()
+        if ahead is None or session.profile is not session.recorded:
+            self.symbolicate()
+        else:
+            self.symbolicating = True
+            self.status_changed.emit("Reading symbols")
+            self._symbols_job.start(preview, previewed)
+
+    def hurry_symbols(self) -> None:
+        """Say that a pane needs more than the head start has brought."""
+        if self._symbols_job.stage:
+            self._symbols_job.end_pause()
 
     @property
     def busy(self) -> bool:
@@ -196,7 +226,15 @@ class Controller(BaseController):
         threading.Thread(target=self.session.close, daemon=True).start()
 
     def _symbols_arrived(self, _: None) -> None:
-        self.symbolicating, self.symbolicated = False, True
+        if self.ahead is not None:
+            self.ahead.close()
+        self.symbolicating, self.symbolicated, self.ahead = False, True, None
+        self._take_engine()
+        self.status_changed.emit("")
+        self.symbols_changed.emit()
+        self._keep_job.when_quiet(Stage.KEEPING, self._keep, _KEEP_WAIT)
+
+    def _take_engine(self) -> None:
         old, new = self._engine, self.session.engine
         if new is not old:
             self._engine = new
@@ -209,9 +247,6 @@ class Controller(BaseController):
             self._refresh()
         elif self.view is None:
             self._view_job.end_pause()
-        self.status_changed.emit("")
-        self.symbols_changed.emit()
-        self._keep_job.when_quiet(Stage.KEEPING, self._keep, _KEEP_WAIT)
 
     def _keep(self) -> None:
         self._keep_job.start(lambda progress: keep_session(self.session, progress), lambda _: None)

@@ -6,6 +6,7 @@ from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QFont
 from PySide6.QtWidgets import QApplication
 
+from profviewer.gui.runtime.single import of_application
 from profviewer.gui.settings.store import settings
 from profviewer.gui.widgets.style import style_sheet
 from profviewer.gui.widgets.theme import apply_theme, theme
@@ -61,6 +62,4 @@ class Appearance(QObject):
 
 
 def appearance() -> Appearance:
-    app = QApplication.instance()
-    assert isinstance(app, QApplication)
-    return app.findChild(Appearance) or Appearance(app)
+    return of_application(Appearance)

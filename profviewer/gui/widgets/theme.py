@@ -109,9 +109,6 @@ def apply_theme(dark: bool) -> None:
             palette.setColor(each, color)
     for each in (role.Text, role.WindowText, role.ButtonText):
         palette.setColor(QPalette.ColorGroup.Disabled, each, blend(t.window, t.text, 0.45))
-    # Under a style sheet the style has no name.
-    if QApplication.style().name() not in ("fusion", ""):
-        QApplication.setStyle("Fusion")
     QApplication.setPalette(palette)
 
 

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from profviewer.symbols.disassembly.instruction import SIZELESS, Flow
-from profviewer.symbols.disassembly.origins import ValueOrigins
-from profviewer.symbols.disassembly.traits import Traits
 from profviewer.text import format_percent
-from profviewer.workspace.code.hot_spots import HotSpot
 from profviewer.workspace.code.listings import AssemblyListing, Disassembly
 from profviewer.workspace.code.wording import instruction_text
+
+if TYPE_CHECKING:
+    from profviewer.symbols.disassembly.origins import ValueOrigins
+    from profviewer.symbols.disassembly.traits import Traits
+    from profviewer.workspace.code.hot_spots import HotSpot
 
 
 def _counted(count: int, noun: str) -> str:

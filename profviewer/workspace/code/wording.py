@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import re
-import weakref
 
 from profviewer.model.table import NONE
 from profviewer.symbols.base import SourceFrame
@@ -20,7 +19,7 @@ _LONGEST_DATA = 48
 _TRAILING = lazy_pattern(r"(?:<…?>|\([^()]*\)| const|::)+$")
 _FILLER = lazy_pattern(r" ptr\b| (?=[-+] )|(?<= [-+]) ")
 _FROM_RIP = lazy_pattern(r"(?<=\[)rip[-+]\w+|-?\w+(?=\(%rip)")
-_widths: weakref.WeakKeyDictionary[Disassembly, tuple[int, int]] = weakref.WeakKeyDictionary()
+
 
 ADDRESS_STYLES = {
     "library": "From the start of the library",
@@ -90,11 +89,12 @@ def chain_text(chain: Chain, fits: int = 60) -> str:
 
 def text_widths(code: Disassembly) -> tuple[int, int]:
     """Return the longest instruction and the longest chain. The first call reads every row."""
-    if code not in _widths:
+    known = vars(code)  # so that they go with it to another process
+    if "widths" not in known:
         texts = (instruction_text(code, row)[0] for row in range(len(code.instructions)))
         chains = map(chain_text, set(code.chains))
-        _widths[code] = max(map(len, texts), default=0), max(map(len, chains), default=0)
-    return _widths[code]
+        known["widths"] = max(map(len, texts), default=0), max(map(len, chains), default=0)
+    return known["widths"]
 
 
 def frame_text(frame: SourceFrame) -> str:

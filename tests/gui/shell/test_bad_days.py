@@ -119,7 +119,7 @@ def test_copied_names_are_no_formulas(new_window, folded):
 
 
 def test_a_pane_that_is_working_says_so(new_window, qtbot, monkeypatch):
-    from profviewer.gui.panes.code import pane as module
+    from profviewer.gui.panes.code import loading as module
 
     window = new_window(DEMOS / "native/a/run1.json.gz")
     code, released, load = window.page.code, threading.Event(), module.load_content

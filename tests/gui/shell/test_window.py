@@ -220,6 +220,7 @@ def test_cancel_stops_the_load_and_closes_the_tab(new_window, tmp_path, qtbot):
 
     window = new_window()
     window.add_file(Request(tmp_path / "big.json", OpenOptions(ReadOptions()), None, Endless()))
+    qtbot.waitUntil(lambda: hasattr(window.current_tab().body, "phase"))
     loading = window.current_tab().body
     qtbot.waitUntil(lambda: loading.phase.text() == "Reading slowly")
     click(loading.buttons[0])

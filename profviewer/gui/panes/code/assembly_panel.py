@@ -9,6 +9,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from profviewer.gui.commands.command import Command
+from profviewer.gui.panes.code.arrows import Arrows
 from profviewer.gui.panes.code.choices import CompilationChoice, SyntaxChoice
 from profviewer.gui.panes.code.columns import (
     address_column,
@@ -130,7 +131,7 @@ class AssemblyPanel(CodePanel):
         columns = [
             *weight_columns(listing, view, content.beside_assembly, whole),
             address_column(listing, heat, addresses),
-            assembly.arrows.column(self.table, listing.loop_totals, heat),
+            Arrows(assembly.lanes).column(self.table, listing.loop_totals, heat),
             instruction_column(
                 listing, heat, hints, view.metric, addresses, lambda: tracer.register
             ),

@@ -8,12 +8,11 @@ from dataclasses import replace
 from PySide6.QtWidgets import QComboBox
 
 from profviewer.gui.commands.command import Command
+from profviewer.gui.panes.code.content import SYNTAX_SETTING, stored_syntax
 from profviewer.gui.panes.code.table import CodeTable
 from profviewer.gui.settings.store import settings
 from profviewer.symbols.disassembly.decode import SYNTAXES
 from profviewer.text import printable
-
-_SYNTAX_SETTING = "code.syntax"
 
 
 class SyntaxChoice(QComboBox):
@@ -23,7 +22,7 @@ class SyntaxChoice(QComboBox):
         super().__init__()
         self.setAccessibleName("Assembly syntax")
         self.addItems(["Intel", "AT&T"])
-        self.setCurrentIndex(settings().get(_SYNTAX_SETTING, "intel") == "att")
+        self.setCurrentIndex(SYNTAXES.index(stored_syntax()))
         self.currentIndexChanged.connect(self._store)
 
     @property
@@ -31,7 +30,7 @@ class SyntaxChoice(QComboBox):
         return SYNTAXES[self.currentIndex()]
 
     def _store(self) -> None:
-        settings().set(_SYNTAX_SETTING, self.syntax)
+        settings().set(SYNTAX_SETTING, self.syntax)
 
 
 class CompilationChoice(QComboBox):

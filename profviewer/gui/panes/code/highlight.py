@@ -5,11 +5,13 @@ from __future__ import annotations
 import bisect
 import functools
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from profviewer.gui.widgets.table.columns import TextSpan
 from profviewer.symbols.sources.recorded import parse_path
 from profviewer.text import printable
+
+if TYPE_CHECKING:
+    from profviewer.gui.widgets.table.columns import TextSpan
 
 _BLOCK_LINES = 300
 _LEXED_AROUND = 60  # rows on either side of where the source opens

@@ -20,7 +20,7 @@ from profviewer.gui.commands.keys import add_shortcuts
 from profviewer.gui.panes.base import Pane
 from profviewer.gui.panes.code.assembly_panel import AssemblyPanel
 from profviewer.gui.panes.code.choices import COMPILATION_COMMANDS
-from profviewer.gui.panes.code.content import CodeContent, CodeRequest, load_content
+from profviewer.gui.panes.code.content import CodeContent, CodeRequest
 from profviewer.gui.panes.code.links import Links
 from profviewer.gui.panes.code.own_caller import OwnCallerOffer
 from profviewer.gui.panes.code.panel import CodePanel
@@ -143,29 +143,39 @@ class CodePane(Pane):
             )
             return
         wanted = self._wanted_for(self._marked(view, controller.selection))
-        if controller.symbolicating and view.base_engine.profile.libs and self.shown is None:
+        session, node, ahead = controller.session, controller.node, controller.ahead
+        syntax, earlier = self.assembly.syntaxes.syntax, self.shown
+        if controller.symbolicating and not ahead and session.profile.libs and earlier is None:
             self.show_notice("Reading symbols…")
             return
-        arguments = (
-            controller.session,
-            view,
-            controller.node,
-            wanted,
-            self.assembly.syntaxes.syntax,
-            self.shown,
-        )
         choice, whole_file = figure_choice("code"), self.source.whole_file.isChecked()
 
-        def work(_: Progress) -> CodeContent:
-            return load_content(*arguments, choice.among(figures_of(view)), whole_file=whole_file)
+        def work(progress: Progress) -> CodeContent | None:
+            figures = choice.among(figures_of(view))
+            if ahead is not None:
+                first = None if earlier else ahead.get("listing", progress)
+                if first is None or first.question != (view.query, node, wanted, syntax):
+                    return None
+                return first.content(view, figures)
+            from profviewer.gui.panes.code.loading import load_content
 
-        if self.shown is None:
-            self._first.when_quiet(
-                Stage.LISTING, partial(self.compute, work, self._show), _TREE_WAIT
+            return load_content(
+                session, view, node, wanted, syntax, earlier, figures, whole_file=whole_file
             )
+
+        def done(content: CodeContent | None) -> None:
+            if content is not None:
+                self._show(content)
+                return
+            controller.hurry_symbols()
+            if self.shown is None:
+                self.show_notice("Reading symbols…")
+
+        if earlier is None:
+            self._first.when_quiet(Stage.LISTING, partial(self.compute, work, done), _TREE_WAIT)
         else:
             self._first.cancel()
-            self.compute(work, self._show)
+            self.compute(work, done)
 
     def _marked(self, view: View, selection: Selection) -> Selection:
         """Return what the other panes mark: a stand-in, if a filter removed the selection."""

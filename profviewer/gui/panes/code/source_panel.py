@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
-from PySide6.QtCore import QProcess, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from profviewer.errors import ProfileError
@@ -107,6 +107,8 @@ OPEN_IN_EDITOR: Command[[SourcePanel]] = Command(
 
 
 def start_detached(command: list[str]) -> None:
+    from PySide6.QtCore import QProcess
+
     started, _ = QProcess.startDetached(command[0], command[1:])
     if not started:
         raise ProfileError(f"{command[0]} could not be started.")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QComboBox, QSizePolicy, QWidget
@@ -16,10 +17,12 @@ from profviewer.gui.widgets.labels import tooltip
 from profviewer.model.profile import Profile
 from profviewer.model.table import NONE
 from profviewer.text import format_percent, printable
-from profviewer.workspace.code.hot_spots import HotSpot, hot_spots, with_models
 from profviewer.workspace.code.listings import AssemblyListing
 from profviewer.workspace.code.spot_wording import model_text, spot_text
 from profviewer.workspace.code.wording import chain_text
+
+if TYPE_CHECKING:
+    from profviewer.workspace.code.hot_spots import HotSpot
 
 _ASSUMPTION = "The model takes every load to hit the cache, and every branch to be predicted."
 
@@ -57,11 +60,13 @@ class SpotBar(QWidget):
             self.model_strip.hide()
         self._listing = listing
         self.setVisible(bool(listing.symbol_total) and not listing.code.problem)
-        after_painting(
-            self._job,
-            lambda _: with_models(hot_spots(listing), listing, profile),
-            lambda spots: self._show(listing, spots),
-        )
+
+        def work(_: object) -> Sequence[HotSpot]:
+            from profviewer.workspace.code.hot_spots import hot_spots, with_models
+
+            return with_models(hot_spots(listing), listing, profile)
+
+        after_painting(self._job, work, lambda spots: self._show(listing, spots))
 
     def _show(self, listing: AssemblyListing, spots: Sequence[HotSpot]) -> None:
         self.spots = spots

@@ -101,8 +101,8 @@ def _paint_selection(painter: QPainter, canvas: Canvas) -> None:
     if canvas.hover is not None:
         painter.fillRect(QRectF(int(canvas.hover), plot.top(), 1, height), _faded(colors.text, 0.4))
     if canvas.time_cursor is not None and _keys_in_use(canvas):
-        x = min(canvas.x_of(canvas.time_cursor), canvas.width() - 1)
-        painter.fillRect(QRectF(round(x) - 1, 0, 2, height), colors.text)
+        x = round(min(canvas.x_of(canvas.time_cursor), canvas.width() - 1))
+        painter.fillRect(QRectF(x - 1, 0, 2, height), colors.text)
     painter.restore()
 
 

@@ -37,7 +37,7 @@ class OutlinePane(Pane):
         self.trees = [TreeView(name) for name in self.tree_names]
         self.menus = [self.make_menu(tree) for tree in self.trees]
         self.shown_tree: Tree | None = None  # never a preview's
-        self._edits = 0
+        self.edits = 0  # how often the user has opened, closed or sorted
         beside = splitter(Qt.Orientation.Horizontal, *self.trees, folds=True)
         for tree, menu in zip(self.trees, self.menus, strict=True):
             tree.selected.connect(self.choose)
@@ -75,8 +75,8 @@ class OutlinePane(Pane):
 
     def lay_out(self, work: Callable[[Progress], T], done: Callable[[T], None]) -> None:
         """Like `compute`, but start again rather than undo what the user opens meanwhile."""
-        edits = self._edits
-        self.compute(work, lambda made: done(made) if edits == self._edits else self.invalidate())
+        edits = self.edits
+        self.compute(work, lambda made: done(made) if edits == self.edits else self.invalidate())
 
     def show_outlines(
         self, outlines: Sequence[Outline], node: int, explain_if_empty: Callable[[], bool]
@@ -95,4 +95,4 @@ class OutlinePane(Pane):
             self.trees[0].select(node)
 
     def _count_edit(self) -> None:
-        self._edits += 1
+        self.edits += 1

@@ -64,6 +64,10 @@ class TreePane(OutlinePane):
 
     def refresh(self, view: View) -> None:
         old, state = self._shown, self.outline_state()
+        is_untouched = not (self.edits or self.controller.user_selected)
+        if old is not None and old.base_engine is not view.base_engine and is_untouched:
+            # What opens must not depend on whether a tree was shown before the symbols came.
+            old, state = None, OutlineState(order=state.order)
         node, remembered = self.controller.node, self._remembered.get(_shape(view))
         choice = figure_choice("tree")
         searched = old is None or _search(old) != _search(view)
