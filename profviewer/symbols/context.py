@@ -101,13 +101,16 @@ class Context:
             self._indexed(lib)
         return bool(indexes.under_way)
 
-    def read_ahead(self, libs: Sequence[Lib]) -> None:
-        """Open and keep the builds that are in the folders, for those who share this work."""
+    def read_ahead(self, libs: Sequence[Lib]) -> dict[str, BinarySource]:
+        """Open and keep the builds in the folders, for those who share this work. By debug id."""
+        builds = {}
         for lib in libs:
             if build := self._indexed(lib):
+                builds[lib.debug_id] = build
                 build.read_ahead()
                 with contextlib.suppress(ProfileError):  # the symbolizer tries again, and notes it
                     self.keep_copies(lib, [each.file for each in build.files], is_damaged=False)
+        return builds
 
     def keep_copies(self, lib: Lib, files: Sequence[PinnedFile], *, is_damaged: bool) -> None:
         """Copy those that are small enough into the cache, unless that has been seen to."""

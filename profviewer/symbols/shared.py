@@ -13,7 +13,9 @@ T = TypeVar("T")
 class SharedWork:
     """Results by kind and key. A key must hold all that its result depends on. Thread-safe."""
 
-    def __init__(self) -> None:
+    def __init__(self, on_unwound: Callable[[str, int], object] = lambda *_: None) -> None:
+        self.on_unwound = on_unwound
+        """Told once of each address that a stack is unwound from, after its build's debug id."""
         self._results: dict[str, dict[Hashable, Any]] = defaultdict(dict)
         self._lock = threading.Lock()
 

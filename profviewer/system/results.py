@@ -34,7 +34,7 @@ class ForkedResults:
                 os.write(writing, f"{name} {size} {start}\n".encode())
 
         try:
-            self._fork = Fork(send)
+            self._fork = Fork(lambda _: send())
         finally:
             os.close(writing)
 

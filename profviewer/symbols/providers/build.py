@@ -64,6 +64,12 @@ class BinarySource:
         if self.lines:
             self.lines.read_ahead()
 
+    def look_up_ahead(self, addresses: Sequence[int]) -> None:
+        """Not without an index: the reader is then chosen by how much is asked at once."""
+        if self.lines is None or self.lines.has_cached_index():
+            with contextlib.suppress(ProfileError), reading(self.files[0].path):
+                self.lookup([at for at in addresses if 0 <= at < 2**62])
+
     def functions(self, addresses: Sequence[int]) -> list[Function | None]:
         wanted = np.array(addresses, np.int64)
         found: list[Function | None] = [None] * len(wanted)

@@ -79,7 +79,7 @@ class DebugLines:
 
     def read_ahead(self) -> None:
         self._known.lacking(())
-        if self._entry("symcache") not in indexes.under_way and self._has_cached_index():
+        if self._entry("symcache") not in indexes.under_way and self.has_cached_index():
             with contextlib.suppress(ProfileError):  # `chains` meets the fault again
                 self._from_symbolic([])
 
@@ -101,7 +101,7 @@ class DebugLines:
     def _read_chains(self, addresses: list[int]) -> list[Chain]:
         """A reader that meets damage is not used again; the other stands in for it if it can."""
         chains: list[Chain] = [[] for _ in addresses]
-        has_index = self._is_indexed or self._is_always_indexed or self._has_cached_index()
+        has_index = self._is_indexed or self._is_always_indexed or self.has_cached_index()
         ours_first = not has_index and self._prefers_ours(addresses)
         if not ours_first:
             self._ask_symbolic(addresses, chains)
@@ -115,7 +115,7 @@ class DebugLines:
                     self._ask_symbolic(addresses, chains)
         return chains
 
-    def _has_cached_index(self) -> bool:
+    def has_cached_index(self) -> bool:
         entry = self._entry("symcache")
         return entry is not None and indexes.exists(entry)
 
@@ -144,7 +144,7 @@ class DebugLines:
         self._is_indexed = True
         question = str(file.file.stamp), file.debug_id, addresses, self._entry("symcache")
         texts, rows = self._host.call(
-            "chains", file.path, *question, is_safe=self._has_cached_index()
+            "chains", file.path, *question, is_safe=self.has_cached_index()
         )
         file.file.check()
         return [

@@ -29,14 +29,15 @@ if TYPE_CHECKING:
 class ElfBinary:
     """A `Binary`."""
 
-    def __init__(self, file: ElfFile, *, is_certain: bool = True) -> None:
-        self._file, self.is_certain = file, is_certain
+    def __init__(self, file: ElfFile, shared: SharedWork, *, is_certain: bool = True) -> None:
+        self._file, self._shared, self.is_certain = file, shared, is_certain
         self._rules: dict[int, UnwindRule | None] = {}
         self.ids = file.debug_id, file.code_id
         self.segments: Sequence[tuple[int, int, int]] = file.segments
 
     def unwind_rule(self, address: int) -> UnwindRule | None:
         if address not in self._rules:
+            self._shared.on_unwound(self._file.debug_id, address)
             self._rules[address] = self._tables.rule(address)
         return self._rules[address]
 
@@ -76,8 +77,8 @@ class Binaries:
         return binary
 
     def _binary(self, file: ElfFile, is_certain: bool = True) -> ElfBinary:
-        key = file.file, is_certain
-        return self._shared.once("unwinding", key, lambda: ElfBinary(file, is_certain=is_certain))
+        make = functools.partial(ElfBinary, file, self._shared, is_certain=is_certain)
+        return self._shared.once("unwinding", (file.file, is_certain), make)
 
     def _lib(self, mapped: MappedFile) -> Lib:
         name, ids = mapped.path.rpartition("/")[2], self._known and self._known.get(mapped)
