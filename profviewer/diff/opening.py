@@ -10,9 +10,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from profviewer.errors import ProfileError
+from profviewer.symbols import indexes
 from profviewer.system.progress import SILENT, Cancelled, Progress
 from profviewer.system.threads import WORKERS
-from profviewer.workspace.loading import PendingLoad, is_quick_to_read, with_second_reader
+from profviewer.workspace.loading import (
+    PendingLoad,
+    is_quick_recording,
+    is_quick_to_read,
+    with_second_reader,
+)
 from profviewer.workspace.opening import finish_opening, open_session, read_session
 from profviewer.workspace.options import OpenOptions
 
@@ -88,8 +94,10 @@ def _open_all(
                 unnamed.append(at)
                 if options.symbolicate:
                     session.symbolizer.index_ahead(session.recorded, own)
-                # The first two are read together, so that both builds are indexed at once.
-                while unnamed and len(opened) > 1:
+                # The first two are read together, so that both builds are indexed at once. Only
+                # a recording has a second reader, which leaves no core for reading on meanwhile.
+                waits = len(opened) > 1 and is_quick_recording(paths[at])
+                while unnamed and (waits or not indexes.under_way):
                     at = unnamed.popleft()
                     finish_opening(opened[at], progress_of(at))
             for at in unnamed:

@@ -16,7 +16,7 @@ from profviewer.model.table import distinct_values
 from profviewer.symbols import indexes
 from profviewer.symbols.base import SymbolOptions
 from profviewer.symbols.binary.base import ObjectFile, PinnedFile
-from profviewer.symbols.find.finder import Finder
+from profviewer.symbols.find.finder import Finder, Match
 from profviewer.symbols.find.located import Located
 from profviewer.symbols.find.name_check import ADDRESS_KIND, RecordedSymbols
 from profviewer.symbols.find.servers import Servers
@@ -84,15 +84,19 @@ class Context:
         return self.shared.once("build", key, lambda: BinarySource(files, self.host, self.search))
 
     def find(self, finder: Finder, lib: Lib) -> None:
-        """Search the folders, or check what a search for another run found without a doubt."""
-        key = lib.key, lib.path, lib.debug_path, *self.search.folders
-        searches = self.shared.once("found", (), dict[object, list[Path]])
-        finder.try_paths(searches.get(key, ()))
-        if key not in searches or len(finder.objects) < len(searches[key]):
-            finder.search(self.search)
-        is_clear = lib.code_id and finder.objects and not (finder.mismatches or finder.problems)
-        if is_clear and all(file.code_id for file in finder.objects):
-            searches[key] = [file.path for file in finder.objects]
+        """Search the folders, unless a search for another run left no doubt and still holds."""
+        key = lib.key, lib.code_id, lib.name, lib.path, lib.debug_path, *self.search.folders
+        searches = self.shared.once("found", (), dict[object, list[Match]])
+        earlier = searches.get(key)
+        if earlier is not None and not any(match.file.has_changed() for match in earlier):
+            finder.adopt(earlier)
+            return
+        is_fresh = not finder.matches
+        finder.search(self.search)
+        is_clear = is_fresh and lib.code_id and not (finder.mismatches or finder.problems)
+        objects = [file for file in finder.objects if file.code_id]
+        if is_clear and len(objects) == len(finder.matches):
+            searches[key] = list(finder.matches)
 
     def index_new(self, libs: Sequence[Lib]) -> bool:
         """Start indexing the builds of which nothing is kept. Returns whether any is under way."""

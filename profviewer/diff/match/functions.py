@@ -106,11 +106,11 @@ def _describe(runs: Sequence[Profile]) -> list[_Func]:
         name = names.without_clone_suffix(name)
         return name, *names.split_ordinals(split_folded(name)[0])
 
-    described = []
+    described, path_parts = [], functools.cache(names.path_parts)
     for run, profile in enumerate(runs):
         strings, table, frames = profile.strings, profile.funcs, profile.frames
         resources = [names.resource_key(strings[i]) for i in profile.resources.name.tolist()] + [""]
-        paths = [names.path_parts(strings[i]) for i in profile.sources.path.tolist()] + [()]
+        paths = [path_parts(strings[i]) for i in profile.sources.path.tolist()] + [()]
         inline_only = np.zeros(len(table), np.bool_)
         inline_only[frames.func] = True
         inline_only[frames.func[frames.inline_depth == 0]] = False

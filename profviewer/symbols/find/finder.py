@@ -84,6 +84,18 @@ class Finder:
                 places = [folder / link.name for folder in search.folders]
                 self.try_paths([link, *places, *search.in_trees(link.name)], crc=crc)
 
+    def adopt(self, matches: Iterable[Match]) -> None:
+        """Take what another finder has verified for this lib."""
+        for match in matches:
+            if not self.is_complete:
+                self._add(match)
+
+    def _add(self, match: Match) -> None:
+        if not any(other.file.stamp == match.file.stamp for other in self.matches):
+            self.matches.append(match)
+            if isinstance(match.content, ObjectFile):
+                self.objects.append(match.content)
+
     def search_cache(self, entry: cache.KeptBuild) -> None:
         self.try_paths(entry.copies(), "cache", entry=entry)
         self.try_paths(entry.downloads(), "server", entry=entry)
@@ -145,12 +157,8 @@ class Finder:
                 return
             entry.check(file)
             mark_used(path)
-        content = self._open(file, crc, chosen)
-        if content is None or any(match.file.stamp == file.stamp for match in self.matches):
-            return
-        self.matches.append(Match(file, origin, content))
-        if isinstance(content, ObjectFile):
-            self.objects.append(content)
+        if (content := self._open(file, crc, chosen)) is not None:
+            self._add(Match(file, origin, content))
 
     def _open(
         self, file: PinnedFile, crc: int | None, chosen: bool

@@ -29,6 +29,7 @@ _MOST_FRAMES = 8192  # the largest dump has room for no more return addresses
 _MOST_STEPS_IN_PLACE = 2
 _LARGEST_FRAME = 1 << 20
 _SIGNAL, _GUESS = UnwindStep.SIGNAL.value, UnwindStep.GUESS.value
+_NO_BINARY, _UNMAPPED = UnwindStep.NO_BINARY.value, UnwindStep.UNMAPPED.value
 
 
 @dataclass(eq=False, repr=False)
@@ -108,8 +109,10 @@ class _Walk:
         is_signed = registers is REGISTERS["aarch64"]
         self._address_mask = (1 << address_bits) - 1 if is_signed and address_bits < 63 else -1
         self._mask, self._saved = layout.event.register_mask, layout.registers.start[rows]
-        self._bottom = self._sampled(registers.sp)
-        self._start, self._size = layout.stack.start[rows], layout.stack.length[rows]
+        self._size = layout.stack.length[rows]
+        # Each copy's first address, its place in the data, and the offset of its last word.
+        bottom = self._sampled(registers.sp)
+        self._dumps = np.array([bottom, layout.stack.start[rows], self._size - 8], np.int64)
         self._dump_size = layout.dump_size[rows]
 
     def _sampled(self, register: int) -> Ints:
@@ -147,12 +150,12 @@ class _Walk:
             # A handler returns to the first instruction of the signal's trampoline.
             rounds.append(_Round(left, address, is_exact | (step == _SIGNAL)))
             if not (goes_on := step <= _GUESS).all():
-                is_code = step != UnwindStep.UNMAPPED
+                is_code = step != _UNMAPPED
                 rounds[-1] = taken(rounds[-1], np.flatnonzero(is_code))
-                outcome.without_binary.update(image[step == UnwindStep.NO_BINARY].tolist())
+                outcome.without_binary.update(image[step == _NO_BINARY].tolist())
                 outcome.lost += int(np.count_nonzero(~is_code))
                 left, rule, step = left[goes_on], rule[goes_on], step[goes_on]
-            moved = self._step(registers, followed, left, rule, in_place, outcome)
+            moved = self._step(registers, followed, left, rule, step, in_place, outcome)
             left, is_exact = left[moved], step[moved] == _SIGNAL
         return rounds
 
@@ -162,23 +165,26 @@ class _Walk:
         followed: list[int],
         rows: Ints,
         rule: Ints,
+        step: Ints,
         in_place: Ints,
         outcome: Outcome,
     ) -> Bools:
         """Give these samples their callers' registers. Returns which of them have a caller."""
         table, names = self._rules.table, self._names
-        sp, step = registers[names.sp][rows], table.step[rule]
-        cfa, cfa_place = self._evaluate(registers, rows, table.cfa, rule)
+        sp, dump = registers[names.sp][rows], self._dumps.take(rows, axis=1)
+        cfa, cfa_place = self._evaluate(registers, rows, dump, table.cfa.take(rule, axis=1))
         registers[CFA][rows] = cfa
-        pc, pc_place = self._evaluate(registers, rows, table.values[names.pc], rule)
-        restored = [(names.pc, rows, pc & self._address_mask), (names.sp, rows, cfa)]
-        for register in (names.sp, *followed):
-            if len(at := np.flatnonzero(table.changes[register][rule])):
-                value, place = self._evaluate(registers, rows[at], table.values[register], rule[at])
-                # A slot below the stack pointer was popped, so its register has the value already.
-                restored.append((register, rows[at[place == 0]], value[place == 0]))
-        for register, own, value in restored:
-            registers[register][own] = value
+        # All at once, since most of a round's time is numpy's for each call.
+        restored = np.array([names.pc, names.sp, *followed])[:, None]
+        parts = table.values[restored, :, rule].transpose(2, 0, 1)
+        value, place = self._evaluate(registers, rows, dump, parts)
+        pc, pc_place = value[0], place[0]
+        old = registers[restored, rows]
+        old[1] = cfa
+        # A slot below the stack pointer was popped, so its register has the value already.
+        new = np.where(table.changes[restored, rule] & (place == 0), value, old)
+        new[0] = pc & self._address_mask
+        registers[restored, rows] = new
         in_place[rows] = stayed = (in_place[rows] + 1) * (cfa == sp)
         # A handler may run on a stack of its own.
         rises = (step == _SIGNAL) | ((cfa >= sp) & (stayed <= _MOST_STEPS_IN_PLACE))
@@ -193,17 +199,17 @@ class _Walk:
             outcome.lost += int(np.count_nonzero(~is_cut & ~is_end))
         return moved
 
-    def _evaluate(self, registers: Ints, rows: Ints, parts: Ints, rule: Ints) -> tuple[Ints, Ints]:
+    def _evaluate(self, registers: Ints, rows: Ints, dump: Ints, parts: Ints) -> tuple[Ints, Ints]:
         """Return the values, and where each was to be loaded from: below (-1), inside (0) or
         above (1) the copy of the stack."""
-        base, offset, loads, addend = parts.take(rule, axis=1)
+        (base, offset, loads, addend), (bottom, start, last) = parts, dump
         value = registers.take(base * registers.shape[1] + rows) + offset
         if not np.count_nonzero(loads):
             return value, loads
-        into = value - self._bottom[rows]
-        place = np.where(into < 0, -1, into > self._size[rows] - 8) * loads
+        into = value - bottom
+        place = np.where(into < 0, -1, into > last) * loads
         is_inside = (place == 0) & (loads > 0)
-        word = numbers(self._data, (self._start[rows] + into) * is_inside, "<i8")
+        word = numbers(self._data, (start + into) * is_inside, "<i8")
         return np.where(is_inside, word, value) + addend, place
 
     def with_link(self, texts: list[bytes], moment: Ints) -> Iterable[bytes]:
