@@ -31,7 +31,8 @@ class Inquiry:
 
     @lazy
     def effects(self) -> TracedEffects:
-        differ = any(not self.builds.is_shared(*each) for each in self.builds.libs)
+        # A lib that only one side sampled is a cause only of a clear change, which is traced.
+        differ = any(not self.builds.is_shared(*each) for each in self.builds.partners)
         differ = differ or any(pair.differs for pair in self.files.all_pairs)
         return find_effects(self.difference, builds_differ=differ)
 
