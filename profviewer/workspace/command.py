@@ -29,6 +29,12 @@ if TYPE_CHECKING:
     from profviewer.symbols.providers.build import BinarySource
     from profviewer.workspace.session import Session
 
+_TO_FINISH_OPENING = (
+    "profviewer.symbols.symbolizer",
+    "profviewer.symbols.apply.names",
+    "profviewer.workspace.code.keep",
+)
+
 
 def open_for_command(
     path: Path, options: OpenOptions, progress: Progress, needs: Sequence[str] = ()
@@ -71,7 +77,7 @@ class _Ahead:
 
     def prepare(self, libs: Sequence[Lib]) -> None:
         self._builds = self.context.read_ahead(libs)
-        for module in ("profviewer.workspace.code.keep", *self._needs):
+        for module in (*_TO_FINISH_OPENING, *self._needs):
             importlib.import_module(module)
 
     def look_up(self, messages: Sequence[str]) -> None:

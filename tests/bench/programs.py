@@ -101,24 +101,30 @@ def compare_commands(recordings):
     print_table(("Limit 1", "perf", "F", *states), rows)
 
 
-def diff_of(stems, suffix):
+def diff_of(stems, suffix, weigh=True):
     files = [f"{stem}{suffix}" for stem in stems]
-    return run(*PROFVIEWER, "diff", "--base", *files[::2], "--new", *files[1::2])
+    return run(*PROFVIEWER, "diff", "--base", *files[::2], "--new", *files[1::2], weigh=weigh)
+
+
+def time_diff(stems, suffix):
+    forget_builds()
+    figures = {"top": seconds(*PROFVIEWER, "top", f"{stems[0]}{suffix}")}
+    forget_builds()
+    return figures | {s: diff_of(stems, suffix, False).seconds for s in ("never seen", "again")}
 
 
 def compare_diffs(stems, small):
     rows = []
     for form, suffix in _FORMS.items():
         note(f"diff, {form}")
+        found = medians([time_diff(stems, suffix) for _ in range(REPEATS)])
         forget_builds()
-        top = seconds(*PROFVIEWER, "top", f"{stems[0]}{suffix}")
-        forget_builds()
-        unseen, again = diff_of(stems, suffix), diff_of(stems, suffix)
+        peak = max(diff_of(stems, suffix).peak_mb for _ in ("never seen", "again"))
         name = f"`diff`, {RUNS} runs a side of CPython, {form}"
         rows += [
-            row(f"{name}, to `top` of one; never seen", unseen.seconds, top, 4),
-            row(f"{name}, again", again.seconds, top, 4),
-            row(f"{name}, memory", max(unseen.peak_mb, again.peak_mb), MOST_MB, 1, "MB"),
+            row(f"{name}, to `top` of one; never seen", found["never seen"], found["top"], 4),
+            row(f"{name}, again", found["again"], found["top"], 4),
+            row(f"{name}, memory", peak, MOST_MB, 1, "MB"),
         ]
     peak = diff_of(small, ".json.gz").peak_mb
     return [*rows, row(f"`diff`, {SMALL_RUNS} small runs a side, memory", peak, MOST_MB, 1, "MB")]
