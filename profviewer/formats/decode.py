@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 import itertools
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from profviewer.errors import ProfileError
 from profviewer.formats.firefox.processed import is_processed, read_processed
@@ -18,17 +18,26 @@ from profviewer.model.profile import Profile
 from profviewer.model.validate import validate
 from profviewer.system.progress import Progress
 
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
 _BLANK_KEPT = 1 << 20
 
 
-def decode(chunks: Iterator[bytes], options: ReadOptions, progress: Progress) -> Profile:
+def decode(
+    chunks: Iterator[bytes],
+    options: ReadOptions,
+    progress: Progress,
+    helper: Executor | None = None,
+) -> Profile:
+    """`helper` is a thread that may have time to spare."""
     head = _head(chunks)
     chunks = itertools.chain([head], chunks)
     if head.startswith(SLABS_MAGIC):
-        document = jslb.decode(jslb.gather(chunks), options.max_nesting, is_processed)
+        document = jslb.decode(jslb.gather(chunks), options.max_nesting, is_processed, helper)
         profile = _read_document(document, options, progress)
     elif head.lstrip().startswith((b"{", b"[")):
-        profile = _read_json(chunks, head.lstrip().startswith(b"{"), options, progress)
+        profile = _read_json(chunks, head.lstrip().startswith(b"{"), options, progress, helper)
     else:
         unknown = ProfileError("it is not a profile in any format that profviewer reads")
         profile = _import(_joined(chunks), unknown, options, progress)
@@ -54,10 +63,14 @@ def _joined(chunks: Iterable[bytes]) -> bytes:
 
 
 def _read_json(
-    chunks: Iterable[bytes], is_object: bool, options: ReadOptions, progress: Progress
+    chunks: Iterable[bytes],
+    is_object: bool,
+    options: ReadOptions,
+    progress: Progress,
+    helper: Executor | None,
 ) -> Profile:
     text = JsonText(options.max_nesting)
-    scanner = ColumnScanner(text)
+    scanner = ColumnScanner(text, helper)
     if is_object:
         scanner.scan(chunks)
     else:

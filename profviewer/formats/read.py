@@ -20,6 +20,8 @@ from profviewer.system.progress import SILENT, Progress
 from profviewer.text import printable
 
 if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
     from profviewer.model.profile import Profile
 
 STDIN = Path("-")
@@ -82,11 +84,12 @@ def _decoded(file: IO[bytes], options: ReadOptions, progress: Progress) -> Profi
     pieces = content.chunks()
     # A small file is unpacked in less time than a thread pool takes to import.
     is_small = content.file_size < options.chunk_size // 4
-    with contextlib.closing(pieces) if is_small else _read_ahead(pieces) as unpacked:
+    with contextlib.closing(pieces), contextlib.nullcontext() if is_small else _helper() as helper:
+        unpacked = _read_ahead(pieces, helper) if helper else pieces
         # Imported here, so that unpacking overlaps the import of numpy.
         from profviewer.formats.decode import decode
 
-        return decode(_reported(unpacked, progress), options, progress)
+        return decode(_reported(unpacked, progress), options, progress, helper)
 
 
 def _imported(file: mmap.mmap, options: ReadOptions, progress: Progress) -> Profile:
@@ -156,19 +159,24 @@ def _reported(pieces: Iterator[Piece], progress: Progress) -> Iterator[bytes]:
 
 
 @contextlib.contextmanager
-def _read_ahead(pieces: Iterator[Piece]) -> Iterator[Iterator[Piece]]:
-    """Unpack on a second thread, a bounded distance ahead of the parser."""
+def _helper() -> Iterator[Executor]:
+    """One thread, which does what it is given in order."""
     from concurrent.futures import ThreadPoolExecutor
 
     pool = ThreadPoolExecutor(1, "unpack")
-    ahead = deque(pool.submit(next, pieces, None) for _ in range(_CHUNKS_AHEAD))
+    try:
+        yield pool
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _read_ahead(pieces: Iterator[Piece], helper: Executor) -> Iterator[Piece]:
+    """Start unpacking at once, a bounded distance ahead of the parser."""
+    ahead = deque(helper.submit(next, pieces, None) for _ in range(_CHUNKS_AHEAD))
 
     def take() -> Iterator[Piece]:
         while piece := ahead.popleft().result():
-            ahead.append(pool.submit(next, pieces, None))
+            ahead.append(helper.submit(next, pieces, None))
             yield piece
 
-    try:
-        yield take()
-    finally:
-        pool.shutdown(cancel_futures=True)
+    return take()

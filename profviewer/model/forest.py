@@ -26,14 +26,20 @@ class Runs:
     """
 
     def __init__(self, parent: Ints) -> None:
-        starts = [np.zeros(min(len(parent), 1), np.int32)]
-        for start in range(1, len(parent), 4 * BLOCK):
-            block = parent[start : start + 4 * BLOCK]
-            before = np.arange(start - 1, start - 1 + len(block), dtype=np.int32)
-            starts.append(before.take(np.flatnonzero(block != before)) + 1)
+        self.of_row = np.empty(len(parent), np.int32)
+        starts, count = [self.of_row[:0]], 0
+        places = np.arange(min(len(parent), 4 * BLOCK), dtype=np.int32)
+        for at in range(0, len(parent), 4 * BLOCK):
+            block, of_row = parent[at : at + 4 * BLOCK], self.of_row[at : at + 4 * BLOCK]
+            is_start = block - (at - 1) != places[: len(block)]
+            is_start[0] |= at == 0
+            starts.append(np.add(is_start.nonzero()[0], at, dtype=np.int32))
+            of_row[:] = is_start
+            of_row[0] += count - 1
+            np.add.accumulate(of_row, out=of_row)
+            count += len(starts[-1])
         self.start = np.concatenate(starts)
         self.length = np.diff(self.start, append=np.int32(len(parent)))
-        self.of_row = repeat(np.arange(len(self.start), dtype=np.int32), self.length)
         self.above = gather(parent, self.start)  # the row that a run hangs on
         self.parent = follow(self.of_row, self.above)
 

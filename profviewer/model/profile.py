@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import field
 from typing import Any
@@ -23,6 +24,7 @@ from profviewer.model.tables import (
     Sources,
     Stacks,
 )
+from profviewer.system.texts import Texts
 
 MICROSECOND = 1e-3
 """A range that is saved must reach this far past the last sample, or that would not count."""
@@ -200,6 +202,10 @@ class Profile(_Extensible):
             t.map_weighted(change).replace(other_metrics=t.other_metrics) for t in self.threads
         )
         return self.replace(threads=tuple(threads))
+
+    @functools.cached_property
+    def func_names(self) -> Texts:
+        return Texts(self.texts(self.funcs.name))
 
     def texts(self, rows: Ints) -> list[str]:
         return list(map(self.strings.__getitem__, rows.tolist()))

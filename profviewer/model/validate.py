@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import weakref
 from typing import TypeVar
 
 import numpy as np
@@ -11,14 +12,16 @@ from profviewer.errors import ProfileError
 from profviewer.model.compact import drop_unused
 from profviewer.model.profile import Category, Profile, Thread
 from profviewer.model.references import all_tables, keep_rows, referenced, thread_tables
-from profviewer.model.table import NONE, Table, follow
-from profviewer.model.tables import CounterSamples, Samples
+from profviewer.model.table import NONE, Ints, Table, follow
+from profviewer.model.tables import CounterSamples, Samples, Stacks
 
 Timed = TypeVar("Timed", Samples, CounterSamples)
 
 # Far beyond real times and weights, and small enough that sums and squares stay finite.
 _LARGEST = 1e100
 _BLOCK = 1 << 16  # rows checked at a time, which stay in the CPU's cache
+# Tables cannot change. These passed the check, with so many frames.
+_sound_stacks: weakref.WeakKeyDictionary[Stacks, int] = weakref.WeakKeyDictionary()
 
 
 def validate(profile: Profile) -> Profile:
@@ -46,9 +49,17 @@ def validate(profile: Profile) -> Profile:
 
 def check_references(profile: Profile) -> None:
     """Refuse an index out of range, or a stack that does not come after its parent."""
+    # The stacks are the largest table by far, and a reader may have had them checked already.
+    are_sound = _sound_stacks.get(profile.stacks, math.inf) <= len(profile.frames)
     for label, table in all_tables(profile):
-        _check_table(profile, label, table)
-    parent = profile.stacks.parent
+        if not (are_sound and table is profile.stacks):
+            _check_table(profile, label, table)
+    if not are_sound:
+        _check_order(profile.stacks.parent)
+        _sound_stacks[profile.stacks] = len(profile.frames)
+
+
+def _check_order(parent: Ints) -> None:
     rows = np.arange(min(len(parent), _BLOCK), dtype=np.int32)
     for start in range(0, len(parent), _BLOCK):
         block = parent[start : start + _BLOCK]

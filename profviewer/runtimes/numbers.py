@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from profviewer.runtimes.base import Varies
 from profviewer.runtimes.registry import RUNTIMES
 
+if TYPE_CHECKING:
+    from profviewer.system.texts import Texts
+
 _ALL = tuple(numbering for runtime in RUNTIMES for numbering in runtime.numberings)
 
 
-def numbered(names: Sequence[str], *kinds: Varies) -> set[int]:
+def numbered(names: Texts, *kinds: Varies) -> set[int]:
     """Return the places of the few names that may hold a number of these kinds."""
-    text = "\n".join(names)
-    hints = filter(text.__contains__, {each.hint for each in _ALL if each.varies in kinds})
-    return {at for hint in hints for at, name in enumerate(names) if hint in name}
+    return set(names.holding({each.hint for each in _ALL if each.varies in kinds}))
 
 
 def split_numbers(name: str, *kinds: Varies, ambiguous: bool = True) -> tuple[str, list[str]]:

@@ -4,10 +4,14 @@ from __future__ import annotations
 
 import importlib
 import re
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Iterable, Set
+from typing import TYPE_CHECKING
 
 from profviewer.runtimes.base import JitName, Runtime
 from profviewer.system.patterns import lazy_pattern
+
+if TYPE_CHECKING:
+    from profviewer.system.texts import Texts
 
 _MODULES = (
     "wasm",
@@ -29,9 +33,7 @@ RUNTIMES: tuple[Runtime, ...] = tuple(
 )
 
 _STARTS = tuple(start for runtime in RUNTIMES for start in runtime.starts)
-_INITIALS = frozenset(start[0] for start in _STARTS)
 _ENDS = tuple(end for runtime in RUNTIMES for end in runtime.ends)
-_FINALS = frozenset(end[-1] for end in _ENDS)
 _GENERATED = lazy_pattern(r"(?:^|/)(?:jit-\d+(?:-\w+)?\.dump|jitted-\d+-\d+\.so|perf-\d+\.map)$")
 
 
@@ -50,15 +52,9 @@ def parse_name(name: str, *, generated: bool = False) -> JitName | None:
     return next(filter(None, attempts), None)
 
 
-def parse_names(names: Sequence[str], generated: Container[int]) -> dict[int, JitName]:
+def parse_names(names: Texts, generated: Set[int]) -> dict[int, JitName]:
     """Parse the few names that may be a runtime's, and those at the `generated` places."""
-    likely = [
-        at
-        for at, name in enumerate(names)
-        if (name[:1] in _INITIALS and name.startswith(_STARTS))
-        or (name[-1:] in _FINALS and name.endswith(_ENDS))
-        or at in generated
-    ]
+    likely = sorted({*names.starting(_STARTS), *names.ending(_ENDS), *generated})
     return {at: jit for at in likely if (jit := parse_name(names[at], generated=at in generated))}
 
 

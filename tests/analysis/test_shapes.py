@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from profviewer.analysis.engine import Engine
+from profviewer.analysis.lists.inverted_roots import LeafView
 from profviewer.analysis.query import FuncKey, Query, Transform
 from profviewer.analysis.transforms.kinds import TRANSFORMS
 from profviewer.analysis.tree.flatten import flatten
@@ -179,3 +180,11 @@ def test_functions_are_ordered_by_self_then_total_then_label(scale):
     own, total = np.random.default_rng(0).integers(-5, 6, (2, 600)) * float(scale)
     wanted = sorted(range(600), key=lambda at: (-abs(own[at]), -abs(total[at])))
     assert Weights(np.arange(600), own, total).by_self().label.tolist() == wanted
+
+
+def test_views_of_one_query_with_other_nodes_keep_their_own_tip_weights():
+    profile = reference.random_profile(1)
+    shared = Engine(profile)
+    for kind in LeafView, View:
+        wanted = kind(Engine(profile), MAIN).tip_weights
+        assert kind(shared, MAIN).tip_weights.tolist() == wanted.tolist()

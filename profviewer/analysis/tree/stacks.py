@@ -102,11 +102,15 @@ def cut_stacks(profile: Profile, stacks: Ints, length: int) -> Ints:
     parent = profile.stacks.parent[: stacks.max(initial=NONE) + 1]
     runs = Runs(parent)
     depth = runs.depths()
-    shallow = depth < length
-    last_kept = runs.start - depth + (min(length, len(parent)) - 1)
-    # A deeper run stands for the row at which its line leaves the shallow runs.
-    leaving = nearest(runs.parent, follow(shallow, runs.parent, True))
-    exits = np.minimum(runs.above, follow(last_kept, runs.parent))
-    cut = np.where(shallow, last_kept, gather(exits, leaving))
-    # A deeper run's rows all come after its cut, so the minimum serves both kinds.
+    # A deep run stands for the row at which its line leaves the shallow runs. So only the shallow
+    # runs, and those that hang on them, need a cut of their own.
+    is_near = follow(depth < length, runs.parent, True)
+    near = np.flatnonzero(is_near)
+    is_shallow = depth[near] < length
+    run = np.where(is_shallow, near, runs.parent[near])
+    last_kept = follow(runs.start, run) - follow(depth, run) + (min(length, len(parent)) - 1)
+    cut = np.empty(len(depth), np.int32)
+    cut[near] = np.where(is_shallow, last_kept, np.minimum(runs.above[near], last_kept))
+    cut = gather(cut, nearest(runs.parent, is_near))
+    # A deep run's rows all come after its cut, so the minimum serves both kinds.
     return np.minimum(stacks, follow(cut, follow(runs.of_row, stacks)))

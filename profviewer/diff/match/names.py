@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from profviewer.runtimes.base import Varies
 from profviewer.runtimes.numbers import numbered, split_numbers
+from profviewer.system.texts import Texts
 
 _CLONE_KINDS = "constprop|isra|part|cold|llvm|lto_priv|localalias|__uniq|specialized|warm|__part"
 _CLONES = re.compile(
@@ -46,7 +47,7 @@ def decorated(names: Sequence[str]) -> list[int]:
         or "::h" in name
         or "lambda" in name
     )
-    return sorted(numbered(names, Varies.RUN, Varies.ORDER).union(native))
+    return sorted(numbered(Texts(names), Varies.RUN, Varies.ORDER).union(native))
 
 
 def without_clone_suffix(name: str) -> str:

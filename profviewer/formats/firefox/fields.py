@@ -207,11 +207,13 @@ class Strings:
         return rows
 
 
-def check_rows(rows: Ints, count: int, label: str, noun: str, lowest: int = NONE) -> None:
+def check_rows(
+    rows: Ints, count: int, label: str, noun: str, lowest: int = NONE, first: int = 0
+) -> None:
     """Refuse references that the reader is about to follow, if any is out of range."""
     if len(rows) and (rows.min() < lowest or rows.max() >= count):
         row = ((rows < lowest) | (rows >= count)).argmax()
         raise ProfileError(
-            f"index out of range: row {row} of {label} is {rows[row]}, "
+            f"index out of range: row {first + row} of {label} is {rows[row]}, "
             f"but there are {count:,} {noun}"
         )

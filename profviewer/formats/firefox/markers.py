@@ -133,14 +133,28 @@ def _read_phases(table: Columns) -> tuple[Floats, Floats, Ints]:
     return start, end, phase
 
 
+class _TypeRows(dict[Any, int]):
+    """The row of each payload's type among the strings; NONE if it is not text."""
+
+    def __init__(self, intern: Callable[[str], int]) -> None:
+        self._intern = intern
+
+    def __missing__(self, kind: Any) -> int:
+        self[kind] = row = self._intern(kind) if type(kind) is str else NONE
+        return row
+
+
 def _resolve_strings(
     payloads: list[Payload], context: MarkerContext, indexed: dict[Any, list[str]]
 ) -> Ints:
     """Put text in place of string indexes, and return the row of each payload's type."""
     kinds = list(map(dict.get, payloads, itertools.repeat("type")))
-    if not set(map(type, kinds)) <= {str}:
+    rows = _TypeRows(context.intern)
+    try:
+        types = np.fromiter(map(rows.__getitem__, kinds), np.int32, len(kinds))
+    except TypeError:  # a list or an object cannot be a key
         kinds = [kind if type(kind) is str else None for kind in kinds]
-    rows = {kind: NONE if kind is None else context.intern(kind) for kind in dict.fromkeys(kinds)}
+        types = np.fromiter(map(rows.__getitem__, kinds), np.int32, len(kinds))
     strings = context.strings
     if not indexed.keys().isdisjoint(rows):
         for payload, kind in zip(payloads, kinds, strict=True):
@@ -148,11 +162,13 @@ def _resolve_strings(
                 if type(index := whole(payload.get(key))) is int:
                     known = 0 <= index < len(strings)
                     payload[key] = strings[index] if known else f"<missing string {index}>"
-    return np.fromiter(map(rows.__getitem__, kinds), np.int32, len(kinds))
+    return types
 
 
 def _lift_stacks(payloads: list[Payload], offset: int) -> Ints:
     stacks = np.full(len(payloads), NONE, np.int64)
+    if {"cause", "stack"}.isdisjoint(itertools.chain.from_iterable(payloads)):
+        return stacks
     for row in [row for row, p in enumerate(payloads) if "cause" in p or "stack" in p]:
         old_payloads.stack_to_cause(payloads[row])
         cause = payloads[row].get("cause")

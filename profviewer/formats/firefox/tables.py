@@ -148,16 +148,28 @@ def _check(profile: Profile, holder: Fields) -> None:
 def _stacks(table: Columns) -> Stacks:
     table.require("frame")
     if "prefixOffset" in table:
-        offset = table.ints("prefixOffset", 0)
-        parent = np.arange(table.length, dtype=np.promote_types(offset.dtype, np.int32))
-        parent -= offset
-        check_rows(parent, table.length, f"the parents in {table.label}", "stacks", lowest=0)
-        parent[offset == 0] = NONE
+        parent = _parents(table.ints("prefixOffset", 0), f"the parents in {table.label}")
     else:
         table.require("prefix")
         parent = table.ints("prefix")
     table.drop("prefix", "prefixOffset", "category", "subcategory")
     return Stacks(frame=table.ints("frame"), parent=parent, extra=table.unknown_columns())
+
+
+def _parents(offset: Ints, label: str) -> Ints:
+    """Turn distances back, of which 0 is none, into rows. They are overwritten if they can be."""
+    dtype = np.promote_types(offset.dtype, np.int32)
+    is_ours = offset.dtype == dtype and offset.flags.owndata
+    parent = offset if is_ours else offset.astype(dtype)
+    places = np.arange(min(len(parent), _BLOCK), dtype=dtype)
+    for start in range(0, len(parent), _BLOCK):
+        block = parent[start : start + _BLOCK]
+        roots = (block == 0).nonzero()[0]
+        np.subtract(places[: len(block)], block, out=block)
+        block += start
+        check_rows(block, len(parent), label, "stacks", lowest=0, first=start)
+        block[roots] = NONE
+    return parent
 
 
 def _frames(table: Columns, version: int) -> Frames:

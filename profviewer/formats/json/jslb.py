@@ -6,7 +6,7 @@ import itertools
 import re
 import struct
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -16,6 +16,9 @@ from profviewer.formats.json.numbers import Numbers
 from profviewer.formats.json.scanner import ColumnScanner, resolve_column
 from profviewer.formats.json.text import JsonText
 from profviewer.formats.unpack import SLABS_MAGIC
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
 _VERSION = 1
 _HEADER = struct.Struct("<8sIII")  # magic, version, number of slabs, root slab
@@ -58,13 +61,18 @@ def _table_end(head: bytes | bytearray) -> int:
     return _HEADER.size + count * _ENTRY.size
 
 
-def decode(data: memoryview, max_nesting: int, takes_arrays: Callable[[Any], bool]) -> Any:
+def decode(
+    data: memoryview,
+    max_nesting: int,
+    takes_arrays: Callable[[Any], bool],
+    helper: Executor | None = None,
+) -> Any:
     """Return the document. If `takes_arrays` of it, its columns are views of `data`."""
-    return _Decoder(data, max_nesting).document(takes_arrays)
+    return _Decoder(data, max_nesting, helper).document(takes_arrays)
 
 
 class _Decoder:
-    def __init__(self, data: memoryview, max_nesting: int) -> None:
+    def __init__(self, data: memoryview, max_nesting: int, helper: Executor | None) -> None:
         if len(data) < _HEADER.size:
             raise ProfileError("it is truncated: the JsonSlabs header stops early")
         _, version, count, self._root = _HEADER.unpack_from(data)
@@ -73,7 +81,7 @@ class _Decoder:
                 f"it has version {version} of the JsonSlabs container, "
                 f"and this profviewer reads version {_VERSION}"
             )
-        self._data, self._max_nesting = data, max_nesting
+        self._data, self._max_nesting, self._helper = data, max_nesting, helper
         self._entries = list(_ENTRY.iter_unpack(self._slice(_HEADER.size, count * _ENTRY.size)))
         for index, (kind, offset, size) in enumerate(self._entries):
             self._slice(offset, size)
@@ -124,7 +132,7 @@ class _Decoder:
             return Numbers(np.frombuffer(self._slice(offset, size), _TYPES[kind]))
         self._parsed.add(index)
         text = JsonText(self._max_nesting)
-        content, scanner = self._slice(offset, size), ColumnScanner(text)
+        content, scanner = self._slice(offset, size), ColumnScanner(text, self._helper)
         scanner.scan(content[start : start + _FEED] for start in range(0, size, _FEED))
         self._text_columns |= scanner.columns
         self._pending += text.count(b'"$s"')

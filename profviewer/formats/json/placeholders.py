@@ -25,6 +25,7 @@ _TABLE_PATHS: set[tuple[str | None, ...]] = {
     ("counters", None, "samples"),
 }
 _DEEPEST = 3
+_LONG = 1000
 
 
 def restore(
@@ -36,8 +37,9 @@ def restore(
     Numbers become plain lists, except the columns of tables if `keep_arrays`.
     """
     holders: deque[tuple[Any, tuple[Any, ...]]] = deque([(document, ())])
-    while holders and pending():
-        holder, path = holders.popleft()
+    long: deque[tuple[Any, tuple[Any, ...]]] = deque()  # such as of strings, which go last
+    while (holders or long) and pending():
+        holder, path = (holders or long).popleft()
         is_object = type(holder) is dict
         for key, value in holder.items() if is_object else enumerate(holder):
             if type(value) not in (dict, list):
@@ -47,5 +49,6 @@ def restore(
                 value = value.tolist()
             elif type(value) in (dict, list):
                 step = key if is_object else None
-                holders.append((value, path if len(path) > _DEEPEST else (*path, step)))
+                queue = long if len(value) > _LONG and type(value) is list else holders
+                queue.append((value, path if len(path) > _DEEPEST else (*path, step)))
             holder[key] = value

@@ -7,31 +7,49 @@ import os
 import re
 from collections import deque
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from profviewer.formats.json import placeholders
 from profviewer.formats.json.numbers import Numbers, NumbersBuilder, parse_numbers
 from profviewer.formats.json.text import JsonText
 
 if TYPE_CHECKING:
-    from concurrent.futures import Future, ThreadPoolExecutor
+    from concurrent.futures import Executor
 
 _PIECE = 1 << 19
 _SHARE_OF_PIECE = 8  # a shorter one than an eighth is not worth handing to another thread
-_PARSERS = 2
-_PIECES_AHEAD = 8
+_AHEAD = 16  # pieces and stretches of text
 _LOOK_BACK = 256
 _NUMERIC = re.compile(rb"[-+.,0-9eEnul \t\r\n]*")
 # A quote that follows a brace or a comma is not escaped, so this is never inside a string.
 _KEY = re.compile(rb'[{,]\s*"\w+"\s*:\s*\Z')
 
 
-class _Piece(NamedTuple):
-    """Some items of an array that seems to hold numbers."""
+class _Piece:
+    """Some items of an array that seems to hold numbers. Whichever thread is free parses them."""
 
-    text: memoryview
-    is_last: bool  # or else a comma follows, which is not in `text`
-    numbers: Future[Numbers | None] | None  # if another thread parses them
+    def __init__(self, text: memoryview, is_last: bool, helper: Executor | None) -> None:
+        self.text = text
+        self.is_last = is_last  # or else a comma follows, which is not in `text`
+        self._is_parsed = False
+        self._numbers: Numbers | None = None
+        self._offer = helper.submit(self._parse) if helper else None
+
+    def parse_here(self) -> bool:
+        """Parse it, unless that is done or the helper is at it. Returns whether it is done."""
+        if not self._is_parsed and (self._offer is None or self._offer.cancel()):
+            self._parse()
+        return self._is_parsed
+
+    def numbers(self) -> Numbers | None:
+        if not self.parse_here() and self._offer:
+            self._offer.result()
+        return self._numbers
+
+    def _parse(self) -> None:
+        if self.text:
+            self._numbers = parse_numbers(b"".join((b",", self.text, b",")))
+        self._is_parsed = True
 
 
 class ColumnScanner:
@@ -41,12 +59,20 @@ class ColumnScanner:
     Any run of leading items can be lifted, so the scanner may stop wherever an array turns out to
     hold something other than numbers, and leave the judgement to the JSON parser.
 
-    Long pieces are parsed on other threads while the search goes on.
+    Long pieces are offered to the `helper`, which may have other work, while the search goes on.
     """
 
-    def __init__(self, text: JsonText, *, stride: int = 2048, piece: int = _PIECE) -> None:
+    def __init__(
+        self,
+        text: JsonText,
+        helper: Executor | None = None,
+        *,
+        stride: int = 2048,
+        piece: int = _PIECE,
+    ) -> None:
         self.columns: dict[str, Numbers] = {}
         self._text = text
+        self._helper = helper
         self._stride = stride  # arrays shorter than this may go unnoticed
         self._piece = piece
         self._token = os.urandom(8).hex()  # so that no file can hold a placeholder of its own
@@ -55,22 +81,16 @@ class ColumnScanner:
         self._searched = 0  # up to here, it is known to start no column
         self._in_array = False
         self._found: deque[memoryview | _Piece] = deque()  # cut from the data, but not yet written
-        self._parsing = 0  # how many of those went to other threads
-        self._pool: ThreadPoolExecutor | None = None
         self._column: NumbersBuilder | None = NumbersBuilder()  # None if the array is given up
 
     def scan(self, chunks: Iterable[bytes | memoryview]) -> None:
-        try:
-            for chunk in chunks:
-                self._data = b"".join((memoryview(self._data)[self._start :], chunk))
-                self._start, self._searched = 0, max(self._searched - self._start, 0)
-                while self._cut_piece() if self._in_array else self._find_array():
-                    self._write(_PIECES_AHEAD)
-                self._write(_PIECES_AHEAD)
-            self._write(0)
-        finally:
-            if self._pool is not None:
-                self._pool.shutdown(cancel_futures=True)
+        for chunk in chunks:
+            self._data = b"".join((memoryview(self._data)[self._start :], chunk))
+            self._start, self._searched = 0, max(self._searched - self._start, 0)
+            while self._cut_piece() if self._in_array else self._find_array():
+                pass
+            self._write(_AHEAD)
+        self._write(0)
         self._close(b",")
         self._text.write(self._cut(len(self._data)))
 
@@ -109,16 +129,10 @@ class ColumnScanner:
         if end < 0:
             # Nothing so long is a number. An empty piece ends the column before it.
             end, is_last = self._start, True
-        text, numbers = self._cut(end), None
+        text = self._cut(end)
         self._start += not is_last
-        if _SHARE_OF_PIECE * len(text) >= self._piece:
-            if self._pool is None:
-                from concurrent.futures import ThreadPoolExecutor
-
-                self._pool = ThreadPoolExecutor(_PARSERS, "numbers")
-            numbers = self._pool.submit(_parse, text)
-            self._parsing += 1
-        self._found.append(_Piece(text, is_last, numbers))
+        is_long = _SHARE_OF_PIECE * len(text) >= self._piece
+        self._found.append(_Piece(text, is_last, self._helper if is_long else None))
         self._in_array = not is_last
         return True
 
@@ -127,8 +141,8 @@ class ColumnScanner:
         return memoryview(self._data)[start:end]
 
     def _write(self, ahead: int) -> None:
-        """Take what was found, in order, but leave so many pieces to the other threads."""
-        while self._found and (self._parsing > ahead or not self._parsing):
+        """Take what was found, in order, but leave so much for later."""
+        while len(self._found) > ahead:
             found = self._found.popleft()
             if isinstance(found, _Piece):
                 self._add(found)
@@ -136,10 +150,13 @@ class ColumnScanner:
                 self._text.write(found)
 
     def _add(self, piece: _Piece) -> None:
-        self._parsing -= piece.numbers is not None
-        numbers = None
-        if self._column is not None:
-            numbers = piece.numbers.result() if piece.numbers else _parse(piece.text)
+        # Sooner than wait for the helper, do what it would do next.
+        for later in self._found:
+            if piece.parse_here():
+                break
+            if isinstance(later, _Piece):
+                later.parse_here()
+        numbers = piece.numbers()
         if self._column is not None and numbers is not None:
             self._column.add(numbers)
         else:
@@ -156,10 +173,6 @@ class ColumnScanner:
             self.columns[name] = numbers
             self._text.write(b'"%b"%b' % (name.encode(), separator))
         self._column = None
-
-
-def _parse(items: memoryview) -> Numbers | None:
-    return parse_numbers(b"".join((b",", items, b","))) if items else None
 
 
 def resolve_column(value: Any, columns: dict[str, Numbers]) -> Any:

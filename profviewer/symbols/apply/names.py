@@ -22,6 +22,7 @@ from profviewer.runtimes.registry import is_generated, owner_of
 from profviewer.symbols.demangle import MANGLED_STARTS, demangle_with_hash, split_folded
 from profviewer.symbols.jit.additions import Additions
 from profviewer.system.patterns import lazy_pattern
+from profviewer.system.texts import Texts
 
 _KERNEL_MARK = "_[k]"
 _TIER_MARKS = ("_[j]", "_[i]", "_[0]", "_[1]")  # async-profiler's: C2, inlined, interpreted, C1
@@ -69,12 +70,11 @@ class _Parts(NamedTuple):
 
 def without_frame_details(profile: Profile) -> Profile:
     """Take tier marks, offsets and lines out of names. A line becomes that of the frames."""
-    names, is_js = _names(profile), profile.funcs.is_js
+    names, is_js = profile.func_names, profile.funcs.is_js
     likely = [
         func
-        for func, name in enumerate(names)
-        if (name[-1:] in _HEX_DIGITS and ("+" in name or ":" in name))
-        or name[-2:] in _BRACKETED_ENDS
+        for func in names.ending((*_HEX_DIGITS, *_BRACKETED_ENDS))
+        if (name := names[func])[-1] not in _HEX_DIGITS or "+" in name or ":" in name
     ]
     if not likely:
         return profile
@@ -92,14 +92,9 @@ def without_frame_details(profile: Profile) -> Profile:
 
 def with_readable_names(profile: Profile) -> Profile:
     """Demangle names, and drop generated ids, except those that tell two functions apart."""
-    names = _names(profile)
+    names = profile.func_names
     likely = numbered(names, Varies.COMPILATION, Varies.RUN, Varies.BUILD).union(
-        func
-        for func, name in enumerate(names)
-        if name.startswith(MANGLED_STARTS)
-        or "$" in name
-        or "`" in name
-        or ("::h" in name and _RUST_HASH.search(name))
+        _mangled(names), names.holding(("$", "`"))
     )
     resources = profile.texts(profile.resources.name) if likely else []
     in_runtime = not resources or any(is_generated(r) or owner_of(r) for r in resources)
@@ -123,8 +118,9 @@ def with_readable_names(profile: Profile) -> Profile:
     return _with_demangled_symbols(_renamed(profile, changes))
 
 
-def _names(profile: Profile) -> list[str]:
-    return profile.texts(profile.funcs.name)
+def _mangled(names: Texts) -> list[int]:
+    hashed = (at for at in names.holding(["::h"]) if _RUST_HASH.search(names[at]))
+    return sorted({*names.starting(MANGLED_STARTS), *hashed})
 
 
 def _split_kernel_mark(name: str) -> tuple[str, str]:
@@ -168,19 +164,20 @@ def _renamed(profile: Profile, changes: Mapping[int, _Parts]) -> Profile:
         frames=frames.replace(line=line),
     )
     shared = {parts.name: name.item(func) for func, parts in changes.items()}
-    namesakes = [shared.get(text, -1 - func) for func, text in enumerate(_names(profile))]
+    namesakes = [
+        shared.get(text, -1 - func) for func, text in enumerate(profile.texts(profile.funcs.name))
+    ]
     places = (funcs.line, funcs.column, funcs.original)
     return merge_rows(profile, "funcs", np.array(namesakes), resource, source, funcs.is_js, *places)
 
 
 def _with_demangled_symbols(profile: Profile) -> Profile:
     symbols = profile.native_symbols
-    texts = profile.texts(symbols.name)
+    texts = Texts(profile.texts(symbols.name))
     changes = {
         row: readable
-        for row, text in enumerate(texts)
-        if (text.startswith(MANGLED_STARTS) or ("::h" in text and _RUST_HASH.search(text)))
-        and (readable := demangle_with_hash(text)[0]) != text
+        for row in _mangled(texts)
+        if (readable := demangle_with_hash(texts[row])[0]) != texts[row]
     }
     if not changes:
         return profile

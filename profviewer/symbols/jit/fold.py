@@ -33,7 +33,7 @@ def _tier_funcs(profile: Profile) -> dict[int, JitName]:
     resources = np.array(list(map(is_generated, profile.texts(profile.resources.name))), np.bool_)
     # A function that has been folded may keep its resource.
     generated = follow(resources, profile.funcs.resource, False) & ~profile.funcs.is_js
-    parsed = parse_names(profile.texts(profile.funcs.name), set(np.flatnonzero(generated).tolist()))
+    parsed = parse_names(profile.func_names, set(np.flatnonzero(generated).tolist()))
     # A converter may have given the code a file, which its frames' lines refer to.
     for func, name in parsed.items():
         if not name.function.script and (file := profile.func_file(func)):
