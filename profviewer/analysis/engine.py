@@ -68,13 +68,17 @@ def _names_outside(transform: Transform) -> bool:
 class Engine:
     """Holds one profile's cached results. Safe to use from several threads; see `View`."""
 
-    def __init__(self, profile: Profile) -> None:
+    def __init__(self, profile: Profile, collapsed: Profile | None = None) -> None:
         self._plain = profile
-        self.profile = with_collapsed_funcs(profile)
+        self.profile = collapsed or with_collapsed_funcs(profile)
         self.funcs = FuncIndex(self.profile)
         self._cache = StageCache(
             max(_LEAST_CACHE_BYTES, _CACHE_BYTES_PER_STACK * len(profile.stacks))
         )
+
+    def __reduce__(self) -> tuple[type[Engine], tuple[Profile, Profile]]:
+        """A pickle has the profile and what is remembered `per_profile`, but no stages."""
+        return Engine, (self._plain, self.profile)
 
     @lazy
     def full_range(self) -> TimeRange:

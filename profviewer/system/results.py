@@ -20,18 +20,21 @@ class ForkedResults:
     def __init__(self, work: Iterator[tuple[str, object]]) -> None:
         """Ask `can_fork` first. Raises OSError."""
         # The values go into a file, since a full pipe would stop the work until we read it.
-        self._values = open(os.memfd_create("results"), "r+b")  # noqa: SIM115
+        self._values = open(os.memfd_create("results"), "rb")  # noqa: SIM115
         reading, writing = os.pipe()
         self._notes = open(reading, "rb", buffering=0)  # noqa: SIM115
-        self._places: dict[str, tuple[int, int]] = {}
+        self._places: dict[str, int] = {}
         self._lock = threading.Lock()
 
         def send() -> None:
+            start = 0
             for name, value in work:
-                start = self._values.tell()
-                size = self._values.write(pickle.dumps(value, pickle.HIGHEST_PROTOCOL))
-                self._values.flush()
-                os.write(writing, f"{name} {size} {start}\n".encode())
+                data = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
+                # At a given place, since both processes share the file's position.
+                if os.pwrite(self._values.fileno(), data, start) < len(data):
+                    return
+                os.write(writing, f"{name} {start}\n".encode())
+                start += len(data)
 
         try:
             self._fork = Fork(lambda _: send())
@@ -48,9 +51,9 @@ class ForkedResults:
                     progress.check()
                 if not (note := self._notes.readline().decode().split()):
                     return None
-                self._places[note[0]] = int(note[1]), int(note[2])
-            data = os.pread(self._values.fileno(), *self._places[name])
-        return pickle.loads(data)
+                self._places[note[0]] = int(note[1])
+            self._values.seek(self._places[name])
+            return pickle.load(self._values)  # each read lets another thread have the GIL
 
     def close(self) -> None:
         """Stop the work and drop its results, without waiting."""

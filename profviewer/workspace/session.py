@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from profviewer.symbols.sources.finder import SourceFinder
     from profviewer.symbols.symbolizer import Symbolizer
 
-Naming = tuple[Profile, Profile, str | None]
+Naming = tuple[Profile, Engine, str | None]
 
 
 class Session:
@@ -114,12 +114,11 @@ class Session:
 
     def naming(self) -> Naming:
         """Return what `symbolicate` has made of the profile."""
-        return self.profile, self.engine.profile, self.stacks_note
+        return self.profile, self.engine, self.stacks_note
 
     def preview(self, naming: Naming) -> None:
         """Show what another session found. Listings need this one's own `symbolicate` first."""
-        self.profile, shown, self.stacks_note = naming
-        self.engine = Engine(shown)
+        self.profile, self.engine, self.stacks_note = naming
 
     def close(self) -> None:
         if "symbolizer" in vars(self):

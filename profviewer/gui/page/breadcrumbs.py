@@ -33,8 +33,10 @@ class TransformBreadcrumbs(QWidget):
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.crumbs: list[QToolButton] = []
         self._controller, self._row = controller, row(self, spacing=2, margin=0)
-        self._shown: object = None
+        self._shown: object = ((), 1)  # the transforms, and the first that has a button
         controller.query_changed.connect(self._rebuild)
+        if not controller.query.transforms:
+            self.hide()
         self._rebuild()
 
     def resizeEvent(self, event: QResizeEvent) -> None:

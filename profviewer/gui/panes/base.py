@@ -72,19 +72,25 @@ class Pane(QWidget):
     def __init__(self, controller: Controller, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.controller = controller
-        self.content, self.notice = QWidget(self), Notice(self)
-        self._pages = QStackedLayout(self)
+        self.content, self._pages = QWidget(self), QStackedLayout(self)
         self._pages.addWidget(self.content)
-        self._pages.addWidget(self.notice)
-        self._working = Notice(self)
-        self._working.set_notice("Working…")
-        self._pages.addWidget(self._working)
         self._wait = QTimer(self, interval=_WAIT_MS)
         self._wait.timeout.connect(self._show_wait)
         self.job = Job(self, queued=self.queued)
         self.job.failed.connect(self._show_failure)
         self._stale, self._refreshed_at, self._pause = True, 0.0, Job(self)
         controller.view_changed.connect(self.invalidate)
+
+    @functools.cached_property
+    def notice(self) -> Notice:
+        self._pages.addWidget(notice := Notice(self))
+        return notice
+
+    @functools.cached_property
+    def _working(self) -> Notice:
+        self._pages.addWidget(notice := Notice(self))
+        notice.set_notice("Working…")
+        return notice
 
     def refresh(self, view: View) -> None:
         """Show this view. Anything slow goes through `compute`."""
@@ -163,14 +169,15 @@ class Pane(QWidget):
     def _show_wait(self) -> None:
         """Content stays under a busy cursor. A notice is out of date, unless it tells of work."""
         page = self._pages.currentWidget()
+        is_notice = page is not self.content
         if self.job.busy or (self.controller.view is None and self.controller.busy):
             self.setCursor(Qt.CursorShape.BusyCursor)
-            if page is self.notice and not self.notice.title.text().endswith("…"):
+            if is_notice and page is self.notice and not self.notice.title.text().endswith("…"):
                 self._pages.setCurrentWidget(self._working)
             return
         self._wait.stop()
         self.unsetCursor()
-        if page is self._working:
+        if is_notice and page is self._working:
             self._pages.setCurrentWidget(self.notice)
 
     def _show_failure(self, error: ProfileError) -> None:

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from profviewer.gui.start.request import Request, Stamp, request, stamp_of
 from profviewer.system.fork import can_fork
+from profviewer.system.heap import use_huge_pages
 from profviewer.system.results import ForkedResults
 from profviewer.workspace.loading import PendingLoad, is_quick_to_read
 from profviewer.workspace.opening import read_session
@@ -33,6 +34,7 @@ def request_with_head_start(path: Path, options: OpenOptions) -> Request:
 
 
 def _first_picture(path: Path, options: OpenOptions, stamp: Stamp) -> Iterator[tuple[str, object]]:
+    use_huge_pages()
     # A native parser that crashes takes only this copy with it.
     symbols = dataclasses.replace(options.symbols, isolated=False)
     session = read_session(path, dataclasses.replace(options, symbols=symbols))

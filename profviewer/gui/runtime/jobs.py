@@ -16,7 +16,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 import shiboken6
-from PySide6.QtCore import QObject, Qt, QTimer, Signal
+from PySide6.QtCore import QCoreApplication, QEvent, QObject, Qt, QTimer, Signal
 
 from profviewer.errors import ProfileError
 from profviewer.frozen import frozen
@@ -89,7 +89,7 @@ class _Dispatcher(QObject):
     def _deliver(self) -> None:
         if self._rest.isActive():
             return
-        if not self._calls:  # and the event loop has turned since the last, so it is painted
+        if not self._calls:
             self._end_a_wait()
             return
         end = time.monotonic() + _DELIVERY_SECONDS
@@ -104,7 +104,10 @@ class _Dispatcher(QObject):
         jobs = [job for job in self.busy_jobs if shiboken6.isValid(job)]
         waiting = {job: job.stage for job in jobs if job.stage}
         if waiting and not any(job.working for job in jobs):
+            # Paintings have a low priority, so one may still be due.
+            QCoreApplication.sendPostedEvents(None, QEvent.Type.UpdateRequest)
             min(waiting, key=waiting.__getitem__).end_pause()
+            self._rest.start()
 
 
 class Job(QObject):

@@ -9,6 +9,7 @@ from typing import TypeVar
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QPalette
 from PySide6.QtWidgets import (
+    QAbstractScrollArea,
     QBoxLayout,
     QFrame,
     QHBoxLayout,
@@ -136,6 +137,13 @@ def show_panel(parent: QWidget, title: str, content: QWidget, size: tuple[int, i
     dialog.show()
 
 
+def give_viewport(area: QAbstractScrollArea) -> None:
+    """Asked for a widget that Qt made, PySide first makes every widget class, for 10 ms."""
+    area.setViewport(viewport := QWidget())
+    viewport.setBackgroundRole(QPalette.ColorRole.Base)
+    viewport.setAutoFillBackground(True)
+
+
 class ElidedLabel(QLabel):
     """One line of plain text that is elided in the middle, rather than widening the window."""
 
@@ -173,6 +181,7 @@ class Banner(QWidget):
         super().__init__(parent)
         self.buttons: list[QPushButton] = []
         self._actions: list[Callable[[], object]] = []
+        self.places: QPlainTextEdit | None = None
         self._is_warning, self._dismissable = True, dismissable
         self.hide()
 
@@ -180,13 +189,6 @@ class Banner(QWidget):
         """Most banners never have any news."""
         self.title, self.label = plain_label(wrap=self.wraps), plain_label(wrap=self.wraps)
         embolden(self.title)
-        self.places = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
-        self.places.setAccessibleName("Where we looked")
-        self.places.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
-        self.places.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.places.setFrameShape(QPlainTextEdit.Shape.NoFrame)
-        self.places.viewport().setAutoFillBackground(False)
-        self.places.document().setDocumentMargin(0)
         texts, self._row, layout = QVBoxLayout(), QHBoxLayout(), QVBoxLayout(self)
         for label in (self.title, self.label):
             label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
@@ -200,7 +202,24 @@ class Banner(QWidget):
         layout.setContentsMargins(8, 4, 8, 4)
         layout.setSpacing(2)
         layout.addLayout(self._row)
-        layout.addWidget(self.places)
+        self._layout = layout
+
+    def _show_places(self, searched: Sequence[str]) -> None:
+        if self.places is None:
+            self.places = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
+            self.places.setAccessibleName("Where we looked")
+            self.places.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
+            self.places.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+            self.places.setFrameShape(QPlainTextEdit.Shape.NoFrame)
+            self.places.viewport().setAutoFillBackground(False)
+            self.places.document().setDocumentMargin(0)
+            self._layout.addWidget(self.places)
+        places = "\n".join(f"Looked for {printable(place)}" for place in searched)
+        if places != self.places.toPlainText():
+            self.places.setPlainText(places)
+        lines = min(len(searched), _PLACES_SHOWN)
+        self.places.setFixedHeight(lines * self.fontMetrics().lineSpacing() + 2)
+        self.places.setVisible(bool(searched))
 
     def say(
         self,
@@ -220,12 +239,8 @@ class Banner(QWidget):
         for label, words in ((self.title, title), (self.label, text)):
             label.setText(printable(words[:_LONGEST_NEWS]))
             label.setVisible(bool(words))
-        places = "\n".join(f"Looked for {printable(place)}" for place in searched)
-        if places != self.places.toPlainText():
-            self.places.setPlainText(places)
-        lines = min(len(searched), _PLACES_SHOWN)
-        self.places.setFixedHeight(lines * self.fontMetrics().lineSpacing() + 2)
-        self.places.setVisible(bool(searched))
+        if searched or self.places is not None:
+            self._show_places(searched)
         self._actions = [action for _, action in buttons]
         self._name_buttons([name for name, _ in buttons])
         self.setAccessibleName(self.title.text() or self.label.text())

@@ -91,7 +91,11 @@ def text_widths(code: Disassembly) -> tuple[int, int]:
     """Return the longest instruction and the longest chain. The first call reads every row."""
     known = vars(code)  # so that they go with it to another process
     if "widths" not in known:
-        texts = (instruction_text(code, row)[0] for row in range(len(code.instructions)))
+        # Of the rows that name nothing, one of each length will do.
+        named = {*code.data, *code.callees}
+        rows = (pair for pair in enumerate(code.instructions) if pair[0] not in named)
+        plain = {(each.mnemonic, len(each.operands)): row for row, each in rows}
+        texts = (instruction_text(code, row)[0] for row in (*named, *plain.values()))
         chains = map(chain_text, set(code.chains))
         known["widths"] = max(map(len, texts), default=0), max(map(len, chains), default=0)
     return known["widths"]

@@ -60,7 +60,7 @@ def picture(page):
         return table.current_row, [[model.index(r, c).data() for c in columns] for r in rows]
 
     tables = page.code.source.table, page.code.assembly.table, page.sidebar.list
-    return lines(page.pane.tree), *map(cells, tables)
+    return page.controller.view.funcs.names, lines(page.pane.tree), *map(cells, tables)
 
 
 @pytest.mark.parametrize("path", [NATIVE, SCRIPT], ids=["native", "source-mapped"])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import time
 from collections.abc import Iterator
 
@@ -22,24 +23,29 @@ class FindBar(QWidget):
         super().__init__(parent)
         self._table = table
         self._job = Job(self)
-        self.field = QLineEdit(placeholderText="Find")
-        self.field.setAccessibleName("Find in the code")
-        self.field.textChanged.connect(lambda: self.step(0))
-        KeyFilter(self.field, lambda: [command.on(self) for command in _FIELD_COMMANDS])
-        self.outcome = plain_label()
-        layout = QHBoxLayout(self)
-        layout.setContentsMargins(6, 2, 4, 2)
-        add_widgets(layout, self.field, self.outcome, stretch=self.field)
-        layout.addWidget(flat_button("↑", "Previous match (Shift+Enter)", lambda: self.step(-1)))
-        layout.addWidget(flat_button("↓", "Next match (Enter)", lambda: self.step(1)))
-        layout.addWidget(flat_button("✕", "Close (Esc)", self.dismiss))
         table.commands += [command.on(self) for command in FIND_COMMANDS]
         self.hide()
 
+    @functools.cached_property
+    def field(self) -> QLineEdit:
+        """It is made, with the rest of the bar, when first needed."""
+        field = QLineEdit(placeholderText="Find")
+        field.setAccessibleName("Find in the code")
+        field.textChanged.connect(lambda: self.step(0))
+        KeyFilter(field, lambda: [command.on(self) for command in _FIELD_COMMANDS])
+        self.outcome = plain_label()
+        layout = QHBoxLayout(self)
+        layout.setContentsMargins(6, 2, 4, 2)
+        add_widgets(layout, field, self.outcome, stretch=field)
+        layout.addWidget(flat_button("↑", "Previous match (Shift+Enter)", lambda: self.step(-1)))
+        layout.addWidget(flat_button("↓", "Next match (Enter)", lambda: self.step(1)))
+        layout.addWidget(flat_button("✕", "Close (Esc)", self.dismiss))
+        return field
+
     def open(self) -> None:
+        self.field.selectAll()
         self.show()
         self.field.setFocus()
-        self.field.selectAll()
         self._highlight(self.field.text())
 
     def dismiss(self) -> None:

@@ -26,10 +26,11 @@ class Lanes:
         closes_loop = np.isin(self.source, list(self.loop_at))
         taken = [bytearray(at.max(initial=0) + 1) for _ in range(_LANES)]
         ends: dict[tuple[int, int], int] = {}
-        for arrow in np.lexsort((closes_loop, highs - lows)).tolist():
-            low, high, target = (a.item(arrow) for a in (lows, highs, self.target))
-            branch_lanes = _BRANCH_LANES if high - low <= _LONGEST_BRANCH else 0
-            for lane in range(_LANES if closes_loop[arrow] else branch_lanes):
+        order = np.lexsort((closes_loop, highs - lows))
+        order = order[(closes_loop | (highs - lows <= _LONGEST_BRANCH))[order]]
+        columns = (each[order].tolist() for each in (lows, highs, self.target, closes_loop))
+        for arrow, low, high, target, is_loop in zip(order.tolist(), *columns, strict=True):
+            for lane in range(_LANES if is_loop else _BRANCH_LANES):
                 # Arrows to one target share a lane, so only the part that is new must be free.
                 side = (lane, target if target == low else ~target)
                 reach = ends.get(side, target - 1 if target == low else target + 1)

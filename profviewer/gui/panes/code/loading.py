@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 
 import numpy as np
@@ -127,9 +128,12 @@ def _assembly(
 def rows_by_line(code: Disassembly) -> RowsByLine:
     """A line has the instructions of whatever is inlined into it, too."""
     rows: dict[tuple[str | None, int | None], list[int]] = {}
-    for row, chain in enumerate(code.chains):
+    start = 0
+    for chain, run in itertools.groupby(code.chains):
+        stop = start + len(list(run))
         for place in {(frame.file, frame.line) for frame in chain}:
-            rows.setdefault(place, []).append(row)
+            rows.setdefault(place, []).extend(range(start, stop))
+        start = stop
     return rows
 
 

@@ -42,7 +42,6 @@ class SpotBar(QWidget):
         self.list.setAccessibleName("Hot loops and blocks")
         self.list.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.list.setMaxVisibleItems(20)
-        self.list.view().setTextElideMode(Qt.TextElideMode.ElideRight)
         self.list.activated.connect(self._go_to)
         controls.row(self, margin=1).addWidget(self.list)
         self.model_strip = QWidget(parent)
@@ -70,6 +69,7 @@ class SpotBar(QWidget):
 
     def _show(self, listing: AssemblyListing, spots: Sequence[HotSpot]) -> None:
         self.spots = spots
+        self.list.view().setTextElideMode(Qt.TextElideMode.ElideRight)  # which makes the view
         self.list.clear()
         self.list.setPlaceholderText(f"Hot loops and blocks ({len(spots)})")
         for spot in spots:

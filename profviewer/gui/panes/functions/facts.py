@@ -21,7 +21,7 @@ from profviewer.analysis.query import FuncKey
 from profviewer.analysis.tree.nodes import ROOT
 from profviewer.analysis.view import View
 from profviewer.frozen import frozen
-from profviewer.gui.panes.functions.listing import func_colors
+from profviewer.gui.panes.functions.colors import func_colors
 from profviewer.gui.panes.tree.content import shown_function, whereabouts
 from profviewer.gui.widgets.amounts import share_text
 from profviewer.gui.widgets.labels import tooltip

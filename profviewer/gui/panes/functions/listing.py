@@ -9,12 +9,12 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from profviewer.analysis.beside.figures import Figure, WeighedFigure, Weigher, weigh_figures
-from profviewer.analysis.engine import structure_of
 from profviewer.analysis.lists.groups import GROUPINGS, group_weights
 from profviewer.analysis.owners.coloring import COLORINGS, coloring
 from profviewer.analysis.tree.labels import Weights
 from profviewer.analysis.view import View
 from profviewer.frozen import frozen
+from profviewer.gui.panes.functions.colors import func_colors
 from profviewer.gui.panes.tree.content import matched_funcs, origin, shown_function, whereabouts
 from profviewer.gui.panes.tree.painting import shown_name
 from profviewer.gui.widgets.amounts import share_text
@@ -186,16 +186,3 @@ def group_listing(view: View, by: str) -> WeightListing:
     return WeightListing(
         view, weights, GROUPINGS[by], names.__getitem__, lambda at: colors.get(names[at]), by
     )
-
-
-def func_colors(view: View) -> Callable[[int], str]:
-    """Return what names a function's colour. Its category is that of its outermost call."""
-
-    def compute() -> Ints:
-        categories = np.full(len(view.profile.funcs), view.profile.default_category)
-        categories[view.nodes.func[::-1]] = view.nodes.category[::-1]
-        return categories
-
-    categories = view.engine.cached(("func categories", structure_of(view.query)), compute)
-    colors = coloring(view.profile, view.query.colors)
-    return lambda func: colors.entry(func, categories.item(func)).color

@@ -17,6 +17,7 @@ from profviewer.gui.panes.timeline.picture import Picture, PixelGrid, Spot, trac
 from profviewer.gui.panes.timeline.picture_cache import PictureCache
 from profviewer.gui.runtime.plotting import plotting
 from profviewer.gui.state.base import BaseController
+from profviewer.gui.widgets.controls import give_viewport
 from profviewer.gui.widgets.theme import theme
 
 if TYPE_CHECKING:
@@ -45,6 +46,7 @@ class Canvas(QAbstractScrollArea):
         self._tops = [0]
         self._following = False
         self._state: object = None
+        give_viewport(self)
         self.setFrameShape(self.Shape.NoFrame)
         self.setAccessibleName("Timeline")
         self._ready = True

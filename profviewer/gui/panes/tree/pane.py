@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 from PySide6.QtWidgets import QWidget
@@ -23,8 +24,10 @@ from profviewer.gui.panes.tree.outline import Outline, OutlineState
 from profviewer.gui.panes.tree.preview import preview
 from profviewer.gui.settings.store import settings
 from profviewer.gui.state.controller import Controller
-from profviewer.report.export import Rows, tree_rows
 from profviewer.system.progress import Progress
+
+if TYPE_CHECKING:
+    from profviewer.report.export import Rows
 
 _SHAPES_REMEMBERED = 32
 _MATCHES_WEIGHED = 100_000
@@ -94,6 +97,8 @@ class TreePane(OutlinePane):
         self.lay_out(work, self._show)
 
     def export_rows(self) -> Rows:
+        from profviewer.report.export import tree_rows
+
         view, figures = self.controller.view, figure_choice("tree").among(self.controller.figures)
         return tree_rows(view, figures=figures) if view else ()
 

@@ -9,6 +9,7 @@ from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QHeaderView, QTableView, QWidget
 
 from profviewer.gui.runtime.jobs import Job
+from profviewer.gui.widgets.controls import give_viewport
 from profviewer.gui.widgets.table.columns import SortOrder, TableColumn
 from profviewer.gui.widgets.table.copying import copy_rows
 from profviewer.gui.widgets.table.header import SortHeader
@@ -43,6 +44,7 @@ class TableView(QTableView):
         self, name: str, parent: QWidget | None = None, model: TableModel | None = None
     ) -> None:
         super().__init__(parent)
+        give_viewport(self)
         self.cells = model or TableModel(self)
         self.order: SortOrder | None = None  # None for a table that cannot be sorted
         self.hidden_keys: Collection[str] = ()  # of the columns to leave out from the next reset on
