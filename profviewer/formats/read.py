@@ -163,7 +163,9 @@ def _helper() -> Iterator[Executor]:
     """One thread, which does what it is given in order."""
     from concurrent.futures import ThreadPoolExecutor
 
-    pool = ThreadPoolExecutor(1, "unpack")
+    from profviewer.system.heap import use_huge_pages_in_thread
+
+    pool = ThreadPoolExecutor(1, "unpack", use_huge_pages_in_thread)
     try:
         yield pool
     finally:

@@ -19,7 +19,7 @@ Timed = TypeVar("Timed", Samples, CounterSamples)
 
 # Far beyond real times and weights, and small enough that sums and squares stay finite.
 _LARGEST = 1e100
-_BLOCK = 1 << 16  # rows checked at a time, which stay in the CPU's cache
+_BLOCK = 1 << 19  # rows checked at a time, which stay in the CPU's cache
 # Tables cannot change. These passed the check, with so many frames.
 _sound_stacks: weakref.WeakKeyDictionary[Stacks, int] = weakref.WeakKeyDictionary()
 

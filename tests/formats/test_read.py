@@ -298,3 +298,15 @@ def test_a_zip_from_instruments_is_named(tmp_path):
         archive.writestr("Launch.trace/corespace/run1/core/table-manager/tables.plist", b"bplist00")
     with pytest.raises(ProfileError, match="zipped Instruments trace"):
         read_profile(tmp_path / "run.zip")
+
+
+@pytest.mark.parametrize("block", [1, 7, 1 << 19])
+def test_parents_are_the_same_however_few_are_worked_out_at_a_time(block, monkeypatch):
+    monkeypatch.setattr("profviewer.formats.firefox.tables._LONG_BLOCK", block)
+    offsets, long = [row * 7 % (row + 1) * (row % 5 > 0) for row in range(3000)], document(70)
+    long["shared"]["stackTable"] = table(frame=[0] * 3000, prefixOffset=offsets)
+    wanted = [row - offset if offset else -1 for row, offset in enumerate(offsets)]
+    assert read(long).stacks.parent.tolist() == wanted
+    long["shared"]["stackTable"]["prefixOffset"][2500] = 2501
+    with pytest.raises(ProfileError, match=r"row 2500 of the parents in \S+ is -1"):
+        read(long)

@@ -38,6 +38,7 @@ UNNAMED_RESOURCE = "<unnamed resource>"
 
 _NAMES = ("stackTable", "frameTable", "funcTable", "resourceTable", "nativeSymbols")
 _BLOCK = 1 << 16
+_LONG_BLOCK = 1 << 19  # each call of numpy takes the GIL from the thread that reads markers
 
 
 @frozen()
@@ -161,9 +162,9 @@ def _parents(offset: Ints, label: str) -> Ints:
     dtype = np.promote_types(offset.dtype, np.int32)
     is_ours = offset.dtype == dtype and offset.flags.owndata
     parent = offset if is_ours else offset.astype(dtype)
-    places = np.arange(min(len(parent), _BLOCK), dtype=dtype)
-    for start in range(0, len(parent), _BLOCK):
-        block = parent[start : start + _BLOCK]
+    places = np.arange(min(len(parent), _LONG_BLOCK), dtype=dtype)
+    for start in range(0, len(parent), _LONG_BLOCK):
+        block = parent[start : start + _LONG_BLOCK]
         roots = (block == 0).nonzero()[0]
         np.subtract(places[: len(block)], block, out=block)
         block += start

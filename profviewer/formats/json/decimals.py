@@ -65,7 +65,7 @@ def _longest_stretch(separators: NDArray[Any]) -> int:
 
 def _eight_letters(text: bytes, after: NDArray[Any], low_bytes: NDArray[Any]) -> NDArray[np.uint32]:
     """Return the low halves of the eight letters after each of these places, as a word."""
-    pairs = np.frombuffer(text, "<u2", (len(text) - 1) // 2, 1) & 0x0F0F
+    pairs = np.frombuffer(text, "<u2", len(text) // 2) & 0x0F0F
     pairs *= 0x1001  # puts both halves in the upper byte
     pairs >>= 8
     packed = np.empty(len(pairs) + 8, np.uint8)
@@ -74,7 +74,7 @@ def _eight_letters(text: bytes, after: NDArray[Any], low_bytes: NDArray[Any]) ->
     # so that one of them has the whole word.
     rows = np.ndarray(len(pairs) // 4 + 1, ">u8", packed, strides=4).astype(np.uint64)
     words = rows.take(after >> 3)
-    words >>= (32 - 4 * (low_bytes & 7)).astype(np.uint64)
+    words >>= (28 - 4 * (low_bytes & 7)).astype(np.uint64)
     return words.astype(np.uint32)
 
 
