@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import contextlib
 import gc
+import os
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -24,6 +25,7 @@ from profviewer.workspace.reading import read_file
 FLAG = "--load-worker"
 
 _REPORT_SECONDS = 0.1
+_NICENESS = 10
 
 
 def serve() -> int:
@@ -36,6 +38,9 @@ def _fill_cache(send: Send, paths: list[str], options: dict[str, Any]) -> None:
     from profviewer.workspace.snapshot_cache import CachedSnapshot
 
     leave_on_signals()
+    if hasattr(os, "nice"):
+        # An index is needed sooner. Nothing waits for us: the parent reads what we have not.
+        os.nice(_NICENESS)
     use_huge_pages()
     read, shared = ReadOptions(**options), SharedWork()
     with contextlib.suppress(ProfileError):  # the parent meets the fault too, and reports it

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 from collections.abc import Iterable
 from enum import IntEnum
@@ -62,6 +63,7 @@ class Rules:
     def __init__(self, images: Images, registers: Registers) -> None:
         self._images, self._registers = images, registers
         self._numbers: Interner[UnwindRule] = Interner()
+        self._number = functools.cache(self._number_of)
         self._by_key = {NONE: _UNMAPPED}  # a key is an image and an offset
         # A hash table of the last answers: address, moment, rule and image. 0 is never code.
         bits = min(len(images.moments).bit_length() + _SPARE_BITS, _MOST_BITS)
@@ -120,12 +122,13 @@ class Rules:
         if (binary := self._images.binary(image, download=True)) is None:
             return itertools.repeat(_NO_BINARY)
         try:
-            return [self._number(binary.unwind_rule(a)) for a in relative(binary, offsets).tolist()]
+            found = map(binary.unwind_rule, relative(binary, offsets).tolist())
+            return list(map(self._number, found))
         except ProfileError as error:
             self._images.missing[image] = str(error)
             return itertools.repeat(_NO_BINARY)
 
-    def _number(self, rule: UnwindRule | None) -> int:
+    def _number_of(self, rule: UnwindRule | None) -> int:
         count = len(self._registers.in_sample)
         if rule is None or not 0 <= rule.cfa.base < count:
             return _GUESS

@@ -111,7 +111,10 @@ class SideBand:
     def _add(self, kind: RecordKind, misc: int, time: int, fields: RecordFields) -> None:
         match kind:
             case RecordKind.MMAP | RecordKind.MMAP2:
-                mapping, context = _mapping(kind, misc, time, fields), CONTEXT_OF_MODE[misc & 7]
+                mapping, context = (
+                    _mapping(kind, misc, time, fields),
+                    CONTEXT_OF_MODE.item(misc & 7),
+                )
                 if context == ChainContext.KERNEL:
                     self.kernel_mappings.append(mapping)
                 elif context == ChainContext.USER and not misc & _DATA_MAPPING:

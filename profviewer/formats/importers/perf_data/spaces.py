@@ -93,6 +93,7 @@ class Memory:
             Ranges(self._space, self._start, self._start + size * wanted)
             for wanted in (~is_generated, is_generated)
         )
+        self._has_generated = bool(generated)
         self._is_exec = np.array([space.is_exec for space in spaces], np.bool_)
         parents, starts = np.array([(s.parent, s.start) for s in spaces], int).reshape(-1, 2).T
         self._inherited = self._change_at(parents, starts)
@@ -108,9 +109,10 @@ class Memory:
     def find(self, moment: Ints, address: Ints, holds_generated: Bools) -> tuple[Ints, Ints]:
         """Return each address's image, or NONE, and its offset there."""
         row = self._row(self._mapped, moment, address)
-        asked = np.flatnonzero(follow(holds_generated, follow(self._image, row), True))
-        generated = self._row(self._generated, moment[asked], address[asked])
-        row[asked] = np.where(generated >= 0, generated, row[asked])
+        if self._has_generated:
+            asked = np.flatnonzero(follow(holds_generated, follow(self._image, row), True))
+            generated = self._row(self._generated, moment[asked], address[asked])
+            row[asked] = np.where(generated >= 0, generated, row[asked])
         offset = address - follow(self._start, row, 0) + follow(self._offset, row, 0)
         return follow(self._image, row), offset
 

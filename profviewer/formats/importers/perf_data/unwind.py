@@ -175,16 +175,16 @@ class _Walk:
         cfa, cfa_place = self._evaluate(registers, rows, dump, table.cfa.take(rule, axis=1))
         registers[CFA][rows] = cfa
         # All at once, since most of a round's time is numpy's for each call.
-        restored = np.array([names.pc, names.sp, *followed])[:, None]
-        parts = table.values[restored, :, rule].transpose(2, 0, 1)
+        restored = np.array([names.pc, names.sp, *followed])
+        parts = table.values[restored].swapaxes(0, 1).take(rule, axis=2)
         value, place = self._evaluate(registers, rows, dump, parts)
         pc, pc_place = value[0], place[0]
-        old = registers[restored, rows]
+        old = registers.take(cells := restored[:, None] * registers.shape[1] + rows)
         old[1] = cfa
         # A slot below the stack pointer was popped, so its register has the value already.
-        new = np.where(table.changes[restored, rule] & (place == 0), value, old)
+        new = np.where(table.changes[restored].take(rule, axis=1) & (place == 0), value, old)
         new[0] = pc & self._address_mask
-        registers[restored, rows] = new
+        registers.ravel()[cells] = new
         in_place[rows] = stayed = (in_place[rows] + 1) * (cfa == sp)
         # A handler may run on a stack of its own.
         rises = (step == _SIGNAL) | ((cfa >= sp) & (stayed <= _MOST_STEPS_IN_PLACE))
