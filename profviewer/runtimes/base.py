@@ -74,6 +74,8 @@ class Runtime:
     parse_generated: Parser = lambda name: None
     numberings: tuple[Numbering, ...] = ()
     spell_script: Callable[[str], str] = str
+    built_in_scripts: tuple[str, ...] = ()  # how their URLs start, where no other runtime's do
+    transpiles: tuple[str, ...] = ()  # the endings of the files that it translates and then runs
     transpiled: Callable[[str], Path | None] = lambda script: None  # where it keeps what it ran
     has_overloads: bool = False  # namesakes whose code starts on different lines are different
 

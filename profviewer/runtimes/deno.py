@@ -22,10 +22,6 @@ def _settings(run: Invocation) -> RuntimeSettings:
     return REFUSED
 
 
-def is_transpiled(script: str) -> bool:
-    return script.endswith((".ts", ".mts", ".cts", ".tsx", ".jsx"))
-
-
 def _transpiled(script: str) -> Path | None:
     """Deno keeps each TypeScript file's JavaScript, with an inline map, under the file's path."""
     import platformdirs
@@ -43,5 +39,7 @@ RUNTIME = Runtime(
     libraries="deno",
     by_hand=f"--v8-flags={','.join(FLAGS)}",
     launcher=Launcher("deno", _settings, keeps_frame_pointers=False),
+    built_in_scripts=("ext:",),
+    transpiles=(".ts", ".mts", ".cts", ".tsx", ".jsx"),
     transpiled=_transpiled,
 )

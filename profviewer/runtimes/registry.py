@@ -34,12 +34,24 @@ RUNTIMES: tuple[Runtime, ...] = tuple(
 
 _STARTS = tuple(start for runtime in RUNTIMES for start in runtime.starts)
 _ENDS = tuple(end for runtime in RUNTIMES for end in runtime.ends)
+_TRANSPILED = tuple(end for runtime in RUNTIMES for end in runtime.transpiles)
 _GENERATED = lazy_pattern(r"(?:^|/)(?:jit-\d+(?:-\w+)?\.dump|jitted-\d+-\d+\.so|perf-\d+\.map)$")
 
 
 def is_generated(library: str) -> bool:
     """Tell whether this names a jitdump, a perf map, or what `perf inject` makes of a jitdump."""
     return bool(_GENERATED.search(library))
+
+
+def is_transpiled(script: str) -> bool:
+    """Tell whether some runtime would have run other text than this file's."""
+    return script.endswith(_TRANSPILED)
+
+
+def shows_transpiler(scripts: Iterable[str]) -> bool:
+    """Tell whether any of these is a built-in script of such a runtime."""
+    starts = tuple(start for each in RUNTIMES if each.transpiles for start in each.built_in_scripts)
+    return any(script.startswith(starts) for script in scripts)
 
 
 def parse_name(name: str, *, generated: bool = False) -> JitName | None:

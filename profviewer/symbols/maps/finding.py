@@ -15,8 +15,7 @@ import numpy as np
 from profviewer.errors import ProfileError
 from profviewer.frozen import frozen
 from profviewer.runtimes.base import ANONYMOUS, ScriptFunction
-from profviewer.runtimes.deno import is_transpiled
-from profviewer.runtimes.registry import RUNTIMES
+from profviewer.runtimes.registry import RUNTIMES, is_transpiled
 from profviewer.symbols.maps.document import MAX_BYTES, SourceMap, resolve
 from profviewer.symbols.maps.scripts import (
     HalfMapped,
@@ -51,7 +50,9 @@ class Script:
     content: str | None = None
     map_url: str | None = None
     has_only_lines: bool = False  # its samples have no columns and no machine code
-    ran_in_deno: bool = False  # known to, which a short recording may not show
+    has_transpiler: bool = (
+        False  # known to, which a short recording may not show
+    )
 
 
 class FoundOrigins(NamedTuple):
@@ -142,7 +143,7 @@ class MapSearch:
         if not (script.has_only_lines and is_transpiled(script.url)):
             return False
         places = ((f.name, f.line or 0, f.column or 0) for f in script.functions)
-        return script.ran_in_deno or any(text.starts_name(*place) for place in places)
+        return script.has_transpiler or any(text.starts_name(*place) for place in places)
 
     def _half_mapped(self, original: SourceText) -> FoundOrigins:
         url = self._script.url

@@ -12,7 +12,7 @@ import numpy as np
 from profviewer.model.profile import Profile
 from profviewer.model.table import NONE, Ints, follow
 from profviewer.runtimes.base import ScriptFunction
-from profviewer.runtimes.deno import is_transpiled
+from profviewer.runtimes.registry import is_transpiled, shows_transpiler
 from profviewer.symbols.base import SourceFrame
 from profviewer.symbols.identity import has_id
 from profviewer.symbols.jit.additions import Additions
@@ -162,12 +162,12 @@ def _scripts(profile: Profile) -> dict[int, Script]:
     wanted = funcs.is_js & (funcs.column > 0) & (funcs.line > 0) & is_whole
     is_exact = np.zeros(len(sources) + 1, np.bool_)
     is_exact[funcs.source[frames.func[(frames.column > 0) | (frames.lib >= 0)]]] = True
-    in_deno = any(path.startswith("ext:") for path in profile.texts(sources.path))
+    has_transpiler = shows_transpiler(profile.texts(sources.path))
     return {
         row: dataclasses.replace(
             _script(profile, row, rows, lib.item(row)),
             has_only_lines=not is_exact[row],
-            ran_in_deno=in_deno,
+            has_transpiler=has_transpiler,
         )
         for row, rows in apply.rows_by_source(funcs.source, wanted).items()
         if not (profile.source_path(row) or "").startswith(_NO_FILES)

@@ -13,7 +13,7 @@ from profviewer.formats.importers import values
 from profviewer.model.builder import ProfileBuilder
 from profviewer.model.profile import Category
 from profviewer.model.table import NONE, Ints, distinct_rows
-from profviewer.runtimes.deno import is_transpiled
+from profviewer.runtimes.registry import is_transpiled
 from profviewer.system.shapes import EMPTY, SCALAR, check, checked_lazily
 
 CATEGORIES = (
