@@ -49,7 +49,7 @@ class RangeSums:
     def __init__(self, values: Floats) -> None:
         # Whole numbers add exactly. Fractions get the extra digits that differences use up.
         whole = np.array_equal(values, np.rint(values))
-        self.running = np.zeros(len(values) + 1, np.float64 if whole else np.longdouble)
+        self.running: Floats = np.zeros(len(values) + 1, np.float64 if whole else np.longdouble)
         np.cumsum(values, dtype=self.running.dtype, out=self.running[1:])
 
     def __call__(self, starts: Ints, stops: Ints) -> Floats:

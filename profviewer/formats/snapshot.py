@@ -20,6 +20,7 @@ from profviewer.model import metric, tables
 from profviewer.model import profile as records
 from profviewer.model.payloads import Payloads
 from profviewer.model.profile import Profile
+from profviewer.model.record import field_names
 from profviewer.model.validate import validate
 from profviewer.system.shapes import check
 
@@ -93,7 +94,9 @@ class _Writer:
         if isinstance(value, tuple):
             return ["tuple", [self.describe(item) for item in value]]
         if dataclasses.is_dataclass(value):
-            fields = {name: self.describe(getattr(value, name)) for name in _field_names(value)}
+            fields = {
+                name: self.describe(getattr(value, name)) for name in field_names(type(value))
+            }
             return ["record", type(value).__name__, fields]
         return ["json", value]
 
@@ -109,10 +112,6 @@ def _build(node: list[Any], body: memoryview) -> Any:
             return Payloads([(count, body[start:stop]) for count, start, stop in chunks])
         case ["tuple", list(items)]:
             return tuple(_build(item, body) for item in items)
-        case ["record", str(name), dict(fields)] if list(fields) == _field_names(_CLASSES[name]):
+        case ["record", str(name), dict(fields)] if [*fields] == [*field_names(_CLASSES[name])]:
             return _CLASSES[name](**{key: _build(item, body) for key, item in fields.items()})
     raise ValueError("unknown item")
-
-
-def _field_names(record: Any) -> list[str]:
-    return [field.name for field in dataclasses.fields(record)]

@@ -23,7 +23,7 @@ Bools = NDArray[np.bool_]
 NONE = -1
 """The only spelling of "none" in an integer column. Float columns use NaN."""
 
-_PIECE = 1 << 15
+_PIECE, _SHORT = 1 << 15, 1 << 12
 _FEW_KEYS, _LONG_STRETCH = 256, 32
 
 
@@ -63,25 +63,27 @@ class Table(Record):
     """Columns of the file that we do not interpret, under their names there. They are saved."""
 
     def __post_init__(self) -> None:
-        columns = self.columns()
-        length = len(next((v for n in columns if (v := getattr(self, n)) is not None), ()))
+        columns, own = self.columns(), self.__dict__
+        length = len(next((own[name] for name in columns if own[name] is not None), ()))
+        shape = (length,)
         for name, spec in columns.items():
-            values = getattr(self, name)
-            if values is None and spec.optional:
-                continue
+            values = own[name]
             if values is None:
+                if spec.optional:
+                    continue
                 values = () if spec.fill is None else np.full(length, spec.fill, spec.dtype)
-            # Most columns come from another table.
-            is_right = type(values) is np.ndarray and values.dtype == spec.dtype
-            if is_right and values.shape == (length,) and not values.flags.writeable:
+            # Most columns come from another table, or have been made for this one.
+            if type(values) is np.ndarray and values.dtype == spec.dtype and values.shape == shape:
+                if values.flags.writeable:
+                    own[name] = values = values.view()
+                    values.setflags(write=False)
                 continue
             label = f"the {type(self).__name__} column '{name}'"
-            array = _convert(values, spec.dtype, label)
+            own[name] = array = _convert(values, spec.dtype, label)
             if len(array) != length:
                 raise ProfileError(
                     f"columns of unequal length: {label} has {len(array):,} rows, not {length:,}"
                 )
-            object.__setattr__(self, name, array)
 
     @classmethod
     def columns(cls) -> dict[str, Column]:
@@ -121,10 +123,6 @@ class Table(Record):
 
 
 def _convert(values: Any, dtype: np.dtype[Any], label: str) -> NDArray[Any]:
-    if type(values) is np.ndarray and values.dtype == dtype and values.ndim == 1:
-        values = values.view()
-        values.flags.writeable = False
-        return values
     try:
         given = np.asarray(values)
     except ValueError as error:
@@ -137,8 +135,18 @@ def _convert(values: Any, dtype: np.dtype[Any], label: str) -> NDArray[Any]:
     may_lose = dtype.kind != "f" and not np.can_cast(given.dtype, dtype)
     if may_lose and np.count_nonzero(wrong := array != given):
         raise ProfileError(f"{label} holds {given[wrong.argmax()]}, which is out of range")
-    array.flags.writeable = False
+    array.setflags(write=False)
     return array
+
+
+def all_within(values: Ints, lowest: int, stop: int) -> bool:
+    """Whether all the values are in `range(lowest, stop)`."""
+    if len(values) > _SHORT:
+        return bool(values.min() >= lowest and values.max() < stop)
+    # These start several times faster, and a file may have 100,000 short columns.
+    return not len(values) or (
+        values.item(values.argmin()) >= lowest and values.item(values.argmax()) < stop
+    )
 
 
 def gather(values: NDArray[Any], rows: Ints) -> NDArray[Any]:

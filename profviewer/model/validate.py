@@ -12,7 +12,7 @@ from profviewer.errors import ProfileError
 from profviewer.model.compact import drop_unused
 from profviewer.model.profile import Category, Profile, Thread
 from profviewer.model.references import all_tables, keep_rows, referenced, thread_tables
-from profviewer.model.table import NONE, Ints, Table, follow
+from profviewer.model.table import NONE, Ints, Table, all_within, follow
 from profviewer.model.tables import CounterSamples, Samples, Stacks
 
 Timed = TypeVar("Timed", Samples, CounterSamples)
@@ -84,7 +84,7 @@ def _check_table(profile: Profile, label: str, table: Table) -> None:
         if spec.refers is None or not len(values):
             continue
         lowest, count = NONE if spec.fill == NONE else 0, len(getattr(profile, spec.refers))
-        if values.min() < lowest or values.max() >= count:
+        if not all_within(values, lowest, count):
             row = ((values < lowest) | (values >= count)).argmax()
             raise ProfileError(
                 f"index out of range: row {row} of {label} has {name} {values[row]}, "

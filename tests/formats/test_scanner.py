@@ -111,8 +111,10 @@ def test_short_numbers_are_exactly_those_of_orjson():
     assert numbers.values.tolist() == list(map(float, texts))
 
 
-def test_any_one_wrong_byte_is_refused_or_read_as_json_reads_it():
-    sound = b",12345678,0,null,70.05,0.00000001,9,null,1,"
+@pytest.mark.parametrize(
+    "sound", [b",12345678,0,null,70.05,0.00000001,9,null,1,", b",12, 3.5,\n\t null, 4\r\n ,"]
+)
+def test_any_one_wrong_byte_is_refused_or_read_as_json_reads_it(sound):
     for at, byte in itertools.product(range(1, len(sound) - 1), range(256)):
         for stop in at, at + 1:
             text = sound[:at] + bytes([byte]) + sound[stop:]

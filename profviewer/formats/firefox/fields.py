@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 
 from profviewer.errors import ProfileError
 from profviewer.formats.json.numbers import Numbers, from_list
-from profviewer.model.table import NONE, Floats, Ints
+from profviewer.model.table import NONE, Floats, Ints, all_within
 
 
 def whole(value: Any) -> Any:
@@ -112,8 +113,10 @@ class Columns(Fields):
             return self._whole(key, np.where(np.isnan(values), fill, values))
         if numbers.minus_one_is_null and fill != NONE:
             return np.where(values < 0, fill, values)
+        if values.dtype.kind == "i":
+            return values
         # Unsigned columns are widened so that they can hold NONE.
-        return values.astype(np.promote_types(values.dtype, np.int8), copy=False)
+        return values.astype(np.promote_types(values.dtype, np.int8))
 
     def floats(self, key: str, fill: float = np.nan) -> Floats:
         """Take a column of numbers, with `fill` for null or for an absent column."""
@@ -121,7 +124,7 @@ class Columns(Fields):
         if numbers is None:
             return np.full(self.length, fill, np.float64)
         values = numbers.floats()
-        if np.isnan(fill) or not (nulls := np.isnan(values)).any():
+        if math.isnan(fill) or not (nulls := np.isnan(values)).any():
             return values
         return np.where(nulls, fill, values)
 
@@ -211,7 +214,7 @@ def check_rows(
     rows: Ints, count: int, label: str, noun: str, lowest: int = NONE, first: int = 0
 ) -> None:
     """Refuse references that the reader is about to follow, if any is out of range."""
-    if len(rows) and (rows.min() < lowest or rows.max() >= count):
+    if not all_within(rows, lowest, count):
         row = ((rows < lowest) | (rows >= count)).argmax()
         raise ProfileError(
             f"index out of range: row {first + row} of {label} is {rows[row]}, "

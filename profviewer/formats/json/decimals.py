@@ -34,7 +34,7 @@ def short_numbers(text: bytes) -> NDArray[Any] | None:
         return None
     places = separators.astype(np.uint8)
     lengths = places[1:] - places[:-1] - 1
-    if lengths.min() == 0 or lengths.max() > _MOST_DIGITS:
+    if np.count_nonzero(lengths - 1 >= _MOST_DIGITS):  # a length of 0 wraps around
         return None
     words = _eight_letters(text, separators[:-1], places[:-1])
     zero_leads = (words < 0x1000_0000) & (lengths > 1)
@@ -89,7 +89,7 @@ def _are_all_nulls(text: bytes, after: NDArray[Any]) -> bool:
 def _values(words: NDArray[Any]) -> NDArray[np.int32]:
     """In each two digits, then four, then eight, take off what the upper half counts too much."""
     for dtype, half, power in (np.uint8, 4, 10), (np.uint16, 8, 100), (np.uint32, 16, 10_000):
-        both = words.view(dtype)
+        both: NDArray[Any] = words.view(dtype)
         excess = both >> half
         excess *= (1 << half) - power
         both -= excess

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from profviewer.formats.json.decimals import EXACT, short_numbers
 from profviewer.frozen import frozen
 
-_COMMA, _ZERO = b",0"
+_COMMA, _SPACE, _ZERO = b", 0"
+_BLANKS = b" \t\r\n"
 _GROWTH = 4
 
 
@@ -80,7 +81,9 @@ def _as(numbers: Numbers, dtype: np.dtype[Any]) -> NDArray[Any]:
 
 def parse_numbers(text: bytes) -> Numbers | None:
     """Parse the items between commas. None unless all are null or numbers that fit."""
-    return _digits(text) or _nulls(text) or _short_numbers(text) or _any_numbers(text)
+    return (
+        _digits(text) or _nulls(text) or _short_numbers(_without_blanks(text)) or _any_numbers(text)
+    )
 
 
 def from_list(items: list[Any]) -> Numbers | None:
@@ -116,6 +119,17 @@ def _all_null(count: int) -> Numbers:
     return Numbers(np.full(count, -1, np.int8), minus_one_is_null=True)
 
 
+def _without_blanks(text: bytes) -> bytes:
+    """Take out the blanks that writers put after commas and at the end, if there are no others."""
+    if b" " not in text and b"\n" not in text:
+        return text
+    letters = np.frombuffer(text[:-1].rstrip(_BLANKS), np.uint8)
+    is_blank = letters <= _SPACE
+    if np.count_nonzero(is_blank[1:] & ~is_blank[:-1] & (letters[:-1] != _COMMA)):
+        return text
+    return text.translate(None, _BLANKS)
+
+
 def _short_numbers(text: bytes) -> Numbers | None:
     if (values := short_numbers(text)) is None:
         return None
@@ -127,7 +141,7 @@ def _any_numbers(text: bytes) -> Numbers | None:
     if any(sign in text for sign in b'"[]{tf'):
         return None
     try:
-        items = orjson.loads(b"[%b0]" % memoryview(text)[1:])
+        items = orjson.loads(b"[%b0]" % text[1:])
     except orjson.JSONDecodeError:
         return None
     values = np.fromiter(items, np.float64, len(items) - 1)
