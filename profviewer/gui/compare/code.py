@@ -23,6 +23,7 @@ from profviewer.gui.panes.code.choices import CompilationChoice, SyntaxChoice
 from profviewer.gui.panes.code.highlight import Highlighter
 from profviewer.gui.panes.code.lexing import ScrollLexer
 from profviewer.gui.panes.code.options import ListingOptions
+from profviewer.gui.runtime.jobs import Stage
 from profviewer.gui.runtime.pacing import paint_later
 from profviewer.gui.widgets.controls import add_widgets, column
 from profviewer.gui.widgets.labels import tooltip
@@ -81,10 +82,11 @@ class AlignedCodePane(ComparePane):
             self._func, self._index = func, 0
         asked = (self.compare.difference, func, self._index, syntax)
         if func == NONE:
-            self.job.cancel()
+            self.cancel()
             self.show_notice("No function is selected", "Select one to compare its code.")
         elif asked != self._asked:
-            self.compute(partial(load_content, self.compare.comparison, *asked), self._show)
+            work = partial(load_content, self.compare.comparison, *asked)
+            self.compute_in_turn(Stage.LISTING, work, self._show)
         self._asked = asked
 
     def preview(self) -> None:

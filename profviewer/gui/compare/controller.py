@@ -72,7 +72,7 @@ class CompareController(QObject):
     """The view state of a comparison, and the work that keeps its `answer` current.
 
     `joined` has the query and the selection. `sides` drive the timelines, and own the ranges.
-    If it `is_big`, no call nodes are built until `joined` is started.
+    No call nodes are built until `joined` is started.
     """
 
     changed = Signal()  # `answer` is new
@@ -93,9 +93,7 @@ class CompareController(QObject):
         if selection is None and func != NONE:
             selection = Selection((view.funcs.key(func),), inverted=True)
         self.is_big = len(view.profile.stacks) >= MANY_STACKS
-        self.joined = Controller(
-            comparison.session, self, view.query, selection, started=not self.is_big
-        )
+        self.joined = Controller(comparison.session, self, view.query, selection, started=False)
         self.pairing, self.only_changed_code = comparison.pairs, False
         self._spans: dict[int, TimeRange | None] = {}
         self._job = Job(self)

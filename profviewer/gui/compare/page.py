@@ -84,8 +84,8 @@ class ComparePage(Page):
             self.banner.say(" ".join(warnings))
 
     def start(self) -> None:
+        self.controller.start()
         if self.is_big:
-            self.controller.start()
             self.code.invalidate()  # the code does not wait for the call nodes
 
     def stop(self) -> None:

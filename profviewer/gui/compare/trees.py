@@ -27,7 +27,7 @@ from profviewer.gui.panes.tree.content import TreeContent
 from profviewer.gui.panes.tree.expansion import OpenPaths
 from profviewer.gui.panes.tree.outline import Outline, OutlineState
 from profviewer.gui.panes.tree.view import TreeView
-from profviewer.gui.runtime.jobs import Job
+from profviewer.gui.runtime.jobs import Job, Stage
 from profviewer.model.table import NONE
 from profviewer.system.progress import Progress
 
@@ -102,7 +102,10 @@ class ChangesPane(_TreesPane):
             code_changes(comparison, difference, difference.ranked(callers=True), progress)
 
         # The list does not wait for the code, which fills its column from the top.
-        self._comparing.start(compare_code, lambda _: rows.viewport().update())
+        start = functools.partial(
+            self._comparing.start, compare_code, lambda _: rows.viewport().update()
+        )
+        self._comparing.when_quiet(Stage.DETAILS, start)
 
     def preview(self) -> None:
         """List the functions, though their callers cannot be opened yet."""

@@ -14,7 +14,7 @@ from PySide6.QtWidgets import QHBoxLayout, QPushButton, QStackedLayout, QVBoxLay
 from profviewer.analysis.view import View
 from profviewer.errors import ProfileError
 from profviewer.gui.commands.command import BoundCommand
-from profviewer.gui.runtime.jobs import Job
+from profviewer.gui.runtime.jobs import Job, Stage
 from profviewer.gui.state.controller import Controller
 from profviewer.gui.widgets.controls import (
     Buttons,
@@ -30,6 +30,7 @@ from profviewer.system.progress import Progress
 T = TypeVar("T")
 
 _WAIT_MS = 200  # quicker work shows no sign, which would only flicker
+_TURN_SECONDS = 0.15
 
 
 class Notice(QWidget):
@@ -78,6 +79,7 @@ class Pane(QWidget):
         self._wait.timeout.connect(self._show_wait)
         self.job = Job(self, queued=self.queued)
         self.job.failed.connect(self._show_failure)
+        self._turn, self._has_begun = Job(self), False
         self._stale, self._refreshed_at, self._pause = True, 0.0, Job(self)
         controller.view_changed.connect(self.invalidate)
 
@@ -132,6 +134,24 @@ class Pane(QWidget):
         """Run work off the GUI thread. Results arrive in order; the last one always does."""
         self.job.start(work, done, interrupt=False)
         self._watch_work()
+
+    def compute_in_turn(
+        self, stage: Stage, work: Callable[[Progress], T], done: Callable[[T], None]
+    ) -> None:
+        """Like `compute`, but the first work lets earlier stages be done and painted, if quick."""
+
+        def begin() -> None:
+            self._has_begun = True
+            self.compute(work, done)
+
+        if self._has_begun:
+            begin()
+        else:
+            self._turn.when_quiet(stage, begin, _TURN_SECONDS)
+
+    def cancel(self) -> None:
+        self._turn.cancel()
+        self.job.cancel()
 
     def put_above(self, strip: QWidget) -> None:
         """Show a strip above the content and any notice alike."""

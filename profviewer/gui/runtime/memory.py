@@ -9,7 +9,7 @@ from PySide6.QtCore import QCoreApplication, QObject, QTimer
 from profviewer.gui.runtime.jobs import any_job_busy
 from profviewer.system.heap import trim_soon
 
-_TICK_MS = 200
+_IDLE_MS, _BUSY_MS = 200, 25
 _YOUNG_OBJECTS = 2000
 _TICKS_BETWEEN_FULL = 100
 _IDLE_TICKS_BEFORE_TRIM = 25
@@ -22,24 +22,24 @@ class Collector(QObject):
         super().__init__(parent)
         self._ticks = self._idle_ticks = 0
         gc.disable()
-        timer = QTimer(self)
-        timer.timeout.connect(self._step)
-        timer.start(_TICK_MS)
+        self._timer = QTimer(self)
+        self._timer.timeout.connect(self._step)
+        self._timer.start(_IDLE_MS)
 
     def _step(self) -> None:
-        # A worker may hold millions of short-lived objects, which would all be walked.
-        if any_job_busy():
-            self._idle_ticks = 0
-            return
-        self._ticks, self._idle_ticks = self._ticks + 1, self._idle_ticks + 1
+        # A collection walks all objects made since the last, and jobs make a million a second.
+        is_busy = any_job_busy()
+        self._timer.setInterval(_BUSY_MS if is_busy else _IDLE_MS)
+        self._ticks += not is_busy
+        self._idle_ticks = 0 if is_busy else self._idle_ticks + 1
         if self._idle_ticks == _IDLE_TICKS_BEFORE_TRIM:
             trim_soon()
-        young, middle, old = gc.get_count()
-        if old and self._ticks > _TICKS_BETWEEN_FULL:
+        young, _, old = gc.get_count()
+        if old and not is_busy and self._ticks > _TICKS_BETWEEN_FULL:
             self._ticks = 0
             gc.collect()
         elif young > _YOUNG_OBJECTS:
-            gc.collect(1 if middle > 4 else 0)
+            gc.collect(1)
 
 
 def release_soon() -> None:

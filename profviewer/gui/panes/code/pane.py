@@ -27,7 +27,7 @@ from profviewer.gui.panes.code.panel import CodePanel
 from profviewer.gui.panes.code.source_panel import OPEN_IN_EDITOR, SourcePanel
 from profviewer.gui.panes.code.split import CodeSplit
 from profviewer.gui.panes.figure_choice import figure_choice, offer_figures
-from profviewer.gui.runtime.jobs import Job, Stage
+from profviewer.gui.runtime.jobs import Stage
 from profviewer.gui.runtime.pacing import paint_later
 from profviewer.gui.state.controller import Controller
 from profviewer.gui.widgets.controls import column
@@ -38,8 +38,6 @@ from profviewer.system.progress import Progress
 from profviewer.text import printable, short_name
 from profviewer.workspace.code.compilations import compilation_label
 from profviewer.workspace.code.listings import Callee, Compilation
-
-_TREE_WAIT = 0.1  # seconds
 
 
 class _Step(NamedTuple):
@@ -59,7 +57,6 @@ class CodePane(Pane):
         self.shown: CodeContent | None = None
         self._wanted: CodeRequest | None = None
         self._selection: Selection | None = None
-        self._first = Job(self)  # lets the tree be painted before the first listing is made
         self._followed: list[_Step] = []
         self._following = False
         self._return_row = NONE
@@ -171,11 +168,7 @@ class CodePane(Pane):
             if self.shown is None:
                 self.show_notice("Reading symbols…")
 
-        if earlier is None:
-            self._first.when_quiet(Stage.LISTING, partial(self.compute, work, done), _TREE_WAIT)
-        else:
-            self._first.cancel()
-            self.compute(work, done)
+        self.compute_in_turn(Stage.LISTING, work, done)
 
     def _marked(self, view: View, selection: Selection) -> Selection:
         """Return what the other panes mark: a stand-in, if a filter removed the selection."""

@@ -15,6 +15,7 @@ from profviewer.analysis.axis import axis_unit
 from profviewer.analysis.timeline.tracks import Kind, Track
 from profviewer.gui.panes.timeline.picture import Picture, PixelGrid, Spot, track_height
 from profviewer.gui.panes.timeline.picture_cache import PictureCache
+from profviewer.gui.runtime.jobs import Job
 from profviewer.gui.runtime.plotting import plotting
 from profviewer.gui.state.base import BaseController
 from profviewer.gui.widgets.controls import give_viewport
@@ -43,6 +44,7 @@ class Canvas(QAbstractScrollArea):
         self.drop_row: int | None = None  # where a dragged track would land
         self.scrollbar = QScrollBar(Qt.Orientation.Vertical, parent)
         self.pictures = PictureCache(controller, self)
+        self._adding = Job(self)
         self._tops = [0]
         self._following = False
         self._state: object = None
@@ -166,23 +168,28 @@ class Canvas(QAbstractScrollArea):
             if (parent := self.parentWidget()) and (layout := parent.layout()):
                 layout.activate()
             plot = self.plot
-        if not plotting().is_loaded:
+        if self.graphs is not None:
+            self._draw_graphs(self.graphs, plot)
+        elif not plotting().is_loaded:
             plotting().load_when_quiet()
-        else:
-            self._draw_graphs(plot)
+        elif not self._adding.busy:
+            self._adding.after(0, self._add_graphs)  # not in the turn that shows the page
         self._place_images()
         self.moved.emit()
 
-    def _draw_graphs(self, plot: QRectF) -> None:
-        engine, span = self.controller.shown_engine, self.controller.zoomed_range
-        if self.graphs is None:
-            from profviewer.gui.panes.timeline.plot import Plot
+    def _add_graphs(self) -> None:
+        from profviewer.gui.panes.timeline.plot import Plot
 
-            self.graphs = Plot(self.viewport(), axis_unit(engine.profile), self.paint_over)
-            self.graphs.ruler.restyle(self.small_font)
-            self.graphs.show()
-        self.graphs.setGeometry(self.viewport().rect())
-        self.graphs.show_times(plot, [time - engine.full_range[0] for time in span])
+        unit = axis_unit(self.controller.session.profile)
+        self.graphs = Plot(self.viewport(), unit, self.paint_over)
+        self.graphs.ruler.restyle(self.small_font)
+        self.graphs.show()
+        self.refresh()
+
+    def _draw_graphs(self, graphs: Plot, plot: QRectF) -> None:
+        engine, span = self.controller.shown_engine, self.controller.zoomed_range
+        graphs.setGeometry(self.viewport().rect())
+        graphs.show_times(plot, [time - engine.full_range[0] for time in span])
         scale = self.devicePixelRatioF()
         width = max(round(plot.width() * scale), 1)
         grid = PixelGrid(engine, span, width, scale, theme(), self.controller.query.colors)
