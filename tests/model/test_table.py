@@ -1,10 +1,15 @@
-"""What stands in for functions of numpy gives the same answers."""
+"""The quick ways to search, copy and check tables give the plain answers."""
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from profviewer.model.table import is_among, median
+from profviewer.errors import ProfileError
+from profviewer.model.profile import Profile
+from profviewer.model.table import all_within, is_among, median
+from profviewer.model.tables import Frames, Funcs, Stacks
+from profviewer.model.validate import check_references
 
 NUMBERS = st.lists(st.integers(-3, 3) | st.integers(-(2**62), 2**62))
 
