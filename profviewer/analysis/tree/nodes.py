@@ -98,12 +98,12 @@ class RegroupedNodes(CallNodes):
 
     def __init__(self, old: CallNodes, kept: StackRows) -> None:
         inlined, default = gather(old.inlined, kept.frame), old.default_category
-        is_left = kept.of_sample >= 0
-        ends = kept.of_sample.compress(is_left)
+        left = np.flatnonzero(kept.of_sample >= 0)
+        ends = kept.of_sample.take(left)
         super().__init__(kept.parent, kept.func, ends, kept.category, inlined, default)
-        of_old_tip = np.full(len(is_left), NONE, np.int32)
-        of_old_tip[is_left] = self.tip_of_sample
-        self.tip_of_sample = follow(of_old_tip, old.tip_of_sample)
+        of_old_tip = np.full(len(kept.of_sample) + 1, NONE, np.int32)  # the last is for NONE
+        of_old_tip[left] = self.tip_of_sample
+        self.tip_of_sample = gather(of_old_tip, old.tip_of_sample)
         self._origin = len(old), old.of_row, kept.frame, vars(self).pop("of_row")
 
     @lazy

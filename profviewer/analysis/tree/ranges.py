@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
 import numpy as np
 
 from profviewer.analysis.arrays import RangeSums, covered, sum_by
@@ -9,7 +12,9 @@ from profviewer.analysis.cache import lazy
 from profviewer.analysis.tree.grouping import preorder
 from profviewer.model.forest import Runs
 from profviewer.model.table import Bools, Floats, Ints, follow, gather, repeat, sort_keys
-from profviewer.system.threads import in_parallel
+from profviewer.system.threads import both
+
+T = TypeVar("T")
 
 _PIECE_BITS = 16
 _FEW_PIECES = 2  # are not worth a thread
@@ -61,7 +66,7 @@ class TipIndex:
                 np.add.at(totals, ends[piece] >> 32, weights)
             return totals
 
-        totals = np.sum(in_parallel(weigh, _shares(len(self), 1 << _PIECE_BITS)), axis=0)
+        totals = np.sum(_by_halves(weigh, len(self), 1 << _PIECE_BITS), axis=0)
         return totals.astype(np.float64, copy=False)
 
     @lazy
@@ -88,9 +93,8 @@ class TipIndex:
                 np.maximum.at(reached, going_on >> 32, going_on)
                 own[inner] = own.take(inner) & ~_LOW_HALF | self._tips_before[piece].take(inner)
 
-        shares = _shares(len(self), 1 << bits)
-        in_parallel(place, shares)
-        in_parallel(empty_the_inner, shares)
+        _by_halves(place, len(self), 1 << bits)
+        _by_halves(empty_the_inner, len(self), 1 << bits)
         return ends
 
     def _ends(self, nodes: slice | Ints) -> Ints:
@@ -100,14 +104,16 @@ class TipIndex:
         return ends
 
 
-def _shares(count: int, size: int) -> list[list[slice]]:
+def _by_halves(work: Callable[[list[slice]], T], count: int, size: int) -> Sequence[T]:
     """Cut the nodes into pieces that fit the CPU's cache, and give each of two threads a half.
 
     It is two on any machine, so that fractions are always added in the same order.
     """
     pieces = [slice(at, min(at + size, count)) for at in range(0, count, size)]
     half = len(pieces) // 2
-    return [pieces] if half < _FEW_PIECES else [pieces[:half], pieces[half:]]
+    if half < _FEW_PIECES:
+        return [work(pieces)]
+    return both(lambda: work(pieces[:half]), lambda: work(pieces[half:]))
 
 
 def _inner(ends: Ints, reached: Ints, bits: int) -> Ints:
