@@ -53,16 +53,19 @@ def concerned(names: list[str]) -> dict[int, str]:
 
 def upgrade(payloads: list[Payload], names: dict[int, str], name: Ints, start: Floats) -> None:
     """Bring payloads to today's shape. `name` and `start` are those of their markers."""
-    rows = np.flatnonzero((name[:, None] == list(names)).any(axis=1))
-    columns = (rows.tolist(), name[rows].tolist(), start[rows].tolist())
-    for row, number, time in zip(*columns, strict=True):
-        payload, text = payloads[row], names[number]
+    for number, text in names.items():
+        rows = (name == number).nonzero()[0]
+        named = map(payloads.__getitem__, rows.tolist())
         if text in _ONCE_UNTYPED:
-            payload.setdefault("type", text)
+            for payload in named:
+                payload.setdefault("type", text)
         elif text == "DOMEvent":
-            _upgrade_dom_event(payload, time)
-        elif payload.get("type") == "DiskIO":
-            payload["type"] = "FileIO"
+            for payload, time in zip(named, start[rows].tolist(), strict=True):
+                _upgrade_dom_event(payload, time)
+        else:
+            for payload in named:
+                if payload.get("type") == "DiskIO":
+                    payload["type"] = "FileIO"
 
 
 def _upgrade_dom_event(payload: Payload, start: float) -> None:
