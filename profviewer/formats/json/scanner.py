@@ -16,9 +16,9 @@ from profviewer.formats.json.text import JsonText
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
-_PIECE = 1 << 19
-_SHARE_OF_PIECE = 8  # a shorter one than an eighth is not worth handing to another thread
-_AHEAD = 16  # pieces and stretches of text
+_PIECE = 1 << 19  # bytes parsed at a time; with fewer, two threads keep waiting for the GIL
+_SHARE_OF_PIECE = 8  # less than an eighth of that is not worth offering to another thread
+_AHEAD = 16  # pieces and stretches of other text that may wait to be written
 _LOOK_BACK = 256
 _NUMERIC = re.compile(rb"[-+.,0-9eEnul \t\r\n]*")
 # A quote that follows a brace or a comma is not escaped, so this is never inside a string.
