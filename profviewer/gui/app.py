@@ -25,6 +25,7 @@ from profviewer.gui.widgets.appearance import appearance
 from profviewer.system.heap import keep_one_heap
 from profviewer.system.leaving import leave
 from profviewer.system.paths import resource_path
+from profviewer.system.priority import get_gil_first
 from profviewer.workspace.options import OpenOptions
 
 if TYPE_CHECKING:
@@ -52,6 +53,7 @@ def application() -> QApplication:
     app = QApplication.instance()
     if not isinstance(app, QApplication):
         keep_one_heap()
+        get_gil_first()
         qInstallMessageHandler(_report)
         app = (_MacApplication if sys.platform == "darwin" else QApplication)(_ARGUMENTS)
         app.setApplicationName("profviewer")

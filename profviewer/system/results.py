@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from profviewer.system.fork import Fork
+from profviewer.system.priority import give_way
 from profviewer.system.progress import POLL_SECONDS, Progress
 
 
@@ -38,6 +39,7 @@ class ForkedResults:
 
         try:
             self._fork = Fork(lambda _: send())
+            give_way(self._fork.pid)
         finally:
             os.close(writing)
 

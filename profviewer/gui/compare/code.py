@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
@@ -23,8 +24,7 @@ from profviewer.gui.panes.code.choices import CompilationChoice, SyntaxChoice
 from profviewer.gui.panes.code.highlight import Highlighter
 from profviewer.gui.panes.code.lexing import ScrollLexer
 from profviewer.gui.panes.code.options import ListingOptions
-from profviewer.gui.runtime.jobs import Stage
-from profviewer.gui.runtime.pacing import paint_later
+from profviewer.gui.runtime.jobs import Job, Stage
 from profviewer.gui.widgets.controls import add_widgets, column
 from profviewer.gui.widgets.labels import tooltip
 from profviewer.gui.widgets.table.columns import TableColumn
@@ -51,6 +51,8 @@ class AlignedCodePane(ComparePane):
         self.shown: AlignedContent | None = None
         self._asked: tuple[object, ...] = ()
         self._func, self._index = NONE, 0
+        self._filling = Job(self)
+        self._steps: Iterator[None] = iter(())
 
     def build(self) -> Iterator[None]:
         """Make the widgets, in steps short enough for the window to stay live."""
@@ -116,11 +118,21 @@ class AlignedCodePane(ComparePane):
     # Showing
 
     def _show(self, content: AlignedContent) -> None:
+        """The first content is slow to lay out, so that takes several turns."""
+        self._filling.cancel()
+        collections.deque(self._steps, 0)  # whatever is left of them
+        is_first, self._steps = self.shown is None, self._fill(content)
+        if is_first:
+            self._filling.step_through(self._steps, lambda: None)
+        else:
+            collections.deque(self._steps, 0)
+
+    def _fill(self, content: AlignedContent) -> Iterator[None]:
         old, self.shown = self.shown, content
         difference = content.code.difference
         same = old is not None and _subject(old) == _subject(content)
         if old is None:
-            paint_later(self)
+            self.setUpdatesEnabled(False)
         self.show_content()
         source_text = [
             _source_columns(side.listing, text) if side and text else []
@@ -132,6 +144,7 @@ class AlignedCodePane(ComparePane):
         )
         lines = zip(content.texts, content.source.rows, strict=True)
         self._lexer.set_texts([(text, rows) for text, rows in lines if text])
+        yield
         instructions = [
             self._assembly_columns(content, side.listing, arrows) if side and arrows else []
             for side, arrows in zip(content.assembly.sides, content.arrows, strict=True)
@@ -140,8 +153,12 @@ class AlignedCodePane(ComparePane):
         self.assembly.show_aligned(
             content.assembly, difference, instructions, instruction, stay=stay, folding=folding
         )
+        yield
         self._split.fit(content)
+        yield
         self._describe(content)
+        yield
+        self.setUpdatesEnabled(True)
 
     def _assembly_columns(
         self, content: AlignedContent, listing: AssemblyListing, arrows: Arrows

@@ -79,6 +79,7 @@ class Pane(QWidget):
         self._wait.timeout.connect(self._show_wait)
         self.job = Job(self, queued=self.queued)
         self.job.failed.connect(self._show_failure)
+        self._selected: object = None  # at the last refresh
         self._turn, self._has_begun = Job(self), False
         self._stale, self._refreshed_at, self._pause = True, 0.0, Job(self)
         controller.view_changed.connect(self.invalidate)
@@ -125,10 +126,15 @@ class Pane(QWidget):
         early = self._refreshed_at + self.pace - time.monotonic()
         if early <= 0 or not self.controller.previewing:
             self._pause.cancel()
-            self._refreshed_at = time.monotonic()
+            self._refreshed_at, self._selected = time.monotonic(), self._selection_state()
             self.refresh(view)
         else:
             self._pause.after(early, self.invalidate)
+
+    def follow_selection(self) -> None:
+        """Connect `selection_changed` to this. It often comes with a view, which has seen to it."""
+        if self._selected != self._selection_state():
+            self.invalidate()
 
     def compute(self, work: Callable[[Progress], T], done: Callable[[T], None]) -> None:
         """Run work off the GUI thread. Results arrive in order; the last one always does."""
@@ -181,6 +187,9 @@ class Pane(QWidget):
         super().showEvent(event)
         if self._stale:
             self.invalidate()
+
+    def _selection_state(self) -> object:
+        return self.controller.selection, self.controller.node
 
     def _watch_work(self) -> None:
         if self.isVisible() and not self._wait.isActive():

@@ -15,7 +15,7 @@ from PySide6.QtCore import QCoreApplication, QObject, Signal
 from profviewer.gui.runtime.jobs import Job, Stage
 from profviewer.gui.runtime.single import of_application
 
-_SLICE_SECONDS = 0.004
+_SLICE_SECONDS, _LONGEST_WAIT = 0.004, 0.3
 
 
 class Plotting(QObject):
@@ -33,7 +33,7 @@ class Plotting(QObject):
 
     def load_when_quiet(self) -> None:
         if not self._job.busy:
-            self._job.when_quiet(Stage.GRAPHS, self._load)
+            self._job.when_quiet(Stage.GRAPHS, self._load, _LONGEST_WAIT)
 
     def _load(self) -> None:
         if not self._has_begun:

@@ -12,7 +12,7 @@ import queue
 import threading
 from collections.abc import Callable, Iterator
 
-from profviewer.system.priority import give_way
+from profviewer.system.priority import get_gil_last, give_way
 
 _MOST_IDLE = 8
 _LONGEST_QUEUE_SECONDS = 0.4
@@ -58,6 +58,7 @@ def _keep_one_idle(taken: int = 0) -> None:
 def _serve() -> None:
     global _idle
     give_way(threading.get_native_id())
+    get_gil_last()
     while True:
         task = _tasks.get()
         _keep_one_idle(taken=1)

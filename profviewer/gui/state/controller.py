@@ -32,7 +32,8 @@ from profviewer.system.results import ForkedResults
 from profviewer.workspace.opening import keep_session
 from profviewer.workspace.session import Session
 
-_SYMBOLS_WAIT, _KEEP_WAIT = 0.2, 1.0  # seconds
+# The most seconds to wait for symbols before a first tree, for a head start, and before keeping.
+_SYMBOLS_WAIT, _AHEAD_WAIT, _KEEP_WAIT = 0.2, 3.0, 1.0
 
 
 @frozen()
@@ -109,7 +110,7 @@ class Controller(BaseController):
             self.ahead = ahead
             self.status_changed.emit("")
             self._take_engine()
-            self._symbols_job.when_quiet(Stage.SYMBOLS, self.symbolicate)
+            self._symbols_job.when_quiet(Stage.SYMBOLS, self.symbolicate, _AHEAD_WAIT)
 
         self._view_job.after(_SYMBOLS_WAIT, self._refresh)
         if ahead is None or session.profile is not session.recorded:

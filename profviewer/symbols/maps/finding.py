@@ -50,9 +50,7 @@ class Script:
     content: str | None = None
     map_url: str | None = None
     has_only_lines: bool = False  # its samples have no columns and no machine code
-    has_transpiler: bool = (
-        False  # known to, which a short recording may not show
-    )
+    has_transpiler: bool = False  # known to, which a short recording may not show
 
 
 class FoundOrigins(NamedTuple):

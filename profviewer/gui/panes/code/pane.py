@@ -82,7 +82,7 @@ class CodePane(Pane):
 
     def _connect(self) -> None:
         controller, source, assembly = self.controller, self.source, self.assembly
-        controller.selection_changed.connect(self.invalidate)
+        controller.selection_changed.connect(self.follow_selection)
         controller.symbols_changed.connect(self.invalidate)
         controller.columns_changed.connect(self.invalidate)
         source.whole_file.toggled.connect(lambda _: self.invalidate())

@@ -132,7 +132,7 @@ class Sidebar(Pane):
         self.list.item_chosen.connect(self._select)
         self.list.clicked.connect(self._select)
         self.list.item_opened.connect(lambda _: controller.code_requested.emit())
-        controller.selection_changed.connect(self.invalidate)
+        controller.selection_changed.connect(self.follow_selection)
 
     def sizeHint(self) -> QSize:
         return QSize(self.fontMetrics().height() * 17, 200)
