@@ -12,7 +12,8 @@ from profviewer.formats.firefox.processed import is_processed, read_processed
 from profviewer.formats.json import jslb
 from profviewer.formats.json.scanner import ColumnScanner
 from profviewer.formats.json.text import JsonText, NotJson
-from profviewer.formats.options import ReadOptions
+from profviewer.formats.json.unparsed import UnparsedItems, lift_payloads, place_payloads
+from profviewer.formats.options import MALFORMED, ReadOptions, WrongGuess
 from profviewer.formats.unpack import SLABS_MAGIC
 from profviewer.model.profile import Profile
 from profviewer.model.validate import validate
@@ -29,18 +30,35 @@ def decode(
     options: ReadOptions,
     progress: Progress,
     helper: Executor | None = None,
+    *,
+    may_guess: bool = False,
 ) -> Profile:
-    """`helper` is a thread that may have time to spare."""
+    """`helper` is a thread that may have time to spare. With `may_guess`, expect a WrongGuess."""
     head = _head(chunks)
     chunks = itertools.chain([head], chunks)
     if head.startswith(SLABS_MAGIC):
         document = jslb.decode(jslb.gather(chunks), options.max_nesting, is_processed, helper)
-        profile = _read_document(document, options, progress)
-    elif head.lstrip().startswith((b"{", b"[")):
-        profile = _read_json(chunks, head.lstrip().startswith(b"{"), options, progress, helper)
-    else:
+        return _checked(_read_document(document, options, progress), progress)
+    if not head.lstrip().startswith((b"{", b"[")):
         unknown = ProfileError("it is not a profile in any format that profviewer reads")
-        profile = _import(_joined(chunks), unknown, options, progress)
+        return _checked(_import(_joined(chunks), unknown, options, progress), progress)
+    text = JsonText(options.max_nesting)
+    scanner = ColumnScanner(text, helper)
+    if head.lstrip().startswith(b"{"):
+        scanner.scan(chunks)
+    else:
+        for chunk in chunks:
+            text.write(chunk)
+    payloads = lift_payloads(text, options.max_nesting) if may_guess and scanner.columns else {}
+    try:
+        return _checked(_read_json(text, scanner, payloads, options, progress), progress)
+    except (ProfileError, *MALFORMED):
+        if payloads:
+            raise WrongGuess from None
+        raise
+
+
+def _checked(profile: Profile, progress: Progress) -> Profile:
     progress("Checking")
     return validate(profile)
 
@@ -63,19 +81,12 @@ def _joined(chunks: Iterable[bytes]) -> bytes:
 
 
 def _read_json(
-    chunks: Iterable[bytes],
-    is_object: bool,
+    text: JsonText,
+    scanner: ColumnScanner,
+    payloads: dict[str, UnparsedItems],
     options: ReadOptions,
     progress: Progress,
-    helper: Executor | None,
 ) -> Profile:
-    text = JsonText(options.max_nesting)
-    scanner = ColumnScanner(text, helper)
-    if is_object:
-        scanner.scan(chunks)
-    else:
-        for chunk in chunks:
-            text.write(chunk)
     progress("Parsing")
     try:
         document = text.parse(is_whole=not scanner.columns)
@@ -84,6 +95,8 @@ def _read_json(
             raise
         return _import(text.take(), error, options, progress)
     scanner.restore(document, keep_arrays=is_processed(document))
+    if payloads:
+        place_payloads(document if is_processed(document) else {}, payloads)
     profile = _read_document(document, options, progress)
     return profile.replace(warnings=profile.warnings + text.warnings)
 

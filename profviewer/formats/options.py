@@ -12,6 +12,9 @@ from profviewer.frozen import frozen
 if TYPE_CHECKING:
     from profviewer.model.code_files import CodeFiles, Machine
 
+MALFORMED = (LookupError, ValueError, ArithmeticError, RecursionError)
+"""What a missing key or an absurd value raises, where a reader has no message of its own for it."""
+
 
 @frozen()
 class ReadOptions:
@@ -35,3 +38,7 @@ class ChoiceNeeded(ProfileError):
         super().__init__(message)
         self.option = option
         self.choices = choices
+
+
+class WrongGuess(Exception):
+    """A short cut did not fit this file, so it must be read again without."""

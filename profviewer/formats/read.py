@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
 from profviewer.errors import ProfileError
-from profviewer.formats.options import ChoiceNeeded, ReadOptions
+from profviewer.formats.options import MALFORMED, ChoiceNeeded, ReadOptions, WrongGuess
 from profviewer.formats.unpack import Piece, UnpackedFile, gather
 from profviewer.system.progress import SILENT, Progress
 from profviewer.text import printable
@@ -29,8 +29,6 @@ STDIN = Path("-")
 _DEFAULTS = ReadOptions()
 _CHUNKS_AHEAD = 24
 _PERF_MAGIC = b"PERFILE2"
-# What a missing key or an absurd value raises, where a reader has no message of its own for it.
-_MALFORMED = (LookupError, ValueError, ArithmeticError, RecursionError)
 
 
 def read_profile(
@@ -50,7 +48,9 @@ def read_bytes(data: bytes, options: ReadOptions = _DEFAULTS, name: str = "the d
 
 def _read(file: IO[bytes], options: ReadOptions, progress: Progress) -> Profile:
     try:
-        return _decoded(file, options, progress)
+        with contextlib.suppress(WrongGuess):
+            return _decoded(file, options, progress, may_guess=True)
+        return _decoded(file, options, progress, may_guess=False)
     except ProfileError as error:
         from profviewer.formats.json.text import NotJson
 
@@ -77,7 +77,9 @@ def _cut_trace(file: IO[bytes], options: ReadOptions, progress: Progress) -> Pro
     return profile.replace(warnings=(found[1], *profile.warnings))
 
 
-def _decoded(file: IO[bytes], options: ReadOptions, progress: Progress) -> Profile:
+def _decoded(
+    file: IO[bytes], options: ReadOptions, progress: Progress, *, may_guess: bool
+) -> Profile:
     if (mapped := _mapped(file)) is not None:
         return _imported(mapped, options, progress)
     content = UnpackedFile(file, options)
@@ -89,7 +91,7 @@ def _decoded(file: IO[bytes], options: ReadOptions, progress: Progress) -> Profi
         # Imported here, so that unpacking overlaps the import of numpy.
         from profviewer.formats.decode import decode
 
-        return decode(_reported(unpacked, progress), options, progress, helper)
+        return decode(_reported(unpacked, progress), options, progress, helper, may_guess=may_guess)
 
 
 def _imported(file: mmap.mmap, options: ReadOptions, progress: Progress) -> Profile:
@@ -145,7 +147,7 @@ def faults_of(name: str) -> Iterator[None]:
         raise ProfileError(
             printable(f"{name}: cannot be read: {error.strerror or error}")
         ) from error
-    except _MALFORMED as error:
+    except MALFORMED as error:
         detail = f"{error} is missing" if isinstance(error, KeyError) else str(error)
         raise ProfileError(
             printable(f"{name}: the profile is malformed: {detail[:200]}")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from profviewer.errors import ProfileError
 from profviewer.formats.json.numbers import Numbers, from_list
+from profviewer.formats.json.unparsed import UnparsedItems
 from profviewer.model.table import NONE, Floats, Ints, all_within
 
 
@@ -141,6 +142,13 @@ class Columns(Fields):
             return [None] * self.length
         return column.tolist() if isinstance(column, Numbers) else column
 
+    def batches(self, key: str, size: int) -> Iterator[list[Any]]:
+        """Take a column of any values, about `size` at a time."""
+        if isinstance(self.rest.get(key), UnparsedItems):
+            return self.take(key).batches(self.length)
+        cells = self.cells(key)
+        return (cells[at : at + size] for at in range(0, len(cells), size))
+
     def unknown_columns(self) -> dict[str, list[Any]]:
         """Take all that is left and has one value per row."""
         lists = [(k, v) for k, v in self.rest.items() if isinstance(v, list | Numbers)]
@@ -148,6 +156,8 @@ class Columns(Fields):
         return {key: self.cells(key) for key, column in lists if len(column) == self.length}
 
     def _column(self, key: str) -> list[Any] | Numbers | None:
+        if isinstance(unparsed := self.rest.get(key), UnparsedItems):
+            self.rest[key] = unparsed.tolist(self.length)
         column = self._typed(key, (list, Numbers), "a list")
         if not column:
             return None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -62,13 +62,10 @@ def read_markers(table: Columns, context: MarkerContext) -> Markers:
     table.require("name")
     name = table.ints("name")
     check_rows(name, len(context.strings), table.name("name"), "strings", lowest=0)
-    data = table.cells("data")
-    present = np.frombuffer(bytes(map(operator.is_not, data, itertools.repeat(None))), np.bool_)
-    rows = np.flatnonzero(present)
-    payloads = list(itertools.compress(data, present.tobytes()))
+    batches: Iterable[tuple[Ints, list[Payload]]] = _payloads(table.batches("data", CHUNK))
     if "time" in table and "phase" not in table:
-        payloads = _as_objects(payloads)
-        start, end, phase = old_payloads.derive_phases(table.floats("time"), rows, payloads)
+        batches = list(batches)
+        start, end, phase = old_payloads.derive_phases(table.floats("time"), batches)
         in_order = True
     else:
         start, end, phase = _read_phases(table)
@@ -78,10 +75,10 @@ def read_markers(table: Columns, context: MarkerContext) -> Markers:
     check(texts, [str], "the markers' names")
     kind, stack = np.full((2, table.length), NONE, np.int64)
     concerned, indexed = old_payloads.concerned(texts), indexed_fields(context.schemas)
-    parts = []
+    parts, present = [], np.zeros(table.length, np.bool_)
     # A few at a time, so that each pass finds them in the CPU's cache.
-    for at in range(0, len(rows), CHUNK):
-        some, own = _as_objects(payloads[at : at + CHUNK]), rows[at : at + CHUNK]
+    for own, some in batches:
+        present[own] = True
         old_payloads.upgrade(some, concerned, name[own], start[own])
         kind[own] = _resolve_strings(some, context, indexed)
         stack[own] = _lift_stacks(some, context.stack_offset)
@@ -105,6 +102,16 @@ def read_markers(table: Columns, context: MarkerContext) -> Markers:
         when = np.where(np.isnan(end) | (end == 0), start, end)
         return markers.take(np.argsort(when, kind="stable"))
     return markers
+
+
+def _payloads(batches: Iterator[list[Any]]) -> Iterator[tuple[Ints, list[Payload]]]:
+    """Yield the rows that have a payload, and those payloads."""
+    first = 0
+    for cells in batches:
+        present = bytes(map(operator.is_not, cells, itertools.repeat(None)))
+        if payloads := list(itertools.compress(cells, present)):
+            yield np.frombuffer(present, np.bool_).nonzero()[0] + first, _as_objects(payloads)
+        first += len(cells)
 
 
 def _as_objects(cells: list[Any]) -> list[Payload]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterable
 from typing import Any
 
@@ -27,11 +28,14 @@ NETWORK_TIMES = (
 _ONCE_UNTYPED = ("VsyncTimestamp", "LayerTranslation", "CompositorScreenshot")
 
 
-def derive_phases(time: Floats, rows: Ints, payloads: list[Payload]) -> tuple[Floats, Floats, Ints]:
-    """Return starts, ends and phases for a table with one time. `rows` have the payloads."""
+def derive_phases(
+    time: Floats, batches: Iterable[tuple[Ints, list[Payload]]]
+) -> tuple[Floats, Floats, Ints]:
+    """Return starts, ends and phases for a table with one time. A batch has rows and payloads."""
     start, end = time.copy(), np.full(len(time), np.nan)
     phase = np.full(len(time), Phase.INSTANT, np.int8)
-    for row, payload in zip(rows.tolist(), payloads, strict=True):
+    pairs = (zip(rows.tolist(), payloads, strict=True) for rows, payloads in batches)
+    for row, payload in itertools.chain.from_iterable(pairs):
         first, last = payload.get("startTime"), payload.get("endTime")
         if payload.get("type") == "tracing":
             if payload.get("interval") == "start":

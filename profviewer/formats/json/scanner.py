@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import os
 import re
 from collections import deque
 from collections.abc import Iterable
@@ -75,7 +74,6 @@ class ColumnScanner:
         self._helper = helper
         self._stride = stride  # arrays shorter than this may go unnoticed
         self._piece = piece
-        self._token = os.urandom(8).hex()  # so that no file can hold a placeholder of its own
         self._data = b""
         self._start = 0  # of what is left of `_data`
         self._searched = 0  # up to here, it is known to start no column
@@ -169,7 +167,7 @@ class ColumnScanner:
 
     def _close(self, separator: bytes) -> None:
         if self._column is not None and len(numbers := self._column.build()):
-            name = f"{self._token}{len(self.columns)}"
+            name = f"{self._text.token}{len(self.columns)}"
             self.columns[name] = numbers
             self._text.write(b'"%b"%b' % (name.encode(), separator))
         self._column = None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from typing import Any
 
@@ -28,39 +29,48 @@ class JsonText:
     def __init__(self, max_nesting: int) -> None:
         self._limit = min(max_nesting, _PARSER_DEPTH - 1)
         self._wrapping = _PARSER_DEPTH - self._limit
-        self._pieces: list[bytes] = []  # a growing buffer would be moved again and again
+        self.pieces: list[bytes] = []  # a growing buffer would be moved again and again
+        # Placeholders start with this, so that no file can hold one of its own.
+        self.token = os.urandom(8).hex()
         self.warnings: tuple[str, ...] = ()
 
     def write(self, piece: bytes | bytearray | memoryview) -> None:
         if piece:
-            self._pieces.append(bytes(piece))
+            self.pieces.append(bytes(piece))
 
     def count(self, part: bytes) -> int:
         return self._whole().count(part)
 
     def take(self) -> bytes:
         """Give up the text, after `parse` has failed."""
-        text, self._pieces = self._whole(), []
+        text, self.pieces = self._whole(), []
         return text
 
     def parse(self, *, is_whole: bool = True) -> Any:
         """Return the document. Unless the text is a whole file, faults have no line number."""
-        wrapped, self._pieces = self._wrapped(*self._pieces), []
+        wrapped, self.pieces = self._wrapped(*self.pieces), []
         # Repairing every text first would double the time that one with many strings takes.
         try:
             return self._parse_wrapped(wrapped)
         except ValueError:
-            self._pieces = [wrapped[self._wrapping : -self._wrapping]]
+            self.pieces = [wrapped[self._wrapping : -self._wrapping]]
         del wrapped
         document = self._parse_repaired(is_whole)
-        self._pieces = []
+        self.pieces = []
         return document
 
-    def _whole(self) -> bytes:
-        self._pieces = [b"".join(self._pieces)]
-        return self._pieces[0]
+    def parse_items(self, items: memoryview) -> list[Any] | None:
+        """Parse these as the inside of an array, with no repairs. None if that fails."""
+        try:
+            return self._parse_wrapped(self._wrapped(b"[", items, b"]"))
+        except ValueError:
+            return None
 
-    def _wrapped(self, *pieces: bytes) -> bytes:
+    def _whole(self) -> bytes:
+        self.pieces = [b"".join(self.pieces)]
+        return self.pieces[0]
+
+    def _wrapped(self, *pieces: bytes | memoryview) -> bytes:
         return b"".join((b"[" * self._wrapping, *pieces, b"]" * self._wrapping))
 
     def _parse_wrapped(self, text: bytes) -> Any:
@@ -99,5 +109,5 @@ class JsonText:
         if "end of data" in error.msg or not _NOT_BLANK.search(error.doc, error.pos):
             return NotJson("it is truncated: the JSON stops early")
         place = f" at line {error.lineno:,}, column {error.colno:,}" if is_whole else ""
-        near = error.doc[error.pos : error.pos + 30]
+        near = error.doc[error.pos : error.pos + 50].partition(f'"{self.token}')[0][:30]
         return NotJson(f"it is not valid JSON{place}: {error.msg}, near {near!r}")
