@@ -14,6 +14,7 @@ from profviewer.frozen import frozen
 
 _COMMA, _SPACE, _ZERO = b", 0"
 _BLANKS = b" \t\r\n"
+_LOOK_FOR_BLANKS = 24  # letters, which hold the first comma between short numbers
 _GROWTH = 4
 
 
@@ -121,7 +122,7 @@ def _all_null(count: int) -> Numbers:
 
 def _without_blanks(text: bytes) -> bytes:
     """Take out the blanks that writers put after commas and at the end, if there are no others."""
-    if b" " not in text and b"\n" not in text:
+    if min(text[:_LOOK_FOR_BLANKS]) > _SPACE:
         return text
     letters = np.frombuffer(text[:-1].rstrip(_BLANKS), np.uint8)
     is_blank = letters <= _SPACE
