@@ -15,7 +15,16 @@ from profviewer.analysis.tree.stacks import StackRows
 from profviewer.model.forest import nearest
 from profviewer.model.function_names import base_name
 from profviewer.model.metric import Metric
-from profviewer.model.table import NONE, Bools, Floats, Ints, distinct_values, follow, gather
+from profviewer.model.table import (
+    NONE,
+    Bools,
+    Floats,
+    Ints,
+    distinct_values,
+    follow,
+    gather,
+    is_among,
+)
 
 LineGroups = tuple[Ints, Ints]
 """Line numbers, ascending, and the label (or NONE) of each."""
@@ -118,7 +127,7 @@ class WeightedStacks(ABC):
         func = self.profile.frames.func
         is_ours = np.isin(func, funcs)
         others = np.flatnonzero(~is_ours & (line != NONE))
-        shared = np.isin(line[others], line[is_ours])
+        shared = is_among(line[others], line[is_ours])
         ours = {base_name(self.profile.func_name(each)) for each in funcs}
         sharers = distinct_values(func[others[shared]]).tolist()
         instances = [each for each in sharers if base_name(self.profile.func_name(each)) in ours]

@@ -84,7 +84,8 @@ def _experiment_notes(difference: Difference) -> list[str]:
     pairing, said = difference.pairing, []
     if pairing is None or (made := pairing.experiment) is None:
         return []
-    if only_wall_time_grew(difference) and difference.judgement.total.decided.item():
+    may_wait = only_wall_time_grew(difference) and difference.judgement.total.decided.item()
+    if may_wait:
         said.append(
             "The wall time grew, but not what was sampled: the program may wait longer, "
             "which the gate does not see."
@@ -92,7 +93,7 @@ def _experiment_notes(difference: Difference) -> list[str]:
     if made.ended in ("budget", "interrupted"):
         why = "its budget ran out" if made.ended == "budget" else "it was interrupted"
         said.append(f"The experiment ended after {counted(pairing.count, 'pair')}, when {why}.")
-    if made.mode == "duet" and len(difference.changed()):
+    if made.mode == "duet" and (may_wait or len(difference.changed())):
         said.append(
             "In a duet the two share caches and cores, which can hide or spread a change in "
             "memory traffic, locking or waiting. Check such a change in turns."

@@ -1,7 +1,5 @@
 """The program itself, which window_script.py joins when the window is shown.
 
-    python -m tests.bench.window_child SCRIPT FILE...
-
 All of its time counts as the program's, so it imports nothing of its own before then.
 """
 
@@ -34,7 +32,8 @@ class AtImport:
             join_in(self.script)
 
 
-if __name__ == "__main__":
+def run():
+    """The arguments are a script and its files."""
     script, *paths = sys.argv[1:]
     sys.meta_path.insert(0, AtImport(script))
     sys.argv[1:] = [*["compare"] * (len(paths) - 1), *paths, "--new-window"]

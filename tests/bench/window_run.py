@@ -18,7 +18,7 @@ from pathlib import Path
 
 from profviewer.gui.start.launch import demo
 
-_CHILD = ("-m", "tests.bench.window_child")
+_CHILD = ("-c", "from tests.bench.window_child import run; run()")
 
 _EMPTY_WINDOW = """
 import os, time

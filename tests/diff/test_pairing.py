@@ -1,5 +1,7 @@
 """Which runs count as pairs, and what the answer then says."""
 
+import dataclasses
+
 import numpy as np
 import pytest
 
@@ -108,6 +110,9 @@ def test_wall_time_and_peak_memory_stand_beside_the_total():
     said = [found[key]["verdict"] for key in ("overall", "wall_time", "peak_memory")]
     assert said == ["same", "slower", "slower"]
     assert "may wait longer" in " ".join(found["notes"])
+    duet = Comparison(*both.sides, dataclasses.replace(made, mode="duet"))
+    said = " ".join(diff_report(duet, duet.difference())["notes"])
+    assert "may wait longer" in said and "In a duet" in said
     for page in (TextPage(), MarkdownPage()):
         write_difference(page, both, both.difference())
         assert all(words in page.text() for words in ("wall time slower", "1.5 s", "▲ larger"))

@@ -2,10 +2,11 @@
 
 import threading
 import weakref
+from functools import partial
 
 from PySide6.QtCore import QObject
 
-from profviewer.gui.runtime.jobs import Job
+from profviewer.gui.runtime.jobs import Job, Stage
 from tests.gui.shell_support import settle
 
 
@@ -32,3 +33,17 @@ def test_an_idle_worker_holds_nothing_of_its_last_job(qtbot):
     Job(owner).start(lambda _, held=held: held, lambda _: None)
     del held
     qtbot.waitUntil(lambda: gone() is None)
+
+
+def test_stages_wait_for_other_jobs_and_then_go_in_order(qtbot):
+    owner, released, calls = QObject(), threading.Event(), []
+    Job(owner).start(lambda _: released.wait(20), lambda _: calls.append("work"))
+    for stage in (Stage.KEEPING, Stage.TREE, Stage.GRAPHS):
+        Job(owner).when_quiet(stage, partial(calls.append, stage), 60)
+    Job(owner).when_quiet(Stage.KEEPING, partial(calls.append, "impatient"), 0.01)
+    (dropped := Job(owner)).when_quiet(Stage.TREE, partial(calls.append, "dropped"), 60)
+    dropped.cancel()
+    qtbot.waitUntil(lambda: bool(calls))
+    released.set()
+    settle()
+    assert calls == ["impatient", "work", Stage.TREE, Stage.GRAPHS, Stage.KEEPING]

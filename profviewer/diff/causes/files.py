@@ -12,7 +12,7 @@ from profviewer.diff.causes.matching import CodeChange
 from profviewer.diff.causes.versions import FilePair, Version
 from profviewer.model.table import NONE, Ints, distinct_rows, follow
 from profviewer.symbols.sources.build import Doubt
-from profviewer.symbols.sources.finder import SourceText
+from profviewer.symbols.sources.found import SourceText
 from profviewer.symbols.sources.includes import is_installed
 from profviewer.symbols.sources.recorded import parse_path, shared_tail
 from profviewer.workspace.code.extent import function_rows

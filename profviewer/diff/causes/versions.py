@@ -7,7 +7,7 @@ from dataclasses import field
 from profviewer.analysis.cache import lazy
 from profviewer.diff.causes.statements import Statements
 from profviewer.frozen import frozen
-from profviewer.symbols.sources.finder import SourceText
+from profviewer.symbols.sources.found import SourceText
 
 
 @frozen(eq=False)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from PySide6.QtCore import QMimeData
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QWidget
 
 from profviewer.diff.saved.kind import is_saved_comparison
 from profviewer.gui.settings.store import settings
@@ -35,6 +35,8 @@ def clear_recent() -> None:
 
 
 def ask_for_files(parent: QWidget, title: str) -> tuple[Path, ...]:
+    from PySide6.QtWidgets import QFileDialog
+
     folder = next((str(path.parent) for path in recent_files()), "")
     return tuple(map(Path, QFileDialog.getOpenFileNames(parent, title, folder, _KINDS)[0]))
 

@@ -10,6 +10,8 @@ from profviewer.model.table import Ints
 from profviewer.symbols.binary.elf_sections import ALLOCATED, NOBITS, THREAD_LOCAL, Elf, Section
 from profviewer.symbols.binary.plt import relocations
 
+_BLOCK_BYTES = 16 << 10
+
 
 class ElfValues:
     """Addresses are lib-relative. A damaged file raises what `base.reading` expects."""
@@ -17,6 +19,7 @@ class ElfValues:
     def __init__(self, elf: Elf) -> None:
         self._elf = elf
         self._word = np.dtype(elf.order + elf.word)
+        self._read = functools.lru_cache(64)(elf.read)
         self._loaded = [
             s for s in elf.sections if s.flags & (ALLOCATED | THREAD_LOCAL) == ALLOCATED
         ]
@@ -33,7 +36,13 @@ class ElfValues:
         size = min(size, section.size - into)
         if section.kind == NOBITS:
             return bytes(size)
-        return self._elf.read(section.offset + into, size)
+        # A listing asks for thousands of small values, and each read opens the file.
+        block, start = divmod(into, _BLOCK_BYTES)
+        if start + size > _BLOCK_BYTES:
+            return self._elf.read(section.offset + into, size)
+        into = block * _BLOCK_BYTES
+        whole = self._read(section.offset + into, min(_BLOCK_BYTES, section.size - into))
+        return whole[start : start + size]
 
     def without_pointers(self, address: int, size: int) -> bytes:
         """Like `read`, with zeros for the pointers, which change whenever anything moves."""

@@ -29,7 +29,8 @@ from profviewer.symbols.maps.scripts import (
 )
 from profviewer.symbols.maps.syntax import ScriptText
 from profviewer.symbols.sources.build import Build
-from profviewer.symbols.sources.finder import SourceFinder, SourceText
+from profviewer.symbols.sources.finder import SourceFinder
+from profviewer.symbols.sources.found import SourceText
 from profviewer.symbols.sources.recorded import file_name
 from profviewer.system.storage import read_regular
 

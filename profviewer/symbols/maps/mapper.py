@@ -20,7 +20,8 @@ from profviewer.symbols.maps import apply
 from profviewer.symbols.maps.finding import FoundOrigins, MapSearch, Script, kept_name
 from profviewer.symbols.maps.scripts import HalfMapped, Mapped, Origins, Renamed, Transpiled
 from profviewer.symbols.sources.build import Build
-from profviewer.symbols.sources.finder import SourceFinder, SourceText
+from profviewer.symbols.sources.finder import SourceFinder
+from profviewer.symbols.sources.found import SourceText
 from profviewer.system.progress import Progress
 
 T = TypeVar("T")

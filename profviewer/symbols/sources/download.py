@@ -10,7 +10,8 @@ from profviewer.errors import ProfileError
 from profviewer.model.profile import Lib
 from profviewer.symbols.find.servers import Servers
 from profviewer.symbols.sources.build import Build, checksum_matches
-from profviewer.symbols.sources.finder import SourceFinder, SourceText
+from profviewer.symbols.sources.finder import SourceFinder
+from profviewer.symbols.sources.found import SourceText
 from profviewer.symbols.sources.text import decode_source, read_source
 from profviewer.system.progress import SILENT
 

@@ -11,10 +11,10 @@ from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 
 from profviewer.errors import ProfileError
-from profviewer.frozen import frozen
 from profviewer.symbols.base import SymbolOptions
 from profviewer.symbols.sources import kept, remaps
 from profviewer.symbols.sources.build import Build, Doubt, checksum_matches, doubt_by_date
+from profviewer.symbols.sources.found import SourceText
 from profviewer.symbols.sources.places import Folders, Listed, SourceCandidate, places
 from profviewer.symbols.sources.recorded import RecordedPath, parse_path, shared_tail
 from profviewer.symbols.sources.text import decode_source, read_source, why_not_shareable
@@ -26,21 +26,6 @@ _ABSENT = (errno.ENOENT, errno.ENOTDIR, errno.ENAMETOOLONG)
 def folder_lister() -> Listed:
     """Return what gives the names in a folder, in lower case, and lists each folder only once."""
     return functools.cache(lambda folder: frozenset(map(str.casefold, names_in(folder))))
-
-
-@frozen()
-class SourceText:
-    """A source file's text and how far it can be trusted, or why there is none."""
-
-    text: str | None = None
-    path: Path | None = None  # the file that it is, or was, read from; links resolved
-    is_kept: bool = False  # the text is the cache's, since that file has changed or gone
-    is_proven: bool = False  # by the compiler's checksum
-    is_downloaded: bool = False
-    doubt: Doubt | None = None
-    why: str | None = None  # the reason for the doubt
-    searched: tuple[str, ...] = ()  # without text: where we looked
-    refused: tuple[str, ...] = ()  # and, as "path: reason", what was there but is no source file
 
 
 class SourceFinder:

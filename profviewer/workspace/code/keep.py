@@ -7,7 +7,8 @@ from profviewer.frozen import frozen
 from profviewer.model.profile import Lib, Profile
 from profviewer.model.table import NONE
 from profviewer.symbols.sources.build import Build, Doubt
-from profviewer.symbols.sources.finder import SourceText, folder_lister
+from profviewer.symbols.sources.finder import folder_lister
+from profviewer.symbols.sources.found import SourceText
 from profviewer.symbols.sources.includes import is_installed
 from profviewer.system.progress import SILENT, Progress
 from profviewer.workspace.code.related import RELATED, RelatedFiles, packed_related

@@ -19,7 +19,7 @@ from profviewer.symbols.disassembly.blocks import block_edges
 from profviewer.symbols.disassembly.instruction import Instruction
 from profviewer.symbols.disassembly.loops import Loop
 from profviewer.symbols.disassembly.references import DataName
-from profviewer.symbols.sources.finder import SourceText
+from profviewer.symbols.sources.found import SourceText
 
 Chain = tuple[SourceFrame, ...]
 """Innermost first."""

@@ -14,7 +14,8 @@ from typing import NamedTuple
 
 from profviewer.model.profile import Profile
 from profviewer.symbols.sources.build import Build
-from profviewer.symbols.sources.finder import SourceText, folder_lister
+from profviewer.symbols.sources.finder import folder_lister
+from profviewer.symbols.sources.found import SourceText
 from profviewer.symbols.sources.includes import included_by, is_installed
 from profviewer.symbols.sources.text import why_not_shareable
 from profviewer.workspace.code.texts import SourceIndex, find_text, for_file, lib_build

@@ -14,7 +14,7 @@ from profviewer.analysis.cache import lazy
 from profviewer.model.table import distinct_values
 from profviewer.runtimes.registry import is_generated
 from profviewer.symbols.find.placement import frames_in
-from profviewer.symbols.sources.finder import SourceText
+from profviewer.symbols.sources.found import SourceText
 from profviewer.symbols.sources.includes import is_installed
 from profviewer.symbols.sources.recorded import parse_path
 from profviewer.symbols.sources.text import why_not_shareable

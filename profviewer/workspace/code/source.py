@@ -9,8 +9,8 @@ import numpy as np
 from profviewer.analysis.funcs import first_collapsed_func, outside_func
 from profviewer.analysis.weighted_stacks import WeightedStacks
 from profviewer.model.profile import LINES_NOTE, Lib
-from profviewer.model.table import NONE, Bools, Ints, distinct_values
-from profviewer.symbols.sources.finder import SourceText
+from profviewer.model.table import NONE, Bools, Ints, distinct_values, is_among
+from profviewer.symbols.sources.found import SourceText
 from profviewer.symbols.sources.recorded import file_name, parse_path
 from profviewer.symbols.sources.text import split_lines
 from profviewer.workspace.code.advice import why_no_file
@@ -59,7 +59,7 @@ def source_listing(
     source_of, line_of = view.engine.positions_in(same_file)
     ours = frames[np.isin(source_of[frames], same_file)]
     hit = distinct_values(line_of[ours])
-    numbers = np.union1d(np.arange(first, first + len(text)), of_file.label)
+    numbers = distinct_values(np.append(np.arange(first, first + len(text)), of_file.label))
     for other in beside:
         numbers = np.union1d(numbers, other.line_weights(same_file).label)
     lines = [text[n - first] if 0 <= n - first < len(text) else None for n in numbers.tolist()]
@@ -116,7 +116,7 @@ def _same_file(index: SourceIndex, file: str, source: int) -> tuple[int, ...]:
 def _own_rows(
     view: WeightedStacks, func: int, numbers: Ints, lines: Sequence[str | None], hit: Ints
 ) -> Bools:
-    own = np.isin(numbers, hit)
+    own = is_among(numbers, hit)
     rows = np.flatnonzero(own)
     if any(lines):
         profile = view.profile

@@ -13,7 +13,7 @@ from profviewer.analysis.engine import Engine
 from profviewer.model.profile import Lib
 from profviewer.model.table import NONE, Ints, distinct_rows, distinct_values
 from profviewer.symbols.sources.build import Build, Doubt, is_another_build
-from profviewer.symbols.sources.finder import SourceText
+from profviewer.symbols.sources.found import SourceText
 from profviewer.symbols.sources.recorded import parse_path
 from profviewer.symbols.sources.text import split_lines
 from profviewer.system.patterns import lazy_pattern

@@ -195,3 +195,14 @@ def test_real_window_opens_and_quits_cleanly(folded, monkeypatch, qtbot):
                 window.kill()
             assert "Traceback" not in window.stderr.read()
     assert len(list(config_dir("views").iterdir())) == 1
+
+
+def test_the_window_needs_neither_pyqtgraph_nor_the_symbolizer_to_appear():
+    code = """
+import sys
+from profviewer.gui.start.pyside import import_pyside
+import_pyside()
+import profviewer.gui.app, profviewer.gui.shell.main
+print({"pyqtgraph", "profviewer.symbols.symbolizer", "PySide6.QtNetwork"} & set(sys.modules))
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from profviewer.model.table import NONE, Ints
+from profviewer.model.table import NONE, Ints, is_among
 from profviewer.workspace.code.listings import Disassembly
 
 _LANES = 7
@@ -23,7 +23,7 @@ class Lanes:
         lows, highs = np.minimum(self.source, self.target), np.maximum(self.source, self.target)
         self.lane = np.full(len(self.source), NONE)
         self.loop_at = {at.item(loop.latch): number for number, loop in enumerate(code.loops)}
-        closes_loop = np.isin(self.source, list(self.loop_at))
+        closes_loop = is_among(self.source, np.array(list(self.loop_at), np.intp))
         taken = [bytearray(at.max(initial=0) + 1) for _ in range(_LANES)]
         ends: dict[tuple[int, int], int] = {}
         order = np.lexsort((closes_loop, highs - lows))

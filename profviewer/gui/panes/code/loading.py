@@ -5,8 +5,6 @@ from __future__ import annotations
 import itertools
 from collections.abc import Sequence
 
-import numpy as np
-
 from profviewer.analysis.beside.figures import Figure
 from profviewer.analysis.tree.nodes import ROOT
 from profviewer.analysis.view import View
@@ -21,7 +19,7 @@ from profviewer.gui.panes.code.content import (
 from profviewer.gui.panes.code.highlight import Highlighter
 from profviewer.gui.panes.code.lanes import Lanes
 from profviewer.model.profile import Lib
-from profviewer.model.table import follow
+from profviewer.model.table import distinct_values, follow
 from profviewer.workspace.code.assembly import assembly_listing
 from profviewer.workspace.code.beside import assembly_figures, source_figures
 from profviewer.workspace.code.compilations import compilations
@@ -109,7 +107,7 @@ def _choose(
     if len(choices) == 1 or node == ROOT or view.query.invert:
         return choices[0]
     frames = view.rows.frame[view.nodes.of_row == node]
-    symbols = set(np.unique(view.profile.frames.native_symbol[frames]).tolist())
+    symbols = set(distinct_values(view.profile.frames.native_symbol[frames]).tolist())
     return next((c for c in choices if c.symbol in symbols and c.total), choices[0])
 
 

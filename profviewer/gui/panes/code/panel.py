@@ -8,7 +8,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QWheelEvent
-from PySide6.QtWidgets import QFileDialog, QHBoxLayout, QScrollBar, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QScrollBar, QWidget
 
 from profviewer.errors import ProfileError
 from profviewer.gui.commands.command import BoundCommand, Command
@@ -124,6 +124,8 @@ class CodePanel(QWidget):
         self, name: str, use: Callable[[Path], None], done: Callable[[], object], folder: str = ""
     ) -> None:
         """Ask for a missing file. `use` takes it on a worker, or raises a ProfileError."""
+        from PySide6.QtWidgets import QFileDialog
+
         chosen, _ = QFileDialog.getOpenFileName(self, f"Locate {printable(name)}", folder)
 
         def used(_: None) -> None:
