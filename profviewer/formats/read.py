@@ -165,9 +165,7 @@ def _helper() -> Iterator[Executor]:
     """One thread, which does what it is given in order."""
     from concurrent.futures import ThreadPoolExecutor
 
-    from profviewer.system.heap import use_huge_pages_in_thread
-
-    pool = ThreadPoolExecutor(1, "unpack", use_huge_pages_in_thread)
+    pool = ThreadPoolExecutor(1, "unpack")
     try:
         yield pool
     finally:
