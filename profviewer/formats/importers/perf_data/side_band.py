@@ -49,7 +49,7 @@ class TaskNaming(NamedTuple):
     is_exec: bool
 
 
-class Fork(NamedTuple):
+class TaskFork(NamedTuple):
     time: int
     pid: int
     tid: int
@@ -64,7 +64,7 @@ class Exit(NamedTuple):
     tid: int
 
 
-Change = Mapping | TaskNaming | Fork | Exit
+Change = Mapping | TaskNaming | TaskFork | Exit
 
 
 class Switches(NamedTuple):
@@ -126,7 +126,7 @@ class SideBand:
                 )
             case RecordKind.FORK:
                 pid, ppid, tid, ptid = fields.unpack("4i")
-                self.changes.append(Fork(time, pid, tid, ppid, ptid, misc & _FOUND_RUNNING > 0))
+                self.changes.append(TaskFork(time, pid, tid, ppid, ptid, misc & _FOUND_RUNNING > 0))
             case RecordKind.EXIT:
                 self.changes.append(Exit(time, *fields.unpack("i4xi")))
             case RecordKind.LOST:

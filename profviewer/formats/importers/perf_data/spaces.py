@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from profviewer.formats.importers.perf_data.ranges import Ranges
-from profviewer.formats.importers.perf_data.side_band import Change, Fork, Mapping, TaskNaming
+from profviewer.formats.importers.perf_data.side_band import Change, Mapping, TaskFork, TaskNaming
 from profviewer.formats.importers.perf_data.timeline import Timeline
 from profviewer.model.table import NONE, Bools, Ints, follow
 
@@ -44,7 +44,7 @@ def spaces_of(changes: Sequence[Change]) -> list[Space]:
             spaces[current[pid]].mappings.append(change)
         elif isinstance(change, TaskNaming) and change.is_exec:
             begin(Space(pid, time, current.get(pid, NONE), is_exec=True))
-        elif isinstance(change, Fork) and pid != change.parent_pid and not change.was_running:
+        elif isinstance(change, TaskFork) and pid != change.parent_pid and not change.was_running:
             begin(Space(pid, time, current.get(change.parent_pid, NONE)))
     return spaces
 

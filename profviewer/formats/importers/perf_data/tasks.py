@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from profviewer.formats.importers.perf_data.side_band import Change, Exit, Fork, TaskNaming
+from profviewer.formats.importers.perf_data.side_band import Change, Exit, TaskFork, TaskNaming
 from profviewer.formats.importers.perf_data.timeline import Timeline
 from profviewer.model.table import NONE, Ints, distinct_rows
 
@@ -39,7 +39,7 @@ class Tasks:
         self._timeline = Timeline([task.tid for task in self.all], self._since)
 
     def _apply(self, change: Change) -> None:
-        if isinstance(change, Fork):
+        if isinstance(change, TaskFork):
             parent = self._living.get(change.parent_tid)
             if not (change.was_running and change.tid in self._living):
                 task = self._add(change.pid, change.tid, 0 if change.was_running else change.time)
