@@ -215,6 +215,6 @@ class _Grip(QWidget):
         self.dragged.emit(self.y() + int(event.position().y()) + self.height() // 2)
 
     def paintEvent(self, _: QPaintEvent) -> None:
-        painter = QPainter(self)
-        painter.fillRect(0, 0, self.width(), 1, theme().border)
-        painter.fillRect(self.width() // 2 - 14, 2, 28, 2, theme().border)
+        with QPainter(self) as painter:
+            painter.fillRect(0, 0, self.width(), 1, theme().border)
+            painter.fillRect(self.width() // 2 - 14, 2, 28, 2, theme().border)

@@ -54,19 +54,20 @@ class Magnifier(QAbstractButton):
         self.setGeometry(int(min(max(x, plot.left()), plot.right() - width)), 1, width, height)
 
     def paintEvent(self, _: QPaintEvent) -> None:
-        painter, colors, size = QPainter(self), theme(), self.height()
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(colors.accent)
-        painter.drawRoundedRect(QRectF(self.rect()), size / 2, size / 2)
-        painter.setPen(QPen(colors.base, 1.4))
-        centre, radius = QPointF(size * 0.6, size * 0.44), size * 0.21
-        painter.drawEllipse(centre, radius, radius)
-        corner = QPointF(radius, radius)
-        painter.drawLine(centre + corner * 0.75, centre + corner * 1.6)
-        painter.drawText(
-            self.rect().adjusted(size, 0, -4, 0), Qt.AlignmentFlag.AlignCenter, self.text()
-        )
+        colors, size = theme(), self.height()
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(colors.accent)
+            painter.drawRoundedRect(QRectF(self.rect()), size / 2, size / 2)
+            painter.setPen(QPen(colors.base, 1.4))
+            centre, radius = QPointF(size * 0.6, size * 0.44), size * 0.21
+            painter.drawEllipse(centre, radius, radius)
+            corner = QPointF(radius, radius)
+            painter.drawLine(centre + corner * 0.75, centre + corner * 1.6)
+            painter.drawText(
+                self.rect().adjusted(size, 0, -4, 0), Qt.AlignmentFlag.AlignCenter, self.text()
+            )
 
 
 class ZoomBreadcrumbs(QWidget):
