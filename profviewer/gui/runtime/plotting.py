@@ -15,7 +15,7 @@ from PySide6.QtCore import QCoreApplication, QObject, Signal
 from profviewer.gui.runtime.jobs import Job, Stage
 from profviewer.gui.runtime.single import of_application
 
-_SLICE_SECONDS, _LONGEST_WAIT = 0.004, 0.3
+_SLICE_SECONDS, _LONGEST_WAIT = 0.004, 0.5
 
 
 class Plotting(QObject):
