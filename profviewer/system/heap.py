@@ -32,7 +32,7 @@ def _keep_freed_memory() -> None:
 
 
 def use_huge_pages() -> None:
-    """Reuse freed memory in a process that reads a file and ends. A window must not wait for these.
+    """Reuse freed memory, in huge pages. For a process that ends soon: a window must not wait.
 
     Most of a page's cost is the fault that first touches it: a tenth of the time that a big file
     takes. The block that is marked here costs no memory until the heap hands it out again.

@@ -14,10 +14,9 @@ from profviewer.diff.comparison import Comparison
 from profviewer.diff.difference import Difference
 from profviewer.frozen import frozen
 from profviewer.gui.panes.code.arrows import Arrows
-from profviewer.gui.panes.code.content import RowsByLine
 from profviewer.gui.panes.code.highlight import Highlighter
-from profviewer.gui.panes.code.lanes import Lanes
-from profviewer.gui.panes.code.loading import rows_by_line
+from profviewer.gui.panes.code.lanes import ArrowLanes
+from profviewer.gui.panes.code.rows_by_line import RowsByLine
 from profviewer.model.table import NONE, follow
 from profviewer.report.aligned_words import problem_of
 from profviewer.symbols.sources.recorded import file_name
@@ -65,7 +64,7 @@ class AlignedContent:
         found = np.zeros(len(self.assembly), np.bool_)
         for side, source, _ in self._sides():
             if (at := self.source.rows[side].item(row)) != NONE:
-                rows = self.rows_of_line[side].get((source.file, source.numbers.item(at)), ())
+                rows = self.rows_of_line[side].rows(source.file, source.numbers.item(at))
                 found |= np.isin(self.assembly.rows[side], rows)
         return np.flatnonzero(found).tolist()
 
@@ -120,10 +119,10 @@ def load_content(
     assembly = code.assembly(index, syntax)
     for each in filter(None, assembly.sides):
         text_widths(each.listing.code)
-    by_line = [rows_by_line(side.listing.code) if side else {} for side in assembly.sides]
+    by_line = [RowsByLine(side.listing.code.chains if side else ()) for side in assembly.sides]
     name = difference.view.profile.func_name(func)
     arrows = [
-        Arrows(Lanes(side.listing.code, table_rows(rows))) if side else None
+        Arrows(ArrowLanes(side.listing.code, table_rows(rows))) if side else None
         for side, rows in zip(assembly.sides, assembly.rows, strict=True)
     ]
     return AlignedContent(code, name, index, source, texts, assembly, by_line, arrows)

@@ -5,8 +5,11 @@ A backward jump alone is no loop: compilers move rare paths to the end, and jump
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
+
+import numpy as np
 
 from profviewer.model.table import NONE
 from profviewer.symbols.disassembly.instruction import Flow, Instruction, padding_rows
@@ -33,47 +36,66 @@ def find_loops(
     instructions: Sequence[Instruction], jumps: Sequence[int] | None = None
 ) -> tuple[list[Loop], list[int]]:
     """Return the loops, inner ones first, and each row's innermost. `jumps` is `target_rows`."""
-    successors = successors_of(instructions, jumps)
+    by_row, count = successors_of(instructions, jumps), len(instructions)
+    # Rows that only lead to the next are searched as one block. The jump tables come last.
+    lasts = [row for row, after in enumerate(by_row) if after != [row + 1]]
+    targets = itertools.chain.from_iterable(map(by_row.__getitem__, lasts))
+    edges = sorted({0, count, *targets, *(row + 1 for row in lasts)})
+    block_at = {row: block for block, row in enumerate(edges)}
+    successors = [[block_at[row] for row in by_row[edge - 1]] for edge in edges[1:]]
+    found, innermost = _loops_of_blocks(successors)
+    loops = [
+        Loop(edges[header + was_table] - was_table, edges[latch + 1] - 1, parent)
+        for header, was_table, latch, parent in found
+    ]
+    return loops, np.repeat(innermost, np.diff(edges))[:count].tolist()
+
+
+def _loops_of_blocks(successors: list[list[int]]) -> tuple[list[list[int]], list[int]]:
+    """Return each loop's `_ends` and parent, and each block's innermost loop."""
     order, entered, left = _depth_first(successors)
     predecessors: list[list[int]] = [[] for _ in successors]
-    for row in order:
-        for successor in successors[row]:
-            predecessors[successor].append(row)
+    for block in order:
+        for successor in successors[block]:
+            predecessors[successor].append(block)
 
     found: list[list[int]] = []
     innermost = [NONE] * len(successors)
-    merged = list(range(len(successors)))  # a union-find forest, from rows to loop headers
+    merged = list(range(len(successors)))  # a union-find forest, from blocks to loop headers
     for header in reversed(order):
-        if header and len(predecessors[header]) == 1:  # only the row that it was entered from
+        if header and len(predecessors[header]) == 1:  # only the block that it was entered from
             continue
         below = range(entered[header], left[header])
-        latches = [row for row in predecessors[header] if entered[row] in below]
+        latches = [block for block in predecessors[header] if entered[block] in below]
         if not latches:
             continue
         loop = innermost[header] = len(found)
-        found.append([*_ends(header, latches, predecessors, len(instructions)), NONE])
+        found.append([*_ends(header, latches, predecessors, len(successors) - 1), NONE])
         pending = latches
         while pending:
-            # An inner loop stands for all its rows, so each row is visited once.
-            row = _root(merged, pending.pop())
-            if row == header or entered[row] not in below:
+            # An inner loop stands for all its blocks, so each block is visited once.
+            block = _root(merged, pending.pop())
+            if block == header or entered[block] not in below:
                 continue
-            if innermost[row] == NONE:
-                innermost[row] = loop
+            if innermost[block] == NONE:
+                innermost[block] = loop
             else:
-                found[innermost[row]][2] = loop
-            merged[row] = header
-            pending += predecessors[row]
-    return [Loop(*loop) for loop in found], innermost[: len(instructions)]
+                found[innermost[block]][-1] = loop
+            merged[block] = header
+            pending += predecessors[block]
+    return found, innermost
 
 
 def _ends(
     header: int, latches: list[int], predecessors: list[list[int]], table: int
-) -> tuple[int, int]:
-    """Return a loop's first and last row, with an indirect jump in place of the jump tables."""
+) -> tuple[int, bool, int]:
+    """Return a loop's first block, whether it stands in for the jump tables, and its last block.
+
+    An indirect jump, which ends its block, takes the place of the jump tables.
+    """
     if header == table:
-        return min(predecessors[table]), max(latches)
-    return header, max(max(predecessors[table]) if row == table else row for row in latches)
+        return min(predecessors[table]), True, max(latches)
+    return header, False, max(max(predecessors[table]) if b == table else b for b in latches)
 
 
 def successors_of(
@@ -100,12 +122,12 @@ def successors_of(
 
 
 def _depth_first(successors: list[list[int]]) -> tuple[list[int], list[int], list[int]]:
-    """Return the rows in the order entered, and when each was entered and left."""
+    """Return the blocks in the order entered, and when each was entered and left."""
     entered, left = [NONE] * len(successors), [NONE] * len(successors)
     order, path = [0], [(0, iter(successors[0]))]
     entered[0] = 0
     while path:
-        row, rest = path[-1]
+        block, rest = path[-1]
         for child in rest:
             if entered[child] == NONE:
                 entered[child] = len(order)
@@ -113,13 +135,13 @@ def _depth_first(successors: list[list[int]]) -> tuple[list[int], list[int], lis
                 path.append((child, iter(successors[child])))
                 break
         else:
-            left[row] = len(order)
+            left[block] = len(order)
             path.pop()
     return order, entered, left
 
 
-def _root(parent: list[int], row: int) -> int:
-    while parent[row] != row:
-        parent[row] = parent[parent[row]]
-        row = parent[row]
-    return row
+def _root(parent: list[int], block: int) -> int:
+    while parent[block] != block:
+        parent[block] = parent[parent[block]]
+        block = parent[block]
+    return block

@@ -124,10 +124,13 @@ class BinarySource:
             return results
         chains = self.lines.chains([addresses[index] for index, _ in asked])
         made: dict[tuple[object, ...], Lookup] = {}  # most lines have several instructions
+        last: tuple[Function, Chain] | None = None
         for (index, function), chain in zip(asked, chains, strict=True):
-            if (found := made.get(key := (function, *chain))) is None:
-                frames = self._source_frames(function, chain, names[function])
-                found = made[key] = Lookup(symbols[function], frames)
+            if (function, chain) != last:
+                last = function, chain
+                if (found := made.get(key := (function, *chain))) is None:
+                    frames = self._source_frames(function, chain, names[function])
+                    found = made[key] = Lookup(symbols[function], frames)
             results[index] = found
         return results
 

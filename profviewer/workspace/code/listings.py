@@ -80,12 +80,12 @@ class Disassembly:
     is_generated: bool = False  # by a JIT
 
     def __getstate__(self) -> dict[str, Any]:
-        """Pickle the instructions as plain tuples, which is four times as fast."""
-        return vars(self) | {"instructions": list(map(tuple, self.instructions))}
+        """Pickle the instructions as columns, which is several times as fast."""
+        return vars(self) | {"instructions": list(zip(*self.instructions, strict=True))}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        rows = [tuple.__new__(Instruction, row) for row in state["instructions"]]
-        vars(self).update(state, instructions=rows)
+        rows = zip(*state["instructions"], strict=True)
+        vars(self).update(state, instructions=[tuple.__new__(Instruction, row) for row in rows])
 
     @lazy
     def blocks(self) -> Ints:

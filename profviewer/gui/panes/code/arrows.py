@@ -8,7 +8,7 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRect, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
-from profviewer.gui.panes.code.lanes import Lanes
+from profviewer.gui.panes.code.lanes import ArrowLanes
 from profviewer.gui.panes.code.table import CodeTable
 from profviewer.gui.widgets.table.columns import Cell, TableColumn
 from profviewer.gui.widgets.theme import blend, theme
@@ -18,7 +18,7 @@ _STUB_ROWS = 0.45
 
 
 class Arrows:
-    def __init__(self, lanes: Lanes) -> None:
+    def __init__(self, lanes: ArrowLanes) -> None:
         self._lanes = lanes
 
     def column(self, table: CodeTable, hot_loops: Collection[int], heat: Floats) -> TableColumn:

@@ -11,7 +11,8 @@ from profviewer.analysis.query import FuncKey, Query
 from profviewer.analysis.view import View
 from profviewer.frozen import frozen
 from profviewer.gui.panes.code.highlight import Highlighter
-from profviewer.gui.panes.code.lanes import Lanes
+from profviewer.gui.panes.code.lanes import ArrowLanes
+from profviewer.gui.panes.code.rows_by_line import RowsByLine
 from profviewer.gui.settings.store import settings
 from profviewer.workspace.code.listings import (
     AssemblyListing,
@@ -20,9 +21,6 @@ from profviewer.workspace.code.listings import (
 )
 
 SYNTAX_SETTING = "code.syntax"
-
-RowsByLine = Mapping[tuple[str | None, int | None], Sequence[int]]
-"""The rows of an assembly, by the file and line that they were compiled from."""
 
 
 @frozen()
@@ -42,7 +40,7 @@ class Assembly:
     listing: AssemblyListing
     choices: Sequence[Compilation]
     hints: Mapping[int, str]
-    lanes: Lanes
+    lanes: ArrowLanes
     rows_of_line: RowsByLine
     folds: Sequence[range]
 

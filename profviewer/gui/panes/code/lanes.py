@@ -12,7 +12,7 @@ _BRANCH_LANES = 3  # the others are kept for loops, which matter most
 _LONGEST_BRANCH = 40  # rows; a longer line would only be clutter
 
 
-class Lanes:
+class ArrowLanes:
     """Make it on a worker. A branch that finds no free lane is drawn as stubs, until selected."""
 
     def __init__(self, code: Disassembly, table_rows: Ints | None = None) -> None:

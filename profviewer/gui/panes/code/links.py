@@ -76,9 +76,8 @@ class Links:
         content, row = self._content, self._source.current_row
         rows: list[int] = []
         if content and content.assembly and row != NONE:
-            rows += content.assembly.rows_of_line.get(
-                (content.source.file, content.source.numbers.item(row)), ()
-            )
+            line = content.source.numbers.item(row)
+            rows = content.assembly.rows_of_line.rows(content.source.file, line)
         self._assembly.mark(() if self._panels[0].is_shrunk else rows)
         return rows
 

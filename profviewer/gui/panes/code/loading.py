@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Sequence
 
 from profviewer.analysis.beside.figures import Figure
@@ -13,11 +12,11 @@ from profviewer.gui.panes.code.content import (
     CodeContent,
     CodeRequest,
     FirstListing,
-    RowsByLine,
     is_same,
 )
 from profviewer.gui.panes.code.highlight import Highlighter
-from profviewer.gui.panes.code.lanes import Lanes
+from profviewer.gui.panes.code.lanes import ArrowLanes
+from profviewer.gui.panes.code.rows_by_line import RowsByLine
 from profviewer.model.profile import Lib
 from profviewer.model.table import distinct_values, follow
 from profviewer.workspace.code.assembly import assembly_listing
@@ -27,7 +26,6 @@ from profviewer.workspace.code.folding import cold_folds
 from profviewer.workspace.code.listings import (
     AssemblyListing,
     Compilation,
-    Disassembly,
     SourceListing,
 )
 from profviewer.workspace.code.source import source_listing
@@ -119,20 +117,8 @@ def _assembly(
     if earlier and earlier.listing.code is code:
         lanes, by_line = earlier.lanes, earlier.rows_of_line
     else:
-        lanes, by_line = Lanes(code), rows_by_line(code)
+        lanes, by_line = ArrowLanes(code), RowsByLine(code.chains)
     return Assembly(listing, choices, row_hints(listing), lanes, by_line, cold_folds(listing))
-
-
-def rows_by_line(code: Disassembly) -> RowsByLine:
-    """A line has the instructions of whatever is inlined into it, too."""
-    rows: dict[tuple[str | None, int | None], list[int]] = {}
-    start = 0
-    for chain, run in itertools.groupby(code.chains):
-        stop = start + len(list(run))
-        for place in {(frame.file, frame.line) for frame in chain}:
-            rows.setdefault(place, []).extend(range(start, stop))
-        start = stop
-    return rows
 
 
 def _source(
