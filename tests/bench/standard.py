@@ -82,12 +82,13 @@ def first_trees(path, cli, *, queries=False):
         *options,
     )
     peer = json.loads(run(*command).output)
-    ours = run(*PROFVIEWER, *FIRST_TREE, path, "--no-cache")
+    # Timed first, and without the memory watcher, which takes from a core that we use.
+    ours = (*PROFVIEWER, *FIRST_TREE, path, "--no-cache")
     figures = {
         "peer_s": peer["first_tree"]["engine_s"],
         "peer_mb": peer["first_tree"]["peak_rss_mb"],
-        "s": ours.seconds,
-        "mb": ours.peak_mb,
+        "s": run(*ours, weigh=False).seconds,
+        "mb": run(*ours).peak_mb,
     }
     if queries:
         figures |= {f"peer_{step}": peer["steps"][step]["main_cpu_s"] for step in QUERIES}
