@@ -16,7 +16,7 @@ from profviewer.model.table import distinct_values
 from profviewer.symbols import indexes
 from profviewer.symbols.base import SymbolOptions
 from profviewer.symbols.binary.base import ObjectFile, PinnedFile
-from profviewer.symbols.find.finder import Finder, Match
+from profviewer.symbols.find.finder import Finder, Match, has_weak_id
 from profviewer.symbols.find.located import Located
 from profviewer.symbols.find.name_check import ADDRESS_KIND, RecordedSymbols
 from profviewer.symbols.find.servers import Servers
@@ -66,6 +66,7 @@ class Context:
         self.host = self.shared.once(
             "host", (), lambda: ParserHost(isolated=options.isolated, use_cache=options.use_cache)
         )
+        self.cache_grew = self.shared.once("cache grew", (), threading.Event)  # since a trim
         self.located = Located()
         self.trees = [path.absolute() for path in options.symbol_dirs]
         self.notes: dict[str, str] = {}  # for the status of a lib, by its key
@@ -112,8 +113,10 @@ class Context:
             if build := self._indexed(lib):
                 builds[lib.debug_id] = build
                 build.read_ahead()
+                # Without a build id, only the samples can tell whether a file is the right one.
+                files = [each.file for each in build.files if not has_weak_id(each)]
                 with contextlib.suppress(ProfileError):  # the symbolizer tries again, and notes it
-                    self.keep_copies(lib, [each.file for each in build.files], is_damaged=False)
+                    self.keep_copies(lib, files, is_damaged=False)
         return builds
 
     def keep_copies(self, lib: Lib, files: Sequence[PinnedFile], *, is_damaged: bool) -> None:
@@ -122,7 +125,7 @@ class Context:
         for file in files:
             if file.size <= cache.MAX_COPY_BYTES and (file, is_damaged) not in seen:
                 if cache.KeptBuild(lib).keep_copy(file, is_damaged=is_damaged):
-                    cache.build_cache().trim()
+                    self.cache_grew.set()
                 seen.add((file, is_damaged))
 
     def _indexed(self, lib: Lib) -> BinarySource | None:

@@ -254,7 +254,8 @@ class Symbolizer:
                         written |= _keep(library, profile, index, progress, self._context)
                 except ProfileError as error:
                     library.note(f"it was not kept for after a rebuild: {error}")
-        if written or self._context.servers:
+        if written or self._context.cache_grew.is_set() or self._context.servers:
+            self._context.cache_grew.clear()
             cache.build_cache().trim()
 
     def pack(self, profile: Profile, progress: Progress = SILENT) -> Profile:

@@ -6,12 +6,16 @@ import threading
 
 import pytest
 
+from profviewer.model.profile import Lib
 from profviewer.symbols import indexes
 from profviewer.symbols.base import SymbolOptions
+from profviewer.symbols.binary.base import PinnedFile
+from profviewer.symbols.binary.elf import ElfFile
 from profviewer.symbols.context import Context
 from profviewer.symbols.dwarf.reader import DwarfReader
 from profviewer.symbols.providers import debug_lines
 from profviewer.symbols.shared import SharedWork
+from profviewer.symbols.store.cache import KeptBuild
 from profviewer.symbols.symbolizer import Symbolizer
 from profviewer.system.paths import cache_dir
 from tests.symbols.helpers import chains, llvm_chains, run
@@ -152,3 +156,12 @@ def test_clang_s_lines_without_entries_are_found_beside_gcc_s(tmp_path, monkeypa
     found = chains(Symbolizer(None, SymbolOptions()), elf_lib(path), addresses)
     assert found == llvm_chains(path, addresses)
     assert "two.c" in str(found)
+
+
+@pytest.mark.parametrize("build_id", ["sha1", "none"])
+def test_only_a_file_with_a_build_id_is_kept_before_the_samples_are_known(tmp_path, build_id):
+    path = build(tmp_path, f"-Wl,--build-id={build_id}")
+    file = ElfFile(PinnedFile.pin(path))
+    lib = Lib("app", str(path), debug_id=file.debug_id, code_id=file.code_id)
+    assert Context(None, SymbolOptions(), {}).read_ahead([lib])
+    assert len(KeptBuild(lib).copies()) == (build_id == "sha1")
